@@ -1,0 +1,52 @@
+// Package testenv finds what tests need from outside the checkout.
+// A missing tool skips the test with a reason, and fails it under CI.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// Missing ends a test that cannot run on this machine.
+func Missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf("%s is missing, and CI must run every test", what)
+	}
+	t.Skipf("%s is missing", what)
+}
+
+// Program returns the path of a program on PATH.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Missing(t, name)
+	}
+	return path
+}
+
+// LLVM returns the path of an LLVM 22 program, such as "llc" or "ld.lld".
+func LLVM(t testing.TB, name string) string {
+	t.Helper()
+	return Program(t, name+"-22")
+}
+
+// Root returns a path inside the checkout.
+func Root(elem ...string) string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(append([]string{filepath.Dir(file), "..", ".."}, elem...)...)
+}
+
+// Shared returns a path inside the folder of acceptance material beside the checkout.
+func Shared(t testing.TB, elem ...string) string {
+	t.Helper()
+	path := Root(append([]string{"..", "shared"}, elem...)...)
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, path)
+	}
+	return path
+}
