@@ -1,0 +1,127 @@
+// Package table has the flat containers that passes index by dense handles
+// and keep from one function to the next.
+package table
+
+import "cmp"
+
+// Sized returns n zero elements, in the storage of s if that is large enough.
+func Sized[T any](s []T, n int) []T {
+	if cap(s) < n {
+		return make([]T, n, n+n/4)
+	}
+	s = s[:n]
+	clear(s)
+	return s
+}
+
+// Filled returns n copies of value, in the storage of s if that is large enough.
+func Filled[T any](s []T, n int, value T) []T {
+	if cap(s) < n {
+		s = make([]T, n, n+n/4)
+	}
+	s = s[:n]
+	for i := range s {
+		s[i] = value
+	}
+	return s
+}
+
+// Grown returns s with at least n elements, the new ones zero.
+func Grown[T any](s []T, n int) []T {
+	if n <= len(s) {
+		return s
+	}
+	return append(s, make([]T, n-len(s))...)
+}
+
+// Groups is a list of values for each of n keys, stored end to end.
+// Call Reset, then Add any number of times, then Finish, then Of.
+type Groups[T any] struct {
+	start         []int32
+	keys          []int32
+	added, values []T
+}
+
+// Reset empties the lists and sets the number of keys.
+func (g *Groups[T]) Reset(n int) {
+	g.start, g.keys, g.added = Sized(g.start, n+2), g.keys[:0], g.added[:0]
+}
+
+// Add appends a value to a key's list.
+func (g *Groups[T]) Add(key int, value T) {
+	g.start[key+2]++
+	g.keys, g.added = append(g.keys, int32(key)), append(g.added, value)
+}
+
+// Finish makes the lists readable. Each keeps the order in which it was added to.
+func (g *Groups[T]) Finish() {
+	for i := 2; i < len(g.start); i++ {
+		g.start[i] += g.start[i-1]
+	}
+	g.values = Sized(g.values, len(g.added))
+	for i, key := range g.keys {
+		g.values[g.start[key+1]] = g.added[i]
+		g.start[key+1]++
+	}
+}
+
+// Of returns a key's list. Appending to it copies it.
+func (g *Groups[T]) Of(key int) []T {
+	return g.values[g.start[key]:g.start[key+1]:g.start[key+1]]
+}
+
+// Heap is a priority queue with its least element at index 0.
+type Heap[T cmp.Ordered] []T
+
+// Push adds an element.
+func (h *Heap[T]) Push(x T) {
+	s := append(*h, x)
+	for i := len(s) - 1; i > 0 && s[i] < s[(i-1)/2]; i = (i - 1) / 2 {
+		s[i], s[(i-1)/2] = s[(i-1)/2], s[i]
+	}
+	*h = s
+}
+
+// Pop removes and returns the least element.
+func (h *Heap[T]) Pop() T {
+	s := *h
+	least, last := s[0], len(s)-1
+	s[0], s = s[last], s[:last]
+	for i := 0; 2*i+1 < last; {
+		child := 2*i + 1
+		if child+1 < last && s[child+1] < s[child] {
+			child++
+		}
+		if s[i] <= s[child] {
+			break
+		}
+		s[i], s[child], i = s[child], s[i], child
+	}
+	*h = s
+	return least
+}
+
+// Arena hands out zeroed slices from chunks that Reset makes available again.
+type Arena[T any] struct {
+	chunks [][]T
+	next   int
+	free   []T
+}
+
+// Take returns n zero elements. Appending to them copies them.
+func (a *Arena[T]) Take(n int) []T {
+	for len(a.free) < n {
+		if a.next == len(a.chunks) {
+			a.chunks = append(a.chunks, make([]T, max(n, 128<<min(a.next, 6))))
+		}
+		a.free = a.chunks[a.next]
+		a.next++
+	}
+	s := a.free[:n:n]
+	a.free = a.free[n:]
+	clear(s)
+	return s
+}
+
+// Reset takes back everything handed out.
+func (a *Arena[T]) Reset() { a.next, a.free = 0, nil }
