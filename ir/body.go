@@ -1,0 +1,346 @@
+package ir
+
+import "slices"
+
+// Body is a function's values and blocks. The zero Body is empty storage that
+// [Func.Rebuild] can use.
+type Body struct {
+	// Params are the parameters; they are the values 1 to n.
+	Params []Value
+	// Layout lists the blocks in order, entry first. Others are not part of the function.
+	Layout []Block
+
+	module  *Module
+	insts   []Inst
+	args    []Value
+	targets []Block
+	blocks  []block
+	extras  []extra
+
+	interned    []Value // open-addressed set of the scalar constants
+	numInterned int
+	words       []uint64 // of constants wider than 64 bits
+	asms        []Asm
+	mdArgs      []MDOperand
+}
+
+type block struct {
+	insts []Value
+	name  string
+}
+
+// reset empties f, keeps its storage, and makes the parameters.
+func (f *Body) reset(m *Module, params []Type) {
+	clear(f.interned)
+	*f = Body{
+		Params: f.Params[:0], Layout: f.Layout[:0], module: m,
+		insts: append(f.insts[:0], Inst{}), args: f.args[:0], targets: f.targets[:0],
+		blocks: append(f.blocks[:0], block{}), extras: append(f.extras[:0], extra{}),
+		interned: f.interned, words: f.words[:0], asms: f.asms[:0], mdArgs: f.mdArgs[:0],
+	}
+	for i, t := range params {
+		f.Params = append(f.Params, f.add(Inst{Op: Param, Type: t, Aux: uint64(i)}))
+	}
+}
+
+// Grow makes room for more values and operands.
+func (f *Body) Grow(values, operands int) {
+	f.insts, f.args = slices.Grow(f.insts, values), slices.Grow(f.args, operands)
+}
+
+// Copy returns an independent body with the same numbering and no spare room.
+func (f *Body) Copy() Body {
+	c := Body{
+		Params: slices.Clone(f.Params), Layout: slices.Clone(f.Layout), module: f.module,
+		insts: slices.Clone(f.insts), args: slices.Clone(f.args), targets: slices.Clone(f.targets),
+		blocks: slices.Clone(f.blocks), extras: slices.Clone(f.extras),
+		words: slices.Clone(f.words), asms: slices.Clone(f.asms), mdArgs: slices.Clone(f.mdArgs),
+	}
+	total := 0
+	for _, b := range f.blocks {
+		total += len(b.insts)
+	}
+	all := make([]Value, 0, total)
+	for i, b := range f.blocks {
+		all = append(all, b.insts...)
+		c.blocks[i].insts = all[len(all)-len(b.insts) : len(all) : len(all)]
+	}
+	return c
+}
+
+func (f *Body) add(in Inst) Value {
+	f.insts = append(f.insts, in)
+	return Value(len(f.insts) - 1)
+}
+
+// NumValues returns the length of a table indexed by Value.
+func (f *Body) NumValues() int { return len(f.insts) }
+
+// Inst returns the record of v, valid until the next value is made.
+func (f *Body) Inst(v Value) *Inst { return &f.insts[v] }
+
+// Op returns the op of v.
+func (f *Body) Op(v Value) Op { return f.insts[v].Op }
+
+// Type returns the type of v.
+func (f *Body) Type(v Value) Type { return f.insts[v].Type }
+
+// Args returns the operands of v. They may be changed in place until the next
+// value with operands is made, and read for as long as the body lives.
+func (f *Body) Args(v Value) []Value {
+	in := &f.insts[v]
+	end := in.firstArg + in.numArgs
+	return f.args[in.firstArg:end:end]
+}
+
+// Arg returns operand i of v.
+func (f *Body) Arg(v Value, i int) Value { return f.Args(v)[i] }
+
+// SetArg replaces operand i of v.
+func (f *Body) SetArg(v Value, i int, arg Value) { f.Args(v)[i] = arg }
+
+// SetArgs replaces the operands of v with a copy of args.
+func (f *Body) SetArgs(v Value, args ...Value) {
+	in := &f.insts[v]
+	if len(args) <= int(in.numArgs) {
+		copy(f.args[in.firstArg:], args)
+	} else {
+		in.firstArg = uint32(len(f.args))
+		f.args = append(f.args, args...)
+	}
+	in.numArgs = uint32(len(args))
+}
+
+// Targets returns the block operands of v, changeable as Args are: a Br's
+// target; a CondBr's true and false targets; a Switch's default and cases,
+// and a Phi's predecessors, both parallel to Args. Other ops have none.
+func (f *Body) Targets(v Value) []Block {
+	in := &f.insts[v]
+	if !in.Op.hasTargets() {
+		return nil
+	}
+	first := uint32(in.Aux)
+	end := first + uint32(in.Aux>>32)
+	return f.targets[first:end:end]
+}
+
+// SetTargets replaces the block operands of v with a copy of targets.
+func (f *Body) SetTargets(v Value, targets ...Block) {
+	in := &f.insts[v]
+	first := uint32(in.Aux)
+	if len(targets) <= int(in.Aux>>32) {
+		copy(f.targets[first:], targets)
+	} else {
+		first = uint32(len(f.targets))
+		f.targets = append(f.targets, targets...)
+	}
+	in.Aux = uint64(first) | uint64(len(targets))<<32
+}
+
+// AddIncoming adds an edge to a phi. It copies the earlier edges, so a phi
+// with many is better made with SetArgs and SetTargets.
+func (f *Body) AddIncoming(phi, v Value, from Block) {
+	args, targets := f.Args(phi), f.Targets(phi)
+	in := &f.insts[phi]
+	in.firstArg, in.numArgs = uint32(len(f.args)), in.numArgs+1
+	in.Aux = uint64(len(f.targets)) | uint64(len(targets)+1)<<32
+	f.args = append(append(f.args, args...), v)
+	f.targets = append(append(f.targets, targets...), from)
+}
+
+// Incoming returns what a phi takes on the edge from a block, or 0.
+func (f *Body) Incoming(phi Value, from Block) Value {
+	if i := slices.Index(f.Targets(phi), from); i >= 0 {
+		return f.Arg(phi, i)
+	}
+	return 0
+}
+
+// New makes an instruction that is in no block yet.
+func (f *Body) New(op Op, t Type, args ...Value) Value {
+	first := uint32(len(f.args))
+	f.args = append(f.args, args...)
+	return f.add(Inst{Op: op, Type: t, firstArg: first, numArgs: uint32(len(args))})
+}
+
+// Rewrite turns instruction v into another of the same type, in place. Its
+// name and source position stay; flags, Aux, attributes and metadata go.
+func (f *Body) Rewrite(v Value, op Op, args ...Value) {
+	in := &f.insts[v]
+	in.Op, in.Flags, in.Aux = op, 0, 0
+	if in.extra != 0 {
+		f.extras[in.extra].attrs, f.extras[in.extra].attached = nil, nil
+	}
+	f.SetArgs(v, args...)
+}
+
+// Clone makes an unplaced instruction like v of from, which may be f or
+// another body of the module, with new operands and no targets.
+func (f *Body) Clone(from *Body, v Value, args ...Value) Value {
+	old := from.insts[v]
+	c := f.New(old.Op, old.Type, args...)
+	f.insts[c].Flags = old.Flags
+	if !old.Op.hasTargets() {
+		f.insts[c].Aux = old.Aux
+	}
+	f.CopyInfo(c, from, v)
+	return c
+}
+
+// NumBlocks returns the length of a table indexed by Block.
+func (f *Body) NumBlocks() int { return len(f.blocks) }
+
+// NewBlock makes an empty block that is not in Layout yet.
+func (f *Body) NewBlock() Block {
+	n := len(f.blocks)
+	f.blocks = slices.Grow(f.blocks, 1)[:n+1]
+	f.blocks[n] = block{insts: f.blocks[n].insts[:0]}
+	return Block(n)
+}
+
+// AddBlock makes an empty block at the end of Layout.
+func (f *Body) AddBlock() Block {
+	b := f.NewBlock()
+	f.Layout = append(f.Layout, b)
+	return b
+}
+
+// Entry returns the first block.
+func (f *Body) Entry() Block { return f.Layout[0] }
+
+// Insts returns the instructions of b in order.
+func (f *Body) Insts(b Block) []Value { return f.blocks[b].insts }
+
+// SetInsts makes a copy of list the instructions of b, overwriting the slice
+// that Insts returned. Instructions left out keep a stale Inst.Block.
+func (f *Body) SetInsts(b Block, list []Value) {
+	for _, v := range list {
+		f.insts[v].Block = b
+	}
+	f.blocks[b].insts = append(f.blocks[b].insts[:0], list...)
+}
+
+// Append places v at the end of b.
+func (f *Body) Append(b Block, v Value) {
+	f.insts[v].Block = b
+	f.blocks[b].insts = append(f.blocks[b].insts, v)
+}
+
+// Insert places values before position i of b, in time linear in the length of b.
+func (f *Body) Insert(b Block, i int, values ...Value) {
+	for _, v := range values {
+		f.insts[v].Block = b
+	}
+	f.blocks[b].insts = slices.Insert(f.blocks[b].insts, i, values...)
+}
+
+// Phis returns the phis at the start of b.
+func (f *Body) Phis(b Block) []Value {
+	list, n := f.blocks[b].insts, 0
+	for n < len(list) && f.insts[list[n]].Op == Phi {
+		n++
+	}
+	return list[:n:n]
+}
+
+// Terminator returns the instruction that ends b, or 0 if b is unfinished.
+func (f *Body) Terminator(b Block) Value {
+	if list := f.blocks[b].insts; len(list) > 0 && f.Op(list[len(list)-1]).IsTerminator() {
+		return list[len(list)-1]
+	}
+	return 0
+}
+
+// Succs returns the targets of b's terminator, one for each edge.
+func (f *Body) Succs(b Block) []Block { return f.Targets(f.Terminator(b)) }
+
+// ReplaceAll replaces each use of a value v with mapping[v], unless that is 0
+// or beyond the slice. Chains are followed, and shortened in mapping; there
+// must be no cycle other than a value that maps to itself.
+func (f *Body) ReplaceAll(mapping []Value) {
+	for i, v := range f.args {
+		if int(v) < len(mapping) && mapping[v] != 0 {
+			f.args[i] = resolve(mapping, v)
+		}
+	}
+	for i := range f.extras {
+		if records := f.extras[i].debug; records != nil {
+			f.extras[i].debug = remapDebug(records, mapping)
+		}
+	}
+}
+
+func resolve(mapping []Value, v Value) Value {
+	last := v
+	for int(last) < len(mapping) && mapping[last] != 0 && mapping[last] != last {
+		last = mapping[last]
+	}
+	for v != last {
+		mapping[v], v = last, mapping[v]
+	}
+	return last
+}
+
+// UseCounts returns, for each value, how many operands of placed instructions
+// it is. It reuses the storage of buf.
+func (f *Body) UseCounts(buf []uint32) []uint32 {
+	counts := zeroed(buf, len(f.insts))
+	for _, b := range f.Layout {
+		for _, v := range f.blocks[b].insts {
+			for _, arg := range f.Args(v) {
+				counts[arg]++
+			}
+		}
+	}
+	return counts
+}
+
+func zeroed[T any](buf []T, n int) []T {
+	buf = slices.Grow(buf[:0], n)[:n]
+	clear(buf)
+	return buf
+}
+
+// Callee returns the function that Call v names directly, or nil.
+func (f *Body) Callee(v Value) *Func {
+	if f.Op(v) == Call {
+		if g := f.GlobalOf(f.Arg(v, 0)); g != nil {
+			return g.Func
+		}
+	}
+	return nil
+}
+
+// Effects returns what v may do. It refines the op's effects by the flags and
+// ordering of an access, and by the attributes of a call and its callee.
+func (f *Body) Effects(v Value) Effects {
+	in := &f.insts[v]
+	switch in.Op {
+	case Load, Store:
+		if in.Flags&Volatile != 0 || in.Ordering() > Unordered {
+			return Reads | Writes | SideEffects
+		}
+	case Call:
+		return f.callEffects(v)
+	}
+	return in.Op.Effects()
+}
+
+func (f *Body) callEffects(v Value) Effects {
+	site, callee := f.CallAttrs(v).Fn, AttrSet(nil)
+	if fn := f.Callee(v); fn != nil {
+		callee = fn.Attrs.Fn
+	}
+	e := Divergent | site.Memory().Any()&callee.Memory().Any()
+	if site.Has(AttrConvergent) || callee.Has(AttrConvergent) {
+		e |= Convergent
+	}
+	if target := f.Arg(v, 0); f.Op(target) == InlineAsm {
+		if f.AsmOf(target).SideEffect {
+			e |= Reads | Writes | SideEffects
+		}
+	} else if !site.Has(AttrWillReturn) && !callee.Has(AttrWillReturn) {
+		e |= SideEffects
+	}
+	return e
+}

@@ -1,0 +1,155 @@
+package ir
+
+import "slices"
+
+// extra is what only some values have. What its fields point at is shared
+// between copies, so it is replaced and never changed.
+type extra struct {
+	name     string
+	attached []Attachment
+	attrs    *Attrs
+	debug    []DebugRecord
+}
+
+// DebugRecord is a #dbg_ record that stands before an instruction.
+type DebugRecord struct {
+	Kind string // "value", "declare", "assign" or "label"
+	Args []DebugArg
+}
+
+// DebugArg is an operand of a debug record: values of the function if Values
+// is not empty or IsList is set, and metadata otherwise. It is not a use: a
+// value that has been deleted prints as poison.
+type DebugArg struct {
+	Values []Value
+	IsList bool // written as !DIArgList(...)
+	MD     MDOperand
+}
+
+func (f *Body) extraOf(v Value) *extra { return &f.extras[f.insts[v].extra] }
+
+func (f *Body) ownExtra(v Value) *extra {
+	if in := &f.insts[v]; in.extra == 0 {
+		in.extra = uint32(len(f.extras))
+		f.extras = append(f.extras, extra{})
+	}
+	return f.extraOf(v)
+}
+
+// ValueName returns the name of v, or "". Names need not be unique.
+func (f *Body) ValueName(v Value) string { return f.extraOf(v).name }
+
+// SetValueName names a parameter or instruction.
+func (f *Body) SetValueName(v Value, name string) {
+	if name != f.ValueName(v) {
+		f.ownExtra(v).name = name
+	}
+}
+
+// BlockName returns the name of b, or "".
+func (f *Body) BlockName(b Block) string { return f.blocks[b].name }
+
+// SetBlockName names b.
+func (f *Body) SetBlockName(b Block, name string) { f.blocks[b].name = name }
+
+// Attachments returns the metadata attached to v. The caller must not change it.
+func (f *Body) Attachments(v Value) []Attachment { return f.extraOf(v).attached }
+
+// SetAttachments replaces the metadata attached to v, and keeps list.
+func (f *Body) SetAttachments(v Value, list []Attachment) {
+	if len(list) > 0 || f.insts[v].extra != 0 {
+		f.ownExtra(v).attached = list
+	}
+}
+
+// Attached returns the node of a kind that is attached to v, or 0.
+func (f *Body) Attached(v Value, kind MDKind) MD { return findAttachment(f.Attachments(v), kind) }
+
+// Attach attaches a node to v, or removes the kind if node is 0.
+func (f *Body) Attach(v Value, kind MDKind, node MD) {
+	list := slices.DeleteFunc(slices.Clone(f.Attachments(v)), func(a Attachment) bool { return a.Kind == kind })
+	if node != 0 {
+		list = append(list, Attachment{kind, node})
+	}
+	f.SetAttachments(v, list)
+}
+
+// CallAttrs returns the attributes of a call or intrinsic. Params[0] belongs
+// to the first argument, not to the callee.
+func (f *Body) CallAttrs(v Value) Attrs {
+	if attrs := f.extraOf(v).attrs; attrs != nil {
+		return *attrs
+	}
+	return Attrs{}
+}
+
+// SetCallAttrs sets the attributes of a call or intrinsic, and keeps attrs, which may be nil.
+func (f *Body) SetCallAttrs(v Value, attrs *Attrs) {
+	if attrs != nil || f.insts[v].extra != 0 {
+		f.ownExtra(v).attrs = attrs
+	}
+}
+
+// DebugRecords returns the records before v. The caller must not change them.
+func (f *Body) DebugRecords(v Value) []DebugRecord { return f.extraOf(v).debug }
+
+// SetDebugRecords replaces the records before v, and keeps records.
+func (f *Body) SetDebugRecords(v Value, records []DebugRecord) {
+	if len(records) > 0 || f.insts[v].extra != 0 {
+		f.ownExtra(v).debug = records
+	}
+}
+
+// CopyInfo gives v the source position, name, metadata and call attributes of
+// value src of from. Debug records name values of from, and stay behind.
+func (f *Body) CopyInfo(v Value, from *Body, src Value) {
+	in, old := &f.insts[v], &from.insts[src]
+	in.Line, in.Col = old.Line, old.Col
+	if old.extra != 0 || in.extra != 0 {
+		info := from.extras[old.extra]
+		mine := f.ownExtra(v)
+		mine.name, mine.attached, mine.attrs = info.name, info.attached, info.attrs
+	}
+}
+
+func remapDebug(records []DebugRecord, mapping []Value) []DebugRecord {
+	shared := true
+	for i := range records {
+		for j, arg := range records[i].Args {
+			for k, v := range arg.Values {
+				if to := resolve(mapping, v); to != v {
+					if shared {
+						records, shared = slices.Clone(records), false
+					}
+					args := slices.Clone(records[i].Args)
+					args[j].Values = slices.Clone(args[j].Values)
+					args[j].Values[k], records[i].Args = to, args
+				}
+			}
+		}
+	}
+	return records
+}
+
+// Range returns the half-open, possibly wrapping range of v that its !range
+// metadata or range attribute promises, if that is one interval.
+func (f *Body) Range(v Value) (lo, hi uint64, ok bool) {
+	if md := f.Attached(v, MDRange); md != 0 {
+		if ops := f.module.Node(md).Ops; len(ops) == 2 {
+			lo, okLo := ops[0].Int()
+			hi, okHi := ops[1].Int()
+			return lo, hi, okLo && okHi
+		}
+	}
+	return f.CallAttrs(v).Ret.Range()
+}
+
+// FPMath returns the error in ULPs that !fpmath allows v, or 0.
+func (f *Body) FPMath(v Value) float64 {
+	if md := f.Attached(v, MDFPMath); md != 0 {
+		if ops := f.module.Node(md).Ops; len(ops) > 0 && ops[0].Const != nil && ops[0].Const.Op == ConstFloat {
+			return FloatFromBits(ops[0].Const.Type, ops[0].Const.Bits)
+		}
+	}
+	return 0
+}

@@ -1,0 +1,285 @@
+package ir
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// An intrinsic's signature is written "result: arg arg ...". A result of
+// several terms is a literal struct of them. The terms are
+//
+//	void i32 f16 bf16 v2f32 p4 md   that type, spelt as in a mangled name
+//	I F   an integer, a float, or a vector of them
+//	P V A a pointer, a vector, any type
+//	0 1   the same type as that overload slot
+//	e0 b0 the element type of a slot; i1 in the shape of a slot
+//	#i32  a constant
+//	...   any further arguments, of any type
+//
+// Each capital opens the next overload slot. The slots, and then the types of
+// any further arguments, are appended to the name.
+type signature struct {
+	results, args []term
+	variadic      bool
+	overloaded    bool
+}
+
+type term struct {
+	class     byte // a capital, 'e', 'b', '=' for the same as a slot, or 0 for typ
+	slot      int
+	typ       Type
+	immediate bool
+}
+
+const maxSlots = 8
+
+type intrinsicIndex struct {
+	byName map[string]Op
+	sigs   [NumOps]signature
+}
+
+var intrinsics = sync.OnceValue(func() *intrinsicIndex {
+	index := &intrinsicIndex{byName: make(map[string]Op, NumOps)}
+	for op := firstIntrinsic; int(op) < NumOps; op++ {
+		index.byName[op.info().name], index.sigs[op] = op, parseSignature(op.info().sig)
+	}
+	return index
+})
+
+func parseSignature(text string) signature {
+	var sig signature
+	slots := 0
+	parse := func(text string) (terms []term) {
+		for word := range strings.FieldsSeq(text) {
+			var t term
+			word, t.immediate = strings.CutPrefix(word, "#")
+			switch c := word[0]; {
+			case word == "...":
+				sig.variadic = true
+				continue
+			case c >= 'A' && c <= 'Z':
+				t.class, t.slot = c, slots
+				slots++
+			case c >= '0' && c <= '9':
+				t.class, t.slot = '=', int(c-'0')
+			case len(word) == 2 && (c == 'e' || c == 'b'):
+				t.class, t.slot = c, int(word[1]-'0')
+			default:
+				t.typ, _ = unmangle(word)
+			}
+			terms = append(terms, t)
+		}
+		return terms
+	}
+	results, args, _ := strings.Cut(text, ":")
+	sig.results, sig.args = parse(results), parse(args)
+	sig.overloaded = slots > 0 || sig.variadic
+	return sig
+}
+
+// unmangle reads the mangled name of a scalar or vector. It ignores the pointee of a typed pointer.
+func unmangle(word string) (Type, bool) {
+	switch word {
+	case "":
+		return Void, false
+	case "void", "isVoid":
+		return Void, true
+	case "md":
+		return Metadata, true
+	case "f16":
+		return Half, true
+	case "bf16":
+		return BFloat, true
+	case "f32":
+		return Float, true
+	case "f64":
+		return Double, true
+	case "f128":
+		return FP128, true
+	}
+	rest := strings.TrimLeft(word[1:], "0123456789")
+	n, err := strconv.Atoi(word[1 : len(word)-len(rest)])
+	switch {
+	case err != nil:
+	case word[0] == 'i':
+		return Int(n), rest == ""
+	case word[0] == 'p':
+		return Ptr(n), true
+	case word[0] == 'v' && !strings.HasPrefix(rest, "v"):
+		elem, ok := unmangle(rest)
+		return Vec(n, elem), ok
+	}
+	return Void, false
+}
+
+func (ts *Types) mangle(b []byte, t Type) []byte {
+	switch t.Kind() {
+	case VectorKind:
+		return ts.mangle(strconv.AppendInt(append(b, 'v'), int64(t.Lanes()), 10), t.Elem())
+	case ArrayKind:
+		return ts.mangle(strconv.AppendUint(append(b, 'a'), ts.Len(t), 10), ts.Member(t, 0))
+	case StructKind:
+		if name := ts.Name(t); name != "" {
+			return append(append(append(b, "s_"...), name...), 's')
+		}
+		b = append(b, "sl_"...)
+		for _, field := range ts.Fields(t) {
+			b = ts.mangle(b, field)
+		}
+		return append(b, 's')
+	case IntKind:
+		b = append(b, 'i')
+	case PtrKind:
+		b = append(b, 'p')
+	case BFloatKind:
+		b = append(b, "bf"...)
+	case HalfKind, FloatKind, DoubleKind, FP128Kind:
+		b = append(b, 'f')
+	case VoidKind:
+		return append(b, "isVoid"...)
+	default:
+		return append(b, t.Kind().String()...)
+	}
+	return strconv.AppendInt(b, int64(t.width()), 10)
+}
+
+// LookupIntrinsic returns the op that a call of the named function is, or
+// Invalid. The types in the name are ignored: those of the call decide.
+func LookupIntrinsic(name string) Op {
+	if !strings.HasPrefix(name, "llvm.") && !strings.HasPrefix(name, "wavepipe.") {
+		return Invalid
+	}
+	index := intrinsics()
+	if op, ok := index.byName[name]; ok {
+		return op
+	}
+	for _, aggregate := range [...]string{".s_", ".sl_"} {
+		if i := strings.Index(name, aggregate); i >= 0 {
+			name = name[:i] + ".void"
+		}
+	}
+	for {
+		i := strings.LastIndexByte(name, '.')
+		suffix := name[i+1:]
+		isArray := len(suffix) > 1 && suffix[0] == 'a' && suffix[1] >= '0' && suffix[1] <= '9'
+		if _, isType := unmangle(suffix); i < 0 || !isType && !isArray {
+			return Invalid
+		}
+		name = name[:i]
+		if op, ok := index.byName[name]; ok && index.sigs[op].overloaded {
+			return op
+		}
+	}
+}
+
+// IsImmArg reports whether argument i of an intrinsic must be a constant.
+func (op Op) IsImmArg(i int) bool {
+	if !op.IsIntrinsic() {
+		return false
+	}
+	args := intrinsics().sigs[op].args
+	return i < len(args) && args[i].immediate
+}
+
+// terms calls visit with each term of v's signature, the type that v has
+// there, and the argument's index or -1. It reports whether the shapes agree.
+func (f *Body) terms(v Value, visit func(t *term, have Type, arg int)) bool {
+	sig, result, args := &intrinsics().sigs[f.Op(v)], f.Type(v), f.Args(v)
+	if len(args) < len(sig.args) || len(args) > len(sig.args) && !sig.variadic {
+		return false
+	}
+	if len(sig.results) == 1 {
+		visit(&sig.results[0], result, -1)
+	} else {
+		if result.Kind() != StructKind || len(f.module.Types.Fields(result)) != len(sig.results) {
+			return false
+		}
+		for i, field := range f.module.Types.Fields(result) {
+			visit(&sig.results[i], field, -1)
+		}
+	}
+	for i := range sig.args {
+		visit(&sig.args[i], f.Type(args[i]), i)
+	}
+	return true
+}
+
+func (t *term) opensSlot() bool { return t.class >= 'A' && t.class <= 'Z' }
+
+// IntrinsicName returns the mangled name of the function that intrinsic v calls.
+func (f *Body) IntrinsicName(v Value) string {
+	op := f.Op(v)
+	sig := &intrinsics().sigs[op]
+	if !sig.overloaded {
+		return op.String()
+	}
+	name := append(make([]byte, 0, 64), op.String()...)
+	if f.terms(v, func(t *term, have Type, _ int) {
+		if t.opensSlot() {
+			name = f.module.Types.mangle(append(name, '.'), have)
+		}
+	}) {
+		for _, arg := range f.Args(v)[len(sig.args):] {
+			name = f.module.Types.mangle(append(name, '.'), f.Type(arg))
+		}
+	}
+	return string(name)
+}
+
+// intrinsicFault says how v departs from its signature, or returns "".
+func (f *Body) intrinsicFault(v Value) (fault string) {
+	var slots [maxSlots]Type
+	if !f.terms(v, func(t *term, have Type, _ int) {
+		if t.opensSlot() {
+			slots[t.slot] = have
+		}
+	}) {
+		sig := &intrinsics().sigs[f.Op(v)]
+		return fmt.Sprintf("it takes %d arguments and has %d results", len(sig.args), len(sig.results))
+	}
+	f.terms(v, func(t *term, have Type, arg int) {
+		want := t.unmet(f.module.Types, have, slots[t.slot])
+		if want == "" && t.immediate {
+			if op := f.Op(f.Arg(v, arg)); op != ConstInt && op != ConstFloat {
+				want = "a constant"
+			}
+		}
+		switch {
+		case want == "" || fault != "":
+		case arg < 0:
+			fault = "the result must be " + want
+		default:
+			fault = fmt.Sprintf("argument %d must be %s", arg+1, want)
+		}
+	})
+	return fault
+}
+
+// unmet describes what the term asks for, or returns "" if have is that.
+func (t *term) unmet(types *Types, have, slot Type) string {
+	want := have
+	switch {
+	case t.class == 'I' && !have.Elem().IsInt():
+		return "an integer"
+	case t.class == 'F' && !have.Elem().IsFloat():
+		return "floating-point"
+	case t.class == 'P' && !have.Elem().IsPtr():
+		return "a pointer"
+	case t.class == 'V' && !have.IsVector():
+		return "a vector"
+	case t.class == '=':
+		want = slot
+	case t.class == 'e':
+		want = slot.Elem()
+	case t.class == 'b':
+		want = slot.WithElem(I1)
+	case t.class == 0:
+		want = t.typ
+	}
+	if want != have {
+		return types.String(want)
+	}
+	return ""
+}
