@@ -1,0 +1,260 @@
+package isa
+
+// Feature is a named way in which chips differ. Whether an operation exists is asked with [Target.HasOp].
+type Feature uint8
+
+// The features. [Feature.Doc] describes each.
+const (
+	Addr64 Feature = iota
+	FlatAddressing
+	GlobalInsts
+	ScratchInsts
+	FlatForGlobal
+	FlatOffsets
+	FlatSAddr
+	ScratchSVS
+	ScratchST
+	ScratchSVSSwizzleBug
+	SignedScratchBase
+	NegativeUnalignedScratchBug
+	ScaleOffset
+	ArchitectedFlatScratch
+	FlatScratchIsPointer
+	FlatScratchBySetreg
+	GloballyAddressableScratch
+	ApertureRegs
+	PrivateRangeChecked
+	RestrictedSOffset
+	WideBufferRecords
+	SMEMDwordOffsets
+	SMEMLiteralOffset
+	SMEMOffsetAndSOffset
+	UnalignedBufferAccess
+	UnalignedDSAccess
+	UnalignedScratchAccess
+	UnalignedAccessMode
+	LDSNeedsM0
+	DSOffsetNeedsPositiveBase
+	GDS
+	LoadToLDS
+	PackedWorkItemIDs
+	GroupIDsInTTMP
+	Clusters
+	KernargPreload
+	UserSGPRInit16Bug
+	SGPRInitBug
+	SGPRsLimitOccupancy
+	AlignedVGPRs
+	AGPRs
+	UnifiedVGPRFile
+	VGPRMSB
+	NullReg
+	Wave32
+	Wave64
+	WGPs
+	CUMode
+	TgSplit
+	XnackSupport
+	Xnack
+	SramEccSupport
+	SramEcc
+	IEEEMode
+	VOP3Literal
+	Literal64
+	Inv2Pi
+	Insts16Bit
+	PackedInsts
+	True16
+	RealTrue16
+	ZeroesHigh16
+	IntClamp
+	HasSDWA
+	SDWAScalar
+	HasDPP
+	HasDPP8
+	DPPBroadcasts
+	DPPRowShare
+	DPP64
+	DPPSrc1SGPR
+	HasVOPD
+	HasVOPD3
+	NoSDstCmpx
+	SALUFloat
+	WMMAReplicatedInputs
+	OCPFP8
+	FastFMA32
+	FastDenormal32
+	HalfRate64
+	FullRate64
+	MinMaxDenormModes
+	FractBug
+	TrigNeedsFract
+	DivScaleFlagBug
+	MadIntraFwdBug
+	Shift64HighRegBug
+	VSCnt
+	SplitCounters
+	XCnt
+	FlatCountsInOrder
+	VMEMWritesInOrder
+	StoreHoldsData
+	VCCZBug
+	BackOffBarrier
+	SplitBarriers
+	DelayALU
+	DeallocVGPRs
+	DeallocNeedsNop
+	HardClauses
+	NoDataDepHazard
+	CacheInvVol
+	CacheGL0GL1
+	CacheDLC
+	CoherentLoadNeedsDLC
+	CacheL2Writeback
+	CacheSCBits
+	ScopedCache
+	ReleaseNeedsWriteback
+
+	NumFeatures
+)
+
+// String returns the feature's name, which is LLVM's where LLVM has one.
+func (f Feature) String() string { return featureRows[f].name }
+
+// Doc describes the feature in one line.
+func (f Feature) Doc() string { return featureRows[f].doc }
+
+var featureRows = [NumFeatures]struct{ name, doc string }{
+	Addr64:                      {"addr64", "buffer instructions take a 64-bit vector address"},
+	FlatAddressing:              {"flat-address-space", "flat instructions exist"},
+	GlobalInsts:                 {"flat-global-insts", "global instructions exist"},
+	ScratchInsts:                {"flat-scratch-insts", "scratch instructions exist"},
+	FlatForGlobal:               {"flat-for-global", "global memory is reached with flat instructions rather than buffer ones"},
+	FlatOffsets:                 {"flat-inst-offsets", "flat instructions have an immediate offset"},
+	FlatSAddr:                   {"flat-gvs-mode", "flat instructions take a scalar base"},
+	ScratchSVS:                  {"scratch-svs", "a scratch instruction may have both a vector and a scalar address"},
+	ScratchST:                   {"scratch-st", "a scratch instruction may have no address register at all"},
+	ScratchSVSSwizzleBug:        {"scratch-svs-swizzle-bug", "a carry out of the two low bits of a scratch access's vector and scalar addresses goes wrong"},
+	SignedScratchBase:           {"signed-scratch-base", "the address registers of a scratch instruction may be negative"},
+	NegativeUnalignedScratchBug: {"negative-unaligned-scratch-offset-bug", "a negative scratch offset must be a multiple of four"},
+	ScaleOffset:                 {"scale-offset", "memory instructions can scale their offset register by the access size"},
+	ArchitectedFlatScratch:      {"architected-flat-scratch", "the hardware sets up scratch, which is reached with scratch instructions"},
+	FlatScratchIsPointer:        {"flat-scratch-is-pointer", "flat_scratch holds a 64-bit address rather than a size and an offset"},
+	FlatScratchBySetreg:         {"flat-scratch-by-setreg", "flat_scratch is written with s_setreg"},
+	GloballyAddressableScratch:  {"globally-addressable-scratch", "a private address becomes flat through src_flat_scratch_base"},
+	ApertureRegs:                {"aperture-regs", "src_shared_base and src_private_base can be read"},
+	PrivateRangeChecked:         {"private-range-checked", "the vector address of a private buffer access must not be negative"},
+	RestrictedSOffset:           {"restricted-soffset", "a buffer instruction's scalar offset cannot be a constant"},
+	WideBufferRecords:           {"45-bit-num-records-buffer-resource", "a buffer descriptor has a 57-bit base and a 45-bit size"},
+	SMEMDwordOffsets:            {"smem-dword-offsets", "scalar loads encode their offset in dwords"},
+	SMEMLiteralOffset:           {"smem-literal-offset", "scalar loads take a 32-bit offset as a literal"},
+	SMEMOffsetAndSOffset:        {"smem-offset-and-soffset", "a scalar load may have both an immediate and a register offset"},
+	UnalignedBufferAccess:       {"unaligned-buffer-access", "the chip can access global memory at any alignment"},
+	UnalignedDSAccess:           {"unaligned-ds-access", "the chip can access LDS at any alignment"},
+	UnalignedScratchAccess:      {"unaligned-scratch-access", "the chip can access scratch at any alignment"},
+	UnalignedAccessMode:         {"unaligned-access-mode", "the driver has switched unaligned access on, as HSA does"},
+	LDSNeedsM0:                  {"lds-needs-m0", "LDS instructions check their address against m0"},
+	DSOffsetNeedsPositiveBase:   {"ds-offset-needs-positive-base", "an LDS offset cannot be added to a negative base"},
+	GDS:                         {"gds", "DS instructions can address the global data share"},
+	LoadToLDS:                   {"vmem-to-lds-load-insts", "vector loads can write straight into LDS"},
+	PackedWorkItemIDs:           {"packed-tid", "v0 holds all three work-item ids, ten bits each"},
+	GroupIDsInTTMP:              {"architected-sgprs", "work-group ids arrive in ttmp9 and ttmp7"},
+	Clusters:                    {"clusters", "work-groups may be launched in clusters, which changes where their ids are"},
+	KernargPreload:              {"kernarg-preload", "kernel arguments can be preloaded into SGPRs"},
+	UserSGPRInit16Bug:           {"user-sgpr-init16-bug", "a wave32 kernel must have sixteen SGPRs initialised"},
+	SGPRInitBug:                 {"sgpr-init-bug", "a kernel must declare exactly 96 SGPRs"},
+	SGPRsLimitOccupancy:         {"sgprs-limit-occupancy", "waves share a file of SGPRs"},
+	AlignedVGPRs:                {"vgpr-align2", "vector register tuples start at an even register"},
+	AGPRs:                       {"mai-insts", "accumulator registers and MFMA exist"},
+	UnifiedVGPRFile:             {"gfx90a-insts", "accumulators follow the VGPRs in one file, memory instructions take them, and MFMA takes VGPRs"},
+	VGPRMSB:                     {"1024-addressable-vgprs", "s_set_vgpr_msb reaches v256 and above"},
+	NullReg:                     {"null-reg", "the null register exists"},
+	Wave32:                      {"wavefrontsize32", "a wave has 32 lanes"},
+	Wave64:                      {"wavefrontsize64", "a wave has 64 lanes"},
+	WGPs:                        {"wgps", "compute units come in pairs, over which a work-group may spread"},
+	CUMode:                      {"cumode", "a work-group stays on one compute unit"},
+	TgSplit:                     {"tgsplit", "the waves of a work-group may run on different compute units"},
+	XnackSupport:                {"xnack-support", "the chip can replay memory instructions after a page fault"},
+	Xnack:                       {"xnack", "memory instructions may be replayed"},
+	SramEccSupport:              {"sramecc-support", "the chip can run with ECC on its registers"},
+	SramEcc:                     {"sramecc", "ECC may be on, so a d16 load may clear the other half"},
+	IEEEMode:                    {"ieee-mode", "the mode register has IEEE and DX10 clamp bits"},
+	VOP3Literal:                 {"vop3-literal", "64-bit vector encodings take a literal"},
+	Literal64:                   {"64-bit-literals", "32-bit encodings take a 64-bit literal"},
+	Inv2Pi:                      {"inv-2pi-inline-imm", "1/(2π) is an inline constant"},
+	Insts16Bit:                  {"16-bit-insts", "16-bit arithmetic exists"},
+	PackedInsts:                 {"vop3p", "packed 16-bit arithmetic exists"},
+	True16:                      {"true16", "32-bit encodings name halves of v0 to v127 for 16-bit operands"},
+	RealTrue16:                  {"real-true16", "16-bit operands are printed as halves, v0.l and v0.h"},
+	ZeroesHigh16:                {"zeroes-high-16", "16-bit results clear the high half, unless the instruction takes op_sel"},
+	IntClamp:                    {"int-clamp-insts", "clamp saturates integer additions"},
+	HasSDWA:                     {"sdwa", "the SDWA encoding exists"},
+	SDWAScalar:                  {"sdwa-scalar", "SDWA takes SGPRs, inline constants, omod and any compare destination"},
+	HasDPP:                      {"dpp", "the DPP16 encoding exists"},
+	HasDPP8:                     {"dpp8", "the DPP8 encoding exists"},
+	DPPBroadcasts:               {"dpp-broadcasts", "DPP has row_bcast and the whole-wave shifts"},
+	DPPRowShare:                 {"dpp-row-share", "DPP has row_share, row_xmask and fetch-inactive"},
+	DPP64:                       {"dpp-64bit", "some 64-bit operations take DPP"},
+	DPPSrc1SGPR:                 {"dpp-src1-sgpr", "the second source of a 64-bit DPP encoding may be scalar"},
+	HasVOPD:                     {"vopd", "two vector operations can be issued as a pair in wave32"},
+	HasVOPD3:                    {"vopd3", "the 96-bit pair encoding exists"},
+	NoSDstCmpx:                  {"no-sdst-cmpx", "v_cmpx writes only exec"},
+	SALUFloat:                   {"salu-float", "the scalar unit has floating-point operations"},
+	WMMAReplicatedInputs:        {"wmma-replicated-inputs", "each half of a wave holds all of WMMA's A and B, and 16-bit results take whole registers"},
+	OCPFP8:                      {"ocp-fp8", "fp8 and bf8 are the OCP formats rather than those without negative zero"},
+	FastFMA32:                   {"fast-fmaf", "v_fma_f32 runs at full rate"},
+	FastDenormal32:              {"fast-denormal-f32", "f32 denormals cost nothing"},
+	HalfRate64:                  {"half-rate-64-ops", "f64 runs at half rate"},
+	FullRate64:                  {"full-rate-64-ops", "f64 runs at full rate"},
+	MinMaxDenormModes:           {"min-max-denorm-modes", "v_min and v_max obey the denormal mode"},
+	FractBug:                    {"fract-bug", "v_fract can return 1.0 and mishandles infinity"},
+	TrigNeedsFract:              {"trig-reduced-range", "v_sin and v_cos need their input reduced with v_fract"},
+	DivScaleFlagBug:             {"div-scale-flag-bug", "the flag of v_div_scale_f64 is unusable"},
+	MadIntraFwdBug:              {"mad-intra-fwd-bug", "the destination of v_mad_u64_u32 must not overlap its sources"},
+	Shift64HighRegBug:           {"shift64-high-reg-bug", "a 64-bit shift goes wrong when its amount is in the last VGPR of a block of eight"},
+	VSCnt:                       {"vscnt", "stores have a counter of their own"},
+	SplitCounters:               {"split-counters", "each counter has its own wait instruction"},
+	XCnt:                        {"wait-xcnt", "xcnt counts memory instructions that may still be replayed"},
+	FlatCountsInOrder:           {"flat-counts-in-order", "a pending flat instruction does not force waits for zero"},
+	VMEMWritesInOrder:           {"vmem-write-vgpr-in-order", "vector loads write their registers in order"},
+	StoreHoldsData:              {"store-holds-data", "a vector store holds its data registers until expcnt falls"},
+	VCCZBug:                     {"vccz-bug", "a scalar load in flight can corrupt vccz"},
+	BackOffBarrier:              {"back-off-barrier", "the counters need not be drained before a barrier"},
+	SplitBarriers:               {"split-barriers", "a barrier is a signal and a wait"},
+	DelayALU:                    {"delay-alu", "s_delay_alu tells the hardware of dependencies"},
+	DeallocVGPRs:                {"dealloc-vgprs", "a wave can release its VGPRs before it ends"},
+	DeallocNeedsNop:             {"dealloc-needs-nop", "s_nop must precede the release of VGPRs"},
+	HardClauses:                 {"hard-clauses", "s_clause groups memory instructions"},
+	NoDataDepHazard:             {"no-data-dep-hazard", "the hardware keeps the wait states of gfx6 to gfx9 itself"},
+	CacheInvVol:                 {"cache-inv-vol", "buffer_wbinvl1_vol invalidates the vector cache"},
+	CacheGL0GL1:                 {"cache-gl0-gl1", "there are two levels of vector cache below L2, with an invalidation each"},
+	CacheDLC:                    {"cache-dlc", "memory instructions have the dlc bit"},
+	CoherentLoadNeedsDLC:        {"coherent-load-needs-dlc", "a load needs dlc as well as glc to pass the L1 cache"},
+	CacheL2Writeback:            {"cache-l2-writeback", "system scope needs L2 written back and invalidated"},
+	CacheSCBits:                 {"cache-sc-bits", "the cache bits are sc0, sc1 and nt"},
+	ScopedCache:                 {"scoped-cache", "memory instructions have a temporal hint and a scope"},
+	ReleaseNeedsWriteback:       {"release-needs-writeback", "a release at device scope needs global_wb"},
+}
+
+// Features is a set of features.
+type Features [(NumFeatures + 63) / 64]uint64
+
+// Has reports whether f is in the set.
+func (s *Features) Has(f Feature) bool { return s[f/64]>>(f%64)&1 != 0 }
+
+func (s *Features) set(f Feature, on bool) {
+	s[f/64] &^= 1 << (f % 64)
+	s[f/64] |= uint64(bit(on)) << (f % 64)
+}
+
+func (s *Features) add(features ...Feature) {
+	for _, f := range features {
+		s.set(f, true)
+	}
+}
+
+func (s *Features) remove(features ...Feature) {
+	for _, f := range features {
+		s.set(f, false)
+	}
+}

@@ -1,0 +1,96 @@
+package isa
+
+// A form is what a set of chips makes of an operation. All of it is learned from llvm-mc by internal/gen.
+type form struct {
+	profiles uint32 // the instruction sets for which this holds: see profileOf
+	code     uint16 // opcode of the native encoding
+	code64   uint16 // opcode of the VOP3 encoding
+	flags    formFlags
+	name     string
+}
+
+type formFlags uint32
+
+const (
+	hasNative formFlags = 1 << iota
+	hasE64
+	hasSDWA
+	hasDPP16
+	hasDPP8
+	hasE64DPP16
+	hasE64DPP8
+	suffixE32 // the mnemonic is printed with _e32
+	suffixE64
+	takesClamp
+	takesOmod
+	takesOpSel
+	takesNeg0 // and the next two bits for the other sources
+	takesNeg1
+	takesNeg2
+	takesAbs
+	takesSext
+	halves     // 16-bit operands are halves of registers
+	vop1Layout // a VOP1 word, where Info says otherwise
+)
+
+func (t *Target) selectForms() {
+	profile := profileOf(t.Name, t.Has(RealTrue16))
+	for op := range forms {
+		for i := range forms[op] {
+			if f := &forms[op][i]; f.profiles>>profile&1 != 0 {
+				t.forms[op] = f
+			}
+		}
+	}
+}
+
+func (t *Target) flags(op Op) formFlags {
+	if !t.HasOp(op) {
+		return 0
+	}
+	return t.forms[op].flags
+}
+
+// HasOp reports whether the target has an operation.
+func (t *Target) HasOp(op Op) bool { return op < NumOps && t.forms[op] != nil }
+
+// Mnemonic returns the target's own name for an operation, without a suffix for the encoding.
+func (t *Target) Mnemonic(op Op) string {
+	if !t.HasOp(op) {
+		return op.String()
+	}
+	return t.forms[op].name
+}
+
+// HasE32 reports whether a vector operation has a 32-bit encoding on the target.
+func (t *Target) HasE32(op Op) bool { return op.Is(VALU) && t.flags(op)&hasNative != 0 }
+
+// HasEncoding reports whether the target has an operation in an encoding.
+// For Native, an operation of format VOP1, VOP2 or VOPC must have its 32-bit encoding.
+// For a pair encoding it asks whether the operation can be the Y half; see also [Target.CanLeadPair].
+func (t *Target) HasEncoding(op Op, enc Encoding) bool {
+	if enc.IsPair() {
+		_, ok := t.pairCode(op, enc)
+		return ok
+	}
+	if format := op.Info().Format; enc == Native && (format == FormatVOP3 || format == FormatVOP3P) {
+		enc = E64
+	}
+	return enc <= E64DPP8 && t.flags(op)&(hasNative<<enc) != 0
+}
+
+// Takes reports whether the 64-bit encoding of an operation takes all of Clamp, Omod and OpSel that are given.
+func (t *Target) Takes(op Op, traits Traits) bool {
+	f := t.flags(op)
+	return (traits&Clamp == 0 || f&takesClamp != 0) && (traits&Omod == 0 || f&takesOmod != 0) &&
+		(traits&OpSel == 0 || f&(takesOpSel|halves) != 0)
+}
+
+// TakesNeg reports whether operand i of the 64-bit encoding of an operation takes Neg.
+func (t *Target) TakesNeg(op Op, i int) bool {
+	field := op.Info().Operands[i].Field
+	return field >= FieldSrc0 && field <= FieldSrc2 && t.flags(op)&(takesNeg0<<(field-FieldSrc0)) != 0
+}
+
+// TakesAbs reports whether operand i of the 64-bit encoding of an operation takes Abs.
+func (t *Target) TakesAbs(op Op, i int) bool { return t.TakesNeg(op, i) && t.flags(op)&takesAbs != 0 }

@@ -1,0 +1,5 @@
+package isa
+
+var forms [NumOps][]form
+
+func profileOf(string, bool) uint { return 0 }
