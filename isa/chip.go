@@ -54,6 +54,8 @@ type Chip struct {
 	Offsets      Offsets
 	CounterBits  [NumCounters]uint8 // zero for a counter that the chip lacks
 	ScratchRsrc3 uint32             // last word of a wave64 scratch descriptor outside HSA
+
+	profile profile
 }
 
 // GenericChip is the name of the chip used when none is asked for: gfx6 without any extras.
@@ -85,7 +87,7 @@ var chipRows = [...]chipRow{
 	{"gfx810", 0x2b, gfx8, []Feature{XnackSupport, Xnack}, []string{"stoney"}},
 	{"gfx900", 0x2c, gfx9, nil, nil},
 	{"gfx902", 0x2d, gfx9, nil, nil},
-	{"gfx904", 0x2e, gfx9, nil, nil},
+	{"gfx904", 0x2e, gfx904, nil, nil},
 	{"gfx906", 0x2f, gfx906, nil, nil},
 	{"gfx908", 0x30, gfx908, nil, nil},
 	{"gfx909", 0x31, gfx9, nil, nil},
@@ -104,10 +106,10 @@ var chipRows = [...]chipRow{
 	{"gfx1101", 0x46, gfx11Large, []Feature{MadIntraFwdBug}, nil},
 	{"gfx1102", 0x47, gfx11, []Feature{MadIntraFwdBug, UserSGPRInit16Bug}, nil},
 	{"gfx1103", 0x44, gfx11, []Feature{MadIntraFwdBug}, nil},
-	{"gfx1150", 0x43, gfx11, []Feature{SALUFloat, DPPSrc1SGPR}, nil},
-	{"gfx1151", 0x4a, gfx11Large, []Feature{SALUFloat, DPPSrc1SGPR}, nil},
-	{"gfx1152", 0x55, gfx11, []Feature{SALUFloat, DPPSrc1SGPR}, nil},
-	{"gfx1153", 0x58, gfx11, []Feature{SALUFloat, DPPSrc1SGPR}, nil},
+	{"gfx1150", 0x43, gfx115, nil, nil},
+	{"gfx1151", 0x4a, gfx1151, nil, nil},
+	{"gfx1152", 0x55, gfx115, nil, nil},
+	{"gfx1153", 0x58, gfx115, nil, nil},
 	{"gfx1200", 0x48, gfx12, nil, nil},
 	{"gfx1201", 0x4e, gfx12, nil, nil},
 	{"gfx1250", 0x49, gfx1250, nil, nil},
@@ -159,6 +161,7 @@ func gfx6() Chip {
 		Offsets:      Offsets{SMEM: unsignedBits(10), SMEMBuffer: unsignedBits(10), Buffer: unsignedBits(12)},
 		CounterBits:  [NumCounters]uint8{LoadCnt: 4, ExpCnt: 3, DSCnt: 4},
 		ScratchRsrc3: 0xe8f000,
+		profile:      profile600,
 	}
 	c.Features.add(Addr64, PrivateRangeChecked, SMEMDwordOffsets, LDSNeedsM0, DSOffsetNeedsPositiveBase, GDS,
 		SGPRsLimitOccupancy, Wave64, CUMode, IEEEMode, ZeroesHigh16, FractBug, TrigNeedsFract, DivScaleFlagBug,
@@ -168,6 +171,7 @@ func gfx6() Chip {
 
 func gfx7() Chip {
 	c := gfx6()
+	c.profile = profile700
 	c.Family, c.LDSBytes, c.LDSGranule = GFX7, 64<<10, 512
 	c.Offsets.SMEM, c.Offsets.SMEMBuffer = unsignedBits(31), unsignedBits(31)
 	c.Features.remove(DSOffsetNeedsPositiveBase, FractBug, DivScaleFlagBug, StoreHoldsData)
@@ -177,6 +181,7 @@ func gfx7() Chip {
 
 func gfx8() Chip {
 	c := gfx7()
+	c.profile = profile803
 	c.Family, c.SGPRs, c.ScratchRsrc3 = GFX8, 102, 0xe80000
 	c.Offsets.SMEM, c.Offsets.SMEMBuffer = unsignedBits(20), unsignedBits(20)
 	c.Features.remove(Addr64, SMEMDwordOffsets, SMEMLiteralOffset, VCCZBug)
@@ -186,6 +191,7 @@ func gfx8() Chip {
 
 func gfx9() Chip {
 	c := gfx8()
+	c.profile = profile900
 	c.Family, c.ScratchRsrc3 = GFX9, 0xe00000
 	c.CounterBits[LoadCnt] = 6
 	c.Offsets.SMEM, c.Offsets.Flat = signedBits(21), unsignedBits(12)
@@ -197,14 +203,22 @@ func gfx9() Chip {
 	return c
 }
 
+func gfx904() Chip {
+	c := gfx9()
+	c.profile = profile904
+	return c
+}
+
 func gfx906() Chip {
 	c := gfx9()
+	c.profile = profile906
 	c.Features.add(SramEccSupport, SramEcc, HalfRate64)
 	return c
 }
 
 func gfx908() Chip {
 	c := gfx906()
+	c.profile = profile908
 	c.AGPRs = 256
 	c.Features.add(AGPRs)
 	return c
@@ -212,6 +226,7 @@ func gfx908() Chip {
 
 func gfx90a() Chip {
 	c := gfx908()
+	c.profile = profile90a
 	c.VGPRFile, c.VGPRGranule, c.VGPRUnit, c.MaxWaves, c.MaxNop = 512, 8, 8, 8, 16
 	c.Features.remove(HalfRate64, GDS)
 	c.Features.add(UnifiedVGPRFile, AlignedVGPRs, PackedWorkItemIDs, KernargPreload, DPP64, FullRate64,
@@ -221,6 +236,7 @@ func gfx90a() Chip {
 
 func gfx942() Chip {
 	c := gfx90a()
+	c.profile = profile942
 	c.Features.remove(CacheInvVol)
 	c.Features.add(ArchitectedFlatScratch, ScratchSVS, ScratchST, CacheSCBits)
 	return c
@@ -228,6 +244,7 @@ func gfx942() Chip {
 
 func gfx950() Chip {
 	c := gfx942()
+	c.profile = profile950
 	c.LDSBytes, c.LDSGranule = 160<<10, 1280
 	c.Features.add(OCPFP8)
 	return c
@@ -235,6 +252,7 @@ func gfx950() Chip {
 
 func gfx103() Chip {
 	c := gfx9()
+	c.profile = profile1030
 	c.Family, c.SGPRs, c.ScratchRsrc3 = GFX10, 106, 0x31e16000
 	c.VGPRFile, c.VGPRGranule, c.VGPRUnit, c.MaxWaves = 1024, 16, 8, 16
 	c.ConstantBus, c.MaxNop, c.MaxClause = 2, 16, 63
@@ -249,6 +267,7 @@ func gfx103() Chip {
 
 func gfx11() Chip {
 	c := gfx103()
+	c.profile = profile1100
 	c.Family, c.MaxClause, c.ScratchRsrc3 = GFX11, 32, 0x31e16000
 	c.Offsets.Flat, c.Offsets.Global, c.Offsets.Scratch = unsignedBits(12), signedBits(13), signedBits(13)
 	c.Features.remove(FlatScratchBySetreg, NegativeUnalignedScratchBug, LoadToLDS, HasSDWA, SDWAScalar, CoherentLoadNeedsDLC)
@@ -263,8 +282,22 @@ func gfx11Large() Chip {
 	return c
 }
 
+func gfx115() Chip {
+	c := gfx11()
+	c.profile = profile1150
+	c.Features.add(SALUFloat, DPPSrc1SGPR)
+	return c
+}
+
+func gfx1151() Chip {
+	c := gfx115()
+	c.VGPRFile, c.VGPRGranule = 1536, 24
+	return c
+}
+
 func gfx12() Chip {
 	c := gfx11Large()
+	c.profile = profile1200
 	c.Family = GFX12
 	c.CounterBits = [NumCounters]uint8{LoadCnt: 6, StoreCnt: 6, DSCnt: 6, KMCnt: 5, ExpCnt: 3}
 	wide := signedBits(24)
@@ -277,6 +310,7 @@ func gfx12() Chip {
 
 func gfx1250() Chip {
 	c := gfx12()
+	c.profile = profile1250
 	c.VGPRs, c.VGPRFile, c.VGPRGranule, c.VGPRUnit = 1024, 1024, 16, 16
 	c.LDSBytes, c.LDSGranule, c.MaxUserSGPRs, c.MaxClause = 320<<10, 2048, 32, 63
 	c.CounterBits[ExpCnt], c.CounterBits[XCount], c.CounterBits[AsyncCnt], c.CounterBits[TensorCnt] = 0, 6, 6, 6

@@ -1,12 +1,15 @@
 package isa
 
+// A profile numbers an instruction set. On chips with True16 the next number is the same set with RealTrue16.
+type profile uint8
+
 // A form is what a set of chips makes of an operation. All of it is learned from llvm-mc by internal/gen.
 type form struct {
-	profiles uint32 // the instruction sets for which this holds: see profileOf
+	profiles uint32 // a bit for each profile in which this holds
 	code     uint16 // opcode of the native encoding
 	code64   uint16 // opcode of the VOP3 encoding
 	flags    formFlags
-	name     string
+	name     string // empty when it is the neutral name
 }
 
 type formFlags uint32
@@ -28,13 +31,11 @@ const (
 	takesNeg1
 	takesNeg2
 	takesAbs
-	takesSext
-	halves     // 16-bit operands are halves of registers
-	vop1Layout // a VOP1 word, where Info says otherwise
+	halves // 16-bit operands are halves of registers
 )
 
 func (t *Target) selectForms() {
-	profile := profileOf(t.Name, t.Has(RealTrue16))
+	profile := t.profile + profile(bit(t.Has(RealTrue16)))
 	for op := range forms {
 		for i := range forms[op] {
 			if f := &forms[op][i]; f.profiles>>profile&1 != 0 {
@@ -56,7 +57,7 @@ func (t *Target) HasOp(op Op) bool { return op < NumOps && t.forms[op] != nil }
 
 // Mnemonic returns the target's own name for an operation, without a suffix for the encoding.
 func (t *Target) Mnemonic(op Op) string {
-	if !t.HasOp(op) {
+	if !t.HasOp(op) || t.forms[op].name == "" {
 		return op.String()
 	}
 	return t.forms[op].name

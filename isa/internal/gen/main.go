@@ -7,6 +7,7 @@ import (
 	"go/format"
 	"log"
 	"os"
+	"slices"
 )
 
 //go:embed spec.txt
@@ -14,6 +15,19 @@ var spec string
 
 func main() {
 	rows := parseSpec(spec)
+	for index, p := range profiles {
+		for i, f := range p.learn(rows) {
+			rows[i].merge(index, f)
+		}
+	}
+	// Braces in the spec make some names that no chip has.
+	rows = slices.DeleteFunc(rows, func(r *row) bool {
+		if len(r.forms) == 0 {
+			log.Printf("no chip has %s", r.name)
+		}
+		return len(r.forms) == 0
+	})
+	write("forms_gen.go", formsSource(rows))
 	write("ops_gen.go", opsSource(rows))
 	write("rows_gen.go", rowsSource(rows))
 }

@@ -79,3 +79,35 @@ func (r *row) shapeSource() string {
 	}
 	return strings.Join(all, ", ")
 }
+
+func formsSource(rows []*row) string {
+	var b strings.Builder
+	b.WriteString(header + "const (\n")
+	for i, p := range profiles {
+		if !p.halves {
+			fmt.Fprintf(&b, "profile%s profile = %d\n", p.chip[3:], i)
+		}
+	}
+	b.WriteString(")\n\nvar forms = [NumOps][]form{\n")
+	var sets []string
+	for _, r := range rows {
+		fmt.Fprintf(&b, "%s: {", constantName(r.name))
+		for _, f := range r.forms {
+			set := strings.Join(f.flags, "|")
+			if !slices.Contains(sets, set) {
+				sets = append(sets, set)
+			}
+			if f.name == r.name {
+				f.name = ""
+			}
+			fmt.Fprintf(&b, "{%#x, %d, %d, f%d, %q}, ", f.profiles, f.code, f.code64, slices.Index(sets, set), f.name)
+		}
+		b.WriteString("},\n")
+	}
+	b.WriteString("}\n\nconst (\n")
+	for i, set := range sets {
+		fmt.Fprintf(&b, "f%d = %s\n", i, set)
+	}
+	b.WriteString(")\n")
+	return b.String()
+}
