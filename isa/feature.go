@@ -81,6 +81,7 @@ const (
 	NoSDstCmpx
 	SALUFloat
 	WMMAReplicatedInputs
+	WMMAReuse
 	OCPFP8
 	FastFMA32
 	FastDenormal32
@@ -113,6 +114,7 @@ const (
 	CacheL2Writeback
 	CacheSCBits
 	ScopedCache
+	NonVolatileBit
 	ReleaseNeedsWriteback
 
 	NumFeatures
@@ -201,6 +203,7 @@ var featureRows = [NumFeatures]struct{ name, doc string }{
 	NoSDstCmpx:                  {"no-sdst-cmpx", "v_cmpx writes only exec"},
 	SALUFloat:                   {"salu-float", "the scalar unit has floating-point operations"},
 	WMMAReplicatedInputs:        {"wmma-replicated-inputs", "each half of a wave holds all of WMMA's A and B, and 16-bit results take whole registers"},
+	WMMAReuse:                   {"wmma-reuse", "WMMA takes hints to keep A or B for the next instruction"},
 	OCPFP8:                      {"ocp-fp8", "fp8 and bf8 are the OCP formats rather than those without negative zero"},
 	FastFMA32:                   {"fast-fmaf", "v_fma_f32 runs at full rate"},
 	FastDenormal32:              {"fast-denormal-f32", "f32 denormals cost nothing"},
@@ -233,6 +236,7 @@ var featureRows = [NumFeatures]struct{ name, doc string }{
 	CacheL2Writeback:            {"cache-l2-writeback", "system scope needs L2 written back and invalidated"},
 	CacheSCBits:                 {"cache-sc-bits", "the cache bits are sc0, sc1 and nt"},
 	ScopedCache:                 {"scoped-cache", "memory instructions have a temporal hint and a scope"},
+	NonVolatileBit:              {"non-volatile-bit", "memory instructions have the nv bit"},
 	ReleaseNeedsWriteback:       {"release-needs-writeback", "a release at device scope needs global_wb"},
 }
 

@@ -26,12 +26,22 @@ const (
 	suffixE64
 	takesClamp
 	takesOmod
-	takesOpSel
+	takesSel0 // op_sel, and the next two bits for the other sources
+	takesSel1
+	takesSel2
+	takesDstSel
 	takesNeg0 // and the next two bits for the other sources
 	takesNeg1
 	takesNeg2
+	takesNegHi0 // or abs of a Mix operation
+	takesNegHi1
+	takesNegHi2
 	takesAbs
+	takesLDS
+	mustReturn
 	halves // 16-bit operands are halves of registers
+
+	takesOpSel = takesSel0 | takesSel1 | takesSel2 | takesDstSel
 )
 
 func (t *Target) selectForms() {
@@ -71,8 +81,7 @@ func (t *Target) HasE32(op Op) bool { return op.Is(VALU) && t.flags(op)&hasNativ
 // For a pair encoding it asks whether the operation can be the Y half; see also [Target.CanLeadPair].
 func (t *Target) HasEncoding(op Op, enc Encoding) bool {
 	if enc.IsPair() {
-		_, ok := t.pairCode(op, enc)
-		return ok
+		return t.canEndPair(op, enc)
 	}
 	if format := op.Info().Format; enc == Native && (format == FormatVOP3 || format == FormatVOP3P) {
 		enc = E64

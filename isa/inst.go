@@ -98,6 +98,7 @@ const (
 	Hi                          // op_sel, or the .h half; on a destination too
 	OpSelHi                     // op_sel_hi
 	NegHi                       // neg_hi
+	Lit                         // a literal even if it could be inline; with Size 2, one of 64 bits
 )
 
 // Operand is a register or a constant.

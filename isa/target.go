@@ -27,6 +27,9 @@ type Target struct {
 	SramEccSetting Setting
 
 	forms       [NumOps]*form
+	layouts     [numFormats]*layout
+	regCodes    [V0]uint8 // srcLiteral for a register that the chip lacks
+	codeRegs    [srcVGPR]Reg
 	decodeOnce  sync.Once
 	decodeTable *decodeTable
 }
@@ -60,6 +63,8 @@ func NewTarget(chip *Chip, attrs string) (*Target, error) {
 		t.ScratchRsrc3 &^= 1 << 21 // the index stride follows the wave size
 	}
 	t.selectForms()
+	t.selectLayouts()
+	t.selectRegisters()
 	return t, nil
 }
 

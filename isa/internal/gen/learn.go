@@ -102,6 +102,8 @@ func (p profile) learn(rows []*row) []form {
 		if forms[i].name != "" && r.is("VALU") {
 			questions = append(questions, p.variantQuestions(r, &forms[i])...)
 			questions = append(questions, p.modifierQuestions(r, &forms[i])...)
+		} else if forms[i].name != "" && r.is("VMEM") {
+			questions = append(questions, p.memoryQuestions(r, &forms[i])...)
 		}
 	}
 	p.ask(questions)
@@ -242,7 +244,13 @@ func (p profile) modifierQuestions(r *row, f *form) []question {
 	try(plain, " clamp", "takesClamp", "clamp")
 	try(plain, " mul:2", "takesOmod", "mul:2")
 	for _, bits := range []string{"1", "0,1", "0,0,1", "0,0,0,1"} {
-		try(plain, " op_sel:["+bits+"]", "takesOpSel", "op_sel")
+		questions = append(questions, question{name + " " + strings.Join(plain, ", ") + " op_sel:[" + bits + "]", func(a answer) {
+			for n, flag := range []string{"takesSel0", "takesSel1", "takesSel2", "takesDstSel"} {
+				if (a.code[1]^f.base[1])>>(3+n)&1 != 0 && strings.Contains(a.operands, "op_sel") {
+					f.add(flag)
+				}
+			}
+		}})
 	}
 	skipped := len(r.operands) - len(plain)
 	for i, o := range r.operands {
@@ -257,12 +265,33 @@ func (p profile) modifierQuestions(r *row, f *form) []question {
 		}
 		if r.format == "VOP3P" && !r.is("Mix") {
 			try(plain, " neg_lo:["+strings.Repeat("0,", i-r.defs)+"1]", "takesNeg"+source, "neg_lo")
+			try(plain, " neg_hi:["+strings.Repeat("0,", i-r.defs)+"1]", "takesNegHi"+source, "neg_hi")
 		} else {
 			try(wrapped("-", ""), "", "takesNeg"+source, "-")
 			try(wrapped("|", "|"), "", "takesAbs", "|")
+			if r.is("Mix") {
+				f.add("takesNegHi" + source)
+			}
 		}
 	}
 	return questions
+}
+
+func (p profile) memoryQuestions(r *row, f *form) []question {
+	operands := p.sampleOperands(r, false)
+	switch {
+	case r.onlyReturns():
+		f.add("mustReturn")
+		if !r.is("Buffer") {
+			operands = operands[1:]
+		}
+		return []question{{f.name + " " + strings.Join(operands, ", "), func(answer) {
+			f.flags = slices.DeleteFunc(f.flags, func(flag string) bool { return flag == "mustReturn" })
+		}}}
+	case r.is("Buffer") && r.is("Load") && !r.is("Store"):
+		return []question{{f.name + " " + strings.Join(operands[1:], ", ") + " lds", func(answer) { f.add("takesLDS") }}}
+	}
+	return nil
 }
 
 func (p profile) sampleOperands(r *row, halves bool) []string {
@@ -366,10 +395,13 @@ func (r *row) takesNeg(i int) bool {
 
 func (r *row) learnedTraits() []string {
 	var traits []string
-	for _, trait := range []string{"Clamp", "Omod", "OpSel"} {
-		if r.anyForm("takes"+trait) || trait == "OpSel" && r.anyForm("halves") {
+	for _, trait := range []string{"Clamp", "Omod"} {
+		if r.anyForm("takes" + trait) {
 			traits = append(traits, trait)
 		}
+	}
+	if slices.ContainsFunc([]string{"takesSel0", "takesSel1", "takesSel2", "takesDstSel", "halves"}, r.anyForm) {
+		traits = append(traits, "OpSel")
 	}
 	return traits
 }

@@ -1,0 +1,133 @@
+package isa
+
+const noReg Reg = 0xffff
+
+// selectRegisters numbers the scalar registers as this chip's instruction words do.
+func (t *Target) selectRegisters() {
+	for i := range t.regCodes {
+		t.regCodes[i], t.codeRegs[i] = srcLiteral, noReg
+	}
+	place := func(r Reg, code, count int) {
+		for i := range count {
+			t.regCodes[int(r)+i], t.codeRegs[code+i] = uint8(code+i), r+Reg(i)
+		}
+	}
+	keep := func(r Reg, count int) { place(r, int(r), count) }
+	keep(VCC, 2)
+	keep(Exec, 2)
+	keep(SCC, 1)
+	switch t.Family {
+	case GFX6:
+		keep(S0, 104)
+	case GFX7:
+		keep(S0, 104)
+		place(FlatScratch, 104, 2)
+	case GFX8, GFX9:
+		keep(S0, 102)
+		place(FlatScratch, 102, 2)
+		if t.Has(XnackSupport) {
+			place(XnackMask, 104, 2)
+		}
+	default:
+		keep(S0, 106)
+	}
+	if t.Family < GFX9 {
+		place(TTMP0, 112, 12)
+	} else {
+		keep(TTMP0, 16)
+		keep(SrcSharedBase, 4)
+	}
+	if t.Family >= GFX11 {
+		place(M0, 125, 1)
+		place(Null, 124, 1)
+	} else {
+		keep(M0, 1+int(bit(t.Has(NullReg))))
+		keep(VCCZ, 2)
+	}
+	if t.Has(GloballyAddressableScratch) {
+		keep(SrcFlatScratchBaseLo, 2)
+	}
+}
+
+// HasReg reports whether the target has a register.
+func (t *Target) HasReg(r Reg) bool {
+	switch {
+	case r.IsScalar():
+		return t.regCodes[r] != srcLiteral
+	case r.IsVGPR():
+		return r.Index() < t.VGPRs
+	}
+	return r.Index() < t.AGPRs
+}
+
+// Alignment returns the number that the index of a tuple of size dwords, in the file of r, must be a multiple of.
+func (t *Target) Alignment(r Reg, size int) int {
+	switch {
+	case size < 2 || r.IsVector() && !t.Has(AlignedVGPRs):
+		return 1
+	case size == 2 || r.IsVector():
+		return 2
+	}
+	return 4
+}
+
+// checkTuple checks that all registers of a tuple exist, in one file, and that it is aligned.
+func (t *Target) checkTuple(r Reg, size int) error {
+	last := r + Reg(size) - 1
+	switch {
+	case !t.HasReg(r):
+		return errRegister
+	case size == 1 || r == Null || r.isReadOnly() && size == 2:
+		return nil
+	case !t.HasReg(last) || r.IsVGPR() != last.IsVGPR() || r.IsSGPR() != last.IsSGPR():
+		return errRegister
+	case r.IsScalar() && !r.IsSGPR() && !(r >= TTMP0 && last < M0) && (size != 2 || r == M0):
+		return errRegister
+	case r.Index()&(t.Alignment(r, size)-1) != 0:
+		return errAlignment
+	}
+	return nil
+}
+
+func (r Reg) isReadOnly() bool { return r >= SrcFlatScratchBaseLo && r < V0 }
+
+// msbShift returns where s_set_vgpr_msb keeps the high bits for an operand.
+func msbShift(info *Info, f Field) uint {
+	switch {
+	case f == FieldDst || f == FieldData && info.Format == FormatMUBUF:
+		return 6
+	case f == FieldSrc1 && info.Index(FieldLiteral) == 2: // the addend of fmamk
+		return 4
+	case f == FieldSrc1 || f == FieldData:
+		return 2
+	case f == FieldSrc2 || f == FieldData1:
+		return 4
+	}
+	return 0
+}
+
+// RequiredMSBs returns the bits that s_set_vgpr_msb must have set for the instruction, and which bits matter.
+// An instruction word holds only the low eight bits of each VGPR's number.
+func (in *Inst) RequiredMSBs() (bits, mask uint8) {
+	info := in.Op.Info()
+	for i := range info.Operands {
+		if a := &in.Args[i]; a.Kind == Register && a.Reg.IsVGPR() {
+			shift := msbShift(info, info.Operands[i].Field)
+			bits, mask = bits|uint8(a.Reg.Index()>>8)<<shift, mask|3<<shift
+		}
+	}
+	if info.Is(TiedDst) && info.Format == FormatVOP2 { // the addend is read as a third source
+		bits, mask = bits|bits>>6<<4, mask|3<<4
+	}
+	return bits, mask
+}
+
+// ApplyMSBs completes the VGPR numbers of a decoded instruction with the state that s_set_vgpr_msb left.
+func (in *Inst) ApplyMSBs(bits uint8) {
+	info := in.Op.Info()
+	for i := range info.Operands {
+		if a := &in.Args[i]; a.Kind == Register && a.Reg.IsVGPR() {
+			a.Reg = V(a.Reg.Index()&0xff | int(bits>>msbShift(info, info.Operands[i].Field)&3)<<8)
+		}
+	}
+}
