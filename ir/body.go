@@ -1,6 +1,10 @@
 package ir
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/internal/table"
+)
 
 // Body is a function's values and blocks. The zero Body is empty storage that
 // [Func.Rebuild] can use.
@@ -284,7 +288,7 @@ func resolve(mapping []Value, v Value) Value {
 // UseCounts returns, for each value, how many operands of placed instructions
 // it is. It reuses the storage of buf.
 func (f *Body) UseCounts(buf []uint32) []uint32 {
-	counts := zeroed(buf, len(f.insts))
+	counts := table.Sized(buf, len(f.insts))
 	for _, b := range f.Layout {
 		for _, v := range f.blocks[b].insts {
 			for _, arg := range f.Args(v) {
@@ -293,12 +297,6 @@ func (f *Body) UseCounts(buf []uint32) []uint32 {
 		}
 	}
 	return counts
-}
-
-func zeroed[T any](buf []T, n int) []T {
-	buf = slices.Grow(buf[:0], n)[:n]
-	clear(buf)
-	return buf
 }
 
 // Callee returns the function that Call v names directly, or nil.

@@ -239,3 +239,32 @@ func (op Op) TakesFastMath() bool {
 }
 
 func (op Op) hasTargets() bool { return op >= Br && op <= Phi }
+
+// AllowedFlags returns the flags that an instruction with this op may have.
+func (op Op) AllowedFlags() Flags {
+	switch op {
+	case Add, Sub, Mul, Shl, Trunc:
+		return NUW | NSW
+	case UDiv, SDiv, LShr, AShr:
+		return Exact
+	case Or:
+		return Disjoint
+	case ZExt, UIToFP:
+		return NNeg
+	case ICmp:
+		return SameSign
+	case GEP:
+		return InBounds | NUSW | NUW
+	case Load, Store, AtomicRMW:
+		return Volatile
+	case CmpXchg:
+		return Volatile | Weak
+	}
+	switch {
+	case op >= Call:
+		return FastMath | Tail | MustTail | NoTail
+	case op.TakesFastMath():
+		return FastMath
+	}
+	return 0
+}

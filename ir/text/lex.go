@@ -1,0 +1,340 @@
+package text
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/internal/spell"
+)
+
+// tokenKind is one of these constants, or the byte of a punctuation mark.
+type tokenKind uint8
+
+const (
+	tokEOF    tokenKind = iota
+	tokWord             // a keyword, a type or a number
+	tokString           // "text"
+	tokLabel            // name:
+	tokLocal            // %name
+	tokGlobal           // @name
+	tokComdat           // $name
+	tokMD               // !name
+	tokHash             // #name
+)
+
+// place is a position in the source.
+type place struct{ offset, line, lineStart int }
+
+// lexer holds the current token. Its text has no sigil, quotes or escapes.
+type lexer struct {
+	file, src string
+	function  string // the one being read, for messages
+
+	kind   tokenKind
+	quoted bool
+	text   string
+	at     place // of the token
+	rest   place // of what follows it
+	prev   int   // where the token before it ended
+}
+
+// failAt abandons the parse; catch recovers the error.
+func (l *lexer) failAt(at place, format string, args ...any) {
+	panic(&ir.Error{File: l.file, Line: at.line, Col: at.offset - at.lineStart + 1, Func: l.function, Msg: fmt.Sprintf(format, args...)})
+}
+
+func (l *lexer) fail(format string, args ...any) { l.failAt(l.at, format, args...) }
+
+func catch(run func()) (err error) {
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case *ir.Error:
+			err = r
+		default:
+			// Bodies are read on other goroutines, where a panic would end the caller's process.
+			err = fmt.Errorf("internal error while reading IR: %v", r)
+		}
+	}()
+	run()
+	return nil
+}
+
+// expected fails at the current token, which is not what was wanted.
+func (l *lexer) expected(want string) {
+	if l.kind == tokEOF {
+		l.fail("expected %s, but the file ends here", want)
+	}
+	l.fail("expected %s, found %s", want, excerpt(l.src[l.at.offset:l.rest.offset]))
+}
+
+func excerpt(s string) string {
+	const longest = 60
+	if len(s) > longest {
+		s = s[:longest] + "..."
+	}
+	quoted := strconv.Quote(s)
+	return "'" + strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`) + "'"
+}
+
+// seek makes the token at a place the current one.
+func (l *lexer) seek(at place) {
+	l.rest = at
+	l.next()
+}
+
+func (l *lexer) next() {
+	src, i := l.src, l.rest.offset
+	l.prev = i
+	for ; i < len(src); i++ {
+		c := src[i]
+		if c == ' ' {
+			continue
+		}
+		if c > ';' {
+			break
+		}
+		if c == '\n' {
+			l.rest.line, l.rest.lineStart = l.rest.line+1, i+1
+		} else if c == ';' {
+			i = lineEnd(src, i) - 1
+		} else if c == '/' && strings.HasPrefix(src[i:], "/*") {
+			i = l.skipTo(i, 2, "*/", "comment") - 1
+		} else if c != '\t' && c != '\r' {
+			break
+		}
+	}
+	l.at, l.quoted = place{i, l.rest.line, l.rest.lineStart}, false
+	if i == len(src) {
+		l.kind, l.text, l.rest.offset = tokEOF, "", i
+		return
+	}
+	switch c := src[i]; c {
+	case ',', '=', '(', ')', '[', ']', '{', '}', '<', '>', '*', '|', '^':
+		l.kind, l.rest.offset = tokenKind(c), i+1
+	case '%':
+		l.name(tokLocal, i+1)
+	case '@':
+		l.name(tokGlobal, i+1)
+	case '#':
+		l.name(tokHash, i+1)
+	case '!':
+		l.metadataName(i + 1)
+	case '"':
+		l.kind = tokString
+		l.quotedText(i)
+		l.labelIfColon()
+	default:
+		l.word(i)
+	}
+}
+
+func lineEnd(src string, i int) int {
+	if n := strings.IndexByte(src[i:], '\n'); n >= 0 {
+		return i + n
+	}
+	return len(src)
+}
+
+// skipTo returns the offset after the closer of what opens at i, and counts the lines between.
+func (l *lexer) skipTo(i, opener int, closer, what string) int {
+	n := strings.Index(l.src[i+opener:], closer)
+	if n < 0 {
+		l.failAt(place{i, l.rest.line, l.rest.lineStart}, "this %s is never closed", what)
+	}
+	inside := l.src[i : i+opener+n]
+	if lines := strings.Count(inside, "\n"); lines > 0 {
+		l.rest.line, l.rest.lineStart = l.rest.line+lines, i+strings.LastIndexByte(inside, '\n')+1
+	}
+	return i + opener + n + len(closer)
+}
+
+func nameEnd(src string, i int) int {
+	for i < len(src) && spell.IsNameByte(src[i]) {
+		i++
+	}
+	return i
+}
+
+func (l *lexer) word(start int) {
+	src := l.src
+	end := nameEnd(src, start)
+	if end < len(src) && src[end] == '+' && (end == start || src[end-1]|0x20 == 'e') {
+		end = nameEnd(src, end+1)
+	}
+	if end == start {
+		l.fail("unexpected character %s", excerpt(string([]rune(src[start:min(len(src), start+4)])[:1])))
+	}
+	l.kind, l.text, l.rest.offset = tokWord, src[start:end], end
+	if l.labelIfColon(); src[start] == '$' && l.kind == tokWord {
+		l.name(tokComdat, start+1)
+	}
+}
+
+func (l *lexer) labelIfColon() {
+	if i := l.rest.offset; i < len(l.src) && l.src[i] == ':' {
+		l.kind, l.rest.offset = tokLabel, i+1
+	}
+}
+
+func (l *lexer) name(kind tokenKind, start int) {
+	l.kind = kind
+	if end := nameEnd(l.src, start); end > start {
+		l.text, l.rest.offset = l.src[start:end], end
+		return
+	}
+	if !strings.HasPrefix(l.src[start:], `"`) {
+		l.fail("expected a name after '%c'", l.src[start-1])
+	}
+	if l.quotedText(start); l.text == "" || strings.Contains(l.text, "\x00") {
+		l.fail("a name may be neither empty nor hold a zero byte")
+	}
+}
+
+func (l *lexer) metadataName(start int) {
+	end := nameEnd(l.src, start)
+	for end < len(l.src) && l.src[end] == '\\' {
+		end = nameEnd(l.src, end+1)
+	}
+	l.kind, l.text, l.rest.offset = tokMD, unescape(l.src[start:end]), end
+	if end == start {
+		l.kind = '!'
+	}
+}
+
+func (l *lexer) quotedText(start int) {
+	l.rest.offset = l.skipTo(start, 1, `"`, "string")
+	l.text, l.quoted = unescape(l.src[start+1:l.rest.offset-1]), true
+}
+
+func unescape(s string) string {
+	if strings.IndexByte(s, '\\') < 0 {
+		return s
+	}
+	out := make([]byte, 0, len(s))
+	for i := 0; i < len(s); i++ {
+		c := s[i]
+		if c == '\\' && i+1 < len(s) && s[i+1] == '\\' {
+			i++
+		} else if c == '\\' && i+2 < len(s) {
+			if n, err := strconv.ParseUint(s[i+1:i+3], 16, 8); err == nil {
+				c, i = byte(n), i+2
+			}
+		}
+		out = append(out, c)
+	}
+	return string(out)
+}
+
+// skipBody moves past the brace that closes the current one, making no tokens.
+func (l *lexer) skipBody() {
+	src, depth := l.src, 1
+	for i := l.rest.offset; i < len(src); i++ {
+		const special uint64 = 1<<'\n' | 1<<';' | 1<<'"' | 1<<'/'
+		c := src[i]
+		if c < '{' && special>>c&1 == 0 {
+			continue
+		}
+		switch c {
+		case '\n':
+			l.rest.line, l.rest.lineStart = l.rest.line+1, i+1
+		case ';':
+			i = lineEnd(src, i) - 1
+		case '"':
+			i = l.skipTo(i, 1, `"`, "string") - 1
+		case '/':
+			if strings.HasPrefix(src[i:], "/*") {
+				i = l.skipTo(i, 2, "*/", "comment") - 1
+			}
+		case '{':
+			depth++
+		case '}':
+			if depth--; depth == 0 {
+				l.rest.offset = i + 1
+				l.next()
+				return
+			}
+		}
+	}
+	l.fail("this function's body is never closed")
+}
+
+func (l *lexer) accept(kind tokenKind) bool {
+	if l.kind != kind {
+		return false
+	}
+	l.next()
+	return true
+}
+
+func (l *lexer) expect(mark tokenKind) {
+	if l.kind != mark {
+		l.expected("'" + string(rune(mark)) + "'")
+	}
+	l.next()
+}
+
+func (l *lexer) isWord(word string) bool { return l.kind == tokWord && l.text == word }
+
+func (l *lexer) acceptWord(word string) bool { return l.isWord(word) && l.accept(tokWord) }
+
+func (l *lexer) expectWord(word string) {
+	if !l.acceptWord(word) {
+		l.expected("'" + word + "'")
+	}
+}
+
+// take consumes a token of a kind and returns its text.
+func (l *lexer) take(kind tokenKind, what string) string {
+	text := l.text
+	if !l.accept(kind) {
+		l.expected(what)
+	}
+	return text
+}
+
+// more reports whether a list has another item, and consumes the comma before it or the closer.
+func (l *lexer) more(first bool, closer tokenKind) bool {
+	if l.accept(closer) {
+		return false
+	}
+	if !first && !l.accept(',') {
+		l.expected("',' or '" + string(rune(closer)) + "'")
+	}
+	return true
+}
+
+// decimal reads up to 19 digits, which cannot overflow.
+func decimal(s string) (n uint64, ok bool) {
+	for i := range len(s) {
+		digit := s[i] - '0'
+		if digit > 9 {
+			return 0, false
+		}
+		n = n*10 + uint64(digit)
+	}
+	return n, len(s) > 0 && len(s) <= 19
+}
+
+// number returns the value of a token such as %7 or !7.
+func (l *lexer) number() (uint64, bool) {
+	if l.quoted {
+		return 0, false
+	}
+	return decimal(l.text)
+}
+
+// unsigned consumes a number of at most limit.
+func (l *lexer) unsigned(what string, limit uint64) uint64 {
+	n, err := strconv.ParseUint(l.text, 10, 64)
+	if l.kind != tokWord || err != nil && n == 0 {
+		l.expected(what)
+	}
+	if err != nil || n > limit {
+		l.fail("%s is too large for %s: the limit is %d", excerpt(l.text), what, limit)
+	}
+	l.next()
+	return n
+}

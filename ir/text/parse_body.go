@@ -1,0 +1,257 @@
+package text
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/ir"
+)
+
+// local is what a %name stands for: a value or a block. A value that is used
+// before its definition is made at once, with op Invalid, and filled in later.
+type local struct {
+	value   ir.Value
+	block   ir.Block
+	defined bool
+}
+
+// locals is the state for one function body. Its storage serves the next.
+type locals struct {
+	f        *ir.Func
+	current  *body
+	scratch  ir.Body
+	numbered []local
+	named    map[string]int // index into slots
+	slots    []local
+	forward  []symbolName // first uses that came before the definition
+	unnamed  uint64       // the number of the next unnamed value
+
+	result    symbolName // of the instruction being read
+	hasResult bool
+	start     place
+	args      []ir.Value
+	targets   []ir.Block
+	argTypes  []ir.Type
+	argAttrs  []ir.AttrSet
+	attached  []ir.Attachment // a chunk that instructions take their lists from
+	records   []ir.DebugRecord
+
+	intrinsics map[string]ir.Op
+}
+
+func (p *parser) readBody(b *body) {
+	const keptNames = 1 << 10 // clearing a larger map for each small function costs more than a new one
+	if p.named == nil || len(p.named) > keptNames {
+		p.named = map[string]int{}
+	}
+	clear(p.named)
+	p.f, p.current, p.function, p.depth = b.f, b, b.f.Name, 0
+	p.numbered, p.slots, p.forward, p.records, p.unnamed = p.numbered[:0], p.slots[:0], p.forward[:0], nil, 0
+
+	const bytesPerValue = 48
+	b.f.Body = p.scratch
+	b.f.Define()
+	b.f.Grow(b.size/bytesPerValue, 2*b.size/bytesPerValue)
+	b.err = catch(p.blocks)
+	p.scratch = b.f.Body
+	b.f.Body = p.scratch.Copy()
+}
+
+// slot returns the entry for a name. It is valid until the next call.
+func (p *parser) slot(name *symbolName) *local {
+	key := name.text
+	if name.numbered {
+		if name.number < uint64(p.current.size) {
+			for uint64(len(p.numbered)) <= name.number {
+				p.numbered = append(p.numbered, local{})
+			}
+			return &p.numbered[name.number]
+		}
+		key = "\x00" + strconv.FormatUint(name.number, 10)
+	}
+	i, ok := p.named[key]
+	if !ok {
+		i = len(p.slots)
+		p.named[key], p.slots = i, table.Grown(p.slots, i+1)
+	}
+	return &p.slots[i]
+}
+
+// define returns the entry for a definition; one with no name takes the next number.
+func (p *parser) define(name *symbolName) *local {
+	if name.text == "" {
+		if !name.numbered {
+			name.number, name.numbered = p.unnamed, true
+		} else if name.number < p.unnamed {
+			p.failAt(name.at, "%s is out of order: the next unnamed value is %%%d", p.spelling(name.at), p.unnamed)
+		}
+		p.unnamed = name.number + 1
+	}
+	l := p.slot(name)
+	if l.defined {
+		p.failAt(name.at, "%s is defined twice", p.spelling(name.at))
+	}
+	l.defined = true
+	return l
+}
+
+func (p *parser) blocks() {
+	f := p.f
+	for i, name := range p.current.params {
+		p.define(&name).value = f.Params[i]
+		f.SetValueName(f.Params[i], name.text)
+	}
+	p.seek(p.current.start)
+	for len(f.Layout) == 0 || p.kind != '}' {
+		if p.isWord("uselistorder") {
+			p.skipUseListOrder()
+		} else {
+			p.block()
+		}
+	}
+	for i := range p.forward {
+		if name := &p.forward[i]; !p.slot(name).defined {
+			p.failAt(name.at, "%s is not defined", p.spelling(name.at))
+		}
+	}
+}
+
+func (p *parser) block() {
+	f, name := p.f, symbolName{at: p.at}
+	if p.kind == tokLabel {
+		name = p.takeName()
+	}
+	l := p.define(&name)
+	if l.value != 0 {
+		p.failAt(name.at, "this block was used as a value")
+	}
+	if l.block == 0 {
+		l.block = f.NewBlock()
+	}
+	b := l.block
+	f.Layout = append(f.Layout, b)
+	f.SetBlockName(b, name.text)
+	for {
+		if p.kind == tokHash {
+			p.debugRecord()
+		} else if v := p.instruction(); v != 0 {
+			if f.Append(b, v); p.records != nil {
+				f.SetDebugRecords(v, p.records)
+				p.records = nil
+			}
+			if f.Op(v).IsTerminator() {
+				return
+			}
+		}
+	}
+}
+
+// emit makes the instruction being read, and binds its name.
+func (p *parser) emit(op ir.Op, t ir.Type, args ...ir.Value) (v ir.Value) {
+	f := p.f
+	if t == ir.Void {
+		if p.hasResult {
+			p.failAt(p.start, "an instruction with no result cannot have a name")
+		}
+		v = f.New(op, t, args...)
+	} else {
+		l := p.define(&p.result)
+		switch v = l.value; {
+		case l.block != 0:
+			p.failAt(p.start, "this value was used as a label")
+		case v == 0:
+			v = f.New(op, t, args...)
+			l.value = v
+		case f.Type(v) != t:
+			p.failAt(p.start, "this value has type %s, but was used as %s", p.typeName(t), p.typeName(f.Type(v)))
+		default:
+			f.Rewrite(v, op, args...)
+		}
+		if p.result.text != "" {
+			f.SetValueName(v, p.result.text)
+		}
+	}
+	in := f.Inst(v)
+	in.Line, in.Col = uint32(p.start.line), uint16(min(p.start.offset-p.start.lineStart+1, math.MaxUint16))
+	return v
+}
+
+// value reads an operand of type t.
+func (p *parser) value(t ir.Type) ir.Value {
+	f := p.f
+	switch p.kind {
+	case tokLocal:
+		name := p.peekName()
+		l := p.slot(&name)
+		switch {
+		case l.block != 0:
+			p.fail("%s is a label, not a value", p.spelling(p.at))
+		case l.value == 0:
+			l.value, p.forward = f.New(ir.Invalid, t), append(p.forward, name)
+		case f.Type(l.value) != t:
+			p.fail("%s has type %s, not %s", p.spelling(p.at), p.typeName(f.Type(l.value)), p.typeName(t))
+		}
+		p.next()
+		return l.value
+	case tokGlobal:
+		return f.GlobalAddr(p.global(p.takeName(), t))
+	}
+	if bits, ok := p.scalarBits(t); ok {
+		return f.ConstWords(t, []uint64{bits})
+	}
+	if p.acceptWord("poison") {
+		return f.Poison(t)
+	}
+	return f.Import(p.constant(t))
+}
+
+func (p *parser) typedValue() ir.Value { return p.value(p.valueType()) }
+
+// nextValue reads a comma and a typed operand.
+func (p *parser) nextValue() ir.Value {
+	p.expect(',')
+	return p.typedValue()
+}
+
+func (p *parser) blockName() ir.Block {
+	if p.kind != tokLocal {
+		p.expected("a label")
+	}
+	name := p.takeName()
+	l := p.slot(&name)
+	if l.value != 0 {
+		p.failAt(name.at, "%s is a value, not a label", p.spelling(name.at))
+	}
+	if l.block == 0 {
+		l.block, p.forward = p.f.NewBlock(), append(p.forward, name)
+	}
+	return l.block
+}
+
+// nextLabel reads ", label %name".
+func (p *parser) nextLabel() ir.Block {
+	p.expect(',')
+	p.expectWord("label")
+	return p.blockName()
+}
+
+// attachments reads the metadata that ends an instruction, whose first comma may have been consumed.
+func (p *parser) attachments() []ir.Attachment {
+	if !p.accept(',') && p.kind != tokMD {
+		return nil
+	}
+	const chunk, room = 256, 16
+	if cap(p.attached) < room {
+		p.attached = make([]ir.Attachment, 0, chunk)
+	}
+	list := p.attached
+	for more := true; more; more = p.accept(',') {
+		list = append(list, p.attachment())
+	}
+	p.attached = list[len(list):]
+	return list[:len(list):len(list)]
+}
+
+// clause consumes a comma, and reports whether more than metadata follows it.
+func (p *parser) clause() bool { return p.accept(',') && p.kind != tokMD }
