@@ -1,0 +1,143 @@
+package mir
+
+import "github.com/wavepipe/wavepipe/isa"
+
+// Inst is one machine instruction, real or pseudo.
+type Inst struct {
+	// Args holds the operands in the order of the instruction's table row, definitions first,
+	// and after them any registers it reads without naming them. An instruction with
+	// isa.TiedDst has the old value of its destination as the first of those.
+	Args []Operand
+	isa.Attrs
+	Op      isa.Op
+	Enc     isa.Encoding
+	NumDefs uint8
+	Flags   Flags
+	Mem     Memory
+}
+
+// Flags are facts about one instruction that its table row cannot give.
+type Flags uint8
+
+const (
+	// Terminator marks the instructions that end a block: its branches and the changes to EXEC before them.
+	Terminator Flags = 1 << iota
+	// Pinned keeps an instruction even if nothing reads its result, and nothing moves across it.
+	Pinned
+	// Removable marks a wait that insert-waits may weaken or drop when nothing is outstanding.
+	Removable
+	// DualIssue pairs an instruction with the next one, as the X and Y halves of one VOPD.
+	DualIssue
+	// Glued keeps an instruction directly behind the one before it, as in address arithmetic on the PC.
+	Glued
+	// EarlyClobber says that the results may share no register with the sources.
+	EarlyClobber
+)
+
+// Defs returns the operands that the instruction writes. An absent one has kind None.
+func (in *Inst) Defs() []Operand { return in.Args[:in.NumDefs] }
+
+// Sources returns the operands that the instruction reads.
+func (in *Inst) Sources() []Operand { return in.Args[in.NumDefs:] }
+
+// Info returns the table row of a real or pseudo instruction.
+func (in *Inst) Info() *isa.Info { return Info(in.Op) }
+
+// Has reports whether the instruction has any of the traits.
+func (in *Inst) Has(traits isa.Traits) bool { return Info(in.Op).Traits&traits != 0 }
+
+// IsPseudo reports whether the instruction is not one of the hardware's.
+func (in *Inst) IsPseudo() bool { return in.Op >= firstPseudo }
+
+// Tied returns the operand that must share the destination's registers, or nil.
+func (in *Inst) Tied() *Operand {
+	info := in.Info()
+	if n := len(info.Operands); info.Traits&isa.TiedDst != 0 && len(in.Args) > n {
+		return &in.Args[n]
+	}
+	return nil
+}
+
+// WritesExec reports whether the instruction changes which lanes run.
+func (in *Inst) WritesExec() bool {
+	for _, d := range in.Defs() {
+		if d.Is(isa.Exec) || d.Is(isa.ExecHi) {
+			return true
+		}
+	}
+	return in.Has(isa.WritesExec)
+}
+
+// Memory describes what a load, store, atomic or fence touches, and how it is ordered.
+type Memory struct {
+	Spaces   Spaces // zero when the instruction has no description: assume anything
+	Ordering Ordering
+	Scope    Scope
+	Flags    MemoryFlags
+	Align    uint8 // log2 of the address's alignment
+	Object   uint8 // accesses with different non-zero objects never overlap
+}
+
+// Spaces is a set of address spaces.
+type Spaces uint8
+
+// Constant memory is global memory with the Invariant flag.
+const (
+	Global Spaces = 1 << iota
+	Local
+	Private
+	AnySpace = Global | Local | Private
+)
+
+// Ordering is an atomic operation's place in the memory model.
+type Ordering uint8
+
+// A compare-and-swap has the stronger of its two orderings.
+const (
+	NotAtomic Ordering = iota
+	Monotonic
+	Acquire
+	Release
+	AcquireRelease
+	SequentiallyConsistent
+)
+
+// Scope is the set of threads that an atomic operation synchronises with.
+type Scope uint8
+
+// Each scope includes those before it.
+const (
+	SingleThread Scope = iota
+	Wavefront
+	Workgroup
+	Cluster
+	Agent
+	System
+)
+
+// MemoryFlags are the yes-or-no facts of an access.
+type MemoryFlags uint8
+
+// Invariant memory is not written while the kernel runs. OneSpace orders only the
+// access's own address spaces. Padded says that the bytes up to the next power of two may be read.
+const (
+	Volatile MemoryFlags = 1 << iota
+	NonTemporal
+	Invariant
+	OneSpace
+	Padded
+)
+
+// Ordered reports whether the access must keep its place among all other ordered ones.
+func (m Memory) Ordered() bool { return m.Flags&Volatile != 0 || m.Ordering != NotAtomic }
+
+// MayOverlap reports whether a write by one access could affect the other.
+func (m Memory) MayOverlap(other Memory) bool {
+	switch {
+	case (m.Flags|other.Flags)&Invariant != 0:
+		return false
+	case m.Spaces == 0 || other.Spaces == 0:
+		return true
+	}
+	return m.Spaces&other.Spaces != 0 && (m.Object == other.Object || m.Object == 0 || other.Object == 0)
+}

@@ -1,0 +1,62 @@
+package mir
+
+import "strings"
+
+// Properties says how far a function has come. The first few describe IR, the rest machine IR.
+type Properties uint32
+
+// Passes name these in Needs and Gives.
+const (
+	// MemoryLaidOut: every LDS variable has its address.
+	MemoryLaidOut Properties = 1 << iota
+	// ABILowered: kernel arguments are loads and allocas are offsets in the frame.
+	ABILowered
+	// Expanded: no operation is left that needs control flow of its own.
+	Expanded
+	// Structured: reducible, no switch, loops with a preheader and one latch, blocks in wave order.
+	Structured
+	// Legal: only types and operations that the selector has rules for.
+	Legal
+	// UniformityMarked: divergent values carry their mark, and none is hidden by a loop exit.
+	UniformityMarked
+
+	// Selected: the function is machine IR.
+	Selected
+	// SSA: every virtual register has one definition, and phis remain.
+	SSA
+	// OperandsLegal: every instruction has an encoding that takes its kinds of operand.
+	OperandsLegal
+	// NoPhis: phis and tuples have become copies, and tied operands are one register.
+	NoPhis
+	// ExecMasked: branches are the wave's, and EXEC says which lanes run.
+	ExecMasked
+	// RegistersAssigned: no virtual register remains.
+	RegistersAssigned
+	// FrameLowered: the prologue, epilogue, calls and spills are real instructions.
+	FrameLowered
+	// CopiesLowered: copies are moves.
+	CopiesLowered
+	// MemoryOrdered: atomics, fences and volatile accesses have their cache bits and waits.
+	MemoryOrdered
+	// WaitsInserted: no result of a memory operation is touched before it has arrived.
+	WaitsInserted
+	// HazardsFixed: instructions stand as far apart as the chip requires.
+	HazardsFixed
+	// Encoded: the function has been turned into bytes or text.
+	Encoded
+)
+
+// String lists the properties by name, with commas between.
+func (p Properties) String() string {
+	var names []string
+	for i, name := range strings.Fields(propertyNames) {
+		if p&(1<<i) != 0 {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, ",")
+}
+
+const propertyNames = `memory-laid-out abi-lowered expanded structured legal uniformity-marked
+	selected ssa operands-legal no-phis exec-masked registers-assigned frame-lowered copies-lowered
+	memory-ordered waits-inserted hazards-fixed encoded`

@@ -1,0 +1,73 @@
+package mir
+
+import "github.com/wavepipe/wavepipe/isa"
+
+const firstPseudo = isa.FirstPseudo
+
+// Pseudo instructions. All are gone, or emit nothing, by the time the function is encoded.
+const (
+	// Copy dst, src copies registers or a constant. A copy from VGPRs to SGPRs
+	// reads the first active lane, so its source must be uniform.
+	Copy = firstPseudo + iota
+	// Undef dst gives registers an arbitrary value.
+	Undef
+	// Tuple dst, parts... joins its sources; a None source of some size leaves a gap.
+	Tuple
+	// Phi dst, (value, block)... picks by the block that a lane came from.
+	Phi
+	// MaskPhi is a Phi of lane masks whose lanes may come from different blocks.
+	MaskPhi
+	// Sign dst, src, width applies the modifiers of src to a float of 16, 32 or 64 bits.
+	Sign
+	// Address dst, symbol makes a 64-bit address from the PC; the relocation is RelLo or GOTLo.
+	Address
+
+	// Jump goes to the block's only successor.
+	Jump
+	// BranchSCC goes to the first successor if SCC is set, else to the second.
+	BranchSCC
+	// BranchDivergent mask sends each lane its own way.
+	BranchDivergent
+	// Return values... leaves the function; its sources are the registers that hold results.
+	Return
+
+	// Call results..., target, arguments... calls the address in target and clobbers the caller-saved registers.
+	Call
+	// Spill src stores vector registers in the frame at Offset, or SGPRs in the lanes from Offset/4 on.
+	Spill
+	// Reload dst loads what a Spill with that Offset stored.
+	Reload
+	// Fence orders memory as Mem says.
+	Fence
+	// ScheduleBarrier mask emits nothing; only the kinds of instruction in mask may be moved across it.
+	ScheduleBarrier
+
+	endPseudo
+)
+
+var pseudoInfo = [endPseudo - firstPseudo]isa.Info{
+	Copy - firstPseudo:            {Name: "copy", Defs: 1},
+	Undef - firstPseudo:           {Name: "undef", Defs: 1},
+	Tuple - firstPseudo:           {Name: "tuple", Defs: 1},
+	Phi - firstPseudo:             {Name: "phi", Defs: 1},
+	MaskPhi - firstPseudo:         {Name: "mask_phi", Defs: 1},
+	Sign - firstPseudo:            {Name: "sign", Defs: 1, Traits: isa.WritesSCC},
+	Address - firstPseudo:         {Name: "address", Defs: 1, Traits: isa.WritesSCC},
+	Jump - firstPseudo:            {Name: "jump", Traits: isa.Branch},
+	BranchSCC - firstPseudo:       {Name: "branch_scc", Traits: isa.Branch | isa.ReadsSCC},
+	BranchDivergent - firstPseudo: {Name: "branch_divergent", Traits: isa.Branch | isa.WritesSCC},
+	Return - firstPseudo:          {Name: "return", Traits: isa.Branch},
+	Call - firstPseudo:            {Name: "call", Traits: isa.SideEffects | isa.WritesSCC | isa.Load | isa.Store},
+	Spill - firstPseudo:           {Name: "spill", Traits: isa.Store},
+	Reload - firstPseudo:          {Name: "reload", Defs: 1, Traits: isa.Load},
+	Fence - firstPseudo:           {Name: "fence", Traits: isa.SideEffects},
+	ScheduleBarrier - firstPseudo: {Name: "schedule_barrier", Traits: isa.SideEffects},
+}
+
+// Info returns the table row of a real or pseudo instruction. A pseudo's row lists no operands.
+func Info(op isa.Op) *isa.Info {
+	if op >= firstPseudo {
+		return &pseudoInfo[op-firstPseudo]
+	}
+	return op.Info()
+}

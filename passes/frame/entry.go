@@ -1,0 +1,84 @@
+package frame
+
+import (
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/pipeline"
+)
+
+// entryPrologue sets up private memory from the registers that the hardware filled.
+// It runs first, while all of those are intact.
+func (l *lowering) entryPrologue() {
+	f := l.f
+	if !f.UsesScratch() {
+		return
+	}
+	if !f.Target.Has(isa.ArchitectedFlatScratch) {
+		offset := sgpr(isa.S(f.InputSGPRs)) // always the last input, so it can be asked for this late
+		f.Inputs |= mir.ScratchOffset
+		f.InputSGPRs++
+		if f.Inputs&mir.FlatScratchInit != 0 {
+			l.initFlatScratch(f.InputRegister(mir.FlatScratchInit), offset)
+		}
+		l.initDescriptor(mir.Phys(f.Frame.Descriptor, 4), offset)
+	}
+	if f.Calls() || f.Frame.Dynamic {
+		l.emit(isa.SMovB32, sgpr(mir.StackPointer), l.scaled(l.frameSize()))
+	}
+}
+
+func (l *lowering) initFlatScratch(init, offset mir.Operand) {
+	t := l.f.Target
+	lo, hi := init.Part(0, 1), init.Part(1, 1)
+	first := len(l.out)
+	switch {
+	case t.Has(isa.FlatScratchBySetreg):
+		const flatScratchLo, flatScratchHi, wholeRegister = 20, 21, 31 << 11
+		l.emit(isa.SAddU32, lo, lo, offset)
+		l.emit(isa.SAddcU32, hi, hi, mir.Imm(0))
+		l.emit(isa.SSetregB32, mir.Imm(flatScratchLo|wholeRegister), lo)
+		l.emit(isa.SSetregB32, mir.Imm(flatScratchHi|wholeRegister), hi)
+	case t.Has(isa.FlatScratchIsPointer):
+		l.emit(isa.SAddU32, sgpr(isa.FlatScratch), lo, offset)
+		l.emit(isa.SAddcU32, sgpr(isa.FlatScratchHi), hi, mir.Imm(0))
+	default: // the size, and the offset in units of 256 bytes
+		l.emit(isa.SMovB32, sgpr(isa.FlatScratch), hi)
+		l.emit(isa.SAddI32, lo, lo, offset)
+		l.emit(isa.SLshrB32, sgpr(isa.FlatScratchHi), lo, mir.Imm(8))
+	}
+	// Flat instructions read this without naming it.
+	for _, in := range l.out[first:] {
+		in.Flags |= mir.Pinned
+	}
+}
+
+func (l *lowering) initDescriptor(descriptor, offset mir.Operand) {
+	f := l.f
+	lo, hi := descriptor.Part(0, 1), descriptor.Part(1, 1)
+	switch {
+	case f.Inputs&mir.ScratchDescriptor != 0:
+		if given := f.InputRegister(mir.ScratchDescriptor); given != descriptor {
+			l.emit(mir.Copy, descriptor, given)
+		}
+	case l.os == pipeline.PAL:
+		// It is in the driver's table, whose low address is in s0 and whose high one is the PC's.
+		l.emit(isa.SGetpcB64, descriptor.Part(0, 2))
+		l.emit(isa.SMovB32, lo, sgpr(isa.S0))
+		load := l.emit(isa.SLoadB128, descriptor, descriptor.Part(0, 2))
+		load.Mem = mir.Memory{Spaces: mir.Global, Flags: mir.Invariant}
+		if f.Role == mir.Kernel || f.Compute {
+			load.Offset = 16
+		}
+		if f.Target.WaveSize == 32 {
+			const wideIndexStride = 1 << 21
+			l.emit(isa.SAndB32, descriptor.Part(3, 1), descriptor.Part(3, 1), mir.Imm(^uint32(wideIndexStride)))
+		}
+	default:
+		l.emit(isa.SMovB32, lo, f.Symbol("SCRATCH_RSRC_DWORD0", mir.AbsLo, 0))
+		l.emit(isa.SMovB32, hi, f.Symbol("SCRATCH_RSRC_DWORD1", mir.AbsLo, 0))
+		l.emit(isa.SMovB32, descriptor.Part(2, 1), mir.Imm(^uint32(0)))
+		l.emit(isa.SMovB32, descriptor.Part(3, 1), mir.Imm(f.Target.ScratchRsrc3))
+	}
+	l.emit(isa.SAddU32, lo, lo, offset)
+	l.emit(isa.SAddcU32, hi, hi, mir.Imm(0))
+}

@@ -1,0 +1,202 @@
+package regalloc
+
+import (
+	"fmt"
+
+	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/pipeline/analysis"
+)
+
+// One bank is done at a time, scalars first, because they spill into vector registers. Each
+// virtual register gets one place for its whole life (assign.go). Only when that fails is the
+// pressure looked at: values are sent to memory until it fits (evict.go, spill.go), and the bank
+// is assigned afresh. If holes still defeat it, the registers that found no place are spilled too.
+var allocate = &pipeline.Pass{
+	Name: "allocate-registers",
+	Doc:  "give every virtual register a physical one, spilling what does not fit",
+	Options: []pipeline.Option{
+		{Name: "vgprs", Kind: pipeline.IntOption, Doc: "use at most this many VGPRs; 0 leaves the function's own budget"},
+		{Name: "sgprs", Kind: pipeline.IntOption, Doc: "use at most this many SGPRs; 0 leaves the function's own budget"},
+	},
+	Needs: mir.NoPhis | mir.ExecMasked,
+	Gives: mir.RegistersAssigned, Precedes: mir.RegistersAssigned,
+	Preserves: analysis.Graphs,
+	Machine: func(c *pipeline.Context, f *mir.Func) error {
+		if n := c.Int("vgprs"); n > 0 {
+			f.MaxVGPRs = min(f.MaxVGPRs, n)
+		}
+		if n := c.Int("sgprs"); n > 0 {
+			f.MaxSGPRs = min(f.MaxSGPRs, n)
+		}
+		a := pipeline.Scratch[allocator](c)
+		a.c, a.f = c, f
+		return a.run()
+	},
+}
+
+type allocator struct {
+	c     *pipeline.Context
+	f     *mir.Func
+	lives intervals
+	bank  bank
+
+	phys   []isa.Reg // by virtual dword; unassigned if it has no place yet
+	origin []mir.Reg // by virtual dword: the one that the spiller made it from, or 0
+	urgent []bool    // by virtual tuple: a piece that found no place, and must go first
+	lanes  int       // slots for SGPRs
+
+	assigner
+	evictor
+	spiller
+}
+
+const (
+	unassigned = isa.NumRegs
+	maxRounds  = 40
+)
+
+// bank is one register file, numbered from zero.
+type bank struct {
+	kind               mir.Kind
+	first              isa.Reg
+	budget             int
+	usable, calleeKept regSet
+}
+
+func (a *allocator) run() error {
+	f := a.f
+	a.phys = table.Filled(a.phys, f.NumRegs(), unassigned)
+	a.origin, a.urgent, a.lanes = table.Sized(a.origin, f.NumRegs()), table.Sized(a.urgent, f.NumRegs()), 0
+	how := plain
+	if f.Target.Has(isa.Xnack) {
+		how = withClauses
+	}
+	a.lives.compute(f, analysis.Liveness.Of(a.c), how)
+	a.findHints()
+	if err := a.allocateBank(a.scalarBank()); err != nil {
+		return err
+	}
+	a.planSaves()
+	if err := a.allocateBank(newBank(mir.VGPR, isa.V0, min(f.MaxVGPRs, bankSize))); err != nil {
+		return err
+	}
+	if f.Target.Has(isa.AGPRs) {
+		if err := a.allocateBank(newBank(mir.AGPR, isa.A0, bankSize)); err != nil {
+			return err
+		}
+	}
+	if a.c.Env.VerifyMachine {
+		if err := check(f, a.phys, a.origin); err != nil {
+			return err
+		}
+	}
+	a.rewrite()
+	return nil
+}
+
+func newBank(kind mir.Kind, first isa.Reg, budget int) bank {
+	b := bank{kind: kind, first: first, budget: budget, usable: below(budget)}
+	for n := 32; n < budget; n += 8 {
+		if mir.CalleeSaved(first + isa.Reg(n+7)) {
+			b.calleeKept.include(n, 8)
+		}
+	}
+	return b
+}
+
+// scalarBank sets aside the SGPRs that the frame needs. In an entry point they
+// cost nothing unless used, since only the highest register used counts.
+func (a *allocator) scalarBank() bank {
+	f := a.f
+	b := newBank(mir.SGPR, isa.S0, f.MaxSGPRs)
+	var reserved regSet
+	if f.Role == mir.Callable || f.Calls() || f.Frame.Dynamic {
+		reserved.include(int(mir.ReturnAddress), 4)
+	}
+	if !f.Target.Has(isa.ArchitectedFlatScratch) {
+		first := 0
+		if f.Role != mir.Callable && (f.Inputs&mir.ScratchDescriptor == 0 || !f.UsesScratch()) {
+			first = (f.MaxSGPRs - 4) &^ 3
+			for f.Calls() && first > 36 && !b.calleeKept.has(first) {
+				first -= 4
+			}
+		}
+		f.Frame.Descriptor = isa.S(first)
+		reserved.include(first, 4)
+	}
+	spare := (f.MaxSGPRs - 2) &^ 1
+	for spare > 0 && (reserved.has(spare) || f.Role == mir.Callable && b.calleeKept.has(spare)) {
+		spare -= 2
+	}
+	f.Frame.Spare = isa.S(spare)
+	reserved.include(spare, 2)
+	b.usable = b.usable.without(reserved)
+	return b
+}
+
+func (a *allocator) allocateBank(b bank) error {
+	a.bank = b
+	for round := range maxRounds {
+		if a.assign() {
+			return nil
+		}
+		if round == 0 {
+			a.lives.compute(a.f, analysis.Liveness.Of(a.c), plain)
+			continue
+		}
+		if !a.chooseSpills(round) {
+			break
+		}
+		a.insertSpillCode()
+		analysis.Liveness.Forget(a.c)
+		a.lives.compute(a.f, analysis.Liveness.Of(a.c), plain)
+		a.findHints()
+	}
+	name := map[mir.Kind]string{mir.SGPR: "SGPRs", mir.VGPR: "VGPRs", mir.AGPR: "AGPRs"}[b.kind]
+	return fmt.Errorf("even with everything else spilled, the function needs more than the %d %s it may use", b.budget, name)
+}
+
+// planSaves lists the SGPRs that the caller expects back, and sets lanes aside for them.
+func (a *allocator) planSaves() {
+	f := a.f
+	if f.Role == mir.Callable {
+		var used regSet
+		a.taken.collect(0, int32(a.lives.length()), &used)
+		if f.Calls() {
+			f.Frame.Saved = append(f.Frame.Saved, mir.ReturnAddress, mir.ReturnAddress+1)
+		}
+		if f.Frame.Base == mir.FramePointer {
+			f.Frame.Saved = append(f.Frame.Saved, mir.FramePointer)
+		}
+		used = used.and(a.bank.calleeKept).and(a.bank.usable)
+		for n := used.lowest(); n >= 0; n = used.lowest() {
+			f.Frame.Saved = append(f.Frame.Saved, isa.S(n))
+			used = used.without(single(n))
+		}
+	}
+	f.Frame.SavedLane = a.lanes
+	size := f.Target.WaveSize
+	f.Frame.LaneVGPRs = make([]mir.Reg, (a.lanes+len(f.Frame.Saved)+size-1)/size)
+}
+
+func (a *allocator) rewrite() {
+	for _, b := range a.f.Layout {
+		idle := false
+		for _, in := range b.Insts {
+			for i := range in.Args {
+				if o := &in.Args[i]; o.IsVirtual() {
+					o.Reg = mir.Reg(a.phys[o.Reg])
+				}
+			}
+			if in.Op == mir.Undef || in.Op == mir.Copy && in.Args[0] == in.Args[1] {
+				in.Op, idle = 0, true
+			}
+		}
+		if idle {
+			b.Sweep()
+		}
+	}
+}

@@ -1,0 +1,232 @@
+package regalloc
+
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+)
+
+// assigner places one bank's tuples in order of priority: those tied to a physical register, then
+// wide before narrow, then those that span blocks, longest first, then the rest as they begin.
+// Each takes a register that saves a copy if one is free, and otherwise the lowest free one.
+type assigner struct {
+	taken  occupied
+	hints  table.Groups[hint]
+	queue  []uint64
+	failed []mir.Reg
+}
+
+// hint says that a dword of a tuple would best share its place with another register.
+type hint struct {
+	at     uint8
+	with   mir.Reg
+	weight float32
+}
+
+func (a *allocator) findHints() {
+	f := a.f
+	a.hints.Reset(f.NumRegs() - int(mir.FirstVirtual))
+	for _, b := range f.Layout {
+		weight := frequency(b)
+		for _, in := range b.Insts {
+			switch info := in.Info(); {
+			case in.Op == mir.Copy:
+				a.hintBoth(in.Args[0], in.Args[1], weight*float32(in.Args[0].Size))
+			case info.Format == isa.FormatVOPC || info.Format == isa.FormatVOP2:
+				// The short encodings have no room to name a mask.
+				for i := range info.Operands {
+					if info.Operands[i].Type == isa.LaneMask {
+						a.hintBoth(in.Args[i], f.VCC(), weight/8)
+					}
+				}
+			case in.Op == isa.VFmaF32 && f.Target.HasOp(isa.VFmacF32):
+				a.hintBoth(in.Args[0], in.Args[3], weight/8)
+			}
+		}
+	}
+	a.hints.Finish()
+}
+
+func (a *allocator) hintBoth(x, y mir.Operand, weight float32) {
+	if x.Kind != y.Kind || !allocatable(x) || !allocatable(y) {
+		return
+	}
+	for range 2 {
+		if x.Reg.Virtual() {
+			whole := a.f.Whole(x.Reg)
+			a.hints.Add(int(whole.Reg-mir.FirstVirtual), hint{uint8(x.Reg - whole.Reg), y.Reg, weight})
+		}
+		x, y = y, x
+	}
+}
+
+// assign reports whether every tuple of the bank found a place.
+func (a *allocator) assign() bool {
+	a.enqueue()
+	a.failed = a.failed[:0]
+	if len(a.queue) == 0 && a.bank.kind == mir.AGPR {
+		return true
+	}
+	a.taken.reset(a.lives.length())
+	a.takeFixed()
+	if a.bank.kind == mir.VGPR && !a.placeLaneVGPRs() {
+		return false
+	}
+	for _, key := range a.queue {
+		if r := mir.Reg(uint32(key)); !a.place(a.f.Whole(r)) {
+			a.failed = append(a.failed, r)
+		}
+	}
+	return len(a.failed) == 0
+}
+
+func (a *allocator) enqueue() {
+	a.queue = a.queue[:0]
+	for r := mir.FirstVirtual; int(r) < a.f.NumRegs(); {
+		tuple := a.f.Whole(r)
+		r = tuple.End()
+		if tuple.Kind != a.bank.kind {
+			continue
+		}
+		if start, end := a.extent(tuple); start < end {
+			a.queue = append(a.queue, uint64(^a.priority(tuple, start, end))<<32|uint64(tuple.Reg))
+			for i := tuple.Reg; i < r; i++ {
+				a.phys[i] = unassigned
+			}
+		}
+	}
+	slices.Sort(a.queue)
+}
+
+// extent returns the first gap in which part of a tuple is live, and the one after the last.
+func (a *allocator) extent(tuple mir.Operand) (start, end int32) {
+	start = 1 << 30
+	for r := tuple.Reg; r < tuple.End(); r++ {
+		if list := a.lives.of(r); len(list) > 0 {
+			start, end = min(start, list[0].start), max(end, list[len(list)-1].end)
+		}
+	}
+	return start, end
+}
+
+// local reports whether a stretch of gaps lies inside one block.
+func (a *allocator) local(start, end int32) bool {
+	starts := a.lives.starts
+	if len(starts) == 2 {
+		return true
+	}
+	i, atStart := slices.BinarySearch(starts, start)
+	return !atStart && end < starts[i]
+}
+
+func (a *allocator) priority(tuple mir.Operand, start, end int32) uint32 {
+	const lengthBits = 23
+	p := uint32(1<<lengthBits - 1 - min(start, 1<<lengthBits-1))
+	if !a.local(start, end) || int(end-start) > 2*a.bank.budget {
+		p = 1<<lengthBits | uint32(min(end-start, 1<<lengthBits-1))
+	}
+	p |= uint32(min(tuple.Size, 32)) << (lengthBits + 1)
+	for _, h := range a.hints.Of(int(tuple.Reg - mir.FirstVirtual)) {
+		if !h.with.Virtual() && (h.with != mir.Reg(isa.VCC) || p>>lengthBits&1 == 0) {
+			p |= 1 << 30
+		}
+	}
+	if a.urgent[tuple.Reg] {
+		p |= 1 << 31
+	}
+	return p
+}
+
+// number returns a physical register's number in the bank; it is out of range for another bank's.
+func (b *bank) number(r mir.Reg) int { return int(r) - int(b.first) }
+
+func (a *allocator) inBank(r mir.Reg) bool { return a.f.Whole(r).Kind == a.bank.kind }
+
+func (a *allocator) takeFixed() {
+	for _, s := range a.lives.fixed {
+		if a.inBank(s.reg) {
+			reg := single(a.bank.number(s.reg))
+			a.taken.take(s.start, s.end, &reg)
+		}
+	}
+	clobbered := below(bankSize).without(a.bank.calleeKept)
+	for _, gap := range a.lives.calls {
+		a.taken.take(gap, gap+1, &clobbered)
+	}
+}
+
+// placeLaneVGPRs gives each a register for the whole function: its inactive
+// lanes matter, so it can never be shared, copied or spilled like other values.
+func (a *allocator) placeLaneVGPRs() bool {
+	for i := range a.f.Frame.LaneVGPRs {
+		var busy regSet
+		a.taken.collect(0, int32(a.lives.length()), &busy)
+		n := a.cheapest(a.bank.usable.without(busy), 1)
+		if n < 0 {
+			return false
+		}
+		reg := single(n)
+		a.taken.take(0, int32(a.lives.length()), &reg)
+		a.f.Frame.LaneVGPRs[i] = mir.Reg(isa.V(n))
+	}
+	return true
+}
+
+func (a *allocator) place(tuple mir.Operand) bool {
+	size := int(tuple.Size)
+	open, usable := multiples(alignment(a.f, tuple.Kind, size)), a.bank.usable
+	for i := range size {
+		var busy regSet
+		for _, s := range a.lives.of(tuple.Reg + mir.Reg(i)) {
+			a.taken.collect(s.start, s.end, &busy)
+		}
+		if i > 0 {
+			busy, usable = busy.shifted(i), usable.and(a.bank.usable.shifted(i))
+		}
+		open = open.without(busy)
+	}
+	free := open.and(usable)
+	n := a.hinted(tuple, free, tuple.Kind == mir.SGPR && size == a.f.MaskSize() && open.has(int(isa.VCC)))
+	if n < 0 {
+		if n = a.cheapest(free, size); n < 0 {
+			return false
+		}
+	}
+	for i := range size {
+		r, reg := tuple.Reg+mir.Reg(i), single(n+i)
+		a.phys[r] = a.bank.first + isa.Reg(n+i)
+		for _, s := range a.lives.of(r) {
+			a.taken.take(s.start, s.end, &reg)
+		}
+	}
+	return true
+}
+
+// hinted returns the free place that the heaviest hint asks for, or -1.
+func (a *allocator) hinted(tuple mir.Operand, free regSet, vccFree bool) int {
+	best, heaviest := -1, float32(0)
+	for _, h := range a.hints.Of(int(tuple.Reg - mir.FirstVirtual)) {
+		with := h.with
+		if with.Virtual() {
+			with = mir.Reg(a.phys[with])
+		}
+		n := a.bank.number(with) - int(h.at)
+		if with != mir.Reg(unassigned) && h.weight > heaviest && (free.has(n) || vccFree && n == int(isa.VCC)) {
+			best, heaviest = n, h.weight
+		}
+	}
+	return best
+}
+
+// cheapest returns the lowest free place, but avoids those that a callable function would have to save.
+func (a *allocator) cheapest(free regSet, size int) int {
+	if a.f.Role == mir.Callable {
+		kept := a.bank.calleeKept
+		if n := free.without(kept).without(kept.shifted(size - 1)).lowest(); n >= 0 && size <= 8 {
+			return n
+		}
+	}
+	return free.lowest()
+}

@@ -1,0 +1,153 @@
+package regalloc
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+)
+
+// The checker shares nothing with the allocator but its result. It runs the function on symbols:
+// each physical register and spill slot holds the name of the virtual dword last put there, names
+// that disagree where paths meet are lost, and every operand must find its own name in its place.
+const (
+	untouched mir.Reg = 0         // on a path where the value was never defined
+	lost      mir.Reg = 1<<32 - 1 // clobbered, stale or ambiguous
+)
+
+type checker struct {
+	f      *mir.Func
+	phys   []isa.Reg
+	origin []mir.Reg
+	scalar bool
+	split  map[mir.Reg]bool // names that can be in several places
+}
+
+func check(f *mir.Func, phys []isa.Reg, origin []mir.Reg) error {
+	c := checker{f: f, phys: phys, origin: origin, split: map[mir.Reg]bool{}}
+	for _, r := range origin {
+		c.split[r] = true
+	}
+	for _, c.scalar = range []bool{true, false} {
+		if err := c.run(); err != nil {
+			return fmt.Errorf("the register allocation is wrong: %w", err)
+		}
+	}
+	return nil
+}
+
+func (c *checker) run() error {
+	f := c.f
+	places := int(isa.NumRegs) + f.Frame.Size/4 + 1
+	if c.scalar {
+		places = int(isa.V0) + f.Frame.SavedLane
+	}
+	entry, dirty := make([][]mir.Reg, len(f.Blocks)), make([]bool, len(f.Blocks))
+	entry[f.Layout[0].ID], dirty[f.Layout[0].ID] = make([]mir.Reg, places), true
+	state := make([]mir.Reg, places)
+	for slices.Contains(dirty, true) {
+		for _, b := range f.Layout {
+			if !dirty[b.ID] {
+				continue
+			}
+			dirty[b.ID] = false
+			copy(state, entry[b.ID])
+			for i, in := range b.Insts {
+				if err := c.step(state, in); err != nil {
+					return fmt.Errorf("block %d, instruction %d (%s): %w", b.ID, i, in.Info().Name, err)
+				}
+			}
+			succs := b.Succs
+			if c.scalar {
+				succs = b.WaveSuccs
+			}
+			for _, s := range succs {
+				dirty[s] = meet(&entry[s], state) || dirty[s]
+			}
+		}
+	}
+	return nil
+}
+
+func meet(into *[]mir.Reg, state []mir.Reg) (changed bool) {
+	if *into == nil {
+		*into = slices.Clone(state)
+		return true
+	}
+	for i, name := range state {
+		old := (*into)[i]
+		if name == untouched || name == old || old == lost {
+			continue
+		}
+		if old != untouched {
+			name = lost
+		}
+		(*into)[i], changed = name, true
+	}
+	return changed
+}
+
+func (c *checker) mine(o mir.Operand) bool { return allocatable(o) && (o.Kind == mir.SGPR) == c.scalar }
+
+func (c *checker) locate(r mir.Reg) (place int, name mir.Reg) {
+	if r.Virtual() {
+		return int(c.phys[r]), cmp.Or(c.origin[r], r)
+	}
+	return int(r), r + 1 // s0 must differ from untouched
+}
+
+func (c *checker) step(state []mir.Reg, in *mir.Inst) error {
+	if in.Op == mir.Spill || in.Op == mir.Reload {
+		c.move(state, in)
+		return nil
+	}
+	if earlyClobber(c.f, in) && in.Tied() == nil {
+		c.write(state, in)
+	}
+	for _, o := range in.Sources() {
+		for r := o.Reg; c.mine(o) && r < o.End(); r++ {
+			if place, name := c.locate(r); state[place] != name && state[place] != untouched {
+				return fmt.Errorf("register %d no longer holds value %d", place, name)
+			}
+		}
+	}
+	if in.Op == mir.Call {
+		for r := range isa.NumRegs {
+			if r.IsScalar() == c.scalar && !mir.CalleeSaved(r) && state[r] != untouched {
+				state[r] = lost
+			}
+		}
+	}
+	c.write(state, in)
+	return nil
+}
+
+func (c *checker) write(state []mir.Reg, in *mir.Inst) {
+	for _, o := range in.Defs() {
+		for r := o.Reg; c.mine(o) && r < o.End(); r++ {
+			place, name := c.locate(r)
+			for i := 0; c.split[name] && i < len(state); i++ {
+				if state[i] == name {
+					state[i] = lost
+				}
+			}
+			state[place] = name
+		}
+	}
+}
+
+func (c *checker) move(state []mir.Reg, in *mir.Inst) {
+	o, slot := in.Args[0], int(isa.NumRegs)+int(in.Offset)/4
+	if c.scalar {
+		slot = int(isa.V0) + int(in.Offset)/4
+	}
+	for i := 0; c.mine(o) && i < int(o.Size); i++ {
+		if place, _ := c.locate(o.Reg + mir.Reg(i)); in.Op == mir.Spill {
+			state[slot+i] = state[place]
+		} else {
+			state[place] = state[slot+i]
+		}
+	}
+}

@@ -1,0 +1,183 @@
+package regalloc
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/pipeline/analysis"
+)
+
+// Two registers that a copy connects become one when the smaller tuple fits inside the larger
+// at the offset the copy implies, and no dword of one is live while its twin holds another value.
+// Copies in the deepest loops are tried first.
+var coalesce = &pipeline.Pass{
+	Name:      "coalesce",
+	Doc:       "give both ends of a copy one virtual register",
+	Needs:     mir.NoPhis | mir.ExecMasked,
+	Precedes:  mir.RegistersAssigned,
+	Optional:  true,
+	Preserves: analysis.Graphs,
+	Machine: func(c *pipeline.Context, f *mir.Func) error {
+		j := pipeline.Scratch[coalescer](c)
+		j.f = f
+		if !j.findCopies() {
+			c.Unchanged()
+			return nil
+		}
+		j.lives = &pipeline.Scratch[allocator](c).lives
+		j.lives.compute(f, analysis.Liveness.Of(c), withValues)
+		j.run()
+		c.Count("copies removed", j.rewrite())
+		return nil
+	},
+}
+
+type coalescer struct {
+	f      *mir.Func
+	lives  *intervals
+	copies []weightedCopy
+	home   []mir.Reg   // the register that each dword was joined to, or 0
+	merged [][]segment // the segments of dwords that others were joined to
+	arena  table.Arena[segment]
+	buffer []segment
+}
+
+type weightedCopy struct {
+	in    *mir.Inst
+	depth int
+}
+
+func (j *coalescer) findCopies() bool {
+	j.copies = j.copies[:0]
+	for _, b := range j.f.Layout {
+		for _, in := range b.Insts {
+			if in.Op == mir.Copy && in.Args[0].IsVirtual() && in.Args[1].IsVirtual() && in.Args[0].Kind == in.Args[1].Kind {
+				j.copies = append(j.copies, weightedCopy{in, b.Depth})
+			}
+		}
+	}
+	slices.SortStableFunc(j.copies, func(a, b weightedCopy) int { return cmp.Compare(b.depth, a.depth) })
+	return len(j.copies) > 0
+}
+
+func (j *coalescer) run() {
+	n := j.f.NumRegs()
+	j.home, j.merged = table.Sized(j.home, n), table.Sized(j.merged, n-int(mir.FirstVirtual))
+	j.arena.Reset()
+	for _, c := range j.copies {
+		j.join(j.find(c.in.Args[0].Reg), j.find(c.in.Args[1].Reg))
+	}
+}
+
+func (j *coalescer) find(r mir.Reg) mir.Reg {
+	for j.home[r] != 0 {
+		if next := j.home[j.home[r]]; next != 0 {
+			j.home[r] = next
+		}
+		r = j.home[r]
+	}
+	return r
+}
+
+func (j *coalescer) segments(r mir.Reg) []segment {
+	if list := j.merged[r-mir.FirstVirtual]; list != nil {
+		return list
+	}
+	return j.lives.of(r)
+}
+
+// join tries to make the dwords a and b, and the tuples round them, the same registers.
+func (j *coalescer) join(a, b mir.Reg) {
+	large, small := j.f.Whole(a), j.f.Whole(b)
+	if large.Reg == small.Reg {
+		return
+	}
+	if large.Size < small.Size {
+		a, b, large, small = b, a, small, large
+	}
+	at := int(a-large.Reg) - int(b-small.Reg)
+	if at < 0 || at+int(small.Size) > int(large.Size) || at%alignment(j.f, small.Kind, int(small.Size)) != 0 {
+		return
+	}
+	twin := large.Reg + mir.Reg(at)
+	for i := range mir.Reg(small.Size) {
+		if interfere(j.segments(twin+i), j.segments(small.Reg+i)) {
+			return
+		}
+	}
+	for i := range mir.Reg(small.Size) {
+		j.merged[twin+i-mir.FirstVirtual] = j.union(j.segments(twin+i), j.segments(small.Reg+i))
+		j.home[small.Reg+i] = twin + i
+	}
+}
+
+func interfere(long, short []segment) bool {
+	if len(long) < len(short) {
+		long, short = short, long
+	}
+	for _, s := range short {
+		long = long[after(long, s.start):]
+		for _, l := range long {
+			if l.start >= s.end {
+				break
+			}
+			if l.value != s.value {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// union merges the shorter list into the longer, touching only the stretch that it spans.
+func (j *coalescer) union(long, short []segment) []segment {
+	if len(long) < len(short) {
+		long, short = short, long
+	}
+	if len(short) == 0 {
+		return long
+	}
+	if need := len(long) + len(short); cap(long) < need {
+		long = append(j.arena.Take(2 * need)[:0], long...)
+	}
+	from := after(long, short[0].start)
+	to, out := from, j.buffer[:0]
+	for len(short) > 0 || to < len(long) && long[to].start < out[len(out)-1].end {
+		var s segment
+		if len(short) == 0 || to < len(long) && long[to].start < short[0].start {
+			s = long[to]
+			to++
+		} else {
+			s, short = short[0], short[1:]
+		}
+		if n := len(out); n > 0 && s.start < out[n-1].end {
+			out[n-1].end = max(out[n-1].end, s.end)
+		} else {
+			out = append(out, s)
+		}
+	}
+	j.buffer = out
+	return slices.Replace(long, from, to, out...)
+}
+
+// rewrite renames the joined registers and returns how many copies that made idle.
+func (j *coalescer) rewrite() (removed int) {
+	for _, b := range j.f.Layout {
+		for _, in := range b.Insts {
+			for i := range in.Args {
+				if o := &in.Args[i]; o.IsVirtual() && j.home[o.Reg] != 0 {
+					o.Reg = j.find(o.Reg)
+				}
+			}
+			if in.Op == mir.Copy && in.Args[0] == in.Args[1] {
+				in.Op = 0
+				removed++
+			}
+		}
+		b.Sweep()
+	}
+	return removed
+}

@@ -1,0 +1,232 @@
+package regalloc
+
+import (
+	"sort"
+
+	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+)
+
+// segment is a stretch of a register's life. Each block's start and each instruction has a
+// position, and gap p lies between positions p and p+1; the segment covers gaps start to end-1.
+// So a value read at p and a value written at p can share a register.
+type segment struct {
+	start, end int32
+	// value is equal for two segments only if they hold the same bits wherever they overlap.
+	value int32
+}
+
+// intervals holds the segments of every register, dword by dword, in ascending order.
+type intervals struct {
+	segments table.Groups[segment] // virtual registers, from FirstVirtual
+	fixed    []ownedSegment        // physical registers
+	calls    []int32               // the gaps in which a call runs
+	starts   []int32               // the position of each block in the layout, then the end
+
+	open    []int32 // for each register, 1 + the index in built of its latest segment
+	built   []ownedSegment
+	defs    []uint8
+	valueOf []int32
+}
+
+type ownedSegment struct {
+	segment
+	reg mir.Reg
+}
+
+// of returns the segments of one dword of a virtual register.
+func (iv *intervals) of(r mir.Reg) []segment { return iv.segments.Of(int(r - mir.FirstVirtual)) }
+
+// length returns the number of gaps in the function.
+func (iv *intervals) length() int { return int(iv.starts[len(iv.starts)-1]) + 1 }
+
+// width returns how many positions an instruction takes. A call has a gap inside it.
+func width(in *mir.Inst) int32 {
+	if in.Op == mir.Call {
+		return 2
+	}
+	return 1
+}
+
+// allocatable reports whether o names registers that virtual ones compete for.
+func allocatable(o mir.Operand) bool {
+	return o.IsReg() && (o.Kind != mir.SGPR || o.Reg.Virtual() || o.Reg <= mir.Reg(isa.VCCHi))
+}
+
+// earlyClobber reports whether an instruction writes its result before it has read all its sources.
+func earlyClobber(f *mir.Func, in *mir.Inst) bool {
+	return in.Flags&mir.EarlyClobber != 0 || in.Has(isa.EarlyClobber) ||
+		(in.Op == isa.VMadU64U32 || in.Op == isa.VMadI64I32) && f.Target.Has(isa.MadIntraFwdBug)
+}
+
+// clauseLength returns how many loads of one kind begin the list. When they can be
+// replayed together, none of them may overwrite what another reads.
+func clauseLength(insts []*mir.Inst) int {
+	const kinds, longest = isa.SMEM | isa.VMEM | isa.Load | isa.Store, 15
+	kind := insts[0].Info().Traits & kinds
+	if kind != isa.SMEM|isa.Load && kind != isa.VMEM|isa.Load {
+		return 1
+	}
+	n := 1
+	for n < min(len(insts), longest) && insts[n].Info().Traits&kinds == kind {
+		n++
+	}
+	return n
+}
+
+// detail says what intervals record beyond where registers are live.
+type detail uint8
+
+const (
+	plain       detail = iota
+	withValues         // which segments copies make equal
+	withClauses        // the sources of a run of loads live to its end
+)
+
+func (iv *intervals) compute(f *mir.Func, live *mir.Liveness, how detail) {
+	iv.open = table.Sized(iv.open, f.NumRegs())
+	iv.built, iv.calls, iv.starts = iv.built[:0], iv.calls[:0], iv.starts[:0]
+	iv.valueOf = iv.valueOf[:0]
+	if how == withValues {
+		iv.numberValues(f)
+	}
+	pos := int32(0)
+	for _, b := range f.Layout {
+		start := pos
+		iv.starts = append(iv.starts, start)
+		for _, r := range live.In(b.ID) {
+			iv.enter(r, start)
+		}
+		pos++
+		clauseEnd := int32(0)
+		for i, in := range b.Insts {
+			if how == withClauses && pos >= clauseEnd {
+				if n := clauseLength(b.Insts[i:]); n > 1 {
+					clauseEnd = pos + int32(n)
+				}
+			}
+			iv.visit(f, in, start, pos, max(pos, clauseEnd))
+			pos += width(in)
+		}
+		for _, r := range live.Out(b.ID) {
+			iv.built[iv.open[r]-1].end = pos
+		}
+	}
+	iv.starts = append(iv.starts, pos)
+
+	iv.fixed = iv.fixed[:0]
+	iv.segments.Reset(f.NumRegs() - int(mir.FirstVirtual))
+	for _, s := range iv.built {
+		if s.reg.Virtual() {
+			iv.segments.Add(int(s.reg-mir.FirstVirtual), s.segment)
+		} else {
+			iv.fixed = append(iv.fixed, s)
+		}
+	}
+	iv.segments.Finish()
+}
+
+// numberValues gives each register that is written once a value, shared with what it is copied from.
+// Its definition dominates its uses, so it is never live while that source is written again.
+func (iv *intervals) numberValues(f *mir.Func) {
+	iv.defs, iv.valueOf = table.Sized(iv.defs, f.NumRegs()), table.Sized(iv.valueOf, f.NumRegs())
+	for _, b := range f.Layout {
+		for _, in := range b.Insts {
+			for _, d := range in.Defs() {
+				for r := d.Reg; d.IsVirtual() && r < d.End(); r++ {
+					iv.defs[r] = min(iv.defs[r]+1, 2)
+					iv.valueOf[r] = int32(r)
+					if iv.defs[r] > 1 {
+						iv.valueOf[r] = 0
+					}
+				}
+			}
+		}
+	}
+}
+
+// value returns what a register holds everywhere, or a number that only the next segment has.
+func (iv *intervals) value(r mir.Reg) int32 {
+	if len(iv.valueOf) == 0 {
+		return 0
+	}
+	if iv.valueOf[r] != 0 {
+		return iv.valueOf[r]
+	}
+	return -int32(len(iv.built)) - 1
+}
+
+func (iv *intervals) begin(r mir.Reg, s segment) {
+	iv.built = append(iv.built, ownedSegment{s, r})
+	iv.open[r] = int32(len(iv.built))
+}
+
+// enter makes a register live from the start of a block.
+func (iv *intervals) enter(r mir.Reg, start int32) {
+	value := iv.value(r)
+	if i := iv.open[r]; i > 0 && iv.built[i-1].end == start && iv.built[i-1].value == value {
+		iv.built[i-1].end++
+		return
+	}
+	iv.begin(r, segment{start, start + 1, value})
+}
+
+func (iv *intervals) visit(f *mir.Func, in *mir.Inst, blockStart, pos, readUntil int32) {
+	for _, o := range in.Sources() {
+		if !allocatable(o) {
+			continue
+		}
+		for r := o.Reg; r < o.End(); r++ {
+			if i := iv.open[r]; i == 0 || iv.built[i-1].end <= blockStart {
+				iv.enter(r, blockStart)
+			}
+			iv.built[iv.open[r]-1].end = readUntil
+		}
+	}
+	start := pos
+	if in.Op == mir.Call {
+		iv.calls = append(iv.calls, pos)
+		pos++
+		start++
+	} else if earlyClobber(f, in) {
+		start--
+	}
+	for _, o := range in.Defs() {
+		if !allocatable(o) {
+			continue
+		}
+		for r := o.Reg; r < o.End(); r++ {
+			value := iv.value(r)
+			if in.Op == mir.Copy && len(iv.valueOf) > 0 && in.Args[1].Kind == o.Kind {
+				if from := iv.valueOf[in.Args[1].Reg+r-o.Reg]; from != 0 {
+					if value = from; iv.valueOf[r] != 0 {
+						iv.valueOf[r] = from
+					}
+				}
+			}
+			iv.begin(r, segment{start, pos + 1, value})
+		}
+	}
+}
+
+// after returns the index of the first segment that ends after gap pos.
+func after(list []segment, pos int32) int {
+	return sort.Search(len(list), func(i int) bool { return list[i].end > pos })
+}
+
+// alignment returns the multiple at which a tuple must start.
+func alignment(f *mir.Func, bank mir.Kind, size int) int {
+	switch {
+	case size == 1:
+		return 1
+	case bank == mir.SGPR && size > 2:
+		return 4
+	case bank == mir.SGPR || f.Target.Has(isa.AlignedVGPRs):
+		return 2
+	}
+	return 1
+}
+
+// frequency estimates how often a block runs, relative to the entry.
+func frequency(b *mir.Block) float32 { return float32(uint(1) << (3 * min(b.Depth, 6))) }

@@ -1,0 +1,68 @@
+package pipeline
+
+import (
+	"strconv"
+
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+)
+
+// Context is one worker's view of the compile while a pass runs.
+type Context struct {
+	// Target is the chip with the current function's features. It is nil when opt has no chip.
+	Target *isa.Target
+	// Env is what the command line says of the whole compile.
+	Env *Env
+
+	Module  *ir.Module
+	Func    *ir.Func  // nil in a module pass; its body is gone after selection
+	Machine *mir.Func // nil before selection
+
+	options   map[string]string
+	unchanged bool
+	analyses  []*cachedAnalysis
+	scratch   []any
+	counts    map[string]int
+}
+
+// OS is the runtime that the code is built for: the third part of the triple.
+type OS uint8
+
+// The runtimes differ in how a kernel finds its arguments and scratch, and in its metadata.
+const (
+	NoOS OS = iota
+	HSA
+	PAL
+	Mesa3D
+)
+
+// Env is what holds for a whole compile.
+type Env struct {
+	OS                OS
+	CodeObjectVersion int // 5 or 6
+	// VerifyMachine asks passes to check their own work where the machine verifier cannot.
+	VerifyMachine bool
+}
+
+// String returns the value of one of the running pass's options.
+func (c *Context) String(option string) string { return c.options[option] }
+
+// Bool returns the value of a BoolOption.
+func (c *Context) Bool(option string) bool { return c.options[option] == "true" }
+
+// Int returns the value of an IntOption.
+func (c *Context) Int(option string) int {
+	n, _ := strconv.Atoi(c.options[option]) // checked when the pipeline was built
+	return n
+}
+
+// Unchanged says that the running pass changed nothing, so every cached analysis stays.
+func (c *Context) Unchanged() { c.unchanged = true }
+
+// Count adds to one of the running pass's statistics.
+func (c *Context) Count(statistic string, n int) {
+	if c.counts != nil && n != 0 {
+		c.counts[statistic] += n
+	}
+}

@@ -1,0 +1,69 @@
+// Package pipeline says what a pass is, and runs passes in the order a pipeline's text gives.
+package pipeline
+
+import (
+	"go.uber.org/fx"
+
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/mir"
+)
+
+// Pass is all that a pipeline knows of a transformation. It is immutable and shared by all
+// workers; whatever a run needs to keep goes in Scratch. Exactly one of Module, Func, Select
+// and Machine is set.
+type Pass struct {
+	Name    string
+	Doc     string // one line
+	Options []Option
+
+	// Needs must hold before the pass runs; it then establishes Gives and destroys Breaks.
+	// It cannot run where any of Precedes holds. All are checked when a pipeline is built.
+	Needs, Gives, Breaks, Precedes mir.Properties
+	// Optional says that the code is still right without the pass, so bisection may skip it.
+	Optional bool
+	// Preserves lists the analyses whose cached results stay true.
+	Preserves []AnalysisKey
+
+	// Module runs alone, on the whole module.
+	Module func(*Context, *ir.Module) error
+	// Func runs on each defined function, side by side. It may read the module and the
+	// other functions' signatures and attributes, and changes only its own function.
+	Func func(*Context, *ir.Func) error
+	// Select fills an empty machine function from the IR. Later passes are machine passes.
+	Select func(*Context, *ir.Func, *mir.Func) error
+	// Machine runs on each machine function, side by side.
+	Machine func(*Context, *mir.Func) error
+}
+
+// Option is a setting that a pipeline gives one use of a pass, as in schedule<strategy=latency>.
+type Option struct {
+	Name    string
+	Doc     string
+	Kind    OptionKind
+	Default string   // "" stands for false, 0, or the first choice
+	Choices []string // of a ChoiceOption
+}
+
+// OptionKind is the type of an option's value.
+type OptionKind uint8
+
+// A BoolOption is written as name or no-name, the others as name=value.
+const (
+	BoolOption OptionKind = iota
+	IntOption
+	ChoiceOption
+	StringOption
+)
+
+// Offer adds passes to the catalogue from which pipelines pick by name.
+// Each is a *Pass, or a constructor that takes what it needs of the subtarget and returns one.
+func Offer(passes ...any) fx.Option {
+	options := make([]fx.Option, len(passes))
+	for i, p := range passes {
+		if pass, ok := p.(*Pass); ok {
+			p = func() *Pass { return pass }
+		}
+		options[i] = fx.Provide(fx.Annotated{Group: "passes", Target: p})
+	}
+	return fx.Options(options...)
+}
