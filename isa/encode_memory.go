@@ -84,6 +84,10 @@ func (e *encoder) cachePolicy() {
 	s, c := &e.slots, uint32(e.in.Cache)|bit(e.in.returns(e.info))
 	s[slotGLC], s[slotSLC], s[slotDLC], s[slotSC1] = c, c>>1, c>>2, c>>4
 	s[slotTH], s[slotScope], s[slotNV] = c, c>>3, c>>5
+	if hint := CachePolicy(c) & THMask; hint > THLastUse && e.t.Has(ScopedCache) {
+		_, name := hintName(e.info, hint, e.in.Cache&ScopeMask)
+		e.require(name != "", errCache)
+	}
 	e.require(e.form.flags&mustReturn == 0 || e.in.returns(e.info), errMissing)
 }
 
