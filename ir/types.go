@@ -228,6 +228,9 @@ func (ts *Types) Append(b []byte, t Type) []byte {
 		}
 		return append(b, ')')
 	}
+	if n, err := strconv.ParseUint(e.name, 10, 32); err == nil && strconv.FormatUint(n, 10) == e.name {
+		return append(append(b, '%'), e.name...)
+	}
 	if e.name != "" {
 		return spell.Name(append(b, '%'), e.name)
 	}

@@ -144,11 +144,14 @@ func (l *lexer) skipTo(i, opener int, closer, what string) int {
 	if n < 0 {
 		l.failAt(place{i, l.rest.line, l.rest.lineStart}, "this %s is never closed", what)
 	}
-	inside := l.src[i : i+opener+n]
-	if lines := strings.Count(inside, "\n"); lines > 0 {
-		l.rest.line, l.rest.lineStart = l.rest.line+lines, i+strings.LastIndexByte(inside, '\n')+1
-	}
+	l.countLines(i, i+opener+n)
 	return i + opener + n + len(closer)
+}
+
+func (l *lexer) countLines(from, to int) {
+	if lines := strings.Count(l.src[from:to], "\n"); lines > 0 {
+		l.rest.line, l.rest.lineStart = l.rest.line+lines, from+strings.LastIndexByte(l.src[from:to], '\n')+1
+	}
 }
 
 func nameEnd(src string, i int) int {
@@ -228,37 +231,51 @@ func unescape(s string) string {
 	return string(out)
 }
 
-// skipBody moves past the brace that closes the current one, making no tokens.
-func (l *lexer) skipBody() {
-	src, depth := l.src, 1
-	for i := l.rest.offset; i < len(src); i++ {
-		const special uint64 = 1<<'\n' | 1<<';' | 1<<'"' | 1<<'/'
-		c := src[i]
-		if c < '{' && special>>c&1 == 0 {
-			continue
+// bodyMarks are the bytes that can open or close something in a function body.
+const bodyMarks = `{}"/`
+
+// markFinder remembers where each of bodyMarks next occurs, so no text is searched twice.
+type markFinder [len(bodyMarks)]int
+
+// from returns the offset of the first mark at or after i, or the length of src.
+func (next *markFinder) from(src string, i int) int {
+	first := len(src)
+	for k := range next {
+		if next[k] < i {
+			if next[k] = i + strings.IndexByte(src[i:], bodyMarks[k]); next[k] < i {
+				next[k] = len(src)
+			}
 		}
-		switch c {
-		case '\n':
-			l.rest.line, l.rest.lineStart = l.rest.line+1, i+1
-		case ';':
-			i = lineEnd(src, i) - 1
-		case '"':
-			i = l.skipTo(i, 1, `"`, "string") - 1
-		case '/':
-			if strings.HasPrefix(src[i:], "/*") {
-				i = l.skipTo(i, 2, "*/", "comment") - 1
-			}
-		case '{':
-			depth++
-		case '}':
-			if depth--; depth == 0 {
-				l.rest.offset = i + 1
-				l.next()
-				return
-			}
+		first = min(first, next[k])
+	}
+	return first
+}
+
+// skipBody moves past the brace that closes the current one, making no tokens.
+func (l *lexer) skipBody(marks *markFinder) {
+	src := l.src
+	for i, depth := l.rest.offset, 1; depth > 0; l.rest.offset = i {
+		mark := marks.from(src, i)
+		if mark == len(src) {
+			l.fail("this function's body is never closed")
+		}
+		l.countLines(i, mark)
+		switch {
+		case strings.IndexByte(src[max(i, l.rest.lineStart):mark], ';') >= 0:
+			i = lineEnd(src, mark)
+		case src[mark] == '"':
+			i = l.skipTo(mark, 1, `"`, "string")
+		case strings.HasPrefix(src[mark:], "/*"):
+			i = l.skipTo(mark, 2, "*/", "comment")
+		case src[mark] == '{':
+			i, depth = mark+1, depth+1
+		case src[mark] == '}':
+			i, depth = mark+1, depth-1
+		default:
+			i = mark + 1
 		}
 	}
-	l.fail("this function's body is never closed")
+	l.next()
 }
 
 func (l *lexer) accept(kind tokenKind) bool {

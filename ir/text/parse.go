@@ -44,7 +44,7 @@ type symbols struct {
 // body is a function whose text has been skipped.
 type body struct {
 	f          *ir.Func
-	params     []paramName
+	params     []symbolName
 	start      place
 	size       int
 	err        error
@@ -57,6 +57,7 @@ type parser struct {
 	*symbols
 	locals
 	depth      int
+	marks      markFinder
 	attrSets   map[string]ir.AttrSet // by their source text
 	attrBuf    ir.AttrSet
 	mayDeclare bool

@@ -29,7 +29,6 @@ type locals struct {
 
 	result    symbolName // of the instruction being read
 	hasResult bool
-	start     place
 	args      []ir.Value
 	targets   []ir.Block
 	argTypes  []ir.Type
@@ -76,6 +75,15 @@ func (p *parser) slot(name *symbolName) *local {
 		p.named[key], p.slots = i, table.Grown(p.slots, i+1)
 	}
 	return &p.slots[i]
+}
+
+// tokenSlot is slot for the current token. It spares most operands the making of a symbolName.
+func (p *parser) tokenSlot() *local {
+	if n, ok := p.number(); ok && n < uint64(len(p.numbered)) {
+		return &p.numbered[n]
+	}
+	name := p.peekName()
+	return p.slot(&name)
 }
 
 // define returns the entry for a definition; one with no name takes the next number.
@@ -152,19 +160,19 @@ func (p *parser) emit(op ir.Op, t ir.Type, args ...ir.Value) (v ir.Value) {
 	f := p.f
 	if t == ir.Void {
 		if p.hasResult {
-			p.failAt(p.start, "an instruction with no result cannot have a name")
+			p.failAt(p.result.at, "an instruction with no result cannot have a name")
 		}
 		v = f.New(op, t, args...)
 	} else {
 		l := p.define(&p.result)
 		switch v = l.value; {
 		case l.block != 0:
-			p.failAt(p.start, "this value was used as a label")
+			p.failAt(p.result.at, "this value was used as a label")
 		case v == 0:
 			v = f.New(op, t, args...)
 			l.value = v
 		case f.Type(v) != t:
-			p.failAt(p.start, "this value has type %s, but was used as %s", p.typeName(t), p.typeName(f.Type(v)))
+			p.failAt(p.result.at, "this value has type %s, but was used as %s", p.typeName(t), p.typeName(f.Type(v)))
 		default:
 			f.Rewrite(v, op, args...)
 		}
@@ -173,7 +181,7 @@ func (p *parser) emit(op ir.Op, t ir.Type, args ...ir.Value) (v ir.Value) {
 		}
 	}
 	in := f.Inst(v)
-	in.Line, in.Col = uint32(p.start.line), uint16(min(p.start.offset-p.start.lineStart+1, math.MaxUint16))
+	in.Line, in.Col = uint32(p.result.at.line), uint16(min(p.result.at.offset-p.result.at.lineStart+1, math.MaxUint16))
 	return v
 }
 
@@ -182,13 +190,12 @@ func (p *parser) value(t ir.Type) ir.Value {
 	f := p.f
 	switch p.kind {
 	case tokLocal:
-		name := p.peekName()
-		l := p.slot(&name)
+		l := p.tokenSlot()
 		switch {
 		case l.block != 0:
 			p.fail("%s is a label, not a value", p.spelling(p.at))
 		case l.value == 0:
-			l.value, p.forward = f.New(ir.Invalid, t), append(p.forward, name)
+			l.value, p.forward = f.New(ir.Invalid, t), append(p.forward, p.peekName())
 		case f.Type(l.value) != t:
 			p.fail("%s has type %s, not %s", p.spelling(p.at), p.typeName(f.Type(l.value)), p.typeName(t))
 		}
@@ -218,14 +225,14 @@ func (p *parser) blockName() ir.Block {
 	if p.kind != tokLocal {
 		p.expected("a label")
 	}
-	name := p.takeName()
-	l := p.slot(&name)
+	l := p.tokenSlot()
 	if l.value != 0 {
-		p.failAt(name.at, "%s is a value, not a label", p.spelling(name.at))
+		p.fail("%s is a value, not a label", p.spelling(p.at))
 	}
 	if l.block == 0 {
-		l.block, p.forward = p.f.NewBlock(), append(p.forward, name)
+		l.block, p.forward = p.f.NewBlock(), append(p.forward, p.peekName())
 	}
+	p.next()
 	return l.block
 }
 

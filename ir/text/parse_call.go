@@ -189,7 +189,7 @@ func (p *parser) upgradeArguments(op ir.Op) {
 func (p *parser) debugCall() {
 	record := ir.DebugRecord{Kind: strings.TrimPrefix(p.take(tokGlobal, ""), debugIntrinsics)}
 	if !slices.Contains([]string{"value", "declare", "assign", "label"}, record.Kind) {
-		p.failAt(p.start, "intrinsic %s is not supported", excerpt(debugIntrinsics+record.Kind))
+		p.failAt(p.result.at, "intrinsic %s is not supported", excerpt(debugIntrinsics+record.Kind))
 	}
 	for p.expect('('); p.more(record.Args == nil, ')'); {
 		p.expectWord("metadata")

@@ -14,8 +14,6 @@ type symbolName struct {
 	at       place
 }
 
-type paramName = symbolName
-
 // peekName returns the name in the current token.
 func (l *lexer) peekName() symbolName {
 	if n, ok := l.number(); ok {
@@ -270,18 +268,18 @@ func (p *parser) functionHeader() {
 		p.expected("'{'")
 	}
 	start := p.rest
-	p.skipBody()
+	p.skipBody(&p.marks)
 	p.bodies = append(p.bodies, body{f: f, params: names, start: start, size: p.prev - start.offset})
 }
 
-func (p *parser) parameters(attrs *ir.Attrs) (types []ir.Type, names []paramName, variadic bool) {
+func (p *parser) parameters(attrs *ir.Attrs) (types []ir.Type, names []symbolName, variadic bool) {
 	p.expect('(')
 	for p.more(len(types) == 0, ')') {
 		if p.acceptWord("...") {
 			p.expect(')')
 			return types, names, true
 		}
-		name := paramName{at: p.at}
+		name := symbolName{at: p.at}
 		types = append(types, p.argumentType())
 		attrs.Params = append(attrs.Params, p.valueAttrs())
 		if p.kind == tokLocal {

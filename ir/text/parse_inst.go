@@ -84,9 +84,13 @@ func (p *parser) flags(op ir.Op) (flags ir.Flags) {
 
 // instruction reads one instruction. It returns 0 for one that became a debug record.
 func (p *parser) instruction() ir.Value {
-	p.start, p.hasResult, p.result = p.at, p.kind == tokLocal, symbolName{at: p.at}
-	if p.hasResult {
-		p.result = p.takeName()
+	name := &p.result
+	name.at, name.text, name.numbered = p.at, "", false
+	if p.hasResult = p.kind == tokLocal; p.hasResult {
+		if name.number, name.numbered = p.number(); !name.numbered {
+			name.text = p.text
+		}
+		p.next()
 		p.expect('=')
 	}
 	var flags ir.Flags
@@ -176,7 +180,7 @@ func (p *parser) operands(op ir.Op, atomic bool) ir.Value {
 	case ir.ShuffleVector:
 		y, mask := p.nextValue(), p.nextValue()
 		if !t.IsVector() {
-			p.failAt(p.start, "shufflevector takes vectors, not %s", p.typeName(t))
+			p.failAt(p.result.at, "shufflevector takes vectors, not %s", p.typeName(t))
 		}
 		return p.emit(op, f.Type(mask).WithElem(t.Elem()), x, y, mask)
 	case ir.VAArg:
@@ -373,7 +377,8 @@ func (p *parser) scope() ir.Scope {
 		return ir.SystemScope
 	}
 	p.expect('(')
-	at, name := p.at, p.take(tokString, "a scope name")
+	at := p.at
+	name := p.take(tokString, "a scope name")
 	scope, ok := ir.LookupScope(name)
 	if !ok {
 		p.failAt(at, "AMDGPU has no synchronization scope %s", excerpt(name))

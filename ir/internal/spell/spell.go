@@ -1,12 +1,17 @@
 // Package spell writes names and strings as LLVM's text form has them.
 package spell
 
-// IsNameByte reports whether c may stand in a name without quotes.
-func IsNameByte(c byte) bool {
-	const low = 1<<'$' | 1<<'-' | 1<<'.' | 0x3ff<<'0'
-	const high = (1<<26-1)<<('A'-64) | 1<<('_'-64) | (1<<26-1)<<('a'-64)
-	return (uint64(low)>>c|uint64(high)>>(c-64))&1 != 0
+var nameBytes = [256]bool{
+	'$': true, '-': true, '.': true, '_': true,
+	'0': true, true, true, true, true, true, true, true, true, true,
+	'A': true, true, true, true, true, true, true, true, true, true, true, true, true,
+	'N': true, true, true, true, true, true, true, true, true, true, true, true, true,
+	'a': true, true, true, true, true, true, true, true, true, true, true, true, true,
+	'n': true, true, true, true, true, true, true, true, true, true, true, true, true,
 }
+
+// IsNameByte reports whether c may stand in a name without quotes.
+func IsNameByte(c byte) bool { return nameBytes[c] }
 
 // Name appends a name, in quotes if it needs them.
 func Name(b []byte, name string) []byte {
