@@ -219,6 +219,32 @@ const (
 	AMDCvtScaleF32Pk16BF6BF16
 	AMDCvtScaleF32SRPk16BF6BF16
 
+	// The back end's own operations, which appear only in legalized IR.
+	Part            // dwords of a value, from an index; also changes the type of one register
+	Join            // the value made of its operands' dwords
+	Pack16          // the low halves of two dwords, as one
+	MulHiU          // high half of an unsigned product
+	MulHiS          // high half of a signed product
+	MulWideU        // whole unsigned product of two dwords
+	MulWideS        // whole signed product of two dwords
+	LeadingZeros    // or -1 for zero
+	TrailingZeros   // or -1 for zero
+	FDivExact       // correctly rounded division
+	DivScaleValue   // the first result of llvm.amdgcn.div.scale
+	DivScaleFlag    // its second
+	MixedMul        // a 16-bit float times a float, rounded to 16 bits
+	LaneCopy        // a uniform value, kept for each lane
+	ScalarInput     // one of the inputs that mir.Inputs names
+	VectorInput     // the register that holds a work-item id
+	ScalarRegister  // an SGPR at the function's entry, or a special register
+	VectorRegister  // a VGPR at the function's entry
+	SymbolAddress   // of a global
+	FrameBase       // the private address of the frame, which has this size
+	StackPointer    // the private address of the stack's free space
+	SetStackPointer // moves it
+	RawCall         // target, then pairs of a register and its value; the result is v0 and up
+	Results         // pairs of a register and its value, directly before ret
+
 	endTargetOps
 )
 
@@ -440,4 +466,29 @@ var targetIntrinsics = [endTargetOps]opInfo{
 	AMDCvtScaleF32SRPk16BF6F16:  {"llvm.amdgcn.cvt.scalef32.sr.pk16.bf6.f16", "v3i32: v16f16 i32 f32", Pure},
 	AMDCvtScaleF32Pk16BF6BF16:   {"llvm.amdgcn.cvt.scalef32.pk16.bf6.bf16", "v3i32: v16bf16 f32", Pure},
 	AMDCvtScaleF32SRPk16BF6BF16: {"llvm.amdgcn.cvt.scalef32.sr.pk16.bf6.bf16", "v3i32: v16bf16 i32 f32", Pure},
+
+	Part:            {"wavepipe.part", "A: A #i32", Pure},
+	Join:            {"wavepipe.join", "A: ...", Pure},
+	Pack16:          {"wavepipe.pack16", "i32: i32 i32", Pure},
+	MulHiU:          {"wavepipe.mulhi.u", "i32: i32 i32", Commutes},
+	MulHiS:          {"wavepipe.mulhi.s", "i32: i32 i32", Commutes},
+	MulWideU:        {"wavepipe.mulwide.u", "i64: i32 i32", Commutes},
+	MulWideS:        {"wavepipe.mulwide.s", "i64: i32 i32", Commutes},
+	LeadingZeros:    {"wavepipe.leading.zeros", "i32: i32", Pure},
+	TrailingZeros:   {"wavepipe.trailing.zeros", "i32: i32", Pure},
+	FDivExact:       {"wavepipe.fdiv.exact", "F: 0 0", Pure},
+	DivScaleValue:   {"wavepipe.div.scale.value", "F: 0 0 0", Pure},
+	DivScaleFlag:    {"wavepipe.div.scale.flag", "i1: F 0 0", Pure},
+	MixedMul:        {"wavepipe.mixed.mul", "F: 0 f32", Pure},
+	LaneCopy:        {"wavepipe.lane.copy", "A: 0", Divergent},
+	ScalarInput:     {"wavepipe.scalar.input", "A: #i32", Uniform},
+	VectorInput:     {"wavepipe.vector.input", "i32: #i32", Divergent},
+	ScalarRegister:  {"wavepipe.scalar.register", "A: #i32", Uniform},
+	VectorRegister:  {"wavepipe.vector.register", "i32: #i32", Divergent},
+	SymbolAddress:   {"wavepipe.symbol.address", "i64: P", Uniform},
+	FrameBase:       {"wavepipe.frame.base", "i32: #i32", Uniform},
+	StackPointer:    {"wavepipe.stack.pointer", "i32:", Reads | Uniform},
+	SetStackPointer: {"wavepipe.set.stack.pointer", "void: i32", Writes | SideEffects},
+	RawCall:         {"wavepipe.call", "A: ...", Reads | Writes | SideEffects | Convergent | Divergent},
+	Results:         {"wavepipe.results", "void: ...", SideEffects},
 }

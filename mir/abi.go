@@ -15,6 +15,8 @@ type ABI struct {
 	UserSGPRs int
 	// InputSGPRs and InputVGPRs count all registers that an entry point finds filled.
 	InputSGPRs, InputVGPRs int
+	// PixelInputs has a bit for each of a pixel shader's interpolation inputs that is given a register.
+	PixelInputs uint32
 	// LDS is the bytes of local memory that an entry point needs, without the dynamic part.
 	LDS int
 	// MaxSGPRs and MaxVGPRs are the register budget; the allocator uses registers below them.

@@ -9,7 +9,7 @@ type Properties uint32
 const (
 	// MemoryLaidOut: every LDS variable has its address.
 	MemoryLaidOut Properties = 1 << iota
-	// ABILowered: kernel arguments are loads and allocas are offsets in the frame.
+	// ABILowered: kernel arguments are loads.
 	ABILowered
 	// Expanded: no operation is left that needs control flow of its own.
 	Expanded

@@ -33,11 +33,11 @@ func (l *lowering) initFlatScratch(init, offset mir.Operand) {
 	first := len(l.out)
 	switch {
 	case t.Has(isa.FlatScratchBySetreg):
-		const flatScratchLo, flatScratchHi, wholeRegister = 20, 21, 31 << 11
+		whole := func(id uint8) mir.Operand { return mir.Imm(uint32(isa.Hwreg{ID: id, Width: 32}.Pack())) }
 		l.emit(isa.SAddU32, lo, lo, offset)
 		l.emit(isa.SAddcU32, hi, hi, mir.Imm(0))
-		l.emit(isa.SSetregB32, mir.Imm(flatScratchLo|wholeRegister), lo)
-		l.emit(isa.SSetregB32, mir.Imm(flatScratchHi|wholeRegister), hi)
+		l.emit(isa.SSetregB32, whole(isa.HwregFlatScratchLo), lo)
+		l.emit(isa.SSetregB32, whole(isa.HwregFlatScratchHi), hi)
 	case t.Has(isa.FlatScratchIsPointer):
 		l.emit(isa.SAddU32, sgpr(isa.FlatScratch), lo, offset)
 		l.emit(isa.SAddcU32, sgpr(isa.FlatScratchHi), hi, mir.Imm(0))

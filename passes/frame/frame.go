@@ -88,7 +88,7 @@ func (l *lowering) lower(in *mir.Inst, rest []*mir.Inst) {
 		l.flags = mir.Terminator
 		l.emit(isa.SSetpcB64, append([]mir.Operand{mir.Phys(mir.ReturnAddress, 2)}, in.Args...)...)
 	case in.Op == mir.Return && len(in.Args) == 0:
-		l.emit(isa.SEndpgm, mir.Imm(0))
+		l.emit(isa.SEndpgm)
 	default: // including the return of a shader's results, which runs on into the next part
 		l.out = append(l.out, in)
 	}

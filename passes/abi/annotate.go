@@ -1,0 +1,205 @@
+package abi
+
+import (
+	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/callconv"
+	"github.com/wavepipe/wavepipe/passes/internal/mark"
+	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/pipeline/analysis"
+)
+
+// Each pointer is traced to the object it points into: a noalias argument, an alloca, an LDS
+// variable, or the one object that stands for all other arguments and globals. The scalar cache does
+// not see vector stores, so a load may use it only if no write to its object can have come before.
+var annotateMemory = &pipeline.Pass{
+	Name:      "annotate-memory",
+	Doc:       "note which object each access touches, and which loads of an entry point no store precedes",
+	Precedes:  mir.ABILowered,
+	Optional:  true,
+	Preserves: analysis.Graphs,
+	Func: func(c *pipeline.Context, f *ir.Func) error {
+		a := pipeline.Scratch[annotator](c)
+		a.c, a.f = c, f
+		if a.traceObjects() && callconv.RoleOf(f) != mir.Callable {
+			a.markLoads()
+		}
+		return nil
+	},
+}
+
+// Objects are numbered from firstObject. The lattice runs from untraced through an object to unknown.
+const (
+	untraced    uint8 = 0
+	outside     uint8 = 1
+	firstObject uint8 = 2
+	unknown     uint8 = 255
+)
+
+type annotator struct {
+	c       *pipeline.Context
+	f       *ir.Func
+	objects []uint8
+	next    uint8
+	written []objectSet // by block, at its end
+}
+
+// objectSet has a bit for each object; high numbers share bits.
+type objectSet uint64
+
+func setOf(object uint8) objectSet {
+	if object == 0 {
+		return ^objectSet(0)
+	}
+	return 1 << (object % 64)
+}
+
+func (a *annotator) fresh() uint8 {
+	if a.next < unknown {
+		a.next++
+		return a.next - 1
+	}
+	return unknown
+}
+
+// traceObjects labels the function's accesses, and reports whether it has any.
+func (a *annotator) traceObjects() (found bool) {
+	f := a.f
+	a.objects, a.next = table.Sized(a.objects, f.NumValues()), firstObject
+	for i, p := range f.Params {
+		if a.objects[p] = outside; f.Attrs.Param(i).Has(ir.AttrNoAlias) {
+			a.objects[p] = a.fresh()
+		}
+	}
+	g := analysis.CFG.Of(a.c)
+	order, cyclic := g.RPO, g.NumLoops() > 0 || g.Irreducible
+	for again := true; again; {
+		again = false
+		for _, b := range order {
+			for _, v := range f.Insts(b) {
+				if f.Type(v).IsPtr() {
+					object := a.trace(v)
+					again = again || cyclic && object != a.objects[v]
+					a.objects[v] = object
+				}
+			}
+		}
+	}
+	for _, b := range order {
+		for _, v := range f.Insts(b) {
+			if address := mark.Address(&f.Body, v); address != 0 {
+				found = true
+				mark.SetObject(f.Inst(v), a.objectOf(address)%unknown)
+			}
+		}
+	}
+	return found
+}
+
+func (a *annotator) objectOf(v ir.Value) uint8 {
+	if a.objects[v] == untraced && a.f.Op(v).IsConst() {
+		a.objects[v] = a.trace(v)
+	}
+	return a.objects[v]
+}
+
+func (a *annotator) trace(v ir.Value) uint8 {
+	f, op := a.f, a.f.Op(v)
+	if op == ir.ConstExpr {
+		if op = f.Inst(v).ExprOp(); f.Inst(v).Flags&mark.Variable != 0 {
+			return a.fresh()
+		}
+	}
+	switch op {
+	case ir.Alloca:
+		if a.objects[v] != untraced {
+			return a.objects[v]
+		}
+		return a.fresh()
+	case ir.GlobalAddr:
+		return outside
+	case ir.GEP, ir.AddrSpaceCast, ir.BitCast:
+		return a.objectOf(f.Arg(v, 0))
+	case ir.Phi, ir.Select:
+		object := untraced
+		for _, arg := range f.Args(v) {
+			if next := a.objectOf(arg); !f.Type(arg).IsPtr() || next == untraced || next == object {
+				continue
+			} else if object == untraced {
+				object = next
+			} else {
+				return unknown
+			}
+		}
+		return object
+	}
+	return unknown
+}
+
+func mayBeGlobal(pointer ir.Type) bool {
+	return pointer.AddrSpace() != ir.LocalSpace && pointer.AddrSpace() != ir.PrivateSpace
+}
+
+// clobbers returns the objects in global memory that may have changed once v has run.
+// An acquire within the work-group can show what other waves wrote anywhere in the kernel.
+func (a *annotator) clobbers(v ir.Value, anywhere objectSet) objectSet {
+	f, in := a.f, a.f.Inst(v)
+	var set objectSet
+	switch in.Op {
+	case ir.Load, ir.Store, ir.AtomicRMW, ir.CmpXchg, ir.Fence:
+		if order := in.Ordering(); order == ir.Acquire || order >= ir.AcqRel || in.Op == ir.CmpXchg && in.FailureOrdering() > ir.Monotonic {
+			if set = anywhere; in.Scope().Level() < ir.WorkgroupScope {
+				return setOf(0)
+			}
+		}
+		if in.Op != ir.Load && in.Op != ir.Fence && mayBeGlobal(f.Type(mark.Address(&f.Body, v))) {
+			set |= setOf(mark.Object(in))
+		}
+	case ir.Memcpy, ir.MemcpyInline, ir.Memmove, ir.Memset, ir.MemsetInline:
+		if mayBeGlobal(f.Type(f.Arg(v, 0))) {
+			return setOf(a.objectOf(f.Arg(v, 0)) % unknown)
+		}
+	case ir.AMDSBarrier, ir.AMDSBarrierSignal, ir.AMDSBarrierWait, ir.AMDWaveBarrier:
+		return anywhere
+	case ir.LifetimeStart, ir.LifetimeEnd, ir.NoAliasScopeDecl, ir.Assume:
+	default:
+		if in.Op >= ir.VAArg && f.Effects(v)&ir.Writes != 0 {
+			return setOf(0)
+		}
+	}
+	return set
+}
+
+func (a *annotator) markLoads() {
+	f, g := a.f, analysis.CFG.Of(a.c)
+	var anywhere objectSet
+	for _, b := range g.RPO {
+		for _, v := range f.Insts(b) {
+			anywhere |= a.clobbers(v, 0)
+		}
+	}
+	a.written = table.Sized(a.written, f.NumBlocks())
+	for again := true; again; {
+		again = false
+		for _, b := range g.RPO {
+			var written objectSet
+			for _, p := range g.Preds(b) {
+				written |= a.written[p]
+			}
+			for _, v := range f.Insts(b) {
+				if in := f.Inst(v); in.Op == ir.Load && f.Type(f.Arg(v, 0)).AddrSpace() == ir.GlobalSpace {
+					in.Flags &^= mark.Unclobbered
+					if object := setOf(mark.Object(in)); anywhere&object == 0 {
+						in.Flags |= mark.Unclobbered | mark.Invariant
+					} else if written&object == 0 {
+						in.Flags |= mark.Unclobbered
+					}
+				}
+				written |= a.clobbers(v, anywhere)
+			}
+			again = again || written != a.written[b]
+			a.written[b] = written
+		}
+	}
+}

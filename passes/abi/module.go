@@ -1,0 +1,8 @@
+// Package abi settles how a function meets its surroundings: where its LDS variables and
+// kernel arguments lie, which implicit inputs it needs, and which memory it leaves alone.
+package abi
+
+import "github.com/wavepipe/wavepipe/pipeline"
+
+// Module offers lower-lds, infer-inputs, annotate-memory and kernel-abi.
+var Module = pipeline.Offer(lowerLDS, inferInputs, annotateMemory, kernelABI)
