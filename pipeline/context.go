@@ -37,10 +37,23 @@ const (
 	Mesa3D
 )
 
+// FileType is the kind of output.
+type FileType uint8
+
+// A CodeObject is linked and ready to load; NoFile does all the work and writes nothing.
+const (
+	Assembly FileType = iota
+	Object
+	CodeObject
+	NoFile
+)
+
 // Env is what holds for a whole compile.
 type Env struct {
 	OS                OS
+	Triple            string
 	CodeObjectVersion int // 5 or 6
+	FileType          FileType
 	// VerifyMachine asks passes to check their own work where the machine verifier cannot.
 	VerifyMachine bool
 }

@@ -9,8 +9,8 @@ import (
 )
 
 // Pass is all that a pipeline knows of a transformation. It is immutable and shared by all
-// workers; whatever a run needs to keep goes in Scratch. Exactly one of Module, Func, Select
-// and Machine is set.
+// workers; whatever a run needs to keep goes in Scratch. Exactly one of Module, Func, Select,
+// Machine and Emit is set.
 type Pass struct {
 	Name    string
 	Doc     string // one line
@@ -33,6 +33,17 @@ type Pass struct {
 	Select func(*Context, *ir.Func, *mir.Func) error
 	// Machine runs on each machine function, side by side.
 	Machine func(*Context, *mir.Func) error
+	// Emit ends a pipeline. It is called once, before any function reaches it.
+	Emit func(*Context, *ir.Module) (Emitter, error)
+}
+
+// Emitter turns a module's machine functions into the output file.
+type Emitter interface {
+	// Func takes the function at an index of the module's Funcs. Calls come side by side,
+	// and the function's storage is reused when the call returns.
+	Func(c *Context, index int, f *mir.Func) error
+	// Finish returns the file.
+	Finish(c *Context) ([]byte, error)
 }
 
 // Option is a setting that a pipeline gives one use of a pass, as in schedule<strategy=latency>.
