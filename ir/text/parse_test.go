@@ -46,6 +46,7 @@ func TestErrors(t *testing.T) {
 		{"@g = global i32 ptrtoint (i64 1 to i32)", "1:0", "converts a pointer"},
 		{"@a = alias i8, ptr @b\n@b = alias i8, ptr @a", "1:0", "must lead to a variable"},
 		{"%a = type { %b }\n%b = type { %a }", "2:13", "contains itself"},
+		{`%a = type target("t", [1 x target("t")])`, "1:40", "cannot be a nested type"},
 		{"!0 = !{!1}", "1:8", "!1 is not defined"},
 		{"attributes #0 = { nounwound }", "1:19", "expected an attribute"},
 		{"define amdgpu_kernel i32 @k() {\nret i32 0\n}", "1:0", "a kernel must return void"},

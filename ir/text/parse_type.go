@@ -275,9 +275,14 @@ func (p *parser) targetType() ir.Type {
 	for p.more(false, ')') {
 		if _, ok := p.number(); ok && p.kind == tokWord {
 			ints = append(ints, uint32(p.unsigned("a number", math.MaxUint32)))
-		} else {
-			types = append(types, p.anyType())
+			continue
 		}
+		// Through type aliases, nested target types could print exponentially longer than they are written.
+		t := p.anyType()
+		if p.m.Types.Depth(t) > 1 {
+			p.fail("the parameter of a target type cannot be a nested type")
+		}
+		types = append(types, t)
 	}
 	return p.m.Types.Target(name, types, ints)
 }

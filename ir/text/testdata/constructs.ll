@@ -8,6 +8,7 @@ module asm ".set answer, 42"
 %"in ner" = type { double, <3 x float> }
 %packed = type <{ i8, i32 }>
 %handle = type opaque
+%0 = type { i1 }
 
 $group = comdat any
 $inline = comdat any
@@ -20,6 +21,7 @@ $inline = comdat any
 @links = addrspace(1) global { ptr, ptr addrspace(1), i64 } { ptr @callee, ptr addrspace(1) getelementptr inbounds nuw (i8, ptr addrspace(1) @"later\0Aon", i64 4), i64 add (i64 ptrtoint (ptr addrspace(1) @words to i64), i64 8) }
 @"later\0Aon" = weak_odr hidden addrspace(1) global %packed <{ i8 1, i32 2 }> #1
 @lds = internal addrspace(3) global [64 x %outer] poison
+@flag = addrspace(3) global %0 undef
 @dynamic = external dso_local addrspace(3) global [0 x i32]
 @unknown = extern_weak addrspace(1) global %handle
 @tls = thread_local(initialexec) addrspace(1) global {} {}
