@@ -317,6 +317,6 @@ func gfx1250() Chip {
 	c.Features.remove(WGPs, DeallocNeedsNop)
 	c.Features.add(CUMode, FlatSAddr, ScaleOffset, GloballyAddressableScratch, WideBufferRecords, Clusters,
 		KernargPreload, AlignedVGPRs, VGPRMSB, XnackSupport, Xnack, SramEccSupport, SramEcc, Literal64, DPP64,
-		HasVOPD3, WMMAReuse, XCnt, NonVolatileBit, ReleaseNeedsWriteback)
+		HasVOPD3, WMMAReuse, PackedF32ScalarLow, XCnt, NonVolatileBit, ReleaseNeedsWriteback)
 	return c
 }

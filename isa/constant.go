@@ -78,6 +78,8 @@ func (t *Target) constantType(typ Type) Type {
 
 func (t *Target) inlineCode(bits uint64, typ Type) (uint32, bool) {
 	switch n := signExtend(bits, typ); {
+	case typ == F16 && !t.Has(Insts16Bit):
+		return 0, false
 	case n >= 0 && n <= 64:
 		return srcZero + uint32(n), true
 	case n >= -16 && n < 0:

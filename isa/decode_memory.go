@@ -88,7 +88,7 @@ func (d *decoder) vectorMemoryOperands() {
 				*a = d.source(i, code)
 			}
 		case o.Field != FieldDst || hasDst:
-			*a = R(file+Reg(code), int(o.Size))
+			*a = R(file+Reg(code), d.t.OperandSize(in.Op, i))
 		}
 	}
 }

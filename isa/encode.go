@@ -148,8 +148,10 @@ func (e *encoder) scalar() {
 	for i := range e.info.Operands {
 		o, a := &e.info.Operands[i], &e.in.Args[i]
 		e.require(a.Mods&^Lit == 0, errModifier)
+		e.require(i > 0 || a.Reg == Null || !waitsOnRegister(e.in.Op) || e.t.Family < GFX11, errKind)
 		if o.May&MayField == 0 {
 			e.slots[o.Field] = e.operand(i, o.May)
+			e.require(!takesOnlyM0(e.in.Op) || o.Field == FieldDst || a.Reg == M0 || e.slots[o.Field] < srcLiteral64 && a.Kind == Immediate, errKind)
 			continue
 		}
 		e.require(a.Kind == Immediate || a.Kind == Symbol && o.May&MayLabel != 0, errKind)
@@ -157,6 +159,16 @@ func (e *encoder) scalar() {
 		e.slots[o.Field] = uint32(a.Imm)
 	}
 	e.pack(e.info.Format, e.form.code)
+}
+
+// waitsOnRegister reports whether an operation is a wait whose count is a register plus a constant.
+func waitsOnRegister(op Op) bool {
+	return op == SWaitcntVscnt || op == SWaitcntVmcnt || op == SWaitcntExpcnt || op == SWaitcntLgkmcnt
+}
+
+// takesOnlyM0 reports whether an operation names a barrier, which it does by m0 or an inline constant.
+func takesOnlyM0(op Op) bool {
+	return op == SBarrierSignal || op == SBarrierSignalIsfirst || op == SBarrierInit || op == SBarrierJoin || op == SGetBarrierState
 }
 
 // operand returns the 9-bit source code of operand i, which must be in one of the classes.
@@ -168,7 +180,7 @@ func (e *encoder) operand(i int, may Class) uint32 {
 		return 0
 	case Register:
 		size := int(o.Size)
-		if size == 0 || e.info.Is(WMMA) {
+		if size == 0 || e.info.Is(WMMA|Transpose) {
 			size = e.t.OperandSize(e.in.Op, i)
 		}
 		e.require(int(a.Size) == size || size == 0 && a.Size != 0 || a.Reg == Null, errSize)
@@ -189,7 +201,8 @@ func (e *encoder) register(a *Operand, may Class, field Field) uint32 {
 		e.require(may&MayVGPR != 0, errKind)
 	default:
 		isSource := field >= FieldSrc0 && field <= FieldSrc2 || field >= FieldScaleA
-		e.require(may&MaySGPR != 0 && (isSource || !a.Reg.isReadOnly()), errKind)
+		e.require(may&MaySGPR != 0 && (may&MayInline != 0 || !a.Reg.isReadOnly()), errKind)
+		e.require(field != FieldSAddr || a.Reg != Null, errKind)
 		if isSource {
 			e.readScalar(a.Reg, a.Size)
 		}
@@ -240,6 +253,7 @@ func (e *encoder) constant(a *Operand, o *OperandInfo, may Class) uint32 {
 		e.require(may&MayInline != 0, errKind)
 		e.fail(errLiteral)
 	}
+	e.require(typ != F64 || a.Mods&(Neg|Abs) == 0, errModifier) // assemblers cannot read that back
 	value, dwords, code := a.Imm, 2, uint32(srcLiteral64)
 	if !e.t.isWideLiteral(a, typ, e.enc) && (o.Field != FieldLiteral || !typ.Is64()) {
 		word, ok := literal32(a.Imm, typ)

@@ -4,7 +4,8 @@ func (e *encoder) memory() {
 	in := e.in
 	e.require(in.Ctrl == 0 && in.Omod == 0 && in.Sel == 0 && in.Flags&^e.memoryFlags() == 0, errAttribute)
 	e.require(in.Offset1 == 0 || e.info.Is(TwoAddr), errOffset)
-	e.require(in.Offset == 0 || len(e.info.Operands) > 0 && e.t.OffsetFits(in.Op, int64(in.Offset)), errOffset)
+	hasOffset := e.info.Is(Load|Store) || e.info.Is(LDS) && e.info.Defs > 0
+	e.require(in.Offset == 0 || hasOffset && e.t.OffsetFits(in.Op, int64(in.Offset)), errOffset)
 	for i := range e.info.Operands {
 		e.require(in.Args[i].Mods == 0, errModifier)
 	}
@@ -28,7 +29,7 @@ func (e *encoder) memory() {
 func (e *encoder) memoryFlags() AttrFlags {
 	only := func(f Feature, flags AttrFlags) AttrFlags { return flags * AttrFlags(bit(e.t.Has(f))) }
 	switch {
-	case len(e.info.Operands) == 0:
+	case !e.info.Is(Load | Store):
 		return 0
 	case e.info.Format == FormatDS:
 		return only(GDS, AttrGDS)
@@ -56,7 +57,7 @@ func (t *Target) CacheBits(op Op) CachePolicy {
 		return 0
 	case info.Is(SMEM):
 		bits = GLC | DLC*CachePolicy(bit(t.Has(CacheDLC)))
-	case t.Has(CacheDLC):
+	case t.Has(CacheDLC) && (t.Family != GFX10 || !info.Is(Atomic)):
 		bits |= DLC
 	case t.Has(CacheSCBits):
 		bits |= SC1
@@ -84,11 +85,12 @@ func (e *encoder) cachePolicy() {
 	s, c := &e.slots, uint32(e.in.Cache)|bit(e.in.returns(e.info))
 	s[slotGLC], s[slotSLC], s[slotDLC], s[slotSC1] = c, c>>1, c>>2, c>>4
 	s[slotTH], s[slotScope], s[slotNV] = c, c>>3, c>>5
-	if hint := CachePolicy(c) & THMask; hint > THLastUse && e.t.Has(ScopedCache) {
+	if hint := CachePolicy(c) & THMask; hint >= THLastUse && e.t.Has(ScopedCache) {
 		_, name := hintName(e.info, hint, e.in.Cache&ScopeMask)
-		e.require(name != "", errCache)
+		e.require(name != "" && (name != "NT_RETURN" || e.in.Cache&ScopeMask != ScopeSystem), errCache)
 	}
 	e.require(e.form.flags&mustReturn == 0 || e.in.returns(e.info), errMissing)
+	e.require(e.form.flags&mayReturn != 0 || !e.in.returns(e.info), errExtra)
 }
 
 func (e *encoder) smem() {
@@ -104,6 +106,7 @@ func (e *encoder) smem() {
 	hasSOffset := in.Args[2].Kind != None
 	if hasSOffset {
 		s[slotSOffset] = e.operand(2, MaySGPR)
+		e.require(in.Args[2].Reg&^1 != Exec, errKind)
 	} else if e.t.Has(NullReg) {
 		s[slotSOffset] = uint32(e.t.regCodes[Null])
 	}
@@ -175,7 +178,7 @@ func (e *encoder) flat() {
 	addressSize := e.vectorMemoryOperands()
 	saddr := &e.in.Args[len(e.info.Operands)-1]
 	hasSAddr, hasAddr := saddr.Kind != None, addressSize != 0
-	e.require(!hasSAddr || saddr.Reg != Null && saddr.Reg != ExecHi, errKind)
+	e.require(!hasSAddr || saddr.Reg&^1 != Exec, errKind)
 	e.require(s[slotScaleOffset] == 0 || addressSize == 1, errAddress)
 	if !e.info.Is(Scratch) {
 		e.require(!hasSAddr || e.info.Is(Global) || t.Has(FlatSAddr), errAddress)

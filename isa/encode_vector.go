@@ -10,6 +10,9 @@ func (e *encoder) vector() {
 		e.vector32()
 	}
 	e.checkConstantBus()
+	if dst := in.Args[0].Reg; e.info.Defs > 0 && e.info.Operands[0].May == MaySGPR && e.info.Operands[0].Field == FieldDst {
+		e.require(dst != M0 && (dst&^1 != Exec || !e.info.Is(Trans)), errKind)
+	}
 	if e.info.Is(EarlyClobber) {
 		for i := 1; i < len(e.info.Operands); i++ {
 			e.require(!overlap(&in.Args[0], &in.Args[i]), errOverlap)
@@ -23,7 +26,7 @@ func overlap(a, b *Operand) bool {
 
 func (e *encoder) checkConstantBus() {
 	if e.info.Is(ReadsVCC) {
-		e.readScalar(VCC, uint8(e.t.MaskSize()))
+		e.readScalar(VCC, 2) // LLVM counts it apart from a vcc_lo that is named
 	}
 	if e.info.Is(ReadsM0) {
 		e.readScalar(M0, 1)
@@ -40,7 +43,7 @@ func (e *encoder) omitted(i int) bool {
 	if e.info.Operands[i].May&Optional == 0 || !e.t.Has(NoSDstCmpx) {
 		return false
 	}
-	e.require(e.in.Args[i].Kind == None, errExtra)
+	e.require(e.in.Args[i].Kind == None && e.in.Args[i].Mods == 0, errExtra)
 	return true
 }
 
@@ -93,15 +96,16 @@ func (e *encoder) modifiers32(o *OperandInfo, a *Operand) (ext uint32) {
 		e.slots[o.Field] |= modBit(a, Hi) << 7
 		allowed |= Hi * SrcMods(bit(e.form.flags&halves != 0))
 	}
+	takesNegAbs := o.May&MayNegAbs != 0 && (o.Type.IsFloat() && e.in.Op != VPkFmacF16 || e.in.Op == VCndmaskB32)
 	switch n := uint(o.Field - FieldSrc0); {
 	case n >= 2:
-	case e.enc == DPP16 && o.May&MayNegAbs != 0 && (o.Type.IsFloat() || e.in.Op == VCndmaskB32):
+	case e.enc == DPP16 && takesNegAbs:
 		allowed |= Neg | Abs
 		ext = (modBit(a, Neg) | modBit(a, Abs)<<1) << (20 + 2*n)
-	case e.enc == SDWA && (o.Type.IsFloat() || e.in.Op == VCndmaskB32):
+	case e.enc == SDWA && takesNegAbs:
 		allowed |= Neg | Abs
 		ext = (modBit(a, Neg) | modBit(a, Abs)<<1) << (20 + 8*n)
-	case e.enc == SDWA:
+	case e.enc == SDWA && !o.Type.IsFloat():
 		allowed |= Sext
 		ext = modBit(a, Sext) << (19 + 8*n)
 	}
@@ -190,9 +194,6 @@ func (e *encoder) vector64() {
 	in, s, flags := e.in, &e.slots, e.form.flags
 	e.require((in.Flags == 0 || flags&takesClamp != 0) && (in.Omod == 0 || flags&takesOmod != 0), errAttribute)
 	s[slotClamp], s[slotOmod] = bit(in.Flags != 0), uint32(in.Omod)
-	if e.t.Family >= GFX10 { // so that an unused field does not name s0, and wait for it
-		s[slotSrc0], s[slotSrc1], s[slotSrc2] = srcZero, srcZero, srcZero
-	}
 	for i := range e.info.Operands {
 		if o := &e.info.Operands[i]; e.omitted(i) {
 			s[slotSDst] = uint32(Exec)
@@ -232,7 +233,9 @@ func (e *encoder) class64(o *OperandInfo) Class {
 	switch {
 	case e.enc == E64 && e.t.Has(VOP3Literal):
 		return o.May
-	case e.enc != E64 && (o.Field == FieldSrc0 || o.Field == FieldSrc1 && !e.t.Has(DPPSrc1SGPR)):
+	case e.enc != E64 && o.Field == FieldSrc1 && e.t.Has(DPPSrc1SGPR) && e.info.Format != FormatVOP3P:
+		return o.May &^ MayConstant
+	case e.enc != E64 && (o.Field == FieldSrc0 || o.Field == FieldSrc1 || e.info.Is(Dot) && e.info.Operands[1].Type == B32):
 		return MayVGPR
 	case e.in.Op == VAccvgprWriteB32 && !e.t.Has(UnifiedVGPRFile):
 		return o.May &^ MaySGPR
@@ -241,12 +244,20 @@ func (e *encoder) class64(o *OperandInfo) Class {
 }
 
 // takesHi reports whether op_sel has a bit for an operand of a VOP3 word.
-func (f *form) takesHi(o *OperandInfo) bool {
-	if o.Field == FieldDst {
-		return f.flags&takesDstSel != 0 || f.flags&halves != 0 && o.Type.Is16()
+func (f *form) takesHi(o *OperandInfo, a *Operand) bool {
+	switch n := o.Field - FieldSrc0; {
+	case f.namesHalf(o, a):
+		return true
+	case o.Field == FieldDst:
+		return f.flags&takesDstSel != 0
+	default:
+		return n < 3 && o.Type != LaneMask && f.flags&(takesSel0<<n) != 0
 	}
-	n := o.Field - FieldSrc0
-	return n < 3 && o.Type != LaneMask && (f.flags&(takesSel0<<n) != 0 || f.flags&halves != 0 && o.Type.Is16())
+}
+
+// namesHalf reports whether an operand is written as v0.l or v0.h.
+func (f *form) namesHalf(o *OperandInfo, a *Operand) bool {
+	return f.flags&halves != 0 && o.Type.Is16() && a.Kind == Register && a.Reg.IsVGPR()
 }
 
 func (e *encoder) vop3Modifiers() {
@@ -260,7 +271,7 @@ func (e *encoder) vop3Modifiers() {
 		if o.Field == FieldDst {
 			n = 3
 		}
-		if e.form.takesHi(o) && !(e.info.Is(SelectsSrcByte) && n < 2) && !(e.info.Is(SelectsDstByte) && n >= 2) {
+		if selectsByte := e.info.Is(SelectsSrcByte) && n < 2 || e.info.Is(SelectsDstByte) && n >= 2; e.form.takesHi(o, a) && !selectsByte {
 			allowed |= Hi
 		}
 		if n < 3 && flags&(takesNeg0<<n) != 0 {
@@ -271,7 +282,7 @@ func (e *encoder) vop3Modifiers() {
 		s[slotAbs] |= modBit(a, Abs) << n
 		s[slotOpSel] |= modBit(a, Hi) << n
 	}
-	if e.info.Is(TiedDst) && e.info.Format == FormatVOP2 { // the addend is the destination, half and all
+	if e.info.Is(TiedDst) && e.info.Format == FormatVOP2 && flags&halves == 0 { // the addend is the destination, half and all
 		s[slotOpSel] |= s[slotOpSel] >> 3 << 2
 	}
 }
@@ -314,7 +325,11 @@ func (e *encoder) packedModifiers() {
 			allowed |= Hi
 		}
 		if e.info.Is(Packed | Mix) {
-			allowed |= OpSelHi
+			if e.info.Operands[n+1].Type == V2F32 && a.Kind == Register && a.Reg.IsScalar() && e.t.Has(PackedF32ScalarLow) {
+				allowed &^= Hi
+			} else {
+				allowed |= OpSelHi
+			}
 			opSelHi &^= (1 - modBit(a, OpSelHi)) << n
 			// Where op_sel_hi is fixed, a 16-bit pair must ask for what the hardware does anyway.
 			e.require(flags&takesSel0 != 0 || a.Mods&OpSelHi != 0, errModifier)

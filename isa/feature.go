@@ -64,6 +64,7 @@ const (
 	Inv2Pi
 	Insts16Bit
 	PackedInsts
+	PackedF32ScalarLow
 	True16
 	RealTrue16
 	ZeroesHigh16
@@ -186,6 +187,7 @@ var featureRows = [NumFeatures]struct{ name, doc string }{
 	Inv2Pi:                      {"inv-2pi-inline-imm", "1/(2π) is an inline constant"},
 	Insts16Bit:                  {"16-bit-insts", "16-bit arithmetic exists"},
 	PackedInsts:                 {"vop3p", "packed 16-bit arithmetic exists"},
+	PackedF32ScalarLow:          {"packed-f32-scalar-low", "packed f32 operations read only the low dword of a scalar source"},
 	True16:                      {"true16", "32-bit encodings name halves of v0 to v127 for 16-bit operands"},
 	RealTrue16:                  {"real-true16", "16-bit operands are printed as halves, v0.l and v0.h"},
 	ZeroesHigh16:                {"zeroes-high-16", "16-bit results clear the high half, unless the instruction takes op_sel"},

@@ -39,6 +39,7 @@ const (
 	takesAbs
 	takesLDS
 	mustReturn
+	mayReturn
 	halves // 16-bit operands are halves of registers
 
 	takesOpSel = takesSel0 | takesSel1 | takesSel2 | takesDstSel
@@ -104,3 +105,9 @@ func (t *Target) TakesNeg(op Op, i int) bool {
 
 // TakesAbs reports whether operand i of the 64-bit encoding of an operation takes Abs.
 func (t *Target) TakesAbs(op Op, i int) bool { return t.TakesNeg(op, i) && t.flags(op)&takesAbs != 0 }
+
+// AtomicForms reports whether the target has a vector memory atomic with its destination, and without it.
+func (t *Target) AtomicForms(op Op) (returning, plain bool) {
+	f := t.flags(op)
+	return f&mayReturn != 0, f != 0 && f&mustReturn == 0
+}

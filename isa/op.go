@@ -106,8 +106,9 @@ const (
 	Buffer // addressed through a descriptor; s_buffer_load too
 	Load
 	Store
-	Atomic  // also has Load and Store
-	TwoAddr // a DS access at Offset and at Offset1
+	Atomic    // also has Load and Store
+	TwoAddr   // a DS access at Offset and at Offset1
+	Transpose // a load that exchanges matrix elements between lanes
 	Branch
 	Commutes // the first two sources may be exchanged
 	ReadsSCC

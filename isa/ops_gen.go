@@ -756,11 +756,11 @@ const (
 	VBfeU32
 	VBfeI32
 	VBfiB32
-	VAlignbitB32
-	VAlignbyteB32
 	VPermB32
 	VLshlAddU32
 	VLshlOrB32
+	VAlignbitB32
+	VAlignbyteB32
 	VXadU32
 	VAddLshlU32
 	VAdd3U32

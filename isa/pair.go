@@ -72,7 +72,7 @@ func (t *Target) canEndPair(op Op, enc Encoding) bool {
 // CanLeadPair reports whether an operation can be the X half of a pair in an encoding.
 func (t *Target) CanLeadPair(op Op, enc Encoding) bool {
 	code, ok := t.pairCode(op, enc)
-	return ok && (code < 16 || enc == VOPD3 && code != bitop2Code)
+	return ok && (code < 16 || enc == VOPD3 && op != VBitop3B32 && op != VMaxI32 && op != VMinI32)
 }
 
 // A half holds the fields of one half of a pair.
@@ -95,15 +95,18 @@ func (e *encoder) pairHalf(in *Inst) (h half) {
 			e.require(*a == Imm(0), errKind)
 			s[slotSrc2] = uint32(in.Sel)
 			continue
+		case o.Type == LaneMask && in.Enc == VOPD:
+			e.require(*a == R(VCC, 1), errNeedsVCC)
+			e.readScalar(VCC, 2) // as in checkConstantBus
+			continue
 		case o.Type == LaneMask:
 			may = MaySGPR
-			e.require(in.Enc == VOPD3 || a.Reg == VCC, errNeedsVCC)
 		case o.Field == FieldSrc0 || o.Field == FieldLiteral:
 			may = o.May
 		}
 		if in.Enc == VOPD3 {
 			may &^= MayLiteral
-			mods |= Neg * SrcMods(bit(o.May&MayNegAbs != 0))
+			mods |= Neg * SrcMods(bit(o.May&MayNegAbs != 0 && a.Kind == Register))
 			h.neg |= modBit(a, Neg) << (o.Field - FieldSrc0)
 		}
 		e.require(a.Mods&^mods == 0, errModifier)
@@ -142,7 +145,7 @@ func (e *encoder) checkBanks(x, y *Inst) {
 	}
 	for n, a := range portsX {
 		b := portsY[n]
-		if a == 0 || b == 0 || a == b && e.t.Has(HasVOPD3) {
+		if a == 0 || b == 0 || a == b && e.t.Has(HasVOPD3) && x.Args[0].Size == 1 {
 			continue
 		}
 		e.require((a^b)&bankMasks[n] != 0, errPairBanks)

@@ -138,7 +138,7 @@ func (p *printer) operand(b text, i int) text {
 
 func (p *printer) register(b text, a *Operand, o *OperandInfo) text {
 	half := ""
-	if p.form.flags&halves != 0 && o.Type.Is16() && a.Reg.IsVGPR() {
+	if p.form.namesHalf(o, a) {
 		half = [2]string{".l", ".h"}[modBit(a, Hi)]
 	}
 	if a.Reg < V(256) || !a.Reg.IsVGPR() {
@@ -160,11 +160,11 @@ func (p *printer) constant(b text, a *Operand, o *OperandInfo) text {
 		return b.str(inlineText[code-srcHalf]).flag(code == srcInv2Pi && typ.Is64(), "309189532")
 	}
 	wide := p.t.isWideLiteral(a, typ, p.enc)
-	if typ == F64 && uint32(value) == 0 && !wide {
-		value >>= 32
+	if word, fits := literal32(value, typ); fits && !wide {
+		value = uint64(word)
 	}
 	switch {
-	case wide && (a.Mods&Lit != 0 || typ == F64 && value>>32 == 0):
+	case wide && (a.Mods&Lit != 0 || value>>32 == 0):
 		return b.str("lit64(").hex(value).str(")")
 	case a.Mods&Lit != 0:
 		return b.str("lit(").hex(value).str(")")

@@ -44,8 +44,7 @@ func (p *printer) vectorMemoryOperands(b text) text {
 	for i := range p.info.Operands {
 		field, absent := p.info.Operands[i].Field, p.in.Args[i].Kind == None
 		switch {
-		case field == FieldDst && absent:
-		case field == FieldData && p.info.Is(Buffer) && p.in.returns(p.info):
+		case field == FieldDst && (absent || p.info.Is(Buffer) && p.info.Is(Atomic)):
 		case field == FieldSAddr && absent && p.info.Is(Flat):
 		default:
 			b = p.operand(b.comma(printed), i)

@@ -11,8 +11,8 @@ func (p *printer) scalar(b text) text {
 			b = b.dec(int(uint16(a.Imm)))
 		case o.May&MayField != 0:
 			b = p.field(b, uint16(a.Imm))
-		case p.in.Op == SSetregImm32B32:
-			b = p.constant(b, a, &OperandInfo{Type: B32})
+		case p.in.Op == SSetregImm32B32 && uint32(a.Imm+16) <= 80:
+			b = b.dec(int(int32(a.Imm)))
 		default:
 			b = p.operand(b, i)
 		}

@@ -126,7 +126,7 @@ func (p *printer) opSel(b text) text {
 	unsaid := false
 	for i := range p.info.Operands {
 		o, a := &p.info.Operands[i], &p.in.Args[i]
-		unsaid = unsaid || a.Mods&Hi != 0 && (p.form.flags&halves == 0 || !o.Type.Is16() || !a.Reg.IsVGPR())
+		unsaid = unsaid || a.Mods&Hi != 0 && !p.form.namesHalf(o, a)
 		if o.Type == LaneMask && o.Field == FieldSrc2 {
 			count--
 		}
@@ -143,10 +143,8 @@ func (p *printer) opSel(b text) text {
 		return b
 	case p.info.Is(TiedDst) && p.info.Format == FormatVOP2:
 		bits, count = bits|dst<<2, 3
-	case p.isPermlane16():
+	case p.isPermlane16(), p.info.Format == FormatVOPC && (p.enc != E64 || p.info.Is(WritesExec)):
 		return b.list(" op_sel:[", bits, 2, 1)
-	case p.info.Format == FormatVOPC:
-		return b.list(" op_sel:[", bits, count, 1)
 	}
 	return b.list(" op_sel:[", bits|dst<<count, count+1, 1)
 }

@@ -81,7 +81,7 @@ func (t *Target) checkTuple(r Reg, size int) error {
 		return nil
 	case !t.HasReg(last) || r.IsVGPR() != last.IsVGPR() || r.IsSGPR() != last.IsSGPR():
 		return errRegister
-	case r.IsScalar() && !r.IsSGPR() && !(r >= TTMP0 && last < M0) && (size != 2 || r == M0):
+	case r.IsScalar() && !r.IsSGPR() && (r < TTMP0 || last >= M0 || size == 3) && (size != 2 || r == M0):
 		return errRegister
 	case r.Index()&(t.Alignment(r, size)-1) != 0:
 		return errAlignment

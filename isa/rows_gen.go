@@ -754,11 +754,11 @@ var infos = [NumOps]Info{
 	VBfeU32:                      {Name: "v_bfe_u32", Format: FormatVOP3, Operands: shape132, Defs: 1, Traits: VALU | ReadsExec},
 	VBfeI32:                      {Name: "v_bfe_i32", Format: FormatVOP3, Operands: shape132, Defs: 1, Traits: VALU | ReadsExec},
 	VBfiB32:                      {Name: "v_bfi_b32", Format: FormatVOP3, Operands: shape132, Defs: 1, Traits: VALU | ReadsExec},
-	VAlignbitB32:                 {Name: "v_alignbit_b32", Format: FormatVOP3, Operands: shape132, Defs: 1, Traits: VALU | ReadsExec | Clamp | OpSel},
-	VAlignbyteB32:                {Name: "v_alignbyte_b32", Format: FormatVOP3, Operands: shape132, Defs: 1, Traits: VALU | ReadsExec | Clamp | OpSel},
 	VPermB32:                     {Name: "v_perm_b32", Format: FormatVOP3, Operands: shape132, Defs: 1, Traits: VALU | ReadsExec},
 	VLshlAddU32:                  {Name: "v_lshl_add_u32", Format: FormatVOP3, Operands: shape132, Defs: 1, Traits: VALU | ReadsExec},
 	VLshlOrB32:                   {Name: "v_lshl_or_b32", Format: FormatVOP3, Operands: shape132, Defs: 1, Traits: VALU | ReadsExec},
+	VAlignbitB32:                 {Name: "v_alignbit_b32", Format: FormatVOP3, Operands: shape139, Defs: 1, Traits: VALU | ReadsExec | Clamp | OpSel},
+	VAlignbyteB32:                {Name: "v_alignbyte_b32", Format: FormatVOP3, Operands: shape139, Defs: 1, Traits: VALU | ReadsExec | Clamp | OpSel},
 	VXadU32:                      {Name: "v_xad_u32", Format: FormatVOP3, Operands: shape132, Defs: 1, Traits: VALU | ReadsExec | Commutes, Swapped: VXadU32},
 	VAddLshlU32:                  {Name: "v_add_lshl_u32", Format: FormatVOP3, Operands: shape132, Defs: 1, Traits: VALU | ReadsExec | Commutes, Swapped: VAddLshlU32},
 	VAdd3U32:                     {Name: "v_add3_u32", Format: FormatVOP3, Operands: shape132, Defs: 1, Traits: VALU | ReadsExec | Commutes, Swapped: VAdd3U32},
@@ -771,9 +771,9 @@ var infos = [NumOps]Info{
 	VSadU16:                      {Name: "v_sad_u16", Format: FormatVOP3, Operands: shape132, Defs: 1, Traits: VALU | ReadsExec | Clamp},
 	VSadU32:                      {Name: "v_sad_u32", Format: FormatVOP3, Operands: shape132, Defs: 1, Traits: VALU | ReadsExec | Clamp},
 	VMsadU8:                      {Name: "v_msad_u8", Format: FormatVOP3, Operands: shape132, Defs: 1, Traits: VALU | ReadsExec | Clamp},
-	VQsadPkU16U8:                 {Name: "v_qsad_pk_u16_u8", Format: FormatVOP3, Operands: shape139, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | Clamp},
-	VMqsadPkU16U8:                {Name: "v_mqsad_pk_u16_u8", Format: FormatVOP3, Operands: shape139, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | Clamp},
-	VMqsadU32U8:                  {Name: "v_mqsad_u32_u8", Format: FormatVOP3, Operands: shape140, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | Clamp},
+	VQsadPkU16U8:                 {Name: "v_qsad_pk_u16_u8", Format: FormatVOP3, Operands: shape140, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | Clamp},
+	VMqsadPkU16U8:                {Name: "v_mqsad_pk_u16_u8", Format: FormatVOP3, Operands: shape140, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | Clamp},
+	VMqsadU32U8:                  {Name: "v_mqsad_u32_u8", Format: FormatVOP3, Operands: shape141, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | Clamp},
 	VMin3F32:                     {Name: "v_min3_f32", Format: FormatVOP3, Operands: shape129, Defs: 1, Traits: VALU | ReadsExec | Commutes | Clamp | Omod, Swapped: VMin3F32},
 	VMin3I32:                     {Name: "v_min3_i32", Format: FormatVOP3, Operands: shape132, Defs: 1, Traits: VALU | ReadsExec | Commutes, Swapped: VMin3I32},
 	VMin3U32:                     {Name: "v_min3_u32", Format: FormatVOP3, Operands: shape132, Defs: 1, Traits: VALU | ReadsExec | Commutes, Swapped: VMin3U32},
@@ -818,21 +818,21 @@ var infos = [NumOps]Info{
 	VAddMaxU32:                   {Name: "v_add_max_u32", Format: FormatVOP3, Operands: shape132, Defs: 1, Traits: VALU | ReadsExec | Commutes | Clamp, Swapped: VAddMaxU32},
 	VAddMinI32:                   {Name: "v_add_min_i32", Format: FormatVOP3, Operands: shape132, Defs: 1, Traits: VALU | ReadsExec | Commutes | Clamp, Swapped: VAddMinI32},
 	VAddMinU32:                   {Name: "v_add_min_u32", Format: FormatVOP3, Operands: shape132, Defs: 1, Traits: VALU | ReadsExec | Commutes | Clamp, Swapped: VAddMinU32},
-	VMinI64:                      {Name: "v_min_i64", Format: FormatVOP3, Operands: shape141, Defs: 1, Traits: VALU | ReadsExec | Commutes, Swapped: VMinI64},
+	VMinI64:                      {Name: "v_min_i64", Format: FormatVOP3, Operands: shape142, Defs: 1, Traits: VALU | ReadsExec | Commutes, Swapped: VMinI64},
 	VMinU64:                      {Name: "v_min_u64", Format: FormatVOP3, Operands: shape98, Defs: 1, Traits: VALU | ReadsExec | Commutes, Swapped: VMinU64},
-	VMaxI64:                      {Name: "v_max_i64", Format: FormatVOP3, Operands: shape141, Defs: 1, Traits: VALU | ReadsExec | Commutes, Swapped: VMaxI64},
+	VMaxI64:                      {Name: "v_max_i64", Format: FormatVOP3, Operands: shape142, Defs: 1, Traits: VALU | ReadsExec | Commutes, Swapped: VMaxI64},
 	VMaxU64:                      {Name: "v_max_u64", Format: FormatVOP3, Operands: shape98, Defs: 1, Traits: VALU | ReadsExec | Commutes, Swapped: VMaxU64},
-	VCvtPkU8F32:                  {Name: "v_cvt_pk_u8_f32", Format: FormatVOP3, Operands: shape142, Defs: 1, Traits: VALU | ReadsExec | Clamp},
+	VCvtPkU8F32:                  {Name: "v_cvt_pk_u8_f32", Format: FormatVOP3, Operands: shape143, Defs: 1, Traits: VALU | ReadsExec | Clamp},
 	VDivFixupF32:                 {Name: "v_div_fixup_f32", Format: FormatVOP3, Operands: shape129, Defs: 1, Traits: VALU | ReadsExec | Clamp | Omod},
 	VDivFixupF16:                 {Name: "v_div_fixup_f16", Format: FormatVOP3, Operands: shape130, Defs: 1, Traits: VALU | ReadsExec | Clamp | Omod | OpSel},
 	VDivFixupLegacyF16:           {Name: "v_div_fixup_legacy_f16", Format: FormatVOP3, Operands: shape130, Defs: 1, Traits: VALU | ReadsExec | Clamp | Omod},
 	VDivFixupF64:                 {Name: "v_div_fixup_f64", Format: FormatVOP3, Operands: shape131, Defs: 1, Traits: VALU | ReadsExec | DoubleRate | Clamp | Omod},
-	VDivScaleF32:                 {Name: "v_div_scale_f32", Format: FormatVOP3, Operands: shape143, Defs: 2, Traits: VALU | ReadsExec | Clamp | Omod},
-	VDivScaleF64:                 {Name: "v_div_scale_f64", Format: FormatVOP3, Operands: shape144, Defs: 2, Traits: VALU | ReadsExec | DoubleRate | Clamp | Omod},
+	VDivScaleF32:                 {Name: "v_div_scale_f32", Format: FormatVOP3, Operands: shape144, Defs: 2, Traits: VALU | ReadsExec | Clamp | Omod},
+	VDivScaleF64:                 {Name: "v_div_scale_f64", Format: FormatVOP3, Operands: shape145, Defs: 2, Traits: VALU | ReadsExec | DoubleRate | Clamp | Omod},
 	VDivFmasF32:                  {Name: "v_div_fmas_f32", Format: FormatVOP3, Operands: shape129, Defs: 1, Traits: VALU | ReadsExec | ReadsVCC | Commutes | Clamp | Omod, Swapped: VDivFmasF32},
 	VDivFmasF64:                  {Name: "v_div_fmas_f64", Format: FormatVOP3, Operands: shape131, Defs: 1, Traits: VALU | ReadsExec | ReadsVCC | Commutes | DoubleRate | Clamp | Omod, Swapped: VDivFmasF64},
-	VLdexpF64:                    {Name: "v_ldexp_f64", Format: FormatVOP3, Operands: shape145, Defs: 1, Traits: VALU | ReadsExec | DoubleRate | Clamp | Omod},
-	VTrigPreopF64:                {Name: "v_trig_preop_f64", Format: FormatVOP3, Operands: shape145, Defs: 1, Traits: VALU | ReadsExec | DoubleRate | Clamp | Omod},
+	VLdexpF64:                    {Name: "v_ldexp_f64", Format: FormatVOP3, Operands: shape146, Defs: 1, Traits: VALU | ReadsExec | DoubleRate | Clamp | Omod},
+	VTrigPreopF64:                {Name: "v_trig_preop_f64", Format: FormatVOP3, Operands: shape146, Defs: 1, Traits: VALU | ReadsExec | DoubleRate | Clamp | Omod},
 	VMulLoU32:                    {Name: "v_mul_lo_u32", Format: FormatVOP3, Operands: shape85, Defs: 1, Traits: VALU | ReadsExec | Commutes, Swapped: VMulLoU32},
 	VMulHiU32:                    {Name: "v_mul_hi_u32", Format: FormatVOP3, Operands: shape85, Defs: 1, Traits: VALU | ReadsExec | Commutes, Swapped: VMulHiU32},
 	VMulHiI32:                    {Name: "v_mul_hi_i32", Format: FormatVOP3, Operands: shape85, Defs: 1, Traits: VALU | ReadsExec | Commutes, Swapped: VMulHiI32},
@@ -843,682 +843,682 @@ var infos = [NumOps]Info{
 	VXorB16:                      {Name: "v_xor_b16", Format: FormatVOP3, Operands: shape87, Defs: 1, Traits: VALU | ReadsExec | Commutes | OpSel, Swapped: VXorB16},
 	VSubI32:                      {Name: "v_sub_i32", Format: FormatVOP3, Operands: shape85, Defs: 1, Traits: VALU | ReadsExec | Clamp},
 	VSubI16:                      {Name: "v_sub_i16", Format: FormatVOP3, Operands: shape86, Defs: 1, Traits: VALU | ReadsExec | Clamp | OpSel},
-	VLshlB64:                     {Name: "v_lshl_b64", Format: FormatVOP3, Operands: shape146, Defs: 1, Traits: VALU | ReadsExec, Swapped: VLshlrevB64},
-	VLshrB64:                     {Name: "v_lshr_b64", Format: FormatVOP3, Operands: shape146, Defs: 1, Traits: VALU | ReadsExec, Swapped: VLshrrevB64},
-	VAshrI64:                     {Name: "v_ashr_i64", Format: FormatVOP3, Operands: shape147, Defs: 1, Traits: VALU | ReadsExec, Swapped: VAshrrevI64},
+	VLshlB64:                     {Name: "v_lshl_b64", Format: FormatVOP3, Operands: shape147, Defs: 1, Traits: VALU | ReadsExec, Swapped: VLshlrevB64},
+	VLshrB64:                     {Name: "v_lshr_b64", Format: FormatVOP3, Operands: shape147, Defs: 1, Traits: VALU | ReadsExec, Swapped: VLshrrevB64},
+	VAshrI64:                     {Name: "v_ashr_i64", Format: FormatVOP3, Operands: shape148, Defs: 1, Traits: VALU | ReadsExec, Swapped: VAshrrevI64},
 	VLshrrevB64:                  {Name: "v_lshrrev_b64", Format: FormatVOP3, Operands: shape88, Defs: 1, Traits: VALU | ReadsExec, Swapped: VLshrB64},
-	VAshrrevI64:                  {Name: "v_ashrrev_i64", Format: FormatVOP3, Operands: shape148, Defs: 1, Traits: VALU | ReadsExec, Swapped: VAshrI64},
-	VLshlAddU64:                  {Name: "v_lshl_add_u64", Format: FormatVOP3, Operands: shape139, Defs: 1, Traits: VALU | ReadsExec},
-	VCndmaskB16:                  {Name: "v_cndmask_b16", Format: FormatVOP3, Operands: shape149, Defs: 1, Traits: VALU | ReadsExec | OpSel},
+	VAshrrevI64:                  {Name: "v_ashrrev_i64", Format: FormatVOP3, Operands: shape149, Defs: 1, Traits: VALU | ReadsExec, Swapped: VAshrI64},
+	VLshlAddU64:                  {Name: "v_lshl_add_u64", Format: FormatVOP3, Operands: shape140, Defs: 1, Traits: VALU | ReadsExec},
+	VCndmaskB16:                  {Name: "v_cndmask_b16", Format: FormatVOP3, Operands: shape150, Defs: 1, Traits: VALU | ReadsExec | OpSel},
 	VBitop3B32:                   {Name: "v_bitop3_b32", Format: FormatVOP3, Operands: shape132, Defs: 1, Traits: VALU | ReadsExec | TruthTable},
-	VBitop3B16:                   {Name: "v_bitop3_b16", Format: FormatVOP3, Operands: shape150, Defs: 1, Traits: VALU | ReadsExec | TruthTable | OpSel},
-	VPackB32F16:                  {Name: "v_pack_b32_f16", Format: FormatVOP3, Operands: shape151, Defs: 1, Traits: VALU | ReadsExec | Clamp | OpSel},
-	VAshrPkI8I32:                 {Name: "v_ashr_pk_i8_i32", Format: FormatVOP3, Operands: shape152, Defs: 1, Traits: VALU | ReadsExec | OpSel},
-	VAshrPkU8I32:                 {Name: "v_ashr_pk_u8_i32", Format: FormatVOP3, Operands: shape152, Defs: 1, Traits: VALU | ReadsExec | OpSel},
-	VCvtPknormI16F16:             {Name: "v_cvt_pknorm_i16_f16", Format: FormatVOP3, Operands: shape153, Defs: 1, Traits: VALU | ReadsExec | Clamp | OpSel},
-	VCvtPknormU16F16:             {Name: "v_cvt_pknorm_u16_f16", Format: FormatVOP3, Operands: shape153, Defs: 1, Traits: VALU | ReadsExec | Clamp | OpSel},
+	VBitop3B16:                   {Name: "v_bitop3_b16", Format: FormatVOP3, Operands: shape151, Defs: 1, Traits: VALU | ReadsExec | TruthTable | OpSel},
+	VPackB32F16:                  {Name: "v_pack_b32_f16", Format: FormatVOP3, Operands: shape152, Defs: 1, Traits: VALU | ReadsExec | Clamp | OpSel},
+	VAshrPkI8I32:                 {Name: "v_ashr_pk_i8_i32", Format: FormatVOP3, Operands: shape153, Defs: 1, Traits: VALU | ReadsExec | OpSel},
+	VAshrPkU8I32:                 {Name: "v_ashr_pk_u8_i32", Format: FormatVOP3, Operands: shape153, Defs: 1, Traits: VALU | ReadsExec | OpSel},
+	VCvtPknormI16F16:             {Name: "v_cvt_pknorm_i16_f16", Format: FormatVOP3, Operands: shape154, Defs: 1, Traits: VALU | ReadsExec | Clamp | OpSel},
+	VCvtPknormU16F16:             {Name: "v_cvt_pknorm_u16_f16", Format: FormatVOP3, Operands: shape154, Defs: 1, Traits: VALU | ReadsExec | Clamp | OpSel},
 	VCvtPkI16F32:                 {Name: "v_cvt_pk_i16_f32", Format: FormatVOP3, Operands: shape101, Defs: 1, Traits: VALU | ReadsExec | Clamp},
 	VCvtPkU16F32:                 {Name: "v_cvt_pk_u16_f32", Format: FormatVOP3, Operands: shape101, Defs: 1, Traits: VALU | ReadsExec | Clamp},
 	VCvtPkF16F32:                 {Name: "v_cvt_pk_f16_f32", Format: FormatVOP3, Operands: shape102, Defs: 1, Traits: VALU | ReadsExec | Clamp | Omod},
-	VCvtPkBf16F32:                {Name: "v_cvt_pk_bf16_f32", Format: FormatVOP3, Operands: shape154, Defs: 1, Traits: VALU | ReadsExec | Clamp | Omod},
-	VCvtSrPkF16F32:               {Name: "v_cvt_sr_pk_f16_f32", Format: FormatVOP3, Operands: shape155, Defs: 1, Traits: VALU | ReadsExec | Clamp | Omod},
-	VCvtSrPkBf16F32:              {Name: "v_cvt_sr_pk_bf16_f32", Format: FormatVOP3, Operands: shape156, Defs: 1, Traits: VALU | ReadsExec | Clamp | Omod},
-	VCvtSrF16F32:                 {Name: "v_cvt_sr_f16_f32", Format: FormatVOP3, Operands: shape157, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
-	VCvtSrBf16F32:                {Name: "v_cvt_sr_bf16_f32", Format: FormatVOP3, Operands: shape158, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
-	VCvtPkFp8F32:                 {Name: "v_cvt_pk_fp8_f32", Format: FormatVOP3, Operands: shape159, Defs: 1, Traits: VALU | ReadsExec | TiedDst | Clamp | OpSel},
-	VCvtPkBf8F32:                 {Name: "v_cvt_pk_bf8_f32", Format: FormatVOP3, Operands: shape159, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
-	VCvtPkFp8F16:                 {Name: "v_cvt_pk_fp8_f16", Format: FormatVOP3, Operands: shape160, Defs: 1, Traits: VALU | ReadsExec | Clamp | OpSel},
-	VCvtPkBf8F16:                 {Name: "v_cvt_pk_bf8_f16", Format: FormatVOP3, Operands: shape160, Defs: 1, Traits: VALU | ReadsExec | Clamp | OpSel},
-	VCvtSrFp8F32:                 {Name: "v_cvt_sr_fp8_f32", Format: FormatVOP3, Operands: shape161, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | Clamp | OpSel},
-	VCvtSrFp8F16:                 {Name: "v_cvt_sr_fp8_f16", Format: FormatVOP3, Operands: shape162, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
-	VCvtSrBf8F32:                 {Name: "v_cvt_sr_bf8_f32", Format: FormatVOP3, Operands: shape161, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
-	VCvtSrBf8F16:                 {Name: "v_cvt_sr_bf8_f16", Format: FormatVOP3, Operands: shape162, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
-	VPermlane16B32:               {Name: "v_permlane16_b32", Format: FormatVOP3, Operands: shape163, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
-	VPermlanex16B32:              {Name: "v_permlanex16_b32", Format: FormatVOP3, Operands: shape163, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
-	VPermlane16VarB32:            {Name: "v_permlane16_var_b32", Format: FormatVOP3, Operands: shape164, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
-	VPermlanex16VarB32:           {Name: "v_permlanex16_var_b32", Format: FormatVOP3, Operands: shape164, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
-	VPermlaneBcastB32:            {Name: "v_permlane_bcast_b32", Format: FormatVOP3, Operands: shape163, Defs: 1, Traits: VALU | ReadsExec},
-	VPermlaneUpB32:               {Name: "v_permlane_up_b32", Format: FormatVOP3, Operands: shape163, Defs: 1, Traits: VALU | ReadsExec},
-	VPermlaneDownB32:             {Name: "v_permlane_down_b32", Format: FormatVOP3, Operands: shape163, Defs: 1, Traits: VALU | ReadsExec},
-	VPermlaneXorB32:              {Name: "v_permlane_xor_b32", Format: FormatVOP3, Operands: shape163, Defs: 1, Traits: VALU | ReadsExec},
-	VPermlaneIdxGenB32:           {Name: "v_permlane_idx_gen_b32", Format: FormatVOP3, Operands: shape165, Defs: 1, Traits: VALU | ReadsExec},
-	VDot2F16F16:                  {Name: "v_dot2_f16_f16", Format: FormatVOP3, Operands: shape166, Defs: 1, Traits: VALU | ReadsExec | Dot | Commutes | OpSel, Swapped: VDot2F16F16},
-	VDot2Bf16Bf16:                {Name: "v_dot2_bf16_bf16", Format: FormatVOP3, Operands: shape167, Defs: 1, Traits: VALU | ReadsExec | Dot | Commutes | OpSel, Swapped: VDot2Bf16Bf16},
-	VSExpF32:                     {Name: "v_s_exp_f32", Format: FormatVOP3, Operands: shape168, Defs: 1, Traits: VALU | ReadsExec | Trans | Clamp | Omod},
-	VSExpF16:                     {Name: "v_s_exp_f16", Format: FormatVOP3, Operands: shape169, Defs: 1, Traits: VALU | ReadsExec | Trans | Clamp | Omod | OpSel},
-	VSLogF32:                     {Name: "v_s_log_f32", Format: FormatVOP3, Operands: shape168, Defs: 1, Traits: VALU | ReadsExec | Trans | Clamp | Omod},
-	VSLogF16:                     {Name: "v_s_log_f16", Format: FormatVOP3, Operands: shape169, Defs: 1, Traits: VALU | ReadsExec | Trans | Clamp | Omod | OpSel},
-	VSRcpF32:                     {Name: "v_s_rcp_f32", Format: FormatVOP3, Operands: shape168, Defs: 1, Traits: VALU | ReadsExec | Trans | Clamp | Omod},
-	VSRcpF16:                     {Name: "v_s_rcp_f16", Format: FormatVOP3, Operands: shape169, Defs: 1, Traits: VALU | ReadsExec | Trans | Clamp | Omod | OpSel},
-	VSRsqF32:                     {Name: "v_s_rsq_f32", Format: FormatVOP3, Operands: shape168, Defs: 1, Traits: VALU | ReadsExec | Trans | Clamp | Omod},
-	VSRsqF16:                     {Name: "v_s_rsq_f16", Format: FormatVOP3, Operands: shape169, Defs: 1, Traits: VALU | ReadsExec | Trans | Clamp | Omod | OpSel},
-	VSSqrtF32:                    {Name: "v_s_sqrt_f32", Format: FormatVOP3, Operands: shape168, Defs: 1, Traits: VALU | ReadsExec | Trans | Clamp | Omod},
-	VSSqrtF16:                    {Name: "v_s_sqrt_f16", Format: FormatVOP3, Operands: shape169, Defs: 1, Traits: VALU | ReadsExec | Trans | Clamp | Omod | OpSel},
-	VCvtScalef32PkFp8F32:         {Name: "v_cvt_scalef32_pk_fp8_f32", Format: FormatVOP3, Operands: shape170, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
-	VCvtScalef32PkBf8F32:         {Name: "v_cvt_scalef32_pk_bf8_f32", Format: FormatVOP3, Operands: shape170, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
-	VCvtScalef32PkFp8F16:         {Name: "v_cvt_scalef32_pk_fp8_f16", Format: FormatVOP3, Operands: shape171, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
-	VCvtScalef32PkFp8Bf16:        {Name: "v_cvt_scalef32_pk_fp8_bf16", Format: FormatVOP3, Operands: shape172, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
-	VCvtScalef32PkBf8F16:         {Name: "v_cvt_scalef32_pk_bf8_f16", Format: FormatVOP3, Operands: shape171, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
-	VCvtScalef32PkBf8Bf16:        {Name: "v_cvt_scalef32_pk_bf8_bf16", Format: FormatVOP3, Operands: shape172, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
-	VCvtScalef32SrFp8F32:         {Name: "v_cvt_scalef32_sr_fp8_f32", Format: FormatVOP3, Operands: shape173, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
-	VCvtScalef32SrFp8F16:         {Name: "v_cvt_scalef32_sr_fp8_f16", Format: FormatVOP3, Operands: shape174, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
-	VCvtScalef32SrFp8Bf16:        {Name: "v_cvt_scalef32_sr_fp8_bf16", Format: FormatVOP3, Operands: shape175, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
-	VCvtScalef32SrBf8F32:         {Name: "v_cvt_scalef32_sr_bf8_f32", Format: FormatVOP3, Operands: shape173, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
-	VCvtScalef32SrBf8F16:         {Name: "v_cvt_scalef32_sr_bf8_f16", Format: FormatVOP3, Operands: shape174, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
-	VCvtScalef32SrBf8Bf16:        {Name: "v_cvt_scalef32_sr_bf8_bf16", Format: FormatVOP3, Operands: shape175, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
-	VCvtScalef32PkF32Fp8:         {Name: "v_cvt_scalef32_pk_f32_fp8", Format: FormatVOP3, Operands: shape176, Defs: 1, Traits: VALU | ReadsExec | OpSel},
-	VCvtScalef32PkF32Bf8:         {Name: "v_cvt_scalef32_pk_f32_bf8", Format: FormatVOP3, Operands: shape176, Defs: 1, Traits: VALU | ReadsExec | OpSel},
-	VCvtScalef32PkF16Fp8:         {Name: "v_cvt_scalef32_pk_f16_fp8", Format: FormatVOP3, Operands: shape177, Defs: 1, Traits: VALU | ReadsExec | OpSel},
-	VCvtScalef32PkF16Bf8:         {Name: "v_cvt_scalef32_pk_f16_bf8", Format: FormatVOP3, Operands: shape177, Defs: 1, Traits: VALU | ReadsExec | OpSel},
-	VCvtScalef32PkBf16Fp8:        {Name: "v_cvt_scalef32_pk_bf16_fp8", Format: FormatVOP3, Operands: shape178, Defs: 1, Traits: VALU | ReadsExec | OpSel},
-	VCvtScalef32PkBf16Bf8:        {Name: "v_cvt_scalef32_pk_bf16_bf8", Format: FormatVOP3, Operands: shape178, Defs: 1, Traits: VALU | ReadsExec | OpSel},
-	VCvtScalef32F32Fp8:           {Name: "v_cvt_scalef32_f32_fp8", Format: FormatVOP3, Operands: shape179, Defs: 1, Traits: VALU | ReadsExec | SelectsSrcByte | OpSel},
-	VCvtScalef32F32Bf8:           {Name: "v_cvt_scalef32_f32_bf8", Format: FormatVOP3, Operands: shape179, Defs: 1, Traits: VALU | ReadsExec | SelectsSrcByte | OpSel},
-	VCvtScalef32F16Fp8:           {Name: "v_cvt_scalef32_f16_fp8", Format: FormatVOP3, Operands: shape180, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsSrcByte | OpSel},
-	VCvtScalef32F16Bf8:           {Name: "v_cvt_scalef32_f16_bf8", Format: FormatVOP3, Operands: shape180, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsSrcByte | OpSel},
-	VCvtScalef32PkF32Fp4:         {Name: "v_cvt_scalef32_pk_f32_fp4", Format: FormatVOP3, Operands: shape181, Defs: 1, Traits: VALU | ReadsExec | SelectsSrcByte | OpSel},
-	VCvtScalef32PkF16Fp4:         {Name: "v_cvt_scalef32_pk_f16_fp4", Format: FormatVOP3, Operands: shape182, Defs: 1, Traits: VALU | ReadsExec | SelectsSrcByte | OpSel},
-	VCvtScalef32PkBf16Fp4:        {Name: "v_cvt_scalef32_pk_bf16_fp4", Format: FormatVOP3, Operands: shape183, Defs: 1, Traits: VALU | ReadsExec | SelectsSrcByte | OpSel},
-	VCvtScalef32PkFp4F32:         {Name: "v_cvt_scalef32_pk_fp4_f32", Format: FormatVOP3, Operands: shape184, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
-	VCvtScalef32PkFp4F16:         {Name: "v_cvt_scalef32_pk_fp4_f16", Format: FormatVOP3, Operands: shape185, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
-	VCvtScalef32PkFp4Bf16:        {Name: "v_cvt_scalef32_pk_fp4_bf16", Format: FormatVOP3, Operands: shape186, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
-	VCvtScalef32SrPkFp4F32:       {Name: "v_cvt_scalef32_sr_pk_fp4_f32", Format: FormatVOP3, Operands: shape187, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | EarlyClobber | OpSel},
-	VCvtScalef32SrPkFp4F16:       {Name: "v_cvt_scalef32_sr_pk_fp4_f16", Format: FormatVOP3, Operands: shape188, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | EarlyClobber | OpSel},
-	VCvtScalef32SrPkFp4Bf16:      {Name: "v_cvt_scalef32_sr_pk_fp4_bf16", Format: FormatVOP3, Operands: shape189, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | EarlyClobber | OpSel},
-	VCvtScalef322xpk16Fp6F32:     {Name: "v_cvt_scalef32_2xpk16_fp6_f32", Format: FormatVOP3, Operands: shape190, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef322xpk16Bf6F32:     {Name: "v_cvt_scalef32_2xpk16_bf6_f32", Format: FormatVOP3, Operands: shape190, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk32Fp6F16:       {Name: "v_cvt_scalef32_pk32_fp6_f16", Format: FormatVOP3, Operands: shape191, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk32Fp6Bf16:      {Name: "v_cvt_scalef32_pk32_fp6_bf16", Format: FormatVOP3, Operands: shape191, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk32Bf6F16:       {Name: "v_cvt_scalef32_pk32_bf6_f16", Format: FormatVOP3, Operands: shape191, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk32Bf6Bf16:      {Name: "v_cvt_scalef32_pk32_bf6_bf16", Format: FormatVOP3, Operands: shape191, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32SrPk32Fp6F16:     {Name: "v_cvt_scalef32_sr_pk32_fp6_f16", Format: FormatVOP3, Operands: shape192, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32SrPk32Fp6Bf16:    {Name: "v_cvt_scalef32_sr_pk32_fp6_bf16", Format: FormatVOP3, Operands: shape192, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32SrPk32Bf6F16:     {Name: "v_cvt_scalef32_sr_pk32_bf6_f16", Format: FormatVOP3, Operands: shape192, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32SrPk32Bf6Bf16:    {Name: "v_cvt_scalef32_sr_pk32_bf6_bf16", Format: FormatVOP3, Operands: shape192, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32SrPk32Fp6F32:     {Name: "v_cvt_scalef32_sr_pk32_fp6_f32", Format: FormatVOP3, Operands: shape193, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32SrPk32Bf6F32:     {Name: "v_cvt_scalef32_sr_pk32_bf6_f32", Format: FormatVOP3, Operands: shape193, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk32F32Fp6:       {Name: "v_cvt_scalef32_pk32_f32_fp6", Format: FormatVOP3, Operands: shape194, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk32F32Bf6:       {Name: "v_cvt_scalef32_pk32_f32_bf6", Format: FormatVOP3, Operands: shape194, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk32F16Fp6:       {Name: "v_cvt_scalef32_pk32_f16_fp6", Format: FormatVOP3, Operands: shape195, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk32F16Bf6:       {Name: "v_cvt_scalef32_pk32_f16_bf6", Format: FormatVOP3, Operands: shape195, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk32Bf16Fp6:      {Name: "v_cvt_scalef32_pk32_bf16_fp6", Format: FormatVOP3, Operands: shape195, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk32Bf16Bf6:      {Name: "v_cvt_scalef32_pk32_bf16_bf6", Format: FormatVOP3, Operands: shape195, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk8Fp8F32:        {Name: "v_cvt_scalef32_pk8_fp8_f32", Format: FormatVOP3, Operands: shape196, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk8Bf8F32:        {Name: "v_cvt_scalef32_pk8_bf8_f32", Format: FormatVOP3, Operands: shape196, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk8Fp8F16:        {Name: "v_cvt_scalef32_pk8_fp8_f16", Format: FormatVOP3, Operands: shape197, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk8Fp8Bf16:       {Name: "v_cvt_scalef32_pk8_fp8_bf16", Format: FormatVOP3, Operands: shape197, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk8Bf8F16:        {Name: "v_cvt_scalef32_pk8_bf8_f16", Format: FormatVOP3, Operands: shape197, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk8Bf8Bf16:       {Name: "v_cvt_scalef32_pk8_bf8_bf16", Format: FormatVOP3, Operands: shape197, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk8Fp4F32:        {Name: "v_cvt_scalef32_pk8_fp4_f32", Format: FormatVOP3, Operands: shape198, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk8Fp4F16:        {Name: "v_cvt_scalef32_pk8_fp4_f16", Format: FormatVOP3, Operands: shape199, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk8Fp4Bf16:       {Name: "v_cvt_scalef32_pk8_fp4_bf16", Format: FormatVOP3, Operands: shape199, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk16Fp6F32:       {Name: "v_cvt_scalef32_pk16_fp6_f32", Format: FormatVOP3, Operands: shape200, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk16Bf6F32:       {Name: "v_cvt_scalef32_pk16_bf6_f32", Format: FormatVOP3, Operands: shape200, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk16Fp6F16:       {Name: "v_cvt_scalef32_pk16_fp6_f16", Format: FormatVOP3, Operands: shape201, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk16Fp6Bf16:      {Name: "v_cvt_scalef32_pk16_fp6_bf16", Format: FormatVOP3, Operands: shape201, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk16Bf6F16:       {Name: "v_cvt_scalef32_pk16_bf6_f16", Format: FormatVOP3, Operands: shape201, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32Pk16Bf6Bf16:      {Name: "v_cvt_scalef32_pk16_bf6_bf16", Format: FormatVOP3, Operands: shape201, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32SrPk8Fp8F32:      {Name: "v_cvt_scalef32_sr_pk8_fp8_f32", Format: FormatVOP3, Operands: shape202, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32SrPk8Bf8F32:      {Name: "v_cvt_scalef32_sr_pk8_bf8_f32", Format: FormatVOP3, Operands: shape202, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32SrPk8Fp8F16:      {Name: "v_cvt_scalef32_sr_pk8_fp8_f16", Format: FormatVOP3, Operands: shape203, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32SrPk8Fp8Bf16:     {Name: "v_cvt_scalef32_sr_pk8_fp8_bf16", Format: FormatVOP3, Operands: shape203, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32SrPk8Bf8F16:      {Name: "v_cvt_scalef32_sr_pk8_bf8_f16", Format: FormatVOP3, Operands: shape203, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32SrPk8Bf8Bf16:     {Name: "v_cvt_scalef32_sr_pk8_bf8_bf16", Format: FormatVOP3, Operands: shape203, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32SrPk8Fp4F32:      {Name: "v_cvt_scalef32_sr_pk8_fp4_f32", Format: FormatVOP3, Operands: shape204, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32SrPk8Fp4F16:      {Name: "v_cvt_scalef32_sr_pk8_fp4_f16", Format: FormatVOP3, Operands: shape205, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32SrPk8Fp4Bf16:     {Name: "v_cvt_scalef32_sr_pk8_fp4_bf16", Format: FormatVOP3, Operands: shape205, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32SrPk16Fp6F32:     {Name: "v_cvt_scalef32_sr_pk16_fp6_f32", Format: FormatVOP3, Operands: shape206, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32SrPk16Bf6F32:     {Name: "v_cvt_scalef32_sr_pk16_bf6_f32", Format: FormatVOP3, Operands: shape206, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32SrPk16Fp6F16:     {Name: "v_cvt_scalef32_sr_pk16_fp6_f16", Format: FormatVOP3, Operands: shape207, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32SrPk16Fp6Bf16:    {Name: "v_cvt_scalef32_sr_pk16_fp6_bf16", Format: FormatVOP3, Operands: shape207, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32SrPk16Bf6F16:     {Name: "v_cvt_scalef32_sr_pk16_bf6_f16", Format: FormatVOP3, Operands: shape207, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalef32SrPk16Bf6Bf16:    {Name: "v_cvt_scalef32_sr_pk16_bf6_bf16", Format: FormatVOP3, Operands: shape207, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
-	VCvtScalePk8F32Fp8:           {Name: "v_cvt_scale_pk8_f32_fp8", Format: FormatVOP3, Operands: shape208, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
-	VCvtScalePk8F32Bf8:           {Name: "v_cvt_scale_pk8_f32_bf8", Format: FormatVOP3, Operands: shape208, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
-	VCvtScalePk8F16Fp8:           {Name: "v_cvt_scale_pk8_f16_fp8", Format: FormatVOP3, Operands: shape209, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
-	VCvtScalePk8F16Bf8:           {Name: "v_cvt_scale_pk8_f16_bf8", Format: FormatVOP3, Operands: shape209, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
-	VCvtScalePk8Bf16Fp8:          {Name: "v_cvt_scale_pk8_bf16_fp8", Format: FormatVOP3, Operands: shape209, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
-	VCvtScalePk8Bf16Bf8:          {Name: "v_cvt_scale_pk8_bf16_bf8", Format: FormatVOP3, Operands: shape209, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
-	VCvtScalePk8F32Fp4:           {Name: "v_cvt_scale_pk8_f32_fp4", Format: FormatVOP3, Operands: shape210, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
-	VCvtScalePk8F16Fp4:           {Name: "v_cvt_scale_pk8_f16_fp4", Format: FormatVOP3, Operands: shape211, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
-	VCvtScalePk8Bf16Fp4:          {Name: "v_cvt_scale_pk8_bf16_fp4", Format: FormatVOP3, Operands: shape211, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
-	VCvtScalePk16F32Fp6:          {Name: "v_cvt_scale_pk16_f32_fp6", Format: FormatVOP3, Operands: shape212, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
-	VCvtScalePk16F32Bf6:          {Name: "v_cvt_scale_pk16_f32_bf6", Format: FormatVOP3, Operands: shape212, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
-	VCvtScalePk16F16Fp6:          {Name: "v_cvt_scale_pk16_f16_fp6", Format: FormatVOP3, Operands: shape213, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
-	VCvtScalePk16F16Bf6:          {Name: "v_cvt_scale_pk16_f16_bf6", Format: FormatVOP3, Operands: shape213, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
-	VCvtScalePk16Bf16Fp6:         {Name: "v_cvt_scale_pk16_bf16_fp6", Format: FormatVOP3, Operands: shape213, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
-	VCvtScalePk16Bf16Bf6:         {Name: "v_cvt_scale_pk16_bf16_bf6", Format: FormatVOP3, Operands: shape213, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
-	VPkMadI16:                    {Name: "v_pk_mad_i16", Format: FormatVOP3P, Operands: shape214, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMadI16},
-	VPkMadU16:                    {Name: "v_pk_mad_u16", Format: FormatVOP3P, Operands: shape214, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMadU16},
-	VPkFmaF16:                    {Name: "v_pk_fma_f16", Format: FormatVOP3P, Operands: shape215, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkFmaF16},
-	VPkFmaBf16:                   {Name: "v_pk_fma_bf16", Format: FormatVOP3P, Operands: shape216, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkFmaBf16},
-	VPkFmaF32:                    {Name: "v_pk_fma_f32", Format: FormatVOP3P, Operands: shape217, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkFmaF32},
-	VPkAddI16:                    {Name: "v_pk_add_i16", Format: FormatVOP3P, Operands: shape218, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkAddI16},
-	VPkAddU16:                    {Name: "v_pk_add_u16", Format: FormatVOP3P, Operands: shape218, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkAddU16},
-	VPkAddF16:                    {Name: "v_pk_add_f16", Format: FormatVOP3P, Operands: shape89, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkAddF16},
-	VPkMinI16:                    {Name: "v_pk_min_i16", Format: FormatVOP3P, Operands: shape218, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMinI16},
-	VPkMinU16:                    {Name: "v_pk_min_u16", Format: FormatVOP3P, Operands: shape218, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMinU16},
-	VPkMinF16:                    {Name: "v_pk_min_f16", Format: FormatVOP3P, Operands: shape89, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMinF16},
-	VPkMaxI16:                    {Name: "v_pk_max_i16", Format: FormatVOP3P, Operands: shape218, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMaxI16},
-	VPkMaxU16:                    {Name: "v_pk_max_u16", Format: FormatVOP3P, Operands: shape218, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMaxU16},
-	VPkMaxF16:                    {Name: "v_pk_max_f16", Format: FormatVOP3P, Operands: shape89, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMaxF16},
-	VPkMulLoU16:                  {Name: "v_pk_mul_lo_u16", Format: FormatVOP3P, Operands: shape218, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMulLoU16},
-	VPkMulF16:                    {Name: "v_pk_mul_f16", Format: FormatVOP3P, Operands: shape89, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMulF16},
-	VPkMinimumF16:                {Name: "v_pk_minimum_f16", Format: FormatVOP3P, Operands: shape89, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMinimumF16},
-	VPkMaximumF16:                {Name: "v_pk_maximum_f16", Format: FormatVOP3P, Operands: shape89, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMaximumF16},
-	VPkAddF32:                    {Name: "v_pk_add_f32", Format: FormatVOP3P, Operands: shape219, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkAddF32},
-	VPkMulF32:                    {Name: "v_pk_mul_f32", Format: FormatVOP3P, Operands: shape219, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMulF32},
-	VPkAddBf16:                   {Name: "v_pk_add_bf16", Format: FormatVOP3P, Operands: shape220, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkAddBf16},
-	VPkMulBf16:                   {Name: "v_pk_mul_bf16", Format: FormatVOP3P, Operands: shape220, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMulBf16},
-	VPkMinNumBf16:                {Name: "v_pk_min_num_bf16", Format: FormatVOP3P, Operands: shape220, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMinNumBf16},
-	VPkMaxNumBf16:                {Name: "v_pk_max_num_bf16", Format: FormatVOP3P, Operands: shape220, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMaxNumBf16},
-	VPkSubI16:                    {Name: "v_pk_sub_i16", Format: FormatVOP3P, Operands: shape218, Defs: 1, Traits: VALU | ReadsExec | Packed | Clamp | OpSel},
-	VPkSubU16:                    {Name: "v_pk_sub_u16", Format: FormatVOP3P, Operands: shape218, Defs: 1, Traits: VALU | ReadsExec | Packed | Clamp | OpSel},
-	VPkLshlrevB16:                {Name: "v_pk_lshlrev_b16", Format: FormatVOP3P, Operands: shape218, Defs: 1, Traits: VALU | ReadsExec | Packed | Clamp | OpSel},
-	VPkLshrrevB16:                {Name: "v_pk_lshrrev_b16", Format: FormatVOP3P, Operands: shape218, Defs: 1, Traits: VALU | ReadsExec | Packed | Clamp | OpSel},
-	VPkAshrrevI16:                {Name: "v_pk_ashrrev_i16", Format: FormatVOP3P, Operands: shape218, Defs: 1, Traits: VALU | ReadsExec | Packed | Clamp | OpSel},
-	VPkAddMaxI16:                 {Name: "v_pk_add_max_i16", Format: FormatVOP3P, Operands: shape221, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkAddMaxI16},
-	VPkAddMaxU16:                 {Name: "v_pk_add_max_u16", Format: FormatVOP3P, Operands: shape221, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkAddMaxU16},
-	VPkAddMinI16:                 {Name: "v_pk_add_min_i16", Format: FormatVOP3P, Operands: shape221, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkAddMinI16},
-	VPkAddMinU16:                 {Name: "v_pk_add_min_u16", Format: FormatVOP3P, Operands: shape221, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkAddMinU16},
-	VPkMin3I16:                   {Name: "v_pk_min3_i16", Format: FormatVOP3P, Operands: shape221, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMin3I16},
-	VPkMin3U16:                   {Name: "v_pk_min3_u16", Format: FormatVOP3P, Operands: shape221, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMin3U16},
-	VPkMax3I16:                   {Name: "v_pk_max3_i16", Format: FormatVOP3P, Operands: shape221, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMax3I16},
-	VPkMax3U16:                   {Name: "v_pk_max3_u16", Format: FormatVOP3P, Operands: shape221, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMax3U16},
-	VPkMinimum3F16:               {Name: "v_pk_minimum3_f16", Format: FormatVOP3P, Operands: shape215, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMinimum3F16},
-	VPkMaximum3F16:               {Name: "v_pk_maximum3_f16", Format: FormatVOP3P, Operands: shape215, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMaximum3F16},
-	VPkMin3NumF16:                {Name: "v_pk_min3_num_f16", Format: FormatVOP3P, Operands: shape215, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMin3NumF16},
-	VPkMax3NumF16:                {Name: "v_pk_max3_num_f16", Format: FormatVOP3P, Operands: shape215, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMax3NumF16},
-	VPkMovB32:                    {Name: "v_pk_mov_b32", Format: FormatVOP3P, Operands: shape219, Defs: 1, Traits: VALU | ReadsExec | Packed | Clamp | OpSel},
-	VDot2F32F16:                  {Name: "v_dot2_f32_f16", Format: FormatVOP3P, Operands: shape222, Defs: 1, Traits: VALU | ReadsExec | Packed | Dot | Commutes | Clamp | OpSel, Swapped: VDot2F32F16},
-	VDot2F32Bf16:                 {Name: "v_dot2_f32_bf16", Format: FormatVOP3P, Operands: shape223, Defs: 1, Traits: VALU | ReadsExec | Packed | Dot | Commutes | Clamp | OpSel, Swapped: VDot2F32Bf16},
-	VDot2I32I16:                  {Name: "v_dot2_i32_i16", Format: FormatVOP3P, Operands: shape224, Defs: 1, Traits: VALU | ReadsExec | Packed | Dot | Commutes | Clamp | OpSel, Swapped: VDot2I32I16},
-	VDot2U32U16:                  {Name: "v_dot2_u32_u16", Format: FormatVOP3P, Operands: shape224, Defs: 1, Traits: VALU | ReadsExec | Packed | Dot | Commutes | Clamp | OpSel, Swapped: VDot2U32U16},
-	VDot4I32I8:                   {Name: "v_dot4_i32_i8", Format: FormatVOP3P, Operands: shape225, Defs: 1, Traits: VALU | ReadsExec | Dot | Commutes | Clamp, Swapped: VDot4I32I8},
-	VDot4U32U8:                   {Name: "v_dot4_u32_u8", Format: FormatVOP3P, Operands: shape225, Defs: 1, Traits: VALU | ReadsExec | Dot | Commutes | Clamp, Swapped: VDot4U32U8},
-	VDot8I32I4:                   {Name: "v_dot8_i32_i4", Format: FormatVOP3P, Operands: shape225, Defs: 1, Traits: VALU | ReadsExec | Dot | Commutes | Clamp, Swapped: VDot8I32I4},
-	VDot8U32U4:                   {Name: "v_dot8_u32_u4", Format: FormatVOP3P, Operands: shape225, Defs: 1, Traits: VALU | ReadsExec | Dot | Commutes | Clamp, Swapped: VDot8U32U4},
-	VDot4I32Iu8:                  {Name: "v_dot4_i32_iu8", Format: FormatVOP3P, Operands: shape225, Defs: 1, Traits: VALU | ReadsExec | Dot | Commutes | Clamp, Swapped: VDot4I32Iu8},
-	VDot8I32Iu4:                  {Name: "v_dot8_i32_iu4", Format: FormatVOP3P, Operands: shape225, Defs: 1, Traits: VALU | ReadsExec | Dot | Commutes | Clamp, Swapped: VDot8I32Iu4},
-	VDot4F32Fp8Fp8:               {Name: "v_dot4_f32_fp8_fp8", Format: FormatVOP3P, Operands: shape226, Defs: 1, Traits: VALU | ReadsExec | Dot},
-	VDot4F32Fp8Bf8:               {Name: "v_dot4_f32_fp8_bf8", Format: FormatVOP3P, Operands: shape226, Defs: 1, Traits: VALU | ReadsExec | Dot},
-	VDot4F32Bf8Fp8:               {Name: "v_dot4_f32_bf8_fp8", Format: FormatVOP3P, Operands: shape226, Defs: 1, Traits: VALU | ReadsExec | Dot},
-	VDot4F32Bf8Bf8:               {Name: "v_dot4_f32_bf8_bf8", Format: FormatVOP3P, Operands: shape226, Defs: 1, Traits: VALU | ReadsExec | Dot},
-	VMadMixF32:                   {Name: "v_mad_mix_f32", Format: FormatVOP3P, Operands: shape227, Defs: 1, Traits: VALU | ReadsExec | Mix | Commutes | Clamp | OpSel, Swapped: VMadMixF32},
-	VFmaMixF32:                   {Name: "v_fma_mix_f32", Format: FormatVOP3P, Operands: shape227, Defs: 1, Traits: VALU | ReadsExec | Mix | Commutes | Clamp | OpSel, Swapped: VFmaMixF32},
-	VMadMixloF16:                 {Name: "v_mad_mixlo_f16", Format: FormatVOP3P, Operands: shape228, Defs: 1, Traits: VALU | ReadsExec | Mix | Commutes | TiedDst | Clamp | OpSel, Swapped: VMadMixloF16},
-	VMadMixhiF16:                 {Name: "v_mad_mixhi_f16", Format: FormatVOP3P, Operands: shape228, Defs: 1, Traits: VALU | ReadsExec | Mix | Commutes | TiedDst | Clamp | OpSel, Swapped: VMadMixhiF16},
-	VFmaMixloF16:                 {Name: "v_fma_mixlo_f16", Format: FormatVOP3P, Operands: shape228, Defs: 1, Traits: VALU | ReadsExec | Mix | Commutes | TiedDst | Clamp | OpSel, Swapped: VFmaMixloF16},
-	VFmaMixhiF16:                 {Name: "v_fma_mixhi_f16", Format: FormatVOP3P, Operands: shape228, Defs: 1, Traits: VALU | ReadsExec | Mix | Commutes | TiedDst | Clamp | OpSel, Swapped: VFmaMixhiF16},
-	VFmaMixF32Bf16:               {Name: "v_fma_mix_f32_bf16", Format: FormatVOP3P, Operands: shape229, Defs: 1, Traits: VALU | ReadsExec | Mix | Commutes | Clamp | OpSel, Swapped: VFmaMixF32Bf16},
-	VFmaMixloBf16:                {Name: "v_fma_mixlo_bf16", Format: FormatVOP3P, Operands: shape230, Defs: 1, Traits: VALU | ReadsExec | Mix | Commutes | TiedDst | Clamp | OpSel, Swapped: VFmaMixloBf16},
-	VFmaMixhiBf16:                {Name: "v_fma_mixhi_bf16", Format: FormatVOP3P, Operands: shape230, Defs: 1, Traits: VALU | ReadsExec | Mix | Commutes | TiedDst | Clamp | OpSel, Swapped: VFmaMixhiBf16},
-	VAccvgprReadB32:              {Name: "v_accvgpr_read_b32", Format: FormatVOP3P, Operands: shape231, Defs: 1, Traits: VALU | ReadsExec},
-	VAccvgprWriteB32:             {Name: "v_accvgpr_write_b32", Format: FormatVOP3P, Operands: shape232, Defs: 1, Traits: VALU | ReadsExec},
-	VMfmaF3232x32x1f32:           {Name: "v_mfma_f32_32x32x1f32", Format: FormatVOP3P, Operands: shape233, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3232x32x2bf16:          {Name: "v_mfma_f32_32x32x2bf16", Format: FormatVOP3P, Operands: shape233, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3216x16x1f32:           {Name: "v_mfma_f32_16x16x1f32", Format: FormatVOP3P, Operands: shape234, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3232x32x2f32:           {Name: "v_mfma_f32_32x32x2f32", Format: FormatVOP3P, Operands: shape234, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3216x16x2bf16:          {Name: "v_mfma_f32_16x16x2bf16", Format: FormatVOP3P, Operands: shape234, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3232x32x4bf16:          {Name: "v_mfma_f32_32x32x4bf16", Format: FormatVOP3P, Operands: shape234, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF324x4x1f32:             {Name: "v_mfma_f32_4x4x1f32", Format: FormatVOP3P, Operands: shape235, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3216x16x4f32:           {Name: "v_mfma_f32_16x16x4f32", Format: FormatVOP3P, Operands: shape235, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF324x4x2bf16:            {Name: "v_mfma_f32_4x4x2bf16", Format: FormatVOP3P, Operands: shape235, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3216x16x8bf16:          {Name: "v_mfma_f32_16x16x8bf16", Format: FormatVOP3P, Operands: shape235, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaI3232x32x4i8:            {Name: "v_mfma_i32_32x32x4i8", Format: FormatVOP3P, Operands: shape233, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaI3216x16x4i8:            {Name: "v_mfma_i32_16x16x4i8", Format: FormatVOP3P, Operands: shape234, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaI3232x32x8i8:            {Name: "v_mfma_i32_32x32x8i8", Format: FormatVOP3P, Operands: shape234, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaI324x4x4i8:              {Name: "v_mfma_i32_4x4x4i8", Format: FormatVOP3P, Operands: shape235, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaI3216x16x16i8:           {Name: "v_mfma_i32_16x16x16i8", Format: FormatVOP3P, Operands: shape235, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3232x32x4f16:           {Name: "v_mfma_f32_32x32x4f16", Format: FormatVOP3P, Operands: shape236, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3232x32x4bf161k:        {Name: "v_mfma_f32_32x32x4bf16_1k", Format: FormatVOP3P, Operands: shape236, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3216x16x4bf161k:        {Name: "v_mfma_f32_16x16x4bf16_1k", Format: FormatVOP3P, Operands: shape237, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF324x4x4bf161k:          {Name: "v_mfma_f32_4x4x4bf16_1k", Format: FormatVOP3P, Operands: shape238, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3216x16x4f16:           {Name: "v_mfma_f32_16x16x4f16", Format: FormatVOP3P, Operands: shape237, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3232x32x8f16:           {Name: "v_mfma_f32_32x32x8f16", Format: FormatVOP3P, Operands: shape237, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3232x32x8bf161k:        {Name: "v_mfma_f32_32x32x8bf16_1k", Format: FormatVOP3P, Operands: shape237, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3232x32x4Xf32:          {Name: "v_mfma_f32_32x32x4_xf32", Format: FormatVOP3P, Operands: shape237, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaI3232x32x16I8:           {Name: "v_mfma_i32_32x32x16_i8", Format: FormatVOP3P, Operands: shape237, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF324x4x4f16:             {Name: "v_mfma_f32_4x4x4f16", Format: FormatVOP3P, Operands: shape238, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3216x16x16f16:          {Name: "v_mfma_f32_16x16x16f16", Format: FormatVOP3P, Operands: shape238, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3216x16x16bf161k:       {Name: "v_mfma_f32_16x16x16bf16_1k", Format: FormatVOP3P, Operands: shape238, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3216x16x8Xf32:          {Name: "v_mfma_f32_16x16x8_xf32", Format: FormatVOP3P, Operands: shape238, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaI3216x16x32I8:           {Name: "v_mfma_i32_16x16x32_i8", Format: FormatVOP3P, Operands: shape238, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF6416x16x4f64:           {Name: "v_mfma_f64_16x16x4f64", Format: FormatVOP3P, Operands: shape239, Defs: 1, Traits: VALU | ReadsExec | MFMA | DoubleRate},
-	VMfmaF644x4x4f64:             {Name: "v_mfma_f64_4x4x4f64", Format: FormatVOP3P, Operands: shape240, Defs: 1, Traits: VALU | ReadsExec | MFMA | DoubleRate},
-	VMfmaF3216x16x32Fp8Fp8:       {Name: "v_mfma_f32_16x16x32_fp8_fp8", Format: FormatVOP3P, Operands: shape238, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3216x16x32Fp8Bf8:       {Name: "v_mfma_f32_16x16x32_fp8_bf8", Format: FormatVOP3P, Operands: shape238, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3216x16x32Bf8Fp8:       {Name: "v_mfma_f32_16x16x32_bf8_fp8", Format: FormatVOP3P, Operands: shape238, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3216x16x32Bf8Bf8:       {Name: "v_mfma_f32_16x16x32_bf8_bf8", Format: FormatVOP3P, Operands: shape238, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3232x32x16Fp8Fp8:       {Name: "v_mfma_f32_32x32x16_fp8_fp8", Format: FormatVOP3P, Operands: shape237, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3232x32x16Fp8Bf8:       {Name: "v_mfma_f32_32x32x16_fp8_bf8", Format: FormatVOP3P, Operands: shape237, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3232x32x16Bf8Fp8:       {Name: "v_mfma_f32_32x32x16_bf8_fp8", Format: FormatVOP3P, Operands: shape237, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3232x32x16Bf8Bf8:       {Name: "v_mfma_f32_32x32x16_bf8_bf8", Format: FormatVOP3P, Operands: shape237, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3216x16x32F16:          {Name: "v_mfma_f32_16x16x32_f16", Format: FormatVOP3P, Operands: shape241, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3216x16x32Bf16:         {Name: "v_mfma_f32_16x16x32_bf16", Format: FormatVOP3P, Operands: shape241, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaI3216x16x64I8:           {Name: "v_mfma_i32_16x16x64_i8", Format: FormatVOP3P, Operands: shape241, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3232x32x16F16:          {Name: "v_mfma_f32_32x32x16_f16", Format: FormatVOP3P, Operands: shape242, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3232x32x16Bf16:         {Name: "v_mfma_f32_32x32x16_bf16", Format: FormatVOP3P, Operands: shape242, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaI3232x32x32I8:           {Name: "v_mfma_i32_32x32x32_i8", Format: FormatVOP3P, Operands: shape242, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3216x16x128F8f6f4:      {Name: "v_mfma_f32_16x16x128_f8f6f4", Format: FormatVOP3P, Operands: shape243, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaF3232x32x64F8f6f4:       {Name: "v_mfma_f32_32x32x64_f8f6f4", Format: FormatVOP3P, Operands: shape244, Defs: 1, Traits: VALU | ReadsExec | MFMA},
-	VMfmaScaleF3216x16x128F8f6f4: {Name: "v_mfma_scale_f32_16x16x128_f8f6f4", Format: FormatVOP3P, Operands: shape245, Defs: 1, Traits: VALU | ReadsExec | MFMA | OpSel},
-	VMfmaScaleF3232x32x64F8f6f4:  {Name: "v_mfma_scale_f32_32x32x64_f8f6f4", Format: FormatVOP3P, Operands: shape246, Defs: 1, Traits: VALU | ReadsExec | MFMA | OpSel},
-	VSmfmacF3216x16x32F16:        {Name: "v_smfmac_f32_16x16x32_f16", Format: FormatVOP3P, Operands: shape247, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3216x16x32Bf16:       {Name: "v_smfmac_f32_16x16x32_bf16", Format: FormatVOP3P, Operands: shape247, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacI3216x16x64I8:         {Name: "v_smfmac_i32_16x16x64_i8", Format: FormatVOP3P, Operands: shape247, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3232x32x16F16:        {Name: "v_smfmac_f32_32x32x16_f16", Format: FormatVOP3P, Operands: shape248, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3232x32x16Bf16:       {Name: "v_smfmac_f32_32x32x16_bf16", Format: FormatVOP3P, Operands: shape248, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacI3232x32x32I8:         {Name: "v_smfmac_i32_32x32x32_i8", Format: FormatVOP3P, Operands: shape248, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3216x16x64Fp8Fp8:     {Name: "v_smfmac_f32_16x16x64_fp8_fp8", Format: FormatVOP3P, Operands: shape247, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3216x16x64Fp8Bf8:     {Name: "v_smfmac_f32_16x16x64_fp8_bf8", Format: FormatVOP3P, Operands: shape247, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3216x16x64Bf8Fp8:     {Name: "v_smfmac_f32_16x16x64_bf8_fp8", Format: FormatVOP3P, Operands: shape247, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3216x16x64Bf8Bf8:     {Name: "v_smfmac_f32_16x16x64_bf8_bf8", Format: FormatVOP3P, Operands: shape247, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3232x32x32Fp8Fp8:     {Name: "v_smfmac_f32_32x32x32_fp8_fp8", Format: FormatVOP3P, Operands: shape248, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3232x32x32Fp8Bf8:     {Name: "v_smfmac_f32_32x32x32_fp8_bf8", Format: FormatVOP3P, Operands: shape248, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3232x32x32Bf8Fp8:     {Name: "v_smfmac_f32_32x32x32_bf8_fp8", Format: FormatVOP3P, Operands: shape248, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3232x32x32Bf8Bf8:     {Name: "v_smfmac_f32_32x32x32_bf8_bf8", Format: FormatVOP3P, Operands: shape248, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3216x16x64F16:        {Name: "v_smfmac_f32_16x16x64_f16", Format: FormatVOP3P, Operands: shape249, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3216x16x64Bf16:       {Name: "v_smfmac_f32_16x16x64_bf16", Format: FormatVOP3P, Operands: shape249, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacI3216x16x128I8:        {Name: "v_smfmac_i32_16x16x128_i8", Format: FormatVOP3P, Operands: shape249, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3232x32x32F16:        {Name: "v_smfmac_f32_32x32x32_f16", Format: FormatVOP3P, Operands: shape250, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3232x32x32Bf16:       {Name: "v_smfmac_f32_32x32x32_bf16", Format: FormatVOP3P, Operands: shape250, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacI3232x32x64I8:         {Name: "v_smfmac_i32_32x32x64_i8", Format: FormatVOP3P, Operands: shape250, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3216x16x128Fp8Fp8:    {Name: "v_smfmac_f32_16x16x128_fp8_fp8", Format: FormatVOP3P, Operands: shape249, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3216x16x128Fp8Bf8:    {Name: "v_smfmac_f32_16x16x128_fp8_bf8", Format: FormatVOP3P, Operands: shape249, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3216x16x128Bf8Fp8:    {Name: "v_smfmac_f32_16x16x128_bf8_fp8", Format: FormatVOP3P, Operands: shape249, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3216x16x128Bf8Bf8:    {Name: "v_smfmac_f32_16x16x128_bf8_bf8", Format: FormatVOP3P, Operands: shape249, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3232x32x64Fp8Fp8:     {Name: "v_smfmac_f32_32x32x64_fp8_fp8", Format: FormatVOP3P, Operands: shape250, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3232x32x64Fp8Bf8:     {Name: "v_smfmac_f32_32x32x64_fp8_bf8", Format: FormatVOP3P, Operands: shape250, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3232x32x64Bf8Fp8:     {Name: "v_smfmac_f32_32x32x64_bf8_fp8", Format: FormatVOP3P, Operands: shape250, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VSmfmacF3232x32x64Bf8Bf8:     {Name: "v_smfmac_f32_32x32x64_bf8_bf8", Format: FormatVOP3P, Operands: shape250, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
-	VWmmaF3216x16x16F16:          {Name: "v_wmma_f32_16x16x16_f16", Format: FormatVOP3P, Operands: shape251, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF3216x16x16Bf16:         {Name: "v_wmma_f32_16x16x16_bf16", Format: FormatVOP3P, Operands: shape251, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF1616x16x16F16:          {Name: "v_wmma_f16_16x16x16_f16", Format: FormatVOP3P, Operands: shape252, Defs: 1, Traits: VALU | ReadsExec | WMMA | OpSel},
-	VWmmaBf1616x16x16Bf16:        {Name: "v_wmma_bf16_16x16x16_bf16", Format: FormatVOP3P, Operands: shape252, Defs: 1, Traits: VALU | ReadsExec | WMMA | OpSel},
-	VWmmaI3216x16x16Iu8:          {Name: "v_wmma_i32_16x16x16_iu8", Format: FormatVOP3P, Operands: shape253, Defs: 1, Traits: VALU | ReadsExec | WMMA | Clamp},
-	VWmmaI3216x16x32Iu4:          {Name: "v_wmma_i32_16x16x32_iu4", Format: FormatVOP3P, Operands: shape254, Defs: 1, Traits: VALU | ReadsExec | WMMA | Clamp},
-	VWmmaF3216x16x4F32:           {Name: "v_wmma_f32_16x16x4_f32", Format: FormatVOP3P, Operands: shape253, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaI3216x16x16Iu4:          {Name: "v_wmma_i32_16x16x16_iu4", Format: FormatVOP3P, Operands: shape255, Defs: 1, Traits: VALU | ReadsExec | WMMA | Clamp},
-	VWmmaF3216x16x16Fp8Fp8:       {Name: "v_wmma_f32_16x16x16_fp8_fp8", Format: FormatVOP3P, Operands: shape256, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF3216x16x16Fp8Bf8:       {Name: "v_wmma_f32_16x16x16_fp8_bf8", Format: FormatVOP3P, Operands: shape256, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF3216x16x16Bf8Fp8:       {Name: "v_wmma_f32_16x16x16_bf8_fp8", Format: FormatVOP3P, Operands: shape256, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF3216x16x16Bf8Bf8:       {Name: "v_wmma_f32_16x16x16_bf8_bf8", Format: FormatVOP3P, Operands: shape256, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF3216x16x32F16:          {Name: "v_wmma_f32_16x16x32_f16", Format: FormatVOP3P, Operands: shape257, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF3216x16x32Bf16:         {Name: "v_wmma_f32_16x16x32_bf16", Format: FormatVOP3P, Operands: shape257, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaI3216x16x64Iu8:          {Name: "v_wmma_i32_16x16x64_iu8", Format: FormatVOP3P, Operands: shape258, Defs: 1, Traits: VALU | ReadsExec | WMMA | Clamp},
-	VWmmaF1616x16x32F16:          {Name: "v_wmma_f16_16x16x32_f16", Format: FormatVOP3P, Operands: shape259, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaBf1616x16x32Bf16:        {Name: "v_wmma_bf16_16x16x32_bf16", Format: FormatVOP3P, Operands: shape259, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaBf16f3216x16x32Bf16:     {Name: "v_wmma_bf16f32_16x16x32_bf16", Format: FormatVOP3P, Operands: shape260, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF3216x16x64Fp8Fp8:       {Name: "v_wmma_f32_16x16x64_fp8_fp8", Format: FormatVOP3P, Operands: shape261, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF3216x16x64Fp8Bf8:       {Name: "v_wmma_f32_16x16x64_fp8_bf8", Format: FormatVOP3P, Operands: shape261, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF3216x16x64Bf8Fp8:       {Name: "v_wmma_f32_16x16x64_bf8_fp8", Format: FormatVOP3P, Operands: shape261, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF3216x16x64Bf8Bf8:       {Name: "v_wmma_f32_16x16x64_bf8_bf8", Format: FormatVOP3P, Operands: shape261, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF1616x16x64Fp8Fp8:       {Name: "v_wmma_f16_16x16x64_fp8_fp8", Format: FormatVOP3P, Operands: shape262, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF1616x16x64Fp8Bf8:       {Name: "v_wmma_f16_16x16x64_fp8_bf8", Format: FormatVOP3P, Operands: shape262, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF1616x16x64Bf8Fp8:       {Name: "v_wmma_f16_16x16x64_bf8_fp8", Format: FormatVOP3P, Operands: shape262, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF1616x16x64Bf8Bf8:       {Name: "v_wmma_f16_16x16x64_bf8_bf8", Format: FormatVOP3P, Operands: shape262, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF3216x16x128Fp8Fp8:      {Name: "v_wmma_f32_16x16x128_fp8_fp8", Format: FormatVOP3P, Operands: shape263, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF3216x16x128Fp8Bf8:      {Name: "v_wmma_f32_16x16x128_fp8_bf8", Format: FormatVOP3P, Operands: shape263, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF3216x16x128Bf8Fp8:      {Name: "v_wmma_f32_16x16x128_bf8_fp8", Format: FormatVOP3P, Operands: shape263, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF3216x16x128Bf8Bf8:      {Name: "v_wmma_f32_16x16x128_bf8_bf8", Format: FormatVOP3P, Operands: shape263, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF1616x16x128Fp8Fp8:      {Name: "v_wmma_f16_16x16x128_fp8_fp8", Format: FormatVOP3P, Operands: shape264, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF1616x16x128Fp8Bf8:      {Name: "v_wmma_f16_16x16x128_fp8_bf8", Format: FormatVOP3P, Operands: shape264, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF1616x16x128Bf8Fp8:      {Name: "v_wmma_f16_16x16x128_bf8_fp8", Format: FormatVOP3P, Operands: shape264, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	VWmmaF1616x16x128Bf8Bf8:      {Name: "v_wmma_f16_16x16x128_bf8_bf8", Format: FormatVOP3P, Operands: shape264, Defs: 1, Traits: VALU | ReadsExec | WMMA},
-	DsLoadB32:                    {Name: "ds_load_b32", Format: FormatDS, Operands: shape265, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 4},
-	DsLoadB64:                    {Name: "ds_load_b64", Format: FormatDS, Operands: shape266, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 8},
-	DsLoadB96:                    {Name: "ds_load_b96", Format: FormatDS, Operands: shape267, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 12},
-	DsLoadB128:                   {Name: "ds_load_b128", Format: FormatDS, Operands: shape268, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 16},
-	DsLoadI8:                     {Name: "ds_load_i8", Format: FormatDS, Operands: shape265, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 1},
-	DsLoadU8:                     {Name: "ds_load_u8", Format: FormatDS, Operands: shape265, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 1},
-	DsLoadI16:                    {Name: "ds_load_i16", Format: FormatDS, Operands: shape265, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 2},
-	DsLoadU16:                    {Name: "ds_load_u16", Format: FormatDS, Operands: shape265, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 2},
-	DsLoadU8D16:                  {Name: "ds_load_u8_d16", Format: FormatDS, Operands: shape265, Defs: 1, Traits: LDS | ReadsExec | Load | TiedDst, Bytes: 1},
-	DsLoadU8D16Hi:                {Name: "ds_load_u8_d16_hi", Format: FormatDS, Operands: shape265, Defs: 1, Traits: LDS | ReadsExec | Load | TiedDst, Bytes: 1},
-	DsLoadI8D16:                  {Name: "ds_load_i8_d16", Format: FormatDS, Operands: shape265, Defs: 1, Traits: LDS | ReadsExec | Load | TiedDst, Bytes: 1},
-	DsLoadI8D16Hi:                {Name: "ds_load_i8_d16_hi", Format: FormatDS, Operands: shape265, Defs: 1, Traits: LDS | ReadsExec | Load | TiedDst, Bytes: 1},
-	DsLoadU16D16:                 {Name: "ds_load_u16_d16", Format: FormatDS, Operands: shape265, Defs: 1, Traits: LDS | ReadsExec | Load | TiedDst, Bytes: 2},
-	DsLoadU16D16Hi:               {Name: "ds_load_u16_d16_hi", Format: FormatDS, Operands: shape265, Defs: 1, Traits: LDS | ReadsExec | Load | TiedDst, Bytes: 2},
-	DsLoad2addrB32:               {Name: "ds_load_2addr_b32", Format: FormatDS, Operands: shape266, Defs: 1, Traits: LDS | ReadsExec | Load | TwoAddr, Bytes: 4},
-	DsLoad2addrStride64B32:       {Name: "ds_load_2addr_stride64_b32", Format: FormatDS, Operands: shape266, Defs: 1, Traits: LDS | ReadsExec | Load | TwoAddr, Bytes: 4},
-	DsLoad2addrB64:               {Name: "ds_load_2addr_b64", Format: FormatDS, Operands: shape268, Defs: 1, Traits: LDS | ReadsExec | Load | TwoAddr, Bytes: 8},
-	DsLoad2addrStride64B64:       {Name: "ds_load_2addr_stride64_b64", Format: FormatDS, Operands: shape268, Defs: 1, Traits: LDS | ReadsExec | Load | TwoAddr, Bytes: 8},
-	DsStoreB8:                    {Name: "ds_store_b8", Format: FormatDS, Operands: shape269, Defs: 0, Traits: LDS | ReadsExec | Store, Bytes: 1},
-	DsStoreB16:                   {Name: "ds_store_b16", Format: FormatDS, Operands: shape269, Defs: 0, Traits: LDS | ReadsExec | Store, Bytes: 2},
-	DsStoreB32:                   {Name: "ds_store_b32", Format: FormatDS, Operands: shape269, Defs: 0, Traits: LDS | ReadsExec | Store, Bytes: 4},
-	DsStoreB64:                   {Name: "ds_store_b64", Format: FormatDS, Operands: shape270, Defs: 0, Traits: LDS | ReadsExec | Store, Bytes: 8},
-	DsStoreB96:                   {Name: "ds_store_b96", Format: FormatDS, Operands: shape271, Defs: 0, Traits: LDS | ReadsExec | Store, Bytes: 12},
-	DsStoreB128:                  {Name: "ds_store_b128", Format: FormatDS, Operands: shape272, Defs: 0, Traits: LDS | ReadsExec | Store, Bytes: 16},
-	DsStoreB8D16Hi:               {Name: "ds_store_b8_d16_hi", Format: FormatDS, Operands: shape269, Defs: 0, Traits: LDS | ReadsExec | Store, Bytes: 1},
-	DsStoreB16D16Hi:              {Name: "ds_store_b16_d16_hi", Format: FormatDS, Operands: shape269, Defs: 0, Traits: LDS | ReadsExec | Store, Bytes: 2},
-	DsStore2addrB32:              {Name: "ds_store_2addr_b32", Format: FormatDS, Operands: shape273, Defs: 0, Traits: LDS | ReadsExec | Store | TwoAddr, Bytes: 4},
-	DsStore2addrB64:              {Name: "ds_store_2addr_b64", Format: FormatDS, Operands: shape274, Defs: 0, Traits: LDS | ReadsExec | Store | TwoAddr, Bytes: 8},
-	DsStore2addrStride64B32:      {Name: "ds_store_2addr_stride64_b32", Format: FormatDS, Operands: shape273, Defs: 0, Traits: LDS | ReadsExec | Store | TwoAddr, Bytes: 4},
-	DsStore2addrStride64B64:      {Name: "ds_store_2addr_stride64_b64", Format: FormatDS, Operands: shape274, Defs: 0, Traits: LDS | ReadsExec | Store | TwoAddr, Bytes: 8},
-	DsLoadAddtidB32:              {Name: "ds_load_addtid_b32", Format: FormatDS, Operands: shape275, Defs: 1, Traits: LDS | ReadsExec | Load | ReadsM0, Bytes: 4},
-	DsStoreAddtidB32:             {Name: "ds_store_addtid_b32", Format: FormatDS, Operands: shape276, Defs: 0, Traits: LDS | ReadsExec | Store | ReadsM0, Bytes: 4},
-	DsReadB64TrB4:                {Name: "ds_read_b64_tr_b4", Format: FormatDS, Operands: shape266, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 8},
-	DsReadB64TrB8:                {Name: "ds_read_b64_tr_b8", Format: FormatDS, Operands: shape266, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 8},
-	DsReadB64TrB16:               {Name: "ds_read_b64_tr_b16", Format: FormatDS, Operands: shape266, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 8},
-	DsReadB96TrB6:                {Name: "ds_read_b96_tr_b6", Format: FormatDS, Operands: shape267, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 12},
-	DsLoadTr4B64:                 {Name: "ds_load_tr4_b64", Format: FormatDS, Operands: shape266, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 8},
-	DsLoadTr6B96:                 {Name: "ds_load_tr6_b96", Format: FormatDS, Operands: shape267, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 12},
-	DsLoadTr8B64:                 {Name: "ds_load_tr8_b64", Format: FormatDS, Operands: shape266, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 8},
-	DsLoadTr16B128:               {Name: "ds_load_tr16_b128", Format: FormatDS, Operands: shape268, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 16},
-	DsSwizzleB32:                 {Name: "ds_swizzle_b32", Format: FormatDS, Operands: shape265, Defs: 1, Traits: LDS | ReadsExec},
-	DsPermuteB32:                 {Name: "ds_permute_b32", Format: FormatDS, Operands: shape277, Defs: 1, Traits: LDS | ReadsExec},
-	DsBpermuteB32:                {Name: "ds_bpermute_b32", Format: FormatDS, Operands: shape277, Defs: 1, Traits: LDS | ReadsExec},
-	DsBpermuteFiB32:              {Name: "ds_bpermute_fi_b32", Format: FormatDS, Operands: shape277, Defs: 1, Traits: LDS | ReadsExec},
-	DsAppend:                     {Name: "ds_append", Format: FormatDS, Operands: shape275, Defs: 1, Traits: LDS | ReadsExec | ReadsM0 | Load | Store | Atomic, Bytes: 4},
-	DsConsume:                    {Name: "ds_consume", Format: FormatDS, Operands: shape275, Defs: 1, Traits: LDS | ReadsExec | ReadsM0 | Load | Store | Atomic, Bytes: 4},
+	VCvtPkBf16F32:                {Name: "v_cvt_pk_bf16_f32", Format: FormatVOP3, Operands: shape155, Defs: 1, Traits: VALU | ReadsExec | Clamp | Omod},
+	VCvtSrPkF16F32:               {Name: "v_cvt_sr_pk_f16_f32", Format: FormatVOP3, Operands: shape156, Defs: 1, Traits: VALU | ReadsExec | Clamp | Omod},
+	VCvtSrPkBf16F32:              {Name: "v_cvt_sr_pk_bf16_f32", Format: FormatVOP3, Operands: shape157, Defs: 1, Traits: VALU | ReadsExec | Clamp | Omod},
+	VCvtSrF16F32:                 {Name: "v_cvt_sr_f16_f32", Format: FormatVOP3, Operands: shape158, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
+	VCvtSrBf16F32:                {Name: "v_cvt_sr_bf16_f32", Format: FormatVOP3, Operands: shape159, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
+	VCvtPkFp8F32:                 {Name: "v_cvt_pk_fp8_f32", Format: FormatVOP3, Operands: shape160, Defs: 1, Traits: VALU | ReadsExec | TiedDst | Clamp | OpSel},
+	VCvtPkBf8F32:                 {Name: "v_cvt_pk_bf8_f32", Format: FormatVOP3, Operands: shape160, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
+	VCvtPkFp8F16:                 {Name: "v_cvt_pk_fp8_f16", Format: FormatVOP3, Operands: shape161, Defs: 1, Traits: VALU | ReadsExec | TiedDst | Clamp | OpSel},
+	VCvtPkBf8F16:                 {Name: "v_cvt_pk_bf8_f16", Format: FormatVOP3, Operands: shape161, Defs: 1, Traits: VALU | ReadsExec | TiedDst | Clamp | OpSel},
+	VCvtSrFp8F32:                 {Name: "v_cvt_sr_fp8_f32", Format: FormatVOP3, Operands: shape162, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | Clamp | OpSel},
+	VCvtSrFp8F16:                 {Name: "v_cvt_sr_fp8_f16", Format: FormatVOP3, Operands: shape163, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
+	VCvtSrBf8F32:                 {Name: "v_cvt_sr_bf8_f32", Format: FormatVOP3, Operands: shape162, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
+	VCvtSrBf8F16:                 {Name: "v_cvt_sr_bf8_f16", Format: FormatVOP3, Operands: shape163, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
+	VPermlane16B32:               {Name: "v_permlane16_b32", Format: FormatVOP3, Operands: shape164, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
+	VPermlanex16B32:              {Name: "v_permlanex16_b32", Format: FormatVOP3, Operands: shape164, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
+	VPermlane16VarB32:            {Name: "v_permlane16_var_b32", Format: FormatVOP3, Operands: shape165, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
+	VPermlanex16VarB32:           {Name: "v_permlanex16_var_b32", Format: FormatVOP3, Operands: shape165, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
+	VPermlaneBcastB32:            {Name: "v_permlane_bcast_b32", Format: FormatVOP3, Operands: shape164, Defs: 1, Traits: VALU | ReadsExec},
+	VPermlaneUpB32:               {Name: "v_permlane_up_b32", Format: FormatVOP3, Operands: shape164, Defs: 1, Traits: VALU | ReadsExec},
+	VPermlaneDownB32:             {Name: "v_permlane_down_b32", Format: FormatVOP3, Operands: shape164, Defs: 1, Traits: VALU | ReadsExec},
+	VPermlaneXorB32:              {Name: "v_permlane_xor_b32", Format: FormatVOP3, Operands: shape164, Defs: 1, Traits: VALU | ReadsExec},
+	VPermlaneIdxGenB32:           {Name: "v_permlane_idx_gen_b32", Format: FormatVOP3, Operands: shape166, Defs: 1, Traits: VALU | ReadsExec},
+	VDot2F16F16:                  {Name: "v_dot2_f16_f16", Format: FormatVOP3, Operands: shape167, Defs: 1, Traits: VALU | ReadsExec | Dot | Commutes | OpSel, Swapped: VDot2F16F16},
+	VDot2Bf16Bf16:                {Name: "v_dot2_bf16_bf16", Format: FormatVOP3, Operands: shape168, Defs: 1, Traits: VALU | ReadsExec | Dot | Commutes | OpSel, Swapped: VDot2Bf16Bf16},
+	VSExpF32:                     {Name: "v_s_exp_f32", Format: FormatVOP3, Operands: shape169, Defs: 1, Traits: VALU | ReadsExec | Trans | Clamp | Omod},
+	VSExpF16:                     {Name: "v_s_exp_f16", Format: FormatVOP3, Operands: shape170, Defs: 1, Traits: VALU | ReadsExec | Trans | Clamp | Omod | OpSel},
+	VSLogF32:                     {Name: "v_s_log_f32", Format: FormatVOP3, Operands: shape169, Defs: 1, Traits: VALU | ReadsExec | Trans | Clamp | Omod},
+	VSLogF16:                     {Name: "v_s_log_f16", Format: FormatVOP3, Operands: shape170, Defs: 1, Traits: VALU | ReadsExec | Trans | Clamp | Omod | OpSel},
+	VSRcpF32:                     {Name: "v_s_rcp_f32", Format: FormatVOP3, Operands: shape169, Defs: 1, Traits: VALU | ReadsExec | Trans | Clamp | Omod},
+	VSRcpF16:                     {Name: "v_s_rcp_f16", Format: FormatVOP3, Operands: shape170, Defs: 1, Traits: VALU | ReadsExec | Trans | Clamp | Omod | OpSel},
+	VSRsqF32:                     {Name: "v_s_rsq_f32", Format: FormatVOP3, Operands: shape169, Defs: 1, Traits: VALU | ReadsExec | Trans | Clamp | Omod},
+	VSRsqF16:                     {Name: "v_s_rsq_f16", Format: FormatVOP3, Operands: shape170, Defs: 1, Traits: VALU | ReadsExec | Trans | Clamp | Omod | OpSel},
+	VSSqrtF32:                    {Name: "v_s_sqrt_f32", Format: FormatVOP3, Operands: shape169, Defs: 1, Traits: VALU | ReadsExec | Trans | Clamp | Omod},
+	VSSqrtF16:                    {Name: "v_s_sqrt_f16", Format: FormatVOP3, Operands: shape170, Defs: 1, Traits: VALU | ReadsExec | Trans | Clamp | Omod | OpSel},
+	VCvtScalef32PkFp8F32:         {Name: "v_cvt_scalef32_pk_fp8_f32", Format: FormatVOP3, Operands: shape171, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
+	VCvtScalef32PkBf8F32:         {Name: "v_cvt_scalef32_pk_bf8_f32", Format: FormatVOP3, Operands: shape171, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
+	VCvtScalef32PkFp8F16:         {Name: "v_cvt_scalef32_pk_fp8_f16", Format: FormatVOP3, Operands: shape172, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
+	VCvtScalef32PkFp8Bf16:        {Name: "v_cvt_scalef32_pk_fp8_bf16", Format: FormatVOP3, Operands: shape173, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
+	VCvtScalef32PkBf8F16:         {Name: "v_cvt_scalef32_pk_bf8_f16", Format: FormatVOP3, Operands: shape172, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
+	VCvtScalef32PkBf8Bf16:        {Name: "v_cvt_scalef32_pk_bf8_bf16", Format: FormatVOP3, Operands: shape173, Defs: 1, Traits: VALU | ReadsExec | TiedDst | OpSel},
+	VCvtScalef32SrFp8F32:         {Name: "v_cvt_scalef32_sr_fp8_f32", Format: FormatVOP3, Operands: shape174, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
+	VCvtScalef32SrFp8F16:         {Name: "v_cvt_scalef32_sr_fp8_f16", Format: FormatVOP3, Operands: shape175, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
+	VCvtScalef32SrFp8Bf16:        {Name: "v_cvt_scalef32_sr_fp8_bf16", Format: FormatVOP3, Operands: shape176, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
+	VCvtScalef32SrBf8F32:         {Name: "v_cvt_scalef32_sr_bf8_f32", Format: FormatVOP3, Operands: shape174, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
+	VCvtScalef32SrBf8F16:         {Name: "v_cvt_scalef32_sr_bf8_f16", Format: FormatVOP3, Operands: shape175, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
+	VCvtScalef32SrBf8Bf16:        {Name: "v_cvt_scalef32_sr_bf8_bf16", Format: FormatVOP3, Operands: shape176, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
+	VCvtScalef32PkF32Fp8:         {Name: "v_cvt_scalef32_pk_f32_fp8", Format: FormatVOP3, Operands: shape177, Defs: 1, Traits: VALU | ReadsExec | OpSel},
+	VCvtScalef32PkF32Bf8:         {Name: "v_cvt_scalef32_pk_f32_bf8", Format: FormatVOP3, Operands: shape177, Defs: 1, Traits: VALU | ReadsExec | OpSel},
+	VCvtScalef32PkF16Fp8:         {Name: "v_cvt_scalef32_pk_f16_fp8", Format: FormatVOP3, Operands: shape178, Defs: 1, Traits: VALU | ReadsExec | OpSel},
+	VCvtScalef32PkF16Bf8:         {Name: "v_cvt_scalef32_pk_f16_bf8", Format: FormatVOP3, Operands: shape178, Defs: 1, Traits: VALU | ReadsExec | OpSel},
+	VCvtScalef32PkBf16Fp8:        {Name: "v_cvt_scalef32_pk_bf16_fp8", Format: FormatVOP3, Operands: shape179, Defs: 1, Traits: VALU | ReadsExec | OpSel},
+	VCvtScalef32PkBf16Bf8:        {Name: "v_cvt_scalef32_pk_bf16_bf8", Format: FormatVOP3, Operands: shape179, Defs: 1, Traits: VALU | ReadsExec | OpSel},
+	VCvtScalef32F32Fp8:           {Name: "v_cvt_scalef32_f32_fp8", Format: FormatVOP3, Operands: shape180, Defs: 1, Traits: VALU | ReadsExec | SelectsSrcByte | OpSel},
+	VCvtScalef32F32Bf8:           {Name: "v_cvt_scalef32_f32_bf8", Format: FormatVOP3, Operands: shape180, Defs: 1, Traits: VALU | ReadsExec | SelectsSrcByte | OpSel},
+	VCvtScalef32F16Fp8:           {Name: "v_cvt_scalef32_f16_fp8", Format: FormatVOP3, Operands: shape181, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsSrcByte | OpSel},
+	VCvtScalef32F16Bf8:           {Name: "v_cvt_scalef32_f16_bf8", Format: FormatVOP3, Operands: shape181, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsSrcByte | OpSel},
+	VCvtScalef32PkF32Fp4:         {Name: "v_cvt_scalef32_pk_f32_fp4", Format: FormatVOP3, Operands: shape182, Defs: 1, Traits: VALU | ReadsExec | SelectsSrcByte | OpSel},
+	VCvtScalef32PkF16Fp4:         {Name: "v_cvt_scalef32_pk_f16_fp4", Format: FormatVOP3, Operands: shape183, Defs: 1, Traits: VALU | ReadsExec | SelectsSrcByte | OpSel},
+	VCvtScalef32PkBf16Fp4:        {Name: "v_cvt_scalef32_pk_bf16_fp4", Format: FormatVOP3, Operands: shape184, Defs: 1, Traits: VALU | ReadsExec | SelectsSrcByte | OpSel},
+	VCvtScalef32PkFp4F32:         {Name: "v_cvt_scalef32_pk_fp4_f32", Format: FormatVOP3, Operands: shape185, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
+	VCvtScalef32PkFp4F16:         {Name: "v_cvt_scalef32_pk_fp4_f16", Format: FormatVOP3, Operands: shape186, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
+	VCvtScalef32PkFp4Bf16:        {Name: "v_cvt_scalef32_pk_fp4_bf16", Format: FormatVOP3, Operands: shape187, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | OpSel},
+	VCvtScalef32SrPkFp4F32:       {Name: "v_cvt_scalef32_sr_pk_fp4_f32", Format: FormatVOP3, Operands: shape188, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | EarlyClobber | OpSel},
+	VCvtScalef32SrPkFp4F16:       {Name: "v_cvt_scalef32_sr_pk_fp4_f16", Format: FormatVOP3, Operands: shape189, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | EarlyClobber | OpSel},
+	VCvtScalef32SrPkFp4Bf16:      {Name: "v_cvt_scalef32_sr_pk_fp4_bf16", Format: FormatVOP3, Operands: shape190, Defs: 1, Traits: VALU | ReadsExec | TiedDst | SelectsDstByte | EarlyClobber | OpSel},
+	VCvtScalef322xpk16Fp6F32:     {Name: "v_cvt_scalef32_2xpk16_fp6_f32", Format: FormatVOP3, Operands: shape191, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef322xpk16Bf6F32:     {Name: "v_cvt_scalef32_2xpk16_bf6_f32", Format: FormatVOP3, Operands: shape191, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk32Fp6F16:       {Name: "v_cvt_scalef32_pk32_fp6_f16", Format: FormatVOP3, Operands: shape192, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk32Fp6Bf16:      {Name: "v_cvt_scalef32_pk32_fp6_bf16", Format: FormatVOP3, Operands: shape192, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk32Bf6F16:       {Name: "v_cvt_scalef32_pk32_bf6_f16", Format: FormatVOP3, Operands: shape192, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk32Bf6Bf16:      {Name: "v_cvt_scalef32_pk32_bf6_bf16", Format: FormatVOP3, Operands: shape192, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32SrPk32Fp6F16:     {Name: "v_cvt_scalef32_sr_pk32_fp6_f16", Format: FormatVOP3, Operands: shape193, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32SrPk32Fp6Bf16:    {Name: "v_cvt_scalef32_sr_pk32_fp6_bf16", Format: FormatVOP3, Operands: shape193, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32SrPk32Bf6F16:     {Name: "v_cvt_scalef32_sr_pk32_bf6_f16", Format: FormatVOP3, Operands: shape193, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32SrPk32Bf6Bf16:    {Name: "v_cvt_scalef32_sr_pk32_bf6_bf16", Format: FormatVOP3, Operands: shape193, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32SrPk32Fp6F32:     {Name: "v_cvt_scalef32_sr_pk32_fp6_f32", Format: FormatVOP3, Operands: shape194, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32SrPk32Bf6F32:     {Name: "v_cvt_scalef32_sr_pk32_bf6_f32", Format: FormatVOP3, Operands: shape194, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk32F32Fp6:       {Name: "v_cvt_scalef32_pk32_f32_fp6", Format: FormatVOP3, Operands: shape195, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk32F32Bf6:       {Name: "v_cvt_scalef32_pk32_f32_bf6", Format: FormatVOP3, Operands: shape195, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk32F16Fp6:       {Name: "v_cvt_scalef32_pk32_f16_fp6", Format: FormatVOP3, Operands: shape196, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk32F16Bf6:       {Name: "v_cvt_scalef32_pk32_f16_bf6", Format: FormatVOP3, Operands: shape196, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk32Bf16Fp6:      {Name: "v_cvt_scalef32_pk32_bf16_fp6", Format: FormatVOP3, Operands: shape196, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk32Bf16Bf6:      {Name: "v_cvt_scalef32_pk32_bf16_bf6", Format: FormatVOP3, Operands: shape196, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk8Fp8F32:        {Name: "v_cvt_scalef32_pk8_fp8_f32", Format: FormatVOP3, Operands: shape197, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk8Bf8F32:        {Name: "v_cvt_scalef32_pk8_bf8_f32", Format: FormatVOP3, Operands: shape197, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk8Fp8F16:        {Name: "v_cvt_scalef32_pk8_fp8_f16", Format: FormatVOP3, Operands: shape198, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk8Fp8Bf16:       {Name: "v_cvt_scalef32_pk8_fp8_bf16", Format: FormatVOP3, Operands: shape198, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk8Bf8F16:        {Name: "v_cvt_scalef32_pk8_bf8_f16", Format: FormatVOP3, Operands: shape198, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk8Bf8Bf16:       {Name: "v_cvt_scalef32_pk8_bf8_bf16", Format: FormatVOP3, Operands: shape198, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk8Fp4F32:        {Name: "v_cvt_scalef32_pk8_fp4_f32", Format: FormatVOP3, Operands: shape199, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk8Fp4F16:        {Name: "v_cvt_scalef32_pk8_fp4_f16", Format: FormatVOP3, Operands: shape200, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk8Fp4Bf16:       {Name: "v_cvt_scalef32_pk8_fp4_bf16", Format: FormatVOP3, Operands: shape200, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk16Fp6F32:       {Name: "v_cvt_scalef32_pk16_fp6_f32", Format: FormatVOP3, Operands: shape201, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk16Bf6F32:       {Name: "v_cvt_scalef32_pk16_bf6_f32", Format: FormatVOP3, Operands: shape201, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk16Fp6F16:       {Name: "v_cvt_scalef32_pk16_fp6_f16", Format: FormatVOP3, Operands: shape202, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk16Fp6Bf16:      {Name: "v_cvt_scalef32_pk16_fp6_bf16", Format: FormatVOP3, Operands: shape202, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk16Bf6F16:       {Name: "v_cvt_scalef32_pk16_bf6_f16", Format: FormatVOP3, Operands: shape202, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32Pk16Bf6Bf16:      {Name: "v_cvt_scalef32_pk16_bf6_bf16", Format: FormatVOP3, Operands: shape202, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32SrPk8Fp8F32:      {Name: "v_cvt_scalef32_sr_pk8_fp8_f32", Format: FormatVOP3, Operands: shape203, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32SrPk8Bf8F32:      {Name: "v_cvt_scalef32_sr_pk8_bf8_f32", Format: FormatVOP3, Operands: shape203, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32SrPk8Fp8F16:      {Name: "v_cvt_scalef32_sr_pk8_fp8_f16", Format: FormatVOP3, Operands: shape204, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32SrPk8Fp8Bf16:     {Name: "v_cvt_scalef32_sr_pk8_fp8_bf16", Format: FormatVOP3, Operands: shape204, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32SrPk8Bf8F16:      {Name: "v_cvt_scalef32_sr_pk8_bf8_f16", Format: FormatVOP3, Operands: shape204, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32SrPk8Bf8Bf16:     {Name: "v_cvt_scalef32_sr_pk8_bf8_bf16", Format: FormatVOP3, Operands: shape204, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32SrPk8Fp4F32:      {Name: "v_cvt_scalef32_sr_pk8_fp4_f32", Format: FormatVOP3, Operands: shape205, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32SrPk8Fp4F16:      {Name: "v_cvt_scalef32_sr_pk8_fp4_f16", Format: FormatVOP3, Operands: shape206, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32SrPk8Fp4Bf16:     {Name: "v_cvt_scalef32_sr_pk8_fp4_bf16", Format: FormatVOP3, Operands: shape206, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32SrPk16Fp6F32:     {Name: "v_cvt_scalef32_sr_pk16_fp6_f32", Format: FormatVOP3, Operands: shape207, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32SrPk16Bf6F32:     {Name: "v_cvt_scalef32_sr_pk16_bf6_f32", Format: FormatVOP3, Operands: shape207, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32SrPk16Fp6F16:     {Name: "v_cvt_scalef32_sr_pk16_fp6_f16", Format: FormatVOP3, Operands: shape208, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32SrPk16Fp6Bf16:    {Name: "v_cvt_scalef32_sr_pk16_fp6_bf16", Format: FormatVOP3, Operands: shape208, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32SrPk16Bf6F16:     {Name: "v_cvt_scalef32_sr_pk16_bf6_f16", Format: FormatVOP3, Operands: shape208, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalef32SrPk16Bf6Bf16:    {Name: "v_cvt_scalef32_sr_pk16_bf6_bf16", Format: FormatVOP3, Operands: shape208, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber},
+	VCvtScalePk8F32Fp8:           {Name: "v_cvt_scale_pk8_f32_fp8", Format: FormatVOP3, Operands: shape209, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
+	VCvtScalePk8F32Bf8:           {Name: "v_cvt_scale_pk8_f32_bf8", Format: FormatVOP3, Operands: shape209, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
+	VCvtScalePk8F16Fp8:           {Name: "v_cvt_scale_pk8_f16_fp8", Format: FormatVOP3, Operands: shape210, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
+	VCvtScalePk8F16Bf8:           {Name: "v_cvt_scale_pk8_f16_bf8", Format: FormatVOP3, Operands: shape210, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
+	VCvtScalePk8Bf16Fp8:          {Name: "v_cvt_scale_pk8_bf16_fp8", Format: FormatVOP3, Operands: shape210, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
+	VCvtScalePk8Bf16Bf8:          {Name: "v_cvt_scale_pk8_bf16_bf8", Format: FormatVOP3, Operands: shape210, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
+	VCvtScalePk8F32Fp4:           {Name: "v_cvt_scale_pk8_f32_fp4", Format: FormatVOP3, Operands: shape211, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
+	VCvtScalePk8F16Fp4:           {Name: "v_cvt_scale_pk8_f16_fp4", Format: FormatVOP3, Operands: shape212, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
+	VCvtScalePk8Bf16Fp4:          {Name: "v_cvt_scale_pk8_bf16_fp4", Format: FormatVOP3, Operands: shape212, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
+	VCvtScalePk16F32Fp6:          {Name: "v_cvt_scale_pk16_f32_fp6", Format: FormatVOP3, Operands: shape213, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
+	VCvtScalePk16F32Bf6:          {Name: "v_cvt_scale_pk16_f32_bf6", Format: FormatVOP3, Operands: shape213, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
+	VCvtScalePk16F16Fp6:          {Name: "v_cvt_scale_pk16_f16_fp6", Format: FormatVOP3, Operands: shape214, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
+	VCvtScalePk16F16Bf6:          {Name: "v_cvt_scale_pk16_f16_bf6", Format: FormatVOP3, Operands: shape214, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
+	VCvtScalePk16Bf16Fp6:         {Name: "v_cvt_scale_pk16_bf16_fp6", Format: FormatVOP3, Operands: shape214, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
+	VCvtScalePk16Bf16Bf6:         {Name: "v_cvt_scale_pk16_bf16_bf6", Format: FormatVOP3, Operands: shape214, Defs: 1, Traits: VALU | ReadsExec | EarlyClobber | SelectsScale},
+	VPkMadI16:                    {Name: "v_pk_mad_i16", Format: FormatVOP3P, Operands: shape215, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMadI16},
+	VPkMadU16:                    {Name: "v_pk_mad_u16", Format: FormatVOP3P, Operands: shape215, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMadU16},
+	VPkFmaF16:                    {Name: "v_pk_fma_f16", Format: FormatVOP3P, Operands: shape216, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkFmaF16},
+	VPkFmaBf16:                   {Name: "v_pk_fma_bf16", Format: FormatVOP3P, Operands: shape217, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkFmaBf16},
+	VPkFmaF32:                    {Name: "v_pk_fma_f32", Format: FormatVOP3P, Operands: shape218, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkFmaF32},
+	VPkAddI16:                    {Name: "v_pk_add_i16", Format: FormatVOP3P, Operands: shape219, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkAddI16},
+	VPkAddU16:                    {Name: "v_pk_add_u16", Format: FormatVOP3P, Operands: shape219, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkAddU16},
+	VPkAddF16:                    {Name: "v_pk_add_f16", Format: FormatVOP3P, Operands: shape220, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkAddF16},
+	VPkMinI16:                    {Name: "v_pk_min_i16", Format: FormatVOP3P, Operands: shape219, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMinI16},
+	VPkMinU16:                    {Name: "v_pk_min_u16", Format: FormatVOP3P, Operands: shape219, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMinU16},
+	VPkMinF16:                    {Name: "v_pk_min_f16", Format: FormatVOP3P, Operands: shape220, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMinF16},
+	VPkMaxI16:                    {Name: "v_pk_max_i16", Format: FormatVOP3P, Operands: shape219, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMaxI16},
+	VPkMaxU16:                    {Name: "v_pk_max_u16", Format: FormatVOP3P, Operands: shape219, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMaxU16},
+	VPkMaxF16:                    {Name: "v_pk_max_f16", Format: FormatVOP3P, Operands: shape220, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMaxF16},
+	VPkMulLoU16:                  {Name: "v_pk_mul_lo_u16", Format: FormatVOP3P, Operands: shape219, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMulLoU16},
+	VPkMulF16:                    {Name: "v_pk_mul_f16", Format: FormatVOP3P, Operands: shape220, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMulF16},
+	VPkMinimumF16:                {Name: "v_pk_minimum_f16", Format: FormatVOP3P, Operands: shape220, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMinimumF16},
+	VPkMaximumF16:                {Name: "v_pk_maximum_f16", Format: FormatVOP3P, Operands: shape220, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMaximumF16},
+	VPkAddF32:                    {Name: "v_pk_add_f32", Format: FormatVOP3P, Operands: shape221, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkAddF32},
+	VPkMulF32:                    {Name: "v_pk_mul_f32", Format: FormatVOP3P, Operands: shape221, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMulF32},
+	VPkAddBf16:                   {Name: "v_pk_add_bf16", Format: FormatVOP3P, Operands: shape222, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkAddBf16},
+	VPkMulBf16:                   {Name: "v_pk_mul_bf16", Format: FormatVOP3P, Operands: shape222, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMulBf16},
+	VPkMinNumBf16:                {Name: "v_pk_min_num_bf16", Format: FormatVOP3P, Operands: shape222, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMinNumBf16},
+	VPkMaxNumBf16:                {Name: "v_pk_max_num_bf16", Format: FormatVOP3P, Operands: shape222, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMaxNumBf16},
+	VPkSubI16:                    {Name: "v_pk_sub_i16", Format: FormatVOP3P, Operands: shape219, Defs: 1, Traits: VALU | ReadsExec | Packed | Clamp | OpSel},
+	VPkSubU16:                    {Name: "v_pk_sub_u16", Format: FormatVOP3P, Operands: shape219, Defs: 1, Traits: VALU | ReadsExec | Packed | Clamp | OpSel},
+	VPkLshlrevB16:                {Name: "v_pk_lshlrev_b16", Format: FormatVOP3P, Operands: shape219, Defs: 1, Traits: VALU | ReadsExec | Packed | Clamp | OpSel},
+	VPkLshrrevB16:                {Name: "v_pk_lshrrev_b16", Format: FormatVOP3P, Operands: shape219, Defs: 1, Traits: VALU | ReadsExec | Packed | Clamp | OpSel},
+	VPkAshrrevI16:                {Name: "v_pk_ashrrev_i16", Format: FormatVOP3P, Operands: shape219, Defs: 1, Traits: VALU | ReadsExec | Packed | Clamp | OpSel},
+	VPkAddMaxI16:                 {Name: "v_pk_add_max_i16", Format: FormatVOP3P, Operands: shape223, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkAddMaxI16},
+	VPkAddMaxU16:                 {Name: "v_pk_add_max_u16", Format: FormatVOP3P, Operands: shape223, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkAddMaxU16},
+	VPkAddMinI16:                 {Name: "v_pk_add_min_i16", Format: FormatVOP3P, Operands: shape223, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkAddMinI16},
+	VPkAddMinU16:                 {Name: "v_pk_add_min_u16", Format: FormatVOP3P, Operands: shape223, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkAddMinU16},
+	VPkMin3I16:                   {Name: "v_pk_min3_i16", Format: FormatVOP3P, Operands: shape223, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMin3I16},
+	VPkMin3U16:                   {Name: "v_pk_min3_u16", Format: FormatVOP3P, Operands: shape223, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMin3U16},
+	VPkMax3I16:                   {Name: "v_pk_max3_i16", Format: FormatVOP3P, Operands: shape223, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMax3I16},
+	VPkMax3U16:                   {Name: "v_pk_max3_u16", Format: FormatVOP3P, Operands: shape223, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMax3U16},
+	VPkMinimum3F16:               {Name: "v_pk_minimum3_f16", Format: FormatVOP3P, Operands: shape216, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMinimum3F16},
+	VPkMaximum3F16:               {Name: "v_pk_maximum3_f16", Format: FormatVOP3P, Operands: shape216, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMaximum3F16},
+	VPkMin3NumF16:                {Name: "v_pk_min3_num_f16", Format: FormatVOP3P, Operands: shape216, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMin3NumF16},
+	VPkMax3NumF16:                {Name: "v_pk_max3_num_f16", Format: FormatVOP3P, Operands: shape216, Defs: 1, Traits: VALU | ReadsExec | Packed | Commutes | Clamp | OpSel, Swapped: VPkMax3NumF16},
+	VPkMovB32:                    {Name: "v_pk_mov_b32", Format: FormatVOP3P, Operands: shape221, Defs: 1, Traits: VALU | ReadsExec | Packed | Clamp | OpSel},
+	VDot2F32F16:                  {Name: "v_dot2_f32_f16", Format: FormatVOP3P, Operands: shape224, Defs: 1, Traits: VALU | ReadsExec | Packed | Dot | Commutes | Clamp | OpSel, Swapped: VDot2F32F16},
+	VDot2F32Bf16:                 {Name: "v_dot2_f32_bf16", Format: FormatVOP3P, Operands: shape225, Defs: 1, Traits: VALU | ReadsExec | Packed | Dot | Commutes | Clamp | OpSel, Swapped: VDot2F32Bf16},
+	VDot2I32I16:                  {Name: "v_dot2_i32_i16", Format: FormatVOP3P, Operands: shape226, Defs: 1, Traits: VALU | ReadsExec | Packed | Dot | Commutes | Clamp | OpSel, Swapped: VDot2I32I16},
+	VDot2U32U16:                  {Name: "v_dot2_u32_u16", Format: FormatVOP3P, Operands: shape226, Defs: 1, Traits: VALU | ReadsExec | Packed | Dot | Commutes | Clamp | OpSel, Swapped: VDot2U32U16},
+	VDot4I32I8:                   {Name: "v_dot4_i32_i8", Format: FormatVOP3P, Operands: shape227, Defs: 1, Traits: VALU | ReadsExec | Dot | Commutes | Clamp, Swapped: VDot4I32I8},
+	VDot4U32U8:                   {Name: "v_dot4_u32_u8", Format: FormatVOP3P, Operands: shape227, Defs: 1, Traits: VALU | ReadsExec | Dot | Commutes | Clamp, Swapped: VDot4U32U8},
+	VDot8I32I4:                   {Name: "v_dot8_i32_i4", Format: FormatVOP3P, Operands: shape227, Defs: 1, Traits: VALU | ReadsExec | Dot | Commutes | Clamp, Swapped: VDot8I32I4},
+	VDot8U32U4:                   {Name: "v_dot8_u32_u4", Format: FormatVOP3P, Operands: shape227, Defs: 1, Traits: VALU | ReadsExec | Dot | Commutes | Clamp, Swapped: VDot8U32U4},
+	VDot4I32Iu8:                  {Name: "v_dot4_i32_iu8", Format: FormatVOP3P, Operands: shape227, Defs: 1, Traits: VALU | ReadsExec | Dot | Commutes | Clamp, Swapped: VDot4I32Iu8},
+	VDot8I32Iu4:                  {Name: "v_dot8_i32_iu4", Format: FormatVOP3P, Operands: shape227, Defs: 1, Traits: VALU | ReadsExec | Dot | Commutes | Clamp, Swapped: VDot8I32Iu4},
+	VDot4F32Fp8Fp8:               {Name: "v_dot4_f32_fp8_fp8", Format: FormatVOP3P, Operands: shape228, Defs: 1, Traits: VALU | ReadsExec | Dot},
+	VDot4F32Fp8Bf8:               {Name: "v_dot4_f32_fp8_bf8", Format: FormatVOP3P, Operands: shape228, Defs: 1, Traits: VALU | ReadsExec | Dot},
+	VDot4F32Bf8Fp8:               {Name: "v_dot4_f32_bf8_fp8", Format: FormatVOP3P, Operands: shape228, Defs: 1, Traits: VALU | ReadsExec | Dot},
+	VDot4F32Bf8Bf8:               {Name: "v_dot4_f32_bf8_bf8", Format: FormatVOP3P, Operands: shape228, Defs: 1, Traits: VALU | ReadsExec | Dot},
+	VMadMixF32:                   {Name: "v_mad_mix_f32", Format: FormatVOP3P, Operands: shape229, Defs: 1, Traits: VALU | ReadsExec | Mix | Commutes | Clamp | OpSel, Swapped: VMadMixF32},
+	VFmaMixF32:                   {Name: "v_fma_mix_f32", Format: FormatVOP3P, Operands: shape229, Defs: 1, Traits: VALU | ReadsExec | Mix | Commutes | Clamp | OpSel, Swapped: VFmaMixF32},
+	VMadMixloF16:                 {Name: "v_mad_mixlo_f16", Format: FormatVOP3P, Operands: shape230, Defs: 1, Traits: VALU | ReadsExec | Mix | Commutes | TiedDst | Clamp | OpSel, Swapped: VMadMixloF16},
+	VMadMixhiF16:                 {Name: "v_mad_mixhi_f16", Format: FormatVOP3P, Operands: shape230, Defs: 1, Traits: VALU | ReadsExec | Mix | Commutes | TiedDst | Clamp | OpSel, Swapped: VMadMixhiF16},
+	VFmaMixloF16:                 {Name: "v_fma_mixlo_f16", Format: FormatVOP3P, Operands: shape230, Defs: 1, Traits: VALU | ReadsExec | Mix | Commutes | TiedDst | Clamp | OpSel, Swapped: VFmaMixloF16},
+	VFmaMixhiF16:                 {Name: "v_fma_mixhi_f16", Format: FormatVOP3P, Operands: shape230, Defs: 1, Traits: VALU | ReadsExec | Mix | Commutes | TiedDst | Clamp | OpSel, Swapped: VFmaMixhiF16},
+	VFmaMixF32Bf16:               {Name: "v_fma_mix_f32_bf16", Format: FormatVOP3P, Operands: shape231, Defs: 1, Traits: VALU | ReadsExec | Mix | Commutes | Clamp | OpSel, Swapped: VFmaMixF32Bf16},
+	VFmaMixloBf16:                {Name: "v_fma_mixlo_bf16", Format: FormatVOP3P, Operands: shape232, Defs: 1, Traits: VALU | ReadsExec | Mix | Commutes | TiedDst | Clamp | OpSel, Swapped: VFmaMixloBf16},
+	VFmaMixhiBf16:                {Name: "v_fma_mixhi_bf16", Format: FormatVOP3P, Operands: shape232, Defs: 1, Traits: VALU | ReadsExec | Mix | Commutes | TiedDst | Clamp | OpSel, Swapped: VFmaMixhiBf16},
+	VAccvgprReadB32:              {Name: "v_accvgpr_read_b32", Format: FormatVOP3P, Operands: shape233, Defs: 1, Traits: VALU | ReadsExec},
+	VAccvgprWriteB32:             {Name: "v_accvgpr_write_b32", Format: FormatVOP3P, Operands: shape234, Defs: 1, Traits: VALU | ReadsExec},
+	VMfmaF3232x32x1f32:           {Name: "v_mfma_f32_32x32x1f32", Format: FormatVOP3P, Operands: shape235, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3232x32x2bf16:          {Name: "v_mfma_f32_32x32x2bf16", Format: FormatVOP3P, Operands: shape235, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3216x16x1f32:           {Name: "v_mfma_f32_16x16x1f32", Format: FormatVOP3P, Operands: shape236, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3232x32x2f32:           {Name: "v_mfma_f32_32x32x2f32", Format: FormatVOP3P, Operands: shape236, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3216x16x2bf16:          {Name: "v_mfma_f32_16x16x2bf16", Format: FormatVOP3P, Operands: shape236, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3232x32x4bf16:          {Name: "v_mfma_f32_32x32x4bf16", Format: FormatVOP3P, Operands: shape236, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF324x4x1f32:             {Name: "v_mfma_f32_4x4x1f32", Format: FormatVOP3P, Operands: shape237, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3216x16x4f32:           {Name: "v_mfma_f32_16x16x4f32", Format: FormatVOP3P, Operands: shape237, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF324x4x2bf16:            {Name: "v_mfma_f32_4x4x2bf16", Format: FormatVOP3P, Operands: shape237, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3216x16x8bf16:          {Name: "v_mfma_f32_16x16x8bf16", Format: FormatVOP3P, Operands: shape237, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaI3232x32x4i8:            {Name: "v_mfma_i32_32x32x4i8", Format: FormatVOP3P, Operands: shape235, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaI3216x16x4i8:            {Name: "v_mfma_i32_16x16x4i8", Format: FormatVOP3P, Operands: shape236, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaI3232x32x8i8:            {Name: "v_mfma_i32_32x32x8i8", Format: FormatVOP3P, Operands: shape236, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaI324x4x4i8:              {Name: "v_mfma_i32_4x4x4i8", Format: FormatVOP3P, Operands: shape237, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaI3216x16x16i8:           {Name: "v_mfma_i32_16x16x16i8", Format: FormatVOP3P, Operands: shape237, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3232x32x4f16:           {Name: "v_mfma_f32_32x32x4f16", Format: FormatVOP3P, Operands: shape238, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3232x32x4bf161k:        {Name: "v_mfma_f32_32x32x4bf16_1k", Format: FormatVOP3P, Operands: shape238, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3216x16x4bf161k:        {Name: "v_mfma_f32_16x16x4bf16_1k", Format: FormatVOP3P, Operands: shape239, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF324x4x4bf161k:          {Name: "v_mfma_f32_4x4x4bf16_1k", Format: FormatVOP3P, Operands: shape240, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3216x16x4f16:           {Name: "v_mfma_f32_16x16x4f16", Format: FormatVOP3P, Operands: shape239, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3232x32x8f16:           {Name: "v_mfma_f32_32x32x8f16", Format: FormatVOP3P, Operands: shape239, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3232x32x8bf161k:        {Name: "v_mfma_f32_32x32x8bf16_1k", Format: FormatVOP3P, Operands: shape239, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3232x32x4Xf32:          {Name: "v_mfma_f32_32x32x4_xf32", Format: FormatVOP3P, Operands: shape239, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaI3232x32x16I8:           {Name: "v_mfma_i32_32x32x16_i8", Format: FormatVOP3P, Operands: shape239, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF324x4x4f16:             {Name: "v_mfma_f32_4x4x4f16", Format: FormatVOP3P, Operands: shape240, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3216x16x16f16:          {Name: "v_mfma_f32_16x16x16f16", Format: FormatVOP3P, Operands: shape240, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3216x16x16bf161k:       {Name: "v_mfma_f32_16x16x16bf16_1k", Format: FormatVOP3P, Operands: shape240, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3216x16x8Xf32:          {Name: "v_mfma_f32_16x16x8_xf32", Format: FormatVOP3P, Operands: shape240, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaI3216x16x32I8:           {Name: "v_mfma_i32_16x16x32_i8", Format: FormatVOP3P, Operands: shape240, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF6416x16x4f64:           {Name: "v_mfma_f64_16x16x4f64", Format: FormatVOP3P, Operands: shape241, Defs: 1, Traits: VALU | ReadsExec | MFMA | DoubleRate},
+	VMfmaF644x4x4f64:             {Name: "v_mfma_f64_4x4x4f64", Format: FormatVOP3P, Operands: shape242, Defs: 1, Traits: VALU | ReadsExec | MFMA | DoubleRate},
+	VMfmaF3216x16x32Fp8Fp8:       {Name: "v_mfma_f32_16x16x32_fp8_fp8", Format: FormatVOP3P, Operands: shape240, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3216x16x32Fp8Bf8:       {Name: "v_mfma_f32_16x16x32_fp8_bf8", Format: FormatVOP3P, Operands: shape240, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3216x16x32Bf8Fp8:       {Name: "v_mfma_f32_16x16x32_bf8_fp8", Format: FormatVOP3P, Operands: shape240, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3216x16x32Bf8Bf8:       {Name: "v_mfma_f32_16x16x32_bf8_bf8", Format: FormatVOP3P, Operands: shape240, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3232x32x16Fp8Fp8:       {Name: "v_mfma_f32_32x32x16_fp8_fp8", Format: FormatVOP3P, Operands: shape239, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3232x32x16Fp8Bf8:       {Name: "v_mfma_f32_32x32x16_fp8_bf8", Format: FormatVOP3P, Operands: shape239, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3232x32x16Bf8Fp8:       {Name: "v_mfma_f32_32x32x16_bf8_fp8", Format: FormatVOP3P, Operands: shape239, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3232x32x16Bf8Bf8:       {Name: "v_mfma_f32_32x32x16_bf8_bf8", Format: FormatVOP3P, Operands: shape239, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3216x16x32F16:          {Name: "v_mfma_f32_16x16x32_f16", Format: FormatVOP3P, Operands: shape243, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3216x16x32Bf16:         {Name: "v_mfma_f32_16x16x32_bf16", Format: FormatVOP3P, Operands: shape243, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaI3216x16x64I8:           {Name: "v_mfma_i32_16x16x64_i8", Format: FormatVOP3P, Operands: shape243, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3232x32x16F16:          {Name: "v_mfma_f32_32x32x16_f16", Format: FormatVOP3P, Operands: shape244, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3232x32x16Bf16:         {Name: "v_mfma_f32_32x32x16_bf16", Format: FormatVOP3P, Operands: shape244, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaI3232x32x32I8:           {Name: "v_mfma_i32_32x32x32_i8", Format: FormatVOP3P, Operands: shape244, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3216x16x128F8f6f4:      {Name: "v_mfma_f32_16x16x128_f8f6f4", Format: FormatVOP3P, Operands: shape245, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaF3232x32x64F8f6f4:       {Name: "v_mfma_f32_32x32x64_f8f6f4", Format: FormatVOP3P, Operands: shape246, Defs: 1, Traits: VALU | ReadsExec | MFMA},
+	VMfmaScaleF3216x16x128F8f6f4: {Name: "v_mfma_scale_f32_16x16x128_f8f6f4", Format: FormatVOP3P, Operands: shape247, Defs: 1, Traits: VALU | ReadsExec | MFMA | OpSel},
+	VMfmaScaleF3232x32x64F8f6f4:  {Name: "v_mfma_scale_f32_32x32x64_f8f6f4", Format: FormatVOP3P, Operands: shape248, Defs: 1, Traits: VALU | ReadsExec | MFMA | OpSel},
+	VSmfmacF3216x16x32F16:        {Name: "v_smfmac_f32_16x16x32_f16", Format: FormatVOP3P, Operands: shape249, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3216x16x32Bf16:       {Name: "v_smfmac_f32_16x16x32_bf16", Format: FormatVOP3P, Operands: shape249, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacI3216x16x64I8:         {Name: "v_smfmac_i32_16x16x64_i8", Format: FormatVOP3P, Operands: shape249, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3232x32x16F16:        {Name: "v_smfmac_f32_32x32x16_f16", Format: FormatVOP3P, Operands: shape250, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3232x32x16Bf16:       {Name: "v_smfmac_f32_32x32x16_bf16", Format: FormatVOP3P, Operands: shape250, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacI3232x32x32I8:         {Name: "v_smfmac_i32_32x32x32_i8", Format: FormatVOP3P, Operands: shape250, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3216x16x64Fp8Fp8:     {Name: "v_smfmac_f32_16x16x64_fp8_fp8", Format: FormatVOP3P, Operands: shape249, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3216x16x64Fp8Bf8:     {Name: "v_smfmac_f32_16x16x64_fp8_bf8", Format: FormatVOP3P, Operands: shape249, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3216x16x64Bf8Fp8:     {Name: "v_smfmac_f32_16x16x64_bf8_fp8", Format: FormatVOP3P, Operands: shape249, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3216x16x64Bf8Bf8:     {Name: "v_smfmac_f32_16x16x64_bf8_bf8", Format: FormatVOP3P, Operands: shape249, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3232x32x32Fp8Fp8:     {Name: "v_smfmac_f32_32x32x32_fp8_fp8", Format: FormatVOP3P, Operands: shape250, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3232x32x32Fp8Bf8:     {Name: "v_smfmac_f32_32x32x32_fp8_bf8", Format: FormatVOP3P, Operands: shape250, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3232x32x32Bf8Fp8:     {Name: "v_smfmac_f32_32x32x32_bf8_fp8", Format: FormatVOP3P, Operands: shape250, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3232x32x32Bf8Bf8:     {Name: "v_smfmac_f32_32x32x32_bf8_bf8", Format: FormatVOP3P, Operands: shape250, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3216x16x64F16:        {Name: "v_smfmac_f32_16x16x64_f16", Format: FormatVOP3P, Operands: shape251, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3216x16x64Bf16:       {Name: "v_smfmac_f32_16x16x64_bf16", Format: FormatVOP3P, Operands: shape251, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacI3216x16x128I8:        {Name: "v_smfmac_i32_16x16x128_i8", Format: FormatVOP3P, Operands: shape251, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3232x32x32F16:        {Name: "v_smfmac_f32_32x32x32_f16", Format: FormatVOP3P, Operands: shape252, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3232x32x32Bf16:       {Name: "v_smfmac_f32_32x32x32_bf16", Format: FormatVOP3P, Operands: shape252, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacI3232x32x64I8:         {Name: "v_smfmac_i32_32x32x64_i8", Format: FormatVOP3P, Operands: shape252, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3216x16x128Fp8Fp8:    {Name: "v_smfmac_f32_16x16x128_fp8_fp8", Format: FormatVOP3P, Operands: shape251, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3216x16x128Fp8Bf8:    {Name: "v_smfmac_f32_16x16x128_fp8_bf8", Format: FormatVOP3P, Operands: shape251, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3216x16x128Bf8Fp8:    {Name: "v_smfmac_f32_16x16x128_bf8_fp8", Format: FormatVOP3P, Operands: shape251, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3216x16x128Bf8Bf8:    {Name: "v_smfmac_f32_16x16x128_bf8_bf8", Format: FormatVOP3P, Operands: shape251, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3232x32x64Fp8Fp8:     {Name: "v_smfmac_f32_32x32x64_fp8_fp8", Format: FormatVOP3P, Operands: shape252, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3232x32x64Fp8Bf8:     {Name: "v_smfmac_f32_32x32x64_fp8_bf8", Format: FormatVOP3P, Operands: shape252, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3232x32x64Bf8Fp8:     {Name: "v_smfmac_f32_32x32x64_bf8_fp8", Format: FormatVOP3P, Operands: shape252, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VSmfmacF3232x32x64Bf8Bf8:     {Name: "v_smfmac_f32_32x32x64_bf8_bf8", Format: FormatVOP3P, Operands: shape252, Defs: 1, Traits: VALU | ReadsExec | MFMA | Sparse | TiedDst},
+	VWmmaF3216x16x16F16:          {Name: "v_wmma_f32_16x16x16_f16", Format: FormatVOP3P, Operands: shape253, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF3216x16x16Bf16:         {Name: "v_wmma_f32_16x16x16_bf16", Format: FormatVOP3P, Operands: shape253, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF1616x16x16F16:          {Name: "v_wmma_f16_16x16x16_f16", Format: FormatVOP3P, Operands: shape254, Defs: 1, Traits: VALU | ReadsExec | WMMA | OpSel},
+	VWmmaBf1616x16x16Bf16:        {Name: "v_wmma_bf16_16x16x16_bf16", Format: FormatVOP3P, Operands: shape254, Defs: 1, Traits: VALU | ReadsExec | WMMA | OpSel},
+	VWmmaI3216x16x16Iu8:          {Name: "v_wmma_i32_16x16x16_iu8", Format: FormatVOP3P, Operands: shape255, Defs: 1, Traits: VALU | ReadsExec | WMMA | Clamp},
+	VWmmaI3216x16x32Iu4:          {Name: "v_wmma_i32_16x16x32_iu4", Format: FormatVOP3P, Operands: shape256, Defs: 1, Traits: VALU | ReadsExec | WMMA | Clamp},
+	VWmmaF3216x16x4F32:           {Name: "v_wmma_f32_16x16x4_f32", Format: FormatVOP3P, Operands: shape255, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaI3216x16x16Iu4:          {Name: "v_wmma_i32_16x16x16_iu4", Format: FormatVOP3P, Operands: shape257, Defs: 1, Traits: VALU | ReadsExec | WMMA | Clamp},
+	VWmmaF3216x16x16Fp8Fp8:       {Name: "v_wmma_f32_16x16x16_fp8_fp8", Format: FormatVOP3P, Operands: shape258, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF3216x16x16Fp8Bf8:       {Name: "v_wmma_f32_16x16x16_fp8_bf8", Format: FormatVOP3P, Operands: shape258, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF3216x16x16Bf8Fp8:       {Name: "v_wmma_f32_16x16x16_bf8_fp8", Format: FormatVOP3P, Operands: shape258, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF3216x16x16Bf8Bf8:       {Name: "v_wmma_f32_16x16x16_bf8_bf8", Format: FormatVOP3P, Operands: shape258, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF3216x16x32F16:          {Name: "v_wmma_f32_16x16x32_f16", Format: FormatVOP3P, Operands: shape259, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF3216x16x32Bf16:         {Name: "v_wmma_f32_16x16x32_bf16", Format: FormatVOP3P, Operands: shape259, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaI3216x16x64Iu8:          {Name: "v_wmma_i32_16x16x64_iu8", Format: FormatVOP3P, Operands: shape260, Defs: 1, Traits: VALU | ReadsExec | WMMA | Clamp},
+	VWmmaF1616x16x32F16:          {Name: "v_wmma_f16_16x16x32_f16", Format: FormatVOP3P, Operands: shape261, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaBf1616x16x32Bf16:        {Name: "v_wmma_bf16_16x16x32_bf16", Format: FormatVOP3P, Operands: shape261, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaBf16f3216x16x32Bf16:     {Name: "v_wmma_bf16f32_16x16x32_bf16", Format: FormatVOP3P, Operands: shape262, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF3216x16x64Fp8Fp8:       {Name: "v_wmma_f32_16x16x64_fp8_fp8", Format: FormatVOP3P, Operands: shape263, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF3216x16x64Fp8Bf8:       {Name: "v_wmma_f32_16x16x64_fp8_bf8", Format: FormatVOP3P, Operands: shape263, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF3216x16x64Bf8Fp8:       {Name: "v_wmma_f32_16x16x64_bf8_fp8", Format: FormatVOP3P, Operands: shape263, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF3216x16x64Bf8Bf8:       {Name: "v_wmma_f32_16x16x64_bf8_bf8", Format: FormatVOP3P, Operands: shape263, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF1616x16x64Fp8Fp8:       {Name: "v_wmma_f16_16x16x64_fp8_fp8", Format: FormatVOP3P, Operands: shape264, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF1616x16x64Fp8Bf8:       {Name: "v_wmma_f16_16x16x64_fp8_bf8", Format: FormatVOP3P, Operands: shape264, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF1616x16x64Bf8Fp8:       {Name: "v_wmma_f16_16x16x64_bf8_fp8", Format: FormatVOP3P, Operands: shape264, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF1616x16x64Bf8Bf8:       {Name: "v_wmma_f16_16x16x64_bf8_bf8", Format: FormatVOP3P, Operands: shape264, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF3216x16x128Fp8Fp8:      {Name: "v_wmma_f32_16x16x128_fp8_fp8", Format: FormatVOP3P, Operands: shape265, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF3216x16x128Fp8Bf8:      {Name: "v_wmma_f32_16x16x128_fp8_bf8", Format: FormatVOP3P, Operands: shape265, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF3216x16x128Bf8Fp8:      {Name: "v_wmma_f32_16x16x128_bf8_fp8", Format: FormatVOP3P, Operands: shape265, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF3216x16x128Bf8Bf8:      {Name: "v_wmma_f32_16x16x128_bf8_bf8", Format: FormatVOP3P, Operands: shape265, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF1616x16x128Fp8Fp8:      {Name: "v_wmma_f16_16x16x128_fp8_fp8", Format: FormatVOP3P, Operands: shape266, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF1616x16x128Fp8Bf8:      {Name: "v_wmma_f16_16x16x128_fp8_bf8", Format: FormatVOP3P, Operands: shape266, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF1616x16x128Bf8Fp8:      {Name: "v_wmma_f16_16x16x128_bf8_fp8", Format: FormatVOP3P, Operands: shape266, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	VWmmaF1616x16x128Bf8Bf8:      {Name: "v_wmma_f16_16x16x128_bf8_bf8", Format: FormatVOP3P, Operands: shape266, Defs: 1, Traits: VALU | ReadsExec | WMMA},
+	DsLoadB32:                    {Name: "ds_load_b32", Format: FormatDS, Operands: shape267, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 4},
+	DsLoadB64:                    {Name: "ds_load_b64", Format: FormatDS, Operands: shape268, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 8},
+	DsLoadB96:                    {Name: "ds_load_b96", Format: FormatDS, Operands: shape269, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 12},
+	DsLoadB128:                   {Name: "ds_load_b128", Format: FormatDS, Operands: shape270, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 16},
+	DsLoadI8:                     {Name: "ds_load_i8", Format: FormatDS, Operands: shape267, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 1},
+	DsLoadU8:                     {Name: "ds_load_u8", Format: FormatDS, Operands: shape267, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 1},
+	DsLoadI16:                    {Name: "ds_load_i16", Format: FormatDS, Operands: shape267, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 2},
+	DsLoadU16:                    {Name: "ds_load_u16", Format: FormatDS, Operands: shape267, Defs: 1, Traits: LDS | ReadsExec | Load, Bytes: 2},
+	DsLoadU8D16:                  {Name: "ds_load_u8_d16", Format: FormatDS, Operands: shape267, Defs: 1, Traits: LDS | ReadsExec | Load | TiedDst, Bytes: 1},
+	DsLoadU8D16Hi:                {Name: "ds_load_u8_d16_hi", Format: FormatDS, Operands: shape267, Defs: 1, Traits: LDS | ReadsExec | Load | TiedDst, Bytes: 1},
+	DsLoadI8D16:                  {Name: "ds_load_i8_d16", Format: FormatDS, Operands: shape267, Defs: 1, Traits: LDS | ReadsExec | Load | TiedDst, Bytes: 1},
+	DsLoadI8D16Hi:                {Name: "ds_load_i8_d16_hi", Format: FormatDS, Operands: shape267, Defs: 1, Traits: LDS | ReadsExec | Load | TiedDst, Bytes: 1},
+	DsLoadU16D16:                 {Name: "ds_load_u16_d16", Format: FormatDS, Operands: shape267, Defs: 1, Traits: LDS | ReadsExec | Load | TiedDst, Bytes: 2},
+	DsLoadU16D16Hi:               {Name: "ds_load_u16_d16_hi", Format: FormatDS, Operands: shape267, Defs: 1, Traits: LDS | ReadsExec | Load | TiedDst, Bytes: 2},
+	DsLoad2addrB32:               {Name: "ds_load_2addr_b32", Format: FormatDS, Operands: shape268, Defs: 1, Traits: LDS | ReadsExec | Load | TwoAddr, Bytes: 4},
+	DsLoad2addrStride64B32:       {Name: "ds_load_2addr_stride64_b32", Format: FormatDS, Operands: shape268, Defs: 1, Traits: LDS | ReadsExec | Load | TwoAddr, Bytes: 4},
+	DsLoad2addrB64:               {Name: "ds_load_2addr_b64", Format: FormatDS, Operands: shape270, Defs: 1, Traits: LDS | ReadsExec | Load | TwoAddr, Bytes: 8},
+	DsLoad2addrStride64B64:       {Name: "ds_load_2addr_stride64_b64", Format: FormatDS, Operands: shape270, Defs: 1, Traits: LDS | ReadsExec | Load | TwoAddr, Bytes: 8},
+	DsStoreB8:                    {Name: "ds_store_b8", Format: FormatDS, Operands: shape271, Defs: 0, Traits: LDS | ReadsExec | Store, Bytes: 1},
+	DsStoreB16:                   {Name: "ds_store_b16", Format: FormatDS, Operands: shape271, Defs: 0, Traits: LDS | ReadsExec | Store, Bytes: 2},
+	DsStoreB32:                   {Name: "ds_store_b32", Format: FormatDS, Operands: shape271, Defs: 0, Traits: LDS | ReadsExec | Store, Bytes: 4},
+	DsStoreB64:                   {Name: "ds_store_b64", Format: FormatDS, Operands: shape272, Defs: 0, Traits: LDS | ReadsExec | Store, Bytes: 8},
+	DsStoreB96:                   {Name: "ds_store_b96", Format: FormatDS, Operands: shape273, Defs: 0, Traits: LDS | ReadsExec | Store, Bytes: 12},
+	DsStoreB128:                  {Name: "ds_store_b128", Format: FormatDS, Operands: shape274, Defs: 0, Traits: LDS | ReadsExec | Store, Bytes: 16},
+	DsStoreB8D16Hi:               {Name: "ds_store_b8_d16_hi", Format: FormatDS, Operands: shape271, Defs: 0, Traits: LDS | ReadsExec | Store, Bytes: 1},
+	DsStoreB16D16Hi:              {Name: "ds_store_b16_d16_hi", Format: FormatDS, Operands: shape271, Defs: 0, Traits: LDS | ReadsExec | Store, Bytes: 2},
+	DsStore2addrB32:              {Name: "ds_store_2addr_b32", Format: FormatDS, Operands: shape275, Defs: 0, Traits: LDS | ReadsExec | Store | TwoAddr, Bytes: 4},
+	DsStore2addrB64:              {Name: "ds_store_2addr_b64", Format: FormatDS, Operands: shape276, Defs: 0, Traits: LDS | ReadsExec | Store | TwoAddr, Bytes: 8},
+	DsStore2addrStride64B32:      {Name: "ds_store_2addr_stride64_b32", Format: FormatDS, Operands: shape275, Defs: 0, Traits: LDS | ReadsExec | Store | TwoAddr, Bytes: 4},
+	DsStore2addrStride64B64:      {Name: "ds_store_2addr_stride64_b64", Format: FormatDS, Operands: shape276, Defs: 0, Traits: LDS | ReadsExec | Store | TwoAddr, Bytes: 8},
+	DsLoadAddtidB32:              {Name: "ds_load_addtid_b32", Format: FormatDS, Operands: shape277, Defs: 1, Traits: LDS | ReadsExec | Load | ReadsM0, Bytes: 4},
+	DsStoreAddtidB32:             {Name: "ds_store_addtid_b32", Format: FormatDS, Operands: shape278, Defs: 0, Traits: LDS | ReadsExec | Store | ReadsM0, Bytes: 4},
+	DsReadB64TrB4:                {Name: "ds_read_b64_tr_b4", Format: FormatDS, Operands: shape268, Defs: 1, Traits: LDS | ReadsExec | Load | Transpose, Bytes: 8},
+	DsReadB64TrB8:                {Name: "ds_read_b64_tr_b8", Format: FormatDS, Operands: shape268, Defs: 1, Traits: LDS | ReadsExec | Load | Transpose, Bytes: 8},
+	DsReadB64TrB16:               {Name: "ds_read_b64_tr_b16", Format: FormatDS, Operands: shape268, Defs: 1, Traits: LDS | ReadsExec | Load | Transpose, Bytes: 8},
+	DsReadB96TrB6:                {Name: "ds_read_b96_tr_b6", Format: FormatDS, Operands: shape269, Defs: 1, Traits: LDS | ReadsExec | Load | Transpose, Bytes: 12},
+	DsLoadTr4B64:                 {Name: "ds_load_tr4_b64", Format: FormatDS, Operands: shape268, Defs: 1, Traits: LDS | ReadsExec | Load | Transpose, Bytes: 8},
+	DsLoadTr6B96:                 {Name: "ds_load_tr6_b96", Format: FormatDS, Operands: shape269, Defs: 1, Traits: LDS | ReadsExec | Load | Transpose, Bytes: 12},
+	DsLoadTr8B64:                 {Name: "ds_load_tr8_b64", Format: FormatDS, Operands: shape268, Defs: 1, Traits: LDS | ReadsExec | Load | Transpose, Bytes: 8},
+	DsLoadTr16B128:               {Name: "ds_load_tr16_b128", Format: FormatDS, Operands: shape270, Defs: 1, Traits: LDS | ReadsExec | Load | Transpose, Bytes: 16},
+	DsSwizzleB32:                 {Name: "ds_swizzle_b32", Format: FormatDS, Operands: shape267, Defs: 1, Traits: LDS | ReadsExec},
+	DsPermuteB32:                 {Name: "ds_permute_b32", Format: FormatDS, Operands: shape279, Defs: 1, Traits: LDS | ReadsExec},
+	DsBpermuteB32:                {Name: "ds_bpermute_b32", Format: FormatDS, Operands: shape279, Defs: 1, Traits: LDS | ReadsExec},
+	DsBpermuteFiB32:              {Name: "ds_bpermute_fi_b32", Format: FormatDS, Operands: shape279, Defs: 1, Traits: LDS | ReadsExec},
+	DsAppend:                     {Name: "ds_append", Format: FormatDS, Operands: shape277, Defs: 1, Traits: LDS | ReadsExec | ReadsM0 | Load | Store | Atomic, Bytes: 4},
+	DsConsume:                    {Name: "ds_consume", Format: FormatDS, Operands: shape277, Defs: 1, Traits: LDS | ReadsExec | ReadsM0 | Load | Store | Atomic, Bytes: 4},
 	DsNop:                        {Name: "ds_nop", Format: FormatDS, Operands: shape40, Defs: 0, Traits: LDS | ReadsExec | SideEffects},
-	DsAddU32:                     {Name: "ds_add_u32", Format: FormatDS, Operands: shape269, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsAddU64:                     {Name: "ds_add_u64", Format: FormatDS, Operands: shape270, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsSubU32:                     {Name: "ds_sub_u32", Format: FormatDS, Operands: shape269, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsSubU64:                     {Name: "ds_sub_u64", Format: FormatDS, Operands: shape270, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsRsubU32:                    {Name: "ds_rsub_u32", Format: FormatDS, Operands: shape269, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsRsubU64:                    {Name: "ds_rsub_u64", Format: FormatDS, Operands: shape270, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsIncU32:                     {Name: "ds_inc_u32", Format: FormatDS, Operands: shape269, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsIncU64:                     {Name: "ds_inc_u64", Format: FormatDS, Operands: shape270, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsDecU32:                     {Name: "ds_dec_u32", Format: FormatDS, Operands: shape269, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsDecU64:                     {Name: "ds_dec_u64", Format: FormatDS, Operands: shape270, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsMinU32:                     {Name: "ds_min_u32", Format: FormatDS, Operands: shape269, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsMinU64:                     {Name: "ds_min_u64", Format: FormatDS, Operands: shape270, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsMaxU32:                     {Name: "ds_max_u32", Format: FormatDS, Operands: shape269, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsMaxU64:                     {Name: "ds_max_u64", Format: FormatDS, Operands: shape270, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsAddRtnU32:                  {Name: "ds_add_rtn_u32", Format: FormatDS, Operands: shape277, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsAddRtnU64:                  {Name: "ds_add_rtn_u64", Format: FormatDS, Operands: shape278, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsSubRtnU32:                  {Name: "ds_sub_rtn_u32", Format: FormatDS, Operands: shape277, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsSubRtnU64:                  {Name: "ds_sub_rtn_u64", Format: FormatDS, Operands: shape278, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsRsubRtnU32:                 {Name: "ds_rsub_rtn_u32", Format: FormatDS, Operands: shape277, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsRsubRtnU64:                 {Name: "ds_rsub_rtn_u64", Format: FormatDS, Operands: shape278, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsIncRtnU32:                  {Name: "ds_inc_rtn_u32", Format: FormatDS, Operands: shape277, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsIncRtnU64:                  {Name: "ds_inc_rtn_u64", Format: FormatDS, Operands: shape278, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsDecRtnU32:                  {Name: "ds_dec_rtn_u32", Format: FormatDS, Operands: shape277, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsDecRtnU64:                  {Name: "ds_dec_rtn_u64", Format: FormatDS, Operands: shape278, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsMinRtnU32:                  {Name: "ds_min_rtn_u32", Format: FormatDS, Operands: shape277, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsMinRtnU64:                  {Name: "ds_min_rtn_u64", Format: FormatDS, Operands: shape278, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsMaxRtnU32:                  {Name: "ds_max_rtn_u32", Format: FormatDS, Operands: shape277, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsMaxRtnU64:                  {Name: "ds_max_rtn_u64", Format: FormatDS, Operands: shape278, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsMinI32:                     {Name: "ds_min_i32", Format: FormatDS, Operands: shape269, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsMinI64:                     {Name: "ds_min_i64", Format: FormatDS, Operands: shape279, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsMinF32:                     {Name: "ds_min_f32", Format: FormatDS, Operands: shape280, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsMinF64:                     {Name: "ds_min_f64", Format: FormatDS, Operands: shape281, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsMaxI32:                     {Name: "ds_max_i32", Format: FormatDS, Operands: shape269, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsMaxI64:                     {Name: "ds_max_i64", Format: FormatDS, Operands: shape279, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsMaxF32:                     {Name: "ds_max_f32", Format: FormatDS, Operands: shape280, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsMaxF64:                     {Name: "ds_max_f64", Format: FormatDS, Operands: shape281, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsMinRtnI32:                  {Name: "ds_min_rtn_i32", Format: FormatDS, Operands: shape277, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsMinRtnI64:                  {Name: "ds_min_rtn_i64", Format: FormatDS, Operands: shape282, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsMinRtnF32:                  {Name: "ds_min_rtn_f32", Format: FormatDS, Operands: shape283, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsMinRtnF64:                  {Name: "ds_min_rtn_f64", Format: FormatDS, Operands: shape284, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsMaxRtnI32:                  {Name: "ds_max_rtn_i32", Format: FormatDS, Operands: shape277, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsMaxRtnI64:                  {Name: "ds_max_rtn_i64", Format: FormatDS, Operands: shape282, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsMaxRtnF32:                  {Name: "ds_max_rtn_f32", Format: FormatDS, Operands: shape283, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsMaxRtnF64:                  {Name: "ds_max_rtn_f64", Format: FormatDS, Operands: shape284, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsAndB32:                     {Name: "ds_and_b32", Format: FormatDS, Operands: shape269, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsAndB64:                     {Name: "ds_and_b64", Format: FormatDS, Operands: shape270, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsOrB32:                      {Name: "ds_or_b32", Format: FormatDS, Operands: shape269, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsOrB64:                      {Name: "ds_or_b64", Format: FormatDS, Operands: shape270, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsXorB32:                     {Name: "ds_xor_b32", Format: FormatDS, Operands: shape269, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsXorB64:                     {Name: "ds_xor_b64", Format: FormatDS, Operands: shape270, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsAndRtnB32:                  {Name: "ds_and_rtn_b32", Format: FormatDS, Operands: shape277, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsAndRtnB64:                  {Name: "ds_and_rtn_b64", Format: FormatDS, Operands: shape278, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsOrRtnB32:                   {Name: "ds_or_rtn_b32", Format: FormatDS, Operands: shape277, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsOrRtnB64:                   {Name: "ds_or_rtn_b64", Format: FormatDS, Operands: shape278, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsXorRtnB32:                  {Name: "ds_xor_rtn_b32", Format: FormatDS, Operands: shape277, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsXorRtnB64:                  {Name: "ds_xor_rtn_b64", Format: FormatDS, Operands: shape278, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsStorexchgRtnB32:            {Name: "ds_storexchg_rtn_b32", Format: FormatDS, Operands: shape277, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsStorexchgRtnB64:            {Name: "ds_storexchg_rtn_b64", Format: FormatDS, Operands: shape278, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsAddF32:                     {Name: "ds_add_f32", Format: FormatDS, Operands: shape280, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsAddF64:                     {Name: "ds_add_f64", Format: FormatDS, Operands: shape281, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsCondSubU32:                 {Name: "ds_cond_sub_u32", Format: FormatDS, Operands: shape269, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsSubClampU32:                {Name: "ds_sub_clamp_u32", Format: FormatDS, Operands: shape269, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsAddRtnF32:                  {Name: "ds_add_rtn_f32", Format: FormatDS, Operands: shape283, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsAddRtnF64:                  {Name: "ds_add_rtn_f64", Format: FormatDS, Operands: shape284, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsCondSubRtnU32:              {Name: "ds_cond_sub_rtn_u32", Format: FormatDS, Operands: shape277, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsSubClampRtnU32:             {Name: "ds_sub_clamp_rtn_u32", Format: FormatDS, Operands: shape277, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsPkAddF16:                   {Name: "ds_pk_add_f16", Format: FormatDS, Operands: shape285, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsPkAddBf16:                  {Name: "ds_pk_add_bf16", Format: FormatDS, Operands: shape286, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsPkAddRtnF16:                {Name: "ds_pk_add_rtn_f16", Format: FormatDS, Operands: shape287, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsPkAddRtnBf16:               {Name: "ds_pk_add_rtn_bf16", Format: FormatDS, Operands: shape288, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsMskorB32:                   {Name: "ds_mskor_b32", Format: FormatDS, Operands: shape273, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsMskorB64:                   {Name: "ds_mskor_b64", Format: FormatDS, Operands: shape274, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsCmpstB32:                   {Name: "ds_cmpst_b32", Format: FormatDS, Operands: shape273, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsCmpstB64:                   {Name: "ds_cmpst_b64", Format: FormatDS, Operands: shape274, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsCmpstoreB32:                {Name: "ds_cmpstore_b32", Format: FormatDS, Operands: shape273, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsCmpstoreB64:                {Name: "ds_cmpstore_b64", Format: FormatDS, Operands: shape274, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsMskorRtnB32:                {Name: "ds_mskor_rtn_b32", Format: FormatDS, Operands: shape289, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsMskorRtnB64:                {Name: "ds_mskor_rtn_b64", Format: FormatDS, Operands: shape290, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsCmpstRtnB32:                {Name: "ds_cmpst_rtn_b32", Format: FormatDS, Operands: shape289, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsCmpstRtnB64:                {Name: "ds_cmpst_rtn_b64", Format: FormatDS, Operands: shape290, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsCmpstoreRtnB32:             {Name: "ds_cmpstore_rtn_b32", Format: FormatDS, Operands: shape289, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsCmpstoreRtnB64:             {Name: "ds_cmpstore_rtn_b64", Format: FormatDS, Operands: shape290, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsCmpstF32:                   {Name: "ds_cmpst_f32", Format: FormatDS, Operands: shape291, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsCmpstF64:                   {Name: "ds_cmpst_f64", Format: FormatDS, Operands: shape292, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsCmpstoreF32:                {Name: "ds_cmpstore_f32", Format: FormatDS, Operands: shape291, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsCmpstoreF64:                {Name: "ds_cmpstore_f64", Format: FormatDS, Operands: shape292, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsCmpstRtnF32:                {Name: "ds_cmpst_rtn_f32", Format: FormatDS, Operands: shape293, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsCmpstRtnF64:                {Name: "ds_cmpst_rtn_f64", Format: FormatDS, Operands: shape294, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	DsCmpstoreRtnF32:             {Name: "ds_cmpstore_rtn_f32", Format: FormatDS, Operands: shape293, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
-	DsCmpstoreRtnF64:             {Name: "ds_cmpstore_rtn_f64", Format: FormatDS, Operands: shape294, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
-	FlatLoadU8:                   {Name: "flat_load_u8", Format: FormatFLAT, Operands: shape295, Defs: 1, Traits: VMEM | ReadsExec | Load | Flat, Bytes: 1},
-	FlatLoadI8:                   {Name: "flat_load_i8", Format: FormatFLAT, Operands: shape295, Defs: 1, Traits: VMEM | ReadsExec | Load | Flat, Bytes: 1},
-	FlatLoadU16:                  {Name: "flat_load_u16", Format: FormatFLAT, Operands: shape295, Defs: 1, Traits: VMEM | ReadsExec | Load | Flat, Bytes: 2},
-	FlatLoadI16:                  {Name: "flat_load_i16", Format: FormatFLAT, Operands: shape295, Defs: 1, Traits: VMEM | ReadsExec | Load | Flat, Bytes: 2},
-	FlatLoadB32:                  {Name: "flat_load_b32", Format: FormatFLAT, Operands: shape295, Defs: 1, Traits: VMEM | ReadsExec | Load | Flat, Bytes: 4},
-	FlatLoadB64:                  {Name: "flat_load_b64", Format: FormatFLAT, Operands: shape296, Defs: 1, Traits: VMEM | ReadsExec | Load | Flat, Bytes: 8},
-	FlatLoadB96:                  {Name: "flat_load_b96", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | Flat, Bytes: 12},
-	FlatLoadB128:                 {Name: "flat_load_b128", Format: FormatFLAT, Operands: shape298, Defs: 1, Traits: VMEM | ReadsExec | Load | Flat, Bytes: 16},
-	FlatLoadD16U8:                {Name: "flat_load_d16_u8", Format: FormatFLAT, Operands: shape295, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Flat, Bytes: 1},
-	FlatLoadD16I8:                {Name: "flat_load_d16_i8", Format: FormatFLAT, Operands: shape295, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Flat, Bytes: 1},
-	FlatLoadD16B16:               {Name: "flat_load_d16_b16", Format: FormatFLAT, Operands: shape295, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Flat, Bytes: 2},
-	FlatLoadD16HiU8:              {Name: "flat_load_d16_hi_u8", Format: FormatFLAT, Operands: shape295, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Flat, Bytes: 1},
-	FlatLoadD16HiI8:              {Name: "flat_load_d16_hi_i8", Format: FormatFLAT, Operands: shape295, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Flat, Bytes: 1},
-	FlatLoadD16HiB16:             {Name: "flat_load_d16_hi_b16", Format: FormatFLAT, Operands: shape295, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Flat, Bytes: 2},
-	FlatStoreB8:                  {Name: "flat_store_b8", Format: FormatFLAT, Operands: shape299, Defs: 0, Traits: VMEM | ReadsExec | Store | Flat, Bytes: 1},
-	FlatStoreB16:                 {Name: "flat_store_b16", Format: FormatFLAT, Operands: shape299, Defs: 0, Traits: VMEM | ReadsExec | Store | Flat, Bytes: 2},
-	FlatStoreB32:                 {Name: "flat_store_b32", Format: FormatFLAT, Operands: shape299, Defs: 0, Traits: VMEM | ReadsExec | Store | Flat, Bytes: 4},
-	FlatStoreB64:                 {Name: "flat_store_b64", Format: FormatFLAT, Operands: shape300, Defs: 0, Traits: VMEM | ReadsExec | Store | Flat, Bytes: 8},
-	FlatStoreB96:                 {Name: "flat_store_b96", Format: FormatFLAT, Operands: shape301, Defs: 0, Traits: VMEM | ReadsExec | Store | Flat, Bytes: 12},
-	FlatStoreB128:                {Name: "flat_store_b128", Format: FormatFLAT, Operands: shape302, Defs: 0, Traits: VMEM | ReadsExec | Store | Flat, Bytes: 16},
-	FlatStoreD16HiB8:             {Name: "flat_store_d16_hi_b8", Format: FormatFLAT, Operands: shape299, Defs: 0, Traits: VMEM | ReadsExec | Store | Flat, Bytes: 1},
-	FlatStoreD16HiB16:            {Name: "flat_store_d16_hi_b16", Format: FormatFLAT, Operands: shape299, Defs: 0, Traits: VMEM | ReadsExec | Store | Flat, Bytes: 2},
-	FlatAtomicSwapB32:            {Name: "flat_atomic_swap_b32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
-	FlatAtomicSwapB64:            {Name: "flat_atomic_swap_b64", Format: FormatFLAT, Operands: shape304, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
-	FlatAtomicAndB32:             {Name: "flat_atomic_and_b32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
-	FlatAtomicAndB64:             {Name: "flat_atomic_and_b64", Format: FormatFLAT, Operands: shape304, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
-	FlatAtomicOrB32:              {Name: "flat_atomic_or_b32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
-	FlatAtomicOrB64:              {Name: "flat_atomic_or_b64", Format: FormatFLAT, Operands: shape304, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
-	FlatAtomicXorB32:             {Name: "flat_atomic_xor_b32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
-	FlatAtomicXorB64:             {Name: "flat_atomic_xor_b64", Format: FormatFLAT, Operands: shape304, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
-	FlatAtomicAddU32:             {Name: "flat_atomic_add_u32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
-	FlatAtomicAddU64:             {Name: "flat_atomic_add_u64", Format: FormatFLAT, Operands: shape304, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
-	FlatAtomicSubU32:             {Name: "flat_atomic_sub_u32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
-	FlatAtomicSubU64:             {Name: "flat_atomic_sub_u64", Format: FormatFLAT, Operands: shape304, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
-	FlatAtomicMinU32:             {Name: "flat_atomic_min_u32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
-	FlatAtomicMinU64:             {Name: "flat_atomic_min_u64", Format: FormatFLAT, Operands: shape304, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
-	FlatAtomicMaxU32:             {Name: "flat_atomic_max_u32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
-	FlatAtomicMaxU64:             {Name: "flat_atomic_max_u64", Format: FormatFLAT, Operands: shape304, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
-	FlatAtomicIncU32:             {Name: "flat_atomic_inc_u32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
-	FlatAtomicIncU64:             {Name: "flat_atomic_inc_u64", Format: FormatFLAT, Operands: shape304, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
-	FlatAtomicDecU32:             {Name: "flat_atomic_dec_u32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
-	FlatAtomicDecU64:             {Name: "flat_atomic_dec_u64", Format: FormatFLAT, Operands: shape304, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
-	FlatAtomicMinI32:             {Name: "flat_atomic_min_i32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
-	FlatAtomicMinI64:             {Name: "flat_atomic_min_i64", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
-	FlatAtomicMinF32:             {Name: "flat_atomic_min_f32", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
-	FlatAtomicMinF64:             {Name: "flat_atomic_min_f64", Format: FormatFLAT, Operands: shape307, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
-	FlatAtomicMaxI32:             {Name: "flat_atomic_max_i32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
-	FlatAtomicMaxI64:             {Name: "flat_atomic_max_i64", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
-	FlatAtomicMaxF32:             {Name: "flat_atomic_max_f32", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
-	FlatAtomicMaxF64:             {Name: "flat_atomic_max_f64", Format: FormatFLAT, Operands: shape307, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
-	FlatAtomicAddF32:             {Name: "flat_atomic_add_f32", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
-	FlatAtomicAddF64:             {Name: "flat_atomic_add_f64", Format: FormatFLAT, Operands: shape307, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
-	FlatAtomicCsubU32:            {Name: "flat_atomic_csub_u32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
-	FlatAtomicCondSubU32:         {Name: "flat_atomic_cond_sub_u32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
-	FlatAtomicPkAddF16:           {Name: "flat_atomic_pk_add_f16", Format: FormatFLAT, Operands: shape308, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
-	FlatAtomicPkAddBf16:          {Name: "flat_atomic_pk_add_bf16", Format: FormatFLAT, Operands: shape309, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
-	FlatAtomicCmpswapB32:         {Name: "flat_atomic_cmpswap_b32", Format: FormatFLAT, Operands: shape310, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
-	FlatAtomicCmpswapF32:         {Name: "flat_atomic_cmpswap_f32", Format: FormatFLAT, Operands: shape311, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
-	FlatAtomicCmpswapB64:         {Name: "flat_atomic_cmpswap_b64", Format: FormatFLAT, Operands: shape312, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
-	FlatAtomicCmpswapF64:         {Name: "flat_atomic_cmpswap_f64", Format: FormatFLAT, Operands: shape313, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
-	GlobalLoadU8:                 {Name: "global_load_u8", Format: FormatFLAT, Operands: shape295, Defs: 1, Traits: VMEM | ReadsExec | Load | Global, Bytes: 1},
-	GlobalLoadI8:                 {Name: "global_load_i8", Format: FormatFLAT, Operands: shape295, Defs: 1, Traits: VMEM | ReadsExec | Load | Global, Bytes: 1},
-	GlobalLoadU16:                {Name: "global_load_u16", Format: FormatFLAT, Operands: shape295, Defs: 1, Traits: VMEM | ReadsExec | Load | Global, Bytes: 2},
-	GlobalLoadI16:                {Name: "global_load_i16", Format: FormatFLAT, Operands: shape295, Defs: 1, Traits: VMEM | ReadsExec | Load | Global, Bytes: 2},
-	GlobalLoadB32:                {Name: "global_load_b32", Format: FormatFLAT, Operands: shape295, Defs: 1, Traits: VMEM | ReadsExec | Load | Global, Bytes: 4},
-	GlobalLoadB64:                {Name: "global_load_b64", Format: FormatFLAT, Operands: shape296, Defs: 1, Traits: VMEM | ReadsExec | Load | Global, Bytes: 8},
-	GlobalLoadB96:                {Name: "global_load_b96", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | Global, Bytes: 12},
-	GlobalLoadB128:               {Name: "global_load_b128", Format: FormatFLAT, Operands: shape298, Defs: 1, Traits: VMEM | ReadsExec | Load | Global, Bytes: 16},
-	GlobalLoadD16U8:              {Name: "global_load_d16_u8", Format: FormatFLAT, Operands: shape295, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Global, Bytes: 1},
-	GlobalLoadD16I8:              {Name: "global_load_d16_i8", Format: FormatFLAT, Operands: shape295, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Global, Bytes: 1},
-	GlobalLoadD16B16:             {Name: "global_load_d16_b16", Format: FormatFLAT, Operands: shape295, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Global, Bytes: 2},
-	GlobalLoadD16HiU8:            {Name: "global_load_d16_hi_u8", Format: FormatFLAT, Operands: shape295, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Global, Bytes: 1},
-	GlobalLoadD16HiI8:            {Name: "global_load_d16_hi_i8", Format: FormatFLAT, Operands: shape295, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Global, Bytes: 1},
-	GlobalLoadD16HiB16:           {Name: "global_load_d16_hi_b16", Format: FormatFLAT, Operands: shape295, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Global, Bytes: 2},
-	GlobalStoreB8:                {Name: "global_store_b8", Format: FormatFLAT, Operands: shape299, Defs: 0, Traits: VMEM | ReadsExec | Store | Global, Bytes: 1},
-	GlobalStoreB16:               {Name: "global_store_b16", Format: FormatFLAT, Operands: shape299, Defs: 0, Traits: VMEM | ReadsExec | Store | Global, Bytes: 2},
-	GlobalStoreB32:               {Name: "global_store_b32", Format: FormatFLAT, Operands: shape299, Defs: 0, Traits: VMEM | ReadsExec | Store | Global, Bytes: 4},
-	GlobalStoreB64:               {Name: "global_store_b64", Format: FormatFLAT, Operands: shape300, Defs: 0, Traits: VMEM | ReadsExec | Store | Global, Bytes: 8},
-	GlobalStoreB96:               {Name: "global_store_b96", Format: FormatFLAT, Operands: shape301, Defs: 0, Traits: VMEM | ReadsExec | Store | Global, Bytes: 12},
-	GlobalStoreB128:              {Name: "global_store_b128", Format: FormatFLAT, Operands: shape302, Defs: 0, Traits: VMEM | ReadsExec | Store | Global, Bytes: 16},
-	GlobalStoreD16HiB8:           {Name: "global_store_d16_hi_b8", Format: FormatFLAT, Operands: shape299, Defs: 0, Traits: VMEM | ReadsExec | Store | Global, Bytes: 1},
-	GlobalStoreD16HiB16:          {Name: "global_store_d16_hi_b16", Format: FormatFLAT, Operands: shape299, Defs: 0, Traits: VMEM | ReadsExec | Store | Global, Bytes: 2},
-	GlobalAtomicSwapB32:          {Name: "global_atomic_swap_b32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
-	GlobalAtomicSwapB64:          {Name: "global_atomic_swap_b64", Format: FormatFLAT, Operands: shape304, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
-	GlobalAtomicAndB32:           {Name: "global_atomic_and_b32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
-	GlobalAtomicAndB64:           {Name: "global_atomic_and_b64", Format: FormatFLAT, Operands: shape304, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
-	GlobalAtomicOrB32:            {Name: "global_atomic_or_b32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
-	GlobalAtomicOrB64:            {Name: "global_atomic_or_b64", Format: FormatFLAT, Operands: shape304, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
-	GlobalAtomicXorB32:           {Name: "global_atomic_xor_b32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
-	GlobalAtomicXorB64:           {Name: "global_atomic_xor_b64", Format: FormatFLAT, Operands: shape304, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
-	GlobalAtomicAddU32:           {Name: "global_atomic_add_u32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
-	GlobalAtomicAddU64:           {Name: "global_atomic_add_u64", Format: FormatFLAT, Operands: shape304, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
-	GlobalAtomicSubU32:           {Name: "global_atomic_sub_u32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
-	GlobalAtomicSubU64:           {Name: "global_atomic_sub_u64", Format: FormatFLAT, Operands: shape304, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
-	GlobalAtomicMinU32:           {Name: "global_atomic_min_u32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
-	GlobalAtomicMinU64:           {Name: "global_atomic_min_u64", Format: FormatFLAT, Operands: shape304, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
-	GlobalAtomicMaxU32:           {Name: "global_atomic_max_u32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
-	GlobalAtomicMaxU64:           {Name: "global_atomic_max_u64", Format: FormatFLAT, Operands: shape304, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
-	GlobalAtomicIncU32:           {Name: "global_atomic_inc_u32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
-	GlobalAtomicIncU64:           {Name: "global_atomic_inc_u64", Format: FormatFLAT, Operands: shape304, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
-	GlobalAtomicDecU32:           {Name: "global_atomic_dec_u32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
-	GlobalAtomicDecU64:           {Name: "global_atomic_dec_u64", Format: FormatFLAT, Operands: shape304, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
-	GlobalAtomicMinI32:           {Name: "global_atomic_min_i32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
-	GlobalAtomicMinI64:           {Name: "global_atomic_min_i64", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
-	GlobalAtomicMinF32:           {Name: "global_atomic_min_f32", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
-	GlobalAtomicMinF64:           {Name: "global_atomic_min_f64", Format: FormatFLAT, Operands: shape307, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
-	GlobalAtomicMaxI32:           {Name: "global_atomic_max_i32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
-	GlobalAtomicMaxI64:           {Name: "global_atomic_max_i64", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
-	GlobalAtomicMaxF32:           {Name: "global_atomic_max_f32", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
-	GlobalAtomicMaxF64:           {Name: "global_atomic_max_f64", Format: FormatFLAT, Operands: shape307, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
-	GlobalAtomicAddF32:           {Name: "global_atomic_add_f32", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
-	GlobalAtomicAddF64:           {Name: "global_atomic_add_f64", Format: FormatFLAT, Operands: shape307, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
-	GlobalAtomicCsubU32:          {Name: "global_atomic_csub_u32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
-	GlobalAtomicCondSubU32:       {Name: "global_atomic_cond_sub_u32", Format: FormatFLAT, Operands: shape303, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
-	GlobalAtomicPkAddF16:         {Name: "global_atomic_pk_add_f16", Format: FormatFLAT, Operands: shape308, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
-	GlobalAtomicPkAddBf16:        {Name: "global_atomic_pk_add_bf16", Format: FormatFLAT, Operands: shape309, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
-	GlobalAtomicCmpswapB32:       {Name: "global_atomic_cmpswap_b32", Format: FormatFLAT, Operands: shape310, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
-	GlobalAtomicCmpswapF32:       {Name: "global_atomic_cmpswap_f32", Format: FormatFLAT, Operands: shape311, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
-	GlobalAtomicCmpswapB64:       {Name: "global_atomic_cmpswap_b64", Format: FormatFLAT, Operands: shape312, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
-	GlobalAtomicCmpswapF64:       {Name: "global_atomic_cmpswap_f64", Format: FormatFLAT, Operands: shape313, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
+	DsAddU32:                     {Name: "ds_add_u32", Format: FormatDS, Operands: shape271, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsAddU64:                     {Name: "ds_add_u64", Format: FormatDS, Operands: shape272, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsSubU32:                     {Name: "ds_sub_u32", Format: FormatDS, Operands: shape271, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsSubU64:                     {Name: "ds_sub_u64", Format: FormatDS, Operands: shape272, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsRsubU32:                    {Name: "ds_rsub_u32", Format: FormatDS, Operands: shape271, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsRsubU64:                    {Name: "ds_rsub_u64", Format: FormatDS, Operands: shape272, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsIncU32:                     {Name: "ds_inc_u32", Format: FormatDS, Operands: shape271, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsIncU64:                     {Name: "ds_inc_u64", Format: FormatDS, Operands: shape272, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsDecU32:                     {Name: "ds_dec_u32", Format: FormatDS, Operands: shape271, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsDecU64:                     {Name: "ds_dec_u64", Format: FormatDS, Operands: shape272, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsMinU32:                     {Name: "ds_min_u32", Format: FormatDS, Operands: shape271, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsMinU64:                     {Name: "ds_min_u64", Format: FormatDS, Operands: shape272, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsMaxU32:                     {Name: "ds_max_u32", Format: FormatDS, Operands: shape271, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsMaxU64:                     {Name: "ds_max_u64", Format: FormatDS, Operands: shape272, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsAddRtnU32:                  {Name: "ds_add_rtn_u32", Format: FormatDS, Operands: shape279, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsAddRtnU64:                  {Name: "ds_add_rtn_u64", Format: FormatDS, Operands: shape280, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsSubRtnU32:                  {Name: "ds_sub_rtn_u32", Format: FormatDS, Operands: shape279, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsSubRtnU64:                  {Name: "ds_sub_rtn_u64", Format: FormatDS, Operands: shape280, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsRsubRtnU32:                 {Name: "ds_rsub_rtn_u32", Format: FormatDS, Operands: shape279, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsRsubRtnU64:                 {Name: "ds_rsub_rtn_u64", Format: FormatDS, Operands: shape280, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsIncRtnU32:                  {Name: "ds_inc_rtn_u32", Format: FormatDS, Operands: shape279, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsIncRtnU64:                  {Name: "ds_inc_rtn_u64", Format: FormatDS, Operands: shape280, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsDecRtnU32:                  {Name: "ds_dec_rtn_u32", Format: FormatDS, Operands: shape279, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsDecRtnU64:                  {Name: "ds_dec_rtn_u64", Format: FormatDS, Operands: shape280, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsMinRtnU32:                  {Name: "ds_min_rtn_u32", Format: FormatDS, Operands: shape279, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsMinRtnU64:                  {Name: "ds_min_rtn_u64", Format: FormatDS, Operands: shape280, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsMaxRtnU32:                  {Name: "ds_max_rtn_u32", Format: FormatDS, Operands: shape279, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsMaxRtnU64:                  {Name: "ds_max_rtn_u64", Format: FormatDS, Operands: shape280, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsMinI32:                     {Name: "ds_min_i32", Format: FormatDS, Operands: shape271, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsMinI64:                     {Name: "ds_min_i64", Format: FormatDS, Operands: shape281, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsMinF32:                     {Name: "ds_min_f32", Format: FormatDS, Operands: shape282, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsMinF64:                     {Name: "ds_min_f64", Format: FormatDS, Operands: shape283, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsMaxI32:                     {Name: "ds_max_i32", Format: FormatDS, Operands: shape271, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsMaxI64:                     {Name: "ds_max_i64", Format: FormatDS, Operands: shape281, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsMaxF32:                     {Name: "ds_max_f32", Format: FormatDS, Operands: shape282, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsMaxF64:                     {Name: "ds_max_f64", Format: FormatDS, Operands: shape283, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsMinRtnI32:                  {Name: "ds_min_rtn_i32", Format: FormatDS, Operands: shape279, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsMinRtnI64:                  {Name: "ds_min_rtn_i64", Format: FormatDS, Operands: shape284, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsMinRtnF32:                  {Name: "ds_min_rtn_f32", Format: FormatDS, Operands: shape285, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsMinRtnF64:                  {Name: "ds_min_rtn_f64", Format: FormatDS, Operands: shape286, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsMaxRtnI32:                  {Name: "ds_max_rtn_i32", Format: FormatDS, Operands: shape279, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsMaxRtnI64:                  {Name: "ds_max_rtn_i64", Format: FormatDS, Operands: shape284, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsMaxRtnF32:                  {Name: "ds_max_rtn_f32", Format: FormatDS, Operands: shape285, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsMaxRtnF64:                  {Name: "ds_max_rtn_f64", Format: FormatDS, Operands: shape286, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsAndB32:                     {Name: "ds_and_b32", Format: FormatDS, Operands: shape271, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsAndB64:                     {Name: "ds_and_b64", Format: FormatDS, Operands: shape272, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsOrB32:                      {Name: "ds_or_b32", Format: FormatDS, Operands: shape271, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsOrB64:                      {Name: "ds_or_b64", Format: FormatDS, Operands: shape272, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsXorB32:                     {Name: "ds_xor_b32", Format: FormatDS, Operands: shape271, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsXorB64:                     {Name: "ds_xor_b64", Format: FormatDS, Operands: shape272, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsAndRtnB32:                  {Name: "ds_and_rtn_b32", Format: FormatDS, Operands: shape279, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsAndRtnB64:                  {Name: "ds_and_rtn_b64", Format: FormatDS, Operands: shape280, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsOrRtnB32:                   {Name: "ds_or_rtn_b32", Format: FormatDS, Operands: shape279, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsOrRtnB64:                   {Name: "ds_or_rtn_b64", Format: FormatDS, Operands: shape280, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsXorRtnB32:                  {Name: "ds_xor_rtn_b32", Format: FormatDS, Operands: shape279, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsXorRtnB64:                  {Name: "ds_xor_rtn_b64", Format: FormatDS, Operands: shape280, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsStorexchgRtnB32:            {Name: "ds_storexchg_rtn_b32", Format: FormatDS, Operands: shape279, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsStorexchgRtnB64:            {Name: "ds_storexchg_rtn_b64", Format: FormatDS, Operands: shape280, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsAddF32:                     {Name: "ds_add_f32", Format: FormatDS, Operands: shape282, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsAddF64:                     {Name: "ds_add_f64", Format: FormatDS, Operands: shape283, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsCondSubU32:                 {Name: "ds_cond_sub_u32", Format: FormatDS, Operands: shape271, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsSubClampU32:                {Name: "ds_sub_clamp_u32", Format: FormatDS, Operands: shape271, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsAddRtnF32:                  {Name: "ds_add_rtn_f32", Format: FormatDS, Operands: shape285, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsAddRtnF64:                  {Name: "ds_add_rtn_f64", Format: FormatDS, Operands: shape286, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsCondSubRtnU32:              {Name: "ds_cond_sub_rtn_u32", Format: FormatDS, Operands: shape279, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsSubClampRtnU32:             {Name: "ds_sub_clamp_rtn_u32", Format: FormatDS, Operands: shape279, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsPkAddF16:                   {Name: "ds_pk_add_f16", Format: FormatDS, Operands: shape287, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsPkAddBf16:                  {Name: "ds_pk_add_bf16", Format: FormatDS, Operands: shape288, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsPkAddRtnF16:                {Name: "ds_pk_add_rtn_f16", Format: FormatDS, Operands: shape289, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsPkAddRtnBf16:               {Name: "ds_pk_add_rtn_bf16", Format: FormatDS, Operands: shape290, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsMskorB32:                   {Name: "ds_mskor_b32", Format: FormatDS, Operands: shape275, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsMskorB64:                   {Name: "ds_mskor_b64", Format: FormatDS, Operands: shape276, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsCmpstB32:                   {Name: "ds_cmpst_b32", Format: FormatDS, Operands: shape275, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsCmpstB64:                   {Name: "ds_cmpst_b64", Format: FormatDS, Operands: shape276, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsCmpstoreB32:                {Name: "ds_cmpstore_b32", Format: FormatDS, Operands: shape275, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsCmpstoreB64:                {Name: "ds_cmpstore_b64", Format: FormatDS, Operands: shape276, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsMskorRtnB32:                {Name: "ds_mskor_rtn_b32", Format: FormatDS, Operands: shape291, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsMskorRtnB64:                {Name: "ds_mskor_rtn_b64", Format: FormatDS, Operands: shape292, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsCmpstRtnB32:                {Name: "ds_cmpst_rtn_b32", Format: FormatDS, Operands: shape291, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsCmpstRtnB64:                {Name: "ds_cmpst_rtn_b64", Format: FormatDS, Operands: shape292, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsCmpstoreRtnB32:             {Name: "ds_cmpstore_rtn_b32", Format: FormatDS, Operands: shape291, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsCmpstoreRtnB64:             {Name: "ds_cmpstore_rtn_b64", Format: FormatDS, Operands: shape292, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsCmpstF32:                   {Name: "ds_cmpst_f32", Format: FormatDS, Operands: shape293, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsCmpstF64:                   {Name: "ds_cmpst_f64", Format: FormatDS, Operands: shape294, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsCmpstoreF32:                {Name: "ds_cmpstore_f32", Format: FormatDS, Operands: shape293, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsCmpstoreF64:                {Name: "ds_cmpstore_f64", Format: FormatDS, Operands: shape294, Defs: 0, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsCmpstRtnF32:                {Name: "ds_cmpst_rtn_f32", Format: FormatDS, Operands: shape295, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsCmpstRtnF64:                {Name: "ds_cmpst_rtn_f64", Format: FormatDS, Operands: shape296, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	DsCmpstoreRtnF32:             {Name: "ds_cmpstore_rtn_f32", Format: FormatDS, Operands: shape295, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 4},
+	DsCmpstoreRtnF64:             {Name: "ds_cmpstore_rtn_f64", Format: FormatDS, Operands: shape296, Defs: 1, Traits: LDS | ReadsExec | Load | Store | Atomic, Bytes: 8},
+	FlatLoadU8:                   {Name: "flat_load_u8", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | Flat, Bytes: 1},
+	FlatLoadI8:                   {Name: "flat_load_i8", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | Flat, Bytes: 1},
+	FlatLoadU16:                  {Name: "flat_load_u16", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | Flat, Bytes: 2},
+	FlatLoadI16:                  {Name: "flat_load_i16", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | Flat, Bytes: 2},
+	FlatLoadB32:                  {Name: "flat_load_b32", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | Flat, Bytes: 4},
+	FlatLoadB64:                  {Name: "flat_load_b64", Format: FormatFLAT, Operands: shape298, Defs: 1, Traits: VMEM | ReadsExec | Load | Flat, Bytes: 8},
+	FlatLoadB96:                  {Name: "flat_load_b96", Format: FormatFLAT, Operands: shape299, Defs: 1, Traits: VMEM | ReadsExec | Load | Flat, Bytes: 12},
+	FlatLoadB128:                 {Name: "flat_load_b128", Format: FormatFLAT, Operands: shape300, Defs: 1, Traits: VMEM | ReadsExec | Load | Flat, Bytes: 16},
+	FlatLoadD16U8:                {Name: "flat_load_d16_u8", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Flat, Bytes: 1},
+	FlatLoadD16I8:                {Name: "flat_load_d16_i8", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Flat, Bytes: 1},
+	FlatLoadD16B16:               {Name: "flat_load_d16_b16", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Flat, Bytes: 2},
+	FlatLoadD16HiU8:              {Name: "flat_load_d16_hi_u8", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Flat, Bytes: 1},
+	FlatLoadD16HiI8:              {Name: "flat_load_d16_hi_i8", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Flat, Bytes: 1},
+	FlatLoadD16HiB16:             {Name: "flat_load_d16_hi_b16", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Flat, Bytes: 2},
+	FlatStoreB8:                  {Name: "flat_store_b8", Format: FormatFLAT, Operands: shape301, Defs: 0, Traits: VMEM | ReadsExec | Store | Flat, Bytes: 1},
+	FlatStoreB16:                 {Name: "flat_store_b16", Format: FormatFLAT, Operands: shape301, Defs: 0, Traits: VMEM | ReadsExec | Store | Flat, Bytes: 2},
+	FlatStoreB32:                 {Name: "flat_store_b32", Format: FormatFLAT, Operands: shape301, Defs: 0, Traits: VMEM | ReadsExec | Store | Flat, Bytes: 4},
+	FlatStoreB64:                 {Name: "flat_store_b64", Format: FormatFLAT, Operands: shape302, Defs: 0, Traits: VMEM | ReadsExec | Store | Flat, Bytes: 8},
+	FlatStoreB96:                 {Name: "flat_store_b96", Format: FormatFLAT, Operands: shape303, Defs: 0, Traits: VMEM | ReadsExec | Store | Flat, Bytes: 12},
+	FlatStoreB128:                {Name: "flat_store_b128", Format: FormatFLAT, Operands: shape304, Defs: 0, Traits: VMEM | ReadsExec | Store | Flat, Bytes: 16},
+	FlatStoreD16HiB8:             {Name: "flat_store_d16_hi_b8", Format: FormatFLAT, Operands: shape301, Defs: 0, Traits: VMEM | ReadsExec | Store | Flat, Bytes: 1},
+	FlatStoreD16HiB16:            {Name: "flat_store_d16_hi_b16", Format: FormatFLAT, Operands: shape301, Defs: 0, Traits: VMEM | ReadsExec | Store | Flat, Bytes: 2},
+	FlatAtomicSwapB32:            {Name: "flat_atomic_swap_b32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
+	FlatAtomicSwapB64:            {Name: "flat_atomic_swap_b64", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
+	FlatAtomicAndB32:             {Name: "flat_atomic_and_b32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
+	FlatAtomicAndB64:             {Name: "flat_atomic_and_b64", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
+	FlatAtomicOrB32:              {Name: "flat_atomic_or_b32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
+	FlatAtomicOrB64:              {Name: "flat_atomic_or_b64", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
+	FlatAtomicXorB32:             {Name: "flat_atomic_xor_b32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
+	FlatAtomicXorB64:             {Name: "flat_atomic_xor_b64", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
+	FlatAtomicAddU32:             {Name: "flat_atomic_add_u32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
+	FlatAtomicAddU64:             {Name: "flat_atomic_add_u64", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
+	FlatAtomicSubU32:             {Name: "flat_atomic_sub_u32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
+	FlatAtomicSubU64:             {Name: "flat_atomic_sub_u64", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
+	FlatAtomicMinU32:             {Name: "flat_atomic_min_u32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
+	FlatAtomicMinU64:             {Name: "flat_atomic_min_u64", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
+	FlatAtomicMaxU32:             {Name: "flat_atomic_max_u32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
+	FlatAtomicMaxU64:             {Name: "flat_atomic_max_u64", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
+	FlatAtomicIncU32:             {Name: "flat_atomic_inc_u32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
+	FlatAtomicIncU64:             {Name: "flat_atomic_inc_u64", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
+	FlatAtomicDecU32:             {Name: "flat_atomic_dec_u32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
+	FlatAtomicDecU64:             {Name: "flat_atomic_dec_u64", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
+	FlatAtomicMinI32:             {Name: "flat_atomic_min_i32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
+	FlatAtomicMinI64:             {Name: "flat_atomic_min_i64", Format: FormatFLAT, Operands: shape307, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
+	FlatAtomicMinF32:             {Name: "flat_atomic_min_f32", Format: FormatFLAT, Operands: shape308, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
+	FlatAtomicMinF64:             {Name: "flat_atomic_min_f64", Format: FormatFLAT, Operands: shape309, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
+	FlatAtomicMaxI32:             {Name: "flat_atomic_max_i32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
+	FlatAtomicMaxI64:             {Name: "flat_atomic_max_i64", Format: FormatFLAT, Operands: shape307, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
+	FlatAtomicMaxF32:             {Name: "flat_atomic_max_f32", Format: FormatFLAT, Operands: shape308, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
+	FlatAtomicMaxF64:             {Name: "flat_atomic_max_f64", Format: FormatFLAT, Operands: shape309, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
+	FlatAtomicAddF32:             {Name: "flat_atomic_add_f32", Format: FormatFLAT, Operands: shape308, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
+	FlatAtomicAddF64:             {Name: "flat_atomic_add_f64", Format: FormatFLAT, Operands: shape309, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
+	FlatAtomicCsubU32:            {Name: "flat_atomic_csub_u32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
+	FlatAtomicCondSubU32:         {Name: "flat_atomic_cond_sub_u32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
+	FlatAtomicPkAddF16:           {Name: "flat_atomic_pk_add_f16", Format: FormatFLAT, Operands: shape310, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
+	FlatAtomicPkAddBf16:          {Name: "flat_atomic_pk_add_bf16", Format: FormatFLAT, Operands: shape311, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
+	FlatAtomicCmpswapB32:         {Name: "flat_atomic_cmpswap_b32", Format: FormatFLAT, Operands: shape312, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
+	FlatAtomicCmpswapF32:         {Name: "flat_atomic_cmpswap_f32", Format: FormatFLAT, Operands: shape313, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 4},
+	FlatAtomicCmpswapB64:         {Name: "flat_atomic_cmpswap_b64", Format: FormatFLAT, Operands: shape314, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
+	FlatAtomicCmpswapF64:         {Name: "flat_atomic_cmpswap_f64", Format: FormatFLAT, Operands: shape315, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Flat, Bytes: 8},
+	GlobalLoadU8:                 {Name: "global_load_u8", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | Global, Bytes: 1},
+	GlobalLoadI8:                 {Name: "global_load_i8", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | Global, Bytes: 1},
+	GlobalLoadU16:                {Name: "global_load_u16", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | Global, Bytes: 2},
+	GlobalLoadI16:                {Name: "global_load_i16", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | Global, Bytes: 2},
+	GlobalLoadB32:                {Name: "global_load_b32", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | Global, Bytes: 4},
+	GlobalLoadB64:                {Name: "global_load_b64", Format: FormatFLAT, Operands: shape298, Defs: 1, Traits: VMEM | ReadsExec | Load | Global, Bytes: 8},
+	GlobalLoadB96:                {Name: "global_load_b96", Format: FormatFLAT, Operands: shape299, Defs: 1, Traits: VMEM | ReadsExec | Load | Global, Bytes: 12},
+	GlobalLoadB128:               {Name: "global_load_b128", Format: FormatFLAT, Operands: shape300, Defs: 1, Traits: VMEM | ReadsExec | Load | Global, Bytes: 16},
+	GlobalLoadD16U8:              {Name: "global_load_d16_u8", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Global, Bytes: 1},
+	GlobalLoadD16I8:              {Name: "global_load_d16_i8", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Global, Bytes: 1},
+	GlobalLoadD16B16:             {Name: "global_load_d16_b16", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Global, Bytes: 2},
+	GlobalLoadD16HiU8:            {Name: "global_load_d16_hi_u8", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Global, Bytes: 1},
+	GlobalLoadD16HiI8:            {Name: "global_load_d16_hi_i8", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Global, Bytes: 1},
+	GlobalLoadD16HiB16:           {Name: "global_load_d16_hi_b16", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Global, Bytes: 2},
+	GlobalStoreB8:                {Name: "global_store_b8", Format: FormatFLAT, Operands: shape301, Defs: 0, Traits: VMEM | ReadsExec | Store | Global, Bytes: 1},
+	GlobalStoreB16:               {Name: "global_store_b16", Format: FormatFLAT, Operands: shape301, Defs: 0, Traits: VMEM | ReadsExec | Store | Global, Bytes: 2},
+	GlobalStoreB32:               {Name: "global_store_b32", Format: FormatFLAT, Operands: shape301, Defs: 0, Traits: VMEM | ReadsExec | Store | Global, Bytes: 4},
+	GlobalStoreB64:               {Name: "global_store_b64", Format: FormatFLAT, Operands: shape302, Defs: 0, Traits: VMEM | ReadsExec | Store | Global, Bytes: 8},
+	GlobalStoreB96:               {Name: "global_store_b96", Format: FormatFLAT, Operands: shape303, Defs: 0, Traits: VMEM | ReadsExec | Store | Global, Bytes: 12},
+	GlobalStoreB128:              {Name: "global_store_b128", Format: FormatFLAT, Operands: shape304, Defs: 0, Traits: VMEM | ReadsExec | Store | Global, Bytes: 16},
+	GlobalStoreD16HiB8:           {Name: "global_store_d16_hi_b8", Format: FormatFLAT, Operands: shape301, Defs: 0, Traits: VMEM | ReadsExec | Store | Global, Bytes: 1},
+	GlobalStoreD16HiB16:          {Name: "global_store_d16_hi_b16", Format: FormatFLAT, Operands: shape301, Defs: 0, Traits: VMEM | ReadsExec | Store | Global, Bytes: 2},
+	GlobalAtomicSwapB32:          {Name: "global_atomic_swap_b32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
+	GlobalAtomicSwapB64:          {Name: "global_atomic_swap_b64", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
+	GlobalAtomicAndB32:           {Name: "global_atomic_and_b32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
+	GlobalAtomicAndB64:           {Name: "global_atomic_and_b64", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
+	GlobalAtomicOrB32:            {Name: "global_atomic_or_b32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
+	GlobalAtomicOrB64:            {Name: "global_atomic_or_b64", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
+	GlobalAtomicXorB32:           {Name: "global_atomic_xor_b32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
+	GlobalAtomicXorB64:           {Name: "global_atomic_xor_b64", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
+	GlobalAtomicAddU32:           {Name: "global_atomic_add_u32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
+	GlobalAtomicAddU64:           {Name: "global_atomic_add_u64", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
+	GlobalAtomicSubU32:           {Name: "global_atomic_sub_u32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
+	GlobalAtomicSubU64:           {Name: "global_atomic_sub_u64", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
+	GlobalAtomicMinU32:           {Name: "global_atomic_min_u32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
+	GlobalAtomicMinU64:           {Name: "global_atomic_min_u64", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
+	GlobalAtomicMaxU32:           {Name: "global_atomic_max_u32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
+	GlobalAtomicMaxU64:           {Name: "global_atomic_max_u64", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
+	GlobalAtomicIncU32:           {Name: "global_atomic_inc_u32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
+	GlobalAtomicIncU64:           {Name: "global_atomic_inc_u64", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
+	GlobalAtomicDecU32:           {Name: "global_atomic_dec_u32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
+	GlobalAtomicDecU64:           {Name: "global_atomic_dec_u64", Format: FormatFLAT, Operands: shape306, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
+	GlobalAtomicMinI32:           {Name: "global_atomic_min_i32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
+	GlobalAtomicMinI64:           {Name: "global_atomic_min_i64", Format: FormatFLAT, Operands: shape307, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
+	GlobalAtomicMinF32:           {Name: "global_atomic_min_f32", Format: FormatFLAT, Operands: shape308, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
+	GlobalAtomicMinF64:           {Name: "global_atomic_min_f64", Format: FormatFLAT, Operands: shape309, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
+	GlobalAtomicMaxI32:           {Name: "global_atomic_max_i32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
+	GlobalAtomicMaxI64:           {Name: "global_atomic_max_i64", Format: FormatFLAT, Operands: shape307, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
+	GlobalAtomicMaxF32:           {Name: "global_atomic_max_f32", Format: FormatFLAT, Operands: shape308, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
+	GlobalAtomicMaxF64:           {Name: "global_atomic_max_f64", Format: FormatFLAT, Operands: shape309, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
+	GlobalAtomicAddF32:           {Name: "global_atomic_add_f32", Format: FormatFLAT, Operands: shape308, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
+	GlobalAtomicAddF64:           {Name: "global_atomic_add_f64", Format: FormatFLAT, Operands: shape309, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
+	GlobalAtomicCsubU32:          {Name: "global_atomic_csub_u32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
+	GlobalAtomicCondSubU32:       {Name: "global_atomic_cond_sub_u32", Format: FormatFLAT, Operands: shape305, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
+	GlobalAtomicPkAddF16:         {Name: "global_atomic_pk_add_f16", Format: FormatFLAT, Operands: shape310, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
+	GlobalAtomicPkAddBf16:        {Name: "global_atomic_pk_add_bf16", Format: FormatFLAT, Operands: shape311, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
+	GlobalAtomicCmpswapB32:       {Name: "global_atomic_cmpswap_b32", Format: FormatFLAT, Operands: shape312, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
+	GlobalAtomicCmpswapF32:       {Name: "global_atomic_cmpswap_f32", Format: FormatFLAT, Operands: shape313, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 4},
+	GlobalAtomicCmpswapB64:       {Name: "global_atomic_cmpswap_b64", Format: FormatFLAT, Operands: shape314, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
+	GlobalAtomicCmpswapF64:       {Name: "global_atomic_cmpswap_f64", Format: FormatFLAT, Operands: shape315, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Global, Bytes: 8},
 	GlobalInv:                    {Name: "global_inv", Format: FormatFLAT, Operands: shape40, Defs: 0, Traits: VMEM | Global | ReadsExec | SideEffects},
 	GlobalWb:                     {Name: "global_wb", Format: FormatFLAT, Operands: shape40, Defs: 0, Traits: VMEM | Global | ReadsExec | SideEffects},
 	GlobalWbinv:                  {Name: "global_wbinv", Format: FormatFLAT, Operands: shape40, Defs: 0, Traits: VMEM | Global | ReadsExec | SideEffects},
-	GlobalLoadLdsU8:              {Name: "global_load_lds_u8", Format: FormatFLAT, Operands: shape314, Defs: 0, Traits: VMEM | Global | ReadsExec | Load | Store | ReadsM0, Bytes: 1},
-	GlobalLoadLdsI8:              {Name: "global_load_lds_i8", Format: FormatFLAT, Operands: shape314, Defs: 0, Traits: VMEM | Global | ReadsExec | Load | Store | ReadsM0, Bytes: 1},
-	GlobalLoadLdsU16:             {Name: "global_load_lds_u16", Format: FormatFLAT, Operands: shape314, Defs: 0, Traits: VMEM | Global | ReadsExec | Load | Store | ReadsM0, Bytes: 2},
-	GlobalLoadLdsI16:             {Name: "global_load_lds_i16", Format: FormatFLAT, Operands: shape314, Defs: 0, Traits: VMEM | Global | ReadsExec | Load | Store | ReadsM0, Bytes: 2},
-	GlobalLoadLdsB32:             {Name: "global_load_lds_b32", Format: FormatFLAT, Operands: shape314, Defs: 0, Traits: VMEM | Global | ReadsExec | Load | Store | ReadsM0, Bytes: 4},
-	GlobalLoadLdsB96:             {Name: "global_load_lds_b96", Format: FormatFLAT, Operands: shape314, Defs: 0, Traits: VMEM | Global | ReadsExec | Load | Store | ReadsM0, Bytes: 12},
-	GlobalLoadLdsB128:            {Name: "global_load_lds_b128", Format: FormatFLAT, Operands: shape314, Defs: 0, Traits: VMEM | Global | ReadsExec | Load | Store | ReadsM0, Bytes: 16},
-	GlobalLoadTr4B64:             {Name: "global_load_tr4_b64", Format: FormatFLAT, Operands: shape296, Defs: 1, Traits: VMEM | Global | ReadsExec | Load, Bytes: 8},
-	GlobalLoadTr6B96:             {Name: "global_load_tr6_b96", Format: FormatFLAT, Operands: shape297, Defs: 1, Traits: VMEM | Global | ReadsExec | Load, Bytes: 12},
-	GlobalLoadTr8B64:             {Name: "global_load_tr8_b64", Format: FormatFLAT, Operands: shape296, Defs: 1, Traits: VMEM | Global | ReadsExec | Load, Bytes: 8},
-	GlobalLoadTr16B128:           {Name: "global_load_tr16_b128", Format: FormatFLAT, Operands: shape298, Defs: 1, Traits: VMEM | Global | ReadsExec | Load, Bytes: 16},
-	ScratchLoadU8:                {Name: "scratch_load_u8", Format: FormatFLAT, Operands: shape315, Defs: 1, Traits: VMEM | ReadsExec | Load | Scratch, Bytes: 1},
-	ScratchLoadI8:                {Name: "scratch_load_i8", Format: FormatFLAT, Operands: shape315, Defs: 1, Traits: VMEM | ReadsExec | Load | Scratch, Bytes: 1},
-	ScratchLoadU16:               {Name: "scratch_load_u16", Format: FormatFLAT, Operands: shape315, Defs: 1, Traits: VMEM | ReadsExec | Load | Scratch, Bytes: 2},
-	ScratchLoadI16:               {Name: "scratch_load_i16", Format: FormatFLAT, Operands: shape315, Defs: 1, Traits: VMEM | ReadsExec | Load | Scratch, Bytes: 2},
-	ScratchLoadB32:               {Name: "scratch_load_b32", Format: FormatFLAT, Operands: shape315, Defs: 1, Traits: VMEM | ReadsExec | Load | Scratch, Bytes: 4},
-	ScratchLoadB64:               {Name: "scratch_load_b64", Format: FormatFLAT, Operands: shape316, Defs: 1, Traits: VMEM | ReadsExec | Load | Scratch, Bytes: 8},
-	ScratchLoadB96:               {Name: "scratch_load_b96", Format: FormatFLAT, Operands: shape317, Defs: 1, Traits: VMEM | ReadsExec | Load | Scratch, Bytes: 12},
-	ScratchLoadB128:              {Name: "scratch_load_b128", Format: FormatFLAT, Operands: shape318, Defs: 1, Traits: VMEM | ReadsExec | Load | Scratch, Bytes: 16},
-	ScratchLoadD16U8:             {Name: "scratch_load_d16_u8", Format: FormatFLAT, Operands: shape315, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Scratch, Bytes: 1},
-	ScratchLoadD16I8:             {Name: "scratch_load_d16_i8", Format: FormatFLAT, Operands: shape315, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Scratch, Bytes: 1},
-	ScratchLoadD16B16:            {Name: "scratch_load_d16_b16", Format: FormatFLAT, Operands: shape315, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Scratch, Bytes: 2},
-	ScratchLoadD16HiU8:           {Name: "scratch_load_d16_hi_u8", Format: FormatFLAT, Operands: shape315, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Scratch, Bytes: 1},
-	ScratchLoadD16HiI8:           {Name: "scratch_load_d16_hi_i8", Format: FormatFLAT, Operands: shape315, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Scratch, Bytes: 1},
-	ScratchLoadD16HiB16:          {Name: "scratch_load_d16_hi_b16", Format: FormatFLAT, Operands: shape315, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Scratch, Bytes: 2},
-	ScratchStoreB8:               {Name: "scratch_store_b8", Format: FormatFLAT, Operands: shape319, Defs: 0, Traits: VMEM | ReadsExec | Store | Scratch, Bytes: 1},
-	ScratchStoreB16:              {Name: "scratch_store_b16", Format: FormatFLAT, Operands: shape319, Defs: 0, Traits: VMEM | ReadsExec | Store | Scratch, Bytes: 2},
-	ScratchStoreB32:              {Name: "scratch_store_b32", Format: FormatFLAT, Operands: shape319, Defs: 0, Traits: VMEM | ReadsExec | Store | Scratch, Bytes: 4},
-	ScratchStoreB64:              {Name: "scratch_store_b64", Format: FormatFLAT, Operands: shape320, Defs: 0, Traits: VMEM | ReadsExec | Store | Scratch, Bytes: 8},
-	ScratchStoreB96:              {Name: "scratch_store_b96", Format: FormatFLAT, Operands: shape321, Defs: 0, Traits: VMEM | ReadsExec | Store | Scratch, Bytes: 12},
-	ScratchStoreB128:             {Name: "scratch_store_b128", Format: FormatFLAT, Operands: shape322, Defs: 0, Traits: VMEM | ReadsExec | Store | Scratch, Bytes: 16},
-	ScratchStoreD16HiB8:          {Name: "scratch_store_d16_hi_b8", Format: FormatFLAT, Operands: shape319, Defs: 0, Traits: VMEM | ReadsExec | Store | Scratch, Bytes: 1},
-	ScratchStoreD16HiB16:         {Name: "scratch_store_d16_hi_b16", Format: FormatFLAT, Operands: shape319, Defs: 0, Traits: VMEM | ReadsExec | Store | Scratch, Bytes: 2},
-	BufferLoadU8:                 {Name: "buffer_load_u8", Format: FormatMUBUF, Operands: shape323, Defs: 1, Traits: VMEM | ReadsExec | Load | Buffer, Bytes: 1},
-	BufferLoadI8:                 {Name: "buffer_load_i8", Format: FormatMUBUF, Operands: shape323, Defs: 1, Traits: VMEM | ReadsExec | Load | Buffer, Bytes: 1},
-	BufferLoadU16:                {Name: "buffer_load_u16", Format: FormatMUBUF, Operands: shape323, Defs: 1, Traits: VMEM | ReadsExec | Load | Buffer, Bytes: 2},
-	BufferLoadI16:                {Name: "buffer_load_i16", Format: FormatMUBUF, Operands: shape323, Defs: 1, Traits: VMEM | ReadsExec | Load | Buffer, Bytes: 2},
-	BufferLoadB32:                {Name: "buffer_load_b32", Format: FormatMUBUF, Operands: shape323, Defs: 1, Traits: VMEM | ReadsExec | Load | Buffer, Bytes: 4},
-	BufferLoadB64:                {Name: "buffer_load_b64", Format: FormatMUBUF, Operands: shape324, Defs: 1, Traits: VMEM | ReadsExec | Load | Buffer, Bytes: 8},
-	BufferLoadB96:                {Name: "buffer_load_b96", Format: FormatMUBUF, Operands: shape325, Defs: 1, Traits: VMEM | ReadsExec | Load | Buffer, Bytes: 12},
-	BufferLoadB128:               {Name: "buffer_load_b128", Format: FormatMUBUF, Operands: shape326, Defs: 1, Traits: VMEM | ReadsExec | Load | Buffer, Bytes: 16},
-	BufferLoadD16U8:              {Name: "buffer_load_d16_u8", Format: FormatMUBUF, Operands: shape323, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Buffer, Bytes: 1},
-	BufferLoadD16I8:              {Name: "buffer_load_d16_i8", Format: FormatMUBUF, Operands: shape323, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Buffer, Bytes: 1},
-	BufferLoadD16B16:             {Name: "buffer_load_d16_b16", Format: FormatMUBUF, Operands: shape323, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Buffer, Bytes: 2},
-	BufferLoadD16HiU8:            {Name: "buffer_load_d16_hi_u8", Format: FormatMUBUF, Operands: shape323, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Buffer, Bytes: 1},
-	BufferLoadD16HiI8:            {Name: "buffer_load_d16_hi_i8", Format: FormatMUBUF, Operands: shape323, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Buffer, Bytes: 1},
-	BufferLoadD16HiB16:           {Name: "buffer_load_d16_hi_b16", Format: FormatMUBUF, Operands: shape323, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Buffer, Bytes: 2},
-	BufferStoreB8:                {Name: "buffer_store_b8", Format: FormatMUBUF, Operands: shape327, Defs: 0, Traits: VMEM | ReadsExec | Store | Buffer, Bytes: 1},
-	BufferStoreB16:               {Name: "buffer_store_b16", Format: FormatMUBUF, Operands: shape327, Defs: 0, Traits: VMEM | ReadsExec | Store | Buffer, Bytes: 2},
-	BufferStoreB32:               {Name: "buffer_store_b32", Format: FormatMUBUF, Operands: shape327, Defs: 0, Traits: VMEM | ReadsExec | Store | Buffer, Bytes: 4},
-	BufferStoreB64:               {Name: "buffer_store_b64", Format: FormatMUBUF, Operands: shape328, Defs: 0, Traits: VMEM | ReadsExec | Store | Buffer, Bytes: 8},
-	BufferStoreB96:               {Name: "buffer_store_b96", Format: FormatMUBUF, Operands: shape329, Defs: 0, Traits: VMEM | ReadsExec | Store | Buffer, Bytes: 12},
-	BufferStoreB128:              {Name: "buffer_store_b128", Format: FormatMUBUF, Operands: shape330, Defs: 0, Traits: VMEM | ReadsExec | Store | Buffer, Bytes: 16},
-	BufferStoreD16HiB8:           {Name: "buffer_store_d16_hi_b8", Format: FormatMUBUF, Operands: shape327, Defs: 0, Traits: VMEM | ReadsExec | Store | Buffer, Bytes: 1},
-	BufferStoreD16HiB16:          {Name: "buffer_store_d16_hi_b16", Format: FormatMUBUF, Operands: shape327, Defs: 0, Traits: VMEM | ReadsExec | Store | Buffer, Bytes: 2},
-	BufferAtomicSwapB32:          {Name: "buffer_atomic_swap_b32", Format: FormatMUBUF, Operands: shape331, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
-	BufferAtomicSwapB64:          {Name: "buffer_atomic_swap_b64", Format: FormatMUBUF, Operands: shape332, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
-	BufferAtomicAndB32:           {Name: "buffer_atomic_and_b32", Format: FormatMUBUF, Operands: shape331, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
-	BufferAtomicAndB64:           {Name: "buffer_atomic_and_b64", Format: FormatMUBUF, Operands: shape332, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
-	BufferAtomicOrB32:            {Name: "buffer_atomic_or_b32", Format: FormatMUBUF, Operands: shape331, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
-	BufferAtomicOrB64:            {Name: "buffer_atomic_or_b64", Format: FormatMUBUF, Operands: shape332, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
-	BufferAtomicXorB32:           {Name: "buffer_atomic_xor_b32", Format: FormatMUBUF, Operands: shape331, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
-	BufferAtomicXorB64:           {Name: "buffer_atomic_xor_b64", Format: FormatMUBUF, Operands: shape332, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
-	BufferAtomicAddU32:           {Name: "buffer_atomic_add_u32", Format: FormatMUBUF, Operands: shape331, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
-	BufferAtomicAddU64:           {Name: "buffer_atomic_add_u64", Format: FormatMUBUF, Operands: shape332, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
-	BufferAtomicSubU32:           {Name: "buffer_atomic_sub_u32", Format: FormatMUBUF, Operands: shape331, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
-	BufferAtomicSubU64:           {Name: "buffer_atomic_sub_u64", Format: FormatMUBUF, Operands: shape332, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
-	BufferAtomicMinU32:           {Name: "buffer_atomic_min_u32", Format: FormatMUBUF, Operands: shape331, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
-	BufferAtomicMinU64:           {Name: "buffer_atomic_min_u64", Format: FormatMUBUF, Operands: shape332, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
-	BufferAtomicMaxU32:           {Name: "buffer_atomic_max_u32", Format: FormatMUBUF, Operands: shape331, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
-	BufferAtomicMaxU64:           {Name: "buffer_atomic_max_u64", Format: FormatMUBUF, Operands: shape332, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
-	BufferAtomicIncU32:           {Name: "buffer_atomic_inc_u32", Format: FormatMUBUF, Operands: shape331, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
-	BufferAtomicIncU64:           {Name: "buffer_atomic_inc_u64", Format: FormatMUBUF, Operands: shape332, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
-	BufferAtomicDecU32:           {Name: "buffer_atomic_dec_u32", Format: FormatMUBUF, Operands: shape331, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
-	BufferAtomicDecU64:           {Name: "buffer_atomic_dec_u64", Format: FormatMUBUF, Operands: shape332, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
-	BufferAtomicMinI32:           {Name: "buffer_atomic_min_i32", Format: FormatMUBUF, Operands: shape331, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
-	BufferAtomicMinI64:           {Name: "buffer_atomic_min_i64", Format: FormatMUBUF, Operands: shape333, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
-	BufferAtomicMinF32:           {Name: "buffer_atomic_min_f32", Format: FormatMUBUF, Operands: shape334, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
-	BufferAtomicMinF64:           {Name: "buffer_atomic_min_f64", Format: FormatMUBUF, Operands: shape335, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
-	BufferAtomicMaxI32:           {Name: "buffer_atomic_max_i32", Format: FormatMUBUF, Operands: shape331, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
-	BufferAtomicMaxI64:           {Name: "buffer_atomic_max_i64", Format: FormatMUBUF, Operands: shape333, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
-	BufferAtomicMaxF32:           {Name: "buffer_atomic_max_f32", Format: FormatMUBUF, Operands: shape334, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
-	BufferAtomicMaxF64:           {Name: "buffer_atomic_max_f64", Format: FormatMUBUF, Operands: shape335, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
-	BufferAtomicAddF32:           {Name: "buffer_atomic_add_f32", Format: FormatMUBUF, Operands: shape334, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
-	BufferAtomicAddF64:           {Name: "buffer_atomic_add_f64", Format: FormatMUBUF, Operands: shape335, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
-	BufferAtomicCsubU32:          {Name: "buffer_atomic_csub_u32", Format: FormatMUBUF, Operands: shape331, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
-	BufferAtomicCondSubU32:       {Name: "buffer_atomic_cond_sub_u32", Format: FormatMUBUF, Operands: shape331, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
-	BufferAtomicPkAddF16:         {Name: "buffer_atomic_pk_add_f16", Format: FormatMUBUF, Operands: shape336, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
-	BufferAtomicPkAddBf16:        {Name: "buffer_atomic_pk_add_bf16", Format: FormatMUBUF, Operands: shape337, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
-	BufferAtomicCmpswapB32:       {Name: "buffer_atomic_cmpswap_b32", Format: FormatMUBUF, Operands: shape338, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
-	BufferAtomicCmpswapF32:       {Name: "buffer_atomic_cmpswap_f32", Format: FormatMUBUF, Operands: shape339, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
-	BufferAtomicCmpswapB64:       {Name: "buffer_atomic_cmpswap_b64", Format: FormatMUBUF, Operands: shape340, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
-	BufferAtomicCmpswapF64:       {Name: "buffer_atomic_cmpswap_f64", Format: FormatMUBUF, Operands: shape341, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
+	GlobalLoadLdsU8:              {Name: "global_load_lds_u8", Format: FormatFLAT, Operands: shape316, Defs: 0, Traits: VMEM | Global | ReadsExec | Load | Store | ReadsM0, Bytes: 1},
+	GlobalLoadLdsI8:              {Name: "global_load_lds_i8", Format: FormatFLAT, Operands: shape316, Defs: 0, Traits: VMEM | Global | ReadsExec | Load | Store | ReadsM0, Bytes: 1},
+	GlobalLoadLdsU16:             {Name: "global_load_lds_u16", Format: FormatFLAT, Operands: shape316, Defs: 0, Traits: VMEM | Global | ReadsExec | Load | Store | ReadsM0, Bytes: 2},
+	GlobalLoadLdsI16:             {Name: "global_load_lds_i16", Format: FormatFLAT, Operands: shape316, Defs: 0, Traits: VMEM | Global | ReadsExec | Load | Store | ReadsM0, Bytes: 2},
+	GlobalLoadLdsB32:             {Name: "global_load_lds_b32", Format: FormatFLAT, Operands: shape316, Defs: 0, Traits: VMEM | Global | ReadsExec | Load | Store | ReadsM0, Bytes: 4},
+	GlobalLoadLdsB96:             {Name: "global_load_lds_b96", Format: FormatFLAT, Operands: shape316, Defs: 0, Traits: VMEM | Global | ReadsExec | Load | Store | ReadsM0, Bytes: 12},
+	GlobalLoadLdsB128:            {Name: "global_load_lds_b128", Format: FormatFLAT, Operands: shape316, Defs: 0, Traits: VMEM | Global | ReadsExec | Load | Store | ReadsM0, Bytes: 16},
+	GlobalLoadTr4B64:             {Name: "global_load_tr4_b64", Format: FormatFLAT, Operands: shape298, Defs: 1, Traits: VMEM | Global | ReadsExec | Load | Transpose, Bytes: 8},
+	GlobalLoadTr6B96:             {Name: "global_load_tr6_b96", Format: FormatFLAT, Operands: shape299, Defs: 1, Traits: VMEM | Global | ReadsExec | Load | Transpose, Bytes: 12},
+	GlobalLoadTr8B64:             {Name: "global_load_tr8_b64", Format: FormatFLAT, Operands: shape298, Defs: 1, Traits: VMEM | Global | ReadsExec | Load | Transpose, Bytes: 8},
+	GlobalLoadTr16B128:           {Name: "global_load_tr16_b128", Format: FormatFLAT, Operands: shape300, Defs: 1, Traits: VMEM | Global | ReadsExec | Load | Transpose, Bytes: 16},
+	ScratchLoadU8:                {Name: "scratch_load_u8", Format: FormatFLAT, Operands: shape317, Defs: 1, Traits: VMEM | ReadsExec | Load | Scratch, Bytes: 1},
+	ScratchLoadI8:                {Name: "scratch_load_i8", Format: FormatFLAT, Operands: shape317, Defs: 1, Traits: VMEM | ReadsExec | Load | Scratch, Bytes: 1},
+	ScratchLoadU16:               {Name: "scratch_load_u16", Format: FormatFLAT, Operands: shape317, Defs: 1, Traits: VMEM | ReadsExec | Load | Scratch, Bytes: 2},
+	ScratchLoadI16:               {Name: "scratch_load_i16", Format: FormatFLAT, Operands: shape317, Defs: 1, Traits: VMEM | ReadsExec | Load | Scratch, Bytes: 2},
+	ScratchLoadB32:               {Name: "scratch_load_b32", Format: FormatFLAT, Operands: shape317, Defs: 1, Traits: VMEM | ReadsExec | Load | Scratch, Bytes: 4},
+	ScratchLoadB64:               {Name: "scratch_load_b64", Format: FormatFLAT, Operands: shape318, Defs: 1, Traits: VMEM | ReadsExec | Load | Scratch, Bytes: 8},
+	ScratchLoadB96:               {Name: "scratch_load_b96", Format: FormatFLAT, Operands: shape319, Defs: 1, Traits: VMEM | ReadsExec | Load | Scratch, Bytes: 12},
+	ScratchLoadB128:              {Name: "scratch_load_b128", Format: FormatFLAT, Operands: shape320, Defs: 1, Traits: VMEM | ReadsExec | Load | Scratch, Bytes: 16},
+	ScratchLoadD16U8:             {Name: "scratch_load_d16_u8", Format: FormatFLAT, Operands: shape317, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Scratch, Bytes: 1},
+	ScratchLoadD16I8:             {Name: "scratch_load_d16_i8", Format: FormatFLAT, Operands: shape317, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Scratch, Bytes: 1},
+	ScratchLoadD16B16:            {Name: "scratch_load_d16_b16", Format: FormatFLAT, Operands: shape317, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Scratch, Bytes: 2},
+	ScratchLoadD16HiU8:           {Name: "scratch_load_d16_hi_u8", Format: FormatFLAT, Operands: shape317, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Scratch, Bytes: 1},
+	ScratchLoadD16HiI8:           {Name: "scratch_load_d16_hi_i8", Format: FormatFLAT, Operands: shape317, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Scratch, Bytes: 1},
+	ScratchLoadD16HiB16:          {Name: "scratch_load_d16_hi_b16", Format: FormatFLAT, Operands: shape317, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Scratch, Bytes: 2},
+	ScratchStoreB8:               {Name: "scratch_store_b8", Format: FormatFLAT, Operands: shape321, Defs: 0, Traits: VMEM | ReadsExec | Store | Scratch, Bytes: 1},
+	ScratchStoreB16:              {Name: "scratch_store_b16", Format: FormatFLAT, Operands: shape321, Defs: 0, Traits: VMEM | ReadsExec | Store | Scratch, Bytes: 2},
+	ScratchStoreB32:              {Name: "scratch_store_b32", Format: FormatFLAT, Operands: shape321, Defs: 0, Traits: VMEM | ReadsExec | Store | Scratch, Bytes: 4},
+	ScratchStoreB64:              {Name: "scratch_store_b64", Format: FormatFLAT, Operands: shape322, Defs: 0, Traits: VMEM | ReadsExec | Store | Scratch, Bytes: 8},
+	ScratchStoreB96:              {Name: "scratch_store_b96", Format: FormatFLAT, Operands: shape323, Defs: 0, Traits: VMEM | ReadsExec | Store | Scratch, Bytes: 12},
+	ScratchStoreB128:             {Name: "scratch_store_b128", Format: FormatFLAT, Operands: shape324, Defs: 0, Traits: VMEM | ReadsExec | Store | Scratch, Bytes: 16},
+	ScratchStoreD16HiB8:          {Name: "scratch_store_d16_hi_b8", Format: FormatFLAT, Operands: shape321, Defs: 0, Traits: VMEM | ReadsExec | Store | Scratch, Bytes: 1},
+	ScratchStoreD16HiB16:         {Name: "scratch_store_d16_hi_b16", Format: FormatFLAT, Operands: shape321, Defs: 0, Traits: VMEM | ReadsExec | Store | Scratch, Bytes: 2},
+	BufferLoadU8:                 {Name: "buffer_load_u8", Format: FormatMUBUF, Operands: shape325, Defs: 1, Traits: VMEM | ReadsExec | Load | Buffer, Bytes: 1},
+	BufferLoadI8:                 {Name: "buffer_load_i8", Format: FormatMUBUF, Operands: shape325, Defs: 1, Traits: VMEM | ReadsExec | Load | Buffer, Bytes: 1},
+	BufferLoadU16:                {Name: "buffer_load_u16", Format: FormatMUBUF, Operands: shape325, Defs: 1, Traits: VMEM | ReadsExec | Load | Buffer, Bytes: 2},
+	BufferLoadI16:                {Name: "buffer_load_i16", Format: FormatMUBUF, Operands: shape325, Defs: 1, Traits: VMEM | ReadsExec | Load | Buffer, Bytes: 2},
+	BufferLoadB32:                {Name: "buffer_load_b32", Format: FormatMUBUF, Operands: shape325, Defs: 1, Traits: VMEM | ReadsExec | Load | Buffer, Bytes: 4},
+	BufferLoadB64:                {Name: "buffer_load_b64", Format: FormatMUBUF, Operands: shape326, Defs: 1, Traits: VMEM | ReadsExec | Load | Buffer, Bytes: 8},
+	BufferLoadB96:                {Name: "buffer_load_b96", Format: FormatMUBUF, Operands: shape327, Defs: 1, Traits: VMEM | ReadsExec | Load | Buffer, Bytes: 12},
+	BufferLoadB128:               {Name: "buffer_load_b128", Format: FormatMUBUF, Operands: shape328, Defs: 1, Traits: VMEM | ReadsExec | Load | Buffer, Bytes: 16},
+	BufferLoadD16U8:              {Name: "buffer_load_d16_u8", Format: FormatMUBUF, Operands: shape325, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Buffer, Bytes: 1},
+	BufferLoadD16I8:              {Name: "buffer_load_d16_i8", Format: FormatMUBUF, Operands: shape325, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Buffer, Bytes: 1},
+	BufferLoadD16B16:             {Name: "buffer_load_d16_b16", Format: FormatMUBUF, Operands: shape325, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Buffer, Bytes: 2},
+	BufferLoadD16HiU8:            {Name: "buffer_load_d16_hi_u8", Format: FormatMUBUF, Operands: shape325, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Buffer, Bytes: 1},
+	BufferLoadD16HiI8:            {Name: "buffer_load_d16_hi_i8", Format: FormatMUBUF, Operands: shape325, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Buffer, Bytes: 1},
+	BufferLoadD16HiB16:           {Name: "buffer_load_d16_hi_b16", Format: FormatMUBUF, Operands: shape325, Defs: 1, Traits: VMEM | ReadsExec | Load | TiedDst | Buffer, Bytes: 2},
+	BufferStoreB8:                {Name: "buffer_store_b8", Format: FormatMUBUF, Operands: shape329, Defs: 0, Traits: VMEM | ReadsExec | Store | Buffer, Bytes: 1},
+	BufferStoreB16:               {Name: "buffer_store_b16", Format: FormatMUBUF, Operands: shape329, Defs: 0, Traits: VMEM | ReadsExec | Store | Buffer, Bytes: 2},
+	BufferStoreB32:               {Name: "buffer_store_b32", Format: FormatMUBUF, Operands: shape329, Defs: 0, Traits: VMEM | ReadsExec | Store | Buffer, Bytes: 4},
+	BufferStoreB64:               {Name: "buffer_store_b64", Format: FormatMUBUF, Operands: shape330, Defs: 0, Traits: VMEM | ReadsExec | Store | Buffer, Bytes: 8},
+	BufferStoreB96:               {Name: "buffer_store_b96", Format: FormatMUBUF, Operands: shape331, Defs: 0, Traits: VMEM | ReadsExec | Store | Buffer, Bytes: 12},
+	BufferStoreB128:              {Name: "buffer_store_b128", Format: FormatMUBUF, Operands: shape332, Defs: 0, Traits: VMEM | ReadsExec | Store | Buffer, Bytes: 16},
+	BufferStoreD16HiB8:           {Name: "buffer_store_d16_hi_b8", Format: FormatMUBUF, Operands: shape329, Defs: 0, Traits: VMEM | ReadsExec | Store | Buffer, Bytes: 1},
+	BufferStoreD16HiB16:          {Name: "buffer_store_d16_hi_b16", Format: FormatMUBUF, Operands: shape329, Defs: 0, Traits: VMEM | ReadsExec | Store | Buffer, Bytes: 2},
+	BufferAtomicSwapB32:          {Name: "buffer_atomic_swap_b32", Format: FormatMUBUF, Operands: shape333, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
+	BufferAtomicSwapB64:          {Name: "buffer_atomic_swap_b64", Format: FormatMUBUF, Operands: shape334, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
+	BufferAtomicAndB32:           {Name: "buffer_atomic_and_b32", Format: FormatMUBUF, Operands: shape333, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
+	BufferAtomicAndB64:           {Name: "buffer_atomic_and_b64", Format: FormatMUBUF, Operands: shape334, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
+	BufferAtomicOrB32:            {Name: "buffer_atomic_or_b32", Format: FormatMUBUF, Operands: shape333, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
+	BufferAtomicOrB64:            {Name: "buffer_atomic_or_b64", Format: FormatMUBUF, Operands: shape334, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
+	BufferAtomicXorB32:           {Name: "buffer_atomic_xor_b32", Format: FormatMUBUF, Operands: shape333, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
+	BufferAtomicXorB64:           {Name: "buffer_atomic_xor_b64", Format: FormatMUBUF, Operands: shape334, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
+	BufferAtomicAddU32:           {Name: "buffer_atomic_add_u32", Format: FormatMUBUF, Operands: shape333, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
+	BufferAtomicAddU64:           {Name: "buffer_atomic_add_u64", Format: FormatMUBUF, Operands: shape334, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
+	BufferAtomicSubU32:           {Name: "buffer_atomic_sub_u32", Format: FormatMUBUF, Operands: shape333, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
+	BufferAtomicSubU64:           {Name: "buffer_atomic_sub_u64", Format: FormatMUBUF, Operands: shape334, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
+	BufferAtomicMinU32:           {Name: "buffer_atomic_min_u32", Format: FormatMUBUF, Operands: shape333, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
+	BufferAtomicMinU64:           {Name: "buffer_atomic_min_u64", Format: FormatMUBUF, Operands: shape334, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
+	BufferAtomicMaxU32:           {Name: "buffer_atomic_max_u32", Format: FormatMUBUF, Operands: shape333, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
+	BufferAtomicMaxU64:           {Name: "buffer_atomic_max_u64", Format: FormatMUBUF, Operands: shape334, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
+	BufferAtomicIncU32:           {Name: "buffer_atomic_inc_u32", Format: FormatMUBUF, Operands: shape333, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
+	BufferAtomicIncU64:           {Name: "buffer_atomic_inc_u64", Format: FormatMUBUF, Operands: shape334, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
+	BufferAtomicDecU32:           {Name: "buffer_atomic_dec_u32", Format: FormatMUBUF, Operands: shape333, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
+	BufferAtomicDecU64:           {Name: "buffer_atomic_dec_u64", Format: FormatMUBUF, Operands: shape334, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
+	BufferAtomicMinI32:           {Name: "buffer_atomic_min_i32", Format: FormatMUBUF, Operands: shape333, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
+	BufferAtomicMinI64:           {Name: "buffer_atomic_min_i64", Format: FormatMUBUF, Operands: shape335, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
+	BufferAtomicMinF32:           {Name: "buffer_atomic_min_f32", Format: FormatMUBUF, Operands: shape336, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
+	BufferAtomicMinF64:           {Name: "buffer_atomic_min_f64", Format: FormatMUBUF, Operands: shape337, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
+	BufferAtomicMaxI32:           {Name: "buffer_atomic_max_i32", Format: FormatMUBUF, Operands: shape333, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
+	BufferAtomicMaxI64:           {Name: "buffer_atomic_max_i64", Format: FormatMUBUF, Operands: shape335, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
+	BufferAtomicMaxF32:           {Name: "buffer_atomic_max_f32", Format: FormatMUBUF, Operands: shape336, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
+	BufferAtomicMaxF64:           {Name: "buffer_atomic_max_f64", Format: FormatMUBUF, Operands: shape337, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
+	BufferAtomicAddF32:           {Name: "buffer_atomic_add_f32", Format: FormatMUBUF, Operands: shape336, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
+	BufferAtomicAddF64:           {Name: "buffer_atomic_add_f64", Format: FormatMUBUF, Operands: shape337, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
+	BufferAtomicCsubU32:          {Name: "buffer_atomic_csub_u32", Format: FormatMUBUF, Operands: shape333, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
+	BufferAtomicCondSubU32:       {Name: "buffer_atomic_cond_sub_u32", Format: FormatMUBUF, Operands: shape333, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
+	BufferAtomicPkAddF16:         {Name: "buffer_atomic_pk_add_f16", Format: FormatMUBUF, Operands: shape338, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
+	BufferAtomicPkAddBf16:        {Name: "buffer_atomic_pk_add_bf16", Format: FormatMUBUF, Operands: shape339, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
+	BufferAtomicCmpswapB32:       {Name: "buffer_atomic_cmpswap_b32", Format: FormatMUBUF, Operands: shape340, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
+	BufferAtomicCmpswapF32:       {Name: "buffer_atomic_cmpswap_f32", Format: FormatMUBUF, Operands: shape341, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 4},
+	BufferAtomicCmpswapB64:       {Name: "buffer_atomic_cmpswap_b64", Format: FormatMUBUF, Operands: shape342, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
+	BufferAtomicCmpswapF64:       {Name: "buffer_atomic_cmpswap_f64", Format: FormatMUBUF, Operands: shape343, Defs: 1, Traits: VMEM | ReadsExec | Load | Store | Atomic | Buffer, Bytes: 8},
 	BufferWbinvl1:                {Name: "buffer_wbinvl1", Format: FormatMUBUF, Operands: shape40, Defs: 0, Traits: VMEM | Buffer | ReadsExec | SideEffects},
 	BufferWbinvl1Vol:             {Name: "buffer_wbinvl1_vol", Format: FormatMUBUF, Operands: shape40, Defs: 0, Traits: VMEM | Buffer | ReadsExec | SideEffects},
 	BufferWbinvl1Sc:              {Name: "buffer_wbinvl1_sc", Format: FormatMUBUF, Operands: shape40, Defs: 0, Traits: VMEM | Buffer | ReadsExec | SideEffects},
@@ -1619,7 +1619,7 @@ var (
 	shape86  = []OperandInfo{{I16, 1, FieldDst, MayVGPR}, {I16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {I16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
 	shape87  = []OperandInfo{{B16, 1, FieldDst, MayVGPR}, {B16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {B16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
 	shape88  = []OperandInfo{{B64, 2, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {B64, 2, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape89  = []OperandInfo{{V2F16, 1, FieldDst, MayVGPR}, {V2F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2F16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape89  = []OperandInfo{{V2F16, 1, FieldDst, MayVGPR}, {V2F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayNegAbs}, {V2F16, 1, FieldSrc1, MayVGPR | MaySGPR | MayNegAbs}}
 	shape90  = []OperandInfo{{F32, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldLiteral, MayLiteral}}
 	shape91  = []OperandInfo{{F16, 1, FieldDst, MayVGPR}, {F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {F16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F16, 1, FieldLiteral, MayLiteral}}
 	shape92  = []OperandInfo{{F32, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldLiteral, MayLiteral}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
@@ -1669,207 +1669,209 @@ var (
 	shape136 = []OperandInfo{{I64, 2, FieldDst, MayVGPR}, {LaneMask, 0, FieldSDst, MaySGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {I64, 2, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
 	shape137 = []OperandInfo{{B64, 2, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {B64, 2, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
 	shape138 = []OperandInfo{{I64, 2, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {I64, 2, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
-	shape139 = []OperandInfo{{B64, 2, FieldDst, MayVGPR}, {B64, 2, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {B64, 2, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
-	shape140 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR}, {B64, 2, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {Tuple, 4, FieldSrc2, MayVGPR}}
-	shape141 = []OperandInfo{{I64, 2, FieldDst, MayVGPR}, {I64, 2, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {I64, 2, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape142 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {B32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
-	shape143 = []OperandInfo{{F32, 1, FieldDst, MayVGPR}, {LaneMask, 0, FieldSDst, MaySGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape144 = []OperandInfo{{F64, 2, FieldDst, MayVGPR}, {LaneMask, 0, FieldSDst, MaySGPR}, {F64, 2, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F64, 2, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F64, 2, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape145 = []OperandInfo{{F64, 2, FieldDst, MayVGPR}, {F64, 2, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape146 = []OperandInfo{{B64, 2, FieldDst, MayVGPR}, {B64, 2, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape147 = []OperandInfo{{I64, 2, FieldDst, MayVGPR}, {I64, 2, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape148 = []OperandInfo{{I64, 2, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {I64, 2, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape149 = []OperandInfo{{B16, 1, FieldDst, MayVGPR}, {B16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {LaneMask, 0, FieldSrc2, MaySGPR}}
-	shape150 = []OperandInfo{{B16, 1, FieldDst, MayVGPR}, {B16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {B16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {B16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
-	shape151 = []OperandInfo{{V2F16, 1, FieldDst, MayVGPR}, {F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape152 = []OperandInfo{{B16, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {B32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
-	shape153 = []OperandInfo{{V2I16, 1, FieldDst, MayVGPR}, {F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape154 = []OperandInfo{{V2BF16, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape155 = []OperandInfo{{V2F16, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
-	shape156 = []OperandInfo{{V2BF16, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
-	shape157 = []OperandInfo{{F16, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape158 = []OperandInfo{{BF16, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape159 = []OperandInfo{{B16, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape160 = []OperandInfo{{B16, 1, FieldDst, MayVGPR}, {V2F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape161 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape162 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape163 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MaySGPR | MayConstant}, {B32, 1, FieldSrc2, MaySGPR | MayConstant}}
-	shape164 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR}}
-	shape165 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MaySGPR | MayConstant}}
-	shape166 = []OperandInfo{{F16, 1, FieldDst, MayVGPR}, {V2F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2F16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape167 = []OperandInfo{{BF16, 1, FieldDst, MayVGPR}, {V2BF16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2BF16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {BF16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape168 = []OperandInfo{{F32, 1, FieldDst, MaySGPR}, {F32, 1, FieldSrc0, MaySGPR | MayConstant | MayNegAbs}}
-	shape169 = []OperandInfo{{F16, 1, FieldDst, MaySGPR}, {F16, 1, FieldSrc0, MaySGPR | MayConstant | MayNegAbs}}
-	shape170 = []OperandInfo{{B16, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape171 = []OperandInfo{{B16, 1, FieldDst, MayVGPR}, {V2F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape172 = []OperandInfo{{B16, 1, FieldDst, MayVGPR}, {V2BF16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape173 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape174 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape175 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {BF16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape176 = []OperandInfo{{V2F32, 2, FieldDst, MayVGPR}, {B16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape177 = []OperandInfo{{V2F16, 1, FieldDst, MayVGPR}, {B16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape178 = []OperandInfo{{V2BF16, 1, FieldDst, MayVGPR}, {B16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape179 = []OperandInfo{{F32, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape180 = []OperandInfo{{F16, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape181 = []OperandInfo{{V2F32, 2, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape182 = []OperandInfo{{V2F16, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape183 = []OperandInfo{{V2BF16, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape184 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape185 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {V2F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape186 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {V2BF16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape187 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {V2F32, 2, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape188 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {V2F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape189 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {V2BF16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape190 = []OperandInfo{{Tuple, 6, FieldDst, MayVGPR}, {Tuple, 16, FieldSrc0, MayVGPR}, {Tuple, 16, FieldSrc1, MayVGPR}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
-	shape191 = []OperandInfo{{Tuple, 6, FieldDst, MayVGPR}, {Tuple, 16, FieldSrc0, MayVGPR}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape192 = []OperandInfo{{Tuple, 6, FieldDst, MayVGPR}, {Tuple, 16, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
-	shape193 = []OperandInfo{{Tuple, 6, FieldDst, MayVGPR}, {Tuple, 32, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
-	shape194 = []OperandInfo{{Tuple, 32, FieldDst, MayVGPR}, {Tuple, 6, FieldSrc0, MayVGPR}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape195 = []OperandInfo{{Tuple, 16, FieldDst, MayVGPR}, {Tuple, 6, FieldSrc0, MayVGPR}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape196 = []OperandInfo{{Tuple, 2, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape197 = []OperandInfo{{Tuple, 2, FieldDst, MayVGPR}, {Tuple, 4, FieldSrc0, MayVGPR}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape198 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape199 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {Tuple, 4, FieldSrc0, MayVGPR}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape200 = []OperandInfo{{Tuple, 3, FieldDst, MayVGPR}, {Tuple, 16, FieldSrc0, MayVGPR}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape201 = []OperandInfo{{Tuple, 3, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape202 = []OperandInfo{{Tuple, 2, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
-	shape203 = []OperandInfo{{Tuple, 2, FieldDst, MayVGPR}, {Tuple, 4, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
-	shape204 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
-	shape205 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {Tuple, 4, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
-	shape206 = []OperandInfo{{Tuple, 3, FieldDst, MayVGPR}, {Tuple, 16, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
-	shape207 = []OperandInfo{{Tuple, 3, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
-	shape208 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {Tuple, 2, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape209 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR}, {Tuple, 2, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape210 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape211 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape212 = []OperandInfo{{Tuple, 16, FieldDst, MayVGPR}, {Tuple, 3, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape213 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {Tuple, 3, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
-	shape214 = []OperandInfo{{V2I16, 1, FieldDst, MayVGPR}, {V2I16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2I16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2I16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape215 = []OperandInfo{{V2F16, 1, FieldDst, MayVGPR}, {V2F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2F16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2F16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape216 = []OperandInfo{{V2BF16, 1, FieldDst, MayVGPR}, {V2BF16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2BF16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2BF16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape217 = []OperandInfo{{V2F32, 2, FieldDst, MayVGPR}, {V2F32, 2, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2F32, 2, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2F32, 2, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape218 = []OperandInfo{{V2I16, 1, FieldDst, MayVGPR}, {V2I16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2I16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape219 = []OperandInfo{{V2F32, 2, FieldDst, MayVGPR}, {V2F32, 2, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2F32, 2, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape220 = []OperandInfo{{V2BF16, 1, FieldDst, MayVGPR}, {V2BF16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2BF16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape221 = []OperandInfo{{V2I16, 1, FieldDst, MayVGPR}, {V2I16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {V2I16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {V2I16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
-	shape222 = []OperandInfo{{F32, 1, FieldDst, MayVGPR}, {V2F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2F16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape223 = []OperandInfo{{F32, 1, FieldDst, MayVGPR}, {V2BF16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2BF16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape224 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {V2I16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2I16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape225 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape226 = []OperandInfo{{F32, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape227 = []OperandInfo{{F32, 1, FieldDst, MayVGPR}, {F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape228 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape229 = []OperandInfo{{F32, 1, FieldDst, MayVGPR}, {BF16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {BF16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {BF16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape230 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {BF16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {BF16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {BF16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
-	shape231 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayAGPR}}
-	shape232 = []OperandInfo{{B32, 1, FieldDst, MayAGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayInline}}
-	shape233 = []OperandInfo{{Tuple, 32, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldSrc0, MayVGPR | MayAGPR}, {B32, 1, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 32, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
-	shape234 = []OperandInfo{{Tuple, 16, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldSrc0, MayVGPR | MayAGPR}, {B32, 1, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 16, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
-	shape235 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldSrc0, MayVGPR | MayAGPR}, {B32, 1, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
-	shape236 = []OperandInfo{{Tuple, 32, FieldDst, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 32, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
-	shape237 = []OperandInfo{{Tuple, 16, FieldDst, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 16, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
-	shape238 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
-	shape239 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 8, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
-	shape240 = []OperandInfo{{Tuple, 2, FieldDst, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
-	shape241 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
-	shape242 = []OperandInfo{{Tuple, 16, FieldDst, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 16, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
-	shape243 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR | MayAGPR}, {Tuple, 0, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 0, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
-	shape244 = []OperandInfo{{Tuple, 16, FieldDst, MayVGPR | MayAGPR}, {Tuple, 0, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 0, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 16, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
-	shape245 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR | MayAGPR}, {Tuple, 0, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 0, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc2, MayVGPR | MayAGPR | MayInline}, {B32, 1, FieldScaleA, MayVGPR | MaySGPR | MayInline}, {B32, 1, FieldScaleB, MayVGPR | MaySGPR | MayInline}}
-	shape246 = []OperandInfo{{Tuple, 16, FieldDst, MayVGPR | MayAGPR}, {Tuple, 0, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 0, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 16, FieldSrc2, MayVGPR | MayAGPR | MayInline}, {B32, 1, FieldScaleA, MayVGPR | MaySGPR | MayInline}, {B32, 1, FieldScaleB, MayVGPR | MaySGPR | MayInline}}
-	shape247 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc1, MayVGPR | MayAGPR}, {B32, 1, FieldSrc2, MayVGPR}}
-	shape248 = []OperandInfo{{Tuple, 16, FieldDst, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc1, MayVGPR | MayAGPR}, {B32, 1, FieldSrc2, MayVGPR}}
-	shape249 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 8, FieldSrc1, MayVGPR | MayAGPR}, {B32, 1, FieldSrc2, MayVGPR}}
-	shape250 = []OperandInfo{{Tuple, 16, FieldDst, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 8, FieldSrc1, MayVGPR | MayAGPR}, {B32, 1, FieldSrc2, MayVGPR}}
-	shape251 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {Tuple, 4, FieldSrc0, MayVGPR | MayNegAbs}, {Tuple, 4, FieldSrc1, MayVGPR | MayNegAbs}, {Tuple, 8, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
-	shape252 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR}, {Tuple, 4, FieldSrc0, MayVGPR | MayNegAbs}, {Tuple, 4, FieldSrc1, MayVGPR | MayNegAbs}, {Tuple, 4, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
-	shape253 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {Tuple, 2, FieldSrc0, MayVGPR | MayNegAbs}, {Tuple, 2, FieldSrc1, MayVGPR | MayNegAbs}, {Tuple, 8, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
-	shape254 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {Tuple, 2, FieldSrc0, MayVGPR | MayNegAbs}, {Tuple, 2, FieldSrc1, MayVGPR | MayNegAbs}, {Tuple, 8, FieldSrc2, MayVGPR | MayInline}}
-	shape255 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {Tuple, 1, FieldSrc0, MayVGPR | MayNegAbs}, {Tuple, 1, FieldSrc1, MayVGPR | MayNegAbs}, {Tuple, 8, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
-	shape256 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {Tuple, 2, FieldSrc0, MayVGPR}, {Tuple, 2, FieldSrc1, MayVGPR}, {Tuple, 8, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
-	shape257 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR | MayNegAbs}, {Tuple, 8, FieldSrc1, MayVGPR | MayNegAbs}, {Tuple, 8, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
-	shape258 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR | MayNegAbs}, {Tuple, 8, FieldSrc1, MayVGPR | MayNegAbs}, {Tuple, 8, FieldSrc2, MayVGPR | MayInline}}
-	shape259 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR | MayNegAbs}, {Tuple, 8, FieldSrc1, MayVGPR | MayNegAbs}, {Tuple, 4, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
-	shape260 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR | MayNegAbs}, {Tuple, 8, FieldSrc1, MayVGPR | MayNegAbs}, {Tuple, 8, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
-	shape261 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR}, {Tuple, 8, FieldSrc1, MayVGPR}, {Tuple, 8, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
-	shape262 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR}, {Tuple, 8, FieldSrc1, MayVGPR}, {Tuple, 4, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
-	shape263 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {Tuple, 16, FieldSrc0, MayVGPR}, {Tuple, 16, FieldSrc1, MayVGPR}, {Tuple, 8, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
-	shape264 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR}, {Tuple, 16, FieldSrc0, MayVGPR}, {Tuple, 16, FieldSrc1, MayVGPR}, {Tuple, 4, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
-	shape265 = []OperandInfo{{B32, 1, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}}
-	shape266 = []OperandInfo{{B64, 2, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}}
-	shape267 = []OperandInfo{{Tuple, 3, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}}
-	shape268 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}}
-	shape269 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {B32, 1, FieldData, MayVGPR | MayAGPR}}
-	shape270 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {B64, 2, FieldData, MayVGPR | MayAGPR}}
-	shape271 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {Tuple, 3, FieldData, MayVGPR | MayAGPR}}
-	shape272 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {Tuple, 4, FieldData, MayVGPR | MayAGPR}}
-	shape273 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {B32, 1, FieldData, MayVGPR | MayAGPR}, {B32, 1, FieldData1, MayVGPR | MayAGPR}}
-	shape274 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {B64, 2, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldData1, MayVGPR | MayAGPR}}
-	shape275 = []OperandInfo{{B32, 1, FieldDst, MayVGPR | MayAGPR}}
-	shape276 = []OperandInfo{{B32, 1, FieldData, MayVGPR | MayAGPR}}
-	shape277 = []OperandInfo{{B32, 1, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}, {B32, 1, FieldData, MayVGPR | MayAGPR}}
-	shape278 = []OperandInfo{{B64, 2, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}, {B64, 2, FieldData, MayVGPR | MayAGPR}}
-	shape279 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {I64, 2, FieldData, MayVGPR | MayAGPR}}
-	shape280 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {F32, 1, FieldData, MayVGPR | MayAGPR}}
-	shape281 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {F64, 2, FieldData, MayVGPR | MayAGPR}}
-	shape282 = []OperandInfo{{I64, 2, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}, {I64, 2, FieldData, MayVGPR | MayAGPR}}
-	shape283 = []OperandInfo{{F32, 1, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}, {F32, 1, FieldData, MayVGPR | MayAGPR}}
-	shape284 = []OperandInfo{{F64, 2, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}, {F64, 2, FieldData, MayVGPR | MayAGPR}}
-	shape285 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {V2F16, 1, FieldData, MayVGPR | MayAGPR}}
-	shape286 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {V2BF16, 1, FieldData, MayVGPR | MayAGPR}}
-	shape287 = []OperandInfo{{V2F16, 1, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}, {V2F16, 1, FieldData, MayVGPR | MayAGPR}}
-	shape288 = []OperandInfo{{V2BF16, 1, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}, {V2BF16, 1, FieldData, MayVGPR | MayAGPR}}
-	shape289 = []OperandInfo{{B32, 1, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}, {B32, 1, FieldData, MayVGPR | MayAGPR}, {B32, 1, FieldData1, MayVGPR | MayAGPR}}
-	shape290 = []OperandInfo{{B64, 2, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}, {B64, 2, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldData1, MayVGPR | MayAGPR}}
-	shape291 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {F32, 1, FieldData, MayVGPR | MayAGPR}, {F32, 1, FieldData1, MayVGPR | MayAGPR}}
-	shape292 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {F64, 2, FieldData, MayVGPR | MayAGPR}, {F64, 2, FieldData1, MayVGPR | MayAGPR}}
-	shape293 = []OperandInfo{{F32, 1, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}, {F32, 1, FieldData, MayVGPR | MayAGPR}, {F32, 1, FieldData1, MayVGPR | MayAGPR}}
-	shape294 = []OperandInfo{{F64, 2, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}, {F64, 2, FieldData, MayVGPR | MayAGPR}, {F64, 2, FieldData1, MayVGPR | MayAGPR}}
-	shape295 = []OperandInfo{{B32, 1, FieldDst, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
-	shape296 = []OperandInfo{{B64, 2, FieldDst, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
-	shape297 = []OperandInfo{{Tuple, 3, FieldDst, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
-	shape298 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
-	shape299 = []OperandInfo{{Tuple, 0, FieldAddr, MayVGPR}, {B32, 1, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
-	shape300 = []OperandInfo{{Tuple, 0, FieldAddr, MayVGPR}, {B64, 2, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
-	shape301 = []OperandInfo{{Tuple, 0, FieldAddr, MayVGPR}, {Tuple, 3, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
-	shape302 = []OperandInfo{{Tuple, 0, FieldAddr, MayVGPR}, {Tuple, 4, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
-	shape303 = []OperandInfo{{B32, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR}, {B32, 1, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
-	shape304 = []OperandInfo{{B64, 2, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR}, {B64, 2, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
-	shape305 = []OperandInfo{{I64, 2, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR}, {I64, 2, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
-	shape306 = []OperandInfo{{F32, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR}, {F32, 1, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
-	shape307 = []OperandInfo{{F64, 2, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR}, {F64, 2, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
-	shape308 = []OperandInfo{{V2F16, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR}, {V2F16, 1, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
-	shape309 = []OperandInfo{{V2BF16, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR}, {V2BF16, 1, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
-	shape310 = []OperandInfo{{B32, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR}, {B64, 2, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
-	shape311 = []OperandInfo{{F32, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR}, {B64, 2, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
-	shape312 = []OperandInfo{{B64, 2, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR}, {Tuple, 4, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
-	shape313 = []OperandInfo{{F64, 2, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR}, {Tuple, 4, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
-	shape314 = []OperandInfo{{Tuple, 0, FieldAddr, MayVGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
-	shape315 = []OperandInfo{{B32, 1, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR | Optional}, {B32, 1, FieldSAddr, MaySGPR | Optional}}
-	shape316 = []OperandInfo{{B64, 2, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR | Optional}, {B32, 1, FieldSAddr, MaySGPR | Optional}}
-	shape317 = []OperandInfo{{Tuple, 3, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR | Optional}, {B32, 1, FieldSAddr, MaySGPR | Optional}}
-	shape318 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR | Optional}, {B32, 1, FieldSAddr, MaySGPR | Optional}}
-	shape319 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR | Optional}, {B32, 1, FieldData, MayVGPR | MayAGPR}, {B32, 1, FieldSAddr, MaySGPR | Optional}}
-	shape320 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR | Optional}, {B64, 2, FieldData, MayVGPR | MayAGPR}, {B32, 1, FieldSAddr, MaySGPR | Optional}}
-	shape321 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR | Optional}, {Tuple, 3, FieldData, MayVGPR | MayAGPR}, {B32, 1, FieldSAddr, MaySGPR | Optional}}
-	shape322 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldData, MayVGPR | MayAGPR}, {B32, 1, FieldSAddr, MaySGPR | Optional}}
-	shape323 = []OperandInfo{{B32, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
-	shape324 = []OperandInfo{{B64, 2, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
-	shape325 = []OperandInfo{{Tuple, 3, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
-	shape326 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
-	shape327 = []OperandInfo{{B32, 1, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
-	shape328 = []OperandInfo{{B64, 2, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
-	shape329 = []OperandInfo{{Tuple, 3, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
-	shape330 = []OperandInfo{{Tuple, 4, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
-	shape331 = []OperandInfo{{B32, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {B32, 1, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
-	shape332 = []OperandInfo{{B64, 2, FieldDst, MayVGPR | MayAGPR | Optional}, {B64, 2, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
-	shape333 = []OperandInfo{{I64, 2, FieldDst, MayVGPR | MayAGPR | Optional}, {I64, 2, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
-	shape334 = []OperandInfo{{F32, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {F32, 1, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
-	shape335 = []OperandInfo{{F64, 2, FieldDst, MayVGPR | MayAGPR | Optional}, {F64, 2, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
-	shape336 = []OperandInfo{{V2F16, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {V2F16, 1, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
-	shape337 = []OperandInfo{{V2BF16, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {V2BF16, 1, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
-	shape338 = []OperandInfo{{B32, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {B64, 2, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
-	shape339 = []OperandInfo{{F32, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {B64, 2, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
-	shape340 = []OperandInfo{{B64, 2, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 4, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
-	shape341 = []OperandInfo{{F64, 2, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 4, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
+	shape139 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {B16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
+	shape140 = []OperandInfo{{B64, 2, FieldDst, MayVGPR}, {B64, 2, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {B64, 2, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
+	shape141 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR}, {B64, 2, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {Tuple, 4, FieldSrc2, MayVGPR}}
+	shape142 = []OperandInfo{{I64, 2, FieldDst, MayVGPR}, {I64, 2, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {I64, 2, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape143 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {B32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
+	shape144 = []OperandInfo{{F32, 1, FieldDst, MayVGPR}, {LaneMask, 0, FieldSDst, MaySGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape145 = []OperandInfo{{F64, 2, FieldDst, MayVGPR}, {LaneMask, 0, FieldSDst, MaySGPR}, {F64, 2, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F64, 2, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F64, 2, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape146 = []OperandInfo{{F64, 2, FieldDst, MayVGPR}, {F64, 2, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape147 = []OperandInfo{{B64, 2, FieldDst, MayVGPR}, {B64, 2, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape148 = []OperandInfo{{I64, 2, FieldDst, MayVGPR}, {I64, 2, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape149 = []OperandInfo{{I64, 2, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {I64, 2, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape150 = []OperandInfo{{B16, 1, FieldDst, MayVGPR}, {B16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {LaneMask, 0, FieldSrc2, MaySGPR}}
+	shape151 = []OperandInfo{{B16, 1, FieldDst, MayVGPR}, {B16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {B16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {B16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
+	shape152 = []OperandInfo{{V2F16, 1, FieldDst, MayVGPR}, {F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape153 = []OperandInfo{{B16, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {B32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
+	shape154 = []OperandInfo{{V2I16, 1, FieldDst, MayVGPR}, {F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape155 = []OperandInfo{{V2BF16, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape156 = []OperandInfo{{V2F16, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
+	shape157 = []OperandInfo{{V2BF16, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
+	shape158 = []OperandInfo{{F16, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape159 = []OperandInfo{{BF16, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape160 = []OperandInfo{{B16, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape161 = []OperandInfo{{B16, 1, FieldDst, MayVGPR}, {V2F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayNegAbs}}
+	shape162 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape163 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape164 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MaySGPR | MayConstant}, {B32, 1, FieldSrc2, MaySGPR | MayConstant}}
+	shape165 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR}}
+	shape166 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MaySGPR | MayConstant}}
+	shape167 = []OperandInfo{{F16, 1, FieldDst, MayVGPR}, {V2F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2F16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape168 = []OperandInfo{{BF16, 1, FieldDst, MayVGPR}, {V2BF16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2BF16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {BF16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape169 = []OperandInfo{{F32, 1, FieldDst, MaySGPR}, {F32, 1, FieldSrc0, MaySGPR | MayConstant | MayNegAbs}}
+	shape170 = []OperandInfo{{F16, 1, FieldDst, MaySGPR}, {F16, 1, FieldSrc0, MaySGPR | MayConstant | MayNegAbs}}
+	shape171 = []OperandInfo{{B16, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape172 = []OperandInfo{{B16, 1, FieldDst, MayVGPR}, {V2F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape173 = []OperandInfo{{B16, 1, FieldDst, MayVGPR}, {V2BF16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape174 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape175 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape176 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {BF16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape177 = []OperandInfo{{V2F32, 2, FieldDst, MayVGPR}, {B16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape178 = []OperandInfo{{V2F16, 1, FieldDst, MayVGPR}, {B16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape179 = []OperandInfo{{V2BF16, 1, FieldDst, MayVGPR}, {B16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape180 = []OperandInfo{{F32, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape181 = []OperandInfo{{F16, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape182 = []OperandInfo{{V2F32, 2, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape183 = []OperandInfo{{V2F16, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape184 = []OperandInfo{{V2BF16, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape185 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {F32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape186 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {V2F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape187 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {V2BF16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape188 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {V2F32, 2, FieldSrc0, MayVGPR | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape189 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {V2F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape190 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {V2BF16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape191 = []OperandInfo{{Tuple, 6, FieldDst, MayVGPR}, {Tuple, 16, FieldSrc0, MayVGPR}, {Tuple, 16, FieldSrc1, MayVGPR}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
+	shape192 = []OperandInfo{{Tuple, 6, FieldDst, MayVGPR}, {Tuple, 16, FieldSrc0, MayVGPR}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape193 = []OperandInfo{{Tuple, 6, FieldDst, MayVGPR}, {Tuple, 16, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
+	shape194 = []OperandInfo{{Tuple, 6, FieldDst, MayVGPR}, {Tuple, 32, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
+	shape195 = []OperandInfo{{Tuple, 32, FieldDst, MayVGPR}, {Tuple, 6, FieldSrc0, MayVGPR}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape196 = []OperandInfo{{Tuple, 16, FieldDst, MayVGPR}, {Tuple, 6, FieldSrc0, MayVGPR}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape197 = []OperandInfo{{Tuple, 2, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape198 = []OperandInfo{{Tuple, 2, FieldDst, MayVGPR}, {Tuple, 4, FieldSrc0, MayVGPR}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape199 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape200 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {Tuple, 4, FieldSrc0, MayVGPR}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape201 = []OperandInfo{{Tuple, 3, FieldDst, MayVGPR}, {Tuple, 16, FieldSrc0, MayVGPR}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape202 = []OperandInfo{{Tuple, 3, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR}, {F32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape203 = []OperandInfo{{Tuple, 2, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
+	shape204 = []OperandInfo{{Tuple, 2, FieldDst, MayVGPR}, {Tuple, 4, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
+	shape205 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
+	shape206 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {Tuple, 4, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
+	shape207 = []OperandInfo{{Tuple, 3, FieldDst, MayVGPR}, {Tuple, 16, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
+	shape208 = []OperandInfo{{Tuple, 3, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
+	shape209 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {Tuple, 2, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape210 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR}, {Tuple, 2, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape211 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape212 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape213 = []OperandInfo{{Tuple, 16, FieldDst, MayVGPR}, {Tuple, 3, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape214 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {Tuple, 3, FieldSrc0, MayVGPR}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}}
+	shape215 = []OperandInfo{{V2I16, 1, FieldDst, MayVGPR}, {V2I16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2I16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2I16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape216 = []OperandInfo{{V2F16, 1, FieldDst, MayVGPR}, {V2F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2F16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2F16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape217 = []OperandInfo{{V2BF16, 1, FieldDst, MayVGPR}, {V2BF16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2BF16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2BF16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape218 = []OperandInfo{{V2F32, 2, FieldDst, MayVGPR}, {V2F32, 2, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2F32, 2, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2F32, 2, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape219 = []OperandInfo{{V2I16, 1, FieldDst, MayVGPR}, {V2I16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2I16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape220 = []OperandInfo{{V2F16, 1, FieldDst, MayVGPR}, {V2F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2F16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape221 = []OperandInfo{{V2F32, 2, FieldDst, MayVGPR}, {V2F32, 2, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2F32, 2, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape222 = []OperandInfo{{V2BF16, 1, FieldDst, MayVGPR}, {V2BF16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2BF16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape223 = []OperandInfo{{V2I16, 1, FieldDst, MayVGPR}, {V2I16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {V2I16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {V2I16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant}}
+	shape224 = []OperandInfo{{F32, 1, FieldDst, MayVGPR}, {V2F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2F16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape225 = []OperandInfo{{F32, 1, FieldDst, MayVGPR}, {V2BF16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2BF16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape226 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {V2I16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {V2I16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape227 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {B32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape228 = []OperandInfo{{F32, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant}, {B32, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant}, {F32, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape229 = []OperandInfo{{F32, 1, FieldDst, MayVGPR}, {F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape230 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {F16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {F16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape231 = []OperandInfo{{F32, 1, FieldDst, MayVGPR}, {BF16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {BF16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {BF16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape232 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {BF16, 1, FieldSrc0, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {BF16, 1, FieldSrc1, MayVGPR | MaySGPR | MayConstant | MayNegAbs}, {BF16, 1, FieldSrc2, MayVGPR | MaySGPR | MayConstant | MayNegAbs}}
+	shape233 = []OperandInfo{{B32, 1, FieldDst, MayVGPR}, {B32, 1, FieldSrc0, MayAGPR}}
+	shape234 = []OperandInfo{{B32, 1, FieldDst, MayAGPR}, {B32, 1, FieldSrc0, MayVGPR | MaySGPR | MayInline}}
+	shape235 = []OperandInfo{{Tuple, 32, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldSrc0, MayVGPR | MayAGPR}, {B32, 1, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 32, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
+	shape236 = []OperandInfo{{Tuple, 16, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldSrc0, MayVGPR | MayAGPR}, {B32, 1, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 16, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
+	shape237 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldSrc0, MayVGPR | MayAGPR}, {B32, 1, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
+	shape238 = []OperandInfo{{Tuple, 32, FieldDst, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 32, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
+	shape239 = []OperandInfo{{Tuple, 16, FieldDst, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 16, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
+	shape240 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
+	shape241 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 8, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
+	shape242 = []OperandInfo{{Tuple, 2, FieldDst, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
+	shape243 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
+	shape244 = []OperandInfo{{Tuple, 16, FieldDst, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 16, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
+	shape245 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR | MayAGPR}, {Tuple, 0, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 0, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
+	shape246 = []OperandInfo{{Tuple, 16, FieldDst, MayVGPR | MayAGPR}, {Tuple, 0, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 0, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 16, FieldSrc2, MayVGPR | MayAGPR | MayInline}}
+	shape247 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR | MayAGPR}, {Tuple, 0, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 0, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc2, MayVGPR | MayAGPR | MayInline}, {B32, 1, FieldScaleA, MayVGPR}, {B32, 1, FieldScaleB, MayVGPR}}
+	shape248 = []OperandInfo{{Tuple, 16, FieldDst, MayVGPR | MayAGPR}, {Tuple, 0, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 0, FieldSrc1, MayVGPR | MayAGPR}, {Tuple, 16, FieldSrc2, MayVGPR | MayAGPR | MayInline}, {B32, 1, FieldScaleA, MayVGPR}, {B32, 1, FieldScaleB, MayVGPR}}
+	shape249 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc1, MayVGPR | MayAGPR}, {B32, 1, FieldSrc2, MayVGPR}}
+	shape250 = []OperandInfo{{Tuple, 16, FieldDst, MayVGPR | MayAGPR}, {Tuple, 2, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc1, MayVGPR | MayAGPR}, {B32, 1, FieldSrc2, MayVGPR}}
+	shape251 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 8, FieldSrc1, MayVGPR | MayAGPR}, {B32, 1, FieldSrc2, MayVGPR}}
+	shape252 = []OperandInfo{{Tuple, 16, FieldDst, MayVGPR | MayAGPR}, {Tuple, 4, FieldSrc0, MayVGPR | MayAGPR}, {Tuple, 8, FieldSrc1, MayVGPR | MayAGPR}, {B32, 1, FieldSrc2, MayVGPR}}
+	shape253 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {Tuple, 4, FieldSrc0, MayVGPR | MayNegAbs}, {Tuple, 4, FieldSrc1, MayVGPR | MayNegAbs}, {Tuple, 8, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
+	shape254 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR}, {Tuple, 4, FieldSrc0, MayVGPR | MayNegAbs}, {Tuple, 4, FieldSrc1, MayVGPR | MayNegAbs}, {Tuple, 4, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
+	shape255 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {Tuple, 2, FieldSrc0, MayVGPR | MayNegAbs}, {Tuple, 2, FieldSrc1, MayVGPR | MayNegAbs}, {Tuple, 8, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
+	shape256 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {Tuple, 2, FieldSrc0, MayVGPR | MayNegAbs}, {Tuple, 2, FieldSrc1, MayVGPR | MayNegAbs}, {Tuple, 8, FieldSrc2, MayVGPR | MayInline}}
+	shape257 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {Tuple, 1, FieldSrc0, MayVGPR | MayNegAbs}, {Tuple, 1, FieldSrc1, MayVGPR | MayNegAbs}, {Tuple, 8, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
+	shape258 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {Tuple, 2, FieldSrc0, MayVGPR}, {Tuple, 2, FieldSrc1, MayVGPR}, {Tuple, 8, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
+	shape259 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR | MayNegAbs}, {Tuple, 8, FieldSrc1, MayVGPR | MayNegAbs}, {Tuple, 8, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
+	shape260 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR | MayNegAbs}, {Tuple, 8, FieldSrc1, MayVGPR | MayNegAbs}, {Tuple, 8, FieldSrc2, MayVGPR | MayInline}}
+	shape261 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR | MayNegAbs}, {Tuple, 8, FieldSrc1, MayVGPR | MayNegAbs}, {Tuple, 4, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
+	shape262 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR | MayNegAbs}, {Tuple, 8, FieldSrc1, MayVGPR | MayNegAbs}, {Tuple, 8, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
+	shape263 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR}, {Tuple, 8, FieldSrc1, MayVGPR}, {Tuple, 8, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
+	shape264 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR}, {Tuple, 8, FieldSrc0, MayVGPR}, {Tuple, 8, FieldSrc1, MayVGPR}, {Tuple, 4, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
+	shape265 = []OperandInfo{{Tuple, 8, FieldDst, MayVGPR}, {Tuple, 16, FieldSrc0, MayVGPR}, {Tuple, 16, FieldSrc1, MayVGPR}, {Tuple, 8, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
+	shape266 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR}, {Tuple, 16, FieldSrc0, MayVGPR}, {Tuple, 16, FieldSrc1, MayVGPR}, {Tuple, 4, FieldSrc2, MayVGPR | MayInline | MayNegAbs}}
+	shape267 = []OperandInfo{{B32, 1, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}}
+	shape268 = []OperandInfo{{B64, 2, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}}
+	shape269 = []OperandInfo{{Tuple, 3, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}}
+	shape270 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}}
+	shape271 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {B32, 1, FieldData, MayVGPR | MayAGPR}}
+	shape272 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {B64, 2, FieldData, MayVGPR | MayAGPR}}
+	shape273 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {Tuple, 3, FieldData, MayVGPR | MayAGPR}}
+	shape274 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {Tuple, 4, FieldData, MayVGPR | MayAGPR}}
+	shape275 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {B32, 1, FieldData, MayVGPR | MayAGPR}, {B32, 1, FieldData1, MayVGPR | MayAGPR}}
+	shape276 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {B64, 2, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldData1, MayVGPR | MayAGPR}}
+	shape277 = []OperandInfo{{B32, 1, FieldDst, MayVGPR | MayAGPR}}
+	shape278 = []OperandInfo{{B32, 1, FieldData, MayVGPR | MayAGPR}}
+	shape279 = []OperandInfo{{B32, 1, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}, {B32, 1, FieldData, MayVGPR | MayAGPR}}
+	shape280 = []OperandInfo{{B64, 2, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}, {B64, 2, FieldData, MayVGPR | MayAGPR}}
+	shape281 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {I64, 2, FieldData, MayVGPR | MayAGPR}}
+	shape282 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {F32, 1, FieldData, MayVGPR | MayAGPR}}
+	shape283 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {F64, 2, FieldData, MayVGPR | MayAGPR}}
+	shape284 = []OperandInfo{{I64, 2, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}, {I64, 2, FieldData, MayVGPR | MayAGPR}}
+	shape285 = []OperandInfo{{F32, 1, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}, {F32, 1, FieldData, MayVGPR | MayAGPR}}
+	shape286 = []OperandInfo{{F64, 2, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}, {F64, 2, FieldData, MayVGPR | MayAGPR}}
+	shape287 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {V2F16, 1, FieldData, MayVGPR | MayAGPR}}
+	shape288 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {V2BF16, 1, FieldData, MayVGPR | MayAGPR}}
+	shape289 = []OperandInfo{{V2F16, 1, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}, {V2F16, 1, FieldData, MayVGPR | MayAGPR}}
+	shape290 = []OperandInfo{{V2BF16, 1, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}, {V2BF16, 1, FieldData, MayVGPR | MayAGPR}}
+	shape291 = []OperandInfo{{B32, 1, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}, {B32, 1, FieldData, MayVGPR | MayAGPR}, {B32, 1, FieldData1, MayVGPR | MayAGPR}}
+	shape292 = []OperandInfo{{B64, 2, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}, {B64, 2, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldData1, MayVGPR | MayAGPR}}
+	shape293 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {F32, 1, FieldData, MayVGPR | MayAGPR}, {F32, 1, FieldData1, MayVGPR | MayAGPR}}
+	shape294 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR}, {F64, 2, FieldData, MayVGPR | MayAGPR}, {F64, 2, FieldData1, MayVGPR | MayAGPR}}
+	shape295 = []OperandInfo{{F32, 1, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}, {F32, 1, FieldData, MayVGPR | MayAGPR}, {F32, 1, FieldData1, MayVGPR | MayAGPR}}
+	shape296 = []OperandInfo{{F64, 2, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR}, {F64, 2, FieldData, MayVGPR | MayAGPR}, {F64, 2, FieldData1, MayVGPR | MayAGPR}}
+	shape297 = []OperandInfo{{B32, 1, FieldDst, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
+	shape298 = []OperandInfo{{B64, 2, FieldDst, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
+	shape299 = []OperandInfo{{Tuple, 3, FieldDst, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
+	shape300 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
+	shape301 = []OperandInfo{{Tuple, 0, FieldAddr, MayVGPR}, {B32, 1, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
+	shape302 = []OperandInfo{{Tuple, 0, FieldAddr, MayVGPR}, {B64, 2, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
+	shape303 = []OperandInfo{{Tuple, 0, FieldAddr, MayVGPR}, {Tuple, 3, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
+	shape304 = []OperandInfo{{Tuple, 0, FieldAddr, MayVGPR}, {Tuple, 4, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
+	shape305 = []OperandInfo{{B32, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR}, {B32, 1, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
+	shape306 = []OperandInfo{{B64, 2, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR}, {B64, 2, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
+	shape307 = []OperandInfo{{I64, 2, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR}, {I64, 2, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
+	shape308 = []OperandInfo{{F32, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR}, {F32, 1, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
+	shape309 = []OperandInfo{{F64, 2, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR}, {F64, 2, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
+	shape310 = []OperandInfo{{V2F16, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR}, {V2F16, 1, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
+	shape311 = []OperandInfo{{V2BF16, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR}, {V2BF16, 1, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
+	shape312 = []OperandInfo{{B32, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR}, {B64, 2, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
+	shape313 = []OperandInfo{{F32, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR}, {B64, 2, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
+	shape314 = []OperandInfo{{B64, 2, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR}, {Tuple, 4, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
+	shape315 = []OperandInfo{{F64, 2, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR}, {Tuple, 4, FieldData, MayVGPR | MayAGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
+	shape316 = []OperandInfo{{Tuple, 0, FieldAddr, MayVGPR}, {B64, 2, FieldSAddr, MaySGPR | Optional}}
+	shape317 = []OperandInfo{{B32, 1, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR | Optional}, {B32, 1, FieldSAddr, MaySGPR | Optional}}
+	shape318 = []OperandInfo{{B64, 2, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR | Optional}, {B32, 1, FieldSAddr, MaySGPR | Optional}}
+	shape319 = []OperandInfo{{Tuple, 3, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR | Optional}, {B32, 1, FieldSAddr, MaySGPR | Optional}}
+	shape320 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR | MayAGPR}, {B32, 1, FieldAddr, MayVGPR | Optional}, {B32, 1, FieldSAddr, MaySGPR | Optional}}
+	shape321 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR | Optional}, {B32, 1, FieldData, MayVGPR | MayAGPR}, {B32, 1, FieldSAddr, MaySGPR | Optional}}
+	shape322 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR | Optional}, {B64, 2, FieldData, MayVGPR | MayAGPR}, {B32, 1, FieldSAddr, MaySGPR | Optional}}
+	shape323 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR | Optional}, {Tuple, 3, FieldData, MayVGPR | MayAGPR}, {B32, 1, FieldSAddr, MaySGPR | Optional}}
+	shape324 = []OperandInfo{{B32, 1, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldData, MayVGPR | MayAGPR}, {B32, 1, FieldSAddr, MaySGPR | Optional}}
+	shape325 = []OperandInfo{{B32, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
+	shape326 = []OperandInfo{{B64, 2, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
+	shape327 = []OperandInfo{{Tuple, 3, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
+	shape328 = []OperandInfo{{Tuple, 4, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
+	shape329 = []OperandInfo{{B32, 1, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
+	shape330 = []OperandInfo{{B64, 2, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
+	shape331 = []OperandInfo{{Tuple, 3, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
+	shape332 = []OperandInfo{{Tuple, 4, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
+	shape333 = []OperandInfo{{B32, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {B32, 1, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
+	shape334 = []OperandInfo{{B64, 2, FieldDst, MayVGPR | MayAGPR | Optional}, {B64, 2, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
+	shape335 = []OperandInfo{{I64, 2, FieldDst, MayVGPR | MayAGPR | Optional}, {I64, 2, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
+	shape336 = []OperandInfo{{F32, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {F32, 1, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
+	shape337 = []OperandInfo{{F64, 2, FieldDst, MayVGPR | MayAGPR | Optional}, {F64, 2, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
+	shape338 = []OperandInfo{{V2F16, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {V2F16, 1, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
+	shape339 = []OperandInfo{{V2BF16, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {V2BF16, 1, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
+	shape340 = []OperandInfo{{B32, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {B64, 2, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
+	shape341 = []OperandInfo{{F32, 1, FieldDst, MayVGPR | MayAGPR | Optional}, {B64, 2, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
+	shape342 = []OperandInfo{{B64, 2, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 4, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
+	shape343 = []OperandInfo{{F64, 2, FieldDst, MayVGPR | MayAGPR | Optional}, {Tuple, 4, FieldData, MayVGPR | MayAGPR}, {Tuple, 0, FieldAddr, MayVGPR | Optional}, {Tuple, 4, FieldSAddr, MaySGPR}, {B32, 1, FieldSOffset, MaySGPR | MayInline}}
 )

@@ -216,6 +216,8 @@ func (t *Target) OperandSize(op Op, i int) int {
 	switch {
 	case o.Type == LaneMask:
 		return t.MaskSize()
+	case info.Is(Transpose) && info.Is(Global) && i == 0:
+		return size / t.MaskSize()
 	case !info.Is(WMMA):
 		return size
 	case !t.Has(WMMAReplicatedInputs):

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -130,6 +129,9 @@ func (p profile) nameQuestions(r *row, name string, f *form) []question {
 					return
 				}
 				f.name = name
+				if r.is("WMMA") {
+					a.code[1] &^= 1 << 5 // matrix_a_reuse
+				}
 				if halves {
 					f.add("halves")
 				}
@@ -211,8 +213,10 @@ func (p profile) variantQuestions(r *row, f *form) []question {
 	}
 	control := " row_share:1" // the one control that 64-bit operations take
 	if p.family < 10 {
-		try("_dpp"+operands+" row_shl:1", "hasDPP16", 8)
-		control = " row_newbcast:1"
+		control = " row_shl:1"
+		if slices.ContainsFunc(r.operands, func(o operand) bool { return o.size > 1 }) {
+			control = " row_newbcast:1"
+		}
 	}
 	try("_sdwa"+operands, "hasSDWA", 8)
 	try("_dpp"+operands+control, "hasDPP16", 8)
@@ -282,92 +286,22 @@ func (p profile) memoryQuestions(r *row, f *form) []question {
 	switch {
 	case r.onlyReturns():
 		f.add("mustReturn")
+		f.add("mayReturn")
 		if !r.is("Buffer") {
 			operands = operands[1:]
 		}
 		return []question{{f.name + " " + strings.Join(operands, ", "), func(answer) {
 			f.flags = slices.DeleteFunc(f.flags, func(flag string) bool { return flag == "mustReturn" })
 		}}}
+	case r.is("Atomic"):
+		if !r.is("Buffer") {
+			operands = slices.Insert(operands, 0, sampleRegister("v", 0, r.operands[0].size))
+		}
+		return []question{{f.name + " " + strings.Join(operands, ", ") + p.returnBit(), func(answer) { f.add("mayReturn") }}}
 	case r.is("Buffer") && r.is("Load") && !r.is("Store"):
 		return []question{{f.name + " " + strings.Join(operands[1:], ", ") + " lds", func(answer) { f.add("takesLDS") }}}
 	}
 	return nil
-}
-
-func (p profile) sampleOperands(r *row, halves bool) []string {
-	var texts []string
-	for i, o := range r.operands {
-		if text := p.sampleOperand(r, i, o); text != "" {
-			if halves && o.is16() && text[0] == 'v' {
-				text += ".l"
-			}
-			texts = append(texts, text)
-		}
-	}
-	return texts
-}
-
-var takesM0 = regexp.MustCompile(`^s_.*barrier`)
-
-func (p profile) sampleOperand(r *row, i int, o operand) string {
-	switch {
-	case o.typ == "LaneMask" && p.family < 10:
-		return "vcc"
-	case o.typ == "LaneMask" && !o.optional:
-		return "vcc_lo"
-	case o.typ == "LaneMask", r.is("Atomic") && r.is("VMEM") && o.field == "Dst" && (r.is("Buffer") || !r.onlyReturns()),
-		r.is("Flat") && o.field == "SAddr":
-		return ""
-	case o.class == "n" || o.class == "l", o.class == "si" && r.is("VALU"):
-		return "1"
-	case o.class == "k":
-		return "0x1234"
-	case r.is("SMEM") && o.field == "SOffset":
-		return "0"
-	case r.format == "FLAT" && o.field == "SAddr", r.is("Buffer") && o.field == "Addr":
-		return "off"
-	case strings.HasPrefix(r.name, "s_waitcnt_"):
-		return "null"
-	case takesM0.MatchString(r.name) && o.field == "Src0":
-		return "m0"
-	}
-	size := o.size
-	switch {
-	case size == 0 && r.is("MFMA"):
-		size = 8
-	case size == 0:
-		size = 2
-	case r.is("WMMA") && p.family == 11 && (i == 1 || i == 2):
-		size *= 2
-	case r.is("WMMA") && p.family == 11:
-		size = 8
-	}
-	file, first := "s", 16*i
-	switch {
-	case o.class == "a" || r.is("MFMA") && (i == 0 || o.class == "vai"):
-		file, first = "a", 32*i
-	case strings.Contains(o.class, "v"):
-		file, first = "v", 32*i
-	}
-	if size == 1 {
-		return fmt.Sprint(file, first)
-	}
-	return fmt.Sprintf("%s[%d:%d]", file, first, first+size-1)
-}
-
-// onlyReturns reports whether an atomic is best asked for in its returning form, which may be its only one.
-func (r *row) onlyReturns() bool {
-	return strings.Contains(r.name, "csub") || strings.Contains(r.name, "cond_sub")
-}
-
-func (p profile) sampleTail(r *row) string {
-	switch {
-	case !r.is("VMEM") || !r.onlyReturns():
-		return ""
-	case p.family == 12:
-		return " th:TH_ATOMIC_RETURN"
-	}
-	return " glc"
 }
 
 // merge adds a profile's form to the row, sharing an equal one.
