@@ -31,14 +31,14 @@ type decoder struct {
 	info   *Info
 	layout *layout
 	slots  slots
-	err    error
+	err    fault
 
 	literalRead bool
 	literal     uint64
 }
 
-func (d *decoder) fail(err error) {
-	if d.err == nil {
+func (d *decoder) fail(err fault) {
+	if d.err == 0 {
 		d.err = err
 	}
 }
@@ -65,7 +65,7 @@ func (t *Target) Decode(code []byte, in *Inst) (n int, err error) {
 		return t.DecodePair(code, in, &y)
 	}
 	d := decoder{t: t, code: code, in: in}
-	if d.instruction(); d.err != nil {
+	if d.instruction(); d.err != 0 {
 		return 0, d.err
 	}
 	return 4 * d.next, nil

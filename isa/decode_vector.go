@@ -44,7 +44,7 @@ func (d *decoder) vector32() {
 		case o.Type == LaneMask:
 			*a = R(VCC, d.t.MaskSize())
 			continue
-		case o.Field != FieldSrc0 && o.May&(MayVGPR|MayAGPR) != 0 && !(sdwa && o.Field == FieldSrc1 && ext>>31 != 0):
+		case o.Field != FieldSrc0 && o.May&(MayVGPR|MayAGPR) != 0 && (!sdwa || o.Field != FieldSrc1 || ext>>31 == 0):
 			code |= srcVGPR
 		}
 		*a = d.source(i, code)

@@ -3,6 +3,7 @@ package isa
 import "encoding/binary"
 
 // An encoder builds one instruction, keeping the first fault it meets. Checking is encoding without output.
+// Its pointers are set only when it is made, which keeps the caller's Inst off the heap.
 type encoder struct {
 	t     *Target
 	in    *Inst
@@ -12,8 +13,12 @@ type encoder struct {
 	slots slots
 	out   words
 	n     int // dwords in out
-	err   error
+	err   fault
+	scalarInputs
+}
 
+// scalarInputs is what an instruction reads besides vector registers and inline constants.
+type scalarInputs struct {
 	literal       uint64
 	literalDwords int
 	literalSymbol bool
@@ -21,13 +26,13 @@ type encoder struct {
 	numScalars    int
 }
 
-func (e *encoder) fail(err error) {
-	if e.err == nil {
+func (e *encoder) fail(err fault) {
+	if e.err == 0 {
 		e.err = err
 	}
 }
 
-func (e *encoder) require(ok bool, err error) {
+func (e *encoder) require(ok bool, err fault) {
 	if !ok {
 		e.fail(err)
 	}
@@ -36,24 +41,24 @@ func (e *encoder) require(ok bool, err error) {
 // Check reports why the target cannot encode an instruction, or nil. It allocates nothing, even for a fault.
 // Half of a pair is checked alone: see [Target.CheckPair].
 func (t *Target) Check(in *Inst) error {
-	e := encoder{t: t}
+	e := encoder{t: t, in: in}
 	if in.Enc.IsPair() {
-		e.pairHalf(in)
+		e.pairHalf()
 	} else {
-		e.instruction(in)
+		e.instruction()
 	}
-	return e.err
+	return e.err.orNil()
 }
 
 // Size returns the length in bytes of an instruction that passes [Target.Check].
 // Half of a pair counts as half of the pair's words and its own literal, so the sum may be too large, never too small.
 func (t *Target) Size(in *Inst) int {
-	e := encoder{t: t}
+	e := encoder{t: t, in: in}
 	if in.Enc.IsPair() {
-		e.pairHalf(in)
+		e.pairHalf()
 		return 4 + 2*int(bit(in.Enc == VOPD3)) + 4*e.literalDwords
 	}
-	e.instruction(in)
+	e.instruction()
 	return 4 * e.n
 }
 
@@ -62,21 +67,21 @@ func (t *Target) LiteralOffset(in *Inst) int {
 	if in.Enc.IsPair() {
 		return 8
 	}
-	e := encoder{t: t}
-	e.instruction(in)
+	e := encoder{t: t, in: in}
+	e.instruction()
 	return 4 * (e.n - e.literalDwords)
 }
 
 // Encode checks an instruction and appends its bytes to dst.
 func (t *Target) Encode(dst []byte, in *Inst) ([]byte, error) {
-	e := encoder{t: t}
+	e := encoder{t: t, in: in}
 	e.require(!in.Enc.IsPair(), errPairHalf)
-	e.instruction(in)
+	e.instruction()
 	return e.appendTo(dst)
 }
 
 func (e *encoder) appendTo(dst []byte) ([]byte, error) {
-	if e.err != nil {
+	if e.err != 0 {
 		return dst, e.err
 	}
 	for _, w := range e.out[:e.n] {
@@ -93,12 +98,13 @@ func (f *form) resolve(enc Encoding) Encoding {
 	return enc
 }
 
-func (e *encoder) begin(in *Inst) bool {
+func (e *encoder) begin() bool {
+	in := e.in
 	if !e.t.HasOp(in.Op) {
 		e.fail(errOp)
 		return false
 	}
-	e.in, e.info, e.form = in, &infos[in.Op], e.t.forms[in.Op]
+	e.info, e.form = &infos[in.Op], e.t.forms[in.Op]
 	e.enc = e.form.resolve(in.Enc)
 	for i := len(e.info.Operands); i < MaxOperands; i++ {
 		e.require(in.Args[i].Kind == None, errExtra)
@@ -106,8 +112,8 @@ func (e *encoder) begin(in *Inst) bool {
 	return true
 }
 
-func (e *encoder) instruction(in *Inst) {
-	if !e.begin(in) {
+func (e *encoder) instruction() {
+	if !e.begin() {
 		return
 	}
 	switch {
@@ -190,7 +196,7 @@ func (e *encoder) operand(i int, may Class) uint32 {
 }
 
 func (e *encoder) register(a *Operand, may Class, field Field) uint32 {
-	if err := e.t.checkTuple(a.Reg, int(a.Size)); err != nil {
+	if err := e.t.checkTuple(a.Reg, int(a.Size)); err != 0 {
 		e.fail(err)
 		return 0
 	}

@@ -1,39 +1,77 @@
 package isa
 
-// A fault is a constant, so that a pass may try many instructions without allocating.
-type fault string
+// A fault is a small number, so that a pass may try many instructions without allocating or making them escape.
+type fault uint8
 
-func (f fault) Error() string { return string(f) }
+func (f fault) Error() string { return faultTexts[f] }
+
+func (f fault) orNil() error {
+	if f == 0 {
+		return nil
+	}
+	return f
+}
 
 const (
-	errOp          fault = "the chip lacks this instruction"
-	errEncoding    fault = "the chip lacks this encoding of the instruction"
-	errMissing     fault = "an operand is missing"
-	errExtra       fault = "there is an operand too many"
-	errKind        fault = "an operand is of a kind that the encoding does not take"
-	errRegister    fault = "the chip lacks a register that is named"
-	errSize        fault = "a register operand has the wrong size"
-	errAlignment   fault = "a register tuple is not aligned"
-	errNeedsVCC    fault = "the lane mask must be vcc in this encoding"
-	errHalfRange   fault = "a 16-bit operand of a 32-bit encoding must be in v0 to v127"
-	errLiteral     fault = "the encoding does not take a literal here"
-	errLiteralWide fault = "a 64-bit constant does not fit a 32-bit literal"
-	errTwoLiterals fault = "there are two different literals"
-	errConstantBus fault = "too many scalar values are read"
-	errModifier    fault = "an operand has a modifier that the encoding does not take"
-	errAttribute   fault = "the instruction has an attribute that it does not take"
-	errControl     fault = "an SDWA, DPP or matrix control is out of range"
-	errOffset      fault = "the offset is out of range"
-	errCache       fault = "the chip lacks these cache bits"
-	errAddress     fault = "the chip lacks this addressing mode"
-	errMixedFiles  fault = "data and result must both be VGPRs or both be AGPRs"
-	errAtomicDst   fault = "a buffer atomic returns its result in its data registers"
-	errOverlap     fault = "the destination overlaps a source"
-	errPairHalf    fault = "half of a dual-issue pair cannot be encoded alone"
-	errPairBanks   fault = "the halves of a pair use the same register bank"
-
-	errTruncated fault = "the instruction is cut short"
-	errUnknown   fault = "unknown instruction"
-	errReserved  fault = "reserved or unsupported bits are set"
-	errOperand   fault = "an operand field has a reserved value"
+	errOp fault = iota + 1
+	errEncoding
+	errMissing
+	errExtra
+	errKind
+	errRegister
+	errSize
+	errAlignment
+	errNeedsVCC
+	errHalfRange
+	errLiteral
+	errLiteralWide
+	errTwoLiterals
+	errConstantBus
+	errModifier
+	errAttribute
+	errControl
+	errOffset
+	errCache
+	errAddress
+	errMixedFiles
+	errAtomicDst
+	errOverlap
+	errPairHalf
+	errPairBanks
+	errTruncated
+	errUnknown
+	errReserved
+	errOperand
 )
+
+var faultTexts = [...]string{
+	errOp:          "the chip lacks this instruction",
+	errEncoding:    "the chip lacks this encoding of the instruction",
+	errMissing:     "an operand is missing",
+	errExtra:       "there is an operand too many",
+	errKind:        "an operand is of a kind that the encoding does not take",
+	errRegister:    "the chip lacks a register that is named",
+	errSize:        "a register operand has the wrong size",
+	errAlignment:   "a register tuple is not aligned",
+	errNeedsVCC:    "the lane mask must be vcc in this encoding",
+	errHalfRange:   "a 16-bit operand of a 32-bit encoding must be in v0 to v127",
+	errLiteral:     "the encoding does not take a literal here",
+	errLiteralWide: "a 64-bit constant does not fit a 32-bit literal",
+	errTwoLiterals: "there are two different literals",
+	errConstantBus: "too many scalar values are read",
+	errModifier:    "an operand has a modifier that the encoding does not take",
+	errAttribute:   "the instruction has an attribute that it does not take",
+	errControl:     "an SDWA, DPP or matrix control is out of range",
+	errOffset:      "the offset is out of range",
+	errCache:       "the chip lacks these cache bits",
+	errAddress:     "the chip lacks this addressing mode",
+	errMixedFiles:  "data and result must both be VGPRs or both be AGPRs",
+	errAtomicDst:   "a buffer atomic returns its result in its data registers",
+	errOverlap:     "the destination overlaps a source",
+	errPairHalf:    "half of a dual-issue pair cannot be encoded alone",
+	errPairBanks:   "the halves of a pair use the same register bank",
+	errTruncated:   "the instruction is cut short",
+	errUnknown:     "unknown instruction",
+	errReserved:    "reserved or unsupported bits are set",
+	errOperand:     "an operand field has a reserved value",
+}

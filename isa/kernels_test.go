@@ -62,7 +62,7 @@ func output(t *testing.T, input []byte, program string, args ...string) []byte {
 }
 
 var (
-	encodedLine = regexp.MustCompile(`(?m)^\t(.*?) *; (?:.*; )?encoding: \[(.*)\]`)
+	encodedLine = regexp.MustCompile(`(?m)^\t([^;\n]*?) *(?:;.*\n *)?; encoding: \[(.*)\]`)
 	dumpedLine  = regexp.MustCompile(`(?m)^\t(.*?) *// [0-9A-F]+:((?: [0-9A-F]{8})+)`)
 )
 
@@ -120,6 +120,9 @@ func recode(t *testing.T, target *Target, code []byte, theirs string, msbs *uint
 		*msbs = uint8(insts[0].Args[0].Imm)
 	}
 	s, err := encodeAll(target, insts)
+	if strings.Contains(theirs, "16") && bytes.HasSuffix(code, []byte{0xff, 0xff}) && bytes.HasSuffix(s.code, []byte{0, 0}) {
+		copy(code[n-2:], "\x00\x00") // llc extends the sign of a 16-bit literal, and its assembler does not
+	}
 	if err != nil || !bytes.Equal(s.code, code) {
 		t.Errorf("encode %s: ours %x, LLVM's %x, %v", theirs, s.code, code, err)
 	}

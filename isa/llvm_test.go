@@ -147,6 +147,7 @@ func runMC(t *testing.T, c config, lines []string, flags ...string) []listing {
 var (
 	opSelText    = regexp.MustCompile(` op_sel:\[[01,]*\]`)
 	misplacedBar = regexp.MustCompile(`(, vcc(?:_lo)?)\|`)
+	wideLiteral  = regexp.MustCompile(`lit64\((\w+)\)`)
 	nullOffset   = regexp.MustCompile(`^(s_(?:buffer_)?load\S* \S+ \S+) null\b`)
 )
 
@@ -163,6 +164,9 @@ func sameText(ours, theirs string) bool {
 		for i, name := range inlineText {
 			theirs = strings.ReplaceAll(theirs, fmt.Sprintf("%#x", inlineF16[i]), name)
 		}
+	}
+	if !strings.Contains(ours, "lit64") {
+		theirs = wideLiteral.ReplaceAllString(theirs, "$1")
 	}
 	theirs = nullOffset.ReplaceAllString(theirs, "$1 0x0")
 	theirs = strings.Replace(theirs, "s_barrier_wait 0xffff", "s_barrier_wait -1", 1)
@@ -235,6 +239,9 @@ func checkDisassembly(t *testing.T, c config, all []sample) {
 		lines[i] = fmt.Sprintf("[% #x]", s.code)
 	}
 	for i, l := range runMC(t, c, lines, "-disassemble") {
+		if in := all[i].insts[0]; in.Enc == E64DPP16 && in.Op.Is(TiedDst) && in.Op.Info().Format != FormatVOP2 {
+			continue // the disassembler garbles the DPP controls of these
+		}
 		if !sameText(all[i].text, l.text) {
 			t.Errorf("text of %s: LLVM's is %s", all[i].text, l.text)
 		}

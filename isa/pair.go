@@ -78,15 +78,15 @@ func (t *Target) CanLeadPair(op Op, enc Encoding) bool {
 // A half holds the fields of one half of a pair.
 type half struct{ op, dst, src0, src1, src2, neg uint32 }
 
-func (e *encoder) pairHalf(in *Inst) (h half) {
-	if !e.begin(in) {
+func (e *encoder) pairHalf() (h half) {
+	in := e.in
+	if !e.begin() {
 		return h
 	}
 	code, ok := e.t.pairCode(in.Op, in.Enc)
 	e.require(ok, errEncoding)
 	e.require(in.Attrs == Attrs{Sel: in.Sel} && (in.Sel == 0 || in.Op == VBitop3B32), errAttribute)
 	s := &e.slots
-	*s = slots{}
 	for i := range e.info.Operands {
 		o, a := &e.info.Operands[i], &in.Args[i]
 		may, mods := MayVGPR, Lit
@@ -140,7 +140,7 @@ func (e *encoder) checkBanks(x, y *Inst) {
 		e.require((dstX.Reg^dstY.Reg)&1 != 0, errPairBanks)
 	}
 	portsX, portsY := pairPorts(x), pairPorts(y)
-	if e.t.Family >= GFX12 && x.Enc == VOPD && x.Op == VMovB32 && y.Op == VMovB32 {
+	if e.t.Family >= GFX12 && x.Op == VMovB32 && y.Op == VMovB32 {
 		return // the second move reads through the third port
 	}
 	for n, a := range portsX {
@@ -153,12 +153,17 @@ func (e *encoder) checkBanks(x, y *Inst) {
 	}
 }
 
-func (e *encoder) pair(x, y *Inst) {
+func (e *encoder) pair(y *Inst) {
+	x := e.in
 	e.require(x.Enc.IsPair() && x.Enc == y.Enc && e.t.CanLeadPair(x.Op, x.Enc) && e.t.canEndPair(y.Op, y.Enc), errEncoding)
-	if e.err != nil {
+	if e.err != 0 {
 		return
 	}
-	a, b := e.pairHalf(x), e.pairHalf(y)
+	a := e.pairHalf()
+	second := encoder{t: e.t, in: y, scalarInputs: e.scalarInputs}
+	b := second.pairHalf()
+	e.scalarInputs = second.scalarInputs
+	e.fail(second.err)
 	e.checkBanks(x, y)
 	if x.Enc == VOPD {
 		e.emit(0xc8000000 | a.op<<22 | b.op<<17 | a.src1<<9 | a.src0)
@@ -174,15 +179,15 @@ func (e *encoder) pair(x, y *Inst) {
 // CheckPair reports why two instructions cannot be the X and Y halves of a pair, or nil.
 // Both halves read their sources before either writes; whether that suits is for the caller to know.
 func (t *Target) CheckPair(x, y *Inst) error {
-	e := encoder{t: t}
-	e.pair(x, y)
-	return e.err
+	e := encoder{t: t, in: x}
+	e.pair(y)
+	return e.err.orNil()
 }
 
 // EncodePair checks a dual-issue pair and appends its bytes to dst.
 func (t *Target) EncodePair(dst []byte, x, y *Inst) ([]byte, error) {
-	e := encoder{t: t}
-	e.pair(x, y)
+	e := encoder{t: t, in: x}
+	e.pair(y)
 	return e.appendTo(dst)
 }
 
@@ -203,7 +208,8 @@ func (t *Target) DecodePair(code []byte, x, y *Inst) (n int, err error) {
 		return 0, errTruncated
 	}
 	enc := t.pairEncoding(binary.LittleEndian.Uint32(code))
-	d := decoder{t: t, code: code}
+	var decoded Inst
+	d := decoder{t: t, code: code, in: &decoded}
 	w0, w1 := d.word(), d.word()
 	var a, b half
 	switch enc {
@@ -217,17 +223,20 @@ func (t *Target) DecodePair(code []byte, x, y *Inst) (n int, err error) {
 	default:
 		return 0, errUnknown
 	}
-	d.pairHalf(x, enc, a)
-	d.pairHalf(y, enc, b)
-	if d.err != nil {
+	d.pairHalf(enc, a)
+	*x = decoded
+	d.pairHalf(enc, b)
+	*y = decoded
+	if d.err != 0 {
 		return 0, d.err
 	}
 	return 4 * d.next, nil
 }
 
-func (d *decoder) pairHalf(in *Inst, enc Encoding, h half) {
+func (d *decoder) pairHalf(enc Encoding, h half) {
+	in := d.in
 	*in = Inst{Op: d.t.pairOp(h.op, enc), Enc: enc}
-	d.in, d.info = in, in.Op.Info()
+	d.info = in.Op.Info()
 	if in.Op == 0 {
 		d.fail(errUnknown)
 	}

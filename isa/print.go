@@ -164,7 +164,7 @@ func (p *printer) constant(b text, a *Operand, o *OperandInfo) text {
 		value = uint64(word)
 	}
 	switch {
-	case wide && (a.Mods&Lit != 0 || value>>32 == 0):
+	case wide && (a.Mods&Lit != 0 || typ == F64 && value>>32 == 0):
 		return b.str("lit64(").hex(value).str(")")
 	case a.Mods&Lit != 0:
 		return b.str("lit(").hex(value).str(")")

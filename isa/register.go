@@ -72,13 +72,13 @@ func (t *Target) Alignment(r Reg, size int) int {
 }
 
 // checkTuple checks that all registers of a tuple exist, in one file, and that it is aligned.
-func (t *Target) checkTuple(r Reg, size int) error {
+func (t *Target) checkTuple(r Reg, size int) fault {
 	last := r + Reg(size) - 1
 	switch {
 	case !t.HasReg(r):
 		return errRegister
 	case size == 1 || r == Null || r.isReadOnly() && size == 2:
-		return nil
+		return 0
 	case !t.HasReg(last) || r.IsVGPR() != last.IsVGPR() || r.IsSGPR() != last.IsSGPR():
 		return errRegister
 	case r.IsScalar() && !r.IsSGPR() && (r < TTMP0 || last >= M0 || size == 3) && (size != 2 || r == M0):
@@ -86,7 +86,7 @@ func (t *Target) checkTuple(r Reg, size int) error {
 	case r.Index()&(t.Alignment(r, size)-1) != 0:
 		return errAlignment
 	}
-	return nil
+	return 0
 }
 
 func (r Reg) isReadOnly() bool { return r >= SrcFlatScratchBaseLo && r < V0 }
