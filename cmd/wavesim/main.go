@@ -1,0 +1,114 @@
+// Wavesim runs a kernel of an AMDGPU code object as a launch file says, and compares the results.
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+
+	"github.com/wavepipe/wavepipe/sim"
+)
+
+const usage = "usage: wavesim [flags] CODE_OBJECT launch.json"
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx, os.Args[1:], os.Stdout)
+	stop()
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "wavesim: error:", err)
+		os.Exit(1)
+	}
+}
+
+type command struct {
+	options sim.Options
+	stats   statsFormat
+	trace   bool
+	paths   []string
+}
+
+// parse takes flags before, between and after the paths.
+func (c *command) parse(args []string, out io.Writer) error {
+	flags := flag.NewFlagSet("wavesim", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.Var(&c.stats, "stats", "print statistics and estimated cycles; -stats=json prints them as JSON")
+	flags.BoolVar(&c.trace, "trace", false, "print every executed instruction")
+	flags.Uint64Var(&c.options.MaxInstructions, "max-instructions", 0, "instructions after which a work-group counts as endless (default 50000000)")
+	flags.IntVar(&c.options.WaveSize, "wave-size", 0, "32 or 64, for code without a kernel descriptor (default: the chip's)")
+	stack := flags.Uint("stack-size", 0, "bytes of scratch for each lane's stack, where its depth is unknown (default 16384)")
+	seed := flags.Uint("seed", 0, "picks the garbage in unwritten registers and memory")
+	for len(args) > 0 {
+		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
+			fmt.Fprintln(out, usage)
+			flags.SetOutput(out)
+			flags.PrintDefaults()
+			return err
+		} else if err != nil {
+			return fmt.Errorf("%w; -help lists the flags", err)
+		}
+		if args = flags.Args(); len(args) > 0 {
+			c.paths, args = append(c.paths, args[0]), args[1:]
+		}
+	}
+	c.options.StackSize, c.options.Seed, c.options.Timing = uint32(min(*stack, 1<<31)), uint32(*seed), c.stats != ""
+	if len(c.paths) != 2 {
+		return errors.New(usage)
+	}
+	return nil
+}
+
+func run(ctx context.Context, args []string, out io.Writer) error {
+	var c command
+	if err := c.parse(args, out); errors.Is(err, flag.ErrHelp) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	file, err := os.ReadFile(c.paths[0])
+	if err != nil {
+		return err
+	}
+	program, err := sim.Load(file)
+	if err != nil {
+		return fmt.Errorf("%s: %w", c.paths[0], err)
+	}
+	launch, err := sim.ReadLaunch(c.paths[1])
+	if err != nil {
+		return err
+	}
+	if c.trace {
+		c.options.Trace = out
+	}
+	result, err := program.Run(ctx, launch, c.options)
+	if err != nil {
+		return err
+	}
+	mismatch := launch.Check(result)
+	buffered := bufio.NewWriter(out)
+	c.stats.print(buffered, &result.Stats)
+	if mismatch == nil && c.stats != "json" {
+		fmt.Fprintf(buffered, "%s on %s: %s\n", launch.Kernel, program.Chip(), verdict(launch))
+	}
+	if err := buffered.Flush(); mismatch == nil {
+		return err
+	}
+	return mismatch
+}
+
+func verdict(launch *sim.Launch) string {
+	for _, a := range launch.Args {
+		if a.Expect != nil {
+			return "the results are as expected"
+		}
+	}
+	return "ran to its end; the launch file expects no results"
+}

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/wavepipe/wavepipe/sim"
+)
+
+// statsFormat is a flag that may stand alone or have a value.
+type statsFormat string
+
+func (f *statsFormat) String() string   { return string(*f) }
+func (f *statsFormat) IsBoolFlag() bool { return true }
+
+func (f *statsFormat) Set(value string) error {
+	switch value {
+	case "true", "text":
+		*f = "text"
+	case "json":
+		*f = "json"
+	case "false":
+		*f = ""
+	default:
+		return errors.New("it takes text or json")
+	}
+	return nil
+}
+
+// print leaves any error in the writer.
+func (f statsFormat) print(out *bufio.Writer, s *sim.Stats) {
+	switch f {
+	case "json":
+		encoder := json.NewEncoder(out)
+		encoder.SetIndent("", "  ")
+		_ = encoder.Encode(struct {
+			Version int `json:"version"`
+			*sim.Stats
+		}{1, s})
+	case "text":
+		printText(out, s)
+	}
+}
+
+func printText(out *bufio.Writer, s *sim.Stats) {
+	row := func(label, format string, args ...any) {
+		fmt.Fprintf(out, "%-17s%s\n", label, fmt.Sprintf(format, args...))
+	}
+	n, m, o, t := &s.Instructions, &s.Traffic, &s.Occupancy, s.Timing
+	row("launch", "%d work-groups, %d waves of %d lanes", s.Workgroups, s.Waves, s.WaveSize)
+	row("instructions", "%d: valu %d, trans %d, salu %d, vmem %d, smem %d, lds %d, branch %d, control %d",
+		n.Total, n.VALU, n.Trans, n.SALU, n.VMEM, n.SMEM, n.LDS, n.Branch, n.Control)
+	row("bytes read", "global %d, scalar %d, lds %d, scratch %d", m.GlobalRead, m.ScalarRead, m.LDSRead, m.ScratchRead)
+	row("bytes written", "global %d, lds %d, scratch %d", m.GlobalWrite, m.LDSWrite, m.ScratchWrite)
+	row("resources", "%d vgprs, %d sgprs, %d bytes of lds, %d of scratch a lane", o.VGPRs, o.SGPRs, o.LDSBytes, o.ScratchBytes)
+	row("occupancy", "%d waves a SIMD, limited by %s", o.WavesPerSIMD, o.LimitedBy)
+	row("estimated cycles", "%d on one compute unit", t.EstimatedCycles)
+	row("wave cycles", "issue %d; stalled on memory %d, dependencies %d, barriers %d",
+		t.IssueCycles, t.MemoryStalls, t.DependencyStalls, t.BarrierStalls)
+	label := "worst stalls"
+	for _, stall := range t.Stalls {
+		row(label, "%d cycles in %d runs of %s: %s", stall.Cycles, stall.Executed, stall.Place, stall.Instruction)
+		label = ""
+	}
+}

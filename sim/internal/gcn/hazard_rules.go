@@ -1,0 +1,236 @@
+package gcn
+
+import "github.com/wavepipe/wavepipe/isa"
+
+// chips is a set of generations, each named after one member. The rules name them directly, and share
+// nothing with the compiler's, so that a mistake in one table shows against the other.
+type chips uint16
+
+const (
+	gfx600 chips = 1 << iota
+	gfx700
+	gfx803
+	gfx900
+	gfx90a
+	gfx942
+	gfx950
+	gfx1030
+	gfx1100
+	gfx1150
+	gfx1200
+	gfx1250
+
+	gfx94x   = gfx942 | gfx950
+	gfx9     = gfx900 | gfx90a | gfx94x
+	gfx6To9  = gfx600 | gfx700 | gfx803 | gfx9
+	gfx11And = gfx1100 | gfx1150 | gfx1200 | gfx1250
+)
+
+func generationOf(t *isa.Target) chips {
+	switch t.Name {
+	case "gfx90a":
+		return gfx90a
+	case "gfx942":
+		return gfx942
+	case "gfx950":
+		return gfx950
+	case "gfx1150", "gfx1151", "gfx1152", "gfx1153":
+		return gfx1150
+	case "gfx1250", "gfx1251":
+		return gfx1250
+	}
+	return [...]chips{gfx600, gfx700, gfx803, gfx900, gfx1030, gfx1100, gfx1200}[t.Family-isa.GFX6]
+}
+
+// pairRule demands a gap between two instructions that have a register in common.
+type pairRule struct {
+	name          string
+	chips         chips
+	gap           int
+	clock         clock
+	regs          regRange
+	first, second func(*inst) []span
+	except        func(first, second *inst) bool
+	curedBy       func(*inst) bool
+	transGap      int // if not zero, this many trans instructions are a gap as well
+	fix           string
+}
+
+// clock is what a gap is measured in.
+type clock uint8
+
+const (
+	waitStates clock = iota
+	vectorInsts
+	realVectorInsts // v_nop does not count
+	scalarWrites
+)
+
+type regRange struct{ from, to isa.Reg }
+
+// firstHwreg starts the numbers that stand for hardware registers.
+const firstHwreg isa.Reg = 0xff00
+
+var (
+	scalarRegs = regRange{0, isa.XnackMaskHi + 1}
+	vectorRegs = regRange{isa.V0, firstHwreg}
+	allRegs    = regRange{0, firstHwreg}
+	vccRegs    = regRange{isa.VCC, isa.VCCHi + 1}
+	execRegs   = regRange{isa.Exec, isa.ExecHi + 1}
+	m0Reg      = regRange{isa.M0, isa.M0 + 1}
+	hwregs     = regRange{firstHwreg, firstHwreg + 64}
+
+	execSpan        = [...]span{{isa.Exec, 2}}
+	vccSpan         = [...]span{{isa.VCC, 2}}
+	scratchBaseSpan = [...]span{{102, 2}, {102, 1}, {103, 1}}
+)
+
+var pairRules = [...]pairRule{
+	{name: "valu-sgpr-smem", chips: gfx600, gap: 4, regs: scalarRegs, first: valuWrites, second: smemReads},
+	{name: "salu-sgpr-buffer-smem", chips: gfx600, gap: 4, regs: scalarRegs, first: saluWrites, second: bufferSMEMReads},
+	{name: "valu-sgpr-vmem", chips: gfx803 | gfx9, gap: 5, regs: scalarRegs, first: valuWrites, second: vmemReads},
+	{name: "valu-sgpr-lane-select", chips: gfx6To9, gap: 4, regs: scalarRegs, first: valuWrites, second: laneSelect},
+	{name: "valu-vcc-div-fmas", chips: gfx6To9, gap: 4, regs: vccRegs, first: valuWrites, second: divFmasReads},
+	{name: "valu-mask-zero-flag", chips: gfx9, gap: 5, regs: scalarRegs, first: valuWrites, second: zeroFlagReads},
+	{name: "valu-vgpr-dpp", chips: gfx803 | gfx9, gap: 2, regs: vectorRegs, first: valuWrites, second: dppReads},
+	{name: "valu-exec-dpp", chips: gfx803 | gfx9, gap: 5, regs: execRegs, first: valuWrites, second: dppExec},
+	{name: "wide-store-data", chips: gfx700 | gfx803 | gfx900 | gfx90a, gap: 1, regs: vectorRegs, first: wideStoreData, second: valuWrites},
+	{name: "wide-store-data", chips: gfx94x, gap: 2, regs: vectorRegs, first: wideStoreData, second: valuWrites},
+	{name: "setreg-getreg", chips: gfx6To9, gap: 2, regs: hwregs, first: setregWrites, second: getregReads},
+	{name: "setreg-setreg", chips: gfx600 | gfx700, gap: 1, regs: hwregs, first: setregWrites, second: setregWrites},
+	{name: "setreg-setreg", chips: gfx803 | gfx9, gap: 2, regs: hwregs, first: setregWrites, second: setregWrites},
+	{name: "m0-sendmsg", chips: gfx803 | gfx9, gap: 1, regs: m0Reg, first: saluWrites, second: messageReads},
+	{name: "m0-movrel-lds", chips: gfx9, gap: 1, regs: m0Reg, first: saluWrites, second: m0AddressReads},
+	{name: "dot-result", chips: gfx90a | gfx94x, gap: 3, regs: vectorRegs, first: dotWrites, second: valuReads, except: accumulates},
+	{name: "trans-result", chips: gfx94x, gap: 1, regs: vectorRegs, first: transWrites, second: plainVALUReads},
+	{name: "partial-write", chips: gfx94x, gap: 1, regs: vectorRegs, first: partialWrites, second: valuOperands},
+	{name: "valu-sgpr-valu", chips: gfx94x, gap: 2, regs: scalarRegs, first: valuWrites, second: valuReads},
+	{name: "valu-vgpr-readlane", chips: gfx94x, gap: 1, regs: vectorRegs, first: valuWrites, second: readlaneReads},
+	{name: "valu-exec-lane-access", chips: gfx94x, gap: 4, regs: execRegs, first: valuWrites, second: laneAccessExec},
+	{name: "valu-vgpr-permlane", chips: gfx950, gap: 2, regs: vectorRegs, first: valuWrites, second: permlaneReads},
+	{name: "cmpx-permlane", chips: gfx950, gap: 4, regs: execRegs, first: cmpxWrites, second: permlaneExec},
+
+	{name: "trans-use", chips: gfx1100, gap: 6, transGap: 2, clock: vectorInsts, regs: vectorRegs,
+		first: transWrites, second: valuReads, curedBy: drainsVALU, fix: "va_vdst(0)"},
+	{name: "cmpx-permlane", chips: gfx11And, gap: 1, clock: realVectorInsts, regs: execRegs,
+		first: cmpxWrites, second: permlaneExec, fix: "a vector instruction other than v_nop"},
+	{name: "trans-result", chips: gfx1250, gap: 1, clock: vectorInsts, regs: allRegs,
+		first: transWrites, second: plainVALUReads, fix: "a v_nop"},
+	{name: "trans-source", chips: gfx1250, gap: 1, clock: vectorInsts, regs: allRegs,
+		first: transReads, second: plainVALUWrites, fix: "a v_nop"},
+	{name: "flat-scratch-base", chips: gfx1250, gap: 10, clock: scalarWrites, regs: regRange{102, 104},
+		first: aluWrites, second: scratchBaseReads, curedBy: drainsScalarWrites, fix: "sa_sdst(0) and va_sdst(0)"},
+}
+
+func when(condition bool, regs []span) []span {
+	if condition {
+		return regs
+	}
+	return nil
+}
+
+func (in *inst) plainVALU() bool { return in.is(isa.VALU) && !in.is(isa.Trans) }
+func (in *inst) dpp() bool       { return in.Enc >= isa.DPP16 && in.Enc <= isa.E64DPP8 }
+func (in *inst) readsLane() bool { return in.Op == isa.VReadlaneB32 || in.Op == isa.VReadfirstlaneB32 }
+func (in *inst) setreg() bool    { return in.Op == isa.SSetregB32 || in.Op == isa.SSetregImm32B32 }
+
+func (in *inst) permlane() bool {
+	switch in.Op {
+	case isa.VPermlane16B32, isa.VPermlanex16B32, isa.VPermlane16VarB32, isa.VPermlanex16VarB32, isa.VPermlane64B32,
+		isa.VPermlane16SwapB32, isa.VPermlane32SwapB32, isa.VPermlaneBcastB32, isa.VPermlaneUpB32,
+		isa.VPermlaneDownB32, isa.VPermlaneXorB32, isa.VPermlaneIdxGenB32:
+		return true
+	}
+	return false
+}
+
+func valuWrites(in *inst) []span      { return when(in.is(isa.VALU), in.writes) }
+func valuReads(in *inst) []span       { return when(in.is(isa.VALU), in.reads) }
+func valuOperands(in *inst) []span    { return when(in.is(isa.VALU), in.args[:]) }
+func saluWrites(in *inst) []span      { return when(in.is(isa.SALU), in.writes) }
+func aluWrites(in *inst) []span       { return when(in.is(isa.SALU|isa.VALU), in.writes) }
+func smemReads(in *inst) []span       { return when(in.is(isa.SMEM), in.reads) }
+func bufferSMEMReads(in *inst) []span { return when(in.is(isa.Buffer), smemReads(in)) }
+func vmemReads(in *inst) []span       { return when(in.is(isa.VMEM), in.reads) }
+func divFmasReads(in *inst) []span    { return when(in.is(isa.ReadsVCC), valuReads(in)) }
+func dppReads(in *inst) []span        { return when(in.dpp(), in.reads) }
+func dppExec(in *inst) []span         { return when(in.dpp(), execSpan[:]) }
+func setregWrites(in *inst) []span    { return when(in.setreg(), in.hwreg[:]) }
+func getregReads(in *inst) []span     { return when(in.Op == isa.SGetregB32, in.hwreg[:]) }
+func dotWrites(in *inst) []span       { return when(in.is(isa.Dot), in.writes) }
+func transWrites(in *inst) []span     { return when(in.is(isa.Trans), in.writes) }
+func transReads(in *inst) []span      { return when(in.is(isa.Trans), in.reads) }
+func plainVALUReads(in *inst) []span  { return when(in.plainVALU(), in.reads) }
+func plainVALUWrites(in *inst) []span { return when(in.plainVALU(), in.writes) }
+func readlaneReads(in *inst) []span   { return when(in.readsLane(), in.reads) }
+func permlaneReads(in *inst) []span   { return when(in.permlane(), in.reads) }
+func permlaneExec(in *inst) []span    { return when(in.permlane(), execSpan[:]) }
+func cmpxWrites(in *inst) []span      { return when(in.is(isa.Compare), valuWrites(in)) }
+
+func laneSelect(in *inst) []span {
+	return when(in.Op == isa.VReadlaneB32 || in.Op == isa.VWritelaneB32, in.args[2:3])
+}
+
+func laneAccessExec(in *inst) []span {
+	return when(in.readsLane() || in.Op == isa.VWritelaneB32, execSpan[:])
+}
+
+func messageReads(in *inst) []span {
+	return when(in.Op == isa.SSendmsg || in.Op == isa.SSendmsghalt || in.Op == isa.STtracedata, in.reads)
+}
+
+func m0AddressReads(in *inst) []span {
+	addsLane := in.Op == isa.DsLoadAddtidB32 || in.Op == isa.DsStoreAddtidB32
+	return when(in.relative() != 0 || in.fillsLDS() || addsLane, in.reads)
+}
+
+func zeroFlagReads(in *inst) []span {
+	for _, s := range valuReads(in) {
+		switch s.reg {
+		case isa.VCCZ:
+			return vccSpan[:]
+		case isa.ExecZ:
+			return execSpan[:]
+		}
+	}
+	return nil
+}
+
+func scratchBaseReads(in *inst) []span {
+	for _, s := range in.reads {
+		switch s {
+		case span{isa.SrcFlatScratchBaseLo, 2}:
+			return scratchBaseSpan[:1]
+		case span{isa.SrcFlatScratchBaseLo, 1}:
+			return scratchBaseSpan[1:2]
+		case span{isa.SrcFlatScratchBaseHi, 1}:
+			return scratchBaseSpan[2:]
+		}
+	}
+	return nil
+}
+
+func wideStoreData(in *inst) []span {
+	if !in.is(isa.VMEM) || !in.is(isa.Store) {
+		return nil
+	}
+	data, offset := in.fieldSpan(isa.FieldData), in.field(isa.FieldSOffset)
+	return when(len(data) > 0 && data[0].n > 2 && (offset == nil || offset.Kind != isa.Register), data)
+}
+
+func partialWrites(in *inst) []span {
+	return when(in.dst.sel != isa.Dword || in.Args[0].Mods&isa.Hi != 0 || in.is(isa.SelectsDstByte) && in.Sel != 0, valuWrites(in))
+}
+
+// accumulates reports whether a dot product takes the result of one like it as its addend alone.
+func accumulates(first, second *inst) bool {
+	_, factor := overlap(first.writes, second.args[1:3], vectorRegs)
+	return first.Op == second.Op && !factor
+}
+
+func (in *inst) waitsFor(field isa.DepctrField) bool {
+	return in.Op == isa.SWaitcntDepctr && isa.Depctr(in.Args[0].Imm).Get(field) == 0
+}
+
+func drainsVALU(in *inst) bool         { return in.is(isa.VMEM|isa.LDS) || in.waitsFor(isa.VaVdst) }
+func drainsScalarWrites(in *inst) bool { return in.waitsFor(isa.SaSdst) && in.waitsFor(isa.VaSdst) }

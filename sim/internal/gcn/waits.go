@@ -1,0 +1,279 @@
+package gcn
+
+import "github.com/wavepipe/wavepipe/isa"
+
+// Each counter numbers its operations from one. A register remembers the number of the operation that it
+// waits for, and a wait moves the counter's mark of finished operations forward.
+
+const (
+	trackedCounters = isa.XCount + 1
+	ringSize        = 64 // more than any wait can leave outstanding
+)
+
+type counter struct {
+	issued, done uint32
+	unordered    uint32 // the latest operation that may finish out of turn; until it is done only a wait for zero helps
+	finish       [ringSize]uint64
+}
+
+func (c *counter) busy() bool { return c.done < c.issued }
+
+// pendingReg holds, for each counter, the operation that will write the register or, for expcnt and xcnt, read it.
+type pendingReg struct {
+	busy    bool
+	inOrder bool // the load writes its result in turn with other vector loads
+	number  [trackedCounters]uint32
+	writer  *inst
+	reader  *inst
+}
+
+type ldsFill struct {
+	from, to, number uint32
+	by               *inst
+}
+
+type counters struct {
+	counter      [trackedCounters]counter
+	translation  [ringSize]uint32 // for each recent load, its number on xcnt
+	scalarGroup  bool             // what xcnt counts now is SMEM
+	lastStore    uint32           // on xcnt
+	scratchStore uint32           // on the counter of stores
+	scalarLoad   uint32           // on its counter
+	staleVCCZ    bool
+	fills        []ldsFill
+}
+
+func (r *run) counterName(c isa.Counter) string {
+	if r.Has(isa.SplitCounters) {
+		return [...]string{"loadcnt", "expcnt", "dscnt", "storecnt", "kmcnt", "xcnt"}[c]
+	}
+	return [...]string{"vmcnt", "expcnt", "lgkmcnt", "vscnt"}[c]
+}
+
+func (r *run) storeCounter() isa.Counter {
+	if r.Family >= isa.GFX10 {
+		return isa.StoreCnt
+	}
+	return isa.LoadCnt
+}
+
+func (r *run) scalarCounter() isa.Counter {
+	if r.Has(isa.SplitCounters) {
+		return isa.KMCnt
+	}
+	return isa.DSCnt
+}
+
+func holdsSources(c isa.Counter) bool { return c == isa.ExpCnt || c == isa.XCount }
+
+// count starts an operation on a counter, and makes registers wait for it.
+func (w *wave) count(id isa.Counter, ordered bool, regs []span) {
+	c := &w.counter[id]
+	c.issued++
+	if !ordered {
+		c.unordered = c.issued
+	}
+	c.finish[c.issued%ringSize] = c.finish[(c.issued-1)%ringSize]
+	if !holdsSources(id) {
+		c.finish[c.issued%ringSize] = max(c.finish[c.issued%ringSize], w.clock+uint64(w.in.latency))
+	}
+	w.attach(id, regs)
+}
+
+func (w *wave) attach(id isa.Counter, regs []span) {
+	for _, s := range regs {
+		for reg := s.reg; reg < s.end(); reg++ {
+			p := &w.pending[reg]
+			p.busy, p.number[id] = true, w.counter[id].issued
+			if holdsSources(id) {
+				p.reader = w.in
+			} else {
+				p.writer, p.inOrder = w.in, w.writesInOrder(w.in)
+			}
+		}
+	}
+}
+
+func (r *run) writesInOrder(in *inst) bool {
+	return in.is(isa.VMEM) && !in.is(isa.Flat) && r.Family < isa.GFX12
+}
+
+// countScalar counts a scalar memory operation or a message.
+func (w *wave) countScalar(in *inst) {
+	w.count(w.scalarCounter(), false, in.writes)
+	if !in.is(isa.SMEM) {
+		return
+	}
+	w.scalarLoad, w.staleVCCZ = w.counter[w.scalarCounter()].issued, w.generation&(gfx600|gfx700) != 0
+	if w.generation == gfx1250 {
+		w.count(isa.XCount, false, in.reads)
+	}
+}
+
+// countVector counts a vector memory operation that has reached these spaces.
+func (w *wave) countVector(in *inst, reached spaces) {
+	id, stores := isa.LoadCnt, in.is(isa.Store) && !in.fillsLDS()
+	if stores && len(in.writes) == 0 {
+		id = w.storeCounter()
+	}
+	// Chips without global instructions use flat ones for global memory, and count them as they behave.
+	twoCounters := in.is(isa.Flat) && (w.Family >= isa.GFX9 || reached&inLDS != 0)
+	ordered := !twoCounters || w.Family >= isa.GFX10
+	w.count(id, ordered, in.writes)
+	if twoCounters {
+		w.count(isa.DSCnt, ordered, in.writes)
+	}
+	if stores && reached&inScratch != 0 && id == w.storeCounter() {
+		w.scratchStore = w.counter[id].issued
+	}
+	switch {
+	case w.generation == gfx600 && stores:
+		w.count(isa.ExpCnt, true, in.fieldSpan(isa.FieldData))
+	case w.generation == gfx1250:
+		w.count(isa.XCount, true, in.reads)
+		w.attach(isa.XCount, execSpan[:])
+		if x := w.counter[isa.XCount].issued; id == isa.LoadCnt {
+			w.translation[w.counter[id].issued%ringSize] = x
+		} else {
+			w.lastStore = x
+		}
+	}
+}
+
+// wait waits until at most n operations of a counter are outstanding.
+func (w *wave) wait(id isa.Counter, n int) {
+	c, x := &w.counter[id], &w.counter[isa.XCount]
+	limit := w.CounterMax(id)
+	if n &= limit; n == limit || uint32(n) >= c.issued-c.done || n > 0 && c.unordered > c.done {
+		return
+	}
+	c.done = c.issued - uint32(n)
+	w.stallUntil(c.finish[c.done%ringSize], &w.timing.MemoryStalls)
+	switch {
+	case id == isa.KMCnt && w.scalarGroup:
+		w.drainTranslations()
+	case id == isa.LoadCnt && w.lastStore <= x.done:
+		x.done = max(x.done, w.translation[c.done%ringSize])
+	}
+}
+
+func (w *wave) drainTranslations() { w.counter[isa.XCount].done = w.counter[isa.XCount].issued }
+
+func (w *wave) checkWaits(in *inst) {
+	if w.generation == gfx1250 && in.is(isa.SMEM|isa.VMEM) && w.scalarGroup != in.is(isa.SMEM) {
+		w.scalarGroup = !w.scalarGroup
+		w.drainTranslations()
+	}
+	for _, s := range in.reads {
+		for reg := s.reg; reg < s.end(); reg++ {
+			if w.pending[reg].busy {
+				w.checkPending(in, reg, false)
+			}
+		}
+	}
+	for _, s := range in.writes {
+		for reg := s.reg; reg < s.end(); reg++ {
+			if w.pending[reg].busy {
+				w.checkPending(in, reg, true)
+			}
+		}
+		if s.reg <= isa.VCCHi && s.end() > isa.VCC && w.Family < isa.GFX10 {
+			w.staleVCCZ = s.n < 2 || w.generation&(gfx600|gfx700) != 0 && w.scalarLoad > w.counter[isa.DSCnt].done
+		}
+	}
+}
+
+func (w *wave) checkPending(in *inst, reg isa.Reg, write bool) {
+	p := &w.pending[reg]
+	p.busy = false
+	for id := range trackedCounters {
+		if p.number[id] <= w.counter[id].done {
+			continue
+		}
+		p.busy = true
+		switch {
+		case holdsSources(id) && (!write || id == isa.XCount && in.is(isa.VMEM)):
+		case holdsSources(id):
+			w.failOn(reg, "wait-"+w.counterName(id), "is overwritten while %s may still read it", w.cite(p.reader))
+		case !write:
+			w.failOn(reg, "wait-"+w.counterName(id), "is read before %s was waited for", w.cite(p.writer))
+		case !p.inOrder || !w.writesInOrder(in):
+			w.failOn(reg, "wait-"+w.counterName(id), "is overwritten before %s was waited for", w.cite(p.writer))
+		}
+	}
+}
+
+// checkReturn makes sure that whoever gets the registers next finds no load in flight.
+func (w *wave) checkReturn() {
+	for reg := range w.pending {
+		if w.pending[reg].busy {
+			w.checkPending(w.in, isa.Reg(reg), false)
+		}
+	}
+}
+
+// checkFills makes sure that LDS is not accessed while a load into it is in flight.
+func (w *wave) checkFills(from, to uint32) {
+	for len(w.fills) > 0 && w.fills[0].number <= w.counter[isa.LoadCnt].done {
+		w.fills = w.fills[1:]
+	}
+	for _, f := range w.fills {
+		if from < f.to && f.from < to {
+			w.fail("wait-"+w.counterName(isa.LoadCnt), "LDS byte %d is accessed before %s was waited for", max(from, f.from), w.cite(f.by))
+		}
+	}
+}
+
+func (r *run) waitAction(in *inst) action {
+	n := int(in.imm())
+	one := func(id isa.Counter) action {
+		register := in.field(isa.FieldDst)
+		return func(w *wave, _ *inst) {
+			if register != nil {
+				w.wait(id, n+int(w.scalar(register)))
+			} else {
+				w.wait(id, n)
+			}
+		}
+	}
+	withDS := func(id isa.Counter) action {
+		return func(w *wave, _ *inst) {
+			w.wait(id, n>>8)
+			w.wait(isa.DSCnt, n)
+		}
+	}
+	switch in.Op {
+	case isa.SWaitcnt:
+		counts := r.UnpackWaitcnt(in.imm())
+		return func(w *wave, _ *inst) {
+			w.wait(isa.LoadCnt, counts.VM)
+			w.wait(isa.ExpCnt, counts.Exp)
+			w.wait(isa.DSCnt, counts.LGKM)
+		}
+	case isa.SWaitIdle:
+		return func(w *wave, _ *inst) {
+			for id := range trackedCounters {
+				w.wait(id, 0)
+			}
+		}
+	case isa.SWaitcntVmcnt, isa.SWaitLoadcnt:
+		return one(isa.LoadCnt)
+	case isa.SWaitcntVscnt, isa.SWaitStorecnt:
+		return one(isa.StoreCnt)
+	case isa.SWaitcntLgkmcnt, isa.SWaitDscnt:
+		return one(isa.DSCnt)
+	case isa.SWaitcntExpcnt, isa.SWaitExpcnt:
+		return one(isa.ExpCnt)
+	case isa.SWaitKmcnt:
+		return one(isa.KMCnt)
+	case isa.SWaitXcnt:
+		return one(isa.XCount)
+	case isa.SWaitLoadcntDscnt:
+		return withDS(isa.LoadCnt)
+	case isa.SWaitStorecntDscnt:
+		return withDS(isa.StoreCnt)
+	case isa.SWaitSamplecnt, isa.SWaitBvhcnt, isa.SWaitAsynccnt, isa.SWaitTensorcnt:
+		return doNothing // no instruction that can be executed counts on these
+	}
+	return nil
+}
