@@ -55,6 +55,11 @@ type Chip struct {
 	CounterBits  [NumCounters]uint8 // zero for a counter that the chip lacks
 	ScratchRsrc3 uint32             // last word of a wave64 scratch descriptor outside HSA
 
+	MaxWaveScratch  int // bytes of private memory for one wave
+	InstCacheLine   int // bytes
+	PrefetchLines   int // that the chip may fetch beyond the last instruction
+	MaxInstPrefetch int // largest value of the descriptor's prefetch field
+
 	profile profile
 }
 
@@ -160,12 +165,12 @@ func gfx6() Chip {
 		MaxWaves: 10, LDSBytes: 32 << 10, LDSGranule: 256, MaxUserSGPRs: 16, MaxNop: 8, ConstantBus: 1,
 		Offsets:      Offsets{SMEM: unsignedBits(10), SMEMBuffer: unsignedBits(10), Buffer: unsignedBits(12)},
 		CounterBits:  [NumCounters]uint8{LoadCnt: 4, ExpCnt: 3, DSCnt: 4},
-		ScratchRsrc3: 0xe8f000,
-		profile:      profile600,
+		ScratchRsrc3: 0xe8f000, MaxWaveScratch: 1024 * (1<<13 - 1), InstCacheLine: 64,
+		profile: profile600,
 	}
 	c.Features.add(Addr64, PrivateRangeChecked, SMEMDwordOffsets, LDSNeedsM0, DSOffsetNeedsPositiveBase, GDS,
 		SGPRsLimitOccupancy, Wave64, CUMode, IEEEMode, ZeroesHigh16, FractBug, TrigNeedsFract, DivScaleFlagBug,
-		VMEMWritesInOrder, StoreHoldsData, VCCZBug)
+		VMEMWritesInOrder, StoreHoldsData, VCCZBug, SMEMReadHazard)
 	return c
 }
 
@@ -174,7 +179,7 @@ func gfx7() Chip {
 	c.profile = profile700
 	c.Family, c.LDSBytes, c.LDSGranule = GFX7, 64<<10, 512
 	c.Offsets.SMEM, c.Offsets.SMEMBuffer = unsignedBits(31), unsignedBits(31)
-	c.Features.remove(DSOffsetNeedsPositiveBase, FractBug, DivScaleFlagBug, StoreHoldsData)
+	c.Features.remove(DSOffsetNeedsPositiveBase, FractBug, DivScaleFlagBug, StoreHoldsData, SMEMReadHazard)
 	c.Features.add(FlatAddressing, SMEMLiteralOffset, UnalignedBufferAccess, CacheInvVol)
 	return c
 }
@@ -185,7 +190,7 @@ func gfx8() Chip {
 	c.Family, c.SGPRs, c.ScratchRsrc3 = GFX8, 102, 0xe80000
 	c.Offsets.SMEM, c.Offsets.SMEMBuffer = unsignedBits(20), unsignedBits(20)
 	c.Features.remove(Addr64, SMEMDwordOffsets, SMEMLiteralOffset, VCCZBug)
-	c.Features.add(FlatForGlobal, Inv2Pi, Insts16Bit, IntClamp, HasSDWA, HasDPP, DPPBroadcasts)
+	c.Features.add(FlatForGlobal, Inv2Pi, Insts16Bit, IntClamp, HasSDWA, HasDPP, DPPBroadcasts, VMEMReadHazard)
 	return c
 }
 
@@ -226,7 +231,7 @@ func gfx908() Chip {
 
 func gfx90a() Chip {
 	c := gfx908()
-	c.profile = profile90a
+	c.profile, c.PrefetchLines = profile90a, 16
 	c.VGPRFile, c.VGPRGranule, c.VGPRUnit, c.MaxWaves, c.MaxNop = 512, 8, 8, 8, 16
 	c.Features.remove(HalfRate64, GDS)
 	c.Features.add(UnifiedVGPRFile, AlignedVGPRs, PackedWorkItemIDs, KernargPreload, DPP64, FullRate64,
@@ -238,7 +243,7 @@ func gfx942() Chip {
 	c := gfx90a()
 	c.profile = profile942
 	c.Features.remove(CacheInvVol)
-	c.Features.add(ArchitectedFlatScratch, ScratchSVS, ScratchST, CacheSCBits)
+	c.Features.add(ArchitectedFlatScratch, ScratchSVS, ScratchST, CacheSCBits, ForwardingHazards)
 	return c
 }
 
@@ -246,19 +251,20 @@ func gfx950() Chip {
 	c := gfx942()
 	c.profile = profile950
 	c.LDSBytes, c.LDSGranule = 160<<10, 1280
-	c.Features.add(OCPFP8)
+	c.Features.add(OCPFP8, SlowerMFMAResults)
 	return c
 }
 
 func gfx103() Chip {
 	c := gfx9()
-	c.profile = profile1030
+	c.profile, c.PrefetchLines = profile1030, 3
 	c.Family, c.SGPRs, c.ScratchRsrc3 = GFX10, 106, 0x31e16000
 	c.VGPRFile, c.VGPRGranule, c.VGPRUnit, c.MaxWaves = 1024, 16, 8, 16
 	c.ConstantBus, c.MaxNop, c.MaxClause = 2, 16, 63
 	c.CounterBits[DSCnt], c.CounterBits[StoreCnt] = 6, 6
 	c.Offsets.Flat, c.Offsets.Global, c.Offsets.Scratch = unsignedBits(11), signedBits(12), signedBits(12)
-	c.Features.remove(SGPRsLimitOccupancy, Wave64, CUMode, XnackSupport, Xnack, ZeroesHigh16, DPPBroadcasts, CacheInvVol)
+	c.Features.remove(SGPRsLimitOccupancy, Wave64, CUMode, XnackSupport, Xnack, ZeroesHigh16, DPPBroadcasts, CacheInvVol,
+		VMEMReadHazard)
 	c.Features.add(Wave32, WGPs, NullReg, ScratchST, NegativeUnalignedScratchBug, FlatScratchBySetreg, VOP3Literal,
 		HasDPP8, DPPRowShare, NoSDstCmpx, VSCnt, FlatCountsInOrder, BackOffBarrier, HardClauses, NoDataDepHazard,
 		CacheGL0GL1, CacheDLC, CoherentLoadNeedsDLC)
@@ -268,11 +274,13 @@ func gfx103() Chip {
 func gfx11() Chip {
 	c := gfx103()
 	c.profile = profile1100
+	c.MaxWaveScratch, c.InstCacheLine, c.MaxInstPrefetch = 256*(1<<15-1), 128, 63
 	c.Family, c.MaxClause, c.ScratchRsrc3 = GFX11, 32, 0x31e16000
 	c.Offsets.Flat, c.Offsets.Global, c.Offsets.Scratch = unsignedBits(12), signedBits(13), signedBits(13)
 	c.Features.remove(FlatScratchBySetreg, NegativeUnalignedScratchBug, LoadToLDS, HasSDWA, SDWAScalar, CoherentLoadNeedsDLC)
 	c.Features.add(ArchitectedFlatScratch, ScratchSVS, ScratchSVSSwizzleBug, PackedWorkItemIDs, True16, RealTrue16,
-		HasVOPD, WMMAReplicatedInputs, DelayALU, DeallocVGPRs, DeallocNeedsNop)
+		HasVOPD, WMMAReplicatedInputs, DelayALU, DeallocVGPRs, DeallocNeedsNop, StoreClauses,
+		TransUseHazard, PartialForwardingHazard, MaskWriteHazard, CmpxPermlaneHazard)
 	return c
 }
 
@@ -285,6 +293,7 @@ func gfx11Large() Chip {
 func gfx115() Chip {
 	c := gfx11()
 	c.profile = profile1150
+	c.Features.remove(TransUseHazard)
 	c.Features.add(SALUFloat, DPPSrc1SGPR)
 	return c
 }
@@ -298,13 +307,15 @@ func gfx1151() Chip {
 func gfx12() Chip {
 	c := gfx11Large()
 	c.profile = profile1200
+	c.MaxWaveScratch, c.MaxInstPrefetch = 256*(1<<18-1), 255
 	c.Family = GFX12
 	c.CounterBits = [NumCounters]uint8{LoadCnt: 6, StoreCnt: 6, DSCnt: 6, KMCnt: 5, ExpCnt: 3}
 	wide := signedBits(24)
 	c.Offsets = Offsets{wide, unsignedBits(23), wide, wide, wide, unsignedBits(23)}
-	c.Features.remove(GDS, IEEEMode, RealTrue16, ScratchSVSSwizzleBug, WMMAReplicatedInputs, VMEMWritesInOrder, CacheGL0GL1, CacheDLC)
+	c.Features.remove(GDS, IEEEMode, RealTrue16, ScratchSVSSwizzleBug, WMMAReplicatedInputs, VMEMWritesInOrder, CacheGL0GL1, CacheDLC,
+		TransUseHazard, PartialForwardingHazard, MaskWriteHazard)
 	c.Features.add(SALUFloat, DPPSrc1SGPR, SignedScratchBase, RestrictedSOffset, GroupIDsInTTMP, OCPFP8,
-		SplitCounters, SplitBarriers, ScopedCache)
+		SplitCounters, SplitBarriers, ScopedCache, WaitsBeforeSystemStores, SGPRReadHazard)
 	return c
 }
 
@@ -314,9 +325,10 @@ func gfx1250() Chip {
 	c.VGPRs, c.VGPRFile, c.VGPRGranule, c.VGPRUnit = 1024, 1024, 16, 16
 	c.LDSBytes, c.LDSGranule, c.MaxUserSGPRs, c.MaxClause = 320<<10, 2048, 32, 63
 	c.CounterBits[ExpCnt], c.CounterBits[XCount], c.CounterBits[AsyncCnt], c.CounterBits[TensorCnt] = 0, 6, 6, 6
-	c.Features.remove(WGPs, DeallocNeedsNop)
+	c.Features.remove(WGPs, DeallocNeedsNop, WaitsBeforeSystemStores, SGPRReadHazard)
 	c.Features.add(CUMode, FlatSAddr, ScaleOffset, GloballyAddressableScratch, WideBufferRecords, Clusters,
 		KernargPreload, AlignedVGPRs, VGPRMSB, XnackSupport, Xnack, SramEccSupport, SramEcc, Literal64, DPP64,
-		HasVOPD3, WMMAReuse, PackedF32ScalarLow, XCnt, NonVolatileBit, ReleaseNeedsWriteback)
+		HasVOPD3, WMMAReuse, PackedF32ScalarLow, XCnt, NonVolatileBit, ReleaseNeedsWriteback,
+		CoexecutionHazards, ScratchBaseHazard)
 	return c
 }

@@ -108,6 +108,18 @@ const (
 	DeallocNeedsNop
 	HardClauses
 	NoDataDepHazard
+	SMEMReadHazard
+	VMEMReadHazard
+	ForwardingHazards
+	SlowerMFMAResults
+	TransUseHazard
+	PartialForwardingHazard
+	MaskWriteHazard
+	CmpxPermlaneHazard
+	SGPRReadHazard
+	CoexecutionHazards
+	ScratchBaseHazard
+	StoreClauses
 	CacheInvVol
 	CacheGL0GL1
 	CacheDLC
@@ -115,6 +127,7 @@ const (
 	CacheL2Writeback
 	CacheSCBits
 	ScopedCache
+	WaitsBeforeSystemStores
 	NonVolatileBit
 	ReleaseNeedsWriteback
 
@@ -231,6 +244,18 @@ var featureRows = [NumFeatures]struct{ name, doc string }{
 	DeallocNeedsNop:             {"dealloc-needs-nop", "s_nop must precede the release of VGPRs"},
 	HardClauses:                 {"hard-clauses", "s_clause groups memory instructions"},
 	NoDataDepHazard:             {"no-data-dep-hazard", "the hardware keeps the wait states of gfx6 to gfx9 itself"},
+	SMEMReadHazard:              {"smem-read-hazard", "a scalar load needs wait states after its SGPRs are written"},
+	VMEMReadHazard:              {"vmem-read-hazard", "vector memory, messages and s_setreg need wait states after their scalar inputs are written"},
+	ForwardingHazards:           {"forwarding-hazards", "many vector results need a wait state before their use, and narrow MFMAs take half the passes"},
+	SlowerMFMAResults:           {"slower-mfma-results", "an MFMA's result takes a wait state more"},
+	TransUseHazard:              {"valu-trans-use-hazard", "a recent transcendental result must be waited for"},
+	PartialForwardingHazard:     {"partial-forwarding-hazard", "in wave64, results from both sides of a change of exec must be waited for"},
+	MaskWriteHazard:             {"mask-write-hazard", "in wave64, a write to an SGPR that was read as a lane mask must be waited for"},
+	CmpxPermlaneHazard:          {"vcmpx-permlane-hazard", "a vector instruction must separate v_cmpx from v_permlane"},
+	SGPRReadHazard:              {"sgpr-read-hazard", "a write to an SGPR pair that a vector instruction has read must be waited for"},
+	CoexecutionHazards:          {"coexecution-hazards", "transcendental and WMMA instructions run beside later vector ones, unguarded"},
+	ScratchBaseHazard:           {"scratch-base-hazard", "a write to s102 or s103 must be waited for before the flat scratch base is read"},
+	StoreClauses:                {"store-clauses", "stores and atomics gain from s_clause too"},
 	CacheInvVol:                 {"cache-inv-vol", "buffer_wbinvl1_vol invalidates the vector cache"},
 	CacheGL0GL1:                 {"cache-gl0-gl1", "there are two levels of vector cache below L2, with an invalidation each"},
 	CacheDLC:                    {"cache-dlc", "memory instructions have the dlc bit"},
@@ -238,6 +263,7 @@ var featureRows = [NumFeatures]struct{ name, doc string }{
 	CacheL2Writeback:            {"cache-l2-writeback", "system scope needs L2 written back and invalidated"},
 	CacheSCBits:                 {"cache-sc-bits", "the cache bits are sc0, sc1 and nt"},
 	ScopedCache:                 {"scoped-cache", "memory instructions have a temporal hint and a scope"},
+	WaitsBeforeSystemStores:     {"waits-before-system-scope-stores", "earlier accesses must finish before a plain store at system scope"},
 	NonVolatileBit:              {"non-volatile-bit", "memory instructions have the nv bit"},
 	ReleaseNeedsWriteback:       {"release-needs-writeback", "a release at device scope needs global_wb"},
 }

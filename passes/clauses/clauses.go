@@ -1,0 +1,72 @@
+// Package clauses groups adjacent memory instructions with s_clause, so that no other wave
+// comes between accesses that are likely to share cache lines.
+package clauses
+
+import (
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/flow"
+	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/pipeline/analysis"
+)
+
+// Module offers form-clauses. It follows the passes that add waits, none of which may stand in a clause.
+var Module = pipeline.Offer(&pipeline.Pass{
+	Name:      "form-clauses",
+	Doc:       "put s_clause before runs of like memory instructions on one base address",
+	Needs:     mir.HazardsFixed,
+	Optional:  true,
+	Preserves: analysis.Graphs,
+	Machine: func(c *pipeline.Context, f *mir.Func) error {
+		if !f.Target.Has(isa.HardClauses) {
+			c.Unchanged()
+			return nil
+		}
+		out := pipeline.Scratch[flow.Rewriter](c)
+		for _, b := range f.Layout {
+			out.Begin(f, b, true)
+			for rest := b.Insts; len(rest) > 0; {
+				n := length(f.Target, rest)
+				if n > 1 && rest[0].Op != isa.SClause {
+					out.Add(isa.SClause, mir.Imm(uint32(n-1)))
+				}
+				for _, in := range rest[:n] {
+					out.Keep(in)
+				}
+				rest = rest[n:]
+			}
+			out.End()
+		}
+		return nil
+	},
+})
+
+// length returns how many of the instructions go together.
+func length(t *isa.Target, insts []*mir.Inst) int {
+	if insts[0].Op == isa.SClause {
+		return min(int(insts[0].Args[0].Imm&63)+2, len(insts))
+	}
+	kind, n := kindOf(t, insts[0]), 1
+	for kind != 0 && n < min(len(insts), t.MaxClause) && kindOf(t, insts[n]) == kind && shareBase(insts[n-1], insts[n]) {
+		n++
+	}
+	return n
+}
+
+// kindOf returns the traits that the members of a clause have in common, or zero if in cannot be one.
+func kindOf(t *isa.Target, in *mir.Inst) isa.Traits {
+	kind := in.Info().Traits & (isa.SMEM | isa.VMEM | isa.Flat | isa.Load | isa.Store)
+	if kind&(isa.SMEM|isa.VMEM) == 0 || kind&(isa.Load|isa.Store) == 0 || kind&isa.Store != 0 && !t.Has(isa.StoreClauses) {
+		return 0
+	}
+	return kind
+}
+
+func shareBase(a, b *mir.Inst) bool {
+	same := func(field isa.Field) bool {
+		i, j := a.Info().Index(field), b.Info().Index(field)
+		return i >= 0 && j >= 0 && a.Args[i].IsReg() && a.Args[i] == b.Args[j]
+	}
+	return same(isa.FieldSAddr) || same(isa.FieldAddr) && !a.Has(isa.Buffer) || a.Has(isa.Scratch) && b.Has(isa.Scratch) ||
+		a.Mem.Object != 0 && a.Mem.Object == b.Mem.Object
+}

@@ -1,0 +1,178 @@
+// Package dualissue pairs independent vector instructions, which a wave32 then issues in one cycle.
+//
+// Registers are already assigned, so a pair must happen to use different banks. To find more that do,
+// the pass looks a few instructions ahead for a partner that can move up, and tries commuted sources.
+package dualissue
+
+import (
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/flow"
+	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/pipeline/analysis"
+)
+
+// Module offers dual-issue.
+var Module = pipeline.Offer(&pipeline.Pass{
+	Name: "dual-issue",
+	Doc:  "pair independent vector instructions into VOPD",
+	Options: []pipeline.Option{{
+		Name: "window", Kind: pipeline.IntOption, Default: "6", Doc: "how many instructions ahead to look for a partner",
+	}},
+	Needs:     mir.RegistersAssigned | mir.FrameLowered | mir.CopiesLowered,
+	Precedes:  mir.WaitsInserted,
+	Optional:  true,
+	Preserves: analysis.Graphs,
+	Machine: func(c *pipeline.Context, f *mir.Func) error {
+		if !f.Target.Has(isa.HasVOPD) || f.Target.WaveSize != 32 {
+			c.Unchanged()
+			return nil
+		}
+		p := pipeline.Scratch[pairer](c)
+		if p.t != f.Target {
+			*p = pairer{t: f.Target}
+		}
+		window, pairs := c.Int("window"), 0
+		for _, b := range f.Layout {
+			for i := 0; i < len(b.Insts); i++ {
+				if p.pairFirst(b.Insts[i:min(i+1+max(window, 0), len(b.Insts))]) {
+					i, pairs = i+1, pairs+1
+				}
+			}
+		}
+		c.Count("pairs", pairs)
+		return nil
+	},
+})
+
+// roles says which halves of which encodings an operation can be.
+type roles uint8
+
+const (
+	leads roles = 1 << iota
+	ends
+	leads3
+	ends3
+	known
+)
+
+type pairer struct {
+	t     *isa.Target
+	roles [isa.NumOps]roles
+}
+
+func (p *pairer) rolesOf(op isa.Op) roles {
+	if op >= isa.NumOps {
+		return 0
+	}
+	if p.roles[op] == 0 {
+		p.roles[op] = known
+		for i, can := range [...]bool{
+			p.t.CanLeadPair(op, isa.VOPD), p.t.HasEncoding(op, isa.VOPD), p.t.CanLeadPair(op, isa.VOPD3), p.t.HasEncoding(op, isa.VOPD3),
+		} {
+			if can {
+				p.roles[op] |= 1 << i
+			}
+		}
+	}
+	return p.roles[op] &^ known
+}
+
+const fixed = mir.Terminator | mir.Pinned | mir.Glued | mir.DualIssue
+
+func (p *pairer) isCandidate(in *mir.Inst) bool {
+	return p.rolesOf(in.Op) != 0 && in.Flags&fixed == 0 && in.Enc <= isa.E64 && in.Args[1].Kind != mir.Symbol
+}
+
+func overlapsAny(o mir.Operand, operands []mir.Operand) bool {
+	for i := range operands {
+		if operands[i].Overlaps(o) {
+			return true
+		}
+	}
+	return false
+}
+
+// follows reports whether later reads or writes what earlier writes.
+func follows(later, earlier *mir.Inst) bool {
+	for _, d := range earlier.Defs() {
+		if overlapsAny(d, later.Args) {
+			return true
+		}
+	}
+	return false
+}
+
+// pairFirst looks for a partner of the first instruction, and puts the pair at the front.
+func (p *pairer) pairFirst(insts []*mir.Inst) bool {
+	first := insts[0]
+	if !p.isCandidate(first) {
+		return false
+	}
+	for at := 1; at < len(insts); at++ {
+		second := insts[at]
+		if p.isCandidate(second) && !follows(second, first) && canPass(second, insts[1:at]) {
+			x, y := first, second
+			paired := p.join(x, y)
+			if !paired && !follows(first, second) { // other passes read a pair in order
+				x, y = y, x
+				paired = p.join(x, y)
+			}
+			if paired {
+				copy(insts[2:], insts[1:at])
+				insts[0], insts[1] = x, y
+				return true
+			}
+		}
+		if !second.Has(isa.VALU|isa.SALU) || second.Has(isa.SideEffects|isa.Branch) || second.Flags&fixed != 0 || second.WritesExec() {
+			break
+		}
+	}
+	return false
+}
+
+func canPass(in *mir.Inst, earlier []*mir.Inst) bool {
+	for _, other := range earlier {
+		if follows(in, other) || follows(other, in) {
+			return false
+		}
+	}
+	return true
+}
+
+// join makes two instructions the halves of a pair, if they can be.
+func (p *pairer) join(x, y *mir.Inst) bool {
+	var a, b isa.Inst
+	for n, enc := range [...]isa.Encoding{isa.VOPD, isa.VOPD3} {
+		if p.rolesOf(x.Op)&(leads<<(2*n)) == 0 || p.rolesOf(y.Op)&(ends<<(2*n)) == 0 ||
+			enc == isa.VOPD && (x.Args[0].Reg^y.Args[0].Reg)&1 == 0 {
+			continue
+		}
+		flow.Lower(x, &a)
+		flow.Lower(y, &b)
+		a.Enc, b.Enc = enc, enc
+		if p.t.CheckPair(&a, &b) != nil && !p.commute(y, &b, &a, &b) && !p.commute(x, &a, &a, &b) {
+			continue
+		}
+		x.Enc, y.Enc = enc, enc
+		x.Flags, y.Flags = x.Flags|mir.DualIssue, y.Flags|mir.Glued
+		return true
+	}
+	return false
+}
+
+// commute exchanges the sources of one half, which is a or b, if that makes the pair legal.
+func (p *pairer) commute(in *mir.Inst, half, a, b *isa.Inst) bool {
+	swapped := in.Info().Swapped
+	if swapped == 0 || in.Args[1].Kind != mir.VGPR {
+		return false
+	}
+	before := *half
+	half.Op, half.Args[1], half.Args[2] = swapped, half.Args[2], half.Args[1]
+	if p.t.CheckPair(a, b) != nil {
+		*half = before
+		return false
+	}
+	in.Op, in.Args[1], in.Args[2] = swapped, in.Args[2], in.Args[1]
+	return true
+}

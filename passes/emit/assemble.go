@@ -1,0 +1,280 @@
+package emit
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/isa/codeobject"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/flow"
+	"github.com/wavepipe/wavepipe/pipeline"
+)
+
+// An assembler encodes and prints one function. It starts with every branch short,
+// and goes over the function again whenever some turn out not to reach.
+type assembler struct {
+	e        *emitter
+	f        *mir.Func
+	t        *isa.Target
+	out      *function
+	printing bool
+	err      error
+
+	code, text, name []byte
+	starts           []int // of each block, and then of the function's end
+	targeted         []bool
+	numbers          []int // of each block in the layout
+	current          int   // the number of the block being written
+	branches         []branch
+	far              []bool // by position in branches
+}
+
+type branch struct {
+	target mir.BlockID
+	// at is where the distance goes, and from where it is measured.
+	at, from int
+}
+
+func (a *assembler) run(e *emitter, f *mir.Func, out *function) error {
+	a.e, a.f, a.t, a.out, a.err = e, f, f.Target, out, nil
+	a.printing, a.far = e.env.FileType == pipeline.Assembly, a.far[:0]
+	a.numberBlocks()
+	for a.function(); a.err == nil && !a.resolveBranches(); {
+		a.function()
+	}
+	out.code, out.text = slices.Clone(a.code), slices.Clone(a.text)
+	return a.err
+}
+
+// end stands for the place after the last instruction.
+func (a *assembler) end() mir.BlockID { return mir.BlockID(len(a.f.Blocks)) }
+
+func (a *assembler) numberBlocks() {
+	n := len(a.f.Blocks) + 1
+	a.starts, a.targeted, a.numbers = table.Sized(a.starts, n), table.Sized(a.targeted, n), table.Sized(a.numbers, n)
+	a.numbers[a.end()] = len(a.f.Layout)
+	for i, b := range a.f.Layout {
+		a.numbers[b.ID] = i
+		for _, in := range b.Insts {
+			if len(in.Args) > 0 && in.Args[0].Kind == mir.Label {
+				a.targeted[in.Args[0].Block()] = true
+			}
+		}
+	}
+}
+
+func (a *assembler) function() {
+	a.code, a.text, a.branches = a.code[:0], a.text[:0], a.branches[:0]
+	a.out.relocs, a.out.own = nil, usage{}
+	for n, b := range a.f.Layout {
+		a.current = n
+		a.label(b.ID)
+		for i := 0; i < len(b.Insts); i++ {
+			switch in := b.Insts[i]; {
+			case in.IsPseudo():
+				a.pseudo(in, n+1 == len(a.f.Layout))
+			case in.Flags&mir.DualIssue != 0 && i+1 < len(b.Insts):
+				i++
+				a.pair(in, b.Insts[i])
+			case len(in.Args) > 0 && in.Args[0].Kind == mir.Label:
+				a.branch(in.Op, in.Args[0].Block())
+			default:
+				var lowered isa.Inst
+				flow.Lower(in, &lowered)
+				a.out.own.note(in)
+				a.put(&lowered, a.symbolOf(in, &lowered))
+			}
+		}
+	}
+	if a.starts[a.end()] = len(a.code); a.targeted[a.end()] {
+		a.label(a.end())
+	}
+}
+
+func (a *assembler) appendLabel(b []byte, prefix string, n int) []byte {
+	b = strconv.AppendInt(append(b, prefix...), int64(a.out.index), 10)
+	return strconv.AppendInt(append(b, '_'), int64(n), 10)
+}
+
+func (a *assembler) label(b mir.BlockID) {
+	a.starts[b] = len(a.code)
+	switch {
+	case !a.printing:
+	case a.targeted[b]:
+		a.text = append(a.appendLabel(a.text, ".LBB", a.numbers[b]), ":\n"...)
+	default:
+		a.text = append(strconv.AppendInt(append(a.text, "; %bb."...), int64(a.numbers[b]), 10), ":\n"...)
+	}
+}
+
+func (a *assembler) fail(format string, args ...any) {
+	if a.err == nil {
+		a.err = fmt.Errorf(format, args...)
+	}
+}
+
+func (a *assembler) pseudo(in *mir.Inst, inLastBlock bool) {
+	switch in.Op {
+	case mir.ScheduleBarrier, mir.Undef:
+	case mir.Return: // a shader's results go to the code that follows it
+		a.out.own.note(in)
+		if !inLastBlock {
+			a.targeted[a.end()] = true
+			a.branch(isa.SBranch, a.end())
+		} else if a.printing {
+			a.text = append(a.text, "\t; return to shader part epilog\n"...)
+		}
+	default:
+		a.fail("the pseudo instruction %s reached emit", in.Info().Name)
+	}
+}
+
+// put appends one instruction. The symbol is the text of its label or relocated literal.
+func (a *assembler) put(in *isa.Inst, symbol []byte) {
+	var err error
+	if a.code, err = a.t.Encode(a.code, in); err != nil {
+		a.fail("cannot encode %s for %s: %v", a.t.Text(in), a.t.Name, err)
+	}
+	if a.printing {
+		a.text = append(a.t.AppendText(append(a.text, '\t'), in, string(symbol)), '\n')
+	}
+}
+
+func (a *assembler) pair(first, second *mir.Inst) {
+	var x, y isa.Inst
+	flow.Lower(first, &x)
+	flow.Lower(second, &y)
+	a.out.own.note(first)
+	a.out.own.note(second)
+	var err error
+	if a.code, err = a.t.EncodePair(a.code, &x, &y); err != nil {
+		a.fail("cannot encode %s for %s: %v", a.t.AppendPairText(nil, &x, &y, ""), a.t.Name, err)
+	}
+	if a.printing {
+		a.text = append(a.t.AppendPairText(append(a.text, '\t'), &x, &y, ""), '\n')
+	}
+}
+
+var relocations = [...]struct {
+	kind   codeobject.RelocKind
+	suffix string
+}{
+	mir.RelLo: {codeobject.Rel32Lo, "@rel32@lo"}, mir.RelHi: {codeobject.Rel32Hi, "@rel32@hi"},
+	mir.GOTLo: {codeobject.GOTPCRel32Lo, "@gotpcrel32@lo"}, mir.GOTHi: {codeobject.GOTPCRel32Hi, "@gotpcrel32@hi"},
+	mir.AbsLo: {codeobject.Abs32Lo, "@abs32@lo"}, mir.AbsHi: {codeobject.Abs32Hi, "@abs32@hi"},
+}
+
+// symbolOf records the relocation of an instruction that is about to be put, if it has one, and returns its text.
+func (a *assembler) symbolOf(in *mir.Inst, lowered *isa.Inst) []byte {
+	for i := range in.Args {
+		o := &in.Args[i]
+		if o.Kind != mir.Symbol {
+			continue
+		}
+		name, r := a.f.Symbols[o.Reg], relocations[o.Reloc]
+		a.out.relocs = append(a.out.relocs, reloc{uint64(len(a.code) + a.t.LiteralOffset(lowered)), r.kind, name, int64(o.Imm)})
+		a.name = appendAddend(append(codeobject.AppendSymbol(a.name[:0], a.e.symbolName(name)), r.suffix...), int64(o.Imm))
+		return a.name
+	}
+	return nil
+}
+
+func appendAddend(b []byte, addend int64) []byte {
+	if addend > 0 {
+		b = append(b, '+')
+	}
+	if addend != 0 {
+		b = strconv.AppendInt(b, addend, 10)
+	}
+	return b
+}
+
+func (a *assembler) putOp(op isa.Op, symbol []byte, args ...isa.Operand) {
+	in := isa.Inst{Op: op}
+	copy(in.Args[:], args)
+	a.put(&in, symbol)
+}
+
+var relocated = isa.Operand{Kind: isa.Symbol}
+
+func (a *assembler) branch(op isa.Op, target mir.BlockID) {
+	if n := len(a.branches); n < len(a.far) && a.far[n] {
+		a.farBranch(op, target)
+		return
+	}
+	a.branches = append(a.branches, branch{target, len(a.code), len(a.code) + 4})
+	a.name = a.appendLabel(a.name[:0], ".LBB", a.numbers[target])
+	a.putOp(op, a.name, relocated)
+}
+
+var opposites = [...][2]isa.Op{
+	{isa.SCbranchScc0, isa.SCbranchScc1}, {isa.SCbranchExecz, isa.SCbranchExecnz}, {isa.SCbranchVccz, isa.SCbranchVccnz},
+}
+
+// farBranch adds the distance to the PC in the spare registers. SCC is never live between blocks.
+func (a *assembler) farBranch(op isa.Op, target mir.BlockID) {
+	n, skip := len(a.branches), -1
+	define := func(prefix string) {
+		if a.printing {
+			a.text = append(a.appendLabel(a.text, prefix, n), ":\n"...)
+		}
+	}
+	settle := func() { // in case a vector instruction has ever read the spare registers
+		if a.t.Has(isa.DelayALU) {
+			a.putOp(isa.SWaitcntDepctr, nil, isa.Imm(uint64(isa.DepctrNoWait.With(isa.SaSdst, 0))))
+		}
+	}
+	for _, pair := range opposites {
+		if i := slices.Index(pair[:], op); i >= 0 {
+			skip = len(a.code)
+			a.putOp(pair[1-i], a.appendLabel(nil, ".Lnot_taken", n), relocated)
+		}
+	}
+	spare := a.f.Frame.Spare
+	pc, lo, hi := isa.R(spare, 2), isa.R(spare, 1), isa.R(spare+1, 1)
+	a.out.own.sgprs = max(a.out.own.sgprs, int(spare)+2)
+	if a.t.Has(isa.XCnt) {
+		a.putOp(isa.SWaitXcnt, nil, isa.Imm(0))
+	}
+	a.putOp(isa.SGetpcB64, nil, pc)
+	define(".Lpost_getpc")
+	from := len(a.code)
+	settle()
+	distance := append(a.appendLabel(a.appendLabel([]byte("("), ".LBB", a.numbers[target]), "-.Lpost_getpc", n), ")&4294967295"...)
+	a.putOp(isa.SAddU32, distance, lo, lo, relocated)
+	a.branches = append(a.branches, branch{target, len(a.code) - 4, from})
+	sign := uint64(0)
+	if a.numbers[target] <= a.current {
+		sign = math.MaxUint32
+	}
+	a.putOp(isa.SAddcU32, nil, hi, hi, isa.Imm(sign))
+	settle()
+	a.putOp(isa.SSetpcB64, nil, pc)
+	if skip >= 0 && a.err == nil {
+		binary.LittleEndian.PutUint16(a.code[skip:], uint16((len(a.code)-skip-4)/4))
+		define(".Lnot_taken")
+	}
+}
+
+// resolveBranches fills in the distances. If some do not fit, it marks those branches far and reports false.
+func (a *assembler) resolveBranches() bool {
+	a.far = table.Grown(a.far, len(a.branches))
+	fits := func(distance int) bool { return distance/4 == int(int16(distance/4)) }
+	done := true
+	for i, b := range a.branches {
+		switch distance := a.starts[b.target] - b.from; {
+		case a.far[i]:
+			binary.LittleEndian.PutUint32(a.code[b.at:], uint32(distance))
+		case fits(distance):
+			binary.LittleEndian.PutUint16(a.code[b.at:], uint16(distance/4))
+		default:
+			a.far[i], done = true, false
+		}
+	}
+	return done
+}

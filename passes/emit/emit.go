@@ -1,0 +1,195 @@
+// Package emit writes a module's machine functions and variables as assembly, as a relocatable
+// object, or as a loadable code object.
+//
+// Each function is encoded on its own, side by side with the others, and printed too if the
+// output is assembly. What depends on other functions waits for the end: a kernel's descriptor
+// covers all that it can call. One walk over the module then feeds either writer, so that the
+// assembly stands for the very bytes of the object.
+package emit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/isa/codeobject"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/callconv"
+	"github.com/wavepipe/wavepipe/pipeline"
+)
+
+// Module offers emit.
+var Module = pipeline.Offer(&pipeline.Pass{
+	Name:  "emit",
+	Doc:   "write assembly, an object or a code object",
+	Needs: mir.RegistersAssigned | mir.FrameLowered | mir.CopiesLowered | mir.WaitsInserted | mir.HazardsFixed,
+	Gives: mir.Encoded,
+	Emit: func(c *pipeline.Context, m *ir.Module) (pipeline.Emitter, error) {
+		return newEmitter(c, m), nil
+	},
+})
+
+type emitter struct {
+	m      *ir.Module
+	env    *pipeline.Env
+	chip   *isa.Target
+	target codeobject.Target
+	funcs  []*function // by index in the module; nil for a declaration
+
+	// paramNames has each kernel's, by index in the module. They go with its body.
+	paramNames    [][]string
+	hasDynamicLDS bool
+	sectionKinds  map[string]codeobject.SectionKind
+}
+
+func newEmitter(c *pipeline.Context, m *ir.Module) *emitter {
+	e := &emitter{
+		m: m, env: c.Env, chip: c.Target, target: targetOf(c.Target, c.Env),
+		funcs: make([]*function, len(m.Funcs)), paramNames: make([][]string, len(m.Funcs)),
+	}
+	for i, f := range m.Funcs {
+		if callconv.RoleOf(f) == mir.Kernel && f.Materialize() == nil { // a fault is reported when the function is compiled
+			for _, p := range f.Params {
+				e.paramNames[i] = append(e.paramNames[i], strings.Clone(f.ValueName(p)))
+			}
+		}
+	}
+	e.hasDynamicLDS = slices.ContainsFunc(m.Vars, func(g *ir.Global) bool {
+		return g.AddrSpace == ir.LocalSpace && m.Types.SizeOf(g.ValueType) == 0
+	})
+	return e
+}
+
+// A function is what is kept of a machine function.
+type function struct {
+	source *ir.Func
+	index  int
+	target *isa.Target
+	abi    mir.ABI
+	code   []byte
+	text   []byte // only for assembly
+	relocs []reloc
+	own    usage
+
+	// The rest is filled in at the end.
+	total   usage
+	program codeobject.Program
+	kernel  kernelArgs
+}
+
+// A reloc is a place in a function or variable that depends on a symbol.
+type reloc struct {
+	offset uint64
+	kind   codeobject.RelocKind
+	symbol string // as the IR names it
+	addend int64
+}
+
+func targetOf(t *isa.Target, env *pipeline.Env) codeobject.Target {
+	target := codeobject.Target{
+		OS:      [...]codeobject.OS{pipeline.HSA: codeobject.HSA, pipeline.PAL: codeobject.PAL, pipeline.Mesa3D: codeobject.Mesa3D}[env.OS],
+		Version: env.CodeObjectVersion,
+		XNACK:   codeobject.Setting(t.XnackSetting), SRAMECC: codeobject.Setting(t.SramEccSetting),
+	}
+	if t.Name != isa.GenericChip {
+		target.Processor = t.Name
+	}
+	return target
+}
+
+func (e *emitter) Func(c *pipeline.Context, index int, f *mir.Func) error {
+	out := &function{source: e.m.Funcs[index], index: index, target: f.Target, abi: f.ABI}
+	out.abi.Callees = append([]string(nil), f.Callees...)
+	if out.source.Linkage == ir.AvailableExternally {
+		return nil
+	}
+	if err := pipeline.Scratch[assembler](c).run(e, f, out); err != nil {
+		return e.errorIn(out, "%v", err)
+	}
+	e.funcs[index] = out
+	return nil
+}
+
+func (e *emitter) errorIn(f *function, format string, args ...any) error {
+	return &ir.Error{File: e.m.File, Line: f.source.Line, Func: f.source.Name, Msg: fmt.Sprintf(format, args...)}
+}
+
+// A writer receives the parts of a module in order.
+type writer interface {
+	function(f *function)
+	// padCode ends the code with lines that are safe to prefetch.
+	padCode(p padding)
+	variable(v *variable)
+	alias(g, target *ir.Global, offset int64)
+	finish() ([]byte, error)
+}
+
+func (e *emitter) Finish(*pipeline.Context) ([]byte, error) {
+	if err := e.describeFunctions(); err != nil {
+		return nil, err
+	}
+	var w writer
+	switch {
+	case e.env.FileType == pipeline.Assembly:
+		w = newTextWriter(e)
+	case len(e.m.Asm) > 0 && strings.TrimSpace(strings.Join(e.m.Asm, "")) != "":
+		return nil, e.m.Errorf(nil, "module-level assembly can only be written with -filetype=asm")
+	default:
+		w = newObjectWriter(e)
+	}
+	for _, f := range e.funcs {
+		if f != nil {
+			w.function(f)
+		}
+	}
+	if p := e.padding(); p.words > 0 {
+		w.padCode(p)
+	}
+	if err := e.writeData(w); err != nil {
+		return nil, err
+	}
+	file, err := w.finish()
+	if e.env.FileType == pipeline.NoFile {
+		file = nil
+	}
+	return file, err
+}
+
+// padding is an alignment and then a run of one instruction.
+type padding struct {
+	align, words int
+	word         uint32
+}
+
+const (
+	nopWord     = 0xbf800000
+	codeEndWord = 0xbf9f0000
+)
+
+func (e *emitter) padding() padding {
+	line := e.chip.InstCacheLine
+	switch {
+	case e.env.OS != pipeline.HSA && e.env.OS != pipeline.PAL:
+	case e.chip.HasOp(isa.SCodeEnd):
+		return padding{line, e.chip.PrefetchLines * line / 4, codeEndWord}
+	case e.chip.PrefetchLines > 0:
+		return padding{line, e.chip.PrefetchLines * line / 4, nopWord}
+	}
+	return padding{}
+}
+
+func (f *function) align() uint64 {
+	if f.abi.Role != mir.Callable {
+		return max(f.source.Align, 256)
+	}
+	return max(f.source.Align, 4)
+}
+
+func (f *function) section() string {
+	if f.source.Section != "" {
+		return f.source.Section
+	}
+	return ".text"
+}

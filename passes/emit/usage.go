@@ -1,0 +1,126 @@
+package emit
+
+import (
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+)
+
+// usage is what a function needs of the hardware.
+type usage struct {
+	sgprs, vgprs, agprs int
+	vcc, flatScratch    bool
+	stack               int
+	// dynamicStack says that stack is only a lower bound.
+	dynamicStack bool
+}
+
+func (u *usage) note(in *mir.Inst) {
+	for i := range in.Args {
+		switch o := &in.Args[i]; {
+		case o.Kind == mir.VGPR:
+			u.vgprs = max(u.vgprs, int(o.End())-int(isa.V0))
+		case o.Kind == mir.AGPR:
+			u.agprs = max(u.agprs, int(o.End())-int(isa.A0))
+		case o.Kind != mir.SGPR:
+		case isa.Reg(o.Reg).IsSGPR():
+			u.sgprs = max(u.sgprs, int(o.End()))
+		case isa.Reg(o.Reg)&^1 == isa.VCC:
+			u.vcc = true
+		case isa.Reg(o.Reg)&^1 == isa.FlatScratch:
+			u.flatScratch = true
+		}
+	}
+	u.vcc = u.vcc || in.Has(isa.ReadsVCC)
+}
+
+// cover raises u to include another function's registers.
+func (u *usage) cover(other usage) {
+	u.sgprs, u.vgprs, u.agprs = max(u.sgprs, other.sgprs), max(u.vgprs, other.vgprs), max(u.agprs, other.agprs)
+	u.vcc, u.flatScratch = u.vcc || other.vcc, u.flatScratch || other.flatScratch
+	u.dynamicStack = u.dynamicStack || other.dynamicStack
+}
+
+// A totaller sums usage over the call graph. The functions of a cycle share their registers,
+// and have a stack without a bound. A callee that is not known may be any callable function.
+type totaller struct {
+	e         *emitter
+	byGlobal  []*function
+	anyCallee usage
+	// Tarjan's algorithm: the order of discovery, and the functions whose cycle is still open.
+	order []int
+	open  []*function
+	next  int
+}
+
+const finished = int(^uint(0) >> 1)
+
+func (e *emitter) sumUsage() {
+	t := totaller{e: e, byGlobal: make([]*function, e.m.NumGlobals()), order: make([]int, len(e.funcs))}
+	t.anyCallee = usage{vcc: true, dynamicStack: true}
+	for _, f := range e.funcs {
+		if f == nil {
+			continue
+		}
+		f.own.stack, f.own.dynamicStack = f.abi.Frame.Size, f.abi.Frame.Dynamic
+		f.own.cover(usage{sgprs: f.abi.InputSGPRs, vgprs: f.abi.InputVGPRs})
+		if t.byGlobal[f.source.ID()] = f; f.abi.Role == mir.Callable {
+			t.anyCallee.cover(f.own)
+		}
+	}
+	for _, f := range e.funcs {
+		if f != nil && t.order[f.index] == 0 {
+			t.visit(f)
+		}
+	}
+}
+
+func (t *totaller) callee(name string) *function {
+	g := t.e.m.Lookup(name)
+	if g != nil && g.IsAlias {
+		g, _, _ = t.e.aliasTarget(g)
+	}
+	if g == nil {
+		return nil
+	}
+	return t.byGlobal[g.ID()]
+}
+
+// visit returns the earliest open function that f reaches.
+func (t *totaller) visit(f *function) (earliest int) {
+	t.next++
+	t.order[f.index], earliest = t.next, t.next
+	first := len(t.open)
+	t.open = append(t.open, f)
+	f.total = f.own
+	if f.abi.CallsUnknown {
+		f.total.cover(t.anyCallee)
+	}
+	for _, name := range f.abi.Callees {
+		callee := t.callee(name)
+		if callee == nil || callee.source.Linkage == ir.WeakAny || callee.source.Linkage == ir.LinkOnce {
+			f.total.cover(t.anyCallee)
+		}
+		if callee == nil {
+			continue
+		}
+		if t.order[callee.index] == 0 {
+			earliest = min(earliest, t.visit(callee))
+		}
+		if t.order[callee.index] != finished {
+			earliest, f.total.dynamicStack = min(earliest, t.order[callee.index]), true
+		}
+		f.total.cover(callee.total)
+		if callee != f {
+			f.total.stack = max(f.total.stack, f.own.stack+callee.total.stack)
+		}
+	}
+	if earliest == t.order[f.index] {
+		for _, member := range t.open[first:] {
+			member.total.cover(f.total)
+			t.order[member.index] = finished
+		}
+		t.open = t.open[:first]
+	}
+	return earliest
+}

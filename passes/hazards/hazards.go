@@ -1,0 +1,325 @@
+// Package hazards keeps instructions as far apart as the chip needs and does not itself ensure.
+//
+// Most hazards are a distance between a producer and a consumer, and are rows of one table. The state
+// is the list of recent producers with their distances; at a join the shortest of each holds. The
+// hazards that depend on more than two instructions have code of their own: replayed runs of memory
+// instructions, forwarding across a change of EXEC, and the SGPR hazards of sgprs.go.
+package hazards
+
+import (
+	"math/bits"
+
+	"go.uber.org/fx"
+
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/flow"
+	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/pipeline/analysis"
+)
+
+// Module offers hazards, and provides the Rules that it uses.
+var Module = fx.Options(fx.Provide(DefaultRules), pipeline.Offer(newPass))
+
+func newPass(rules Rules) *pipeline.Pass {
+	return &pipeline.Pass{
+		Name:  "hazards",
+		Doc:   "add the wait states and dependency waits that the chip leaves to the compiler",
+		Needs: mir.WaitsInserted, Gives: mir.HazardsFixed,
+		Preserves: analysis.Graphs,
+		Machine: func(c *pipeline.Context, f *mir.Func) error {
+			h := pipeline.Scratch[fixer](c)
+			if h.t != f.Target {
+				h.choose(f.Target, rules)
+			}
+			h.c, h.f = c, f
+			if f.Target.Has(isa.Shift64HighRegBug) {
+				moveShiftAmounts(f, &h.out)
+			}
+			h.solver.Forward(f, h.block)
+			return nil
+		},
+	}
+}
+
+type fixer struct {
+	t     *isa.Target
+	rules Rules
+	// countsStates says that the chip's rules are in wait states, and not in vector instructions.
+	countsStates      bool
+	replayed          Kinds
+	partialForwarding bool
+	reach             [32]uint8 // by bit of Kinds
+
+	c      *pipeline.Context
+	f      *mir.Func
+	solver flow.Solver[state, *state]
+	out    flow.Rewriter
+	s      *state
+	rest   []*mir.Inst // from the instruction at hand on
+}
+
+// A cure is all that must be added before one instruction.
+type cure struct {
+	states, vectorNops int
+	move               bool
+	wait               isa.Depctr
+}
+
+// forwardingReach is how many vector instructions after the first write the read of a partial forward can be.
+const forwardingReach = 8
+
+func (h *fixer) choose(t *isa.Target, all Rules) {
+	h.t, h.rules, h.reach, h.countsStates = t, h.rules[:0], [32]uint8{}, needsWaitStates(t)
+	extend := func(kinds Kinds, reach int) {
+		for bit := range h.reach {
+			if kinds>>bit&1 != 0 {
+				h.reach[bit] = max(h.reach[bit], uint8(min(reach, farthest)))
+			}
+		}
+	}
+	for _, r := range all {
+		if r.When(t) {
+			h.rules = append(h.rules, r)
+			extend(r.Producer, r.Reach)
+		}
+	}
+	if h.partialForwarding = t.Has(isa.PartialForwardingHazard) && t.WaveSize == 64; h.partialForwarding {
+		extend(Vector, forwardingReach)
+	}
+	switch h.replayed = 0; {
+	case t.Has(isa.Xnack) && t.Has(isa.XCnt):
+		h.replayed = ScalarMemory
+	case t.Has(isa.Xnack):
+		h.replayed = ScalarMemory | VectorMemory
+	}
+}
+
+func (h *fixer) block(b *mir.Block, s *state, final bool) {
+	h.s = s
+	h.out.Begin(h.f, b, final)
+	if b == h.f.Layout[0] && h.f.Role == mir.Callable {
+		s.sgprs.otherCodeRan()
+	}
+	for i := 0; i < len(b.Insts); {
+		in, n := b.Insts[i], 1
+		if in.Flags&mir.DualIssue != 0 {
+			n = 2
+		}
+		if in.IsPseudo() && in.Op != mir.Return {
+			h.out.Keep(in)
+		} else {
+			h.rest = b.Insts[i:]
+			h.instruction(b.Insts[i : i+n])
+		}
+		i += n
+	}
+	h.out.End()
+}
+
+// instruction handles one instruction, or the two halves of a pair.
+func (h *fixer) instruction(halves []*mir.Inst) {
+	var kinds [2]Kinds
+	c := cure{wait: isa.DepctrNoWait}
+	for i, in := range halves {
+		kinds[i] = kindsOf(in)
+		h.check(in, kinds[i], &c)
+	}
+	first := halves[0]
+	if c != (cure{wait: isa.DepctrNoWait}) {
+		h.apply(c, first)
+	}
+	h.pass(first, kinds[0])
+	for i, in := range halves {
+		h.out.Keep(in)
+		h.remember(in, kinds[i])
+	}
+	if !h.countsStates {
+		h.rest = h.rest[len(halves):]
+		h.noteSGPRs(halves, kinds[0])
+	}
+}
+
+func (h *fixer) check(in *mir.Inst, kinds Kinds, c *cure) {
+	if h.s.kinds != 0 {
+		for i := range h.rules {
+			if r := &h.rules[i]; r.Consumer&kinds != 0 && r.Producer&h.s.kinds != 0 {
+				h.checkRule(r, in, c)
+			}
+		}
+	}
+	if kinds&h.replayed&h.s.run.kinds != 0 && h.s.run.conflicts(in) {
+		c.states = max(c.states, 1)
+		h.count("replayed-run")
+	}
+	if h.countsStates {
+		return
+	}
+	if h.partialForwarding && kinds&Vector != 0 && h.s.forwardsPartly(in) {
+		c.wait = c.wait.With(isa.VaVdst, 0)
+		h.count("partial-forwarding")
+	}
+	if kinds&SetReg != 0 && h.t.Has(isa.CoexecutionHazards) && isa.UnpackHwreg(uint16(in.Args[0].Imm)).ID == isa.HwregMode {
+		c.vectorNops = max(c.vectorNops, 2)
+		h.count("set-mode")
+	}
+	c.wait &= h.checkSGPRs(in, kinds)
+}
+
+func (h *fixer) count(rule string) {
+	if h.out.Final() {
+		h.c.Count(rule, 1)
+	}
+}
+
+func (h *fixer) checkRule(r *Rule, in *mir.Inst, c *cure) {
+	for i := range h.s.recent {
+		p := &h.s.recent[i]
+		apart := int([...]uint8{ScalarNops: p.states, VectorNops: p.vectors, VectorMove: p.moves, WaitForVector: p.vectors}[r.Fix])
+		if p.kinds&r.Producer == 0 || apart >= r.Reach || r.Fix == WaitForVector && (p.written || p.trans > 1) {
+			continue
+		}
+		missing := 0
+		if r.Distance != nil {
+			missing = r.Distance(h.t, p.in, in) - apart
+		} else if r.Linked(p.in, in) {
+			missing = r.Reach - apart
+		}
+		if missing <= 0 {
+			continue
+		}
+		h.count(r.Name)
+		switch r.Fix {
+		case ScalarNops:
+			c.states = max(c.states, missing)
+		case VectorNops:
+			c.vectorNops = max(c.vectorNops, missing)
+		case VectorMove:
+			c.move = true
+		case WaitForVector:
+			c.wait = c.wait.With(isa.VaVdst, 0)
+		}
+	}
+}
+
+// conflicts reports whether replaying the run with one more instruction could give other results.
+func (r *memoryRun) conflicts(in *mir.Inst) bool {
+	if r.written == (flow.Regs{}) {
+		return false
+	}
+	read, written := r.read, r.written
+	read.AddAll(in.Sources())
+	written.AddAll(in.Defs())
+	for i := range read {
+		if read[i]&written[i] != 0 {
+			return true
+		}
+	}
+	return in.Has(isa.Store)
+}
+
+// forwardsPartly reports whether an instruction reads two recent results with a change of EXEC between them.
+func (s *state) forwardsPartly(in *mir.Inst) bool {
+	const sinceSecond = 4
+	for _, first := range s.recent {
+		if first.execWrites == 0 || first.written || !readsVectorResult(first.in, in) {
+			continue
+		}
+		for _, second := range s.recent {
+			if second.execWrites < first.execWrites && second.vectors <= sinceSecond && readsVectorResult(second.in, in) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (h *fixer) add(op isa.Op, args ...mir.Operand) {
+	h.out.Add(op, args...)
+	h.out.Glue(h.rest)
+}
+
+func (h *fixer) apply(c cure, before *mir.Inst) {
+	s := h.s
+	s.run.end()
+	for left := c.states; left > 0; left -= h.t.MaxNop {
+		h.add(isa.SNop, mir.Imm(uint32(min(left, h.t.MaxNop)-1)))
+	}
+	for range c.vectorNops {
+		h.add(isa.VNop)
+	}
+	by := step{states: uint8(c.states), vectors: uint8(c.vectorNops)}
+	if c.move {
+		source := before.Args[1].Part(0, 1).Plain()
+		h.add(isa.VMovB32, source, source)
+		by.vectors, by.moves = by.vectors+1, 1
+	}
+	s.advance(by, h.countsStates)
+	h.wait(c.wait)
+}
+
+// wait adds a dependency wait, or strengthens the one just before.
+func (h *fixer) wait(d isa.Depctr) {
+	if d == isa.DepctrNoWait {
+		return
+	}
+	h.waited(d)
+	if last := h.out.Last(); last != nil && last.Op == isa.SWaitcntDepctr {
+		last.Args[0].Imm &= uint64(d) // all fields that d changes are zero in it
+	} else {
+		h.add(isa.SWaitcntDepctr, mir.Imm(uint32(d)))
+	}
+}
+
+func (h *fixer) waited(d isa.Depctr) {
+	if d.Get(isa.VaVdst) == 0 {
+		h.s.vectorResultsWritten()
+	}
+	h.s.sgprs.waited(d)
+}
+
+// pass moves the earlier producers one instruction further away.
+func (h *fixer) pass(in *mir.Inst, kinds Kinds) {
+	s := h.s
+	if in.Op == isa.SWaitcntDepctr {
+		h.waited(isa.Depctr(in.Args[0].Imm))
+	}
+	if kinds&h.replayed&s.run.kinds == 0 {
+		s.run.end()
+	}
+	if kinds&h.replayed != 0 {
+		s.run.kinds = kinds & h.replayed
+		s.run.read.AddAll(in.Sources())
+		s.run.written.AddAll(in.Defs())
+	}
+	if len(s.recent) == 0 {
+		return
+	}
+	by := step{states: 1}
+	switch {
+	case in.Op == isa.VNop:
+		by.vectors = 1
+	case kinds&Transcendental != 0:
+		by.vectors, by.moves, by.trans = 1, 1, 1
+	case kinds&Vector != 0:
+		by.vectors, by.moves = 1, 1
+	case in.Op == isa.SNop:
+		by.states += uint8(min(int(in.Args[0].Imm), h.t.MaxNop-1))
+	case kinds&(VectorMemory|LocalMemory) != 0 && in.Has(isa.Load|isa.Store):
+		s.vectorResultsWritten()
+	case h.partialForwarding && in.WritesExec():
+		by.execWrites = 1
+	}
+	s.advance(by, h.countsStates)
+}
+
+func (h *fixer) remember(in *mir.Inst, kinds Kinds) {
+	reach := uint8(0)
+	for rest := uint32(kinds); rest != 0; rest &= rest - 1 {
+		reach = max(reach, h.reach[bits.TrailingZeros32(rest)])
+	}
+	if reach > 0 {
+		h.s.recent = append(h.s.recent, producer{in: in, kinds: kinds, reach: reach})
+		h.s.kinds |= kinds
+	}
+}

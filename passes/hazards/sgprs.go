@@ -1,0 +1,169 @@
+package hazards
+
+import (
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/flow"
+)
+
+// Three hazards concern scalar registers at any distance:
+//
+//   - MaskWriteHazard: a register that a vector instruction read as a lane mask is written. A wait must follow.
+//   - SGPRReadHazard: a pair of which a vector instruction ever read a part is written. A wait must precede its next read.
+//   - ScratchBaseHazard: s102 or s103 is written. A wait must precede a read of the flat scratch base.
+
+// sgprSet has a bit for each of s0 to s105 and the two halves of VCC.
+type sgprSet [2]uint64
+
+const (
+	vccBits         = 3 << (isa.VCC - 64)
+	scratchBaseBits = 3 << (102 - 64)
+)
+
+func setOf(operands []mir.Operand) (s sgprSet) {
+	for i := range operands {
+		if o := &operands[i]; o.Kind == mir.SGPR && isa.Reg(o.Reg) <= isa.VCCHi {
+			for r := o.Reg; r < o.End(); r++ {
+				s[r/64] |= 1 << (r % 64)
+			}
+		}
+	}
+	return s
+}
+
+func (s sgprSet) or(o sgprSet) sgprSet      { return sgprSet{s[0] | o[0], s[1] | o[1]} }
+func (s sgprSet) and(o sgprSet) sgprSet     { return sgprSet{s[0] & o[0], s[1] & o[1]} }
+func (s sgprSet) without(o sgprSet) sgprSet { return sgprSet{s[0] &^ o[0], s[1] &^ o[1]} }
+func (s sgprSet) empty() bool               { return s[0]|s[1] == 0 }
+
+// pairs adds the other half of each aligned pair.
+func (s sgprSet) pairs() sgprSet {
+	const even = 0x5555555555555555
+	for i, w := range s {
+		s[i] = (w | w>>1) & even * 3
+	}
+	return s
+}
+
+type sgprState struct {
+	// read holds the registers whose writing is a hazard, and the others those written since and not yet waited for.
+	read, byScalar, byVector sgprSet
+}
+
+func (s *sgprState) merge(from *sgprState) bool {
+	before := *s
+	*s = sgprState{s.read.or(from.read), s.byScalar.or(from.byScalar), s.byVector.or(from.byVector)}
+	return *s != before
+}
+
+func (s *sgprState) otherCodeRan() { s.read = sgprSet{^uint64(0), ^uint64(0)} }
+
+func (s *sgprState) waited(d isa.Depctr) {
+	if d.Get(isa.SaSdst) == 0 {
+		s.byScalar = sgprSet{}
+	}
+	if d.Get(isa.VaSdst) == 0 {
+		s.byVector = s.byVector.and(sgprSet{0, vccBits})
+	}
+	if d.Get(isa.VaVcc) == 0 {
+		s.byVector[1] &^= vccBits
+	}
+}
+
+// waitFor returns the wait for writes to some registers by the scalar and by the vector unit.
+func waitFor(byScalar, byVector sgprSet) isa.Depctr {
+	d := isa.DepctrNoWait
+	if !byScalar.empty() {
+		d = d.With(isa.SaSdst, 0)
+	}
+	if byVector[1]&vccBits != 0 {
+		d = d.With(isa.VaVcc, 0)
+	}
+	if byVector[1] &^= vccBits; !byVector.empty() {
+		d = d.With(isa.VaSdst, 0)
+	}
+	return d
+}
+
+func scalarSources(in *mir.Inst) sgprSet {
+	read := setOf(flow.Sources(in))
+	if in.Has(isa.ReadsVCC) {
+		read[1] |= vccBits
+	}
+	return read
+}
+
+// checkSGPRs returns the wait that must precede an instruction.
+func (h *fixer) checkSGPRs(in *mir.Inst, kinds Kinds) isa.Depctr {
+	s, d := &h.s.sgprs, isa.DepctrNoWait
+	switch {
+	case s.byScalar.or(s.byVector).empty() || kinds&(Scalar|Vector) == 0:
+		return d
+	case kinds&Transfer != 0:
+		d = waitFor(s.byScalar, s.byVector)
+	case h.t.Has(isa.ScratchBaseHazard):
+		if touches(in.Sources(), mir.Phys(isa.SrcFlatScratchBaseLo, 2)) {
+			d = d.With(isa.SaSdst, 0).With(isa.VaSdst, 0)
+		}
+	case kinds&Vector != 0:
+		read := scalarSources(in)
+		d = waitFor(s.byScalar.and(read), s.byVector.and(read))
+	default:
+		d = waitFor(s.byScalar.and(scalarSources(in)), sgprSet{})
+	}
+	if d != isa.DepctrNoWait {
+		h.count("sgpr-read")
+	}
+	return d
+}
+
+// noteSGPRs records what an instruction or pair reads and writes, and adds the wait that must follow it.
+func (h *fixer) noteSGPRs(halves []*mir.Inst, kinds Kinds) {
+	s, masks := &h.s.sgprs, h.t.Has(isa.MaskWriteHazard) && h.t.WaveSize == 64
+	var hazardous sgprSet
+	switch {
+	case masks:
+		s.read = s.read.or(laneMasksRead(halves[0]))
+		hazardous = s.read
+	case h.t.Has(isa.ScratchBaseHazard):
+		hazardous[1] = scratchBaseBits
+	case !h.t.Has(isa.SGPRReadHazard):
+		return
+	case kinds&Vector != 0:
+		for _, in := range halves {
+			s.read = s.read.or(scalarSources(in).pairs())
+		}
+		hazardous = s.read
+	case kinds&ScalarMemory != 0 || halves[0].Has(isa.Buffer):
+		s.byScalar, s.byVector = sgprSet{}, sgprSet{}
+	default:
+		hazardous = s.read
+	}
+	written := setOf(halves[0].Defs()).and(hazardous) // a pair writes no SGPR
+	switch {
+	case kinds&Transfer != 0:
+		s.otherCodeRan()
+	case kinds&Vector != 0:
+		s.byVector = s.byVector.or(written)
+	case kinds&Scalar != 0:
+		s.byScalar = s.byScalar.or(written)
+	}
+	if d := waitFor(s.byScalar, s.byVector); masks && d != isa.DepctrNoWait {
+		h.count("mask-write")
+		s.read = s.read.without(written)
+		h.wait(d)
+	}
+}
+
+// laneMasksRead returns the SGPRs that a vector instruction reads with a bit for each lane.
+func laneMasksRead(in *mir.Inst) sgprSet {
+	info := in.Info()
+	switch n := len(info.Operands); {
+	case !info.Is(isa.VALU):
+	case info.Is(isa.ReadsVCC):
+		return sgprSet{0, vccBits}
+	case n > int(info.Defs) && info.Operands[n-1].Type == isa.LaneMask:
+		return setOf(in.Args[n-1 : n])
+	}
+	return sgprSet{}
+}

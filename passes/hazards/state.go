@@ -1,0 +1,99 @@
+package hazards
+
+import (
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/flow"
+)
+
+// A producer is a recent instruction that some rule still cares about, with what has come since.
+type producer struct {
+	in    *mir.Inst
+	kinds Kinds
+	// reach is the distance in wait states, or on later chips in vector instructions, at which it is forgotten.
+	reach                         uint8
+	states, vectors, moves, trans uint8 // moves leaves out v_nop
+	execWrites                    uint8 // by scalar instructions
+	written                       bool  // its result has been waited for
+}
+
+type state struct {
+	recent []producer
+	kinds  Kinds // of all recent producers
+	run    memoryRun
+	sgprs  sgprState
+}
+
+// A memoryRun is a run of adjacent memory instructions of one kind, which a page fault would replay together.
+type memoryRun struct {
+	kinds         Kinds
+	read, written flow.Regs
+}
+
+func (s *state) Reset() {
+	s.recent, s.kinds, s.sgprs = s.recent[:0], 0, sgprState{}
+	s.run.end()
+}
+
+func (r *memoryRun) end() {
+	if r.kinds != 0 {
+		*r = memoryRun{}
+	}
+}
+
+func (s *state) Merge(from *state) (changed bool) {
+	for _, p := range from.recent {
+		changed = s.mergeProducer(p) || changed
+	}
+	s.kinds |= from.kinds
+	if from.run.kinds != 0 {
+		before := s.run
+		s.run.kinds |= from.run.kinds
+		for i := range s.run.read {
+			s.run.read[i] |= from.run.read[i]
+			s.run.written[i] |= from.run.written[i]
+		}
+		changed = changed || s.run != before
+	}
+	return s.sgprs.merge(&from.sgprs) || changed
+}
+
+// mergeProducer keeps the shortest of each distance.
+func (s *state) mergeProducer(p producer) bool {
+	for i := range s.recent {
+		if known := &s.recent[i]; known.in == p.in && known.execWrites == p.execWrites {
+			before := *known
+			known.states, known.vectors = min(known.states, p.states), min(known.vectors, p.vectors)
+			known.moves, known.trans = min(known.moves, p.moves), min(known.trans, p.trans)
+			known.written = known.written && p.written
+			return *known != before
+		}
+	}
+	s.recent = append(s.recent, p)
+	return true
+}
+
+// A step is how far one instruction moves each distance.
+type step struct{ states, vectors, moves, trans, execWrites uint8 }
+
+// farthest is beyond the reach of every rule.
+const farthest = 32
+
+func (s *state) advance(by step, countsStates bool) {
+	kept := s.recent[:0]
+	s.kinds = 0
+	for _, p := range s.recent {
+		p.states, p.vectors = min(p.states+by.states, farthest), min(p.vectors+by.vectors, farthest)
+		p.moves, p.trans, p.execWrites = p.moves+by.moves, p.trans+by.trans, min(p.execWrites+by.execWrites, farthest)
+		if countsStates && p.states < p.reach || !countsStates && p.moves < p.reach {
+			kept, s.kinds = append(kept, p), s.kinds|p.kinds
+		}
+	}
+	s.recent = kept
+}
+
+// vectorResultsWritten notes that every vector result so far has reached its register.
+func (s *state) vectorResultsWritten() {
+	for i := range s.recent {
+		s.recent[i].written = true
+	}
+}

@@ -1,0 +1,89 @@
+package flow
+
+import (
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+)
+
+// Span is a run of at most 64 physical registers.
+type Span struct {
+	First isa.Reg
+	Size  uint8
+}
+
+// SpanOf returns the registers of an operand, which must name some.
+func SpanOf(o *mir.Operand) Span { return Span{isa.Reg(o.Reg), o.Size} }
+
+// Overlaps reports whether two spans share a register.
+func (s Span) Overlaps(o Span) bool {
+	return s.First < o.First+isa.Reg(o.Size) && o.First < s.First+isa.Reg(s.Size)
+}
+
+// Regs is a set of physical registers.
+type Regs [isa.NumRegs/64 + 1]uint64
+
+// Add puts a span in the set.
+func (r *Regs) Add(s Span) {
+	bits, word, shift := uint64(1)<<s.Size-1, s.First/64, s.First%64
+	r[word] |= bits << shift
+	r[word+1] |= bits >> (64 - shift)
+}
+
+// Touches reports whether any register of a span is in the set.
+func (r *Regs) Touches(s Span) bool {
+	word, shift := s.First/64, s.First%64
+	return (r[word]>>shift|r[word+1]<<(64-shift))&(1<<s.Size-1) != 0
+}
+
+// AddAll puts the registers of some operands in the set.
+func (r *Regs) AddAll(operands []mir.Operand) {
+	for i := range operands {
+		if o := &operands[i]; o.IsReg() {
+			r.Add(SpanOf(o))
+		}
+	}
+}
+
+// TouchesAny reports whether any register of some operands is in the set.
+func (r *Regs) TouchesAny(operands []mir.Operand) bool {
+	for i := range operands {
+		if o := &operands[i]; o.IsReg() && r.Touches(SpanOf(o)) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsCall reports whether an instruction calls a function.
+func IsCall(in *mir.Inst) bool { return in.Op == isa.SSwappcB64 }
+
+// IsReturn reports whether an instruction hands the wave to code that expects nothing to be pending.
+func IsReturn(in *mir.Inst) bool { return in.Op == isa.SSetpcB64 || in.Op == mir.Return }
+
+// Sources returns what the instruction itself reads: not the arguments of a call or the results of a return.
+func Sources(in *mir.Inst) []mir.Operand {
+	if IsCall(in) || in.Op == isa.SSetpcB64 {
+		return in.Sources()[:1]
+	}
+	return in.Sources()
+}
+
+// Lower returns a real instruction on physical registers in the form that the encoder takes.
+// Labels and symbols become zeros of kind Symbol.
+func Lower(in *mir.Inst, out *isa.Inst) {
+	out.Op, out.Enc, out.Attrs = in.Op, in.Enc, in.Attrs
+	n := len(in.Op.Info().Operands)
+	for i := range n {
+		switch o := &in.Args[i]; o.Kind {
+		case mir.None:
+			out.Args[i] = isa.Operand{}
+		case mir.Immediate:
+			out.Args[i] = isa.Operand{Kind: isa.Immediate, Mods: o.Mods, Imm: o.Imm}
+		case mir.Label, mir.Symbol:
+			out.Args[i] = isa.Operand{Kind: isa.Symbol}
+		default:
+			out.Args[i] = isa.Operand{Kind: isa.Register, Mods: o.Mods, Size: o.Size, Reg: isa.Reg(o.Reg)}
+		}
+	}
+	clear(out.Args[n:])
+}

@@ -1,0 +1,192 @@
+// Package memmodel gives atomics, fences and volatile accesses the cache bits, waits and cache
+// operations that the AMDGPU memory model asks for.
+//
+// A release writes back whatever cache the scope does not share and waits for all earlier accesses.
+// An acquire waits for its own access and then invalidates those caches. The waits are marked
+// removable, so insert-waits drops those that find nothing outstanding.
+package memmodel
+
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/counts"
+	"github.com/wavepipe/wavepipe/passes/internal/flow"
+	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/pipeline/analysis"
+)
+
+// Module offers memory-model.
+var Module = pipeline.Offer(&pipeline.Pass{
+	Name:  "memory-model",
+	Doc:   "give atomics, fences and volatile accesses their cache bits, waits and cache operations",
+	Needs: mir.Selected,
+	Gives: mir.MemoryOrdered, Precedes: mir.MemoryOrdered | mir.WaitsInserted,
+	Preserves: analysis.Graphs,
+	Machine: func(c *pipeline.Context, f *mir.Func) error {
+		o := pipeline.Scratch[orderer](c)
+		o.t, o.onlyVolatileLines = f.Target, c.Env.OS == pipeline.HSA || c.Env.OS == pipeline.NoOS
+		for _, b := range f.Layout {
+			if slices.ContainsFunc(b.Insts, concerns) {
+				o.block(f, b)
+			}
+		}
+		return nil
+	},
+})
+
+func concerns(in *mir.Inst) bool {
+	return in.Op == mir.Fence ||
+		(in.Mem.Ordering != mir.NotAtomic || in.Mem.Flags&(mir.Volatile|mir.NonTemporal) != 0) && in.Has(isa.VMEM|isa.LDS)
+}
+
+type orderer struct {
+	t   *isa.Target
+	out flow.Rewriter
+	// onlyVolatileLines says that the runtime marks all shared memory volatile, so that other lines may stay cached.
+	onlyVolatileLines bool
+}
+
+// An access is an atomic operation or a fence, as the model sees it.
+type access struct {
+	order mir.Ordering
+	scope mir.Scope
+	// own is what the instruction touches, and ordered what it puts in order.
+	own, ordered mir.Spaces
+	// crossSpace says that accesses to different spaces must be ordered among themselves.
+	crossSpace bool
+}
+
+func (a access) acquires() bool { return a.order == mir.Acquire || a.order >= mir.AcquireRelease }
+func (a access) releases() bool { return a.order >= mir.Release }
+
+func accessOf(in *mir.Inst) access {
+	a := access{order: in.Mem.Ordering, scope: in.Mem.Scope, own: in.Mem.Spaces, ordered: mir.AnySpace, crossSpace: true}
+	switch {
+	case in.Has(isa.LDS):
+		a.own, a.scope = mir.Local, min(a.scope, mir.Workgroup)
+	case a.own == mir.Private || in.Has(isa.Scratch):
+		a.own, a.scope = mir.Private, mir.SingleThread
+	case in.Has(isa.Global | isa.Buffer):
+		a.own = mir.Global
+	case a.own == 0:
+		a.own = mir.AnySpace
+	}
+	if in.Mem.Flags&mir.OneSpace != 0 {
+		a.ordered, a.crossSpace = a.own, false
+	} else if in.Op == mir.Fence {
+		a.ordered = a.own
+	}
+	return a
+}
+
+func (o *orderer) block(f *mir.Func, b *mir.Block) {
+	o.out.Begin(f, b, true)
+	for _, in := range b.Insts {
+		switch {
+		case !concerns(in):
+			o.out.Keep(in)
+		case in.Op == mir.Fence:
+			o.fence(accessOf(in))
+		case in.Mem.Ordering != mir.NotAtomic:
+			o.atomic(in, accessOf(in))
+		default:
+			o.plain(in)
+		}
+	}
+	o.out.End()
+}
+
+func (o *orderer) fence(a access) {
+	if a.releases() {
+		o.writeBack(a)
+	}
+	o.wait(a, a.ordered, true, true)
+	if a.acquires() {
+		o.invalidate(a)
+	}
+}
+
+func (o *orderer) atomic(in *mir.Inst, a access) {
+	writes := in.Has(isa.Store)
+	if writes && a.releases() {
+		o.writeBack(a)
+	}
+	if a.releases() {
+		o.wait(a, a.ordered, true, true)
+	}
+	if in.Has(isa.VMEM) {
+		in.Cache |= o.coherentBits(in, a.scope) & o.t.CacheBits(in.Op)
+		if writes {
+			o.preventReplay()
+		}
+	}
+	o.out.Keep(in)
+	if in.Has(isa.Load) && a.acquires() {
+		returns := in.NumDefs > 0 && in.Args[0].Kind != mir.None
+		o.wait(a, a.own, returns, !returns)
+		o.invalidate(a)
+	}
+}
+
+// plain handles a volatile or nontemporal access that is not atomic.
+func (o *orderer) plain(in *mir.Inst) {
+	volatile, stores := in.Mem.Flags&mir.Volatile != 0, in.Has(isa.Store)
+	if in.Has(isa.LDS | isa.Atomic) {
+		o.out.Keep(in)
+		return
+	}
+	if in.Mem.Flags&mir.NonTemporal != 0 && (!volatile || o.t.Has(isa.ScopedCache)) {
+		in.Cache |= o.nonTemporalBits(stores)
+	}
+	if !volatile {
+		o.out.Keep(in)
+		return
+	}
+	in.Cache |= o.volatileBits(stores)
+	if stores && o.t.Has(isa.WaitsBeforeSystemStores) {
+		o.drain(isa.LoadCnt, isa.KMCnt, isa.StoreCnt)
+	}
+	o.preventReplay()
+	o.out.Keep(in)
+	o.wait(access{scope: mir.System}, mir.Global, !stores, stores)
+}
+
+// preventReplay keeps the next access from being repeated along with an earlier one.
+func (o *orderer) preventReplay() {
+	if o.t.Has(isa.XCnt) {
+		o.drain(isa.XCount)
+	}
+}
+
+func (o *orderer) drain(counters ...isa.Counter) {
+	var w counts.Wait
+	for _, c := range counters {
+		w.AtMost(c, 0)
+	}
+	w.Write(o.t, &o.out, mir.Removable)
+}
+
+// spansCaches reports whether the threads of a scope may sit behind different first-level caches.
+func (o *orderer) spansCaches(scope mir.Scope) bool {
+	return scope > mir.Workgroup || scope == mir.Workgroup && (o.t.Has(isa.TgSplit) || !o.t.Has(isa.CUMode))
+}
+
+func (o *orderer) wait(a access, spaces mir.Spaces, loads, stores bool) {
+	var w counts.Wait
+	// Where loads and stores are counted apart, even one cache does not keep them in order.
+	reorders := a.scope == mir.Workgroup && o.t.Has(isa.VSCnt) && (a.releases() || o.t.Has(isa.XCnt))
+	if spaces&mir.Global != 0 && (o.spansCaches(a.scope) || reorders) {
+		if loads {
+			w.AtMost(isa.LoadCnt, 0)
+		}
+		if stores {
+			w.AtMost(counts.Stores(o.t), 0)
+		}
+	}
+	if spaces&mir.Local != 0 && a.scope >= mir.Workgroup && a.crossSpace {
+		w.AtMost(isa.DSCnt, 0)
+	}
+	w.Write(o.t, &o.out, mir.Removable)
+}
