@@ -10,7 +10,7 @@ import (
 
 // Pass is all that a pipeline knows of a transformation. It is immutable and shared by all
 // workers; whatever a run needs to keep goes in Scratch. Exactly one of Module, Func, Select,
-// Machine and Emit is set.
+// Machine, Batch and Emit is set.
 type Pass struct {
 	Name    string
 	Doc     string // one line
@@ -23,8 +23,12 @@ type Pass struct {
 	Optional bool
 	// Preserves lists the analyses whose cached results stay true.
 	Preserves []AnalysisKey
+	// At names an extension point at which the pass joins any pipeline that does not place it by name.
+	At string
+	// Origin is the plugin that serves the pass, set by the loader. What such a pass returns is always verified.
+	Origin string
 
-	// Module runs alone, on the whole module.
+	// Module runs alone, on the whole module. It may put another in the context's Module.
 	Module func(*Context, *ir.Module) error
 	// Func runs on each defined function, side by side. It may read the module and the
 	// other functions' signatures and attributes, and changes only its own function.
@@ -33,6 +37,8 @@ type Pass struct {
 	Select func(*Context, *ir.Func, *mir.Func) error
 	// Machine runs on each machine function, side by side.
 	Machine func(*Context, *mir.Func) error
+	// Batch is a machine pass that pays for each call, and so takes several functions at once.
+	Batch func(*Context, []*mir.Func) error
 	// Emit ends a pipeline. It is called once, before any function reaches it.
 	Emit func(*Context, *ir.Module) (Emitter, error)
 }

@@ -1,0 +1,182 @@
+// Package cli is the command line of llc and opt.
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime/debug"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/wavepipe/wavepipe/internal/atomicfile"
+	"github.com/wavepipe/wavepipe/internal/flags"
+	"github.com/wavepipe/wavepipe/internal/protocol"
+	"github.com/wavepipe/wavepipe/targets"
+)
+
+// Tool is one of the two programs.
+type Tool struct {
+	name    string
+	purpose string
+	action  protocol.CompileRequest_Action
+}
+
+// The programs.
+var (
+	LLC = Tool{"llc", "Compile LLVM IR for an AMD GPU.", protocol.CompileRequest_COMPILE}
+	Opt = Tool{"opt", "Run IR passes over an LLVM module.", protocol.CompileRequest_OPTIMIZE}
+)
+
+// Main runs the program and returns its status.
+func (t Tool) Main(args []string) int {
+	c, err := parseCommand(t, args)
+	if err == nil {
+		err = c.run(context.Background())
+	}
+	if err == nil {
+		return 0
+	}
+	message := err.Error()
+	if placed, _ := regexp.MatchString(`^[^\n]*: error: `, message); !placed {
+		message = t.name + ": error: " + message
+	}
+	fmt.Fprintln(os.Stderr, message)
+	return 1
+}
+
+func (c *command) run(ctx context.Context) error {
+	if text := c.information(); text != nil {
+		return writeOutput("-", text)
+	}
+	if err := c.gatherFiles(); err != nil {
+		return err
+	}
+	response, err := c.compile(ctx)
+	if err != nil {
+		return err
+	}
+	if len(response.Report) > 0 {
+		if err := writeOutput(c.report, response.Report); err != nil {
+			return err
+		}
+	}
+	switch {
+	case response.Error != "":
+		return errors.New(response.Error + c.explainFailure(response))
+	case c.request.Query != protocol.CompileRequest_NONE:
+		return writeOutput("-", response.Output)
+	case c.request.FileType == protocol.CompileRequest_NO_FILE:
+		return nil
+	}
+	return writeOutput(c.outputPath(), response.Output)
+}
+
+// information answers the flags that need no subtarget.
+func (c *command) information() []byte {
+	var out bytes.Buffer
+	switch {
+	case c.help:
+		fmt.Fprintf(&out, "Usage: %s [flags] [input]\n\n%s With no input, or -, read standard input.\n\n", c.tool.name, c.tool.purpose)
+		flags.Help(&out, c.flags())
+	case c.version:
+		version := "(devel)"
+		if info, ok := debug.ReadBuildInfo(); ok {
+			version = cmp.Or(info.Main.Version, version)
+		}
+		fmt.Fprintf(&out, "wavepipe %s %s\n", c.tool.name, version)
+	case c.request.Cpu == "help" || c.request.Features == "help":
+		fmt.Fprintln(&out, "Chips for -mcpu, by subtarget:")
+		for _, s := range targets.All() {
+			fmt.Fprintf(&out, "  %-8s %s\n", s.Name, strings.Join(s.Chips, " "))
+		}
+		fmt.Fprintln(&out, "Switches for -mattr, each after + or -:\n  wavefrontsize32 wavefrontsize64 xnack sramecc cumode tgsplit flat-for-global unaligned-access-mode")
+	}
+	return out.Bytes()
+}
+
+// gatherFiles completes the request with what the command line only names.
+func (c *command) gatherFiles() (err error) {
+	r := c.request
+	for _, s := range c.sources {
+		file := &protocol.File{Name: "-passes", Data: []byte(s.text)}
+		if s.path != "" {
+			if file, err = openFile(s.path); err != nil {
+				return err
+			}
+		}
+		r.Pipelines = append(r.Pipelines, file)
+	}
+	if len(r.Pipelines) == 0 && c.tool == Opt && r.Level+r.Preset == "" {
+		r.Level = "O0"
+	}
+	for _, edit := range c.edits {
+		r.Pipelines = append(r.Pipelines, &protocol.File{Name: "-amdgpu-scalarize-global-loads", Data: []byte(edit)})
+	}
+	for _, path := range c.libraries {
+		library, err := openFile(path)
+		if err != nil {
+			return err
+		}
+		r.Link = append(r.Link, library)
+	}
+	if c.input != "" || r.Query == protocol.CompileRequest_NONE {
+		r.Input, err = openFile(cmp.Or(c.input, "-"))
+	}
+	return err
+}
+
+// openFile leaves a regular file for the subtarget to read, which spares copying it between processes.
+func openFile(path string) (*protocol.File, error) {
+	file := &protocol.File{Name: protocol.ValidText(path), Path: path}
+	var err error
+	if path == "-" {
+		file.Name = "<stdin>"
+		if file.Data, err = io.ReadAll(os.Stdin); err != nil {
+			err = fmt.Errorf("cannot read standard input: %w", err)
+		}
+	} else if isShareable(path) {
+		return file, nil
+	} else {
+		file.Data, err = file.Contents()
+	}
+	file.Path = ""
+	return file, err
+}
+
+// isShareable reports whether a child finds the same bytes at a path.
+func isShareable(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().IsRegular() && utf8.ValidString(path)
+}
+
+// outputPath keeps an object off the terminal by naming it after its input, as LLVM does.
+func (c *command) outputPath() string {
+	if c.output != "" || c.input == "" || c.input == "-" || c.request.FileType == protocol.CompileRequest_ASSEMBLY {
+		return cmp.Or(c.output, "-")
+	}
+	base := c.input
+	if extension := filepath.Ext(base); extension == ".ll" || extension == ".bc" || extension == ".mir" {
+		base = strings.TrimSuffix(base, extension)
+	}
+	if c.request.FileType == protocol.CompileRequest_OBJECT {
+		return base + ".o"
+	}
+	return base + ".hsaco"
+}
+
+func writeOutput(path string, data []byte) error {
+	if path != "-" {
+		return atomicfile.Write(path, data)
+	}
+	if _, err := os.Stdout.Write(data); err != nil {
+		return fmt.Errorf("cannot write standard output: %w", errors.Unwrap(err))
+	}
+	return nil
+}

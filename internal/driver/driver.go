@@ -1,0 +1,171 @@
+// Package driver serves one compile: it reads the input, composes the subtarget, builds the
+// pipeline and runs it. A subtarget's process, -in-process and the Go library all come here.
+package driver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"sync"
+
+	"go.uber.org/fx"
+
+	"github.com/wavepipe/wavepipe/internal/instrument"
+	"github.com/wavepipe/wavepipe/internal/protocol"
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/pipeline"
+)
+
+// Driver is safe for concurrent use, and keeps what it has composed for later compiles.
+type Driver struct {
+	Subtargets []pipeline.Subtarget
+	// Extras join each subtarget's module.
+	Extras []fx.Option
+
+	mutex     sync.Mutex
+	instances map[pipeline.Selection]*instance
+}
+
+// Result is what a compile leaves, even one that fails.
+type Result struct {
+	Output, Report []byte
+	// Pipeline is what ran.
+	Pipeline pipeline.Pipeline
+}
+
+// Serve is Compile with its outcome as a message.
+func (d *Driver) Serve(ctx context.Context, request *protocol.CompileRequest, log io.Writer) *protocol.CompileResponse {
+	result, err := d.Compile(ctx, request, nil, log)
+	response := &protocol.CompileResponse{Output: result.Output, Report: result.Report}
+	if err != nil {
+		response.Error = protocol.ValidText(err.Error())
+	}
+	if failure, ok := errors.AsType[*pipeline.Failure](err); ok {
+		response.FailedPipeline, response.Stack = result.Pipeline.String(), protocol.ValidText(failure.Stack)
+	}
+	return response
+}
+
+// Compile never panics. A module, if given, takes the place of the request's input and is used up.
+func (d *Driver) Compile(ctx context.Context, request *protocol.CompileRequest, module *ir.Module, log io.Writer) (result Result, err error) {
+	c := &compile{CompileRequest: request, log: log}
+	defer func() {
+		if value := recover(); value != nil {
+			place := &ir.Error{File: request.GetInput().GetName(), Msg: fmt.Sprint("internal error: ", value)}
+			result, err = c.Result, &pipeline.Failure{Err: place, Stack: string(debug.Stack())}
+		}
+	}()
+	c.job.Module = module
+	err = c.run(ctx, d)
+	return c.Result, err
+}
+
+// compile is the state of one request.
+type compile struct {
+	*protocol.CompileRequest
+	Result
+	log       io.Writer
+	instance  *instance
+	catalogue *pipeline.Catalogue
+	job       pipeline.Job
+	saved     *savedState // nil unless the input is machine IR
+	// sharedFeatures are the switches that one function has set for all.
+	sharedFeatures string
+}
+
+func (c *compile) run(ctx context.Context, d *Driver) error {
+	if err := c.read(); err != nil {
+		return err
+	}
+	if err := c.chooseTarget(d); err != nil {
+		return err
+	}
+	unload, err := c.loadPlugins(ctx)
+	if err != nil {
+		return err
+	}
+	defer unload()
+	if c.Query == protocol.CompileRequest_PASSES {
+		c.Output = describePasses(c.catalogue, c.instance.presets)
+		return nil
+	}
+	if err := c.buildPipeline(); err != nil {
+		return err
+	}
+	if c.Query == protocol.CompileRequest_PIPELINE {
+		c.Output = []byte(c.Pipeline.String() + "\n")
+		return nil
+	}
+	if err := c.link(); err != nil {
+		return err
+	}
+	return c.runPipeline(ctx)
+}
+
+func (c *compile) runPipeline(ctx context.Context) error {
+	job := &c.job
+	job.Workers, job.VerifyEach, job.Pool = int(c.Workers), c.VerifyEach, &c.instance.pool
+	job.Env.FileType, job.Env.VerifyMachine = pipeline.FileType(c.FileType), c.VerifyMachine || c.VerifyEach
+	observer, err := instrument.New(c.Instruments, c.catalogue, c.log)
+	if err != nil {
+		return err
+	}
+	if observer != nil {
+		if job.Observer = observer; observer.NeedsOrder() {
+			job.Workers = 1
+		}
+	}
+	c.Output, err = c.Pipeline.Run(ctx, job)
+	if observer != nil {
+		c.Report = observer.Finish(job.Module.File, err)
+	}
+	switch props := c.Pipeline.After(job.Props); {
+	case err != nil || c.FileType == protocol.CompileRequest_NO_FILE:
+		c.Output = nil
+	case props&mir.Encoded == 0:
+		c.Output, err = c.print(props)
+	}
+	return err
+}
+
+func (c *compile) optimizes() bool { return c.Action == protocol.CompileRequest_OPTIMIZE }
+
+func (c *compile) buildPipeline() (err error) {
+	sources := make([]pipeline.Source, len(c.Pipelines))
+	for i, file := range c.Pipelines {
+		text, err := file.Contents()
+		if err != nil {
+			return err
+		}
+		sources[i] = pipeline.Source{Name: file.Name, Text: string(text)}
+	}
+	if len(sources) == 0 {
+		sources = []pipeline.Source{{Name: "-preset", Text: "default"}}
+	}
+	defaults := pipeline.Defaults{Level: cmp.Or(c.Level, "O2"), Preset: c.Preset, Optimizer: c.optimizes()}
+	whole, err := c.build(defaults, sources)
+	if err != nil {
+		return err
+	}
+	if c.Pipeline, err = c.cut(whole); err != nil {
+		return err
+	}
+	if c.Query == protocol.CompileRequest_PIPELINE && c.job.Module == nil {
+		return whole.Check(0, c.catalogue)
+	}
+	if err := c.Pipeline.Check(c.job.Props, c.catalogue); err != nil {
+		return err
+	}
+	props := c.Pipeline.After(c.job.Props)
+	switch {
+	case c.optimizes() && props&(mir.Selected|mir.Encoded) != 0:
+		return errors.New("opt works on IR alone; use llc for machine passes")
+	case props&mir.Encoded == 0 && (c.FileType == protocol.CompileRequest_OBJECT || c.FileType == protocol.CompileRequest_CODE_OBJECT):
+		return errors.New("the pipeline stops before 'emit', so it cannot write an object file")
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package driver
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/wavepipe/wavepipe/internal/protocol"
+	"github.com/wavepipe/wavepipe/ir"
+	irtext "github.com/wavepipe/wavepipe/ir/text"
+	"github.com/wavepipe/wavepipe/mir"
+	mirtext "github.com/wavepipe/wavepipe/mir/text"
+)
+
+// savedState is an input of machine IR, whose functions are read once their targets are known.
+type savedState struct{ *mirtext.File }
+
+func (s *savedState) cpu() string {
+	if s == nil {
+		return ""
+	}
+	return s.CPU
+}
+
+func (s *savedState) features() string {
+	if s == nil {
+		return ""
+	}
+	return s.Features
+}
+
+func (c *compile) read() error {
+	if c.job.Module != nil || c.Input == nil && c.Query != protocol.CompileRequest_NONE {
+		return nil
+	}
+	if c.Input == nil {
+		return errors.New("the request has no input")
+	}
+	data, err := c.Input.Contents()
+	if err != nil {
+		return err
+	}
+	if !mirtext.IsFile(data) {
+		c.job.Module, err = readModule(c.Input.Name, data)
+		return err
+	}
+	file, err := mirtext.ParseFile(c.Input.Name, data)
+	if err != nil {
+		return err
+	}
+	c.saved, c.job.Module = &savedState{file}, file.Module
+	if c.Cpu != "" && file.CPU != "" && c.Cpu != file.CPU {
+		return file.Module.Errorf(nil, "this machine IR is for %s, and the chip is %s", file.CPU, c.Cpu)
+	}
+	return nil
+}
+
+// readModule picks the reader by the file's content.
+func readModule(name string, data []byte) (*ir.Module, error) {
+	if bytes.HasPrefix(data, []byte("BC\xc0\xde")) || bytes.HasPrefix(data, []byte("\xde\xc0\x17\x0b")) {
+		return nil, &ir.Error{File: name, Msg: "this is LLVM bitcode; turn it into text with llvm-dis"}
+	}
+	return irtext.Parse(name, data)
+}
+
+// link joins the -link-bitcode and -link-builtins libraries to the module.
+func (c *compile) link() error {
+	if len(c.Link) > 0 || c.LinkBuiltins {
+		return errors.New("-link-bitcode and -link-builtins are not supported")
+	}
+	return nil
+}
+
+func (c *compile) readMachineFuncs() (err error) {
+	if c.saved != nil {
+		c.job.Machine, c.job.Props, err = c.saved.Funcs(c.job.TargetOf)
+	}
+	return err
+}
+
+// print writes what a pipeline leaves when it stops before emitting a file.
+func (c *compile) print(props mir.Properties) ([]byte, error) {
+	m := c.job.Module
+	if props&mir.Selected != 0 {
+		return mirtext.PrintFile(m, c.instance.CPU, joinFeatures(c.saved.features(), c.Features), c.job.Machine), nil
+	}
+	for _, f := range m.Funcs {
+		if err := f.Materialize(); err != nil {
+			return nil, err
+		}
+	}
+	return irtext.Print(m), nil
+}

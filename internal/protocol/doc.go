@@ -1,0 +1,4 @@
+// Package protocol is the Go form of plugins/protocol/wavepipe.proto.
+package protocol
+
+//go:generate protoc -I ../../plugins/protocol --go_out=paths=source_relative:. wavepipe.proto

@@ -1,0 +1,84 @@
+package text
+
+import (
+	"reflect"
+	"strings"
+
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+)
+
+// eachSetting visits the leaves of an ABI under keys such as "Frame.Size". The keys are the
+// fields' names, so that none can be forgotten; a test keeps those that have been released.
+func eachSetting(prefix string, v reflect.Value, visit func(key string, v reflect.Value)) {
+	for i := range v.NumField() {
+		key := prefix + v.Type().Field(i).Name
+		if v.Field(i).Kind() == reflect.Struct {
+			eachSetting(key+".", v.Field(i), visit)
+		} else {
+			visit(key, v.Field(i))
+		}
+	}
+}
+
+func settingWords(t reflect.Type) (words []string, bits bool) {
+	switch t {
+	case reflect.TypeFor[mir.Role]():
+		return roleNames, false
+	case reflect.TypeFor[mir.Inputs]():
+		return inputNames, true
+	}
+	return nil, false
+}
+
+var booleanNames = []string{"false", "true"}
+
+func appendABI(out []byte, abi *mir.ABI) []byte {
+	const width = 100
+	lineStart := -1
+	eachSetting("", reflect.ValueOf(abi).Elem(), func(key string, v reflect.Value) {
+		if v.IsZero() || v.Kind() == reflect.Slice && v.Len() == 0 {
+			return
+		}
+		if lineStart < 0 || len(out)-lineStart > width {
+			if lineStart >= 0 {
+				out = append(out, '\n')
+			}
+			lineStart = len(out)
+			out = append(out, "  abi"...)
+		}
+		out = appendSetting(append(out, " "+strings.ToLower(key)+"="...), v)
+	})
+	if lineStart >= 0 {
+		out = append(out, '\n')
+	}
+	return out
+}
+
+func appendSetting(out []byte, v reflect.Value) []byte {
+	words, bits := settingWords(v.Type())
+	switch {
+	case v.Kind() == reflect.Slice:
+		for i := range v.Len() {
+			if i > 0 {
+				out = append(out, ',')
+			}
+			out = appendSetting(out, v.Index(i))
+		}
+		return out
+	case v.Kind() == reflect.String:
+		return appendName(out, v.String())
+	case v.Kind() == reflect.Bool && v.Bool():
+		return append(out, booleanNames[1]...)
+	case v.Kind() == reflect.Bool:
+		return append(out, booleanNames[0]...)
+	case v.Type() == reflect.TypeFor[isa.Reg](), v.Type() == reflect.TypeFor[mir.Reg]():
+		if r := mir.Reg(v.Uint()); r.Virtual() {
+			return appendValue(append(out, '%'), int64(r-mir.FirstVirtual), nil, false)
+		}
+		return appendPhysical(out, isa.Reg(v.Uint()), 1)
+	case v.CanInt():
+		return appendValue(out, v.Int(), words, bits)
+	}
+	return appendValue(out, int64(v.Uint()), words, bits)
+}

@@ -1,0 +1,81 @@
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/wavepipe/wavepipe/ir"
+)
+
+// Failure is a pass that gave up, crashed or left invalid code. A pass that refuses its
+// input with an [*ir.Error] has not failed, and that error is returned as it is.
+type Failure struct {
+	Pass string
+	// Err has the place and the whole message.
+	Err *ir.Error
+	// Stack is the Go stack of a pass that panicked.
+	Stack string
+}
+
+func (f *Failure) Error() string { return f.Err.Error() }
+
+// Unwrap returns Err.
+func (f *Failure) Unwrap() error { return f.Err }
+
+// FuncError is how a Batch pass says which of its functions an error is about.
+type FuncError struct {
+	Name string
+	Err  error
+}
+
+func (e *FuncError) Error() string { return e.Err.Error() }
+
+func (c *Context) failure(p *Pass, format string, args ...any) *Failure {
+	e := &ir.Error{File: c.Module.File, Msg: fmt.Sprintf(format, args...)}
+	if c.Func != nil {
+		e.Line, e.Func = c.Func.Line, c.Func.Name
+	}
+	return &Failure{Pass: p.Name, Err: e}
+}
+
+func (p *Pass) title() string {
+	if p.Origin != "" {
+		return fmt.Sprintf("pass '%s' of plugin %s", p.Name, p.Origin)
+	}
+	return "pass '" + p.Name + "'"
+}
+
+// explain gives a pass's error its place.
+func (c *Context) explain(p *Pass, err error) error {
+	if located, ok := errors.AsType[*ir.Error](err); ok {
+		return located
+	}
+	if about, ok := errors.AsType[*FuncError](err); ok {
+		c.Func = c.Module.LookupFunc(about.Name)
+	}
+	return c.failure(p, "%s: %v", p.title(), err)
+}
+
+// crashed describes a panic; it must be called while the deferred function runs.
+func (c *Context) crashed(p *Pass, value any) error {
+	f := c.failure(p, "internal error in %s: %v (%s)", p.title(), value, panicSite())
+	f.Stack = string(debug.Stack())
+	return f
+}
+
+func panicSite() string {
+	var counters [32]uintptr
+	frames := runtime.CallersFrames(counters[:runtime.Callers(0, counters[:])])
+	for panicked := false; ; {
+		frame, more := frames.Next()
+		inRuntime := strings.HasPrefix(frame.Function, "runtime.")
+		if panicked && !inRuntime || !more {
+			return fmt.Sprintf("%s/%s:%d", path.Base(path.Dir(frame.File)), path.Base(frame.File), frame.Line)
+		}
+		panicked = panicked || frame.Function == "runtime.gopanic"
+	}
+}

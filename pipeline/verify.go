@@ -1,0 +1,5 @@
+package pipeline
+
+import "github.com/wavepipe/wavepipe/mir"
+
+func verifyMachine(*mir.Func) error { return nil }

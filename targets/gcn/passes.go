@@ -1,0 +1,38 @@
+package gcn
+
+import (
+	"go.uber.org/fx"
+
+	"github.com/wavepipe/wavepipe/passes/abi"
+	"github.com/wavepipe/wavepipe/passes/clauses"
+	"github.com/wavepipe/wavepipe/passes/dealloc"
+	"github.com/wavepipe/wavepipe/passes/delayalu"
+	"github.com/wavepipe/wavepipe/passes/dualissue"
+	"github.com/wavepipe/wavepipe/passes/emit"
+	"github.com/wavepipe/wavepipe/passes/execmask"
+	"github.com/wavepipe/wavepipe/passes/frame"
+	"github.com/wavepipe/wavepipe/passes/hazards"
+	"github.com/wavepipe/wavepipe/passes/memmodel"
+	"github.com/wavepipe/wavepipe/passes/regalloc"
+	"github.com/wavepipe/wavepipe/passes/structurize"
+	"github.com/wavepipe/wavepipe/passes/uniformity"
+	"github.com/wavepipe/wavepipe/passes/waits"
+)
+
+// passes is the catalogue. The order of passes comes from the pipelines alone.
+var passes = fx.Options(
+	abi.Module,
+	clauses.Module,
+	dealloc.Module,
+	delayalu.Module,
+	dualissue.Module,
+	emit.Module,
+	execmask.Module,
+	frame.Module,
+	hazards.Module,
+	memmodel.Module,
+	regalloc.Module,
+	structurize.Module,
+	uniformity.Module,
+	waits.Module,
+)
