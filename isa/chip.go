@@ -326,7 +326,7 @@ func gfx1250() Chip {
 	c.LDSBytes, c.LDSGranule, c.MaxUserSGPRs, c.MaxClause = 320<<10, 2048, 32, 63
 	c.CounterBits[ExpCnt], c.CounterBits[XCount], c.CounterBits[AsyncCnt], c.CounterBits[TensorCnt] = 0, 6, 6, 6
 	c.Features.remove(WGPs, DeallocNeedsNop, WaitsBeforeSystemStores, SGPRReadHazard)
-	c.Features.add(CUMode, FlatSAddr, ScaleOffset, GloballyAddressableScratch, WideBufferRecords, Clusters,
+	c.Features.add(CUMode, FlatSAddr, ScaleOffset, SignedVectorOffset, GloballyAddressableScratch, WideBufferRecords, Clusters,
 		KernargPreload, AlignedVGPRs, VGPRMSB, XnackSupport, Xnack, SramEccSupport, SramEcc, Literal64, DPP64,
 		HasVOPD3, WMMAReuse, PackedF32ScalarLow, XCnt, NonVolatileBit, ReleaseNeedsWriteback,
 		CoexecutionHazards, ScratchBaseHazard)

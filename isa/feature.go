@@ -18,6 +18,7 @@ const (
 	SignedScratchBase
 	NegativeUnalignedScratchBug
 	ScaleOffset
+	SignedVectorOffset
 	ArchitectedFlatScratch
 	FlatScratchIsPointer
 	FlatScratchBySetreg
@@ -153,6 +154,7 @@ var featureRows = [NumFeatures]struct{ name, doc string }{
 	ScratchSVSSwizzleBug:        {"scratch-svs-swizzle-bug", "a carry out of the two low bits of a scratch access's vector and scalar addresses goes wrong"},
 	SignedScratchBase:           {"signed-scratch-base", "the address registers of a scratch instruction may be negative"},
 	NegativeUnalignedScratchBug: {"negative-unaligned-scratch-offset-bug", "a negative scratch offset must be a multiple of four"},
+	SignedVectorOffset:          {"signed-vector-offset", "the 32-bit vector offset beside a scalar base is signed"},
 	ScaleOffset:                 {"scale-offset", "memory instructions can scale their offset register by the access size"},
 	ArchitectedFlatScratch:      {"architected-flat-scratch", "the hardware sets up scratch, which is reached with scratch instructions"},
 	FlatScratchIsPointer:        {"flat-scratch-is-pointer", "flat_scratch holds a 64-bit address rather than a size and an offset"},

@@ -88,7 +88,7 @@ func (t *Target) apply(name string, on bool) error {
 	case "sramecc":
 		t.setOpenSwitch(&t.SramEccSetting, SramEcc, on)
 	case "flat-for-global":
-		t.Features.set(FlatForGlobal, t.Has(FlatAddressing) && (on || !t.Has(Addr64)))
+		t.Features.set(FlatForGlobal, on && t.Has(FlatAddressing))
 	case "real-true16":
 		t.Features.set(RealTrue16, on && t.Has(True16))
 	case "cumode":

@@ -147,6 +147,8 @@ func (p *inserter) require(in *mir.Inst, info *isa.Info) {
 	switch {
 	case p.everywhere || in.Op == isa.SBarrier && !p.t.Has(isa.BackOffBarrier):
 		p.drain()
+	case info.Format == isa.FormatMUBUF && invalidatesAtOnce(in.Op):
+		p.wanted.AtMost(isa.LoadCnt, 0)
 	case flow.IsReturn(in):
 		stores := p.wanted[isa.StoreCnt]
 		p.drain(isa.XCount)

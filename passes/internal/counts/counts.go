@@ -103,6 +103,10 @@ func (w Wait) Write(t *isa.Target, out *flow.Rewriter, flags mir.Flags) {
 			w[c], w[isa.DSCnt] = 0, 0
 		}
 	}
+	if w[isa.LoadCnt] != 0 && w[isa.DSCnt] != 0 && w[isa.StoreCnt] != 0 { // LLVM's order
+		add(isa.SWaitStorecnt, count(isa.StoreCnt))
+		w[isa.StoreCnt] = 0
+	}
 	withDS(isa.LoadCnt, isa.SWaitLoadcntDscnt)
 	withDS(isa.StoreCnt, isa.SWaitStorecntDscnt)
 	for _, s := range splitWaits {
