@@ -39,7 +39,7 @@ func (s *Section) fileSection() *fileSection {
 	f := &fileSection{name: s.Name, kind: elf.SHT_PROGBITS, data: s.Data, size: s.size(), align: s.Align}
 	switch s.Kind {
 	case Code:
-		f.flags = elf.SHF_ALLOC | elf.SHF_EXECINSTR
+		f.flags, f.align = elf.SHF_ALLOC|elf.SHF_EXECINSTR, max(s.Align, 4)
 	case ReadOnly:
 		f.flags = elf.SHF_ALLOC
 	case Writable:

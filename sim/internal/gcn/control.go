@@ -1,6 +1,10 @@
 package gcn
 
-import "github.com/wavepipe/wavepipe/isa"
+import (
+	"math/bits"
+
+	"github.com/wavepipe/wavepipe/isa"
+)
 
 func doNothing(*wave, *inst) {}
 
@@ -95,6 +99,7 @@ func splitBarrier(w *wave, in *inst) {
 	if int16(w.scalar(&in.src[0].Operand)) != workgroupBarrier {
 		w.fail("unsupported", "the simulator has only the work-group's barrier")
 	}
+	w.drainTranslations()
 	if in.Op == isa.SBarrierWait {
 		w.awaitBarrier()
 		return
@@ -132,7 +137,12 @@ func modeAction(in *inst) action {
 		}
 	case isa.SSetregB32, isa.SSetregImm32B32:
 		return func(w *wave, in *inst) {
-			insertBits(w.hardwareRegister(h.ID), w.scalar(&in.src[1].Operand), h.Offset, h.Width)
+			value := w.scalar(&in.src[1].Operand)
+			insertBits(w.hardwareRegister(h.ID), value, h.Offset, h.Width)
+			if in.Op == isa.SSetregImm32B32 && h.ID == isa.HwregMode && w.Has(isa.VGPRMSB) {
+				// Whatever field it names, bits 19:12 of the literal set the VGPR banks, the destination's first.
+				w.vgprMSB = bits.RotateLeft8(uint8(value>>12), -2)
+			}
 		}
 	case isa.SRoundMode:
 		return func(w *wave, _ *inst) { insertBits(&w.mode, imm, 0, 4) }

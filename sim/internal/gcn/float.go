@@ -305,9 +305,6 @@ func (r *run) mixLanes(in *inst, stem, typ string) laneFunc {
 	}
 	for i := range in.src {
 		o := &in.src[i]
-		if o.Mods&isa.NegHi != 0 {
-			o.Mods |= isa.Abs
-		}
 		if op.from[i] = narrow; o.Mods&isa.OpSelHi == 0 {
 			if o.Kind == isa.Immediate && r.IsInline(o.Imm, o.typ) && o.Imm <= 0xffff {
 				o.Imm = widenInline(o.Imm, narrow.format)

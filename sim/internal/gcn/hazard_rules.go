@@ -219,7 +219,8 @@ func wideStoreData(in *inst) []span {
 }
 
 func partialWrites(in *inst) []span {
-	return when(in.dst.sel != isa.Dword || in.Args[0].Mods&isa.Hi != 0 || in.is(isa.SelectsDstByte) && in.Sel != 0, valuWrites(in))
+	selected := in.Enc == isa.SDWA && in.dst.vector() && in.dst.sel != isa.Dword
+	return when(selected || in.Args[0].Mods&isa.Hi != 0 || in.is(isa.SelectsDstByte) && in.Sel != 0, valuWrites(in))
 }
 
 // accumulates reports whether a dot product takes the result of one like it as its addend alone.

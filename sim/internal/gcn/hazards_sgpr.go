@@ -104,12 +104,12 @@ func (w *wave) checkSGPRRead(in *inst) {
 		return
 	}
 	reads, written := setOf(in.reads), setOf(in.writes)
-	if watched := reads.and(w.watched); in.is(isa.SALU) {
+	if in.is(isa.SALU) {
 		// A scalar read waits for the vector writes of its kind by itself.
-		if watched[1]&vccBits != 0 {
+		if reads[1]&vccBits != 0 {
 			w.byVALU[1] &^= vccBits
 		}
-		if !watched.andNot(sgprSet{0, vccBits}).empty() {
+		if !reads.andNot(sgprSet{0, vccBits}).empty() {
 			w.byVALU = sgprSet{0, w.byVALU[1] & vccBits}
 		}
 	}
@@ -121,7 +121,9 @@ func (w *wave) checkSGPRRead(in *inst) {
 		w.bySALU[1] &^= vccBits
 		w.byVALU[1] &^= vccBits
 	}
-	w.recordWrites(in, written.and(w.watched))
+	if !in.is(isa.Branch) { // a call's return address is complete when the callee starts
+		w.recordWrites(in, written.and(w.watched))
+	}
 }
 
 // forwarding remembers the latest vector instructions, newest first, and the EXEC writes between them.

@@ -40,6 +40,7 @@ type inst struct {
 	src             [3]operand // a destination that is also read comes last
 	sources         int
 	maskIn, maskOut *isa.Operand
+	spoilsHigh      bool
 
 	args          [isa.MaxOperands]span
 	reads, writes []span // EXEC is among the reads only where an operand names it
@@ -193,6 +194,9 @@ func (w *wave) prepare(in *inst) {
 	w.checkOverlap(in)
 	if in.run = w.semantics(in); in.run == nil {
 		w.fail("unsupported", "the simulator cannot execute %s in this form", w.Mnemonic(in.Op))
+	}
+	if in.spoilsHigh {
+		in.run = spoilHigh(in.run)
 	}
 }
 

@@ -209,11 +209,15 @@ func (p *Program) bareKernel(symbol *codeobject.Symbol, waveSize int) (*entry, e
 }
 
 func (p *Program) target(wave32 bool) (*isa.Target, error) {
+	attrs := ""
+	if p.chip.Features.Has(isa.True16) {
+		attrs = "+real-true16," // the hardware has the 16-bit forms whether or not a compiler uses them
+	}
 	switch {
 	case wave32 && !p.chip.Features.Has(isa.Wave32):
 		return nil, fmt.Errorf("%s has no wave32", p.chip.Name)
 	case !wave32 && p.chip.Features.Has(isa.Wave32):
-		return isa.NewTarget(p.chip, "+wavefrontsize64")
+		attrs += "+wavefrontsize64"
 	}
-	return isa.NewTarget(p.chip, "")
+	return isa.NewTarget(p.chip, attrs)
 }

@@ -12,7 +12,7 @@ type registerUse struct {
 }
 
 func (r *run) firstAGPR() int {
-	if r.Has(isa.UnifiedVGPRFile) {
+	if r.Has(isa.UnifiedVGPRFile) && r.AccumOffset != 0 {
 		return int(r.AccumOffset)
 	}
 	return int(r.entry.VGPRs)
@@ -22,31 +22,19 @@ func (r *run) xnack() bool {
 	return r.image.Target.XNACK == codeobject.Any || r.image.Target.XNACK == codeobject.On
 }
 
-// operandSlot says which of the four fields of s_set_vgpr_msb, and which bit of an indexing mode, is an operand's.
-func (in *inst) operandSlot(i int) uint {
-	const dst = 3
-	if i < int(in.info.Defs) && in.info.Operands[i].Field != isa.FieldSrc0 {
-		return dst
+// indexBit returns the bit of an indexing mode that is for operand i.
+func (in *inst) indexBit(i int) uint32 {
+	if i < int(in.info.Defs) {
+		return indexDst
 	}
-	switch in.info.Operands[i].Field {
-	case isa.FieldSrc1:
-		if i > 0 && in.info.Operands[i-1].Field == isa.FieldLiteral {
-			return 2 // the addend of fmamk
-		}
-		return 1
-	case isa.FieldSrc2, isa.FieldData1:
-		return 2
-	case isa.FieldData:
-		if in.is(isa.Buffer) {
-			return dst
-		}
-		return 1
-	}
-	return 0
+	return indexSrc0 << (i - int(in.info.Defs))
 }
 
 // placeRegisters rewrites the operands to the registers that they stand for now, and checks that the wave has them.
 func (w *wave) placeRegisters(in *inst) {
+	if msbs := uint8(in.variant); msbs != 0 {
+		in.ApplyMSBs(msbs)
+	}
 	index, indexed := in.variant>>variantM0Shift, in.relative()
 	if indexed == 0 {
 		index, indexed = index&0xff, index>>12
@@ -56,12 +44,9 @@ func (w *wave) placeRegisters(in *inst) {
 		if o.Kind != isa.Register {
 			continue
 		}
-		n, slot := o.Reg.Index(), in.operandSlot(i)
-		if indexed>>slot&1 != 0 && o.Reg.IsVector() == in.is(isa.VALU) {
+		n := o.Reg.Index()
+		if indexed&in.indexBit(i) != 0 && o.Reg.IsVector() == in.is(isa.VALU) {
 			n += int(index)
-		}
-		if o.Reg.IsVGPR() {
-			n += int(in.variant >> (2 * slot) & 3 << 8)
 		}
 		if o.Reg.IsVector() {
 			o.Reg = w.placeVector(n, int(o.Size), o.Reg.IsAGPR())
@@ -126,14 +111,29 @@ func (w *wave) useScalar(named isa.Reg, n, size int) {
 
 // checkOverlap checks the rules about which registers one instruction may combine.
 func (w *wave) checkOverlap(in *inst) {
-	wideMad := in.Op == isa.VMadU64U32 || in.Op == isa.VMadI64I32
-	if in.is(isa.EarlyClobber) || wideMad && w.generation&gfx1100 != 0 {
-		if reg, ok := overlap(in.args[:1], in.args[in.info.Defs:], vectorRegs); ok {
+	sources, wideMad := in.args, w.generation == gfx1100 && (in.Op == isa.VMadU64U32 || in.Op == isa.VMadI64I32)
+	if addend := &sources[4]; wideMad && addend.reg+1 == in.dst.Reg {
+		// Only the upper half of the sum depends on the upper half of the addend, and LLVM lets that overlap
+		// where it wants the lower half alone. So this overlap spoils the result instead of stopping the run.
+		addend.n, in.spoilsHigh = 1, true
+	}
+	if in.is(isa.EarlyClobber) || wideMad {
+		if reg, ok := overlap(in.args[:1], sources[in.info.Defs:], vectorRegs); ok {
 			w.failOn(reg, "early-clobber", "is both a source and part of the destination")
 		}
 	}
 	wideShift := in.Op == isa.VLshlrevB64 || in.Op == isa.VLshrrevB64 || in.Op == isa.VAshrrevI64
 	if amount := &in.src[0]; wideShift && w.generation&gfx90a != 0 && amount.vector() && int(amount.Reg-isa.V0) == len(w.v)-1 {
 		w.failOn(amount.Reg, "shift64-last-vgpr", "is the wave's last VGPR, and cannot be the amount of a 64-bit shift")
+	}
+}
+
+// spoilHigh leaves garbage in the upper half of an instruction's result and in its carry.
+func spoilHigh(run action) action {
+	return func(w *wave, in *inst) {
+		run(w, in)
+		w.garbage.Words(w.out[1][:])
+		w.write(w.vgpr(in.dst.Reg+1), &w.out[1])
+		w.storeMask(in, join(w.out[1][0], w.out[1][1]))
 	}
 }

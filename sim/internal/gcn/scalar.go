@@ -19,9 +19,9 @@ func (r *run) scalarAction(in *inst) action {
 	}
 	stem, typ := in.stem()
 	if in.info.Format == isa.FormatSOPK && in.sources > 0 {
-		k := &in.src[in.sources-1].Imm
-		if *k &= 0xffff; typ == "i32" {
-			*k = uint64(uint32(int16(*k)))
+		k := &in.src[in.sources-1]
+		if k.typ, k.Imm = isa.B32, k.Imm&0xffff; typ == "i32" {
+			k.Imm = uint64(uint32(int16(k.Imm)))
 		}
 	}
 	if in.is(isa.WritesExec) {
@@ -50,7 +50,7 @@ func (r *run) scalarAction(in *inst) action {
 }
 
 func (w *wave) scalarSource(o *operand) uint64 {
-	if o.typ.Is16() || o.Mods != 0 {
+	if o.typ.Is16() || o.Mods&(isa.Neg|isa.Abs) != 0 {
 		return uint64(o.modify(uint32(w.scalar(&o.Operand))))
 	}
 	return w.scalar(&o.Operand)

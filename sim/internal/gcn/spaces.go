@@ -66,7 +66,7 @@ func (w *wave) ldsBytes(address uint32, size int) []byte {
 // local returns bytes of LDS for the current lane.
 func (w *wave) local(in *inst, address uint32, size int) []byte {
 	if in.is(isa.Atomic) || w.Family < isa.GFX9 {
-		alignment := size + size/12*4 // twelve bytes are aligned as sixteen
+		alignment := size + 4*int(b2u(size == 12)) // twelve bytes are aligned as sixteen
 		if in.is(isa.Flat) && !in.is(isa.Atomic) {
 			alignment = min(size, 4)
 		}
@@ -84,8 +84,8 @@ func (w *wave) private(in *inst, lane int, offset int64, size int) []byte {
 	if offset < 0 || offset+int64(size) > int64(w.laneBytes) {
 		w.fail("scratch-bounds", "lane %d accesses %d bytes at offset %d of its scratch, which has %d", w.lane, size, offset, w.laneBytes)
 	}
-	if w.Family < isa.GFX9 {
-		w.checkAligned(uint64(offset), min(size, 4))
+	if w.Family < isa.GFX9 && int(offset%4)+size > 4 { // the next dword is another lane's
+		w.checkAligned(uint64(offset), 4)
 	}
 	w.tally(in, inScratch, size, &w.stats.Traffic.ScratchRead, &w.stats.Traffic.ScratchWrite)
 	return w.scratch[lane*int(w.laneBytes)+int(offset):][:size]

@@ -129,6 +129,10 @@ func (w *wave) countVector(in *inst, reached spaces) {
 	switch {
 	case w.generation == gfx600 && stores:
 		w.count(isa.ExpCnt, true, in.fieldSpan(isa.FieldData))
+		// The counter cannot pass its largest value, so a further store waits for the oldest.
+		if c, most := &w.counter[isa.ExpCnt], uint32(w.CounterMax(isa.ExpCnt)); c.issued-c.done > most {
+			c.done = c.issued - most
+		}
 	case w.generation == gfx1250:
 		w.count(isa.XCount, true, in.reads)
 		w.attach(isa.XCount, execSpan[:])
@@ -192,7 +196,9 @@ func (w *wave) checkPending(in *inst, reg isa.Reg, write bool) {
 		}
 		p.busy = true
 		switch {
-		case holdsSources(id) && (!write || id == isa.XCount && in.is(isa.VMEM)):
+		case holdsSources(id) && !write:
+		case id == isa.XCount && in.is(isa.VMEM):
+			w.counter[id].done = p.number[id] // addresses are translated in order
 		case holdsSources(id):
 			w.failOn(reg, "wait-"+w.counterName(id), "is overwritten while %s may still read it", w.cite(p.reader))
 		case !write:

@@ -68,7 +68,7 @@ func lowBits(n uint) uint64 { return ^uint64(0) >> (64 - n) }
 
 func (r *run) makeWaves(count int) {
 	vectors := int(r.entry.VGPRs)
-	if r.Has(isa.AGPRs) && !r.Has(isa.UnifiedVGPRFile) {
+	if r.Has(isa.AGPRs) && (!r.Has(isa.UnifiedVGPRFile) || r.AccumOffset == 0) { // outside HSA nothing says where they begin
 		vectors *= 2
 	}
 	for index := range count {
