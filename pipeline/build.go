@@ -143,6 +143,9 @@ func (b *builder) group(e element) ([]entry, error) {
 			continue
 		}
 		kind := inner.Pass.Kind()
+		if kind == moduleKind && inner.Pass.Origin != "" {
+			kind = functionKind // a plugin's function pass is sent the whole module
+		}
 		if e.name == functionKind && kind == moduleKind || e.name == machineKind && (kind == moduleKind || kind == functionKind) {
 			return nil, e.place.errorf("'%s' is a %s pass, and cannot be inside %s(...)", inner.Pass.Name, kind, e.name)
 		}

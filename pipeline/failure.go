@@ -17,6 +17,8 @@ type Failure struct {
 	Pass string
 	// Err has the place and the whole message.
 	Err *ir.Error
+	// Cause is the end of that message: what went wrong.
+	Cause string
 	// Stack is the Go stack of a pass that panicked.
 	Stack string
 }
@@ -35,11 +37,12 @@ type FuncError struct {
 func (e *FuncError) Error() string { return e.Err.Error() }
 
 func (c *Context) failure(p *Pass, format string, args ...any) *Failure {
-	e := &ir.Error{File: c.Module.File, Msg: fmt.Sprintf(format, args...)}
+	cause := fmt.Sprintf(format, args...)
+	e := &ir.Error{File: c.Module.File, Msg: p.title() + ": " + cause}
 	if c.Func != nil {
 		e.Line, e.Func = c.Func.Line, c.Func.Name
 	}
-	return &Failure{Pass: p.Name, Err: e}
+	return &Failure{Pass: p.Name, Err: e, Cause: cause}
 }
 
 func (p *Pass) title() string {
@@ -57,12 +60,12 @@ func (c *Context) explain(p *Pass, err error) error {
 	if about, ok := errors.AsType[*FuncError](err); ok {
 		c.Func = c.Module.LookupFunc(about.Name)
 	}
-	return c.failure(p, "%s: %v", p.title(), err)
+	return c.failure(p, "%v", err)
 }
 
 // crashed describes a panic; it must be called while the deferred function runs.
 func (c *Context) crashed(p *Pass, value any) error {
-	f := c.failure(p, "internal error in %s: %v (%s)", p.title(), value, panicSite())
+	f := c.failure(p, "internal error: %v (%s)", value, panicSite())
 	f.Stack = string(debug.Stack())
 	return f
 }

@@ -90,17 +90,22 @@ func (w *worker) modulePass(s Step) error {
 	if w.c.Module != w.Module {
 		w.Module, w.verified = w.c.Module, nil
 	}
-	if w.VerifyEach || s.Pass.Origin != "" {
+	if w.distrusts(s.Pass) {
 		return w.verifyAfter(s, func() error { return ir.Verify(w.Module) })
 	}
 	return nil
+}
+
+// distrusts reports whether what a pass has just left must be verified.
+func (w *worker) distrusts(p *Pass) bool {
+	return w.VerifyEach || p.Origin != "" && (!w.c.unchanged || p.Gives != 0)
 }
 
 // verifyAfter blames a pass for what a verifier finds.
 func (w *worker) verifyAfter(s Step, verify func() error) (err error) {
 	defer func() {
 		if value := recover(); value != nil {
-			err = w.c.failure(s.Pass, "%s left code that is too broken to check: %v", s.Pass.title(), value)
+			err = w.c.failure(s.Pass, "it left code that is too broken to check: %v", value)
 		}
 	}()
 	if err = verify(); err == nil {
@@ -113,7 +118,7 @@ func (w *worker) verifyAfter(s Step, verify func() error) (err error) {
 			w.c.Func = w.Module.LookupFunc(located.Func)
 		}
 	}
-	return w.c.failure(s.Pass, "%s left invalid code: %s", s.Pass.title(), message)
+	return w.c.failure(s.Pass, "it left invalid code: %s", message)
 }
 
 // compile takes a batch through a stage. Each function goes as far as it can alone, while its data is in the cache.
@@ -240,7 +245,7 @@ func (w *worker) selectFunc(s *stage, slot int, p *Pass, props mir.Properties) e
 }
 
 func (w *worker) verifyFunc(s Step, u *unit) error {
-	always := w.VerifyEach || s.Pass.Origin != ""
+	always := w.distrusts(s.Pass)
 	switch {
 	case u.machine != nil && (always || w.Env.VerifyMachine):
 		return w.verifyAfter(s, func() error { return verifyMachine(u.machine) })

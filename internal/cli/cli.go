@@ -9,14 +9,17 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"runtime/debug"
 	"strings"
+	"syscall"
 	"unicode/utf8"
 
 	"github.com/wavepipe/wavepipe/internal/atomicfile"
 	"github.com/wavepipe/wavepipe/internal/flags"
+	"github.com/wavepipe/wavepipe/internal/process"
 	"github.com/wavepipe/wavepipe/internal/protocol"
 	"github.com/wavepipe/wavepipe/targets"
 )
@@ -36,6 +39,7 @@ var (
 
 // Main runs the program and returns its status.
 func (t Tool) Main(args []string) int {
+	serveIfAsked(args)
 	c, err := parseCommand(t, args)
 	if err == nil {
 		err = c.run(context.Background())
@@ -52,13 +56,26 @@ func (t Tool) Main(args []string) int {
 }
 
 func (c *command) run(ctx context.Context) error {
-	if text := c.information(); text != nil {
+	var err error
+	if c.request.Plugins, err = process.Discover(c.plugins); err != nil {
+		return err
+	}
+	if text, err := c.information(ctx); err != nil {
+		return err
+	} else if text != nil {
 		return writeOutput("-", text)
 	}
 	if err := c.gatherFiles(); err != nil {
 		return err
 	}
+	// From here on there may be a socket or a half-written file to remove before ending.
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)
 	response, err := c.compile(ctx)
+	if ctx.Err() != nil {
+		return errors.New("interrupted")
+	}
 	if err != nil {
 		return err
 	}
@@ -79,7 +96,7 @@ func (c *command) run(ctx context.Context) error {
 }
 
 // information answers the flags that need no subtarget.
-func (c *command) information() []byte {
+func (c *command) information(ctx context.Context) ([]byte, error) {
 	var out bytes.Buffer
 	switch {
 	case c.help:
@@ -93,12 +110,16 @@ func (c *command) information() []byte {
 		fmt.Fprintf(&out, "wavepipe %s %s\n", c.tool.name, version)
 	case c.request.Cpu == "help" || c.request.Features == "help":
 		fmt.Fprintln(&out, "Chips for -mcpu, by subtarget:")
-		for _, s := range targets.All() {
+		outside, _, err := c.outsideSubtargets(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range append(targets.All(), outside...) {
 			fmt.Fprintf(&out, "  %-8s %s\n", s.Name, strings.Join(s.Chips, " "))
 		}
 		fmt.Fprintln(&out, "Switches for -mattr, each after + or -:\n  wavefrontsize32 wavefrontsize64 xnack sramecc cumode tgsplit flat-for-global unaligned-access-mode")
 	}
-	return out.Bytes()
+	return out.Bytes(), nil
 }
 
 // gatherFiles completes the request with what the command line only names.

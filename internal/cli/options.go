@@ -32,6 +32,8 @@ type command struct {
 	libraries  []string
 	plugins    []string
 	globalISel bool
+	// explicitLimit bounds an outside subtarget, whose one call is the whole compile.
+	explicitLimit time.Duration
 }
 
 // source is a pipeline's text, or the file that has it.
@@ -148,6 +150,7 @@ func (c *command) pipelineFlags() []flags.Flag {
 			if err != nil || limit < 0 {
 				return fmt.Errorf("takes a time such as 30s or 500ms, not '%s'", value)
 			}
+			c.explicitLimit = limit
 			r.PluginTimeoutMs = (limit + time.Millisecond - 1).Milliseconds()
 			return nil
 		}},

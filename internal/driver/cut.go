@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -29,6 +30,11 @@ func (c *compile) cut(p pipeline.Pipeline) (pipeline.Pipeline, error) {
 		if c.job.Props = p[:start].After(0); c.job.Props&mir.Selected != 0 {
 			return nil, errors.New("starting after selection needs machine IR as the input; -stop-after writes it")
 		}
+	}
+	if c.saved == nil && c.job.Props&mir.UniformityMarked != 0 { // the marks are not in the text
+		marker := slices.IndexFunc(p, func(s pipeline.Step) bool { return s.Pass.Gives&mir.UniformityMarked != 0 })
+		c.job.Props &^= mir.UniformityMarked
+		return append(pipeline.Pipeline{p[marker]}, p[start:stop]...), nil
 	}
 	return p[start:stop], nil
 }

@@ -56,7 +56,7 @@ func (d *Driver) Compile(ctx context.Context, request *protocol.CompileRequest, 
 	defer func() {
 		if value := recover(); value != nil {
 			place := &ir.Error{File: request.GetInput().GetName(), Msg: fmt.Sprint("internal error: ", value)}
-			result, err = c.Result, &pipeline.Failure{Err: place, Stack: string(debug.Stack())}
+			result, err = c.Result, &pipeline.Failure{Err: place, Cause: place.Msg, Stack: string(debug.Stack())}
 		}
 	}()
 	c.job.Module = module
@@ -78,17 +78,17 @@ type compile struct {
 }
 
 func (c *compile) run(ctx context.Context, d *Driver) error {
+	plugins := c.startPlugins(ctx)
+	defer plugins.close()
 	if err := c.read(); err != nil {
 		return err
 	}
 	if err := c.chooseTarget(d); err != nil {
 		return err
 	}
-	unload, err := c.loadPlugins(ctx)
-	if err != nil {
+	if err := c.addPlugins(plugins); err != nil {
 		return err
 	}
-	defer unload()
 	if c.Query == protocol.CompileRequest_PASSES {
 		c.Output = describePasses(c.catalogue, c.instance.presets)
 		return nil

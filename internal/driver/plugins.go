@@ -1,13 +1,62 @@
 package driver
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/wavepipe/wavepipe/internal/passhost"
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/pipeline"
 )
 
-func (c *compile) loadPlugins(context.Context) (unload func(), err error) {
-	if len(c.Plugins) > 0 {
-		return nil, errors.New("pass plugins are not supported")
+// pluginSet is the request's plugins, which start while the input is being read.
+type pluginSet struct {
+	starting sync.WaitGroup
+	loaded   []*passhost.Plugin
+	errors   []error
+}
+
+func (c *compile) startPlugins(ctx context.Context) *pluginSet {
+	set := &pluginSet{loaded: make([]*passhost.Plugin, len(c.Plugins)), errors: make([]error, len(c.Plugins))}
+	for i, path := range c.Plugins {
+		set.starting.Go(func() {
+			set.loaded[i], set.errors[i] = passhost.Load(ctx, path, time.Duration(c.PluginTimeoutMs)*time.Millisecond, c.log)
+		})
 	}
-	return func() {}, nil
+	return set
+}
+
+func (set *pluginSet) close() {
+	set.starting.Wait()
+	for _, plugin := range set.loaded {
+		if plugin != nil {
+			plugin.Close()
+		}
+	}
+}
+
+// addPlugins extends the catalogue for this compile.
+func (c *compile) addPlugins(set *pluginSet) error {
+	set.starting.Wait()
+	if err := cmp.Or(set.errors...); err != nil {
+		return err
+	}
+	subtarget := passhost.Subtarget{Features: joinFeatures(c.instance.Features, c.sharedFeatures)}
+	subtarget.FeaturesOf = func(f *ir.Func) string { return joinFeatures(subtarget.Features, featuresOf(f)) }
+	if c.job.Target != nil {
+		subtarget.Chip = c.instance.chip
+	}
+	for i, plugin := range set.loaded {
+		passes, err := plugin.PassesFor(subtarget)
+		if err != nil {
+			return err
+		}
+		if c.catalogue, err = pipeline.NewCatalogue(append(c.catalogue.Passes(), passes...), c.instance.presets); err != nil {
+			return fmt.Errorf("plugin %s: %w", c.Plugins[i], err)
+		}
+	}
+	return nil
 }

@@ -50,7 +50,7 @@ func (c *compile) chooseTarget(d *Driver) error {
 	if subtarget, _ := Find(d.Subtargets, cpu); triple == "" && subtarget.Arch == "r600" {
 		triple = subtarget.Arch
 	}
-	arch, os, err := parseTriple(cmp.Or(triple, defaultTriple))
+	arch, os, err := ParseTriple(cmp.Or(triple, defaultTriple))
 	if err != nil {
 		return err
 	}
@@ -85,7 +85,8 @@ func (c *compile) chooseTarget(d *Driver) error {
 	return c.chooseFeatures(m)
 }
 
-func parseTriple(triple string) (arch string, os pipeline.OS, err error) {
+// ParseTriple returns a triple's first part and its runtime.
+func ParseTriple(triple string) (arch string, os pipeline.OS, err error) {
 	parts := strings.Split(triple, "-")
 	if !isAMDArch(parts[0]) {
 		return "", 0, fmt.Errorf("cannot compile for '%s': the triple must begin with amdgcn or r600", triple)

@@ -1,0 +1,22 @@
+// Package gctune sets the garbage collector up for a process that compiles one module and ends.
+package gctune
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+)
+
+// ForOneCompile puts the first collection off, so that a small compile has none. GOGC and GOMEMLIMIT overrule it.
+func ForOneCompile() {
+	const firstCollection, laterPercent = 64 << 20, 100
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	debug.SetGCPercent(-1)
+	noLimit := debug.SetMemoryLimit(firstCollection)
+	runtime.AddCleanup(new(*byte), func(struct{}) {
+		debug.SetGCPercent(laterPercent)
+		debug.SetMemoryLimit(noLimit)
+	}, struct{}{})
+}

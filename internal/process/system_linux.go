@@ -1,0 +1,7 @@
+package process
+
+import "syscall"
+
+func attributes(leadsGroup bool) *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: leadsGroup, Pdeathsig: syscall.SIGKILL}
+}

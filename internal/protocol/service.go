@@ -1,0 +1,193 @@
+package protocol
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+)
+
+// Version is the protocol's number in go-plugin's handshake.
+const Version = 1
+
+// The environment of a plugin has CookieKey=CookieValue.
+const (
+	CookieKey   = "WAVEPIPE_PLUGIN"
+	CookieValue = "wavepipe"
+)
+
+const (
+	serviceName    = "wavepipe.v1.Plugin"
+	chunkSize      = 1 << 20
+	maxMessageSize = 1<<31 - 1
+	// window is large and fixed, which spares gRPC's probing for one.
+	window = 4 << 20
+)
+
+// Handshake is what host and plugin must agree on.
+func Handshake() plugin.HandshakeConfig {
+	return plugin.HandshakeConfig{ProtocolVersion: Version, MagicCookieKey: CookieKey, MagicCookieValue: CookieValue}
+}
+
+// Server is the plugin's side of the service.
+type Server interface {
+	Describe() *Description
+	RunPass(context.Context, *PassRequest) *PassResponse
+	Compile(context.Context, *CompileRequest, io.Writer) *CompileResponse
+}
+
+// PluginName is the one entry of Plugins.
+const PluginName = "wavepipe"
+
+// Plugins returns the set that go-plugin serves; a host, which is dispensed a Client, passes nil.
+func Plugins(s Server) plugin.PluginSet { return plugin.PluginSet{PluginName: adapter{server: s}} }
+
+// NewGRPCServer makes the server that Plugins are served by.
+func NewGRPCServer(options []grpc.ServerOption) *grpc.Server {
+	return grpc.NewServer(append(options, grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window))...)
+}
+
+// DialOptions are the host's counterpart.
+func DialOptions() []grpc.DialOption {
+	return []grpc.DialOption{grpc.WithStaticStreamWindowSize(window), grpc.WithStaticConnWindowSize(window), grpc.WithIdleTimeout(0), grpc.WithNoProxy()}
+}
+
+type adapter struct {
+	plugin.NetRPCUnsupportedPlugin
+	server Server
+}
+
+func (adapter) GRPCClient(_ context.Context, _ *plugin.GRPCBroker, conn *grpc.ClientConn) (any, error) {
+	return Client{conn}, nil
+}
+
+func (a adapter) GRPCServer(_ *plugin.GRPCBroker, s *grpc.Server) error {
+	describe := func(_ any, _ context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
+		return a.server.Describe(), decode(&DescribeRequest{})
+	}
+	runPass := func(_ any, stream grpc.ServerStream) error {
+		request := &PassRequest{}
+		if err := receive(stream, request, io.Discard); err != nil {
+			return err
+		}
+		return send(stream, a.server.RunPass(stream.Context(), request))
+	}
+	compile := func(_ any, stream grpc.ServerStream) error {
+		request := &CompileRequest{}
+		if err := receive(stream, request, io.Discard); err != nil {
+			return err
+		}
+		return send(stream, a.server.Compile(stream.Context(), request, &logWriter{stream: stream}))
+	}
+	s.RegisterService(&grpc.ServiceDesc{
+		ServiceName: serviceName,
+		Methods:     []grpc.MethodDesc{{MethodName: "Describe", Handler: describe}},
+		Streams: []grpc.StreamDesc{
+			{StreamName: "RunPass", Handler: runPass, ClientStreams: true, ServerStreams: true},
+			{StreamName: "Compile", Handler: compile, ClientStreams: true, ServerStreams: true},
+		},
+	}, nil)
+	return nil
+}
+
+// Client is the host's side of the service.
+type Client struct{ conn *grpc.ClientConn }
+
+// Describe asks what the plugin offers.
+func (c Client) Describe(ctx context.Context) (*Description, error) {
+	description := &Description{}
+	return description, c.conn.Invoke(ctx, "/"+serviceName+"/Describe", &DescribeRequest{}, description)
+}
+
+// RunPass runs a pass on a module or a batch of functions.
+func (c Client) RunPass(ctx context.Context, request *PassRequest) (*PassResponse, error) {
+	response := &PassResponse{}
+	return response, c.exchange(ctx, "RunPass", request, response, io.Discard)
+}
+
+// Compile asks a subtarget for a whole compile.
+func (c Client) Compile(ctx context.Context, request *CompileRequest, log io.Writer) (*CompileResponse, error) {
+	response := &CompileResponse{}
+	return response, c.exchange(ctx, "Compile", request, response, log)
+}
+
+func (c Client) exchange(ctx context.Context, method string, request, response proto.Message, log io.Writer) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stream, err := c.conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, "/"+serviceName+"/"+method)
+	if err != nil {
+		return err
+	}
+	if err := send(stream, request); err != nil && !errors.Is(err, io.EOF) { // after EOF, receiving gives the reason
+		return err
+	}
+	if err := stream.CloseSend(); err != nil {
+		return err
+	}
+	return receive(stream, response, log)
+}
+
+type stream interface {
+	SendMsg(any) error
+	RecvMsg(any) error
+}
+
+func send(s stream, m proto.Message) error {
+	data, err := proto.Marshal(m)
+	for ; len(data) > 0 && err == nil; data = data[min(len(data), chunkSize):] {
+		err = s.SendMsg(&Chunk{Data: data[:min(len(data), chunkSize)]})
+	}
+	return err
+}
+
+// ErrMalformed marks bytes that are not the message they should be.
+var ErrMalformed = errors.New("malformed message")
+
+func receive(s stream, m proto.Message, log io.Writer) error {
+	var parts [][]byte
+	for size := 0; ; {
+		chunk := &Chunk{}
+		if err := s.RecvMsg(chunk); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		if len(chunk.Log) > 0 {
+			_, _ = log.Write(chunk.Log) // a closed standard error does not fail a compile
+		}
+		if size += len(chunk.Data); size > maxMessageSize {
+			return fmt.Errorf("%w: longer than the limit of %d bytes", ErrMalformed, maxMessageSize)
+		} else if len(chunk.Data) > 0 {
+			parts = append(parts, chunk.Data)
+		}
+	}
+	if len(parts) != 1 {
+		parts = [][]byte{slices.Concat(parts...)}
+	}
+	if err := proto.Unmarshal(parts[0], m); err != nil {
+		return fmt.Errorf("%w: %v", ErrMalformed, err)
+	}
+	return nil
+}
+
+type logWriter struct {
+	mutex  sync.Mutex
+	stream stream
+}
+
+func (w *logWriter) Write(text []byte) (int, error) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	for part := range slices.Chunk(text, chunkSize) {
+		if err := w.stream.SendMsg(&Chunk{Log: part}); err != nil {
+			return 0, err
+		}
+	}
+	return len(text), nil
+}

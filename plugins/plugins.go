@@ -1,0 +1,107 @@
+// Package plugins turns passes and subtargets into programs that llc and opt load:
+//
+//	func main() { plugins.Serve(myPass) }
+//
+// The same pass value links into a Go program with [pipeline.Offer]. See docs/plugins.md.
+package plugins
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+
+	"github.com/wavepipe/wavepipe/internal/driver"
+	"github.com/wavepipe/wavepipe/internal/gctune"
+	"github.com/wavepipe/wavepipe/internal/passhost"
+	"github.com/wavepipe/wavepipe/internal/protocol"
+	"github.com/wavepipe/wavepipe/pipeline"
+)
+
+// Serve is the whole main of a plugin of Module, Func and Machine passes. It does not return.
+//
+// An IR pass sees the whole module. A machine pass sees its function and the target;
+// the context's Func and Module have the functions' names and nothing else.
+func Serve(passes ...*pipeline.Pass) {
+	if _, err := pipeline.NewCatalogue(passes, nil); err != nil {
+		exit(err.Error())
+	}
+	for _, p := range passes {
+		if p.Select != nil || p.Emit != nil {
+			exit(fmt.Sprintf("pass '%s' selects or emits, which only a subtarget's passes can; see ServeSubtargets", p.Name))
+		}
+	}
+	serve(&server{passes: passes})
+}
+
+// ServeSubtargets is the whole main of a plugin that compiles for chips of its own. It does not return.
+func ServeSubtargets(subtargets ...pipeline.Subtarget) {
+	serve(&server{driver: driver.Driver{Subtargets: subtargets}})
+}
+
+func exit(message string) {
+	fmt.Fprintln(os.Stderr, message)
+	os.Exit(1)
+}
+
+func serve(s *server) {
+	if os.Getenv(protocol.CookieKey) != protocol.CookieValue {
+		exit(fmt.Sprintf("This is a plugin for wavepipe's llc and opt. Load it with -load-pass-plugin=%s", os.Args[0]))
+	}
+	gctune.ForOneCompile()
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin) // ends when the host does
+		os.Exit(1)
+	}()
+	stdout, stderr := os.Stdout, os.Stderr
+	// go-plugin diverts both to a stream of its own, from which the host could not tell which pass printed.
+	s.restoreOutput = sync.OnceFunc(func() { os.Stdout, os.Stderr = stdout, stderr })
+	plugin.Serve(&plugin.ServeConfig{
+		HandshakeConfig: protocol.Handshake(),
+		Plugins:         protocol.Plugins(s),
+		GRPCServer:      protocol.NewGRPCServer,
+		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Error, Output: stderr, DisableTime: true}),
+	})
+	os.Exit(0)
+}
+
+type server struct {
+	passes        []*pipeline.Pass
+	driver        driver.Driver
+	restoreOutput func()
+
+	mutex  sync.Mutex
+	runner runner
+}
+
+func (s *server) Describe() *protocol.Description {
+	description := &protocol.Description{}
+	for _, p := range s.passes {
+		description.Passes = append(description.Passes, passhost.DescribePass(p))
+	}
+	for _, subtarget := range s.driver.Subtargets {
+		description.Subtargets = append(description.Subtargets, &protocol.Subtarget{Name: subtarget.Name, Chips: subtarget.Chips})
+	}
+	return description
+}
+
+func (s *server) Compile(ctx context.Context, request *protocol.CompileRequest, log io.Writer) *protocol.CompileResponse {
+	s.restoreOutput()
+	return s.driver.Serve(ctx, request, log)
+}
+
+func (s *server) RunPass(ctx context.Context, request *protocol.PassRequest) *protocol.PassResponse {
+	s.restoreOutput()
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, p := range s.passes {
+		if p.Name == request.Pass {
+			return s.runner.serve(ctx, p, request)
+		}
+	}
+	return &protocol.PassResponse{Error: fmt.Sprintf("the plugin has no pass %q", request.Pass)}
+}
