@@ -140,12 +140,14 @@ func unitOf(info *isa.Info) unit {
 	return noUnit
 }
 
+const scalarLatency = 2
+
 func latency(in *mir.Inst, info *isa.Info) uint8 {
 	switch {
 	case info.Is(isa.SALU) && info.Operands[0].Type.IsFloat():
 		return maxCycles + 1
 	case info.Is(isa.SALU):
-		return 2
+		return scalarLatency
 	case info.Is(isa.DoubleRate | isa.WMMA):
 		return 38
 	case info.Is(isa.Trans):
@@ -237,8 +239,12 @@ func (p *inserter) define(in *mir.Inst, u unit, s *state) {
 			continue
 		}
 		s.take(o, &need{})
+		cycles := latency(in, info)
+		if i > 0 && o.Kind == mir.SGPR {
+			cycles = scalarLatency // a carry comes early
+		}
 		for r := o.Reg; r < o.End(); r++ {
-			s.results = append(s.results, result{reg: isa.Reg(r), unit: u, cycles: latency(in, info)})
+			s.results = append(s.results, result{reg: isa.Reg(r), unit: u, cycles: cycles})
 		}
 		if o.Kind == mir.SGPR && u != scalarUnit {
 			p.lastSGPR = *o

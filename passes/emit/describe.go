@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/wavepipe/wavepipe/ir"
@@ -131,14 +132,12 @@ func (e *emitter) programs() (programs []codeobject.Program) {
 
 // targetID names the target under the triple that was asked for, with its empty parts spelt out.
 func (e *emitter) targetID() string {
-	parts := append(strings.Split(e.env.Triple, "-"), "", "")[:max(3, strings.Count(e.env.Triple, "-")+1)]
-	for i := 1; i < 3; i++ {
-		if parts[i] == "" {
-			parts[i] = "unknown"
-		}
-	}
 	if e.env.Triple == "" {
 		return e.target.ID()
+	}
+	parts := strings.Split(e.env.Triple, "-")
+	for i := range parts {
+		parts[i] = cmp.Or(parts[i], "unknown")
 	}
 	return e.target.IDFor(strings.Join(parts, "-"))
 }

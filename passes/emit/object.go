@@ -156,7 +156,6 @@ func (w *objectWriter) finish() ([]byte, error) {
 		w.object.Notes = []codeobject.Note{codeobject.ISANote(e.targetID())}
 	}
 	if e.env.FileType != pipeline.CodeObject {
-		w.resolveLocalCalls()
 		return w.object.Relocatable()
 	}
 	file, err := w.object.Loadable()
@@ -164,25 +163,4 @@ func (w *objectWriter) finish() ([]byte, error) {
 		return nil, e.undefined(missing.Name)
 	}
 	return file, err
-}
-
-// resolveLocalCalls fills in the distances to local symbols of the same section, as an assembler does.
-func (w *objectWriter) resolveLocalCalls() {
-	for _, id := range w.sections {
-		s := w.object.Section(id)
-		kept := s.Relocs[:0]
-		for _, r := range s.Relocs {
-			to := &w.object.Symbols[r.Symbol]
-			if r.Kind != codeobject.Rel32Lo && r.Kind != codeobject.Rel32Hi || to.Section != id || to.Binding != elf.STB_LOCAL {
-				kept = append(kept, r)
-				continue
-			}
-			distance := int64(to.Value) + r.Addend - int64(r.Offset)
-			if r.Kind == codeobject.Rel32Hi {
-				distance >>= 32
-			}
-			binary.LittleEndian.PutUint32(s.Data[r.Offset:], uint32(distance))
-		}
-		s.Relocs = kept
-	}
 }

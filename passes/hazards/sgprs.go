@@ -70,6 +70,11 @@ func (s *sgprState) waited(d isa.Depctr) {
 	}
 }
 
+// scalarUnitRead notes that the scalar unit itself waits for the vector unit's writes, to VCC or to all other SGPRs.
+func (s *sgprState) scalarUnitRead(read sgprSet) {
+	s.waited(waitFor(sgprSet{}, read))
+}
+
 // waitFor returns the wait for writes to some registers by the scalar and by the vector unit.
 func waitFor(byScalar, byVector sgprSet) isa.Depctr {
 	d := isa.DepctrNoWait
@@ -136,8 +141,9 @@ func (h *fixer) noteSGPRs(halves []*mir.Inst, kinds Kinds) {
 		hazardous = s.read
 	case kinds&ScalarMemory != 0 || halves[0].Has(isa.Buffer):
 		s.byScalar, s.byVector = sgprSet{}, sgprSet{}
-	default:
+	case kinds&Scalar != 0:
 		hazardous = s.read
+		s.scalarUnitRead(scalarSources(halves[0]).and(s.read))
 	}
 	written := setOf(halves[0].Defs()).and(hazardous) // a pair writes no SGPR
 	switch {
