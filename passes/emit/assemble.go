@@ -82,6 +82,7 @@ func (a *assembler) function() {
 				i++
 				a.pair(in, b.Insts[i])
 			case len(in.Args) > 0 && in.Args[0].Kind == mir.Label:
+				a.out.own.note(in)
 				a.branch(in.Op, in.Args[0].Block())
 			default:
 				var lowered isa.Inst

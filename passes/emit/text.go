@@ -50,9 +50,9 @@ var sectionFlags = [...]string{
 }
 
 func (w *textWriter) enter(name string, kind codeobject.SectionKind) {
-	switch {
-	case name == w.section:
-	case name == ".text" || name == ".data":
+	switch name {
+	case w.section:
+	case ".text", ".data":
 		w.printf("\t%s\n", name)
 	default:
 		w.printf("\t.section\t%s,%s\n", quoted(name), sectionFlags[kind])
