@@ -7,7 +7,6 @@ package dualissue
 import (
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
-	"github.com/wavepipe/wavepipe/passes/internal/flow"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
@@ -148,8 +147,8 @@ func (p *pairer) join(x, y *mir.Inst) bool {
 			enc == isa.VOPD && (x.Args[0].Reg^y.Args[0].Reg)&1 == 0 {
 			continue
 		}
-		flow.Lower(x, &a)
-		flow.Lower(y, &b)
+		x.Lower(&a)
+		y.Lower(&b)
 		a.Enc, b.Enc = enc, enc
 		if p.t.CheckPair(&a, &b) != nil && !p.commute(y, &b, &a, &b) && !p.commute(x, &a, &a, &b) {
 			continue

@@ -11,7 +11,6 @@ import (
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/isa/codeobject"
 	"github.com/wavepipe/wavepipe/mir"
-	"github.com/wavepipe/wavepipe/passes/internal/flow"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 
@@ -86,7 +85,7 @@ func (a *assembler) function() {
 				a.branch(in.Op, in.Args[0].Block())
 			default:
 				var lowered isa.Inst
-				flow.Lower(in, &lowered)
+				in.Lower(&lowered)
 				a.out.own.note(in)
 				a.put(&lowered, a.symbolOf(in, &lowered))
 			}
@@ -148,8 +147,8 @@ func (a *assembler) put(in *isa.Inst, symbol []byte) {
 
 func (a *assembler) pair(first, second *mir.Inst) {
 	var x, y isa.Inst
-	flow.Lower(first, &x)
-	flow.Lower(second, &y)
+	first.Lower(&x)
+	second.Lower(&y)
 	a.out.own.note(first)
 	a.out.own.note(second)
 	var err error

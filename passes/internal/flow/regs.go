@@ -67,23 +67,3 @@ func Sources(in *mir.Inst) []mir.Operand {
 	}
 	return in.Sources()
 }
-
-// Lower returns a real instruction on physical registers in the form that the encoder takes.
-// Labels and symbols become zeros of kind Symbol.
-func Lower(in *mir.Inst, out *isa.Inst) {
-	out.Op, out.Enc, out.Attrs = in.Op, in.Enc, in.Attrs
-	n := len(in.Op.Info().Operands)
-	for i := range n {
-		switch o := &in.Args[i]; o.Kind {
-		case mir.None:
-			out.Args[i] = isa.Operand{}
-		case mir.Immediate:
-			out.Args[i] = isa.Operand{Kind: isa.Immediate, Mods: o.Mods, Imm: o.Imm}
-		case mir.Label, mir.Symbol:
-			out.Args[i] = isa.Operand{Kind: isa.Symbol}
-		default:
-			out.Args[i] = isa.Operand{Kind: isa.Register, Mods: o.Mods, Size: o.Size, Reg: isa.Reg(o.Reg)}
-		}
-	}
-	clear(out.Args[n:])
-}
