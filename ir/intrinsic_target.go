@@ -238,6 +238,8 @@ const (
 	VectorInput     // the register that holds a work-item id
 	ScalarRegister  // an SGPR at the function's entry, or a special register
 	VectorRegister  // a VGPR at the function's entry
+	RequireInput    // asks the hardware for an input that is read some other way
+	ShaderInputs    // how many SGPRs and VGPRs a shader is given, and which interpolants
 	SymbolAddress   // of a global
 	FrameBase       // the private address of the frame, which has this size
 	StackPointer    // the private address of the stack's free space
@@ -291,7 +293,7 @@ var targetIntrinsics = [endTargetOps]opInfo{
 	AMDSDcacheWb:         {"llvm.amdgcn.s.dcache.wb", "void:", Reads | Writes | SideEffects},
 	AMDBufferWbinvl1:     {"llvm.amdgcn.buffer.wbinvl1", "void:", Reads | Writes | SideEffects},
 	AMDBufferWbinvl1Vol:  {"llvm.amdgcn.buffer.wbinvl1.vol", "void:", Reads | Writes | SideEffects},
-	AMDEndpgm:            {"llvm.amdgcn.endpgm", "void:", Reads | Writes | SideEffects},
+	AMDEndpgm:            {"llvm.amdgcn.endpgm", "void:", Reads | Writes | SideEffects | Convergent},
 	AMDKill:              {"llvm.amdgcn.kill", "void: i1", Reads | Writes | SideEffects},
 
 	AMDReadFirstLane: {"llvm.amdgcn.readfirstlane", "A: 0", Convergent | Uniform},
@@ -485,8 +487,10 @@ var targetIntrinsics = [endTargetOps]opInfo{
 	VectorInput:     {"wavepipe.vector.input", "i32: #i32", Divergent},
 	ScalarRegister:  {"wavepipe.scalar.register", "A: #i32", Uniform},
 	VectorRegister:  {"wavepipe.vector.register", "i32: #i32", Divergent},
+	RequireInput:    {"wavepipe.require.input", "void: #i32", SideEffects},
+	ShaderInputs:    {"wavepipe.shader.inputs", "void: #i32 #i32 #i32", SideEffects},
 	SymbolAddress:   {"wavepipe.symbol.address", "i64: P", Uniform},
-	FrameBase:       {"wavepipe.frame.base", "i32: #i32", Uniform},
+	FrameBase:       {"wavepipe.frame.base", "i32: #i32", SideEffects | Uniform},
 	StackPointer:    {"wavepipe.stack.pointer", "i32:", Reads | Uniform},
 	SetStackPointer: {"wavepipe.set.stack.pointer", "void: i32", Writes | SideEffects},
 	RawCall:         {"wavepipe.call", "A: ...", Reads | Writes | SideEffects | Convergent | Divergent},

@@ -91,8 +91,8 @@ func TestSignaturesAgreeWithLLVM(t *testing.T) {
 					t.Errorf("argument %d differs in being constant: %s", i+1, line)
 				}
 			}
-			if strings.Contains(comment, "convergent") && op.Effects()&(Convergent|SideEffects) == 0 {
-				t.Errorf("%s must be convergent, or be kept in place by side effects", name)
+			if strings.Contains(comment, "convergent") && op.Effects()&Convergent == 0 {
+				t.Errorf("%s must be convergent", name)
 			}
 		}
 		comment = line

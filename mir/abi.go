@@ -104,7 +104,9 @@ type Frame struct {
 	// Spare is a pair of SGPRs that the allocator leaves free, for far branches and large frame offsets.
 	Spare isa.Reg
 	// Descriptor is the first of the four SGPRs that describe private memory, on chips that need them.
-	Descriptor isa.Reg
+	// It has its value once HasDescriptor is set.
+	Descriptor    isa.Reg
+	HasDescriptor bool
 	// LaneVGPRs hold spilled SGPRs in their lanes, whether or not those lanes are active.
 	LaneVGPRs []Reg
 	// Saved lists the SGPRs that the prologue keeps for the caller, in those lanes from SavedLane on.
@@ -140,4 +142,19 @@ func CalleeSaved(r isa.Reg) bool {
 func (f *Func) Lane(n int) (vgpr, lane Operand) {
 	size := int(f.Target.WaveSize)
 	return f.Whole(f.Frame.LaneVGPRs[n/size]), Imm(uint32(n % size))
+}
+
+// ScratchDescriptor returns the SGPRs that describe private memory, choosing them on the first call.
+// An entry point that is not given them where it needs them builds them at the top of its budget,
+// where they cost nothing unless used.
+func (f *Func) ScratchDescriptor() Operand {
+	if !f.Frame.HasDescriptor && f.Role != Callable && (f.Inputs&ScratchDescriptor == 0 || !f.UsesScratch()) {
+		first := isa.S(f.MaxSGPRs-4) &^ 3
+		for f.Calls() && first > FramePointer+4 && !CalleeSaved(first) {
+			first -= 4
+		}
+		f.Frame.Descriptor = first
+	}
+	f.Frame.HasDescriptor = true
+	return Phys(f.Frame.Descriptor, 4)
 }

@@ -141,3 +141,22 @@ func (m Memory) MayOverlap(other Memory) bool {
 	}
 	return m.Spaces&other.Spaces != 0 && (m.Object == other.Object || m.Object == 0 || other.Object == 0)
 }
+
+// Lower gives a real instruction the form that the encoder takes. Labels and symbols become zeros of kind Symbol.
+func (in *Inst) Lower(out *isa.Inst) {
+	out.Op, out.Enc, out.Attrs = in.Op, in.Enc, in.Attrs
+	n := len(in.Op.Info().Operands)
+	for i := range n {
+		switch o := &in.Args[i]; o.Kind {
+		case None:
+			out.Args[i] = isa.Operand{}
+		case Immediate:
+			out.Args[i] = isa.Operand{Kind: isa.Immediate, Mods: o.Mods, Imm: o.Imm}
+		case Label, Symbol:
+			out.Args[i] = isa.Operand{Kind: isa.Symbol}
+		default:
+			out.Args[i] = isa.Operand{Kind: isa.Register, Mods: o.Mods, Size: o.Size, Reg: isa.Reg(o.Reg)}
+		}
+	}
+	clear(out.Args[n:])
+}

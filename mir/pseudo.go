@@ -17,7 +17,7 @@ const (
 	Phi
 	// MaskPhi is a Phi of lane masks whose lanes may come from different blocks.
 	MaskPhi
-	// Sign dst, src, width applies the modifiers of src to a float of 16, 32 or 64 bits.
+	// Sign dst, src, width applies the modifiers of src to a float of 16, 32 or 64 bits, or to a PairOfHalves.
 	Sign
 	// Address dst, symbol makes a 64-bit address from the PC; the relocation is RelLo or GOTLo.
 	Address
@@ -44,6 +44,9 @@ const (
 
 	endPseudo
 )
+
+// PairOfHalves is the width operand of a Sign that changes both halves of a dword.
+const PairOfHalves = 216
 
 var pseudoInfo = [endPseudo - firstPseudo]isa.Info{
 	Copy - firstPseudo:            {Name: "copy", Defs: 1},

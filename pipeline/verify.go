@@ -2,4 +2,4 @@ package pipeline
 
 import "github.com/wavepipe/wavepipe/mir"
 
-func verifyMachine(*mir.Func) error { return nil }
+func verifyMachine(f *mir.Func) error { return mir.Verify(f) }

@@ -117,15 +117,7 @@ func (a *allocator) scalarBank() bank {
 		reserved.include(int(mir.ReturnAddress), 4)
 	}
 	if !f.Target.Has(isa.ArchitectedFlatScratch) {
-		first := 0
-		if f.Role != mir.Callable && (f.Inputs&mir.ScratchDescriptor == 0 || !f.UsesScratch()) {
-			first = (f.MaxSGPRs - 4) &^ 3
-			for f.Calls() && first > 36 && !b.calleeKept.has(first) {
-				first -= 4
-			}
-		}
-		f.Frame.Descriptor = isa.S(first)
-		reserved.include(first, 4)
+		reserved.include(int(f.ScratchDescriptor().Reg), 4)
 	}
 	spare := (f.MaxSGPRs - 2) &^ 1
 	for spare > 0 && (reserved.has(spare) || f.Role == mir.Callable && b.calleeKept.has(spare)) {

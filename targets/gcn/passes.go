@@ -10,8 +10,12 @@ import (
 	"github.com/wavepipe/wavepipe/passes/dualissue"
 	"github.com/wavepipe/wavepipe/passes/emit"
 	"github.com/wavepipe/wavepipe/passes/execmask"
+	"github.com/wavepipe/wavepipe/passes/expand"
+	"github.com/wavepipe/wavepipe/passes/fold"
 	"github.com/wavepipe/wavepipe/passes/frame"
 	"github.com/wavepipe/wavepipe/passes/hazards"
+	"github.com/wavepipe/wavepipe/passes/isel"
+	"github.com/wavepipe/wavepipe/passes/legalize"
 	"github.com/wavepipe/wavepipe/passes/memmodel"
 	"github.com/wavepipe/wavepipe/passes/regalloc"
 	"github.com/wavepipe/wavepipe/passes/structurize"
@@ -30,6 +34,10 @@ var passes = fx.Options(
 	execmask.Module,
 	frame.Module,
 	hazards.Module,
+	expand.Module,
+	fold.Module,
+	isel.Module,
+	legalize.Module,
 	memmodel.Module,
 	regalloc.Module,
 	structurize.Module,

@@ -1,0 +1,151 @@
+package expand
+
+import (
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/passes/internal/atomics"
+)
+
+// nativeAtomic reports whether one instruction does what an atomicrmw or cmpxchg says.
+func (e *expander) nativeAtomic(v value) bool {
+	f := e.f
+	t, space := f.Type(f.Arg(v, 1)), f.Type(f.Arg(v, 0)).AddrSpace()
+	switch {
+	case space == ir.PrivateSpace || t.Bits() < 32 || e.mayBePrivate(v):
+		return false
+	case f.Op(v) == ir.CmpXchg:
+		return true
+	}
+	op := f.Inst(v).RMWOp()
+	instruction := atomics.Lookup(op, t).For(e.t, space)
+	if instruction == 0 {
+		return false
+	}
+	if returns, _ := e.t.AtomicForms(instruction); space == ir.LocalSpace || op == ir.RMWXchg || !t.Elem().IsFloat() {
+		return true
+	} else if !returns {
+		return false
+	}
+	// Float atomics in memory fail on fine-grained allocations, and the f32 addition may flush denormals.
+	unsafe, _ := f.Attrs.Fn.Text("amdgpu-unsafe-fp-atomics")
+	return unsafe == "true" || f.Attached(v, "amdgpu.no.fine.grained.memory") != 0 &&
+		(t != ir.Float || op != ir.RMWFAdd || f.Attached(v, "amdgpu.ignore.denormal.mode") != 0)
+}
+
+// mayBePrivate reports whether a 64-bit flat atomic could reach scratch, where it does not work.
+func (e *expander) mayBePrivate(v value) bool {
+	f := e.f
+	return f.Type(f.Arg(v, 0)).AddrSpace() == ir.FlatSpace && f.Type(f.Arg(v, 1)).Bits() == 64 &&
+		f.Attached(v, "noalias.addrspace") == 0 && e.t.Has(isa.FlatAddressing) && v != e.notPrivate
+}
+
+func (e *expander) atomic(v value) value {
+	f, pointer := e.f, e.f.Arg(v, 0)
+	switch {
+	case f.Type(pointer).AddrSpace() == ir.PrivateSpace:
+		return e.unshared(v, pointer)
+	case e.mayBePrivate(v):
+		return e.branch(e.Emit(ir.AMDIsPrivate, ir.I1, pointer), func() value {
+			return e.unshared(v, e.Cast(ir.AddrSpaceCast, pointer, ir.Ptr(ir.PrivateSpace)))
+		}, func() value {
+			if e.notPrivate = v; !e.nativeAtomic(v) {
+				return e.retrying(v)
+			}
+			same := f.Clone(&f.Body, v, f.Args(v)...)
+			e.keep(same)
+			return same
+		})
+	}
+	return e.retrying(v)
+}
+
+// unshared is an atomic on memory that no other lane can reach.
+func (e *expander) unshared(v, pointer value) value {
+	align := e.f.Inst(v).Align()
+	old := e.Load(e.f.Type(e.f.Arg(v, 1)), pointer, align)
+	e.Store(e.updated(v, old), pointer, align)
+	return e.resultOf(v, old)
+}
+
+func (e *expander) resultOf(v, old value) value {
+	if e.f.Op(v) == ir.AtomicRMW {
+		return old
+	}
+	return e.InsertValue(e.InsertValue(e.f.Poison(e.f.Type(v)), old, 0), e.Cmp(ir.IntEQ, old, e.f.Arg(v, 1)), 1)
+}
+
+// retrying swaps in the updated value until nothing has come between. A narrow value is updated within its dword.
+func (e *expander) retrying(v value) value {
+	f, in := e.f, *e.f.Inst(v)
+	pointer, t := f.Arg(v, 0), f.Type(f.Arg(v, 1))
+	word, narrow, shift := ir.Int(max(t.Bits(), 32)), ir.Int(t.Bits()), value(0)
+	if word != narrow {
+		address := ir.Int(f.Type(pointer).Bits())
+		within := e.Op(ir.And, e.Cast(ir.PtrToInt, pointer, address), f.ConstInt(address, 3))
+		shift = e.Op(ir.Shl, e.resize(within, word), f.ConstInt(word, 3))
+		pointer = e.Op(ir.PtrMask, pointer, f.ConstSigned(address, -4))
+	}
+	align := max(in.Align(), 4)
+	var old value
+	e.loop([]value{e.Load(word, pointer, align)}, func(carried []value) ([]value, value) {
+		expected, wanted := carried[0], value(0)
+		if shift == 0 {
+			old = e.retyped(expected, t)
+			wanted = e.retyped(e.updated(v, old), word)
+		} else {
+			before := e.resize(e.Op(ir.LShr, expected, shift), narrow)
+			old = e.retyped(before, t)
+			change := e.Op(ir.Xor, before, e.retyped(e.updated(v, old), narrow))
+			wanted = e.Op(ir.Xor, expected, e.Op(ir.Shl, e.resize(change, word), shift))
+		}
+		failure := ir.Monotonic
+		if in.Op == ir.CmpXchg {
+			failure = in.FailureOrdering()
+		}
+		swap := e.CmpXchg(pointer, expected, wanted, in.Ordering(), failure, in.Scope())
+		f.Inst(swap).Flags |= in.Flags & ir.Volatile
+		f.Inst(swap).SetAlign(align)
+		return []value{e.ExtractValue(swap, 0)}, e.Op(ir.Xor, e.ExtractValue(swap, 1), f.Bool(true))
+	})
+	return e.resultOf(v, old)
+}
+
+func (e *expander) retyped(x value, to ir.Type) value {
+	switch from := e.f.Type(x); {
+	case from == to:
+		return x
+	case from.IsPtr():
+		return e.Cast(ir.PtrToInt, x, to)
+	case to.IsPtr():
+		return e.Cast(ir.IntToPtr, x, to)
+	}
+	return e.Cast(ir.BitCast, x, to)
+}
+
+// updated returns what an atomic operation leaves in memory that held old.
+func (e *expander) updated(v, old value) value {
+	x := e.f.Arg(v, 1)
+	if e.f.Op(v) == ir.CmpXchg {
+		return e.Select(e.Cmp(ir.IntEQ, old, x), e.f.Arg(v, 2), old)
+	}
+	switch op := e.f.Inst(v).RMWOp(); op {
+	case ir.RMWXchg:
+		return x
+	case ir.RMWNand:
+		return e.Op(ir.Xor, e.Op(ir.And, old, x), e.constant(x, -1))
+	case ir.RMWUIncWrap:
+		return e.Select(e.Cmp(ir.IntUGE, old, x), e.constant(x, 0), e.Op(ir.Add, old, e.constant(x, 1)))
+	case ir.RMWUDecWrap:
+		less := e.Op(ir.Sub, old, e.constant(x, 1))
+		return e.Select(e.Cmp(ir.IntUGE, less, x), x, less)
+	case ir.RMWUSubCond:
+		return e.Select(e.Cmp(ir.IntUGE, old, x), e.Op(ir.Sub, old, x), old)
+	default:
+		return e.Op([...]ir.Op{
+			ir.RMWAdd: ir.Add, ir.RMWSub: ir.Sub, ir.RMWAnd: ir.And, ir.RMWOr: ir.Or, ir.RMWXor: ir.Xor,
+			ir.RMWMax: ir.SMax, ir.RMWMin: ir.SMin, ir.RMWUMax: ir.UMax, ir.RMWUMin: ir.UMin, ir.RMWUSubSat: ir.USubSat,
+			ir.RMWFAdd: ir.FAdd, ir.RMWFSub: ir.FSub, ir.RMWFMax: ir.MaxNum, ir.RMWFMin: ir.MinNum,
+			ir.RMWFMaximum: ir.Maximum, ir.RMWFMinimum: ir.Minimum,
+		}[op], old, x)
+	}
+}

@@ -1,0 +1,67 @@
+package expand
+
+import (
+	"math"
+
+	"github.com/wavepipe/wavepipe/ir"
+)
+
+// longDivision finds one bit of the quotient in each iteration, shifting it in where the dividend's bits leave.
+func (e *expander) longDivision(op ir.Op, x, y value) value {
+	f, width := e.f, int64(e.f.Type(x).Bits())
+	zero, one := e.constant(x, 0), e.constant(x, 1)
+	negative := f.Bool(false)
+	if op == ir.SDiv || op == ir.SRem {
+		if negative = e.Cmp(ir.IntSLT, x, zero); op == ir.SDiv {
+			negative = e.Op(ir.Xor, negative, e.Cmp(ir.IntSLT, y, zero))
+		}
+		x, y = e.Op(ir.Abs, x, f.Bool(false)), e.Op(ir.Abs, y, f.Bool(false))
+	}
+	final := e.loop([]value{x, zero, f.ConstSigned(ir.I32, width)}, func(carried []value) ([]value, value) {
+		bits, rest := carried[0], carried[1]
+		overflows := e.Cmp(ir.IntSLT, rest, zero)
+		rest = e.Op(ir.Fshl, rest, bits, one)
+		fits := e.Op(ir.Or, overflows, e.Cmp(ir.IntUGE, rest, y))
+		bits = e.Op(ir.Or, e.Op(ir.Shl, bits, one), e.resize(fits, f.Type(x)))
+		left := e.Op(ir.Sub, carried[2], f.ConstInt(ir.I32, 1))
+		return []value{bits, e.Select(fits, e.Op(ir.Sub, rest, y), rest), left}, e.Cmp(ir.IntNE, left, f.Zero(ir.I32))
+	})
+	result := final[0]
+	if op == ir.URem || op == ir.SRem {
+		result = final[1]
+	}
+	return e.Select(negative, e.Op(ir.Sub, zero, result), result)
+}
+
+// floatRemainder is exact. Both significands are taken as integers, and the dividend's
+// is reduced by the divisor's once for each few powers of two that lie between their exponents.
+func (e *expander) floatRemainder(_ ir.Op, x, y value) value {
+	f, original := e.f, e.f.Type(x)
+	t, whole, digits, step := ir.Float, ir.I32, int64(24), int64(8)
+	if original == ir.Double {
+		t, whole, digits, step = ir.Double, ir.I64, 53, 11
+	} else if original != ir.Float {
+		x, y = e.Cast(ir.FPExt, x, t), e.Cast(ir.FPExt, y, t)
+	}
+	i32 := func(n int64) value { return f.ConstSigned(ir.I32, n) }
+	a, b := e.Op(ir.Fabs, x), e.Op(ir.Fabs, y)
+	defined := e.Op(ir.And, e.Cmp(ir.FloatOLT, a, f.FloatOf(t, math.Inf(1))), e.Cmp(ir.FloatOGT, b, f.Zero(t)))
+	result := e.branch(e.Op(ir.And, defined, e.Cmp(ir.FloatOGE, a, b)), func() value {
+		apart := func(v value) (significand, exponent value) {
+			both := e.Emit(ir.Frexp, f.Module.Types.Struct(t, ir.I32), v)
+			return e.Cast(ir.FPToUI, e.Op(ir.Ldexp, e.ExtractValue(both, 0), i32(digits)), whole), e.ExtractValue(both, 1)
+		}
+		top, topExponent := apart(a)
+		bottom, bottomExponent := apart(b)
+		rest := e.loop([]value{top, e.Op(ir.Sub, topExponent, bottomExponent)}, func(carried []value) ([]value, value) {
+			by := e.Op(ir.SMin, carried[1], i32(step))
+			left := e.Op(ir.Sub, carried[1], by)
+			return []value{e.Op(ir.URem, e.Op(ir.Shl, carried[0], e.resize(by, whole)), bottom), left}, e.Cmp(ir.IntNE, left, i32(0))
+		})[0]
+		return e.Op(ir.CopySign, e.Op(ir.Ldexp, e.Cast(ir.UIToFP, rest, t), e.Op(ir.Sub, bottomExponent, i32(digits))), x)
+	}, func() value { return e.Select(defined, x, f.FloatOf(t, math.NaN())) })
+	if original != t {
+		return e.Cast(ir.FPTrunc, result, original)
+	}
+	return result
+}

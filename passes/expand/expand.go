@@ -1,0 +1,202 @@
+// Package expand replaces the operations that need control flow of their own by loops and branches.
+package expand
+
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/edit"
+	"github.com/wavepipe/wavepipe/pipeline"
+)
+
+// Module offers expand.
+var Module = pipeline.Offer(&pipeline.Pass{
+	Name:     "expand",
+	Doc:      "make loops of memory intrinsics, missing atomics, long divisions, frem and indirect calls",
+	Gives:    mir.Expanded,
+	Precedes: mir.Structured,
+	Func: func(c *pipeline.Context, f *ir.Func) error {
+		e := expander{Builder: ir.Builder{Func: f}, f: f, t: c.Target}
+		for _, b := range f.Layout {
+			if slices.ContainsFunc(f.Insts(b), func(v value) bool { return e.expansion(v) != nil }) {
+				e.rebuild(b)
+			}
+		}
+		if e.replaced == nil {
+			c.Unchanged()
+		} else {
+			f.ReplaceAll(e.replaced)
+		}
+		return e.err
+	},
+})
+
+type value = ir.Value
+
+// expander builds at the end of what has been rebuilt of a block so far.
+type expander struct {
+	ir.Builder
+	f          *ir.Func
+	t          *isa.Target
+	replaced   []value
+	notPrivate value // the atomic whose pointer has just been tested
+	err        error
+}
+
+// expansion returns the function that builds v's replacement and returns its result, or nil if v can stay.
+func (e *expander) expansion(v value) func(*expander, value) value {
+	switch in := e.f.Inst(v); in.Op {
+	case ir.Memcpy, ir.MemcpyInline, ir.Memmove, ir.Memset, ir.MemsetInline:
+		return (*expander).transfer
+	case ir.MaskedLoad, ir.MaskedGather, ir.MaskedStore, ir.MaskedScatter:
+		return (*expander).masked
+	case ir.AtomicRMW, ir.CmpXchg:
+		if !e.nativeAtomic(v) {
+			return (*expander).atomic
+		}
+	case ir.UDiv, ir.SDiv, ir.URem, ir.SRem:
+		if in.Type.Elem().Bits() > 64 {
+			return func(e *expander, v value) value { return e.byLane(v, e.longDivision) }
+		}
+	case ir.FRem:
+		if in.Type.Elem() != ir.FP128 {
+			return func(e *expander, v value) value { return e.byLane(v, e.floatRemainder) }
+		}
+	case ir.Alloca:
+		if !e.f.Op(e.f.Arg(v, 0)).IsConst() {
+			return (*expander).dynamicAlloca
+		}
+	case ir.Call:
+		if target := e.f.Op(e.f.Arg(v, 0)); !target.IsConst() {
+			return (*expander).indirectCall
+		}
+	}
+	return nil
+}
+
+func (e *expander) rebuild(b ir.Block) {
+	f := e.f
+	if e.replaced == nil {
+		e.replaced = make([]value, f.NumValues())
+	}
+	insts := slices.Clone(f.Insts(b))
+	f.SetInsts(b, nil)
+	e.Block = b
+	for _, v := range insts {
+		if expand := e.expansion(v); expand == nil {
+			f.Append(e.Block, v)
+		} else {
+			e.Line, e.Col = f.Inst(v).Line, f.Inst(v).Col
+			e.replaced[v] = expand(e, v)
+		}
+	}
+	for _, succ := range f.Succs(e.Block) {
+		edit.RenameIncoming(f, succ, b, e.Block)
+	}
+}
+
+// keep puts v itself at the end of the block.
+func (e *expander) keep(v value) { e.f.Append(e.Block, v) }
+
+func (e *expander) constant(like value, n int64) value { return e.f.ConstSigned(e.f.Type(like), n) }
+
+// loop repeats a body, which is given the carried values and returns their next ones and whether to go round again.
+func (e *expander) loop(initial []value, body func(carried []value) (next []value, again value)) []value {
+	f, before, header := e.f, e.Block, e.f.AddBlock()
+	e.Br(header)
+	e.Block = header
+	carried := make([]value, len(initial))
+	for i, v := range initial {
+		carried[i] = edit.NewPhi(f, header, f.Type(v), []value{v}, []ir.Block{before})
+	}
+	next, again := body(carried)
+	for i, phi := range carried {
+		f.AddIncoming(phi, next[i], e.Block)
+	}
+	exit := f.AddBlock()
+	e.CondBr(again, header, exit)
+	e.Block = exit
+	return next
+}
+
+// branch runs one of two bodies and returns its result, if they have one.
+func (e *expander) branch(cond value, ifTrue, ifFalse func() value) value {
+	f := e.f
+	ends, join := []ir.Block{f.AddBlock(), f.AddBlock()}, f.AddBlock()
+	e.CondBr(cond, ends[0], ends[1])
+	results := make([]value, 2)
+	for i, body := range [...]func() value{ifTrue, ifFalse} {
+		e.Block = ends[i]
+		results[i] = body()
+		ends[i] = e.Block
+		e.Br(join)
+	}
+	if e.Block = join; results[0] == 0 || f.Type(results[0]) == ir.Void {
+		return 0
+	}
+	return edit.NewPhi(f, join, f.Type(results[0]), results, ends)
+}
+
+func just(v value) func() value { return func() value { return v } }
+
+// byLane applies a scalar expansion to each lane of a binary operation.
+func (e *expander) byLane(v value, scalar func(op ir.Op, x, y value) value) value {
+	f, t := e.f, e.f.Type(v)
+	if !t.IsVector() {
+		return scalar(f.Op(v), f.Arg(v, 0), f.Arg(v, 1))
+	}
+	result := f.Poison(t)
+	for lane := range t.Lanes() {
+		i := f.ConstInt(ir.I32, uint64(lane))
+		result = e.InsertElement(result, scalar(f.Op(v), e.ExtractElement(f.Arg(v, 0), i), e.ExtractElement(f.Arg(v, 1), i)), i)
+	}
+	return result
+}
+
+// indirectCall calls each distinct target in turn, with the lanes that want it.
+func (e *expander) indirectCall(v value) value {
+	f, target := e.f, e.f.Arg(v, 0)
+	var result value
+	e.loop(nil, func([]value) ([]value, value) {
+		first := e.Op(ir.AMDReadFirstLane, target)
+		mine := e.Cmp(ir.IntEQ, target, first)
+		var otherwise value
+		if f.Type(v) != ir.Void {
+			otherwise = f.Poison(f.Type(v))
+		}
+		result = e.branch(mine, func() value {
+			call := f.Clone(&f.Body, v, append([]value{first}, f.Args(v)[1:]...)...)
+			e.keep(call)
+			return call
+		}, just(otherwise))
+		return nil, e.Op(ir.Xor, mine, f.Bool(true))
+	})
+	return result
+}
+
+// dynamicAlloca gives every lane as much as the most demanding one, since the wave has one stack pointer.
+func (e *expander) dynamicAlloca(v value) value {
+	f, count, mask := e.f, e.resize(e.f.Arg(v, 0), ir.I32), ir.Int(e.t.WaveSize)
+	most := e.loop([]value{e.Op(ir.AMDReadFirstLane, count)}, func(carried []value) ([]value, value) {
+		larger := e.Emit(ir.AMDBallot, mask, e.Cmp(ir.IntUGT, count, carried[0]))
+		found := e.Cmp(ir.IntNE, larger, f.Zero(mask))
+		lane := e.resize(e.Op(ir.Cttz, larger, f.Bool(false)), ir.I32)
+		return []value{e.Select(found, e.Op(ir.AMDReadLane, count, lane), carried[0])}, found
+	})
+	f.SetArg(v, 0, most[0])
+	e.keep(v)
+	return 0
+}
+
+// resize truncates or zero-extends an integer.
+func (e *expander) resize(x value, to ir.Type) value {
+	switch from := e.f.Type(x); {
+	case from.Bits() < to.Bits():
+		return e.Cast(ir.ZExt, x, to)
+	case from.Bits() > to.Bits():
+		return e.Cast(ir.Trunc, x, to)
+	}
+	return x
+}

@@ -1,0 +1,131 @@
+package fold
+
+import (
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/pipeline/analysis"
+)
+
+// A modifier acts on the sign bit of the float that the instruction takes the operand to be. So it
+// is folded only into an operand of a float type of the same width, or into the select that moves bits.
+var foldModifiers = &pipeline.Pass{
+	Name:      "fold-modifiers",
+	Doc:       "make fneg and fabs source modifiers, and a clamp to [0, 1] an output modifier",
+	Needs:     mir.SSA,
+	Precedes:  mir.OperandsLegal,
+	Optional:  true,
+	Preserves: analysis.Graphs,
+	Machine: func(c *pipeline.Context, f *mir.Func) error {
+		m := modifierFolder{f: f, defs: pipeline.Scratch[definitions](c)}
+		m.defs.compute(f)
+		for _, b := range f.Layout {
+			for _, in := range b.Insts {
+				if in.Has(isa.VALU) {
+					c.Count("signs folded", m.foldSigns(in))
+					m.foldClamp(b, in)
+				}
+			}
+		}
+		for _, b := range f.Layout {
+			for _, in := range b.Insts {
+				if in.Op == mir.Sign && m.defs.whole(in.Args[0]).uses > 0 {
+					m.negateProducer(b, in)
+				}
+			}
+			b.Sweep()
+		}
+		return nil
+	},
+}
+
+type modifierFolder struct {
+	f    *mir.Func
+	defs *definitions
+}
+
+// signWidth returns the width operand of the Sign that an operand can absorb, or 0.
+func signWidth(in *mir.Inst, i int) uint64 {
+	switch t := in.Info().Operands[i].Type; {
+	case in.Has(isa.Mix) && in.Args[i].Mods&isa.OpSelHi == 0, t == isa.F32, in.Op == isa.VCndmaskB32 && t == isa.B32:
+		return 32
+	case t == isa.F16 || t == isa.BF16:
+		return 16
+	case t == isa.F64:
+		return 64
+	case (t == isa.V2F16 || t == isa.V2BF16) && in.Has(isa.Packed):
+		return mir.PairOfHalves
+	}
+	return 0
+}
+
+func (m *modifierFolder) foldSigns(in *mir.Inst) (folded int) {
+	t := m.f.Target
+	for i := int(in.NumDefs); i < len(in.Info().Operands); i++ {
+		o := &in.Args[i]
+		def := m.defs.whole(*o)
+		if def == nil || def.in.Op != mir.Sign || def.in.Args[2].Imm != signWidth(in, i) || !t.TakesNeg(in.Op, i) {
+			continue
+		}
+		source, mods := def.in.Args[1], o.Mods
+		switch packed := def.in.Args[2].Imm == mir.PairOfHalves; {
+		case source.Mods&isa.Abs != 0 && (packed || !t.TakesAbs(in.Op, i)), !packed && o.Mods&isa.Hi != 0:
+			continue
+		case packed:
+			mods ^= isa.Neg | isa.NegHi
+		case mods&isa.Abs == 0: // otherwise the inner sign is lost anyway
+			mods = mods ^ source.Mods&isa.Neg | source.Mods&isa.Abs
+		}
+		m.defs.count(*o, -1)
+		*o = source.Plain().With(mods)
+		m.defs.count(*o, 1)
+		folded++
+	}
+	return folded
+}
+
+// soleProducer returns the vector instruction in a block whose result is read only by the given number of operands.
+func (m *modifierFolder) soleProducer(b *mir.Block, o mir.Operand, readers int32) *mir.Inst {
+	def := m.defs.whole(o)
+	if def == nil || def.block != b.ID || def.uses != readers || !def.in.Has(isa.VALU) || def.in.Has(isa.TiedDst) {
+		return nil
+	}
+	return def.in
+}
+
+// absorb makes a producer write the result of the instruction that it has taken over.
+func (m *modifierFolder) absorb(producer, in *mir.Inst) {
+	producer.Args[0].Reg = in.Args[0].Reg
+	for r := in.Args[0].Reg; r < in.Args[0].End(); r++ {
+		m.defs.of[r-mir.FirstVirtual].in = producer
+	}
+	in.Op = 0
+}
+
+// foldClamp moves the clamp of max(x, x) onto the instruction that makes x.
+func (m *modifierFolder) foldClamp(b *mir.Block, in *mir.Inst) {
+	if in.Attrs.Flags&isa.AttrClamp == 0 || in.Op != isa.VMaxF16 && in.Op != isa.VMaxF32 && in.Op != isa.VMaxF64 ||
+		in.Args[1] != in.Args[2] || in.Args[1].Mods != 0 {
+		return
+	}
+	producer := m.soleProducer(b, in.Args[1], 2)
+	if producer != nil && producer.Info().Operands[0].Type == in.Info().Operands[0].Type && m.f.Target.Takes(producer.Op, isa.Clamp) {
+		producer.Attrs.Flags |= isa.AttrClamp
+		m.absorb(producer, in)
+	}
+}
+
+// negateProducer gets rid of a negation that no user took, by negating a factor of the product before it.
+func (m *modifierFolder) negateProducer(b *mir.Block, sign *mir.Inst) {
+	producer := m.soleProducer(b, sign.Args[1], 1)
+	if producer == nil || sign.Args[1].Mods != isa.Neg || producer.Attrs.Flags&isa.AttrClamp != 0 || signWidth(producer, 0) != sign.Args[2].Imm {
+		return
+	}
+	switch producer.Op {
+	case isa.VMulF16, isa.VMulF32, isa.VMulF64, isa.VRcpF32, isa.VCvtF32F16, isa.VCvtF64F32, isa.VTruncF32, isa.VRndneF32:
+		if producer.Args[1].IsReg() {
+			producer.Args[1].Mods ^= isa.Neg
+			m.absorb(producer, sign)
+		}
+	}
+}

@@ -1,0 +1,57 @@
+// Package fold improves and legalizes single instructions: their modifiers, operands and encodings.
+package fold
+
+import (
+	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/pipeline"
+)
+
+// Module offers fold-modifiers, legalize-operands, dead-code and shrink.
+var Module = pipeline.Offer(foldModifiers, legalizeOperands, deadCode, shrink)
+
+// definitions holds, for each virtual dword of a function in SSA form, what writes it and how often it is read.
+type definitions struct {
+	of []definition
+}
+
+type definition struct {
+	in    *mir.Inst
+	block mir.BlockID
+	uses  int32
+}
+
+func (d *definitions) compute(f *mir.Func) {
+	d.of = table.Sized(d.of, f.NumRegs()-int(mir.FirstVirtual))
+	for _, b := range f.Layout {
+		for _, in := range b.Insts {
+			for i, o := range in.Args {
+				for r := o.Reg; o.IsVirtual() && r < o.End(); r++ {
+					if at := &d.of[r-mir.FirstVirtual]; i < int(in.NumDefs) {
+						at.in, at.block = in, b.ID
+					} else {
+						at.uses++
+					}
+				}
+			}
+		}
+	}
+}
+
+// whole returns the definition whose first result is exactly o, or nil.
+func (d *definitions) whole(o mir.Operand) *definition {
+	if !o.IsVirtual() || int(o.Reg-mir.FirstVirtual) >= len(d.of) {
+		return nil
+	}
+	if at := &d.of[o.Reg-mir.FirstVirtual]; at.in != nil && at.in.Args[0].Reg == o.Reg && at.in.Args[0].Size == o.Size {
+		return at
+	}
+	return nil
+}
+
+// count adds to the uses of an operand's registers.
+func (d *definitions) count(o mir.Operand, by int32) {
+	for r := o.Reg; o.IsVirtual() && r < o.End(); r++ {
+		d.of[r-mir.FirstVirtual].uses += by
+	}
+}

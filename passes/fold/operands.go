@@ -1,0 +1,301 @@
+package fold
+
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/ir/cfg"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/pipeline/analysis"
+)
+
+// Each operand that an instruction cannot take is first copied to a register that it can. A constant's
+// copy is shared by all the code it dominates, and is made before the loop that wants it. A copy of
+// a scalar register is shared only within its block, since that register may differ in another iteration.
+var legalizeOperands = &pipeline.Pass{
+	Name:      "legalize-operands",
+	Doc:       "meet the limits on constants and scalar operands, and choose an encoding that takes the rest",
+	Needs:     mir.SSA,
+	Gives:     mir.OperandsLegal,
+	Preserves: analysis.Graphs,
+	Machine: func(c *pipeline.Context, f *mir.Func) error {
+		l := pipeline.Scratch[operandLegalizer](c)
+		l.f, l.t, l.graph, l.defs = f, f.Target, analysis.LaneCFG.Of(c), pipeline.Scratch[definitions](c)
+		l.run()
+		return nil
+	},
+}
+
+type operandLegalizer struct {
+	f      *mir.Func
+	t      *isa.Target
+	graph  *cfg.Graph[mir.BlockID]
+	defs   *definitions
+	block  *mir.Block
+	out    []*mir.Inst
+	copies map[copyKey]madeCopy
+	calls  int // seen so far; no copy is kept across one
+}
+
+type copyKey struct {
+	bits       uint64
+	bank, from mir.Kind
+	size       uint16
+	_          uint32 // no padding, so that the key is hashed as plain memory
+}
+
+type madeCopy struct {
+	reg   mir.Operand
+	block mir.BlockID
+	calls int
+}
+
+func (l *operandLegalizer) run() {
+	if l.copies == nil || len(l.copies) > 256 {
+		l.copies = map[copyKey]madeCopy{}
+	}
+	clear(l.copies)
+	l.defs.compute(l.f)
+	for _, l.block = range l.f.Layout {
+		l.out = l.out[:0]
+		for _, in := range l.block.Insts {
+			l.legalize(in)
+		}
+		l.f.SetInsts(l.block, l.out)
+	}
+}
+
+func (l *operandLegalizer) legalize(in *mir.Inst) {
+	switch {
+	case in.Op == mir.Sign:
+		l.expandSign(in)
+		return
+	case in.Op == mir.Call:
+		l.calls++
+	case in.IsPseudo():
+	case in.Has(isa.VALU):
+		l.fitClasses(in)
+		l.fitVector(in)
+	default:
+		l.fitClasses(in)
+		l.fitLiterals(in)
+	}
+	l.out = append(l.out, in)
+}
+
+func (l *operandLegalizer) expandSign(in *mir.Inst) {
+	f, dst, src := l.f, in.Args[0], in.Args[1]
+	if def := l.defs.whole(dst); def != nil && def.uses == 0 {
+		return
+	}
+	bits := uint32(1 << 31)
+	if width := in.Args[2].Imm; width == 16 {
+		bits = 1 << 15
+	} else if width == mir.PairOfHalves {
+		bits |= 1 << 15
+	}
+	ops := [2]isa.Op{isa.SXorB32, isa.VXorB32}
+	if src.Mods&isa.Neg == 0 {
+		ops, bits = [2]isa.Op{isa.SAndB32, isa.VAndB32}, ^bits
+	} else if src.Mods&isa.Abs != 0 {
+		ops = [2]isa.Op{isa.SOrB32, isa.VOrB32}
+	}
+	top, changed := int(dst.Size)-1, dst
+	if top > 0 {
+		changed = f.NewReg(dst.Kind, 1)
+	}
+	l.legalize(f.New(ops[dst.Kind-mir.SGPR], changed, src.Plain().Part(top, 1), mir.Imm(bits)))
+	if top > 0 {
+		l.legalize(f.New(mir.Tuple, dst, src.Plain().Part(0, 1), changed))
+	}
+}
+
+// move replaces an operand by a copy in a bank.
+func (l *operandLegalizer) move(o *mir.Operand, bank mir.Kind) {
+	*o = l.copyIn(o.Plain(), bank).With(o.Mods)
+}
+
+func (l *operandLegalizer) copyIn(o mir.Operand, bank mir.Kind) mir.Operand {
+	key := copyKey{bits: o.Imm | uint64(o.Reg), bank: bank, from: o.Kind, size: uint16(o.Size)}
+	made, ok := l.copies[key]
+	if ok && made.calls == l.calls && (made.block == l.block.ID || o.IsImm() && l.graph.Dominates(made.block, l.block.ID)) {
+		return made.reg
+	}
+	made = madeCopy{l.f.NewReg(bank, int(o.Size)), l.block.ID, l.calls}
+	loop := l.graph.LoopOf(l.block.ID)
+	switch def := l.defs.whole(o); {
+	case o.IsImm() && o.Size > 2: // only an undefined value is this long
+		l.out = append(l.out, l.f.New(mir.Undef, made.reg))
+	case o.IsImm() && loop != cfg.NoLoop && !l.f.Calls():
+		before := l.f.Blocks[l.graph.Idom(l.graph.Header(loop))]
+		before.Insert(before.FirstTerminator(), l.f.New(mir.Copy, made.reg, o))
+		made.block = before.ID
+	case def != nil && def.in.Op == mir.Tuple && bank == mir.VGPR && def.block == l.block.ID:
+		l.out = append(l.out, l.f.New(mir.Tuple, append([]mir.Operand{made.reg}, def.in.Sources()...)...))
+	default:
+		l.out = append(l.out, l.f.New(mir.Copy, made.reg, o))
+	}
+	if o.IsImm() || o.IsVirtual() {
+		l.copies[key] = made
+	}
+	return made.reg
+}
+
+// fitClasses puts each source in a bank that its field can name, at the alignment that needs.
+func (l *operandLegalizer) fitClasses(in *mir.Inst) {
+	info := in.Info()
+	for i := int(in.NumDefs); i < len(info.Operands); i++ {
+		o, want := &in.Args[i], &info.Operands[i]
+		if o.IsImm() && want.Type == isa.V2F32 {
+			l.fitFloatPair(o)
+		}
+		switch may := want.May; {
+		case o.Kind == mir.None, o.IsImm() && may&isa.MayField != 0:
+		case o.IsImm() && l.takesConstant(in, o, want):
+		case o.Kind == mir.VGPR && may&isa.MayVGPR == 0, o.IsImm() && may&isa.MayVGPR == 0:
+			l.move(o, mir.SGPR)
+		case o.IsImm(), o.Kind == mir.SGPR && (may&isa.MaySGPR == 0 || want.Type == isa.V2F32 && l.t.Has(isa.PackedF32ScalarLow)):
+			l.move(o, mir.VGPR)
+		case o.Size > 1 && o.IsVirtual() && !l.aligned(*o):
+			l.move(o, o.Kind)
+		}
+	}
+}
+
+func (l *operandLegalizer) aligned(o mir.Operand) bool {
+	first := isa.V0
+	if o.Kind == mir.SGPR {
+		first = isa.S0
+	}
+	return int(o.Reg-l.f.Whole(o.Reg).Reg)%l.t.Alignment(first, int(o.Size)) == 0
+}
+
+// fitFloatPair uses an inline constant for both floats, or else registers.
+func (l *operandLegalizer) fitFloatPair(o *mir.Operand) {
+	if low := uint64(uint32(o.Imm)); o.Imm>>32 == low && l.t.IsInline(low, isa.F32) {
+		o.Imm, o.Mods = low, o.Mods&^isa.OpSelHi
+	} else {
+		l.move(o, mir.SGPR)
+	}
+}
+
+// takesConstant reports whether some encoding of the field holds a constant, which it may rewrite to that end.
+func (l *operandLegalizer) takesConstant(in *mir.Inst, o *mir.Operand, want *isa.OperandInfo) bool {
+	if low := o.Imm & 0xffff; in.Has(isa.Packed) && want.Size == 1 && o.Imm>>16 == low && l.t.IsInline(low, want.Type) {
+		o.Imm, o.Mods = low, o.Mods&^isa.OpSelHi
+	}
+	switch {
+	case want.Type == isa.LaneMask, o.Size > 2, want.Field == isa.FieldSOffset && l.t.Has(isa.RestrictedSOffset):
+		return false
+	case want.May&isa.MayInline != 0 && l.inline(in, *o, want):
+		return true
+	}
+	return want.May&isa.MayLiteral != 0
+}
+
+func (l *operandLegalizer) inline(in *mir.Inst, o mir.Operand, want *isa.OperandInfo) bool {
+	if in.Has(isa.Mix) {
+		return o.Imm == 0
+	}
+	return l.t.IsInline(o.Imm, want.Type)
+}
+
+// literal reports whether source i is a constant that needs a dword of its own.
+func (l *operandLegalizer) literal(in *mir.Inst, i int) bool {
+	want := &in.Info().Operands[i]
+	return in.Args[i].IsImm() && want.May&isa.MayField == 0 && !l.inline(in, in.Args[i], want)
+}
+
+// fitsLiteral reports whether 32 bits give a constant, however a chip extends them.
+func (l *operandLegalizer) fitsLiteral(in *mir.Inst, i int) bool {
+	o, t := in.Args[i], in.Info().Operands[i].Type
+	if t == isa.F64 {
+		return uint32(o.Imm) == 0 && o.Mods == 0
+	}
+	return !in.Has(isa.Mix) && (!t.Is64() || o.Imm < 1<<31)
+}
+
+// fitLiterals leaves a scalar instruction at most one literal.
+func (l *operandLegalizer) fitLiterals(in *mir.Inst) {
+	first := -1
+	for i := int(in.NumDefs); i < len(in.Info().Operands); i++ {
+		switch {
+		case !l.literal(in, i):
+		case l.fitsLiteral(in, i) && (first < 0 || in.Args[first] == in.Args[i]):
+			first = i
+		default:
+			l.move(&in.Args[i], mir.SGPR)
+		}
+	}
+}
+
+// fitVector keeps a vector instruction within the constant bus, through which all its scalar operands and its literal come.
+func (l *operandLegalizer) fitVector(in *mir.Inst) {
+	info, room := in.Info(), l.t.ConstantBusLimit(in.Op)
+	in.Enc = isa.E64
+	if info.Is(isa.ReadsVCC) {
+		room--
+	}
+	var onBus [isa.MaxOperands]mir.Operand
+	taken, hasLiteral := onBus[:0], false
+	admit := func(o mir.Operand) bool {
+		if !slices.Contains(taken, o.Plain()) {
+			if len(taken) >= room {
+				return false
+			}
+			taken = append(taken, o.Plain())
+		}
+		return true
+	}
+	sources := in.Args[:len(info.Operands)]
+	for i := len(sources) - 1; i >= int(in.NumDefs); i-- { // those with no other way, and one read twice, come first
+		if o := sources[i]; o.Kind == mir.SGPR && !o.Is(isa.M0) && info.Operands[i].May&isa.MayVGPR == 0 {
+			admit(o)
+		}
+	}
+	if last := len(sources) - 1; last-int(in.NumDefs) == 2 && sources[last].Kind == mir.SGPR && sources[last].Plain() == sources[last-1].Plain() {
+		admit(sources[last])
+	}
+	for i := int(in.NumDefs); i < len(sources); i++ {
+		if o := &sources[i]; o.Kind == mir.SGPR && info.Operands[i].May&isa.MayVGPR != 0 && !admit(*o) {
+			l.move(o, mir.VGPR)
+		}
+	}
+	for i := int(in.NumDefs); i < len(sources); i++ {
+		o := &sources[i]
+		switch {
+		case !l.literal(in, i):
+		case hasLiteral && slices.Contains(taken, o.Plain()):
+		case !hasLiteral && l.fitsLiteral(in, i) && l.t.Has(isa.VOP3Literal) && admit(*o):
+			hasLiteral = true
+		case len(taken) == 0 && l.fitsLiteral(in, i) && l.shortWithLiteral(in, i):
+			return
+		case len(taken) < room && (o.Size > 1 || !l.t.Has(isa.VOP3Literal)) || info.Operands[i].May&isa.MayVGPR == 0:
+			l.move(o, mir.SGPR)
+			admit(*o)
+		default:
+			l.move(o, mir.VGPR)
+		}
+	}
+}
+
+// shortWithLiteral gives an instruction the 32-bit encoding, which is the only one with a literal on some chips.
+func (l *operandLegalizer) shortWithLiteral(in *mir.Inst, literal int) bool {
+	first := int(in.NumDefs)
+	sources := in.Args[first:len(in.Info().Operands)]
+	if in.Has(isa.Compare) || len(sources) > 2 || first > 1 && !l.unread(in.Args[1]) {
+		return false
+	}
+	if len(sources) == 2 && sources[first+1-literal].Kind != mir.VGPR || !toShort(l.t, in) {
+		return false
+	}
+	if first > 1 {
+		in.Args[1] = l.f.VCC()
+	}
+	return true
+}
+
+func (l *operandLegalizer) unread(o mir.Operand) bool {
+	return o.IsVirtual() && l.defs.of[o.Reg-mir.FirstVirtual].uses == 0
+}

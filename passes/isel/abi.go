@@ -1,0 +1,229 @@
+package isel
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/callconv"
+	"github.com/wavepipe/wavepipe/pipeline"
+)
+
+// entryState collects what must happen before the function's first instruction.
+type entryState struct {
+	copies  []*mir.Inst // out of the registers that arrive filled
+	usesLDS bool
+}
+
+// describeFunction fills in the machine function's ABI.
+func (s *selector) describeFunction() {
+	f, m := s.f, s.m
+	s.entry = entryState{copies: s.entry.copies[:0]}
+	m.Role, m.Compute, m.Mode = callconv.RoleOf(f), f.CallConv == ir.CallCS, callconv.ModeOf(f)
+	m.LDS, m.MaxWorkgroupSize = callconv.Number(f.Attrs.Fn, callconv.LDSSizeAttr), callconv.MaxGroupSize(f, s.t)
+	m.MaxSGPRs, m.MaxVGPRs = callconv.Budget(f, s.t)
+	for _, b := range f.Layout {
+		for _, v := range f.Insts(b) {
+			if f.Op(v) >= ir.ScalarInput {
+				s.noteABI(v)
+			}
+		}
+	}
+	if m.Frame.Base = mir.StackPointer; m.Calls() || m.Frame.Dynamic {
+		m.Frame.Base = mir.FramePointer
+	}
+	if m.Role == mir.Kernel {
+		s.enableKernelInputs()
+	}
+}
+
+func (s *selector) noteABI(v value) {
+	m := s.m
+	operand := func(i int) int { return int(s.constant(s.f.Arg(v, i))) }
+	switch s.f.Op(v) {
+	case ir.ScalarInput, ir.VectorInput, ir.RequireInput:
+		m.Inputs |= mir.Inputs(operand(0))
+	case ir.ShaderInputs:
+		m.UserSGPRs, m.InputSGPRs, m.InputVGPRs, m.PixelInputs = operand(0), operand(0), operand(1), uint32(operand(2))
+	case ir.FrameBase:
+		m.Frame.Size = operand(0)
+	case ir.SetStackPointer:
+		m.Frame.Dynamic = true
+	case ir.RawCall:
+		if target := s.f.Arg(v, 0); s.f.Op(target) != ir.SymbolAddress {
+			m.CallsUnknown = true
+		} else {
+			m.Callees = append(m.Callees, s.f.GlobalOf(s.f.Arg(target, 0)).Name)
+		}
+	}
+}
+
+// enableKernelInputs asks for every input that the attributes do not
+// disclaim, read or not, so that each lies where LLVM would put it.
+func (s *selector) enableKernelInputs() {
+	m, t := s.m, s.t
+	m.Inputs |= callconv.DeclaredInputs(s.f.Attrs.Fn)&^mir.LDSKernelID | mir.GroupIDX | mir.ItemIDX
+	if len(s.f.Params) > 0 || m.Inputs&mir.ImplicitArgPtr != 0 {
+		m.Inputs |= mir.KernargPtr
+	}
+	if m.Inputs&mir.ItemIDZ != 0 {
+		m.Inputs |= mir.ItemIDY
+	}
+	given := !t.Has(isa.ArchitectedFlatScratch) && (s.os == pipeline.HSA || s.os == pipeline.Mesa3D)
+	if given {
+		m.Inputs |= mir.ScratchDescriptor
+	}
+	if !given || !t.Has(isa.FlatAddressing) {
+		m.Inputs &^= mir.FlatScratchInit
+	}
+	for input := mir.ScratchDescriptor; input < mir.GroupIDX; input <<= 1 {
+		if m.Inputs&input != 0 {
+			m.UserSGPRs += input.Size()
+		}
+	}
+	groupIDs := bits.OnesCount32(uint32(m.Inputs & (mir.GroupIDX | mir.GroupIDY | mir.GroupIDZ)))
+	if t.Has(isa.GroupIDsInTTMP) {
+		groupIDs = 0
+	}
+	if t.Has(isa.UserSGPRInit16Bug) && t.WaveSize == 32 {
+		m.UserSGPRs = max(m.UserSGPRs, 16-groupIDs)
+	}
+	m.InputSGPRs, m.InputVGPRs = m.UserSGPRs+groupIDs, bits.OnesCount32(uint32(m.Inputs&callconv.ItemIDs))
+	if t.Has(isa.PackedWorkItemIDs) {
+		m.InputVGPRs = 1
+	}
+}
+
+func (s *selector) input(v value, dst operand) {
+	n := s.constant(s.f.Arg(v, 0))
+	register, input := isa.Reg(n), mir.Inputs(n)
+	switch op, kernel := s.f.Op(v), s.m.Role == mir.Kernel; {
+	case op == ir.ScalarInput && kernel:
+		register = isa.Reg(s.m.InputRegister(input).Reg)
+	case op == ir.ScalarInput:
+		register = callconv.InputRegister(input)
+	case op == ir.VectorInput && !kernel:
+		register = callconv.ItemIDRegister
+	case op == ir.VectorInput && s.t.Has(isa.PackedWorkItemIDs):
+		register = isa.V0
+	case op == ir.VectorInput:
+		register = isa.V(bits.TrailingZeros32(uint32(input / mir.ItemIDX)))
+	case !register.IsSGPR() && register.IsScalar():
+		s.emit(mir.Copy, dst, mir.Phys(register, int(dst.Size)))
+		return
+	}
+	s.entry.copies = append(s.entry.copies, s.m.New(mir.Copy, dst, mir.Phys(register, int(dst.Size))))
+}
+
+func (s *selector) copyInputs() {
+	slices.SortStableFunc(s.entry.copies, func(a, b *mir.Inst) int { return cmp.Compare(b.Args[1].Reg, a.Args[1].Reg) })
+	s.out = append(s.out, s.entry.copies...)
+	if s.entry.usesLDS {
+		s.restoreM0()
+	}
+}
+
+func (s *selector) setM0(to operand) operand {
+	m0 := mir.Phys(isa.M0, 1)
+	if to.Kind == mir.VGPR {
+		to = s.inSGPR(to)
+	}
+	s.emit(mir.Copy, m0, to)
+	return m0
+}
+
+// restoreM0 lifts the limit on LDS addresses, on the chips where m0 sets one.
+func (s *selector) restoreM0() {
+	if s.t.Has(isa.LDSNeedsM0) {
+		s.setM0(mir.Imm(^uint32(0)))
+	}
+}
+
+// frameRegister converts between a lane's private address and the stack and frame
+// pointers, which count the bytes of the whole wave where scratch is a buffer.
+func (s *selector) frameRegister(v value, dst operand) {
+	register, shift, instruction := mir.Phys(mir.StackPointer, 1), mir.Imm(uint32(bits.TrailingZeros(uint(s.t.WaveSize)))), isa.SLshrB32
+	source := register
+	switch s.f.Op(v) {
+	case ir.FrameBase:
+		source = mir.Phys(s.m.Frame.Base, 1)
+	case ir.SetStackPointer:
+		dst, source, instruction = register, s.inSGPR(s.arg(v, 0)), isa.SLshlB32
+	}
+	switch {
+	case !dst.IsReg():
+		return
+	case s.t.Has(isa.ArchitectedFlatScratch):
+		s.emit(mir.Copy, dst, source)
+	default:
+		s.emit(instruction, dst, source, shift)
+	}
+	if s.f.Op(v) == ir.SetStackPointer {
+		s.out[len(s.out)-1].Flags |= mir.Pinned
+	}
+}
+
+// symbolAddress reaches a symbol that another module could replace through the global offset table.
+func (s *selector) symbolAddress(g *ir.Global, dst operand) {
+	if g.DSOLocal || g.Linkage == ir.Private || g.Linkage == ir.Internal || g.Visibility != ir.DefaultVisibility {
+		s.emit(mir.Address, dst, s.m.Symbol(g.Name, mir.RelLo, 0))
+		return
+	}
+	entry := s.sgpr(2)
+	s.emit(mir.Address, entry, s.m.Symbol(g.Name, mir.GOTLo, 0))
+	s.emit(isa.SLoadB64, dst, entry).Mem = mir.Memory{Spaces: mir.Global, Flags: mir.Invariant, Align: 3}
+}
+
+// inRegisters copies values to the physical registers that are listed before each, and appends those.
+func (s *selector) inRegisters(list []operand, pairs []value) []operand {
+	for pair := range slices.Chunk(pairs, 2) {
+		source := s.useOrNone(pair[1])
+		register := mir.Phys(isa.Reg(s.constant(pair[0])), int(source.Size))
+		if source.Kind == mir.None {
+			s.emit(mir.Undef, register)
+		} else {
+			s.emit(mir.Copy, register, source)
+		}
+		list = append(list, register)
+	}
+	return list
+}
+
+func (s *selector) ret() {
+	var results []operand
+	for _, v := range slices.Backward(s.f.Insts(s.block)) {
+		if s.f.Op(v) == ir.Results {
+			results = s.inRegisters(nil, s.f.Args(v))
+			break
+		}
+	}
+	s.emit(mir.Return, results...)
+}
+
+// call takes the target to be uniform; the expand pass has put an indirect call in a loop that makes it so.
+func (s *selector) call(v value, dst operand) {
+	var args []operand
+	if dst.IsReg() {
+		args = append(args, mir.Phys(isa.V0, int(dst.Size)))
+	}
+	defs, target := len(args), s.arg(v, 0)
+	if target.Kind != mir.SGPR {
+		target = s.inSGPR(target)
+	}
+	args = s.inRegisters(append(args, target), s.f.Args(v)[1:])
+	if !s.t.Has(isa.ArchitectedFlatScratch) {
+		if passed := mir.Phys(isa.S0, 4); s.m.ScratchDescriptor() != passed {
+			s.emit(mir.Copy, passed, s.m.ScratchDescriptor())
+			args = append(args, passed)
+		}
+	}
+	in := s.emit(mir.Call, args...)
+	in.NumDefs, in.Flags = uint8(defs), mir.Pinned
+	if dst.IsReg() {
+		s.emit(mir.Copy, dst, args[0])
+	}
+	s.restoreM0()
+}

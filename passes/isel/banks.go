@@ -1,0 +1,92 @@
+package isel
+
+import (
+	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/cfg"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/passes/internal/mark"
+)
+
+func (s *selector) uniform(v value) bool { return mark.IsUniform(s.f.Inst(v)) }
+
+// assignBanks moves values to vector registers until none is left that must move. A uniform
+// value computed there takes its users with it, which is cheaper than reading it back.
+func (s *selector) assignBanks() {
+	f := s.f
+	s.inVGPR = table.Sized(s.inVGPR, f.NumValues())
+	for again := true; again; {
+		for _, s.block = range f.Layout {
+			for _, v := range f.Insts(s.block) {
+				s.inVGPR[v] = s.inVGPR[v] || s.needsVGPR(v)
+			}
+		}
+		again = false
+		for loop := cfg.Loop(s.graph.NumLoops()); loop > cfg.NoLoop; loop-- {
+			again = s.settlePhis(f.Phis(s.graph.Header(loop))) || again
+		}
+	}
+}
+
+// settlePhis passes vector banks round a loop's back edge, and reports whether any phi moved.
+func (s *selector) settlePhis(phis []value) (moved bool) {
+	for _, phi := range phis {
+		if !s.inVGPR[phi] && s.needsVGPR(phi) {
+			s.inVGPR[phi], moved = true, true
+		}
+	}
+	return moved
+}
+
+func (s *selector) needsVGPR(v value) bool {
+	switch in := s.f.Inst(v); {
+	case in.Type == ir.I1 || in.Type == ir.Void || in.Op.Effects()&ir.Uniform != 0:
+		return false
+	case !s.scalarOperands(v):
+		return true
+	case in.Op == ir.Load:
+		return !s.scalarLoad(v)
+	case in.Op == ir.Phi:
+		return false
+	}
+	source, _ := s.alias(v)
+	return source == 0 && s.findRule(v, scalarUnit) == nil
+}
+
+func (s *selector) scalarOperands(v value) bool {
+	if !s.uniform(v) {
+		return false
+	}
+	for _, arg := range s.f.Args(v) {
+		if s.inVGPR[arg] {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *selector) scalarLoad(v value) bool {
+	in := s.f.Inst(v)
+	space, size := s.f.Type(s.f.Arg(v, 0)).AddrSpace(), uint64(in.Type.Bits()/8)
+	switch {
+	case in.Flags&ir.Volatile != 0 && space != ir.ConstantSpace, in.Ordering() != ir.NotAtomic, in.Align() < min(size, 4):
+		return false
+	case size < 4 && in.Align() < 4 && !s.t.HasOp(isa.SLoadU8):
+		return false
+	}
+	return space == ir.ConstantSpace || space == ir.GlobalSpace && s.scalarGlobalLoads && in.Flags&(mark.Invariant|mark.Unclobbered) != 0
+}
+
+// unitOf returns the unit that computes a value.
+func (s *selector) unitOf(v value) unit {
+	switch op := s.f.Op(v); {
+	case s.inVGPR[v]:
+		return vectorUnit
+	case op == ir.ICmp || op == ir.FCmp:
+		if s.scalarOperands(v) && s.scalarCompare(v) != 0 {
+			return scalarUnit
+		}
+		return vectorUnit
+	}
+	return scalarUnit
+}

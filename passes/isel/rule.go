@@ -1,0 +1,258 @@
+package isel
+
+import (
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+)
+
+// unit is where a result is wanted. Lane masks and operations without a result
+// count as scalar, except that a comparison counts as where it is done.
+type unit uint8
+
+const (
+	scalarUnit unit = iota
+	vectorUnit
+)
+
+// A rule selects the values of one type that match its pattern. The first rule that matches wins,
+// so the larger patterns are listed first. A rule whose instruction the chip lacks is left out.
+type rule struct {
+	typ   ir.Type // anyType matches all
+	match *pattern
+	result
+}
+
+const anyType = ir.Label
+
+// result is what a rule emits: one instruction, or whatever a function does.
+type result struct {
+	op      isa.Op
+	sources []source
+	attrs   isa.Attrs
+	custom  func(s *selector, v value, dst operand)
+}
+
+// pattern matches a value. One without an op is a leaf.
+type pattern struct {
+	op      ir.Op
+	args    []*pattern // none means any
+	capture int        // 1 + the slot that takes the value
+	test    func(*selector, value) bool
+	shared  bool // it may be folded even if something else reads it too
+}
+
+// term is anything that can stand in a pattern.
+type term interface{ pattern() *pattern }
+
+func (p *pattern) pattern() *pattern { return p }
+
+// source is anything that gives an operand of the selected instruction.
+type source interface{ operand(*selector) operand }
+
+// variable is a leaf that captures a value. If it appears twice, both must be the same value.
+type variable int
+
+const (
+	x variable = iota
+	y
+	z
+	w
+)
+
+func (n variable) pattern() *pattern           { return &pattern{capture: int(n) + 1} }
+func (n variable) operand(s *selector) operand { return s.use(s.captured[n]) }
+
+// constant returns the bits of the constant that a variable captured.
+func (n variable) constant(s *selector) uint32 { return uint32(s.constant(s.captured[n])) }
+
+// imm is a constant, as a pattern or as an operand.
+type imm uint32
+
+func (c imm) pattern() *pattern {
+	return &pattern{test: func(s *selector, v value) bool { return s.f.Op(v) == ir.ConstInt && s.constant(v) == uint64(c) }}
+}
+func (c imm) operand(*selector) operand { return mir.Imm(uint32(c)) }
+
+// computed is an operand worked out from the match.
+type computed func(*selector) operand
+
+func (c computed) operand(s *selector) operand { return c(s) }
+
+func modified(n variable, mods isa.SrcMods) source {
+	return computed(func(s *selector) operand { return n.operand(s).With(mods) })
+}
+
+func op(o ir.Op, args ...term) *pattern {
+	p := &pattern{op: o, args: make([]*pattern, len(args))}
+	for i, arg := range args {
+		p.args[i] = arg.pattern()
+	}
+	return p
+}
+
+// where adds a condition to a term. It is tested after the term's operands have been captured.
+func where(t term, test func(*selector, value) bool) *pattern {
+	p := t.pattern()
+	if first := p.test; first != nil {
+		p.test = func(s *selector, v value) bool { return first(s, v) && test(s, v) }
+	} else {
+		p.test = test
+	}
+	return p
+}
+
+func shared(p *pattern) *pattern {
+	p.shared = true
+	return p
+}
+
+func typed(t ir.Type, of term) *pattern {
+	return where(of, func(s *selector, v value) bool { return s.f.Type(v) == t })
+}
+
+func flagged(flags ir.Flags, of term) *pattern {
+	return where(of, func(s *selector, v value) bool { return s.f.Inst(v).Flags.Has(flags) })
+}
+
+// number captures an integer constant that passes a test.
+func number(n variable, test func(uint64) bool) *pattern {
+	return where(n, func(s *selector, v value) bool {
+		return s.f.Op(v) == ir.ConstInt && (test == nil || test(s.constant(v)))
+	})
+}
+
+func realNumber(c float64) *pattern {
+	return &pattern{test: func(s *selector, v value) bool {
+		return s.f.Op(v) == ir.ConstFloat && s.constant(v) == ir.FloatBits(s.f.Type(v), c)
+	}}
+}
+
+func inst(o isa.Op, sources ...source) result { return result{op: o, sources: sources} }
+
+func (r result) clamped() result {
+	r.attrs.Flags |= isa.AttrClamp
+	return r
+}
+
+// by emits with a function, on the chips that have an instruction; 0 stands for all.
+func by(needs isa.Op, custom func(*selector, value, operand)) result {
+	return result{op: needs, custom: custom}
+}
+
+// ruleSet holds a chip's rules by unit and by the operation at their root.
+type ruleSet struct {
+	t    *isa.Target
+	byOp [2][ir.NumOps][]*rule
+}
+
+func newRuleSet(t *isa.Target) *ruleSet {
+	r := &ruleSet{t: t}
+	r.scalarIntegers()
+	r.vectorIntegers()
+	r.comparisons()
+	r.floats()
+	r.conversions()
+	r.narrowFormats()
+	r.waveOperations()
+	r.controls()
+	return r
+}
+
+func (r *ruleSet) add(u unit, t ir.Type, match *pattern, res result) {
+	if res.op == 0 || res.op >= isa.FirstPseudo || r.t.HasOp(res.op) {
+		r.byOp[u][match.op] = append(r.byOp[u][match.op], &rule{t, match, res})
+	}
+}
+
+func (r *ruleSet) scalar(t ir.Type, match *pattern, res result) { r.add(scalarUnit, t, match, res) }
+func (r *ruleSet) vector(t ir.Type, match *pattern, res result) { r.add(vectorUnit, t, match, res) }
+
+// direct adds the rules for an operation whose operands are the instruction's, in order. Either may be 0.
+func (r *ruleSet) direct(o ir.Op, t ir.Type, onScalar, onVector isa.Op) {
+	for u, instruction := range [...]isa.Op{onScalar, onVector} {
+		if instruction != 0 {
+			r.add(unit(u), t, &pattern{op: o}, result{op: instruction})
+		}
+	}
+}
+
+func (s *selector) findRule(v value, u unit) *rule {
+	in := s.f.Inst(v)
+	for _, r := range s.rules.byOp[u][in.Op] {
+		if r.typ == in.Type || r.typ == anyType {
+			if s.captured = [4]value{}; s.matchOperands(r.match, v) {
+				return r
+			}
+		}
+	}
+	return nil
+}
+
+func (s *selector) match(p *pattern, v value) bool {
+	if p.op != 0 {
+		in := s.f.Inst(v)
+		if in.Op != p.op || in.Block != s.block || s.uses[v] > 1 && !p.shared {
+			return false
+		}
+	}
+	if p.capture != 0 {
+		if seen := s.captured[p.capture-1]; seen != 0 && seen != v {
+			return false
+		}
+		s.captured[p.capture-1] = v
+	}
+	return s.matchOperands(p, v)
+}
+
+func (s *selector) matchOperands(p *pattern, v value) bool {
+	if len(p.args) == 0 {
+		return p.test == nil || p.test(s, v)
+	}
+	args, before := s.f.Args(v), s.captured
+	if len(args) != len(p.args) {
+		return false
+	}
+	for swap := range 2 {
+		i := 0
+		for i < len(args) && s.match(p.args[i], args[i^swap&^(i>>1)]) {
+			i++
+		}
+		if i == len(args) && (p.test == nil || p.test(s, v)) {
+			return true
+		}
+		if s.captured = before; p.op.Effects()&ir.Commutes == 0 {
+			break
+		}
+	}
+	return false
+}
+
+func (r *rule) emit(s *selector, v value, dst operand) {
+	if r.custom != nil {
+		r.custom(s, v, dst)
+		return
+	}
+	info := mir.Info(r.op)
+	args := make([]operand, 0, isa.MaxOperands+1)
+	if info.Defs > 0 && !dst.IsReg() {
+		dst = s.use(v)
+	}
+	args = append(args, dst, operand{})[:info.Defs]
+	if info.Defs > 1 {
+		args[1] = s.unusedMask()
+	}
+	for _, src := range r.sources {
+		args = append(args, src.operand(s))
+	}
+	for i := 0; r.sources == nil && i < len(s.f.Args(v)); i++ {
+		args = append(args, s.arg(v, i))
+	}
+	for i := int(info.Defs); info.Is(isa.Packed) && i < len(info.Operands); i++ {
+		args[i].Mods |= isa.OpSelHi
+	}
+	in := s.emit(r.op, args...)
+	if in.Attrs = r.attrs; !s.f.Op(v).Effects().Removable() {
+		in.Flags |= mir.Pinned
+	}
+}

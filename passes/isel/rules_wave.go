@@ -1,0 +1,89 @@
+package isel
+
+import (
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+)
+
+func (r *ruleSet) waveOperations() {
+	r.scalar(anyType, op(ir.AMDBallot, x), by(0, func(s *selector, _ value, dst operand) {
+		s.emit(s.m.MaskOp(isa.SAndB32, isa.SAndB64), dst, x.operand(s), s.m.Exec())
+	}))
+	r.scalar(ir.I1, op(ir.AMDInverseBallot, x), inst(mir.Copy, x))
+	r.scalar(i32, op(ir.AMDReadFirstLane, x), inst(mir.Copy, x))
+	r.scalar(i32, op(ir.AMDReadLane, x, y), inst(isa.VReadlaneB32, x, y))
+	r.vector(i32, op(ir.AMDWriteLane, x, y, z), by(0, func(s *selector, _ value, dst operand) {
+		lane := y.operand(s)
+		if lane.IsImm() {
+			lane.Imm %= uint64(s.t.WaveSize)
+		} else if s.t.ConstantBus == 1 { // m0 does not count against the limit
+			lane = s.setM0(lane)
+			defer s.restoreM0()
+		}
+		s.emit(isa.VWritelaneB32, dst, x.operand(s), lane, z.operand(s))
+	}))
+	r.direct(ir.AMDMbcntLo, i32, 0, isa.VMbcntLoU32B32)
+	r.direct(ir.AMDMbcntHi, i32, 0, isa.VMbcntHiU32B32)
+	r.direct(ir.AMDPermlane64, i32, 0, isa.VPermlane64B32)
+	for o, instruction := range map[ir.Op]isa.Op{ir.AMDDSPermute: isa.DsPermuteB32, ir.AMDDSBpermute: isa.DsBpermuteB32} {
+		r.vector(i32, op(o, x, y), by(instruction, func(s *selector, _ value, dst operand) {
+			s.emit(instruction, dst, x.operand(s), y.operand(s)).Mem = crossLane
+		}))
+	}
+	r.vector(i32, op(ir.AMDDSSwizzle, x, y), by(0, func(s *selector, _ value, dst operand) {
+		in := s.emit(isa.DsSwizzleB32, dst, x.operand(s))
+		in.Offset, in.Mem = int32(uint16(y.constant(s))), crossLane
+	}))
+}
+
+// crossLane describes the LDS instructions that only move data between lanes.
+var crossLane = mir.Memory{Spaces: mir.Local, Flags: mir.Invariant}
+
+// controls has the rules for what steers the wave rather than computes.
+func (r *ruleSet) controls() {
+	const wholeGroup, trapID, debugTrapID, realTime = 0xffff, 2, 3, 131
+	r.scalar(ir.Void, op(ir.Fence), by(0, func(s *selector, v value, _ operand) {
+		in := s.emit(mir.Fence)
+		in.Mem, in.Flags = s.ordering(v, mir.AnySpace), mir.Pinned
+	}))
+	r.scalar(ir.Void, where(op(ir.AMDSBarrier), func(s *selector, _ value) bool {
+		return s.m.Role == mir.Kernel && s.m.MaxWorkgroupSize <= s.t.WaveSize
+	}), inst(mir.ScheduleBarrier, imm(0)))
+	r.scalar(ir.Void, op(ir.AMDSBarrier), by(isa.SBarrierSignal, func(s *selector, _ value, _ operand) {
+		s.emit(isa.SBarrierSignal, mir.Imm(^uint32(0))).Flags |= mir.Pinned
+		s.emit(isa.SBarrierWait, mir.Imm(wholeGroup)).Flags |= mir.Pinned
+	}))
+	r.scalar(ir.Void, op(ir.AMDWaveBarrier), inst(mir.ScheduleBarrier, imm(0)))
+	r.scalar(ir.Void, op(ir.Trap), inst(isa.STrap, imm(trapID)))
+	r.scalar(ir.Void, op(ir.UBSanTrap), inst(isa.STrap, imm(trapID)))
+	r.scalar(ir.Void, op(ir.DebugTrap), inst(isa.STrap, imm(debugTrapID)))
+	r.scalar(ir.Void, op(ir.AMDSSetreg, x, number(y, nil)), inst(isa.SSetregImm32B32, x, y))
+	r.scalar(ir.Void, op(ir.AMDSSendmsg, x, y), by(0, func(s *selector, _ value, _ operand) {
+		s.emit(isa.SSendmsg, x.operand(s), s.setM0(y.operand(s))).Flags |= mir.Pinned
+		s.restoreM0()
+	}))
+	r.direct(ir.AMDSSendmsgRtn, i32, isa.SSendmsgRtnB32, 0)
+	r.direct(ir.AMDSSendmsgRtn, i64, isa.SSendmsgRtnB64, 0)
+	for _, row := range [...]struct {
+		o           ir.Op
+		instruction isa.Op
+	}{
+		{ir.AMDSBarrier, isa.SBarrier}, {ir.AMDSBarrierSignal, isa.SBarrierSignal}, {ir.AMDSBarrierWait, isa.SBarrierWait},
+		{ir.AMDSchedBarrier, mir.ScheduleBarrier}, {ir.AMDSSleep, isa.SSleep}, {ir.AMDSWaitcnt, isa.SWaitcnt},
+		{ir.AMDSNop, isa.SNop}, {ir.AMDSSetprio, isa.SSetprio}, {ir.AMDSSethalt, isa.SSethalt},
+		{ir.AMDSGetreg, isa.SGetregB32}, {ir.AMDSSetreg, isa.SSetregB32}, {ir.AMDSGetpc, isa.SGetpcB64},
+		{ir.AMDSMemtime, isa.SMemtime}, {ir.AMDSMemrealtime, isa.SMemrealtime},
+		{ir.ReadCycleCounter, isa.SMemtime}, {ir.ReadCycleCounter, isa.SGetShaderCyclesU64}, {ir.ReadSteadyCounter, isa.SMemrealtime},
+		{ir.AMDSDcacheInv, isa.SDcacheInv}, {ir.AMDSDcacheWb, isa.SDcacheWb},
+		{ir.AMDBufferWbinvl1, isa.BufferWbinvl1}, {ir.AMDBufferWbinvl1Vol, isa.BufferWbinvl1Vol},
+	} {
+		r.direct(row.o, anyType, row.instruction, 0)
+	}
+	r.scalar(i64, op(ir.ReadSteadyCounter), inst(isa.SSendmsgRtnB64, imm(realTime)))
+	r.scalar(i64, op(ir.ReadCycleCounter), by(0, func(s *selector, _ value, dst operand) {
+		low := s.sgpr(1)
+		s.emit(isa.SGetregB32, low, mir.Imm(uint32(isa.Hwreg{ID: isa.HwregShaderCycles, Width: 20}.Pack()))).Flags |= mir.Pinned
+		s.emit(mir.Tuple, dst, low, mir.Imm(0))
+	}))
+}

@@ -1,0 +1,309 @@
+// Package isel turns legal IR into machine IR in SSA form.
+//
+// First each value is given a bank: scalar registers if it is uniform, its operands are scalar and
+// a scalar rule matches; vector registers otherwise. An i1 is a lane mask, whose inactive lanes are
+// arbitrary. Then the function is walked backwards, and an instruction is selected only if it has an
+// effect or something already selected reads it; so a rule folds an operand simply by not reading it.
+//
+// Constants and registers of either bank may stand in any operand here. legalize-operands sorts that out.
+package isel
+
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/cfg"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/pipeline/analysis"
+)
+
+// Module offers select.
+var Module = pipeline.Offer(newPass)
+
+func newPass(t *isa.Target) *pipeline.Pass {
+	rules := newRuleSet(t)
+	return &pipeline.Pass{
+		Name: "select",
+		Doc:  "choose machine instructions, on the scalar unit for uniform values",
+		Options: []pipeline.Option{
+			{Name: "scalar-global-loads", Default: "true", Doc: "use the scalar cache for uniform loads of global memory that no store precedes"},
+		},
+		Needs: mir.Legal | mir.Structured | mir.UniformityMarked,
+		Gives: mir.Selected | mir.SSA,
+		Select: func(c *pipeline.Context, f *ir.Func, m *mir.Func) error {
+			s := pipeline.Scratch[selector](c)
+			s.f, s.m, s.t, s.os, s.rules, s.graph = f, m, c.Target, c.Env.OS, rules, analysis.CFG.Of(c)
+			s.scalarGlobalLoads = c.Bool("scalar-global-loads")
+			return s.run()
+		},
+	}
+}
+
+type (
+	value   = ir.Value
+	operand = mir.Operand
+)
+
+type selector struct {
+	f     *ir.Func
+	m     *mir.Func
+	t     *isa.Target
+	os    pipeline.OS
+	rules *ruleSet
+	graph *cfg.Graph[ir.Block]
+
+	scalarGlobalLoads bool
+
+	uses    []uint32
+	inVGPR  []bool
+	signed  []bool    // the loads that extend their sign
+	regs    []operand // of the values that something reads
+	blockID []mir.BlockID
+
+	block    ir.Block
+	current  value
+	captured [4]value
+	out      []*mir.Inst // the current block, backwards up to the current instruction's own
+	after    []*mir.Inst // to follow what the current instruction emits
+	entry    entryState
+	err      error
+}
+
+func (s *selector) run() error {
+	f := s.f
+	s.uses, s.regs, s.err = f.UseCounts(s.uses), table.Sized(s.regs, f.NumValues()), nil
+	s.blockID, s.signed = table.Sized(s.blockID, f.NumBlocks()), table.Sized(s.signed, f.NumValues())
+	for _, b := range f.Layout {
+		block := s.m.NewBlock()
+		block.Depth, s.blockID[b] = s.graph.Depth(b), block.ID
+		s.m.Layout = append(s.m.Layout, block)
+	}
+	s.describeFunction()
+	s.assignBanks()
+	for _, b := range f.Layout {
+		for _, phi := range f.Phis(b) {
+			for _, arg := range f.Args(phi) {
+				s.useOrNone(arg)
+			}
+		}
+	}
+	for _, s.block = range slices.Backward(f.Layout) {
+		s.out = s.out[:0]
+		for _, v := range slices.Backward(f.Insts(s.block)) {
+			if s.regs[v].Kind == mir.None && f.Effects(v).Removable() {
+				continue
+			}
+			first := len(s.out)
+			s.current = v
+			if s.selectValue(v); s.err != nil {
+				return s.err
+			}
+			s.out, s.after = append(s.out, s.after...), s.after[:0]
+			slices.Reverse(s.out[first:])
+		}
+		if s.block == f.Entry() {
+			first := len(s.out)
+			s.copyInputs()
+			slices.Reverse(s.out[first:])
+		}
+		slices.Reverse(s.out)
+		s.m.SetInsts(s.m.Blocks[s.blockID[s.block]], s.out)
+	}
+	return s.err
+}
+
+func (s *selector) unsupported(v value) {
+	if op := s.f.Op(v); s.err == nil && op.IsIntrinsic() {
+		s.err = s.f.Errorf(v, "the intrinsic %s is not supported on %s, as %s", op, s.t.Name, s.f.Describe(v))
+	} else if s.err == nil {
+		s.err = s.f.Errorf(v, "cannot compile %s for %s", s.f.Describe(v), s.t.Name)
+	}
+}
+
+// size returns the registers that a value of a type fills.
+func (s *selector) size(t ir.Type) int {
+	switch {
+	case t == ir.I1:
+		return s.m.MaskSize()
+	case t.IsAggregate(): // the result of a cmpxchg
+		return s.size(s.f.Module.Types.Member(t, 0))
+	}
+	return (t.Bits() + 31) / 32
+}
+
+// alias returns the value whose registers v is a part of, and from which dword, or 0.
+func (s *selector) alias(v value) (source value, at int) {
+	switch s.f.Op(v) {
+	case ir.Part:
+		return s.f.Arg(v, 0), int(s.constant(s.f.Arg(v, 1)))
+	case ir.ZExt: // of a narrow load, which fills its register
+		if s.f.Type(s.f.Arg(v, 0)) != ir.I1 {
+			return s.f.Arg(v, 0), 0
+		}
+	case ir.IntToPtr, ir.Trunc, ir.ExtractValue:
+		return s.f.Arg(v, 0), 0
+	}
+	return 0, 0
+}
+
+func (s *selector) constant(v value) uint64 { return s.f.Inst(v).Aux }
+
+// use returns the operand that holds a value, and so has the value selected.
+func (s *selector) use(v value) operand {
+	if s.regs[v].Kind != mir.None {
+		return s.regs[v]
+	}
+	in := s.f.Inst(v)
+	switch size := s.size(in.Type); {
+	case in.Type == ir.I1 && in.Op.IsConst():
+		return s.m.MaskConst(in.Op == ir.ConstInt && in.Aux != 0)
+	case in.Op == ir.ConstInt || in.Op == ir.ConstFloat:
+		return mir.Imm64(in.Aux).Part(0, size)
+	case in.Op.IsConst():
+		return mir.Imm64(0).Part(0, size)
+	case in.Op == ir.ScalarRegister && s.constant(s.f.Arg(v, 0))-uint64(isa.TTMP0) < 16:
+		return mir.Phys(isa.Reg(s.constant(s.f.Arg(v, 0))), 1)
+	}
+	if source, at := s.alias(v); source != 0 {
+		return s.use(source).Part(at, s.size(in.Type))
+	}
+	if load := s.signedLoad(v); load != 0 {
+		s.signed[load] = true
+		return s.use(load)
+	}
+	bank := mir.SGPR
+	if s.inVGPR[v] {
+		bank = mir.VGPR
+	}
+	s.regs[v] = s.m.NewReg(bank, s.size(in.Type))
+	return s.regs[v]
+}
+
+// useOrNone is use where an undefined value needs no register.
+func (s *selector) useOrNone(v value) operand {
+	if op := s.f.Op(v); op == ir.Undef || op == ir.Poison {
+		return operand{Size: uint8(s.size(s.f.Type(v)))}
+	}
+	return s.use(v)
+}
+
+func (s *selector) arg(v value, i int) operand { return s.use(s.f.Arg(v, i)) }
+
+func (s *selector) vgpr(size int) operand { return s.m.NewReg(mir.VGPR, size) }
+func (s *selector) sgpr(size int) operand { return s.m.NewReg(mir.SGPR, size) }
+
+// emit appends an instruction, fitting each source to the width that the instruction reads.
+func (s *selector) emit(op isa.Op, args ...operand) *mir.Inst {
+	in := s.m.New(op, args...)
+	info := in.Info()
+	for i := int(info.Defs); i < len(info.Operands); i++ {
+		o, want := &in.Args[i], &info.Operands[i]
+		if want.Size != 0 && o.Size > want.Size && want.Type != isa.LaneMask {
+			*o = o.Part(0, int(want.Size))
+		}
+		if o.IsImm() && want.Type.Is16() {
+			o.Imm &= 0xffff
+		}
+	}
+	s.out = append(s.out, in)
+	return in
+}
+
+// unusedMask returns a destination for a carry that nobody reads.
+func (s *selector) unusedMask() operand {
+	if s.t.Has(isa.NullReg) {
+		return mir.Phys(isa.Null, s.m.MaskSize())
+	}
+	return s.m.NewMask()
+}
+
+// visible reports whether the operands of v still hold, here, what they held when v was computed.
+// Outside a loop that lanes leave at different times, those in scalar registers do not.
+func (s *selector) visible(v value) bool {
+	b := s.f.Inst(v).Block
+	return b == s.block || b != 0 && s.graph.Contains(s.graph.LoopOf(b), s.block)
+}
+
+func (s *selector) selectValue(v value) {
+	dst := s.regs[v]
+	switch op := s.f.Op(v); op {
+	case ir.Br, ir.CondBr, ir.Ret:
+		s.terminator(v)
+	case ir.Phi:
+		s.phi(v, dst)
+	case ir.Load, ir.Store, ir.AtomicRMW, ir.CmpXchg:
+		s.memory(v, dst)
+	case ir.LaneCopy:
+		s.emit(mir.Copy, dst, s.arg(v, 0))
+	case ir.RawCall:
+		s.call(v, dst)
+	case ir.ScalarInput, ir.VectorInput, ir.ScalarRegister, ir.VectorRegister:
+		s.input(v, dst)
+	case ir.FrameBase, ir.StackPointer, ir.SetStackPointer:
+		s.frameRegister(v, dst)
+	case ir.SymbolAddress:
+		s.symbolAddress(s.f.GlobalOf(s.f.Arg(v, 0)), dst)
+	case ir.Results, ir.RequireInput, ir.ShaderInputs:
+	default:
+		if r := s.findRule(v, s.unitOf(v)); r != nil {
+			r.emit(s, v, dst)
+		} else {
+			s.unsupported(v)
+		}
+	}
+}
+
+func (s *selector) phi(v value, dst operand) {
+	op, args := mir.Phi, append(make([]operand, 0, 9), dst)
+	if s.f.Type(v) == ir.I1 {
+		op = mir.MaskPhi
+	}
+	for i, arg := range s.f.Args(v) {
+		args = append(args, s.useOrNone(arg), mir.Target(s.blockID[s.f.Targets(v)[i]]))
+	}
+	s.emit(op, args...)
+}
+
+func (s *selector) terminator(v value) {
+	block := s.m.Blocks[s.blockID[s.block]]
+	switch succs := s.f.Targets(v); len(succs) {
+	case 0:
+		s.ret()
+	case 1:
+		block.Succs = s.m.Edges(s.blockID[succs[0]])
+		s.emit(mir.Jump)
+	default:
+		cond, inverted := s.condition(s.f.Arg(v, 0))
+		block.Succs = s.m.Edges(s.blockID[succs[0]], s.blockID[succs[1]])
+		if inverted {
+			slices.Reverse(block.Succs)
+		}
+		if s.uniform(v) {
+			s.setSCC(cond)
+			s.emit(mir.BranchSCC)
+		} else {
+			s.emit(mir.BranchDivergent, s.use(cond))
+		}
+	}
+}
+
+// condition strips a negation from an i1.
+func (s *selector) condition(v value) (cond value, inverted bool) {
+	if s.f.Op(v) == ir.Xor && s.visible(v) && s.f.Op(s.f.Arg(v, 1)) == ir.ConstInt {
+		return s.f.Arg(v, 0), true
+	}
+	return v, false
+}
+
+// setSCC puts a uniform i1 in SCC. A scalar comparison is repeated for each
+// use, which costs no more than a copy, and so SCC is never live for long.
+func (s *selector) setSCC(cond value) {
+	if op := s.f.Op(cond); (op == ir.ICmp || op == ir.FCmp) && s.visible(cond) && s.unitOf(cond) == scalarUnit {
+		s.emit(s.scalarCompare(cond), s.arg(cond, 0), s.arg(cond, 1))
+		return
+	}
+	s.emit(s.m.MaskOp(isa.SAndB32, isa.SAndB64), s.m.NewMask(), s.use(cond), s.m.Exec())
+}

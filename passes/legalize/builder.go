@@ -1,0 +1,162 @@
+package legalize
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/ir"
+)
+
+// builder appends instructions to the new body, and finds those it has made before.
+type builder struct {
+	block      ir.Block
+	terminator value // waits here until the block's phi operands have been made
+	line       uint32
+	col        uint16
+
+	seen    []value // an open-addressed set of the pure instructions
+	numSeen int
+	facts   []facts
+	live    []bool
+	work    []value
+}
+
+func (l *legalizer) resetBuilder() {
+	l.seen, l.numSeen = table.Sized(l.seen, 4<<bits.Len(uint(l.old.NumValues()))), 0
+	l.facts, l.line, l.col = l.facts[:0], uint32(l.f.Line), 0
+}
+
+func (l *legalizer) unplaced(op ir.Op, t ir.Type, args ...value) value {
+	v := l.f.New(op, t, args...)
+	in := l.f.Inst(v)
+	in.Line, in.Col = l.line, l.col
+	return v
+}
+
+// effect appends an instruction that is never merged with another.
+func (l *legalizer) effect(op ir.Op, t ir.Type, args ...value) value {
+	v := l.unplaced(op, t, args...)
+	l.f.Append(l.block, v)
+	return v
+}
+
+// pure returns an instruction as it is given, without folding.
+func (l *legalizer) pure(op ir.Op, t ir.Type, args ...value) value {
+	return l.emit(op, t, 0, 0, args...)
+}
+
+func hash(op ir.Op, t ir.Type, aux uint64, args []value) uint64 {
+	const odd = 0x9e3779b97f4a7c15
+	h := (uint64(op)<<32 | uint64(t) + aux) * odd
+	for _, arg := range args {
+		h = (h ^ h>>29 ^ uint64(arg)) * odd
+	}
+	return h >> 32
+}
+
+// emit returns an equal instruction that dominates this place, or else appends one.
+func (l *legalizer) emit(op ir.Op, t ir.Type, aux uint64, flags ir.Flags, args ...value) value {
+	f, mask := l.f, uint64(len(l.seen)-1)
+	slot := hash(op, t, aux, args) & mask
+	for ; l.seen[slot] != 0; slot = (slot + 1) & mask {
+		v := l.seen[slot]
+		if in := f.Inst(v); in.Op == op && in.Type == t && in.Aux == aux && slices.Equal(f.Args(v), args) {
+			if (in.Block == l.block || l.graph.Dominates(in.Block, l.block) && worthKeeping(op, t)) && (!l.strict || !t.Elem().IsFloat()) {
+				in.Flags &= flags
+				return v
+			}
+			l.numSeen--
+			break
+		}
+	}
+	v := l.effect(op, t, args...)
+	in := f.Inst(v)
+	in.Aux, in.Flags, l.seen[slot] = aux, flags, v
+	l.learn(v)
+	if l.numSeen++; 2*l.numSeen > len(l.seen) {
+		l.growSeen()
+	}
+	return v
+}
+
+// worthKeeping reports whether a value is better held from another block than made again.
+func worthKeeping(op ir.Op, t ir.Type) bool {
+	return t != ir.I1 && op != ir.SymbolAddress && op != ir.Join
+}
+
+func (l *legalizer) growSeen() {
+	old := l.seen
+	l.seen = make([]value, 4*len(old))
+	mask := uint64(len(l.seen) - 1)
+	for _, v := range old {
+		if v != 0 {
+			in := l.f.Inst(v)
+			slot := hash(in.Op, in.Type, in.Aux, l.f.Args(v)) & mask
+			for l.seen[slot] != 0 {
+				slot = (slot + 1) & mask
+			}
+			l.seen[slot] = v
+		}
+	}
+}
+
+func (l *legalizer) i32(n uint32) value { return l.f.ConstInt(ir.I32, uint64(n)) }
+func (l *legalizer) int(n int) value    { return l.i32(uint32(n)) }
+func (l *legalizer) i64(n uint64) value { return l.f.ConstInt(ir.I64, n) }
+
+// like returns a constant of the same type as x.
+func (l *legalizer) like(x value, n int64) value { return l.f.ConstSigned(l.f.Type(x), n) }
+
+func (l *legalizer) undef() value { return l.f.Undef(ir.I32) }
+
+// number returns the value of a constant integer.
+func (l *legalizer) number(v value) (uint64, bool) {
+	in := l.f.Inst(v)
+	return in.Aux, in.Op == ir.ConstInt
+}
+
+func (l *legalizer) is(v value, n uint64) bool {
+	got, ok := l.number(v)
+	return ok && got == n
+}
+
+func (l *legalizer) isUndef(v value) bool { return l.f.Op(v) == ir.Undef }
+
+// withConstant matches op(x, constant).
+func (l *legalizer) withConstant(v value, op ir.Op) (x value, c uint64, ok bool) {
+	if l.f.Op(v) != op {
+		return 0, 0, false
+	}
+	c, ok = l.number(l.f.Arg(v, 1))
+	return l.f.Arg(v, 0), c, ok
+}
+
+// removeDead drops what no side effect depends on, which the naive expansions leave plenty of.
+func (l *legalizer) removeDead() {
+	f := l.f
+	l.live = table.Sized(l.live, f.NumValues())
+	for i := len(f.Layout) - 1; i >= 0; i-- {
+		for _, v := range slices.Backward(f.Insts(f.Layout[i])) {
+			if op := f.Op(v); !op.Effects().Removable() || op == ir.Load && !f.Effects(v).Removable() {
+				l.keep(v)
+			}
+		}
+	}
+	for _, b := range f.Layout {
+		f.SetInsts(b, slices.DeleteFunc(f.Insts(b), func(v value) bool { return !l.live[v] }))
+	}
+}
+
+func (l *legalizer) keep(root value) {
+	l.live[root], l.work = true, append(l.work[:0], root)
+	for len(l.work) > 0 {
+		v := l.work[len(l.work)-1]
+		l.work = l.work[:len(l.work)-1]
+		for _, arg := range l.f.Args(v) {
+			if !l.live[arg] {
+				l.live[arg], l.work = true, append(l.work, arg)
+			}
+		}
+	}
+}

@@ -1,0 +1,280 @@
+package legalize
+
+import (
+	"strings"
+
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/callconv"
+)
+
+// In LLVM's convention every scalar takes whole dwords, except that 16-bit lanes go in pairs on
+// chips with 16-bit arithmetic. On the others a 16-bit float travels as a float.
+
+func (l *legalizer) travelsPacked(t ir.Type) bool {
+	return t.IsVector() && t.Elem().Bits() == 16 && l.t.Has(isa.Insts16Bit)
+}
+
+func (l *legalizer) travelsAsFloat(t ir.Type) bool {
+	return t.IsFloat() && t.Bits() == 16 && !l.t.Has(isa.Insts16Bit)
+}
+
+// travelSize returns the dwords in which a value is passed.
+func (l *legalizer) travelSize(t ir.Type) (n int) {
+	l.leaves(t, func(leaf ir.Type, _ uint64, _, _ int) {
+		if l.travelsPacked(leaf) {
+			n += dwords(leaf)
+		} else {
+			n += leaf.Lanes() * dwords(leaf.Elem())
+		}
+	})
+	return n
+}
+
+// send calls put for each dword of a value, with the type of the scalars in it.
+func (l *legalizer) send(t ir.Type, parts []value, attrs ir.AttrSet, put func(word value, of ir.Type)) {
+	signed := attrs.Has(ir.AttrSignExt)
+	l.leaves(t, func(leaf ir.Type, _ uint64, first, end int) {
+		elem, words := leaf.Elem(), l.room(leaf.Lanes()*dwords(leaf.Elem()))
+		for at, n := first, limbs(elem); at < end && !l.travelsPacked(leaf); at += n {
+			lane := parts[at : at+n]
+			if l.travelsAsFloat(elem) {
+				lane = l.list(l.resizeFloat(lane[0], ir.Float))
+			} else if elem.IsInt() && (signed || attrs.Has(ir.AttrZeroExt)) {
+				lane = l.resize(lane, elem.Bits(), 32*dwords(elem), signed)
+			}
+			for _, p := range lane {
+				words = l.appendDwords(words, p)
+			}
+		}
+		if l.travelsPacked(leaf) {
+			words = l.toDwords(leaf, parts[first:end])
+		}
+		for _, w := range words {
+			put(w, elem)
+		}
+	})
+}
+
+// receive builds a value from the dwords that next returns.
+func (l *legalizer) receive(t ir.Type, next func() value) []value {
+	parts := l.room(min(l.countParts(t), maxParts) + 1)
+	take := func(t ir.Type) []value {
+		words := l.lists.Take(dwords(t))
+		for i := range words {
+			words[i] = next()
+		}
+		if l.travelsAsFloat(t) {
+			return l.list(l.resizeFloat(l.cast(ir.Float, words[0]), t))
+		}
+		return l.fromDwords(t, words)
+	}
+	l.leaves(t, func(leaf ir.Type, _ uint64, _, _ int) {
+		if l.travelsPacked(leaf) {
+			parts = append(parts, take(leaf)...)
+			return
+		}
+		for range leaf.Lanes() {
+			parts = append(parts, take(leaf.Elem())...)
+		}
+	})
+	return parts
+}
+
+func (l *legalizer) onStack(base value, offset uint64) access {
+	return l.at(access{address: base, space: ir.PrivateSpace, align: stackAlign}, offset)
+}
+
+func (l *legalizer) returnsInMemory(t ir.Type) bool { return l.travelSize(t) > callconv.ResultVGPRs }
+
+func callable(cc ir.CallConv) bool {
+	return cc == ir.CallC || cc == ir.CallFast || cc == ir.CallCold || cc == ir.CallSPIRFunc
+}
+
+// byValue returns the size and alignment of an argument that is copied onto the stack.
+func (l *legalizer) byValue(attrs ir.AttrSet) (size, align uint64, ok bool) {
+	t := attrs.Type(ir.AttrByVal)
+	if t == ir.Void {
+		return 0, 0, false
+	}
+	if align = attrs.Int(ir.AttrAlign); align == 0 {
+		align = l.types.AlignOf(t)
+	}
+	return l.types.SizeOf(t), align, true
+}
+
+func (l *legalizer) receiveArguments() {
+	f := l.f
+	if l.role == mir.Kernel {
+		return
+	}
+	if l.role == mir.Callable && !callable(f.CallConv) {
+		l.refuse("cannot compile the calling convention %s", f.CallConv)
+	} else if l.types.IsVariadic(f.ValueType) {
+		l.refuse("cannot compile a function with variable arguments")
+	}
+	places, inReg := callconv.NewAssigner(l.role, l.t), false
+	next := func() value {
+		switch p := places.Next(inReg); {
+		case p.OnStack:
+			return l.loadWords(l.onStack(l.base, p.Offset), 4)[0]
+		case p.Reg.IsScalar() && int(p.Reg) < l.t.SGPRs:
+			return l.special(ir.I32, p.Reg)
+		case p.Reg.IsVGPR() && p.Reg.Index() < min(l.t.VGPRs, 256):
+			return l.pure(ir.VectorRegister, ir.I32, l.i32(uint32(p.Reg)))
+		}
+		return l.refuse("the shader's arguments do not fit in its registers")[0]
+	}
+	if l.role == mir.Callable && l.returnsInMemory(f.ResultType()) {
+		l.resultSlot = next()
+	}
+	pixel := l.pixelInputs(&places)
+	for i, param := range l.old.Params {
+		attrs, t := f.Attrs.Param(i), l.old.Type(param)
+		inReg = attrs.Has(ir.AttrInReg)
+		if size, align, ok := l.byValue(attrs); ok {
+			l.parts[param] = l.list(l.onStack(l.base, places.Reserve(size, align)).address)
+		} else if inReg || pixel.next() {
+			l.parts[param] = l.receive(t, next)
+			if attrs.Has(ir.AttrZeroExt) && t.IsInt() && l.f.Op(l.parts[param][0]) == ir.VectorRegister {
+				l.assume(l.parts[param][0], lowMask(t.Bits()))
+			}
+		}
+	}
+	if l.size = places.Stack; l.role == mir.Shader {
+		l.effect(ir.ShaderInputs, ir.Void, l.int(places.SGPRs), l.int(places.VGPRs), l.i32(pixel.enabled))
+	}
+}
+
+// interpolants walks a pixel shader's first vector arguments, of which the hardware loads only those enabled.
+type interpolants struct {
+	enabled     uint32
+	seen, count int
+}
+
+func (p *interpolants) next() bool {
+	p.seen++
+	return p.seen > p.count || p.enabled>>(p.seen-1)&1 != 0
+}
+
+func (l *legalizer) pixelInputs(places *callconv.Assigner) interpolants {
+	if l.f.CallConv != ir.CallPS {
+		return interpolants{}
+	}
+	p, n := interpolants{enabled: uint32(callconv.Number(l.f.Attrs.Fn, "InitialPSInputAddr")), count: 16}, 0
+	for i, param := range l.old.Params {
+		if l.f.Attrs.Param(i).Has(ir.AttrInReg) {
+			continue
+		}
+		if l.demand[param] != 0 && n < p.count {
+			p.enabled |= 1 << n
+		}
+		n++
+	}
+	// The hardware hangs unless some interpolation mode is on, or a perspective one if W is read.
+	const anyMode, perspective, positionW = 0x7f, 0xf, 1 << 11
+	if p.enabled&anyMode == 0 || p.enabled&perspective == 0 && p.enabled&positionW != 0 {
+		places.VGPRs = 2
+	}
+	return p
+}
+
+func (l *legalizer) returnResults(ret value) {
+	t := l.f.ResultType()
+	if t == ir.Void {
+		l.terminator = l.unplaced(ir.Ret, ir.Void)
+		return
+	}
+	l.terminator = l.unplaced(ir.Ret, ir.Void, l.f.Poison(t))
+	parts := l.get(l.old.Arg(ret, 0))
+	if l.resultSlot != 0 {
+		l.storeValue(access{address: l.resultSlot, space: ir.PrivateSpace, align: min(l.types.AlignOf(t), stackAlign)}, t, parts)
+		return
+	}
+	var operands []value
+	sgprs, vgprs := 0, 0
+	l.send(t, parts, l.f.Attrs.Ret, func(word value, of ir.Type) {
+		register := isa.V(vgprs)
+		if l.role == mir.Shader && !of.IsFloat() {
+			register = isa.S(sgprs)
+			sgprs++
+		} else {
+			vgprs++
+		}
+		operands = append(operands, l.i32(uint32(register)), word)
+	})
+	if sgprs > l.t.SGPRs || vgprs > 256 {
+		l.refuse("the shader's results do not fit in its registers")
+	}
+	l.effect(ir.Results, ir.Void, operands...)
+}
+
+func (l *legalizer) call(v value) []value {
+	old, callee := &l.old, l.old.Callee(v)
+	needs := callconv.DeclaredInputs(old.CallAttrs(v).Fn)
+	switch {
+	case old.Op(old.Arg(v, 0)) == ir.InlineAsm:
+		return l.refuse("cannot compile inline assembly")
+	case callee != nil && strings.HasPrefix(callee.Name, "llvm."):
+		return l.namedIntrinsic(v, callee.Name)
+	case !callable(old.Inst(v).CallConv()) || callee != nil && !callable(callee.CallConv):
+		return l.refuse("cannot compile a call to a kernel, a shader or another special convention")
+	case l.types.IsVariadic(old.Inst(v).FuncType()):
+		return l.refuse("cannot compile a call with variable arguments")
+	case callee != nil:
+		needs &= callconv.DeclaredInputs(callee.Attrs.Fn)
+	}
+	t := old.Type(v)
+	operands := l.passInputs([]value{l.arg(v, 0)}, needs)
+	places, inReg := callconv.NewAssigner(mir.Callable, l.t), false
+	var top value
+	stack := func(offset uint64) access {
+		if top == 0 {
+			top = l.stackPointer()
+		}
+		return l.onStack(top, offset)
+	}
+	put := func(word value, _ ir.Type) {
+		if p := places.Next(inReg); p.OnStack {
+			l.storeWords(stack(p.Offset), l.list(word), 4)
+		} else if !l.isUndef(word) {
+			operands = append(operands, l.i32(uint32(p.Reg)), word)
+		}
+	}
+	var result access
+	if l.returnsInMemory(t) {
+		align := min(l.types.AlignOf(t), stackAlign)
+		result = access{address: l.reserve(l.types.SizeOf(t), align), space: ir.PrivateSpace, align: align}
+		put(result.address, ir.I32)
+	}
+	for i, arg := range old.Args(v)[1:] {
+		attrs := old.CallAttrs(v).Param(i)
+		if len(attrs) == 0 && callee != nil {
+			attrs = callee.Attrs.Param(i)
+		}
+		if size, align, ok := l.byValue(attrs); ok {
+			source := access{address: l.get(arg)[0], space: old.Type(arg).AddrSpace(), align: align}
+			l.storeWords(stack(places.Reserve(size, align)), l.loadWords(source, size), size)
+			continue
+		}
+		inReg = attrs.Has(ir.AttrInReg)
+		l.send(old.Type(arg), l.get(arg), attrs, put)
+	}
+	return l.callResults(t, operands, result)
+}
+
+func (l *legalizer) callResults(t ir.Type, operands []value, inMemory access) []value {
+	size := l.travelSize(t)
+	if size == 0 || inMemory.address != 0 {
+		if l.effect(ir.RawCall, ir.Void, operands...); size == 0 {
+			return l.room(1)
+		}
+		return l.loadValue(inMemory, t)
+	}
+	words := l.split(l.effect(ir.RawCall, tupleType(size), operands...))
+	return l.receive(t, func() (word value) {
+		word, words = words[0], words[1:]
+		return word
+	})
+}

@@ -1,0 +1,151 @@
+package legalize
+
+import "github.com/wavepipe/wavepipe/ir"
+
+func signedPred(p ir.Pred) bool { return p >= ir.IntSGT }
+
+// unsignedPred returns the unsigned form of an integer predicate.
+func unsignedPred(p ir.Pred) ir.Pred {
+	if signedPred(p) {
+		return p - (ir.IntSGT - ir.IntUGT)
+	}
+	return p
+}
+
+func holds(p ir.Pred, a, b uint64, width int) bool {
+	if signedPred(p) {
+		a, b = a^1<<(width-1), b^1<<(width-1)
+	}
+	return [...]bool{a == b, a != b, a > b, a >= b, a < b, a <= b}[unsignedPred(p)-ir.IntEQ]
+}
+
+// compare builds a comparison of i32s or i64s.
+func (l *legalizer) compare(p ir.Pred, x, y value) value {
+	f := l.f
+	if f.Op(x).IsConst() {
+		p, x, y = p.Swapped(), y, x
+	}
+	if a, b, ok := l.both(x, y); ok || x == y {
+		return f.Bool(holds(p, a, b, f.Type(x).Bits()))
+	}
+	c, constant := l.number(y)
+	if f.Type(x) == ir.I64 {
+		if narrow := l.narrowCompare(p, x, y); narrow != 0 {
+			return narrow
+		}
+	} else if constant {
+		if folded := l.compareConstant(p, x, c); folded != 0 {
+			return folded
+		}
+	}
+	return l.emit(ir.ICmp, ir.I1, uint64(p), 0, x, y)
+}
+
+func (l *legalizer) compareConstant(p ir.Pred, x value, c uint64) value {
+	f, most := l.f, uint64(l.maybe(x))
+	switch {
+	case p > ir.IntNE && (!signedPred(p) || most < 1<<31) && holds(p, 0, c, 32) == holds(p, most, c, 32),
+		p <= ir.IntNE && c&^most != 0:
+		return f.Bool(holds(p, 0, c, 32))
+	case (f.Op(x) == ir.ZExt || f.Op(x) == ir.SExt) && f.Type(f.Arg(x, 0)) == ir.I1:
+		set := uint64(1)
+		if f.Op(x) == ir.SExt {
+			set = 1<<32 - 1
+		}
+		return l.choose(f.Arg(x, 0), f.Bool(holds(p, set, c, 32)), f.Bool(holds(p, 0, c, 32)))
+	case f.Op(x) == ir.Select:
+		if a, b, ok := l.both(f.Arg(x, 1), f.Arg(x, 2)); ok {
+			return l.choose(f.Arg(x, 0), f.Bool(holds(p, a, c, 32)), f.Bool(holds(p, b, c, 32)))
+		}
+	}
+	return 0
+}
+
+// narrowCompare compares i64s by one of their halves, where that is enough.
+func (l *legalizer) narrowCompare(p ir.Pred, x, y value) value {
+	a, xFits := l.zeroExtended(x)
+	if b, yFits := l.zeroExtended(y); xFits && yFits {
+		return l.compare(unsignedPred(p), a, b)
+	}
+	a, xFits = l.signExtended(x)
+	if b, yFits := l.signExtended(y); xFits && yFits {
+		return l.compare(p, a, b)
+	}
+	c, constant := l.number(y)
+	switch u := unsignedPred(p); {
+	case constant && uint32(c) == 0 && (u == ir.IntULT || u == ir.IntUGE),
+		constant && uint32(c) == 1<<32-1 && (u == ir.IntUGT || u == ir.IntULE),
+		constant && uint32(c) == 0 && l.f.Op(x) == ir.Join && l.is(l.lo(x), 0):
+		return l.compare(p, l.hi(x), l.hi(y))
+	}
+	return 0
+}
+
+// logic builds a bitwise operation on i1s that constants alone do not settle.
+func (l *legalizer) logic(op ir.Op, x, y value) value {
+	f := l.f
+	if in := f.Inst(x); op == ir.Xor && l.is(y, 1) && (in.Op == ir.ICmp || in.Op == ir.FCmp) && in.Block == l.block {
+		return l.emit(in.Op, ir.I1, uint64(in.Pred().Inverse()), in.Flags, f.Args(x)...)
+	}
+	if op == ir.Xor && l.is(y, 1) && f.Op(x) == ir.AMDClass {
+		if mask, ok := l.number(f.Arg(x, 1)); ok {
+			return l.class(f.Arg(x, 0), ^uint32(mask))
+		}
+	}
+	return l.pure(op, ir.I1, x, y)
+}
+
+// choose builds a select of parts of any type.
+func (l *legalizer) choose(cond, x, y value) value {
+	f, t := l.f, l.f.Type(x)
+	switch {
+	case x == y, l.is(cond, 1), l.isUndef(y), l.isUndef(cond):
+		return x
+	case l.is(cond, 0), l.isUndef(x):
+		return y
+	}
+	if inner, _, ok := l.withConstant(cond, ir.Xor); ok {
+		cond, x, y = inner, y, x
+	}
+	switch {
+	case t == ir.I1 && l.is(x, 1):
+		return l.or(cond, y)
+	case t == ir.I1 && l.is(y, 1):
+		return l.or(l.not(cond), x)
+	case t == ir.I1:
+		return l.or(l.and(cond, x), l.andNot(y, cond))
+	case t.Bits() == 64:
+		return l.cast(t, l.pair(l.choose(cond, l.lo(x), l.lo(y)), l.choose(cond, l.hi(x), l.hi(y))))
+	case t == ir.I32 && l.is(y, 0) && l.is(x, 1):
+		return l.pure(ir.ZExt, ir.I32, cond)
+	case t == ir.I32 && l.is(y, 0) && l.is(x, 1<<32-1):
+		return l.pure(ir.SExt, ir.I32, cond)
+	case f.Op(x) == ir.Select && f.Arg(x, 0) == cond:
+		return l.choose(cond, f.Arg(x, 1), y)
+	case f.Op(y) == ir.Select && f.Arg(y, 0) == cond:
+		return l.choose(cond, x, f.Arg(y, 2))
+	}
+	return l.pure(ir.Select, t, cond, x, y)
+}
+
+// andNot keeps the comparison that cond is, since it is wanted both ways.
+func (l *legalizer) andNot(x, cond value) value {
+	if l.f.Op(x).IsConst() {
+		return l.and(x, l.not(cond))
+	}
+	return l.and(x, l.pure(ir.Xor, ir.I1, cond, l.f.Bool(true)))
+}
+
+// fromBool turns an i1 into 0 or 1, or into 0 or -1.
+func (l *legalizer) fromBool(x value, signed bool) value {
+	if signed {
+		return l.choose(x, l.int(-1), l.i32(0))
+	}
+	return l.choose(x, l.i32(1), l.i32(0))
+}
+
+// toBool returns the lowest bit of an i32.
+func (l *legalizer) toBool(x value) value { return l.nonZero(l.mask(x, 1)) }
+
+func (l *legalizer) nonZero(x value) value  { return l.compare(ir.IntNE, x, l.like(x, 0)) }
+func (l *legalizer) negative(x value) value { return l.compare(ir.IntSLT, x, l.like(x, 0)) }

@@ -1,0 +1,240 @@
+package legalize
+
+import (
+	"math/bits"
+
+	"github.com/wavepipe/wavepipe/ir"
+)
+
+// dwords returns how many registers a legal type fills.
+func dwords(t ir.Type) int { return (t.Bits() + 31) / 32 }
+
+// tupleType returns the integer type of n dwords.
+func tupleType(n int) ir.Type {
+	switch n {
+	case 1:
+		return ir.I32
+	case 2:
+		return ir.I64
+	}
+	return ir.Vec(n, ir.I32)
+}
+
+func (l *legalizer) lo(x value) value { return l.part(ir.I32, x, 0) }
+func (l *legalizer) hi(x value) value { return l.part(ir.I32, x, 1) }
+
+// cast gives the same registers another type.
+func (l *legalizer) cast(t ir.Type, x value) value { return l.part(t, x, 0) }
+
+// bitsOf returns a float as an integer.
+func (l *legalizer) bitsOf(x value) value { return l.cast(tupleType(dwords(l.f.Type(x))), x) }
+
+// part returns the registers of x from dword at on, as a t.
+func (l *legalizer) part(t ir.Type, x value, at int) value {
+	f := l.f
+	in := f.Inst(x)
+	if in.Type == t {
+		return x
+	}
+	switch in.Op {
+	case ir.Undef:
+		return f.Undef(t)
+	case ir.ConstInt, ir.ConstFloat:
+		if t.IsInt() {
+			return f.ConstInt(t, in.Aux>>(32*at))
+		} else if t.IsFloat() {
+			return f.ConstFloat(t, in.Aux>>(32*at)&(^uint64(0)>>(64-t.Bits())))
+		}
+	case ir.Part:
+		// A 16-bit view of a dword says nothing of its upper half, so the dword itself will do.
+		inner, _ := l.number(f.Arg(x, 1))
+		return l.part(t, f.Arg(x, 0), int(inner)+at)
+	case ir.Join:
+		if inside := l.partOfJoin(t, x, at); inside != 0 {
+			return inside
+		}
+	}
+	if t.Bits() == 16 && f.Type(x) == ir.I32 {
+		if narrower := l.onlyBits(x, 0xffff); narrower != x {
+			return l.part(t, narrower, 0)
+		}
+	}
+	return l.pure(ir.Part, t, x, l.int(at))
+}
+
+func (l *legalizer) partOfJoin(t ir.Type, join value, at int) value {
+	members, n := l.f.Args(join), dwords(t)
+	if n == 1 {
+		return l.part(t, members[at], 0)
+	}
+	if n == len(members) && t != tupleType(n) {
+		return l.signChange(t, members)
+	}
+	return l.cast(t, l.join(members[at:at+n]...))
+}
+
+// signChange recognises a double whose sign bit was cleared or flipped as an integer.
+func (l *legalizer) signChange(t ir.Type, members []value) value {
+	if t != ir.Double || l.f.Op(members[0]) != ir.Part {
+		return 0
+	}
+	whole := l.f.Arg(members[0], 0)
+	if inner, c, ok := l.withConstant(members[1], ir.And); ok && c == 1<<31-1 && l.f.Type(whole) == t && inner == l.hi(whole) && members[0] == l.lo(whole) {
+		return l.fabs(whole)
+	}
+	return 0
+}
+
+func (l *legalizer) pair(lo, hi value) value { return l.join(lo, hi) }
+
+// join makes a tuple of i32 values.
+func (l *legalizer) join(members ...value) value {
+	f, t := l.f, tupleType(len(members))
+	if len(members) == 1 {
+		return members[0]
+	}
+	if t == ir.I64 {
+		if a, b, ok := l.both(members[0], members[1]); ok {
+			return l.i64(a | b<<32)
+		}
+	}
+	whole, first, undefined := value(0), uint64(0), true
+	for i, m := range members {
+		source, at, ok := l.withConstant(m, ir.Part)
+		if undefined = undefined && l.isUndef(m); i == 0 {
+			whole, first = source, at
+		}
+		if !ok || source != whole || at != first+uint64(i) {
+			whole = 0
+		}
+	}
+	switch {
+	case undefined:
+		return f.Undef(t)
+	case whole != 0:
+		return l.part(t, whole, int(first))
+	}
+	var flags ir.Flags
+	if t == ir.I64 && l.maybe(members[0])>>31 == 0 {
+		flags = ir.NNeg // of the low dword
+	}
+	return l.emit(ir.Join, t, 0, flags, members...)
+}
+
+// widen extends an i32 to an i64.
+func (l *legalizer) widen(x value, signed bool) value {
+	if signed {
+		return l.pair(x, l.ashrBy(x, 31))
+	}
+	return l.pair(x, l.i32(0))
+}
+
+// halves returns the dwords of an i64 if they are at hand without a new instruction.
+func (l *legalizer) halves(x value) (lo, hi value, ok bool) {
+	if op := l.f.Op(x); op != ir.Join && op != ir.ConstInt {
+		return 0, 0, false
+	}
+	return l.lo(x), l.hi(x), true
+}
+
+// zeroExtended returns the i32 that an i64 is the zero extension of.
+func (l *legalizer) zeroExtended(x value) (value, bool) {
+	lo, hi, ok := l.halves(x)
+	return lo, ok && l.is(hi, 0)
+}
+
+// signExtended returns the i32 that an i64 is the sign extension of.
+func (l *legalizer) signExtended(x value) (value, bool) {
+	lo, hi, ok := l.halves(x)
+	if !ok {
+		return 0, false
+	}
+	if n, constant := l.number(x); constant {
+		return lo, int64(n) == int64(int32(n))
+	}
+	source, n, shifted := l.withConstant(hi, ir.AShr)
+	return lo, shifted && n == 31 && source == lo || l.is(hi, 0) && l.maybe(lo)>>31 == 0
+}
+
+func (l *legalizer) add64(x, y value, flags ir.Flags) value {
+	xLo, _, xSplit := l.halves(x)
+	yLo, _, ySplit := l.halves(y)
+	_, constant := l.number(y)
+	carries := !xSplit || !ySplit || uint64(l.maybe(xLo))+uint64(l.maybe(yLo)) >= 1<<32
+	if !carries || xSplit && l.is(xLo, 0) || ySplit && !constant && l.is(yLo, 0) {
+		return l.pair(l.add(l.lo(x), l.lo(y)), l.add(l.hi(x), l.hi(y)))
+	}
+	return l.emit(ir.Add, ir.I64, 0, flags, x, y)
+}
+
+// mulWide returns the whole product of two i32s.
+func (l *legalizer) mulWide(x, y value, signed bool) value {
+	x, y = l.ordered(x, y)
+	c, constant := l.number(y)
+	switch marks := l.factorMarks(x, y); {
+	case constant && (c&(c-1) == 0 && c < 1<<31 || l.f.Op(x) == ir.ConstInt):
+		return l.mul(l.widen(x, signed), l.widen(y, signed))
+	case !signed && l.unsignedBits(x)+l.unsignedBits(y) <= 32, signed && l.signedBits(x)+l.signedBits(y) <= 32:
+		return l.widen(l.mul(x, y), signed)
+	case signed:
+		return l.emit(ir.MulWideS, ir.I64, 0, marks, x, y)
+	default:
+		return l.emit(ir.MulWideU, ir.I64, 0, marks, x, y)
+	}
+}
+
+func (l *legalizer) mul64(x, y value) value {
+	a, xSigned := l.signExtended(x)
+	b, ySigned := l.signExtended(y)
+	_, xUnsigned := l.zeroExtended(x)
+	_, yUnsigned := l.zeroExtended(y)
+	if xSigned && ySigned && (!xUnsigned || !yUnsigned) {
+		return l.mulWide(a, b, true)
+	}
+	low := l.mulWide(l.lo(x), l.lo(y), false)
+	return l.pair(l.lo(low), l.add(l.add(l.hi(low), l.mul(l.lo(x), l.hi(y))), l.mul(l.hi(x), l.lo(y))))
+}
+
+func (l *legalizer) mulHigh64(x, y value, signed bool) value {
+	product := func(a, b value, plus value) value { return l.add(l.mulWide(a, b, false), l.widen(plus, false)) }
+	middle := product(l.hi(x), l.lo(y), l.mulHigh(l.lo(x), l.lo(y), false))
+	other := product(l.lo(x), l.hi(y), l.lo(middle))
+	high := l.add(product(l.hi(x), l.hi(y), l.hi(middle)), l.widen(l.hi(other), false))
+	if signed {
+		high = l.sub(l.sub(high, l.and(l.ashrBy(x, 63), y)), l.and(l.ashrBy(y, 63), x))
+	}
+	return high
+}
+
+func (l *legalizer) shift64(op ir.Op, x, amount value) value {
+	c, constant := l.number(amount)
+	n := int(c & 63)
+	lo, hi, split := l.halves(x)
+	switch {
+	case !constant && split && op != ir.Shl && l.is(hi, 0) && l.maybe(amount) < 32:
+		return l.widen(l.shift(ir.LShr, lo, amount), false)
+	case !constant:
+	case n == 0:
+		return x
+	case n >= 32 && op == ir.Shl:
+		return l.pair(l.i32(0), l.shlBy(l.lo(x), n-32))
+	case n >= 32:
+		return l.widen(l.shift(op, l.hi(x), l.int(n-32)), op == ir.AShr)
+	case !split:
+		if inner, m, ok := l.withConstant(x, op); ok && n+int(m) < 64 {
+			return l.shift64(op, inner, l.int(n+int(m)))
+		}
+	case op == ir.Shl && (l.f.Op(x) == ir.ConstInt || l.is(lo, 0) || l.isUndef(hi) || bits.LeadingZeros32(l.maybe(lo)) >= n):
+		return l.pair(l.shlBy(lo, n), l.funnelRight(hi, lo, l.int(32-n)))
+	case op != ir.Shl && (l.f.Op(hi).IsConst() || l.is(lo, 0)):
+		return l.pair(l.funnelRight(hi, lo, l.int(n)), l.shift(op, hi, l.int(n)))
+	case op == ir.Shl && l.signedBits(lo)+n <= 32:
+		if _, ok := l.signExtended(x); ok {
+			return l.widen(l.shlBy(lo, n), true)
+		}
+	}
+	if constant {
+		return l.pure(op, ir.I64, x, l.i64(uint64(n)))
+	}
+	return l.pure(op, ir.I64, x, l.pair(amount, l.undef()))
+}

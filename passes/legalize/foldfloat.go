@@ -1,0 +1,237 @@
+package legalize
+
+import (
+	"math"
+
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/passes/internal/callconv"
+)
+
+func (l *legalizer) f32(x float64) value { return l.f.FloatOf(ir.Float, x) }
+
+// real returns a constant of the same type as x.
+func (l *legalizer) real(x value, c float64) value { return l.f.FloatOf(l.f.Type(x), c) }
+
+func (l *legalizer) isReal(v value, c float64) bool {
+	got, ok := l.f.FloatValue(v)
+	return ok && got == c && math.Signbit(got) == math.Signbit(c)
+}
+
+// math builds a float operation with no fast-math flags. Its type is its first operand's.
+func (l *legalizer) math(op ir.Op, args ...value) value { return l.arithmetic(op, 0, args...) }
+
+func (l *legalizer) arithmetic(op ir.Op, flags ir.Flags, args ...value) value {
+	switch op {
+	case ir.FNeg:
+		return l.fneg(args[0])
+	case ir.Fabs:
+		return l.fabs(args[0])
+	case ir.Canonicalize:
+		if l.canonical(args[0]) {
+			return args[0]
+		}
+	}
+	if l.f.Op(args[0]) == ir.ConstFloat {
+		if folded := l.foldArithmetic(op, args); folded != 0 {
+			return folded
+		}
+	}
+	return l.emit(op, l.f.Type(args[0]), 0, flags&ir.FastMath, args...)
+}
+
+// ordinary returns the value of a constant that no floating-point mode treats specially.
+func (l *legalizer) ordinary(v value) (float64, bool) {
+	x, ok := l.f.FloatValue(v)
+	return x, ok && !l.strict && isOrdinary(l.f.Type(v), x)
+}
+
+func isOrdinary(t ir.Type, x float64) bool {
+	least := [...]float64{0x1p-14, 0x1p-126, 0x1p-126, 0x1p-1022}[t.Kind()-ir.HalfKind]
+	return x == 0 || math.Abs(x) >= least
+}
+
+// rounded returns x as a constant of type t, or 0 if the mode could change it.
+func (l *legalizer) rounded(t ir.Type, x float64) value {
+	if !isOrdinary(t, x) {
+		return 0
+	}
+	return l.f.FloatOf(t, x)
+}
+
+// foldArithmetic computes in double, which rounds the basic operations rightly for the narrower types too.
+func (l *legalizer) foldArithmetic(op ir.Op, args []value) value {
+	x, ok := l.ordinary(args[0])
+	y, also := l.ordinary(args[len(args)-1])
+	if !ok || !also {
+		return 0
+	}
+	switch op {
+	case ir.FAdd:
+		x += y
+	case ir.FSub:
+		x -= y
+	case ir.FMul:
+		x *= y
+	case ir.FDivExact:
+		x /= y
+	case ir.AMDRcp:
+		x = 1 / x
+	case ir.Floor:
+		x = math.Floor(x)
+	case ir.Ceil:
+		x = math.Ceil(x)
+	case ir.FTrunc:
+		x = math.Trunc(x)
+	case ir.RoundEven:
+		x = math.RoundToEven(x)
+	case ir.MinNum:
+		x = min(x, y)
+	case ir.MaxNum:
+		x = max(x, y)
+	case ir.AMDFrexpMant:
+		x, _ = math.Frexp(x)
+	default:
+		return 0
+	}
+	return l.rounded(l.f.Type(args[0]), x)
+}
+
+func signBit(t ir.Type) uint64 { return 1 << (t.Bits() - 1) }
+
+func (l *legalizer) fneg(x value) value {
+	switch in := l.f.Inst(x); in.Op {
+	case ir.ConstFloat:
+		return l.f.ConstFloat(in.Type, in.Aux^signBit(in.Type))
+	case ir.FNeg:
+		return l.f.Arg(x, 0)
+	}
+	return l.pure(ir.FNeg, l.f.Type(x), x)
+}
+
+func (l *legalizer) fabs(x value) value {
+	switch in := l.f.Inst(x); in.Op {
+	case ir.ConstFloat:
+		return l.f.ConstFloat(in.Type, in.Aux&^signBit(in.Type))
+	case ir.FNeg, ir.Fabs:
+		return l.fabs(l.f.Arg(x, 0))
+	}
+	return l.pure(ir.Fabs, l.f.Type(x), x)
+}
+
+// unsigned strips the changes of sign from a float.
+func (l *legalizer) unsigned(x value) value {
+	for l.f.Op(x) == ir.FNeg || l.f.Op(x) == ir.Fabs {
+		x = l.f.Arg(x, 0)
+	}
+	return x
+}
+
+func (l *legalizer) copySign(magnitude, sign value) value {
+	t := l.f.Type(magnitude)
+	words, top := l.split(l.unsigned(magnitude)), dwords(t)-1
+	keep := lowMask((t.Bits() - 1) % 32)
+	words[top] = l.merge(l.i32(keep), words[top], l.part(ir.I32, sign, top))
+	return l.cast(t, l.join(words...))
+}
+
+// canonical reports whether a value is known to be no signalling NaN, and no denormal that the mode would flush.
+func (l *legalizer) canonical(x value) bool { return l.canonicalWithin(x, 3) }
+
+func (l *legalizer) canonicalWithin(x value, depth int) bool {
+	x = l.unsigned(x)
+	switch op := l.f.Op(x); op {
+	case ir.ConstFloat:
+		_, ok := l.ordinary(x)
+		return ok
+	case ir.Select:
+		return depth > 0 && l.canonicalWithin(l.f.Arg(x, 1), depth-1) && l.canonicalWithin(l.f.Arg(x, 2), depth-1)
+	case ir.MinNum, ir.MaxNum, ir.AMDFMed3:
+		return l.mode.IEEE && (l.t.Has(isa.MinMaxDenormModes) || l.keepsDenormals(l.f.Type(x)))
+	case ir.FAdd, ir.FSub, ir.FMul, ir.FMA, ir.FDivExact, ir.FPExt, ir.FPTrunc, ir.UIToFP, ir.SIToFP, ir.Canonicalize,
+		ir.Floor, ir.Ceil, ir.FTrunc, ir.RoundEven, ir.Ldexp, ir.AMDRcp, ir.AMDRsq, ir.AMDSqrt, ir.AMDExp2, ir.AMDLog,
+		ir.AMDSin, ir.AMDCos, ir.AMDFract, ir.AMDDivFixup, ir.AMDFMadFTZ, ir.AMDFMulLegacy:
+		return true
+	}
+	return false
+}
+
+// keepsDenormals reports whether denormals of a type may have to be honoured.
+func (l *legalizer) keepsDenormals(t ir.Type) bool {
+	if t = t.Elem(); t == ir.Float || t == ir.BFloat {
+		return l.mode.Denormals32 != 0
+	}
+	return l.mode.Denormals64 != 0
+}
+
+// flushes32 reports whether f32 denormals are certainly flushed.
+func (l *legalizer) flushes32() bool { return l.mode.Denormals32 == 0 && !l.dynamicMode }
+
+func (l *legalizer) keeps32() bool {
+	return l.mode.Denormals32 == callconv.KeepDenormals && !l.dynamicMode
+}
+
+// minMaxNum builds the minimum or maximum that ignores a NaN. In IEEE mode the
+// instruction ignores only quiet ones, so other operands are quieted first.
+func (l *legalizer) minMaxNum(op ir.Op, flags ir.Flags, x, y value) value {
+	if op == ir.MinimumNum || op == ir.MaximumNum {
+		op -= ir.MinimumNum - ir.MinNum
+	}
+	if l.mode.IEEE && l.t.Has(isa.IEEEMode) && flags&ir.NoNaNs == 0 {
+		x, y = l.math(ir.Canonicalize, x), l.math(ir.Canonicalize, y)
+	}
+	x, y = l.ordered(x, y)
+	return l.arithmetic(op, flags, x, y)
+}
+
+func (l *legalizer) compareFloats(p ir.Pred, x, y value) value {
+	if l.f.Op(x).IsConst() {
+		p, x, y = p.Swapped(), y, x
+	}
+	b, constant := l.ordinary(y)
+	if a, ok := l.ordinary(x); ok && constant {
+		return l.f.Bool(a == b && p&ir.FloatOEQ != 0 || a > b && p&ir.FloatOGT != 0 || a < b && p&ir.FloatOLT != 0)
+	}
+	switch {
+	case p == ir.FloatFalse || p == ir.FloatTrue:
+		return l.f.Bool(p == ir.FloatTrue)
+	case constant && (p == ir.FloatORD || p == ir.FloatUNO):
+		y = x
+	}
+	return l.emit(ir.FCmp, ir.I1, uint64(p), 0, x, y)
+}
+
+// The classes of llvm.is.fpclass, which are also the hardware's.
+const (
+	classNaN      = 0x003
+	classInfinity = 0x204
+	classZero     = 0x060
+	classPlusInf  = 0x200
+	classAll      = 0x3ff
+)
+
+func (l *legalizer) class(x value, classes uint32) value {
+	switch classes &= classAll; classes {
+	case 0, classAll:
+		return l.f.Bool(classes != 0)
+	case classNaN:
+		return l.compareFloats(ir.FloatUNO, x, x)
+	}
+	return l.pure(ir.AMDClass, ir.I1, x, l.i32(classes))
+}
+
+func (l *legalizer) finite(x value) value {
+	return l.compareFloats(ir.FloatOLT, l.fabs(x), l.real(x, math.Inf(1)))
+}
+
+func (l *legalizer) ldexp(x, exponent value) value {
+	if l.is(exponent, 0) {
+		return x
+	}
+	return l.pure(ir.Ldexp, l.f.Type(x), x, exponent)
+}
+
+// scaleIf multiplies by 2^power where cond holds.
+func (l *legalizer) scaleIf(cond, x value, power int) value {
+	return l.ldexp(x, l.choose(cond, l.int(power), l.i32(0)))
+}

@@ -1,0 +1,106 @@
+package legalize
+
+import (
+	"math/bits"
+
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/callconv"
+)
+
+// input returns a scalar input as the hardware or the caller passed it.
+func (l *legalizer) input(which mir.Inputs) value {
+	if l.role == mir.Shader {
+		return l.refuse("%s is not available in a shader", l.old.Op(l.current))[0]
+	}
+	return l.pure(ir.ScalarInput, tupleType(which.Size()), l.i32(uint32(which)))
+}
+
+// implicitArgs returns the address of the kernel's hidden arguments.
+func (l *legalizer) implicitArgs() value {
+	if l.role == mir.Kernel {
+		return l.add(l.input(mir.KernargPtr), l.i64(callconv.LayOutKernel(l.f, l.os).Implicit))
+	}
+	return l.input(mir.ImplicitArgPtr)
+}
+
+func (l *legalizer) groupID(dim int) value {
+	if !l.t.Has(isa.GroupIDsInTTMP) {
+		return l.input(mir.GroupIDX << dim)
+	}
+	id := l.special(ir.I32, isa.TTMP(9))
+	if dim > 0 {
+		id = l.mask(l.lshrBy(l.special(ir.I32, isa.TTMP(7)), 16*(dim-1)), 0xffff)
+	}
+	// A kernel reads the ids of Y and Z only if its descriptor asks for them.
+	if l.role == mir.Kernel && dim > 0 {
+		l.effect(ir.RequireInput, ir.Void, l.i32(uint32(mir.GroupIDX<<dim)))
+	}
+	if dims, _ := l.f.Attrs.Fn.Text("amdgpu-cluster-dims"); !l.t.Has(isa.Clusters) || dims == "0,0,0" {
+		return id
+	}
+	// In a launch with clusters that was the cluster's id; ttmp6 has the group's place in it, and its size.
+	field := func(at int) value { return l.mask(l.lshrBy(l.special(ir.I32, isa.TTMP(6)), at), 15) }
+	clustered := l.pure(ir.AMDSGetreg, ir.I32, l.i32(uint32(isa.Hwreg{ID: isa.HwregIBStatus2, Offset: 6, Width: 4}.Pack())))
+	return l.choose(l.nonZero(clustered), l.add(l.mul(id, l.add(field(12+4*dim), l.i32(1))), field(4*dim)), id)
+}
+
+// itemIDLimit returns the highest work-item id in a dimension.
+func (l *legalizer) itemIDLimit(dim int) uint32 {
+	if size, ok := callconv.RequiredGroupSize(l.f); ok {
+		return uint32(size[dim] - 1)
+	}
+	return uint32(callconv.MaxGroupSize(l.f, l.t) - 1)
+}
+
+func (l *legalizer) itemID(dim int) value {
+	const fieldBits = 10
+	maybe := lowMask(bits.Len32(l.itemIDLimit(dim)))
+	if l.role == mir.Shader {
+		return l.input(mir.ItemIDX)
+	} else if maybe == 0 {
+		return l.i32(0)
+	}
+	register := l.pure(ir.VectorInput, ir.I32, l.i32(uint32(mir.ItemIDX<<dim)))
+	alone := (callconv.DeclaredInputs(l.f.Attrs.Fn)|l.inputs)&(mir.ItemIDY|mir.ItemIDZ) == 0
+	if l.role == mir.Kernel && (!l.t.Has(isa.PackedWorkItemIDs) || alone) {
+		return l.assume(register, maybe)
+	}
+	return l.assume(l.mask(l.lshrBy(register, fieldBits*dim), lowMask(fieldBits)), maybe)
+}
+
+// passInputs appends the register and value of each implicit input that a callee needs.
+// One that this function has disclaimed stays undefined.
+func (l *legalizer) passInputs(operands []value, needs mir.Inputs) []value {
+	if l.role == mir.Shader {
+		return operands
+	}
+	if l.t.Has(isa.GroupIDsInTTMP) {
+		needs &^= mir.GroupIDX | mir.GroupIDY | mir.GroupIDZ
+	}
+	needs &= callconv.DeclaredInputs(l.f.Attrs.Fn) | mir.GroupIDX | mir.ItemIDX
+	for _, which := range callconv.ScalarInputs() {
+		if needs&which == 0 {
+			continue
+		}
+		passed := l.implicitArgs()
+		if which != mir.ImplicitArgPtr {
+			passed = l.input(which)
+		}
+		operands = append(operands, l.i32(uint32(callconv.InputRegister(which))), passed)
+	}
+	if needs&callconv.ItemIDs == 0 {
+		return operands
+	}
+	packed := l.pure(ir.VectorInput, ir.I32, l.i32(uint32(mir.ItemIDX)))
+	if l.role == mir.Kernel && !l.t.Has(isa.PackedWorkItemIDs) {
+		packed = l.i32(0)
+		for dim := range 3 {
+			if needs&(mir.ItemIDX<<dim) != 0 {
+				packed = l.or(l.shlBy(l.itemID(dim), 10*dim), packed)
+			}
+		}
+	}
+	return append(operands, l.i32(uint32(callconv.ItemIDRegister)), packed)
+}

@@ -1,0 +1,214 @@
+package legalize
+
+import (
+	"strings"
+
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/callconv"
+)
+
+// intrinsic lowers the intrinsics that do not work lane by lane on a vector.
+func (l *legalizer) intrinsic(v value, op ir.Op) []value {
+	t := l.old.Type(v)
+	switch op {
+	case ir.AMDWorkitemIDX, ir.AMDWorkitemIDY, ir.AMDWorkitemIDZ:
+		return l.list(l.itemID(int(op - ir.AMDWorkitemIDX)))
+	case ir.AMDWorkgroupIDX, ir.AMDWorkgroupIDY, ir.AMDWorkgroupIDZ:
+		return l.list(l.groupID(int(op - ir.AMDWorkgroupIDX)))
+	case ir.AMDImplicitArgPtr:
+		return l.list(l.implicitArgs())
+	case ir.AMDKernargSegmentPtr, ir.AMDDispatchPtr, ir.AMDQueuePtr, ir.AMDDispatchID:
+		if op == ir.AMDKernargSegmentPtr && l.role != mir.Kernel {
+			return l.list(l.i64(0))
+		}
+		return l.list(l.input(callconv.InputOf(op)))
+	case ir.AMDWavefrontSize:
+		return l.list(l.int(l.t.WaveSize))
+	case ir.AMDGroupStaticSize:
+		return l.list(l.int(callconv.Number(l.f.Attrs.Fn, callconv.LDSSizeAttr)))
+	case ir.AMDIsShared:
+		return l.list(l.inSegment(l.arg(v, 0), ir.LocalSpace))
+	case ir.AMDIsPrivate:
+		return l.list(l.inSegment(l.arg(v, 0), ir.PrivateSpace))
+	case ir.Expect, ir.ExpectWithProbability, ir.LaunderInvariantGroup, ir.StripInvariantGroup:
+		return l.get(l.old.Arg(v, 0))
+	case ir.InvariantStart, ir.ReturnAddress, ir.FrameAddress:
+		return l.filled(t, l.f.Zero)
+	case ir.IsConstant:
+		return l.list(l.f.Bool(l.old.Op(l.old.Arg(v, 0)) == ir.ConstInt || l.old.Op(l.old.Arg(v, 0)) == ir.ConstFloat))
+	case ir.ObjectSize: // unknown
+		return l.small(l.filled(t, l.f.Zero), int64(l.immediate(v, 1))-1)
+	case ir.StackSave:
+		return l.list(l.stackPointer())
+	case ir.StackRestore:
+		l.effect(ir.SetStackPointer, ir.Void, l.arg(v, 0))
+		return nil
+	case ir.AMDReadFirstLane, ir.AMDReadLane, ir.AMDWriteLane, ir.AMDMovDPP, ir.AMDMovDPP8, ir.AMDUpdateDPP,
+		ir.AMDPermlane16, ir.AMDPermlanex16, ir.AMDPermlane64:
+		return l.dwordwise(v, op)
+	case ir.AMDBallot:
+		return l.ballot(l.arg(v, 0), t)
+	case ir.AMDICmp, ir.AMDFCmp:
+		return l.ballot(l.laneCompare(v, op), t)
+	case ir.AMDInverseBallot:
+		mask := l.resize(l.get(l.old.Arg(v, 0)), l.old.Type(l.old.Arg(v, 0)).Bits(), l.t.WaveSize, false)
+		return l.list(l.effect(op, ir.I1, mask[0]))
+	case ir.AMDUBFE, ir.AMDSBFE:
+		if t == ir.I32 {
+			return l.list(l.bitField(op, l.arg(v, 0), l.arg(v, 1), l.arg(v, 2)))
+		}
+	case ir.AMDMulU24, ir.AMDMulI24:
+		if t == ir.I64 {
+			x, y := l.arg(v, 0), l.arg(v, 1)
+			return l.list(l.pair(l.pure(op, ir.I32, x, y), l.pure(op+ir.AMDMulHiI24-ir.AMDMulI24, ir.I32, x, y)))
+		}
+	case ir.AMDCvtPkRTZ, ir.AMDCvtPkNormI16, ir.AMDCvtPkNormU16, ir.AMDCvtPkI16, ir.AMDCvtPkU16:
+		if folded := l.foldPackedConversion(op, l.arg(v, 0), l.arg(v, 1)); folded != 0 {
+			return l.fromDwords(t, l.list(folded))
+		}
+	}
+	return l.passThrough(v, op)
+}
+
+// passThrough hands an intrinsic to the selector with each operand in one tuple.
+func (l *legalizer) passThrough(v value, op ir.Op) []value {
+	t, args := l.old.Type(v), l.room(len(l.old.Args(v)))
+	for _, arg := range l.old.Args(v) {
+		switch kind := l.old.Type(arg); {
+		case !kind.Elem().IsScalar() || kind.Bits() > 1024:
+			return l.unsupported()
+		case l.old.Op(arg) == ir.ConstInt && kind.Bits() < 32:
+			args = append(args, l.f.CopyConst(&l.old, arg))
+		case kind.IsVector() || kind.Bits() > 64:
+			args = append(args, l.cast(kind, l.join(l.toDwords(kind, l.get(arg))...)))
+		default:
+			args = append(args, l.get(arg)[0])
+		}
+	}
+	if t != ir.Void && (!t.Elem().IsScalar() || t.Bits() > 1024) {
+		return l.unsupported()
+	}
+	build := l.effect
+	if op.Effects()&^(ir.Commutes|ir.Divergent) == ir.Pure {
+		build = l.pure
+	}
+	if !t.IsVector() && t != ir.Void {
+		return l.list(build(op, partType(t), args...))
+	}
+	if result := build(op, t, args...); t != ir.Void {
+		return l.fromDwords(t, l.split(result))
+	}
+	return nil
+}
+
+// dwordwise moves a value of any type between lanes one dword at a time.
+func (l *legalizer) dwordwise(v value, op ir.Op) []value {
+	t := l.old.Type(v)
+	if !t.Elem().IsScalar() {
+		return l.unsupported()
+	}
+	out := l.room(dwords(t))
+	for word := range dwords(t) {
+		args := l.room(len(l.old.Args(v)))
+		for i, arg := range l.old.Args(v) {
+			data := i == 0 || i == 2 && op == ir.AMDWriteLane || i == 1 && op >= ir.AMDUpdateDPP
+			if data {
+				args = append(args, l.toDwords(t, l.get(arg))[word])
+			} else {
+				args = append(args, l.get(arg)[0])
+			}
+		}
+		out = append(out, l.effect(op, ir.I32, args...))
+	}
+	return l.fromDwords(t, out)
+}
+
+func (l *legalizer) ballot(cond value, t ir.Type) []value {
+	return l.resize(l.list(l.effect(ir.AMDBallot, ir.Int(l.t.WaveSize), cond)), l.t.WaveSize, t.Bits(), false)
+}
+
+func (l *legalizer) laneCompare(v value, op ir.Op) value {
+	x, y, p := l.get(l.old.Arg(v, 0)), l.get(l.old.Arg(v, 1)), ir.Pred(l.immediate(v, 2))
+	t := l.old.Type(l.old.Arg(v, 0))
+	switch {
+	case op == ir.AMDFCmp && p <= ir.FloatTrue && t.IsFloat():
+		return l.compareFloats(p, l.atLeastFloat(x[0]), l.atLeastFloat(y[0]))
+	case op == ir.AMDICmp && p >= ir.IntEQ && p <= ir.IntSLE && t.IsInt():
+		width := max(t.Bits(), 32)
+		return l.compareAt(p, l.resize(x, t.Bits(), width, signedPred(p)), l.resize(y, t.Bits(), width, signedPred(p)), width)
+	}
+	return l.f.Undef(ir.I1)
+}
+
+func (l *legalizer) bitField(op ir.Op, x, offset, width value) value {
+	from, count, constant := l.both(offset, width)
+	switch from, count = from&31, count&31; {
+	case !constant:
+		return l.pure(op, ir.I32, x, offset, width)
+	case count == 0:
+		return l.i32(0)
+	case op == ir.AMDUBFE:
+		return l.mask(l.lshrBy(x, int(from)), lowMask(int(count)))
+	}
+	return l.signedField(x, int(from), int(min(count, 32-from)))
+}
+
+// namedIntrinsic lowers the intrinsics that the IR knows only as calls.
+func (l *legalizer) namedIntrinsic(v value, name string) []value {
+	const constrained = "llvm.experimental.constrained."
+	if rest, ok := strings.CutPrefix(name, constrained); ok {
+		// They follow the mode register like all float operations, and strictfp keeps those in place.
+		base, _, _ := strings.Cut(rest, ".")
+		op := ir.LookupIntrinsic("llvm." + base)
+		for core := ir.FAdd; core <= ir.SIToFP; core++ {
+			if core.String() == base {
+				op = core
+			}
+		}
+		args := l.old.Args(v)[1:]
+		for len(args) > 0 && l.old.Op(args[len(args)-1]) == ir.MetadataArg {
+			args = args[:len(args)-1]
+		}
+		if op != ir.Invalid && op != ir.Ldexp && op != ir.Powi && op < ir.Abs {
+			return l.lanewise(v, op, args)
+		}
+	}
+	if strings.HasPrefix(name, "llvm.dbg.") {
+		return nil
+	}
+	return l.refuse("the intrinsic %s is not supported on %s", name, l.t.Name)
+}
+
+// foldPackedConversion computes the conversions that pack two results into a dword.
+func (l *legalizer) foldPackedConversion(op ir.Op, x, y value) value {
+	low, okLow := l.convertedHalf(op, x)
+	high, okHigh := l.convertedHalf(op, y)
+	if !okLow || !okHigh {
+		return 0
+	}
+	return l.i32(uint32(low) | uint32(high)<<16)
+}
+
+func (l *legalizer) convertedHalf(op ir.Op, x value) (uint16, bool) {
+	if n, ok := l.number(x); ok && op == ir.AMDCvtPkU16 {
+		return uint16(min(n, 0xffff)), true
+	} else if ok {
+		return uint16(min(max(int32(n), -1<<15), 1<<15-1)), true
+	}
+	c, ok := l.ordinary(x)
+	if !ok {
+		return 0, false
+	}
+	// Only exact results are folded, which leaves the rounding to the hardware.
+	switch op {
+	case ir.AMDCvtPkRTZ:
+		half := ir.FloatBits(ir.Half, c)
+		return uint16(half), ir.FloatFromBits(ir.Half, half) == c && isOrdinary(ir.Half, c)
+	case ir.AMDCvtPkNormU16:
+		c = min(max(c, 0), 1) * 0xffff
+	default:
+		c = min(max(c, -1), 1) * 0x7fff
+	}
+	return uint16(int32(c)), c == float64(int32(c))
+}

@@ -1,0 +1,147 @@
+package legalize
+
+import (
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
+)
+
+// scalarOp is one lane of an operation. Operands and results are lists of parts.
+type scalarOp struct {
+	op       ir.Op
+	v        value   // the old instruction
+	to, from ir.Type // the scalar types of the first result and the first operand
+	flags    ir.Flags
+	demand   int
+	args     [4][]value
+}
+
+// arg returns the only part of an operand.
+func (o *scalarOp) arg(i int) value { return o.args[i][0] }
+
+// lanewiseTarget reports whether a target intrinsic is plain arithmetic on floats.
+func lanewiseTarget(op ir.Op) bool {
+	return op >= ir.AMDRcp && op <= ir.AMDDivFixup || op == ir.AMDFDivFast || op == ir.AMDDivScale || op == ir.AMDFMulLegacy
+}
+
+// lanewise applies an operation to each lane of its operands; a scalar operand serves all lanes.
+func (l *legalizer) lanewise(v value, op ir.Op, args []value) []value {
+	old := &l.old
+	result, second := old.Type(v), ir.Void
+	if result.Kind() == ir.StructKind {
+		result, second = l.types.Member(result, 0), l.types.Member(result, 1)
+	}
+	if op == ir.GEP {
+		return l.elementPointers(v)
+	}
+	if len(args) == 0 || len(args) > 4 || !result.Elem().IsScalar() || result.Elem() == ir.FP128 || old.Type(args[0]).Elem() == ir.FP128 {
+		return l.unsupported()
+	}
+	o := scalarOp{op: op, v: v, to: result.Elem(), from: old.Type(args[0]).Elem(), flags: old.Inst(v).Flags, demand: allBits}
+	if old.Op(v).IsInst() {
+		o.demand = int(l.demand[v])
+	}
+	var operands [4][]value
+	for i, arg := range args {
+		if old.Op(arg) != ir.MetadataArg {
+			operands[i] = l.get(arg)
+		}
+	}
+	if !result.IsVector() {
+		o.args = operands
+		return l.scalar(&o)
+	}
+	lanes, first := result.Lanes(), limbs(o.to)
+	out := l.lists.Take(lanes*first + l.countParts(second))
+	for lane := 0; lane < lanes && l.err == nil; lane++ {
+		if lane+1 < lanes && l.packed(&o, operands[:len(args)], lane, out) {
+			lane++
+			continue
+		}
+		for i, arg := range args {
+			if o.args[i] = operands[i]; old.Type(arg).IsVector() {
+				n := len(operands[i]) / lanes
+				o.args[i] = operands[i][lane*n : (lane+1)*n]
+			}
+		}
+		parts := l.scalar(&o)
+		copy(out[lane*first:(lane+1)*first], parts)
+		if rest := len(parts) - first; rest > 0 {
+			copy(out[lanes*first+lane*rest:], parts[first:])
+		}
+	}
+	return out
+}
+
+func (l *legalizer) scalar(o *scalarOp) []value {
+	switch {
+	case o.op >= ir.Trunc && o.op <= ir.AddrSpaceCast, o.op >= ir.FPToSISat && o.op <= ir.FPToUISat,
+		o.op >= ir.FPTruncRound && o.op <= ir.ConvertFromFP16, o.op >= ir.LRound && o.op <= ir.LLRint:
+		return l.convert(o)
+	case o.from.IsFloat():
+		return l.floatOp(o)
+	case o.from == ir.I1 && o.op >= ir.And && o.op <= ir.Xor:
+		return l.list(l.bitwise(o.op, o.arg(0), o.arg(1)))
+	}
+	return l.integerOp(o)
+}
+
+// packedOp returns the instruction that does an operation on two lanes at once, or 0.
+func (l *legalizer) packedOp(o *scalarOp) isa.Op {
+	type row struct {
+		op                  ir.Op
+		half, bfloat, float isa.Op
+	}
+	if o.to.IsFloat() {
+		for _, r := range [...]row{
+			{ir.FAdd, isa.VPkAddF16, isa.VPkAddBf16, isa.VPkAddF32}, {ir.FSub, isa.VPkAddF16, isa.VPkAddBf16, isa.VPkAddF32},
+			{ir.FMul, isa.VPkMulF16, isa.VPkMulBf16, isa.VPkMulF32},
+			{ir.FMA, isa.VPkFmaF16, isa.VPkFmaBf16, isa.VPkFmaF32}, {ir.FMulAdd, isa.VPkFmaF16, isa.VPkFmaBf16, isa.VPkFmaF32},
+			{ir.MinNum, isa.VPkMinF16, 0, 0}, {ir.MaxNum, isa.VPkMaxF16, 0, 0}, {ir.Canonicalize, isa.VPkMaxF16, 0, 0},
+			{ir.MinimumNum, isa.VPkMinF16, 0, 0}, {ir.MaximumNum, isa.VPkMaxF16, 0, 0},
+			{ir.FNeg, isa.VPkAddF16, isa.VPkAddF16, 0}, {ir.Fabs, isa.VPkAddF16, isa.VPkAddF16, 0},
+		} {
+			if r.op == o.op && o.to != ir.Double {
+				return [...]isa.Op{r.half, r.bfloat, r.float}[o.to.Kind()-ir.HalfKind]
+			}
+		}
+		return 0
+	}
+	switch o.op {
+	case ir.Add, ir.Sub, ir.Mul, ir.Shl, ir.LShr, ir.AShr, ir.SMin, ir.SMax, ir.UMin, ir.UMax,
+		ir.SAddSat, ir.UAddSat, ir.SSubSat, ir.USubSat:
+		if o.to == ir.I16 {
+			return isa.VPkAddU16
+		}
+	}
+	return 0
+}
+
+// packed does two lanes in one operation, if the chip can.
+func (l *legalizer) packed(o *scalarOp, operands [][]value, lane int, out []value) bool {
+	bitwise := o.to == ir.I16 && o.op >= ir.And && o.op <= ir.Xor && l.t.Has(isa.PackedInsts)
+	if op := l.packedOp(o); !bitwise && (op == 0 || !l.t.HasOp(op)) {
+		return false
+	}
+	t := ir.Vec(2, o.to)
+	var args [3]value
+	for i, parts := range operands {
+		args[i] = l.cast(t, l.join(l.toDwords(t, parts[lane:lane+2])...))
+	}
+	var result value
+	switch {
+	case bitwise:
+		result = l.bitwise(o.op, l.bitsOf(args[0]), l.bitsOf(args[1]))
+	case o.to == ir.I16:
+		result = l.pure(o.op, t, args[:2]...)
+	case o.op == ir.FSub:
+		result = l.arithmetic(ir.FAdd, o.flags, args[0], l.fneg(args[1]))
+	case o.op == ir.FMulAdd:
+		result = l.arithmetic(ir.FMA, o.flags, args[:3]...)
+	case o.op >= ir.MinNum && o.op <= ir.MaximumNum:
+		result = l.minMaxNum(o.op, o.flags, args[0], args[1])
+	default:
+		result = l.arithmetic(o.op, o.flags, args[:len(operands)]...)
+	}
+	copy(out[lane:], l.fromDwords(t, l.split(result)))
+	return true
+}

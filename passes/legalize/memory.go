@@ -1,0 +1,246 @@
+package legalize
+
+import (
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/callconv"
+	"github.com/wavepipe/wavepipe/passes/internal/mark"
+)
+
+// access describes a load or store that may become several.
+type access struct {
+	address value
+	space   int
+	align   uint64
+	flags   ir.Flags
+	aux     uint64 // the old instruction's ordering, scope and object
+}
+
+func (a access) atomic() bool { return (&ir.Inst{Aux: a.aux}).Ordering() != ir.NotAtomic }
+
+func (l *legalizer) accessOf(v value) (access, bool) {
+	in, pointer := l.old.Inst(v), mark.Address(&l.old, v)
+	a := access{l.get(pointer)[0], l.old.Type(pointer).AddrSpace(), in.Align(), in.Flags &^ mark.Uniform, in.Aux}
+	if len(l.old.Attachments(v)) > 0 {
+		for _, note := range [...]struct {
+			kind ir.MDKind
+			flag ir.Flags
+		}{{ir.MDInvariantLoad, mark.Invariant}, {ir.MDNoClobber, mark.Unclobbered}, {ir.MDNonTemporal, mark.NonTemporal}} {
+			if l.old.Attached(v, note.kind) != 0 {
+				a.flags |= note.flag
+			}
+		}
+	}
+	if a.space == ir.Constant32Space {
+		a.address, a.space = l.castPointer(l.list(a.address), a.space, ir.ConstantSpace)[0], ir.ConstantSpace
+	}
+	if a.space == ir.ConstantSpace {
+		a.flags |= mark.Invariant
+	}
+	if !l.old.Effects(v).Removable() {
+		a.flags &^= mark.Invariant | mark.Unclobbered
+	}
+	switch {
+	case !isWhole(a.space) && !isSegment(a.space):
+		l.refuse("cannot compile an access to address space %d", a.space)
+	case a.space == ir.FlatSpace && !l.t.Has(isa.FlatAddressing):
+		l.refuse("%s has no flat addressing, so it cannot access a generic pointer", l.t.Name)
+	}
+	return a, l.err == nil
+}
+
+// at returns the access that starts some bytes further on.
+func (l *legalizer) at(a access, offset uint64) access {
+	a.address = l.addFlagged(a.address, l.like(a.address, int64(offset)), ir.NUW)
+	a.align = callconv.CommonAlign(a.align, offset)
+	return a
+}
+
+// chunk returns how many of the bytes left one instruction can move.
+func (l *legalizer) chunk(a access, left uint64) uint64 {
+	t, most, unaligned := l.t, uint64(16), isa.UnalignedBufferAccess
+	switch a.space {
+	case ir.LocalSpace:
+		// Wider accesses need their own alignment; merge-memory pairs up the pieces.
+		unaligned, most = isa.UnalignedDSAccess, min(max(a.align, 4), 16)
+		if !t.HasOp(isa.DsLoadB128) {
+			most = min(most, 8)
+		}
+	case ir.PrivateSpace:
+		if unaligned = isa.UnalignedScratchAccess; !t.Has(isa.ArchitectedFlatScratch) {
+			most = 4
+		}
+	case ir.FlatSpace:
+		if unaligned = isa.UnalignedScratchAccess; !t.Has(isa.GlobalInsts) && !a.atomic() {
+			most = 4 // it may be private memory, where each lane's dwords lie apart
+		}
+	}
+	if a.align < 4 && (!t.Has(unaligned) || !t.Has(isa.UnalignedAccessMode)) {
+		most = a.align
+	}
+	switch size := min(most, left); {
+	case size >= 12 && size < 16 && !t.HasOp(isa.BufferLoadB96):
+		return 8
+	case size >= 4:
+		return size &^ 3
+	case size == 3:
+		return 2
+	default:
+		return size
+	}
+}
+
+// memoryOp appends a load, store or atomic; data is its operands other than the pointer.
+func (l *legalizer) memoryOp(op ir.Op, t ir.Type, a access, data ...value) value {
+	pointer := l.pure(ir.IntToPtr, ir.Ptr(a.space), a.address)
+	in := ir.Inst{Aux: a.aux}
+	in.SetAlign(a.align)
+	var v value
+	switch {
+	case op == ir.Load && a.flags&mark.Invariant != 0:
+		return l.emit(op, t, in.Aux, a.flags, pointer)
+	case op == ir.Store:
+		v = l.effect(op, t, data[0], pointer)
+	default:
+		v = l.effect(op, t, append(l.list(pointer), data...)...)
+	}
+	l.f.Inst(v).Aux, l.f.Inst(v).Flags = in.Aux, a.flags
+	return v
+}
+
+func (l *legalizer) loadConstantWord(address value) value {
+	return l.memoryOp(ir.Load, ir.I32, access{address: address, space: ir.ConstantSpace, align: 4, flags: mark.Invariant})
+}
+
+// inputOffset returns how far an address lies into a segment that the runtime provides, which is dword-aligned.
+func (l *legalizer) inputOffset(address value) (uint64, bool) {
+	base, offset, added := l.withConstant(address, ir.Add)
+	if !added {
+		base, offset = address, 0
+	}
+	return offset, l.f.Op(base) == ir.ScalarInput && !l.is(l.f.Arg(base, 0), uint64(mir.DispatchID))
+}
+
+// loadWords returns the dwords that hold size bytes.
+func (l *legalizer) loadWords(a access, size uint64) []value {
+	words := l.lists.Take(int(size+3) / 4)
+	offset, padded := l.inputOffset(a.address)
+	if padded = padded && a.flags&mark.Invariant != 0; padded {
+		a.align = max(a.align, callconv.CommonAlign(4, offset))
+	}
+	for done := uint64(0); done < size; {
+		piece := l.at(a, done)
+		n := l.chunk(piece, size-done)
+		if n >= 4 {
+			copy(words[done/4:], l.split(l.memoryOp(ir.Load, tupleType(int(n/4)), piece)))
+			done += n
+			continue
+		}
+		var loaded value
+		if within := (offset + done) % 4; padded && within+n <= 4 { // the scalar unit loads only dwords
+			loaded = l.lshrBy(l.loadConstantWord(l.add(piece.address, l.i64(-within))), int(8*within))
+			if done+n < size {
+				loaded = l.mask(loaded, lowMask(int(8*n)))
+			}
+		} else {
+			loaded = l.pure(ir.ZExt, ir.I32, l.memoryOp(ir.Load, ir.Int(int(8*n)), piece))
+		}
+		if done%4 != 0 {
+			loaded = l.or(words[done/4], l.shlBy(loaded, int(done%4*8)))
+		}
+		words[done/4], done = loaded, done+n
+	}
+	return words
+}
+
+func (l *legalizer) storeWords(a access, words []value, size uint64) {
+	for done := uint64(0); done < size; {
+		piece := l.at(a, done)
+		n := l.chunk(piece, size-done)
+		if n >= 4 {
+			l.memoryOp(ir.Store, ir.Void, piece, l.join(words[done/4:][:n/4]...))
+		} else {
+			data := l.onlyBits(l.lshrBy(words[done/4], int(done%4*8)), lowMask(int(8*n)))
+			l.memoryOp(ir.Store, ir.Void, piece, l.pure(ir.Trunc, ir.Int(int(8*n)), data))
+		}
+		done += n
+	}
+}
+
+func (l *legalizer) loadValue(a access, t ir.Type) []value {
+	if !t.IsAggregate() {
+		return l.fromDwords(t, l.loadWords(a, l.types.StoreSize(t)))
+	}
+	var parts []value
+	l.leaves(t, func(leaf ir.Type, offset uint64, _, _ int) {
+		parts = append(parts, l.loadValue(l.at(a, offset), leaf)...)
+	})
+	return append(l.room(len(parts)+1), parts...)
+}
+
+func (l *legalizer) storeValue(a access, t ir.Type, parts []value) {
+	l.leaves(t, func(leaf ir.Type, offset uint64, first, end int) {
+		words := l.toDwords(leaf, parts[first:end])
+		if spare := leaf.Bits() % 8; spare != 0 {
+			words[len(words)-1] = l.mask(words[len(words)-1], lowMask(leaf.Bits()%32))
+		}
+		l.storeWords(l.at(a, offset), words, l.types.StoreSize(leaf))
+	})
+}
+
+// indivisible reports whether an atomic access is one instruction, and refuses it if not.
+func (l *legalizer) indivisible(a access, t ir.Type) bool {
+	if size := l.types.StoreSize(t); a.atomic() && a.space != ir.PrivateSpace && (size > 8 || a.align < size) {
+		l.refuse("an atomic access of %d bytes at alignment %d cannot be made in one step", size, a.align)
+	}
+	return l.err == nil
+}
+
+func (l *legalizer) load(v value) []value {
+	t := l.old.Type(v)
+	a, ok := l.accessOf(v)
+	if !ok || !l.indivisible(a, t) {
+		return nil
+	}
+	parts := l.loadValue(a, t)
+	if low, high, ok := l.old.Range(v); ok && t == ir.I32 && low < high && a.flags&mark.Invariant != 0 {
+		l.assume(parts[0], lowMask(l.unsignedBits(l.i32(uint32(high-1)))))
+	}
+	return parts
+}
+
+func (l *legalizer) store(v value) {
+	data := l.old.Arg(v, 0)
+	if op := l.old.Op(data); (op == ir.Undef || op == ir.Poison) && l.old.Effects(v)&ir.SideEffects == 0 {
+		return
+	}
+	if a, ok := l.accessOf(v); ok && l.indivisible(a, l.old.Type(data)) {
+		l.storeValue(a, l.old.Type(data), l.get(data))
+	}
+}
+
+// atomic handles what the expand pass has left: operations on one or two dwords that the chip has.
+func (l *legalizer) atomic(v value, op ir.Op) []value {
+	if op == ir.Fence {
+		fence := l.effect(op, ir.Void)
+		l.f.Inst(fence).Aux = l.old.Inst(v).Aux
+		return nil
+	}
+	t := l.old.Type(l.old.Arg(v, 1))
+	a, ok := l.accessOf(v)
+	if !ok || !l.indivisible(a, t) {
+		return nil
+	}
+	whole := func(i int) value { return l.join(l.toDwords(t, l.get(l.old.Arg(v, i)))...) }
+	data := whole(1)
+	if op == ir.AtomicRMW {
+		if l.old.Inst(v).RMWOp() != ir.RMWXchg && t.Elem().IsFloat() {
+			data = l.cast(t, data)
+		}
+		return l.fromDwords(t, l.split(l.memoryOp(op, l.f.Type(data), a, data)))
+	}
+	both := l.memoryOp(op, l.types.Struct(l.f.Type(data), ir.I1), a, data, whole(2))
+	found := l.pure(ir.ExtractValue, l.f.Type(data), both, l.i32(0))
+	return l.list(found, l.compare(ir.IntEQ, found, data))
+}

@@ -1,0 +1,236 @@
+package legalize
+
+import (
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/callconv"
+)
+
+// elementPointers lowers a getelementptr, of one pointer or of a vector of them.
+func (l *legalizer) elementPointers(v value) []value {
+	t := l.old.Type(v)
+	if t.Elem().Bits() > 64 {
+		return l.unsupported()
+	}
+	out := l.room(t.Lanes())
+	for lane := range t.Lanes() {
+		out = append(out, l.elementPointer(v, lane))
+	}
+	return out
+}
+
+// elementPointer keeps all constant terms for last, where a memory instruction can take them as its offset.
+// That last addition is marked nuw if the sum before it is known to be a valid address too.
+func (l *legalizer) elementPointer(v value, lane int) value {
+	old, in := &l.old, l.old.Inst(v)
+	operand := func(arg value) number {
+		parts := l.get(arg)
+		n := len(parts) / old.Type(arg).Lanes()
+		return parts[lane*n%len(parts):][:n]
+	}
+	base, offset := operand(old.Arg(v, 0))[0], int64(0)
+	t, width := in.ElemType(), l.f.Type(base).Bits()
+	noWrap, inBounds := in.Flags&ir.NUW != 0, in.Flags&ir.InBounds != 0
+	if inner, c, ok := l.withConstant(base, ir.Add); ok {
+		valid := l.f.Inst(base).Flags&ir.NUW != 0
+		base, offset, noWrap, inBounds = inner, ir.SignExtend(c, width), noWrap && valid, inBounds && valid
+	}
+	for i, arg := range old.Args(v)[1:] {
+		index := operand(arg)
+		if i > 0 && t.Kind() == ir.StructKind {
+			field, _ := l.number(index[0])
+			offset += int64(l.types.FieldOffset(t, int(field)))
+			t = l.types.Member(t, int(field))
+			continue
+		}
+		if i > 0 {
+			t = l.types.Member(t, 0)
+		}
+		size := int64(l.types.SizeOf(t))
+		variable, c, exact := l.splitConstant(l.resize(index, old.Type(arg).Elem().Bits(), width, true)[0])
+		if variable != 0 {
+			base = l.add(base, l.mul(variable, l.like(base, size)))
+			noWrap, inBounds = noWrap && exact, inBounds && offset == 0 && c == 0
+		}
+		offset += c * size
+	}
+	if offset >= 0 && (noWrap || inBounds) {
+		return l.addFlagged(base, l.like(base, offset), ir.NUW)
+	}
+	return l.add(base, l.like(base, offset))
+}
+
+// splitConstant writes an index as variable + c, and says whether that sum is known not to wrap.
+func (l *legalizer) splitConstant(x value) (variable value, c int64, exact bool) {
+	if n, ok := l.f.SignedValue(x); ok {
+		return 0, n, true
+	}
+	if inner, n, flags := l.plusConstant(x); inner != 0 {
+		return inner, n, flags&ir.NUW != 0
+	}
+	if l.f.Type(x) == ir.I64 {
+		if low, ok := l.zeroExtended(x); ok {
+			if inner, n, flags := l.plusConstant(low); flags&ir.NUW != 0 {
+				return l.widen(inner, false), int64(uint32(n)), true
+			}
+		} else if low, ok := l.signExtended(x); ok {
+			if inner, n, flags := l.plusConstant(low); flags&ir.NSW != 0 {
+				return l.widen(inner, true), n, false
+			}
+		}
+	}
+	return x, 0, true
+}
+
+// plusConstant matches the addition of a constant, and returns the ways in which it cannot wrap.
+func (l *legalizer) plusConstant(x value) (inner value, c int64, flags ir.Flags) {
+	in := *l.f.Inst(x)
+	if in.Op != ir.Add && (in.Op != ir.Or || in.Flags&ir.Disjoint == 0) {
+		return 0, 0, 0
+	}
+	c, constant := l.f.SignedValue(l.f.Arg(x, 1))
+	if !constant {
+		return 0, 0, 0
+	}
+	if in.Op == ir.Or {
+		in.Flags = ir.NUW | ir.NSW
+	}
+	return l.f.Arg(x, 0), c, in.Flags
+}
+
+func (l *legalizer) globalAddress(g *ir.Global) value {
+	switch g.AddrSpace {
+	case ir.FlatSpace, ir.GlobalSpace, ir.ConstantSpace:
+		return l.pure(ir.SymbolAddress, ir.I64, l.f.GlobalAddr(g))
+	case ir.Constant32Space:
+		return l.lo(l.pure(ir.SymbolAddress, ir.I64, l.f.GlobalAddr(g)))
+	}
+	return l.refuse("the variable %s is in address space %d, where a module can have none", g.Name, g.AddrSpace)[0]
+}
+
+func isSegment(space int) bool { return space == ir.LocalSpace || space == ir.PrivateSpace }
+
+func isWhole(space int) bool {
+	return space == ir.FlatSpace || space == ir.GlobalSpace || space == ir.ConstantSpace
+}
+
+// castPointer maps null to null; in LDS and private memory that is all ones.
+func (l *legalizer) castPointer(parts []value, from, to int) []value {
+	x, null := parts[0], l.int(-1)
+	scattered := l.t.Has(isa.GloballyAddressableScratch) && (from == ir.PrivateSpace || to == ir.PrivateSpace)
+	switch {
+	case isWhole(from) && isWhole(to):
+		return parts
+	case isWhole(from) && to == ir.Constant32Space:
+		return l.list(l.lo(x))
+	case from == ir.Constant32Space && isWhole(to):
+		return l.list(l.pair(x, l.int(callconv.Number(l.f.Attrs.Fn, "amdgpu-32bit-address-high-bits"))))
+	case isSegment(from) && to == ir.FlatSpace && scattered:
+		const laneShift = 20
+		lane := l.pure(ir.AMDMbcntLo, ir.I32, null, l.i32(0))
+		base := l.pair(l.special(ir.I32, isa.SrcFlatScratchBaseLo), l.special(ir.I32, isa.SrcFlatScratchBaseHi))
+		return l.list(l.choose(l.compare(ir.IntNE, x, null), l.add(l.pair(x, l.shlBy(lane, laneShift)), base), l.i64(0)))
+	case isSegment(from) && to == ir.FlatSpace:
+		return l.list(l.choose(l.compare(ir.IntNE, x, null), l.pair(x, l.aperture(from)), l.i64(0)))
+	case from == ir.FlatSpace && isSegment(to):
+		offset := l.lo(x)
+		if scattered {
+			offset = l.sub(offset, l.special(ir.I32, isa.SrcFlatScratchBaseLo))
+		}
+		return l.list(l.choose(l.nonZero(x), offset, null))
+	case isSegment(from) && (isWhole(to) || isSegment(to)), isWhole(from) && isSegment(to):
+		return l.filled(ir.Ptr(to), l.f.Undef) // no address is in both
+	}
+	return l.unsupported()
+}
+
+// special reads a register that the hardware fills.
+func (l *legalizer) special(t ir.Type, r isa.Reg) value {
+	return l.pure(ir.ScalarRegister, t, l.i32(uint32(r)))
+}
+
+// aperture returns the high half of the flat addresses of LDS or of private memory.
+func (l *legalizer) aperture(space int) value {
+	register, hidden := isa.SrcSharedBase, 196
+	if space == ir.PrivateSpace {
+		register, hidden = isa.SrcPrivateBase, 192
+	}
+	if l.t.Has(isa.ApertureRegs) {
+		return l.hi(l.special(ir.I64, register))
+	}
+	return l.loadConstantWord(l.add(l.implicitArgs(), l.i64(uint64(hidden))))
+}
+
+func (l *legalizer) inSegment(pointer value, space int) value {
+	if space == ir.PrivateSpace && l.t.Has(isa.GloballyAddressableScratch) {
+		return l.compare(ir.IntULT, l.xor(l.hi(pointer), l.special(ir.I32, isa.SrcFlatScratchBaseHi)), l.i32(1<<26))
+	}
+	return l.compare(ir.IntEQ, l.hi(pointer), l.aperture(space))
+}
+
+// frame is the function's private memory, as far as it is known before register allocation.
+type frame struct {
+	marker, base value
+	size         uint64
+	resultSlot   value // where results too large for registers go
+}
+
+// stackAlign is the alignment of every frame, and frameLimit a bound on any private address.
+const (
+	stackAlign = 16
+	frameLimit = 1 << 24
+)
+
+func (l *legalizer) startFrame() {
+	l.frame = frame{marker: l.unplaced(ir.FrameBase, ir.I32, l.i32(0)), base: l.i32(0)}
+	l.f.Inst(l.marker).Block = l.block
+	if l.role == mir.Callable {
+		l.base = l.assume(l.marker, frameLimit-stackAlign)
+	}
+}
+
+func (l *legalizer) finishFrame() {
+	if l.size >= frameLimit {
+		l.current = 0
+		l.refuse("the function needs %d bytes of private memory, and no chip has more than %d", l.size, frameLimit)
+	} else if l.size > 0 {
+		l.f.SetArg(l.marker, 0, l.i32(uint32(l.size)))
+		l.f.Insert(l.f.Entry(), 0, l.marker)
+	}
+}
+
+// reserve returns the address of new bytes in the frame.
+func (l *legalizer) reserve(size, align uint64) value {
+	slack := uint64(0)
+	if l.role == mir.Callable && align > stackAlign {
+		slack = align - stackAlign
+	}
+	offset := callconv.AlignUp(l.size, align-slack)
+	l.size = min(offset+min(max(size, 1), 1<<40)+slack, 1<<40)
+	address := l.add(l.base, l.i32(uint32(offset+slack)))
+	if slack > 0 {
+		return l.mask(address, uint32(-align))
+	}
+	return address
+}
+
+func (l *legalizer) stackPointer() value {
+	return l.assume(l.effect(ir.StackPointer, ir.I32), frameLimit-stackAlign)
+}
+
+// alloca takes a size that is not constant to be uniform, as the expand pass leaves it.
+func (l *legalizer) alloca(v value) value {
+	in := l.old.Inst(v)
+	if in.Type.AddrSpace() != ir.PrivateSpace {
+		return l.refuse("an alloca must be in address space 5")[0]
+	}
+	size := l.types.SizeOf(in.ElemType())
+	if n, ok := l.old.IntValue(l.old.Arg(v, 0)); ok && l.block == l.f.Entry() {
+		return l.reserve(min(size, 1<<32)*min(n, 1<<31), in.Align())
+	}
+	roundUp := func(x value, align uint64) value { return l.mask(l.add(x, l.i32(uint32(align-1))), uint32(-align)) }
+	start := roundUp(l.stackPointer(), in.Align())
+	l.effect(ir.SetStackPointer, ir.Void, roundUp(l.add(start, l.mul(l.index(l.old.Arg(v, 0)), l.i32(uint32(size)))), stackAlign))
+	return start
+}

@@ -1,0 +1,89 @@
+package legalize
+
+import (
+	"math/bits"
+
+	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/callconv"
+)
+
+// survey is what one backward walk learns of the old function before anything is rebuilt.
+type survey struct {
+	// demand is how many low bits of each integer are read: 0 for a dead value, allBits for the rest.
+	demand []uint8
+	uses   []uint8 // saturating
+	inputs mir.Inputs
+}
+
+const allBits = 255
+
+func (s *survey) surveyUses(f *ir.Body) {
+	s.demand, s.uses, s.inputs = table.Sized(s.demand, f.NumValues()), table.Sized(s.uses, f.NumValues()), 0
+	for _, b := range f.Layout {
+		for _, phi := range f.Phis(b) {
+			for _, arg := range f.Args(phi) {
+				s.need(arg, allBits)
+			}
+		}
+	}
+	for i := len(f.Layout) - 1; i >= 0; i-- {
+		insts := f.Insts(f.Layout[i])
+		for j := len(insts) - 1; j >= 0; j-- {
+			v := insts[j]
+			op := f.Op(v)
+			if s.demand[v] == 0 && (ignored(op) || f.Effects(v).Removable()) {
+				continue
+			}
+			if s.demand[v] == 0 || int(s.demand[v]) >= f.Type(v).Elem().Bits() || f.Type(v).Elem().Bits() > 64 {
+				s.demand[v] = allBits
+			}
+			s.inputs |= callconv.InputOf(op)
+			for n, arg := range f.Args(v) {
+				s.need(arg, s.bitsRead(f, v, n))
+			}
+		}
+	}
+}
+
+func (s *survey) need(v value, bits uint8) {
+	s.demand[v], s.uses[v] = max(s.demand[v], bits), min(s.uses[v], 254)+1
+}
+
+// ignored reports whether an operation only tells optimisers something.
+func ignored(op ir.Op) bool {
+	switch op {
+	case ir.LifetimeStart, ir.LifetimeEnd, ir.InvariantStart, ir.InvariantEnd, ir.Assume, ir.NoAliasScopeDecl,
+		ir.DoNothing, ir.SideEffectHint, ir.Prefetch:
+		return true
+	}
+	return false
+}
+
+// bitsRead returns how many low bits of operand n matter to the bits of v that are read.
+func (s *survey) bitsRead(f *ir.Body, v value, n int) uint8 {
+	in, demand := f.Inst(v), int(s.demand[v])
+	switch in.Op {
+	case ir.Add, ir.Sub, ir.Mul, ir.Or, ir.Xor, ir.ZExt, ir.SExt, ir.Select:
+	case ir.Trunc:
+		demand = min(demand, in.Type.Elem().Bits())
+	case ir.And:
+		if mask, ok := f.IntValue(f.Arg(v, 1)); ok {
+			demand = min(demand, max(bits.Len64(mask), 1))
+		}
+	case ir.Shl, ir.LShr, ir.AShr:
+		amount, constant := f.IntValue(f.Arg(v, 1))
+		switch width := in.Type.Elem().Bits(); {
+		case n == 1 || !constant && in.Op != ir.Shl || amount >= 64 || width > 64:
+			return allBits
+		case in.Op != ir.Shl:
+			demand += int(amount)
+		case constant && (demand != allBits || in.Flags&(ir.NUW|ir.NSW) == 0):
+			demand = max(min(demand, width)-int(amount), 1)
+		}
+	default:
+		return allBits
+	}
+	return uint8(min(demand, allBits))
+}

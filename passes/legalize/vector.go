@@ -1,0 +1,279 @@
+package legalize
+
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/ir"
+)
+
+// split returns the dwords of a legal value.
+func (l *legalizer) split(x value) []value { return l.appendDwords(l.room(dwords(l.f.Type(x))), x) }
+
+func (l *legalizer) appendDwords(list []value, x value) []value {
+	if l.f.Type(x) == ir.I1 {
+		return append(list, l.fromBool(x, false))
+	}
+	for i := range dwords(l.f.Type(x)) {
+		list = append(list, l.part(ir.I32, x, i))
+	}
+	return list
+}
+
+// toDwords lays a scalar or vector out as in memory. The bits past its end are arbitrary.
+func (l *legalizer) toDwords(t ir.Type, parts []value) []value {
+	width := t.Elem().Bits()
+	loose := l.room(t.Lanes() * dwords(t.Elem()))
+	for _, p := range parts {
+		loose = l.appendDwords(loose, p)
+	}
+	if width%32 == 0 || t.Lanes() == 1 {
+		return loose
+	}
+	out := l.lists.Take(dwords(t))
+	for i := range out {
+		out[i] = l.undef()
+	}
+	if width == 16 {
+		for i := range out {
+			if out[i] = loose[2*i]; 2*i+1 < len(loose) {
+				out[i] = l.pack16(out[i], loose[2*i+1])
+			}
+		}
+		return out
+	}
+	if whole := l.unsliced(loose, width); whole != nil {
+		return whole
+	}
+	for i, piece := range loose {
+		lane, within := i/dwords(t.Elem()), i%dwords(t.Elem())*32
+		at, size := lane*width+within, min(width-within, 32)
+		piece = l.mask(piece, lowMask(size))
+		out[at/32] = l.or(out[at/32], l.shlBy(piece, at%32))
+		if at%32+size > 32 {
+			out[at/32+1] = l.lshrBy(piece, 32-at%32)
+		}
+	}
+	return out
+}
+
+// unsliced returns the dwords that a list of narrow lanes was cut from, if all were.
+func (l *legalizer) unsliced(lanes []value, width int) []value {
+	if 32%width != 0 {
+		return nil
+	}
+	per := 32 / width
+	out := l.room((len(lanes) + per - 1) / per)
+	for i, lane := range lanes {
+		if i%per == 0 {
+			out = append(out, lane)
+		} else if source, n, ok := l.withConstant(lane, ir.LShr); !ok || source != out[i/per] || int(n) != i%per*width {
+			return nil
+		}
+	}
+	return out
+}
+
+// fromDwords undoes toDwords.
+func (l *legalizer) fromDwords(t ir.Type, words []value) []value {
+	elem := t.Elem()
+	width, kind := elem.Bits(), partType(elem)
+	word := func(at, size int) value {
+		if at%32+size <= 32 {
+			return l.lshrBy(words[at/32], at%32)
+		}
+		return l.funnelRight(words[at/32+1], words[at/32], l.int(at%32))
+	}
+	out := l.room(t.Lanes() * limbs(elem))
+	for at := 0; at < t.Bits(); at += width {
+		switch {
+		case kind == ir.I1:
+			out = append(out, l.toBool(word(at, 1)))
+		case kind.Bits() == 64:
+			out = append(out, l.cast(kind, l.pair(word(at, 32), word(at+32, width-32))))
+		default:
+			for within := 0; within < width; within += 32 {
+				out = append(out, l.cast(kind, word(at+within, min(width-within, 32))))
+			}
+		}
+	}
+	return out
+}
+
+// reinterpret is a bitcast.
+func (l *legalizer) reinterpret(from, to ir.Type, parts []value) []value {
+	if from.Lanes() != to.Lanes() {
+		return l.fromDwords(to, l.toDwords(from, parts))
+	}
+	out := l.room(len(parts))
+	for _, p := range parts {
+		out = append(out, l.castScalar(partType(to.Elem()), p))
+	}
+	return out
+}
+
+// castScalar is cast, but sees a change of sign that was written on a float's bits.
+func (l *legalizer) castScalar(t ir.Type, x value) value {
+	if t == ir.Float {
+		if inner, c, ok := l.withConstant(x, ir.And); ok && c == 1<<31-1 {
+			return l.fabs(l.cast(t, inner))
+		}
+		if inner, c, ok := l.withConstant(x, ir.Xor); ok && c == 1<<31 {
+			return l.fneg(l.cast(t, inner))
+		}
+	}
+	return l.cast(t, x)
+}
+
+// narrowLanes reports whether a vector is best carried through phis and selects in packed dwords.
+func narrowLanes(t ir.Type) bool {
+	return t.IsVector() && (t.Elem().Bits() == 8 || t.Elem().Bits() == 16)
+}
+
+func (l *legalizer) selectValue(v value) []value {
+	t, cond := l.old.Type(v), l.get(l.old.Arg(v, 0))
+	x, y := l.get(l.old.Arg(v, 1)), l.get(l.old.Arg(v, 2))
+	pack := len(cond) == 1 && narrowLanes(t)
+	if pack {
+		x, y = l.toDwords(t, x), l.toDwords(t, y)
+	}
+	out := l.room(len(x))
+	for i := range x {
+		out = append(out, l.choose(cond[i*len(cond)/len(x)], x[i], y[i]))
+	}
+	if pack {
+		return l.fromDwords(t, out)
+	}
+	return out
+}
+
+// freeze pins undefined parts to zero. Registers hold one value, so the rest are frozen already.
+func (l *legalizer) freeze(v value) []value {
+	out := l.list(l.get(l.old.Arg(v, 0))...)
+	for i, p := range out {
+		out[i] = l.defined(p)
+	}
+	return out
+}
+
+func (l *legalizer) rearrange(v value, op ir.Op) []value {
+	old := &l.old
+	t, source := old.Type(old.Arg(v, 0)), l.get(old.Arg(v, 0))
+	n := limbs(t.Elem())
+	switch op {
+	case ir.ExtractValue:
+		first, count := l.locate(t, old.Args(v)[1:])
+		return source[first : first+count]
+	case ir.InsertValue:
+		first, _ := l.locate(t, old.Args(v)[2:])
+		return l.overwritten(source, first, l.get(old.Arg(v, 1)))
+	case ir.VectorExtract:
+		first := int(l.immediate(v, 1)) * n
+		if end := first + l.countParts(old.Type(v)); first >= 0 && end <= len(source) {
+			return source[first:end]
+		}
+		return l.filled(old.Type(v), l.f.Undef)
+	case ir.VectorInsert:
+		return l.overwritten(source, int(min(l.immediate(v, 2), uint64(t.Lanes())))*n, l.get(old.Arg(v, 1)))
+	case ir.ExtractElement:
+		return l.extractLane(t, source, l.index(old.Arg(v, 1)))
+	case ir.InsertElement:
+		return l.insertLane(t, source, l.get(old.Arg(v, 1)), l.index(old.Arg(v, 2)))
+	}
+	out := l.room(l.countParts(old.Type(v)))
+	for i := range old.Type(v).Lanes() {
+		lane := t.Lanes() - 1 - i
+		if op == ir.ShuffleVector {
+			lane = old.ShuffleLane(v, i)
+		}
+		if lane < 0 {
+			out = append(out, l.filled(t.Elem(), l.f.Undef)...)
+		} else {
+			out = append(out, l.get(old.Arg(v, lane/t.Lanes()))[lane%t.Lanes()*n:][:n]...)
+		}
+	}
+	return out
+}
+
+func (l *legalizer) overwritten(parts []value, first int, with []value) []value {
+	out := l.list(parts...)
+	copy(out[first:], with)
+	return out
+}
+
+// locate returns which parts of an aggregate a path of indices names.
+func (l *legalizer) locate(t ir.Type, path []value) (first, count int) {
+	for _, index := range path {
+		i, _ := l.old.IntValue(index)
+		if t.Kind() == ir.ArrayKind {
+			first += int(i) * l.countParts(l.types.Member(t, 0))
+		} else {
+			for _, field := range l.types.Fields(t)[:i] {
+				first += l.countParts(field)
+			}
+		}
+		t = l.types.Member(t, int(i))
+	}
+	return first, l.countParts(t)
+}
+
+// index returns an old integer as an unsigned i32.
+func (l *legalizer) index(v value) value {
+	return l.resize(l.get(v), l.old.Type(v).Bits(), 32, false)[0]
+}
+
+func (l *legalizer) extractLane(t ir.Type, parts []value, index value) []value {
+	n, width := limbs(t.Elem()), t.Elem().Bits()
+	if i, ok := l.number(index); ok {
+		return parts[int(min(i, uint64(t.Lanes()-1)))*n:][:n]
+	}
+	if narrowLanes(t) {
+		per := 32 / width
+		word := l.extractLane(ir.Vec(dwords(t), ir.I32), l.toDwords(t, parts), l.lshrBy(index, per/2))[0]
+		return l.list(l.cast(partType(t.Elem()), l.shift(ir.LShr, word, l.mul(index, l.int(width)))))
+	}
+	out := l.list(parts[:n]...)
+	for lane := 1; lane < t.Lanes(); lane++ {
+		here := l.compare(ir.IntEQ, index, l.int(lane))
+		for i := range out {
+			out[i] = l.choose(here, parts[lane*n+i], out[i])
+		}
+	}
+	return out
+}
+
+func (l *legalizer) insertLane(t ir.Type, parts, lane []value, index value) []value {
+	if i, ok := l.number(index); ok {
+		return l.overwritten(parts, int(min(i, uint64(t.Lanes())))*len(lane), lane)
+	}
+	out := l.list(parts...)
+	for i := range out {
+		out[i] = l.choose(l.compare(ir.IntEQ, index, l.int(i/len(lane))), lane[i%len(lane)], out[i])
+	}
+	return out
+}
+
+func (l *legalizer) reduce(v value, op ir.Op) []value {
+	args := l.old.Args(v)
+	t := l.old.Type(v)
+	o := scalarOp{v: v, to: t, from: t, flags: l.old.Inst(v).Flags, demand: allBits, op: [...]ir.Op{
+		ir.Add, ir.Mul, ir.And, ir.Or, ir.Xor, ir.SMin, ir.SMax, ir.UMin, ir.UMax,
+		ir.MinNum, ir.MaxNum, ir.Minimum, ir.Maximum, ir.FAdd, ir.FMul,
+	}[op-ir.ReduceAdd]}
+	if t == ir.FP128 {
+		return l.unsupported()
+	}
+	var lanes [][]value
+	for _, arg := range args {
+		lanes = slices.AppendSeq(lanes, slices.Chunk(l.get(arg), limbs(t)))
+	}
+	ordered := len(args) == 2 && o.flags&ir.Reassoc == 0
+	for len(lanes) > 1 {
+		o.args[0], o.args[1] = lanes[0], lanes[1]
+		if ordered {
+			lanes[1], lanes = l.scalar(&o), lanes[1:]
+		} else {
+			lanes = append(lanes[2:], l.scalar(&o))
+		}
+	}
+	return lanes[0]
+}
