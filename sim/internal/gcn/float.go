@@ -150,9 +150,10 @@ func (r *run) floatLanes(in *inst, stem, typ string) laneFunc {
 	if strings.HasPrefix(stem, "cvt_") || strings.HasPrefix(stem, "frexp_exp") {
 		return r.conversionLanes(in, stem, op)
 	}
-	if stem == "ldexp" {
+	switch stem {
+	case "ldexp":
 		op.from[1] = codec{integer: intType{uint(pick[uint32](typ == "f16", 16, 32)), true}}
-	} else if stem == "trig_preop" {
+	case "trig_preop":
 		op.from[1] = codec{integer: intType{bits: 5}}
 	}
 	for _, family := range [...]func(string, fp.Format) floatFunc{arithmetic, extremes, rounding, transcendental, division, graphics} {

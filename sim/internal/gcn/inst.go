@@ -173,7 +173,10 @@ func (w *wave) decode(variant uint32) *inst {
 	if in.size, err = w.decodeRaw(w.pc, &in.Inst, &y); err != nil {
 		w.fail("illegal-instruction", "%v", err)
 	}
-	w.prepare(in)
+	illegal := w.checkLegal(in.Inst, y, uint8(variant))
+	if w.prepare(in); illegal != nil { // a rule of the simulator's own names more, so it goes first
+		w.fail("illegal-instruction", "%v", illegal)
+	}
 	if in.Enc.IsPair() {
 		in.second = &inst{Inst: y, pc: in.pc, variant: variant}
 		w.prepare(in.second)
@@ -184,6 +187,15 @@ func (w *wave) decode(variant uint32) *inst {
 	w.price(in)
 	w.all = append(w.all, in)
 	return in
+}
+
+// checkLegal checks what an encoding can express and the hardware cannot do, such as too many scalar sources.
+func (r *run) checkLegal(x, y isa.Inst, msbs uint8) error {
+	if x.ApplyMSBs(msbs); x.Enc.IsPair() {
+		y.ApplyMSBs(msbs)
+		return r.CheckPair(&x, &y)
+	}
+	return r.Check(&x)
 }
 
 func (w *wave) prepare(in *inst) {

@@ -123,6 +123,9 @@ func (n *narrowing) convert(w *wave, in *inst, result *bitString, data *[2]bitSt
 		if x == x {
 			x = w.modifyOutput(in, x*factor)
 		}
+		if math.IsInf(x, 0) && !n.scaled && n.to.format >= fp.FP8 && w.mode&modeFP16Overflow != 0 {
+			x = math.Copysign(math.MaxFloat32, x) // here even infinity saturates
+		}
 		if n.stochastic {
 			result.put(i, n.to.format.Width(), n.to.format.EncodeStochastic(x, random, w.mode&modeFP16Overflow != 0))
 			random = nextRandom(random)

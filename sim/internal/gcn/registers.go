@@ -73,9 +73,6 @@ func (w *wave) placeVector(n, size int, accumulator bool) isa.Reg {
 		}
 		w.failOn(isa.V0+isa.Reg(min(first+last, int(firstHwreg-isa.V0)-1)), "vgpr-count", "is beyond the %d of the descriptor", max(count, 0))
 	}
-	if size > 1 && n%2 != 0 && w.Has(isa.AlignedVGPRs) {
-		w.failOn(isa.V(first+n), "vgpr-alignment", "starts a tuple, and must be even")
-	}
 	if !accumulator {
 		w.registers.vgprs = max(w.registers.vgprs, n+size)
 	}

@@ -92,7 +92,7 @@ func (w *wave) reset() {
 	w.garbage.Bytes(w.scratch)
 	w.scc, w.s[isa.Null], w.s[isa.ExecHi] = w.s[0]&2 != 0, 0, 0
 	w.mode = w.Round32 | w.Round16And64<<2 | w.Denorm32<<modeDenormShift | w.Denorm16And64<<(modeDenormShift+2) |
-		uint32(b2u(w.DX10Clamp)*modeDX10Clamp|b2u(w.entry.IEEEMode)*modeIEEE|b2u(w.FP16Overflow)*modeFP16Overflow)
+		uint32(b2u(w.DX10Clamp)*modeDX10Clamp|b2u(w.IEEEMode)*modeIEEE|b2u(w.FP16Overflow)*modeFP16Overflow)
 	w.hwreg[isa.HwregShMemBases] = sharedAperture>>48<<16 | privateAperture>>48
 }
 
