@@ -259,6 +259,20 @@ func TestWritersAgreeWithTheLinker(t *testing.T) {
 	}
 }
 
+func TestAddendsOutsideHSAAreTheAssemblers(t *testing.T) {
+	o := &co.Object{Target: co.Target{Processor: "gfx900", OS: co.Mesa3D}}
+	x := o.AddSymbol(co.Symbol{Name: "x"})
+	o.AddSection(co.Section{Name: ".data", Kind: co.Writable, Data: make([]byte, 12),
+		Relocs: []co.Reloc{reloc(0, co.Abs64, x, -3), reloc(8, co.Abs32, x, 7)}})
+	theirs := llvm(t, "llvm-mc", []byte(".data\n.quad x-3\n.long x+7"), "-triple="+o.Target.Triple(), "-mcpu=gfx900", "-filetype=obj")
+	for _, name := range []string{".data", ".rel.data"} {
+		read := func(file []byte) []byte { return must(must(elf.NewFile(bytes.NewReader(file))).Section(name).Data()) }
+		if diff := cmp.Diff(read(theirs), read(must(o.Relocatable()))); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
 func TestHashTablesFindEverySymbol(t *testing.T) {
 	ours := must(sample().Loadable())
 	theirs := llvm(t, "ld.lld", must(sample().Relocatable()), "-shared", "-o", "-")

@@ -1,12 +1,17 @@
 package codeobject
 
-import "debug/elf"
+import (
+	"debug/elf"
+	"fmt"
+	"slices"
+)
 
 const (
 	headerSize        = 64
 	programHeaderSize = 56
 	sectionHeaderSize = 64
 	symbolSize        = 24
+	relSize           = 16
 	relaSize          = 24
 )
 
@@ -190,19 +195,41 @@ func (o *Object) Relocatable() ([]byte, error) {
 	}
 	symtab := w.addSymbols(table, firstGlobal)
 	for i := range o.Sections {
-		s := &o.Sections[i]
-		if len(s.Relocs) == 0 {
+		if len(o.Sections[i].Relocs) == 0 {
 			continue
 		}
-		data := make([]byte, 0, len(s.Relocs)*relaSize)
-		for _, r := range s.Relocs {
-			if symbol := &o.Symbols[r.Symbol]; symbol.temporary() {
-				r.Addend += int64(symbol.Value)
-			}
-			data = appendRela(data, r.Offset, r.Kind, index[r.Symbol], r.Addend)
+		relocations, err := o.relocationSection(&o.Sections[i], w.sections[i], index)
+		if err != nil {
+			return nil, err
 		}
-		w.add(&fileSection{name: ".rela" + s.Name, kind: elf.SHT_RELA, flags: elf.SHF_INFO_LINK, data: data,
-			align: 8, entrySize: relaSize, link: symtab, info: uint32(i + 1)})
+		relocations.link, relocations.info = symtab, uint32(i+1)
+		w.add(relocations)
 	}
 	return w.bytes(o.Target, elf.ET_REL, headerSize)
+}
+
+// relocationSection encodes a section's relocations. Outside HSA loaders expect each addend in its field.
+func (o *Object) relocationSection(s *Section, written *fileSection, index []uint32) (*fileSection, error) {
+	f := &fileSection{name: ".rela" + s.Name, kind: elf.SHT_RELA, flags: elf.SHF_INFO_LINK, align: 8, entrySize: relaSize}
+	if o.Target.OS != HSA {
+		f.name, f.kind, f.entrySize, written.data = ".rel"+s.Name, elf.SHT_REL, relSize, slices.Clone(s.Data)
+	}
+	f.data = make([]byte, 0, len(s.Relocs)*relaSize)
+	for _, r := range s.Relocs {
+		if symbol := &o.Symbols[r.Symbol]; symbol.temporary() {
+			r.Addend += int64(symbol.Value)
+		}
+		f.data = appendRela(f.data, r.Offset, r.Kind, index[r.Symbol], r.Addend)
+		if f.kind == elf.SHT_RELA {
+			continue
+		}
+		size, unused := r.Kind.size(), 64-8*r.Kind.size()
+		if r.Addend<<unused>>unused != r.Addend {
+			return nil, fmt.Errorf("the addend %d at %s+%#x does not fit its field", r.Addend, s.Name, r.Offset)
+		}
+		addend := len(f.data) - 8
+		copy(written.data[r.Offset:][:size], f.data[addend:])
+		f.data = f.data[:addend]
+	}
+	return f, nil
 }

@@ -266,7 +266,7 @@ func (l *loader) relocate() error {
 		}
 		size := relaSize
 		if s.Type == elf.SHT_REL {
-			size -= 8
+			size = relSize
 		}
 		for data := l.contents(s); len(data) >= size; data = data[size:] {
 			if err = l.relocateOne(data[:size], origin, symbols); err != nil {
