@@ -67,10 +67,14 @@ func (c *Catalogue) Build(defaults Defaults, sources ...Source) (Pipeline, error
 	return p, nil
 }
 
-func isEdit(name string) bool { return slices.Contains(strings.Fields(edits), name) }
+// IsEdit reports whether a pipeline's text begins with an edit, such as disable<schedule>.
+func IsEdit(text string) bool {
+	p := parser{rest: text}
+	return slices.Contains(strings.Fields(edits), p.name())
+}
 
 func (b *builder) whole(elements []element) ([]entry, error) {
-	if len(elements) > 0 && isEdit(elements[0].name) {
+	if len(elements) > 0 && IsEdit(elements[0].name) {
 		elements = slices.Insert(elements, 0, element{name: "default", place: elements[0].place})
 	}
 	return b.list(elements)
@@ -78,7 +82,7 @@ func (b *builder) whole(elements []element) ([]entry, error) {
 
 func (b *builder) list(elements []element) (list []entry, err error) {
 	for _, e := range elements {
-		if isEdit(e.name) {
+		if IsEdit(e.name) {
 			list, err = b.edit(list, e)
 		} else {
 			var more []entry

@@ -169,6 +169,9 @@ func (s Step) set(settings []string) error {
 	return nil
 }
 
+// Option returns the value that the step gives an option.
+func (s Step) Option(name string) string { return s.options[name] }
+
 // String returns the step as a pipeline writes it, with the options that are not at their defaults.
 func (s Step) String() string {
 	var settings []string

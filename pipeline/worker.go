@@ -177,7 +177,7 @@ func (w *worker) admit(s *stage, index int) (u unit, err error) {
 		if err := w.verifier.Func(u.source); err != nil || u.machine == nil {
 			return u, err
 		}
-		if err := verifyMachine(u.machine); err != nil {
+		if err := mir.Verify(u.machine); err != nil {
 			return u, u.source.Errorf(0, "invalid machine IR: %v", err)
 		}
 	}
@@ -248,7 +248,7 @@ func (w *worker) verifyFunc(s Step, u *unit) error {
 	always := w.distrusts(s.Pass)
 	switch {
 	case u.machine != nil && (always || w.Env.VerifyMachine):
-		return w.verifyAfter(s, func() error { return verifyMachine(u.machine) })
+		return w.verifyAfter(s, func() error { return mir.Verify(u.machine) })
 	case u.machine == nil && always:
 		return w.verifyAfter(s, func() error { return w.verifier.Func(u.source) })
 	}

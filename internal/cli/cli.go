@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"regexp"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -44,15 +43,7 @@ func (t Tool) Main(args []string) int {
 	if err == nil {
 		err = c.run(context.Background())
 	}
-	if err == nil {
-		return 0
-	}
-	message := err.Error()
-	if placed, _ := regexp.MatchString(`^[^\n]*: error: `, message); !placed {
-		message = t.name + ": error: " + message
-	}
-	fmt.Fprintln(os.Stderr, message)
-	return 1
+	return flags.Status(t.name, err)
 }
 
 func (c *command) run(ctx context.Context) error {

@@ -216,3 +216,15 @@ func Help(w io.Writer, flags []Flag) {
 		}
 	}
 }
+
+// Status prints an error, under the program's name unless it has a place of its own, and returns the exit status.
+func Status(program string, err error) int {
+	if err == nil {
+		return 0
+	}
+	if first, _, _ := strings.Cut(err.Error(), "\n"); !strings.Contains(first, ": error: ") {
+		fmt.Fprintf(os.Stderr, "%s: error: ", program)
+	}
+	fmt.Fprintln(os.Stderr, err)
+	return 1
+}

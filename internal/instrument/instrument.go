@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/wavepipe/wavepipe/internal/protocol"
+	"github.com/wavepipe/wavepipe/internal/report"
 	"github.com/wavepipe/wavepipe/internal/suggest"
 	"github.com/wavepipe/wavepipe/ir"
 	irtext "github.com/wavepipe/wavepipe/ir/text"
@@ -32,6 +33,7 @@ type Observer struct {
 	times      map[string]time.Duration
 	statistics map[statistic]int
 	optionals  int64
+	report     report.Report
 	before     map[*ir.Func][]byte // the code as the running pass found it; the module's is under nil
 }
 
@@ -93,7 +95,10 @@ func (o *Observer) code(c *pipeline.Context) (text []byte) {
 		return irtext.PrintFunc(c.Func)
 	}
 	for _, f := range c.Module.Funcs {
-		if !f.IsDeclaration() && o.shows(f) && f.Materialize() == nil && len(o.Functions) > 0 {
+		if f.IsDeclaration() || !o.shows(f) || f.Materialize() != nil { // the manager reports a body that cannot be read
+			continue
+		}
+		if len(o.Functions) > 0 {
 			text = append(text, irtext.PrintFunc(f)...)
 		}
 	}
@@ -122,6 +127,11 @@ func (o *Observer) Before(c *pipeline.Context, s pipeline.Step) bool {
 	if !o.watches(c, s) {
 		return true
 	}
+	o.eachReported(c, func(f *ir.Func) {
+		if !o.report.Has(f) {
+			o.report.Add(f, c.Machine, "input", 0)
+		}
+	})
 	if lists(o.PrintBefore, s) {
 		o.dump("Before", c, s, o.code(c))
 	}
@@ -142,6 +152,7 @@ func (o *Observer) After(c *pipeline.Context, s pipeline.Step, elapsed time.Dura
 	if !o.watches(c, s) {
 		return
 	}
+	o.eachReported(c, func(f *ir.Func) { o.report.Add(f, c.Machine, s.String(), elapsed) })
 	if lists(o.PrintAfter, s) {
 		o.dump("After", c, s, o.code(c))
 	} else if o.PrintChanged {
@@ -152,6 +163,21 @@ func (o *Observer) After(c *pipeline.Context, s pipeline.Step, elapsed time.Dura
 		}
 	}
 	delete(o.before, c.Func)
+}
+
+// eachReported visits the functions that a pass may touch, if a report is wanted.
+func (o *Observer) eachReported(c *pipeline.Context, visit func(*ir.Func)) {
+	switch {
+	case !o.Report:
+	case c.Func != nil:
+		visit(c.Func)
+	default:
+		for _, f := range c.Module.Funcs {
+			if o.shows(f) {
+				visit(f)
+			}
+		}
+	}
 }
 
 // withoutProperties drops the line of a machine function that the manager writes, not the pass.
@@ -175,7 +201,20 @@ func (o *Observer) Finish(file string, failure error) []byte {
 	if o.TimePasses {
 		o.logTimes()
 	}
-	return nil
+	if !o.Report {
+		return nil
+	}
+	if o.report.File = file; failure != nil {
+		o.report.Error = failure.Error()
+	}
+	for _, name := range o.slowestFirst() {
+		o.report.Times = append(o.report.Times, report.Time{Pass: name, Milliseconds: o.times[name].Seconds() * 1000})
+	}
+	return o.report.HTML()
+}
+
+func (o *Observer) slowestFirst() []string {
+	return slices.SortedFunc(maps.Keys(o.times), func(a, b string) int { return cmp.Compare(o.times[b], o.times[a]) })
 }
 
 func (o *Observer) logTimes() {
@@ -187,7 +226,7 @@ func (o *Observer) logTimes() {
 	row := func(name string, t time.Duration) {
 		fmt.Fprintf(o.log, "%10.3f ms %5.1f%%  %s\n", t.Seconds()*1000, 100*t.Seconds()/max(total, 1).Seconds(), name)
 	}
-	for _, name := range slices.SortedFunc(maps.Keys(o.times), func(a, b string) int { return cmp.Compare(o.times[b], o.times[a]) }) {
+	for _, name := range o.slowestFirst() {
 		row(name, o.times[name])
 	}
 	row("Total", total)

@@ -87,13 +87,18 @@ func describeChip(chip *isa.Chip) *protocol.Chip {
 	return described
 }
 
-// ChipOf returns the chip that a host has described: a built-in one, with the host's name and figures.
+// ChipOf returns the chip that a host has described: a built-in one, with the host's name, features and figures.
 func ChipOf(described *protocol.Chip) (*isa.Chip, error) {
 	chip, ok := isa.ChipByMach(uint8(described.Figures[machFigure]))
 	if !ok {
 		return nil, fmt.Errorf("the plugin does not know the chip %s; rebuild it with a later wavepipe", described.Name)
 	}
-	chip.Name = described.Name
+	chip.Name, chip.Features = described.Name, isa.Features{}
+	for f := range isa.NumFeatures {
+		if slices.Contains(described.Features, f.String()) {
+			chip.Features[f/64] |= 1 << (f % 64)
+		}
+	}
 	eachFigure(chip, func(name string, field reflect.Value) {
 		if n, ok := described.Figures[name]; ok {
 			field.SetInt(n)
