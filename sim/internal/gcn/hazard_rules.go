@@ -50,6 +50,7 @@ type pairRule struct {
 	clock         clock
 	regs          regRange
 	first, second func(*inst) []span
+	gapFor        func(g chips, first, second *inst) int // if set, gap is only the largest that this gives
 	except        func(first, second *inst) bool
 	curedBy       func(*inst) bool
 	transGap      int // if not zero, this many trans instructions are a gap as well
@@ -109,6 +110,21 @@ var pairRules = [...]pairRule{
 	{name: "valu-exec-lane-access", chips: gfx94x, gap: 4, regs: execRegs, first: valuWrites, second: laneAccessExec},
 	{name: "valu-vgpr-permlane", chips: gfx950, gap: 2, regs: vectorRegs, first: valuWrites, second: permlaneReads},
 	{name: "cmpx-permlane", chips: gfx950, gap: 4, regs: execRegs, first: cmpxWrites, second: permlaneExec},
+
+	{name: "valu-vgpr-mfma", chips: gfx90a | gfx94x, gap: 2, regs: vectorRegs, first: ordinaryWrites, second: mfmaReads},
+	{name: "valu-exec-mfma", chips: gfx90a | gfx94x, gap: 4, regs: execRegs, first: ordinaryWrites, second: mfmaExec},
+	{name: "mfma-result", chips: gfx90a | gfx94x, gap: longestMatrixGap, gapFor: mfmaResultGap, regs: vectorRegs,
+		first: mfmaWrites, second: resultUses},
+	{name: "mfma-result-addend", chips: gfx90a | gfx94x, gap: longestMatrixGap, gapFor: mfmaAddendGap, regs: vectorRegs,
+		first: mfmaWrites, second: mfmaAddend},
+	{name: "mfma-addend-overwritten", chips: gfx90a | gfx94x, gap: longestMatrixGap, gapFor: mfmaOverwriteGap, regs: vectorRegs,
+		first: mfmaAddend, second: ordinaryWrites},
+	{name: "wmma-result-wmma", chips: gfx1100 | gfx1150 | gfx1200, gap: 1, clock: vectorInsts, regs: vectorRegs,
+		first: wmmaWrites, second: wmmaFactors, fix: "a v_nop"},
+	{name: "wmma-result-wmma", chips: gfx1250, gap: longestMatrixGap, gapFor: wmmaGap, clock: vectorInsts, regs: vectorRegs,
+		first: wmmaWrites, second: wmmaFactors, fix: "more vector instructions"},
+	{name: "wmma-result-valu", chips: gfx1250, gap: longestMatrixGap, gapFor: wmmaGap, clock: vectorInsts, regs: vectorRegs,
+		first: wmmaWrites, second: ordinaryOperands, fix: "more vector instructions"},
 
 	{name: "trans-use", chips: gfx1100, gap: 6, transGap: 2, clock: vectorInsts, regs: vectorRegs,
 		first: transWrites, second: valuReads, curedBy: drainsVALU, fix: "va_vdst(0)"},

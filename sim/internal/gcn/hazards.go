@@ -110,12 +110,16 @@ func (w *wave) checkHazards(in *inst) {
 
 func (w *wave) checkPair(rule *pairRule, h liveHazard, in *inst) {
 	reg, ok := overlap(rule.first(h.first), rule.second(in), rule.regs)
+	gap := rule.gap
+	if ok && rule.gapFor != nil {
+		gap = rule.gapFor(w.generation, h.first, in)
+	}
 	switch {
-	case !ok || rule.except != nil && rule.except(h.first, in):
+	case !ok || int(h.passed) >= gap || rule.except != nil && rule.except(h.first, in):
 	case rule.fix != "":
 		w.failOn(reg, rule.name, "needs %s after %s", rule.fix, w.cite(h.first))
 	default:
-		w.failOn(reg, rule.name, "needs %d wait states after %s, and has %d", rule.gap, w.cite(h.first), h.passed)
+		w.failOn(reg, rule.name, "needs %d wait states after %s, and has %d", gap, w.cite(h.first), h.passed)
 	}
 }
 

@@ -40,6 +40,7 @@ type inst struct {
 	src             [3]operand // a destination that is also read comes last
 	sources         int
 	maskIn, maskOut *isa.Operand
+	matrix          *matrix
 	spoilsHigh      bool
 
 	args          [isa.MaxOperands]span
@@ -216,7 +217,7 @@ func (w *wave) prepare(in *inst) {
 func (r *run) semantics(in *inst) action {
 	switch {
 	case in.is(isa.MFMA | isa.WMMA):
-		return nil
+		return r.matrixAction(in)
 	case in.is(isa.VALU):
 		return r.vectorAction(in)
 	case in.is(isa.SALU):

@@ -25,6 +25,11 @@ func assembled(t *testing.T, chip *isa.Chip, insts []isa.Inst) *Program {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return loaded(t, chip, code)
+}
+
+func loaded(t *testing.T, chip *isa.Chip, code []byte) *Program {
+	t.Helper()
 	o := codeobject.Object{Target: codeobject.Target{Processor: chip.Name, OS: codeobject.HSA}}
 	text := o.AddSection(codeobject.Section{Name: ".text", Data: code})
 	o.AddSymbol(codeobject.Symbol{Name: "f", Section: text, Type: elf.STT_FUNC})

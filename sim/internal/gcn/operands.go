@@ -15,6 +15,7 @@ type scratchpad struct {
 	carry   uint64 // the lane mask that the instruction reads
 	flag    bool   // the bit that a laneFunc gives for the lane mask that it writes
 	reached spaces
+	items   []float64 // of a matrix instruction
 	floatEnv
 }
 

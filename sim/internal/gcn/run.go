@@ -49,6 +49,9 @@ type run struct {
 }
 
 func newRun(p *Program, e *entry, memory *machine.Memory, options machine.Options) (*run, error) {
+	if n := options.WaveSize; n != 0 && n != 64 && (n != 32 || !p.chip.Features.Has(isa.Wave32)) {
+		return nil, fmt.Errorf("%s has no waves of %d lanes", p.chip.Name, n)
+	}
 	t, err := p.target(e.Wave32)
 	if err != nil {
 		return nil, err

@@ -88,6 +88,10 @@ func (r *run) price(in *inst) {
 func (r *run) slowdown(in *inst) uint16 {
 	double := in.is(isa.DoubleRate) || in.src[0].typ == isa.F64
 	switch {
+	case in.is(isa.MFMA):
+		return uint16(in.matrix.passes(r.generation))
+	case in.is(isa.WMMA):
+		return uint16(pick(in.matrix.replicated, 32, pick(r.generation == gfx1250, 8, 16)))
 	case double && !r.Has(isa.FullRate64) && !r.Has(isa.HalfRate64):
 		return 16
 	case in.is(isa.Trans):
