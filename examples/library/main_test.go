@@ -1,0 +1,8 @@
+package main
+
+func Example() {
+	main()
+	// Output:
+	// stores in square - 1
+	// [1 4 9 16]
+}
