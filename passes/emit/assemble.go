@@ -22,7 +22,9 @@ type assembler struct {
 	t        *isa.Target
 	out      *function
 	printing bool
-	err      error
+	// masksAsWords is for wave64 on a chip where assemblers assume wave32. No directive tells them otherwise.
+	masksAsWords bool
+	err          error
 
 	code, text, name []byte
 	starts           []int // of each block, and then of the function's end
@@ -42,6 +44,7 @@ type branch struct {
 func (a *assembler) run(e *emitter, f *mir.Func, out *function) error {
 	a.e, a.f, a.t, a.out, a.err = e, f, f.Target, out, nil
 	a.printing, a.far = e.env.FileType == pipeline.Assembly, a.far[:0]
+	a.masksAsWords = !e.plainWave64 && a.t.WaveSize == 64 && a.t.Has(isa.WGPs)
 	a.numberBlocks()
 	for a.function(); a.err == nil && !a.resolveBranches(); {
 		a.function()
@@ -137,12 +140,33 @@ func (a *assembler) pseudo(in *mir.Inst, inLastBlock bool) {
 // put appends one instruction. The symbol is the text of its label or relocated literal.
 func (a *assembler) put(in *isa.Inst, symbol []byte) {
 	var err error
+	start := len(a.code)
 	if a.code, err = a.t.Encode(a.code, in); err != nil {
 		a.fail("cannot encode %s for %s: %v", a.t.Text(in), a.t.Name, err)
 	}
-	if a.printing {
-		a.text = append(a.t.AppendText(append(a.text, '\t'), in, string(symbol)), '\n')
+	if !a.printing {
+		return
 	}
+	a.text = append(a.text, '\t')
+	if a.masksAsWords && symbol == nil && dependsOnWaveSize(in) {
+		separator := ".long "
+		for word := range slices.Chunk(a.code[start:], 4) {
+			a.text, separator = fmt.Appendf(a.text, "%s%#08x", separator, binary.LittleEndian.Uint32(word)), ", "
+		}
+		a.text = append(a.text, " ; "...)
+	}
+	a.text = append(a.t.AppendText(a.text, in, string(symbol)), '\n')
+}
+
+// dependsOnWaveSize reports whether an assembler must know the wave size to read an instruction.
+func dependsOnWaveSize(in *isa.Inst) bool {
+	info := in.Op.Info()
+	for i := range info.Operands {
+		if arg := &in.Args[i]; info.Operands[i].Type == isa.LaneMask && arg.Kind == isa.Register && arg.Reg != isa.Null {
+			return true
+		}
+	}
+	return info.Is(isa.WMMA | isa.Transpose)
 }
 
 func (a *assembler) pair(first, second *mir.Inst) {

@@ -22,8 +22,12 @@ import (
 
 // Module offers emit.
 var Module = pipeline.Offer(&pipeline.Pass{
-	Name:  "emit",
-	Doc:   "write assembly, an object or a code object",
+	Name: "emit",
+	Doc:  "write assembly, an object or a code object",
+	Options: []pipeline.Option{{
+		Name: "plain-wave64",
+		Doc:  "on wave32 chips, print wave64 lane masks as llc does, for llvm-mc -mattr=+wavefrontsize64, and not as .long with a comment",
+	}},
 	Needs: mir.RegistersAssigned | mir.FrameLowered | mir.CopiesLowered | mir.WaitsInserted | mir.HazardsFixed,
 	Gives: mir.Encoded,
 	Emit: func(c *pipeline.Context, m *ir.Module) (pipeline.Emitter, error) {
@@ -41,12 +45,13 @@ type emitter struct {
 	// paramNames has each kernel's, by index in the module. They go with its body.
 	paramNames    [][]string
 	hasDynamicLDS bool
+	plainWave64   bool
 	sectionKinds  map[string]codeobject.SectionKind
 }
 
 func newEmitter(c *pipeline.Context, m *ir.Module) *emitter {
 	e := &emitter{
-		m: m, env: c.Env, chip: c.Target, target: targetOf(c.Target, c.Env),
+		m: m, env: c.Env, chip: c.Target, target: targetOf(c.Target, c.Env), plainWave64: c.Bool("plain-wave64"),
 		funcs: make([]*function, len(m.Funcs)), paramNames: make([][]string, len(m.Funcs)),
 	}
 	for i, f := range m.Funcs {

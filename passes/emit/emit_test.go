@@ -172,3 +172,13 @@ func TestFarBranches(t *testing.T) {
 		t.Run(cpu, func(t *testing.T) { checkAssembles(t, source, cpu, env) })
 	}
 }
+
+func TestWave64NeedsNoAssemblerSwitch(t *testing.T) {
+	source := "wavepipe-mir 1\ncpu gfx1100\nfeatures +wavefrontsize64\nfunc @f {\n" + latetest.Properties + `
+		bb0:
+			vcc = v_cmp_eq_u32 v0, v1
+			v0 = v_cndmask_b32 1000, v1, s[2:3] {enc=e64}
+			s_setpc_b64 s[30:31]
+		}`
+	checkAssembles(t, source, "gfx1100", hsa)
+}
