@@ -4,6 +4,9 @@
 // is the list of recent producers with their distances; at a join the shortest of each holds. The
 // hazards that depend on more than two instructions have code of their own: replayed runs of memory
 // instructions, forwarding across a change of EXEC, and the SGPR hazards of sgprs.go.
+//
+// The caller answers for hazards across a call: it lets its own producers finish first, and afterwards
+// assumes that the callee ended with any vector instruction. Only matrix results are the callee's to wait for.
 package hazards
 
 import (
@@ -65,6 +68,9 @@ type cure struct {
 	move               bool
 	wait               isa.Depctr
 }
+
+// calleeKinds are the producers that a function may leave unfinished.
+const calleeKinds = Vector | VectorToSGPR | Transcendental | DotProduct
 
 // forwardingReach is how many vector instructions after the first write the read of a partial forward can be.
 const forwardingReach = 8
@@ -134,6 +140,11 @@ func (h *fixer) instruction(halves []*mir.Inst) {
 		h.out.Keep(in)
 		h.remember(in, kinds[i])
 	}
+	if flow.IsCall(first) {
+		h.s.recent, h.s.kinds = h.s.recent[:0], 0
+		h.remember(nil, calleeKinds)
+		h.s.advance(step{states: 1}, h.countsStates) // its return
+	}
 	if !h.countsStates {
 		h.rest = h.rest[len(halves):]
 		h.noteSGPRs(halves, kinds[0])
@@ -141,9 +152,10 @@ func (h *fixer) instruction(halves []*mir.Inst) {
 }
 
 func (h *fixer) check(in *mir.Inst, kinds Kinds, c *cure) {
+	calls := flow.IsCall(in)
 	if h.s.kinds != 0 {
 		for i := range h.rules {
-			if r := &h.rules[i]; r.Consumer&kinds != 0 && r.Producer&h.s.kinds != 0 {
+			if r := &h.rules[i]; (r.Consumer&kinds != 0 || calls) && r.Producer&h.s.kinds != 0 {
 				h.checkRule(r, in, c)
 			}
 		}
@@ -155,7 +167,7 @@ func (h *fixer) check(in *mir.Inst, kinds Kinds, c *cure) {
 	if h.countsStates {
 		return
 	}
-	if h.partialForwarding && kinds&Vector != 0 && h.s.forwardsPartly(in) {
+	if h.partialForwarding && (kinds&Vector != 0 && h.s.forwardsPartly(in) || calls && h.s.hasUnwrittenResult()) {
 		c.wait = c.wait.With(isa.VaVdst, 0)
 		h.count("partial-forwarding")
 	}
@@ -180,10 +192,13 @@ func (h *fixer) checkRule(r *Rule, in *mir.Inst, c *cure) {
 			continue
 		}
 		missing := 0
-		if r.Distance != nil {
-			missing = r.Distance(h.t, p.in, in) - apart
-		} else if r.Linked(p.in, in) {
+		switch unknown := p.in == nil || flow.IsCall(in) && r.Consumer&Transfer == 0; {
+		case unknown && flow.IsCall(in) && r.Fix == ScalarNops:
+			missing = r.Reach - apart - 2 // the call, and the wait with which every function starts
+		case unknown || r.Distance == nil && r.Linked(p.in, in):
 			missing = r.Reach - apart
+		case r.Distance != nil:
+			missing = r.Distance(h.t, p.in, in) - apart
 		}
 		if missing <= 0 {
 			continue
@@ -222,11 +237,11 @@ func (r *memoryRun) conflicts(in *mir.Inst) bool {
 func (s *state) forwardsPartly(in *mir.Inst) bool {
 	const sinceSecond = 4
 	for _, first := range s.recent {
-		if first.execWrites == 0 || first.written || !readsVectorResult(first.in, in) {
+		if first.execWrites == 0 || first.written || !first.mayFeed(in) {
 			continue
 		}
 		for _, second := range s.recent {
-			if second.execWrites < first.execWrites && second.vectors <= sinceSecond && readsVectorResult(second.in, in) {
+			if second.execWrites < first.execWrites && second.vectors <= sinceSecond && second.mayFeed(in) {
 				return true
 			}
 		}
@@ -250,7 +265,10 @@ func (h *fixer) apply(c cure, before *mir.Inst) {
 	}
 	by := step{states: uint8(c.states), vectors: uint8(c.vectorNops)}
 	if c.move {
-		source := before.Args[1].Part(0, 1).Plain()
+		source := mir.Phys(isa.V0, 1)
+		if before.Args[1].Kind == mir.VGPR {
+			source = before.Args[1].Part(0, 1).Plain()
+		}
 		h.add(isa.VMovB32, source, source)
 		by.vectors, by.moves = by.vectors+1, 1
 	}

@@ -16,6 +16,8 @@ func TestEveryRule(t *testing.T) {
 		Modules: []fx.Option{hazards.Module, waits.Module}, Before: []string{"insert-waits"}, Pass: "hazards", Needed: true,
 	}
 	names := slices.Concat(suite.Run(t, "testdata/states.txt"), suite.Run(t, "testdata/matrix.txt"), suite.Run(t, "testdata/later.txt"))
+	suite.Needed = false // there is no callee to run
+	suite.Run(t, "testdata/calls.txt")
 	for _, rule := range hazards.DefaultRules() {
 		if !slices.Contains(names, rule.Name) {
 			t.Errorf("no case for the rule %s", rule.Name)

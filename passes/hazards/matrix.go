@@ -40,18 +40,18 @@ func matrixRules() Rules {
 		},
 	}, {
 		Name: "wmma-result-to-wmma", When: func(t *isa.Target) bool { return t.HasOp(isa.VWmmaF3216x16x16F16) },
-		Producer: WMMA, Consumer: WMMA, Fix: VectorNops, Reach: 1,
-		Linked: func(p, c *mir.Inst) bool { return feeds(p, c.Args[1:3], false) },
+		Producer: WMMA, Consumer: WMMA | Transfer, Fix: VectorNops, Reach: 1,
+		Linked: func(p, c *mir.Inst) bool { return !c.Has(isa.WMMA) || feeds(p, c.Args[1:3], false) },
 	}, {
 		Name: "wmma-coexecution", When: has(isa.CoexecutionHazards),
-		Producer: WMMA, Consumer: Vector, Fix: VectorNops, Reach: 9,
+		Producer: WMMA, Consumer: Vector | Transfer, Fix: VectorNops, Reach: 9,
 		Distance: func(_ *isa.Target, p, c *mir.Inst) int {
 			distance := 4
 			if name := p.Info().Name; strings.HasSuffix(name, "iu8") || strings.Contains(name, "x128") {
 				distance = 8
 			}
 			switch {
-			case c.Has(isa.WMMA) && feeds(p, c.Args[1:3], false):
+			case kindsOf(c)&Transfer != 0 || c.Has(isa.WMMA) && feeds(p, c.Args[1:3], false):
 				return distance + 1
 			case !c.Has(isa.WMMA) && (touchesVectorResult(p, c) || feeds(c, p.Args[1:3], false)):
 				return distance

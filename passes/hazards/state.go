@@ -1,13 +1,15 @@
 package hazards
 
 import (
+	"slices"
+
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/flow"
 )
 
 // A producer is a recent instruction that some rule still cares about, with what has come since.
 type producer struct {
-	in    *mir.Inst
+	in    *mir.Inst // nil for the end of a callee
 	kinds Kinds
 	// reach is the distance in wait states, or on later chips in vector instructions, at which it is forgotten.
 	reach                         uint8
@@ -97,3 +99,9 @@ func (s *state) vectorResultsWritten() {
 		s.recent[i].written = true
 	}
 }
+
+func (s *state) hasUnwrittenResult() bool {
+	return slices.ContainsFunc(s.recent, func(p producer) bool { return !p.written })
+}
+
+func (p *producer) mayFeed(in *mir.Inst) bool { return p.in == nil || readsVectorResult(p.in, in) }

@@ -133,6 +133,9 @@ func isAdded(line string) bool {
 // Instructions returns the instructions of an assembly file.
 func Instructions(assembly []byte) (lines []string) {
 	for line := range strings.Lines(string(assembly)) {
+		if _, comment, found := strings.Cut(line, " ; "); found && strings.HasPrefix(line, "\t.long") {
+			line = "\t" + comment
+		}
 		if len(line) > 2 && line[0] == '\t' && line[1] != '.' && line[1] != ';' && line[1] != '\t' {
 			lines = append(lines, strings.TrimSpace(line))
 		}
