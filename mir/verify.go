@@ -210,11 +210,12 @@ func verifyEncoding(f *Func, in *Inst) error {
 			lowered.Args[1].Reg = lowered.Args[0].Reg
 			continue
 		}
-		if _, seen := places[o.Plain()]; !seen {
-			places[o.Plain()] = next[o.Kind] + 8 + isa.Reg(o.Reg-f.Whole(o.Reg).Reg)%4
-			next[o.Kind] += isa.Reg(o.Size+7) &^ 3
+		whole := f.Whole(o.Reg)
+		if _, seen := places[whole]; !seen {
+			places[whole] = next[o.Kind] + 8
+			next[o.Kind] += isa.Reg(whole.Size+3) &^ 3
 		}
-		lowered.Args[i].Reg = places[o.Plain()]
+		lowered.Args[i].Reg = places[whole] + isa.Reg(o.Reg-whole.Reg)
 	}
 	return f.Target.Check(&lowered)
 }

@@ -42,13 +42,8 @@ var deadCode = &pipeline.Pass{
 // idle reports whether an instruction does nothing but write registers that nothing reads, and perhaps SCC.
 func (d *definitions) idle(in *mir.Inst) bool {
 	for _, o := range in.Defs() {
-		if o.IsReg() && !o.Reg.Virtual() && !o.Is(isa.Null) {
+		if o.IsReg() && !o.Reg.Virtual() && !o.Is(isa.Null) || d.readers(o) > 0 {
 			return false
-		}
-		for r := o.Reg; o.IsVirtual() && r < o.End(); r++ {
-			if d.of[r-mir.FirstVirtual].uses > 0 {
-				return false
-			}
 		}
 	}
 	return !in.Has(isa.SideEffects|isa.Store|isa.Branch|isa.WritesExec) && in.Flags&mir.Pinned == 0 && !in.Mem.Ordered() &&

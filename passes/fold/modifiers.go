@@ -29,7 +29,7 @@ var foldModifiers = &pipeline.Pass{
 		}
 		for _, b := range f.Layout {
 			for _, in := range b.Insts {
-				if in.Op == mir.Sign && m.defs.whole(in.Args[0]).uses > 0 {
+				if in.Op == mir.Sign && m.defs.readers(in.Args[0]) > 0 {
 					m.negateProducer(b, in)
 				}
 			}
@@ -87,7 +87,7 @@ func (m *modifierFolder) foldSigns(in *mir.Inst) (folded int) {
 // soleProducer returns the vector instruction in a block whose result is read only by the given number of operands.
 func (m *modifierFolder) soleProducer(b *mir.Block, o mir.Operand, readers int32) *mir.Inst {
 	def := m.defs.whole(o)
-	if def == nil || def.block != b.ID || def.uses != readers || !def.in.Has(isa.VALU) || def.in.Has(isa.TiedDst) {
+	if def == nil || def.block != b.ID || m.defs.readers(o) != readers || !def.in.Has(isa.VALU) || def.in.Has(isa.TiedDst) {
 		return nil
 	}
 	return def.in

@@ -55,3 +55,11 @@ func (d *definitions) count(o mir.Operand, by int32) {
 		d.of[r-mir.FirstVirtual].uses += by
 	}
 }
+
+// readers returns how many operands read the most read of o's dwords.
+func (d *definitions) readers(o mir.Operand) (most int32) {
+	for r := o.Reg; o.IsVirtual() && r < o.End(); r++ {
+		most = max(most, d.of[r-mir.FirstVirtual].uses)
+	}
+	return most
+}

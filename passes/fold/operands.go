@@ -86,7 +86,7 @@ func (l *operandLegalizer) legalize(in *mir.Inst) {
 
 func (l *operandLegalizer) expandSign(in *mir.Inst) {
 	f, dst, src := l.f, in.Args[0], in.Args[1]
-	if def := l.defs.whole(dst); def != nil && def.uses == 0 {
+	if l.unread(dst) {
 		return
 	}
 	bits := uint32(1 << 31)
@@ -195,8 +195,8 @@ func (l *operandLegalizer) takesConstant(in *mir.Inst, o *mir.Operand, want *isa
 }
 
 func (l *operandLegalizer) inline(in *mir.Inst, o mir.Operand, want *isa.OperandInfo) bool {
-	if in.Has(isa.Mix) {
-		return o.Imm == 0
+	if in.Has(isa.Mix) || want.Type == isa.BF16 || want.Type == isa.V2BF16 {
+		return o.Imm == 0 // the manual and LLVM disagree on what the other constants mean here
 	}
 	return l.t.IsInline(o.Imm, want.Type)
 }
@@ -297,5 +297,5 @@ func (l *operandLegalizer) shortWithLiteral(in *mir.Inst, literal int) bool {
 }
 
 func (l *operandLegalizer) unread(o mir.Operand) bool {
-	return o.IsVirtual() && l.defs.of[o.Reg-mir.FirstVirtual].uses == 0
+	return o.IsVirtual() && l.defs.readers(o) == 0
 }

@@ -129,8 +129,7 @@ func (s *selector) scalarBaseAddress(instruction isa.Op, address value) (place, 
 		return place{vector: mir.Imm(0), scalar: s.baseOf(a, 2), offset: int32(a.offset)}, true
 	}
 	if base, other := s.scalarPlus(a.base); base != 0 {
-		// The chips that can scale this offset take it as signed.
-		if offset := s.dwordOffset(other, s.t.Has(isa.ScaleOffset)); offset != 0 {
+		if offset := s.dwordOffset(other, s.t.Has(isa.SignedVectorOffset)); offset != 0 {
 			return place{vector: s.use(offset), scalar: s.use(base), offset: int32(a.offset)}, true
 		}
 	}

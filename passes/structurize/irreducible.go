@@ -16,14 +16,23 @@ func (s *structurer) makeReducible() {
 	cycleOf, cycles := irreducibleCycles(g)
 	for _, cycle := range cycles {
 		var entries []ir.Block
-		var edges [][]ir.Block
+		var gates []gate
 		for _, b := range cycle {
-			preds := slices.DeleteFunc(slices.Clone(g.Preds(b)), func(p ir.Block) bool { return g.Dominates(b, p) })
-			if slices.ContainsFunc(preds, func(p ir.Block) bool { return cycleOf[p] != cycleOf[b] }) {
-				entries, edges = append(entries, b), append(edges, preds)
+			var inside, outside []ir.Block
+			for _, p := range g.Preds(b) {
+				if cycleOf[p] == cycleOf[b] && !g.Dominates(b, p) {
+					inside = append(inside, p)
+				} else if !g.Dominates(b, p) {
+					outside = append(outside, p)
+				}
+			}
+			if len(outside) > 0 {
+				// One block for both kinds of edge would itself be a second entry.
+				gates = append(gates, gate{edit.Funnel(s.f, b, outside), len(entries)}, gate{edit.Funnel(s.f, b, inside), len(entries)})
+				entries = append(entries, b)
 			}
 		}
-		s.dispatch(entries, edges)
+		s.dispatch(entries, gates)
 	}
 	s.changed()
 }
@@ -52,22 +61,32 @@ func irreducibleCycles(g *cfg.Graph[ir.Block]) (cycleOf []ir.Block, cycles [][]i
 	return cycleOf, cycles
 }
 
-func (s *structurer) dispatch(entries []ir.Block, edges [][]ir.Block) {
-	f := s.f
-	gates, numbers := make([]ir.Block, len(entries)), make([]ir.Value, len(entries))
-	for i, entry := range entries {
-		gates[i], numbers[i] = edit.Funnel(f, entry, edges[i]), f.ConstInt(ir.I32, uint64(i))
+// gate is a block that leads only to one of a cycle's entries.
+type gate struct {
+	block ir.Block
+	entry int
+}
+
+func (s *structurer) dispatch(entries []ir.Block, gates []gate) {
+	f, hub := s.f, s.f.AddBlock()
+	from, choices, cases := make([]ir.Block, len(gates)), make([]ir.Value, len(gates)), make([]ir.Value, len(entries))
+	for i, g := range gates {
+		cases[g.entry] = f.ConstInt(ir.I32, uint64(g.entry))
+		from[i], choices[i] = g.block, cases[g.entry]
+		edit.Jump(f, g.block, hub)
 	}
-	hub := f.AddBlock()
-	for i, entry := range entries {
+	for n, entry := range entries {
 		for _, phi := range f.Phis(entry) {
 			values := slices.Repeat([]ir.Value{f.Poison(f.Type(phi))}, len(gates))
-			values[i] = f.Incoming(phi, gates[i])
-			f.SetArg(phi, slices.Index(f.Targets(phi), gates[i]), edit.NewPhi(f, hub, f.Type(phi), values, gates))
+			for i, g := range gates {
+				if g.entry == n {
+					values[i] = f.Incoming(phi, g.block)
+				}
+			}
+			f.AddIncoming(phi, edit.NewPhi(f, hub, f.Type(phi), values, from), hub)
 		}
-		edit.RenameIncoming(f, entry, gates[i], hub)
-		edit.Jump(f, gates[i], hub)
+		edit.KeepIncoming(f, entry, func(b ir.Block) bool { return !slices.Contains(from, b) })
 	}
-	edit.At(f, hub).Switch(edit.NewPhi(f, hub, ir.I32, numbers, gates), entries[0], numbers[1:], entries[1:])
+	edit.At(f, hub).Switch(edit.NewPhi(f, hub, ir.I32, choices, from), entries[0], cases[1:], entries[1:])
 	s.lowerSwitch(hub)
 }
