@@ -69,12 +69,14 @@ func (c *Catalogue) Build(defaults Defaults, sources ...Source) (Pipeline, error
 
 // IsEdit reports whether a pipeline's text begins with an edit, such as disable<schedule>.
 func IsEdit(text string) bool {
-	p := parser{rest: text}
-	return slices.Contains(strings.Fields(edits), p.name())
+	elements, _ := parse(Source{Text: text})
+	return len(elements) > 0 && elements[0].edits()
 }
 
+func (e element) edits() bool { return slices.Contains(strings.Fields(edits), e.name) }
+
 func (b *builder) whole(elements []element) ([]entry, error) {
-	if len(elements) > 0 && IsEdit(elements[0].name) {
+	if len(elements) > 0 && elements[0].edits() {
 		elements = slices.Insert(elements, 0, element{name: "default", place: elements[0].place})
 	}
 	return b.list(elements)
@@ -82,7 +84,7 @@ func (b *builder) whole(elements []element) ([]entry, error) {
 
 func (b *builder) list(elements []element) (list []entry, err error) {
 	for _, e := range elements {
-		if IsEdit(e.name) {
+		if e.edits() {
 			list, err = b.edit(list, e)
 		} else {
 			var more []entry

@@ -143,6 +143,11 @@ func machineCode(f *mir.Func, lines []string) *code {
 			node.Succs = append(node.Succs, position[s])
 		}
 		walkBack(f, b, liveOut(b.ID), c.Pressure[line:])
+		if f.Props&mir.RegistersAssigned == 0 && len(b.Succs) == 0 && len(b.WaveSuccs) > 0 {
+			for i := range len(b.Insts) + 1 { // no lane comes this way, but each keeps its registers
+				c.Pressure[line+i][1] = c.Pressure[line-1][1]
+			}
+		}
 		c.Blocks, line = append(c.Blocks, node), line+1+len(b.Insts)
 	}
 	return c

@@ -9,7 +9,7 @@ func Hint(word string, names []string) string {
 	if len(word) > longest {
 		return ""
 	}
-	best, least := "", max(len(word)/2, 2)+1
+	best, least := "", max(len(word)/3, 2)+1
 	for _, name := range names {
 		if d := distance(strings.ToLower(word), strings.ToLower(name)); d < least {
 			best, least = name, d

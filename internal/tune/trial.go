@@ -39,7 +39,7 @@ type trial struct {
 
 func (t *trial) cycles() uint64 { return t.stats.Timing.EstimatedCycles }
 
-// requestWith applies changes to the starting pipeline. A change that is not an edit takes its place.
+// requestWith applies changes to the starting pipeline. A change that is not an edit goes under all the edits.
 func (b *bench) requestWith(changes []string) *protocol.CompileRequest {
 	request := proto.CloneOf(b.request)
 	var edits []*protocol.File
@@ -47,7 +47,8 @@ func (b *bench) requestWith(changes []string) *protocol.CompileRequest {
 		if file := (&protocol.File{Name: "<space>", Data: []byte(text)}); pipeline.IsEdit(text) {
 			edits = append(edits, file)
 		} else {
-			request.Pipelines = []*protocol.File{file}
+			request.Pipelines = slices.DeleteFunc(request.Pipelines, func(f *protocol.File) bool { return !pipeline.IsEdit(string(f.Data)) })
+			request.Pipelines = slices.Insert(request.Pipelines, 0, file)
 		}
 	}
 	request.Pipelines = append(request.Pipelines, edits...)
@@ -94,8 +95,8 @@ func (b *bench) expectSomething(ctx context.Context, log io.Writer) error {
 		return nil
 	}
 	fmt.Fprintln(log, "The launch file expects nothing, so results are compared with those at -O0.")
-	request := b.requestWith([]string{"default<O0>"})
-	request.Plugins = nil
+	request := b.requestWith(nil)
+	request.Level, request.Preset, request.Pipelines, request.Plugins = "O0", "", nil, nil
 	compiled, err := b.driver.Compile(ctx, request, nil, log)
 	if err != nil {
 		return err

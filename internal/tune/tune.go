@@ -101,11 +101,13 @@ func run(ctx context.Context, args []string) error {
 	if c.request.Plugins, err = process.Discover(c.plugins); err != nil {
 		return err
 	}
-	data, err := (&protocol.File{Name: inputs[0], Path: inputs[0]}).Contents()
-	if err != nil {
-		return err
+	c.request.Input = &protocol.File{Name: inputs[0], Path: inputs[0]}
+	for _, file := range append([]*protocol.File{c.request.Input}, c.request.Pipelines...) {
+		if file.Data, err = file.Contents(); err != nil { // once, since it may be a pipe
+			return err
+		}
+		file.Path = ""
 	}
-	c.request.Input = &protocol.File{Name: inputs[0], Data: data}
 	b := &bench{driver: &driver.Driver{Subtargets: targets.All()}, request: c.request, runs: map[[sha256.Size]byte]func() (*sim.Result, error){}}
 	if b.launch, err = sim.ReadLaunch(inputs[1]); err != nil {
 		return err

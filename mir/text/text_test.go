@@ -1,0 +1,117 @@
+package text
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/wavepipe/wavepipe/internal/mirnames"
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+)
+
+// version1 has every key and form of version 1, which later releases must go on reading.
+const version1 = `func @"a\nname" {
+  properties legal,selected,ssa
+  abi role=shader compute=true inputs=kernarg_ptr|item_id_z mode.denormals32=1 mode.denormals64=3 mode.ieee=true
+  abi mode.dx10clamp=true frame.size=16 frame.base=s33 frame.dynamic=true frame.spare=s104 frame.descriptor=s4
+  abi frame.hasdescriptor=true frame.lanevgprs=%9,v40 frame.saved=s30,s31 frame.savedlane=2 usersgprs=4 inputsgprs=5
+  abi inputvgprs=1 pixelinputs=3 lds=64 maxsgprs=100 maxvgprs=128 maxworkgroupsize=256 callees=@g,@"h i"
+  abi callsunknown=true
+bb2: succs=bb0|bb2 wave=bb0 depth=1
+  %4:v4 = tuple _:2, v[2:3]
+  %0:s2 = address got_lo(@g-4)
+  %9:v1 = v_fma_f32 %4:v4[1].neg.abs, -1, 0x3f000000.lit {enc=e64 attrs=clamp omod=mul2}
+  vcc = copy -2:2
+  a[0:1] = copy %4:v4[2:3] {flags=pinned|early_clobber}
+  exec_lo, ttmp[4:5] = call src_shared_base:2, r200
+  ds_store_2addr_b32 v0, v1, v2 {offset=-4 offset1=8 ctrl=7 cache=3 sel=1 space=global|local ordering=acq_rel scope=agent access=volatile|padded log_align=2 object=5}
+  s_cbranch_execz bb0
+bb0:
+  return
+}
+`
+
+func TestVersion1(t *testing.T) {
+	var f mir.Func
+	if err := ParseFunc("f.mir", []byte(version1), &f); err != nil {
+		t.Fatal(err)
+	}
+	words := func(s string) []string { return strings.Fields(strings.ReplaceAll(s, "  abi ", " ")) }
+	if diff := cmp.Diff(words(version1), words(string(PrintFunc(&f)))); diff != "" {
+		t.Error(diff)
+	}
+	want := []mir.Operand{
+		{Kind: mir.VGPR, Size: 1, Reg: mir.FirstVirtual + 9}, {Kind: mir.VGPR, Size: 1, Reg: mir.FirstVirtual + 5, Mods: isa.Neg | isa.Abs},
+		mir.Imm(0xffffffff), mir.Imm(0x3f000000).With(isa.Lit),
+	}
+	if diff := cmp.Diff(want, f.Layout[0].Insts[2].Args); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// A new field needs a place here and in package mirwire.
+func TestAllFieldsAreKnown(t *testing.T) {
+	for value, want := range map[any]int{&mir.Inst{}: 7, &mir.Operand{}: 6, &mir.Memory{}: 6, &mir.Block{}: 5, &isa.Attrs{}: 7} {
+		if got := reflect.TypeOf(value).Elem().NumField(); got != want {
+			t.Errorf("%T has %d fields, and the text knows %d", value, got, want)
+		}
+	}
+	for op := isa.Op(1); op < isa.NumOps; op++ {
+		if found, _ := mirnames.Op(op.String()); found != op {
+			t.Errorf("two operations are named %s", op)
+		}
+	}
+}
+
+func TestErrors(t *testing.T) {
+	for body, want := range map[string]string{
+		"bb0:\n  v0 = v_mov_b33 v1":      "f.mir:3:8: error: unknown operation 'v_mov_b33'; did you mean 'v_mov_b32'?",
+		"bb0:\n  v_mov_b32 v0, v1":       "has 1 results, not 0",
+		"bb0:\n  v0 = copy %x":           "%x is nowhere given a class",
+		"bb0:\n  %x:v1 = copy %x:s1":     "already has the class v1",
+		"bb0:\n  %x:v2 = copy %x[2]":     "has only 2 dwords",
+		"bb0:\n  v0 = copy w1":           "unknown register 'w1'",
+		"bb0:\n  v0 = copy v1 {ofset=1}": "did you mean 'offset'?",
+		"bb0:\n  v0 = copy v1 {sel=300}": "out of range",
+		"bb0: succs=bb1":                 "there is no block bb1",
+		"bb0:\nbb0:":                     "is there twice",
+		"bb99999999:":                    "expected a block from",
+		"  return":                       "expected a block",
+	} {
+		err := ParseFunc("f.mir", []byte("func @f {\n"+body+"\n}"), new(mir.Func))
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %v, want %q", body, err, want)
+		}
+	}
+	if _, err := ParseFile("f.mir", []byte("wavepipe-mir 2")); err == nil || !strings.Contains(err.Error(), "version 2") {
+		t.Errorf("a later version gives %v", err)
+	}
+	if _, err := ParseFile("f.mir", []byte("wavepipe-mir 1\n\n| @g = global what")); err == nil || !strings.HasPrefix(err.Error(), "f.mir:3:15:") {
+		t.Errorf("a fault in the IR gives %v", err)
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add("wavepipe-mir 1\ncpu gfx900\n| @g = global i32 0\n" + version1)
+	f.Fuzz(func(t *testing.T, source string) {
+		file, err := ParseFile("f.mir", []byte(source))
+		if err != nil {
+			return
+		}
+		funcs, _, _ := file.Funcs(func(*ir.Func) (*isa.Target, error) { return nil, nil })
+		for _, read := range funcs {
+			if read == nil {
+				continue
+			}
+			var again mir.Func
+			printed := PrintFunc(read)
+			if err := ParseFunc("again.mir", printed, &again); err != nil {
+				t.Fatalf("%v in\n%s", err, printed)
+			}
+		}
+	})
+}

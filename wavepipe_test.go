@@ -1,0 +1,156 @@
+package wavepipe
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/wavepipe/wavepipe/internal/mirwire"
+	"github.com/wavepipe/wavepipe/internal/testenv"
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/sim"
+	"github.com/wavepipe/wavepipe/targets"
+)
+
+func read(t testing.TB, path string) Source {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Source{filepath.Base(path), data}
+}
+
+func TestConcurrentCompilesAgree(t *testing.T) {
+	c, source := New(), read(t, "examples/saxpy.ll")
+	var group sync.WaitGroup
+	for _, cpu := range []string{"gfx900", "gfx1100"} {
+		options := Options{CPU: cpu, FileType: CodeObject}
+		want, err := New().Compile(t.Context(), source, options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for range 20 {
+			group.Go(func() {
+				if got, err := c.Compile(t.Context(), source, options); err != nil || !bytes.Equal(got, want) {
+					t.Errorf("%s: the output differs (%v)", cpu, err)
+				}
+			})
+		}
+	}
+	group.Wait()
+}
+
+func TestErrorsReachTheCaller(t *testing.T) {
+	source := read(t, "examples/saxpy.ll")
+	_, err := New().Compile(t.Context(), Source{"bad.ll", []byte("\ndefine ?")}, Options{})
+	if located, ok := errors.AsType[*ir.Error](err); !ok || located.Line != 2 {
+		t.Errorf("a syntax error gives %v", err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := New().Compile(ctx, source, Options{}); !errors.Is(err, context.Canceled) {
+		t.Errorf("a cancelled context gives %v", err)
+	}
+	panics := &pipeline.Pass{Name: "panics", At: "machine-ssa", Machine: func(*pipeline.Context, *mir.Func) error { panic("no") }}
+	_, err = New(pipeline.Offer(panics)).Compile(t.Context(), source, Options{})
+	if failure, ok := errors.AsType[*pipeline.Failure](err); !ok || failure.Pass != "panics" {
+		t.Errorf("a panic gives %v", err)
+	}
+}
+
+func TestEveryChipHasOneSubtarget(t *testing.T) {
+	var chips []string
+	for _, s := range targets.All() {
+		chips = append(chips, s.Chips...)
+	}
+	for _, name := range isa.ChipNames() {
+		if i := slices.Index(chips, name); i < 0 || slices.Contains(chips[i+1:], name) {
+			t.Errorf("%s is not in exactly one subtarget", name)
+		}
+	}
+}
+
+// After every machine pass, going through the text or the compact form changes nothing in the output.
+func TestMachineIRSurvivesAtEveryStage(t *testing.T) {
+	kernels, _ := filepath.Glob(testenv.Shared(t, "kernels", "*", "kernel.ll"))
+	c := New(pipeline.Offer(&pipeline.Pass{Name: "wire", Machine: func(_ *pipeline.Context, f *mir.Func) error {
+		table := new(mirwire.Table)
+		data, err := table.Append(nil, f)
+		if err != nil {
+			return err
+		}
+		f.ABI = mir.ABI{}
+		return table.Decode(data, f)
+	}}))
+	tried := 0
+	for i, path := range kernels {
+		source, options := read(t, path), Options{CPU: []string{"gfx900", "gfx1100", "gfx942", "gfx600", "gfx1250"}[i%5]}
+		want, err := c.Compile(t.Context(), source, options)
+		if err != nil || len(source.Data) > 30_000 {
+			continue // it is for other chips, or takes long
+		}
+		tried++
+		text, _ := c.Pipeline(t.Context(), options)
+		steps := strings.Split(regexp.MustCompile(`[a-z-]*\(|\)`).ReplaceAllString(text, ""), ",")
+		uses, selected := map[string]int{}, false
+		for n, step := range steps[:len(steps)-1] {
+			name, _, _ := strings.Cut(step, "<")
+			uses[name]++
+			if selected = selected || name == "select"; !selected {
+				continue
+			}
+			stop, start, wired := options, Options{StartAfter: name + "," + strconv.Itoa(uses[name])}, options
+			stop.StopAfter, wired.Passes = start.StartAfter, strings.Join(slices.Insert(slices.Clone(steps), n+1, "wire"), ",")
+			got, err := c.Compile(t.Context(), source, stop)
+			if err == nil {
+				got, err = c.Compile(t.Context(), Source{"saved.mir", got}, start)
+			}
+			if err != nil || !bytes.Equal(got, want) {
+				t.Errorf("%s for %s differs through text after %s (%v)", path, options.CPU, name, err)
+			}
+			if got, err := c.Compile(t.Context(), source, wired); err != nil || !bytes.Equal(got, want) {
+				t.Errorf("%s for %s differs through the compact form after %s (%v)", path, options.CPU, name, err)
+			}
+		}
+	}
+	if tried < 20 {
+		t.Errorf("only %d kernels compile", tried)
+	}
+}
+
+func BenchmarkWarmSaxpy(b *testing.B) {
+	c, source := New(), read(b, "examples/saxpy.ll")
+	for b.Loop() {
+		if _, err := c.Compile(b.Context(), source, Options{CPU: "gfx1100", FileType: CodeObject}); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+func TestDocumentedMachineIRRuns(t *testing.T) {
+	example := strings.Split(string(read(t, "docs/machine-ir.md").Data), "```")[1]
+	code, err := New().Compile(t.Context(), Source{"example.mir", []byte(example)}, Options{StartAfter: "select", FileType: CodeObject, Verify: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	program, err := sim.Load(code)
+	if err != nil {
+		t.Fatal(err)
+	}
+	launch := &sim.Launch{Kernel: "double", Grid: []int{2}, Block: []int{2}, Args: []sim.Arg{sim.Buffer([]float32{1.5, -4})}}
+	result, err := program.Run(t.Context(), launch, sim.Options{})
+	if err != nil || !slices.Equal(sim.Elements[float32](result.Buffers[0]), []float32{3, -8}) {
+		t.Error(result, err)
+	}
+}
