@@ -204,7 +204,7 @@ func (s *selector) emit(op isa.Op, args ...operand) *mir.Inst {
 		if want.Size != 0 && o.Size > want.Size && want.Type != isa.LaneMask {
 			*o = o.Part(0, int(want.Size))
 		}
-		if o.IsImm() && want.Type.Is16() {
+		if o.IsImm() && want.Type.Is16() && (!info.Is(isa.Mix) || o.Mods&isa.OpSelHi != 0) {
 			o.Imm &= 0xffff
 		}
 	}
