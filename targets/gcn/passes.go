@@ -17,7 +17,9 @@ import (
 	"github.com/wavepipe/wavepipe/passes/isel"
 	"github.com/wavepipe/wavepipe/passes/legalize"
 	"github.com/wavepipe/wavepipe/passes/memmodel"
+	"github.com/wavepipe/wavepipe/passes/memops"
 	"github.com/wavepipe/wavepipe/passes/regalloc"
+	"github.com/wavepipe/wavepipe/passes/schedule"
 	"github.com/wavepipe/wavepipe/passes/structurize"
 	"github.com/wavepipe/wavepipe/passes/uniformity"
 	"github.com/wavepipe/wavepipe/passes/waits"
@@ -39,6 +41,8 @@ var passes = fx.Options(
 	isel.Module,
 	legalize.Module,
 	memmodel.Module,
+	schedule.Module,
+	memops.Module,
 	regalloc.Module,
 	structurize.Module,
 	uniformity.Module,

@@ -1,0 +1,121 @@
+// Package schedule reorders the instructions within blocks, before and after register allocation.
+//
+// Both passes are list schedulers over one dependence graph (graph.go) with one choice function
+// (zone.go), and model a wave that issues in order and stalls for results. The first works bottom-up
+// and minds register pressure; the second works top-down on real registers and minds only latency.
+// Ties keep the order that the instructions had.
+package schedule
+
+import (
+	"go.uber.org/fx"
+
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/pipeline"
+)
+
+// Module offers schedule and post-schedule, and provides the *Latencies that they use.
+var Module = fx.Options(fx.Provide(newLatencies), pipeline.Offer(newPrePass, newPostPass))
+
+// Latencies holds the cycles until each kind of instruction's result can be used, in issue slots of one wave.
+type Latencies struct {
+	Scalar, Vector, Vector64, Convert, Transcendental, Multiply, FMA int32
+	Double, DoubleAdd, Matrix                                        int32
+	ScalarMemory, LDS, VectorMemory                                  int32
+}
+
+func newLatencies(t *isa.Target) *Latencies {
+	if t.Has(isa.NoDataDepHazard) { // these chips issue every cycle and interlock
+		l := &Latencies{
+			Scalar: 2, Vector: 5, Vector64: 6, Convert: 5, Transcendental: 10, Multiply: 8, FMA: 5,
+			Double: 22, DoubleAdd: 22, Matrix: 32, ScalarMemory: 20, LDS: 20, VectorMemory: 320,
+		}
+		if t.Has(isa.DelayALU) {
+			l.Double, l.DoubleAdd = 38, 38
+		}
+		return l
+	}
+	l := &Latencies{
+		Scalar: 1, Vector: 1, Vector64: 2, Convert: 4, Transcendental: 4, Multiply: 4, FMA: 16,
+		Double: 16, DoubleAdd: 8, Matrix: 8, ScalarMemory: 5, LDS: 5, VectorMemory: 80,
+	}
+	switch {
+	case t.Has(isa.FullRate64):
+		l.FMA, l.Double, l.DoubleAdd, l.Vector64, l.Multiply = 1, 1, 1, 1, 1
+	case t.Has(isa.HalfRate64) && !t.Has(isa.Insts16Bit):
+		l.FMA, l.Double, l.DoubleAdd = 1, 4, 2
+	}
+	return l
+}
+
+// of returns an instruction's latency.
+func (l *Latencies) of(in *mir.Inst) int32 {
+	info := in.Info()
+	switch {
+	case in.Op == mir.Copy && in.Args[0].Kind != mir.SGPR && in.Args[0].Size > 1:
+		return l.Vector64
+	case in.Op == mir.Copy && in.Args[0].Kind != mir.SGPR:
+		return l.Vector
+	case in.Op == mir.Undef:
+		return 0
+	case info.Is(isa.VALU):
+		return l.ofVector(in, info)
+	case info.Is(isa.VMEM):
+		return l.VectorMemory
+	case info.Is(isa.LDS):
+		return l.LDS
+	case info.Is(isa.SMEM):
+		return l.ScalarMemory
+	}
+	return l.Scalar
+}
+
+func (l *Latencies) ofVector(in *mir.Inst, info *isa.Info) int32 {
+	switch in.Op {
+	case isa.VMulLoU32, isa.VMulHiU32, isa.VMulHiI32, isa.VMadU64U32, isa.VMadI64I32:
+		return l.Multiply
+	case isa.VFmaF32, isa.VDivScaleF32, isa.VDivFmasF32:
+		return l.FMA
+	case isa.VAddF64, isa.VMinF64, isa.VMaxF64:
+		return l.DoubleAdd
+	case isa.VCvtF32I32, isa.VCvtF32U32, isa.VCvtU32F32, isa.VCvtI32F32, isa.VCvtF16F32, isa.VCvtF32F16,
+		isa.VCvtF32Ubyte0, isa.VCvtF32Ubyte1, isa.VCvtF32Ubyte2, isa.VCvtF32Ubyte3,
+		isa.VCvtF64I32, isa.VCvtF64U32, isa.VCvtI32F64, isa.VCvtU32F64, isa.VCvtF32F64, isa.VCvtF64F32:
+		return l.Convert
+	}
+	switch {
+	case info.Is(isa.MFMA | isa.WMMA):
+		return l.Matrix
+	case info.Is(isa.DoubleRate) && info.Is(isa.Compare):
+		return l.DoubleAdd
+	case info.Is(isa.DoubleRate):
+		return l.Double
+	case info.Is(isa.Trans):
+		return l.Transcendental
+	case len(info.Operands) > 1 && info.Operands[len(info.Operands)-1].Type.Is64():
+		return l.Vector64
+	}
+	return l.Vector
+}
+
+// boundary reports whether nothing may move across an instruction.
+func boundary(in *mir.Inst) bool {
+	return in.Flags&mir.Terminator != 0 || in.Flags&mir.Pinned != 0 && !ordersMemory(in) || in.WritesExec()
+}
+
+// ordersMemory reports whether an instruction has an effect, but only on the order of accesses.
+func ordersMemory(in *mir.Inst) bool {
+	return in.Op == mir.Fence || in.Op == isa.SBarrier || in.Op == isa.SBarrierSignal || in.Op == isa.SBarrierWait
+}
+
+// regions calls visit for each stretch of a block between boundaries, even an empty one, last first, with what follows it.
+func regions(b *mir.Block, visit func(region, rest []*mir.Inst)) {
+	for end := len(b.Insts); end >= 0; {
+		start := end
+		for start > 0 && !boundary(b.Insts[start-1]) {
+			start--
+		}
+		visit(b.Insts[start:end], b.Insts[end:])
+		end = start - 1
+	}
+}

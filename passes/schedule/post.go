@@ -1,0 +1,72 @@
+package schedule
+
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/pipeline/analysis"
+)
+
+func newPostPass(latencies *Latencies) *pipeline.Pass {
+	return &pipeline.Pass{
+		Name:  "post-schedule",
+		Doc:   "order each block again, now that its copies and spills are instructions",
+		Needs: mir.CopiesLowered, Precedes: mir.MemoryOrdered,
+		Optional:  true,
+		Preserves: analysis.Graphs,
+		Machine: func(c *pipeline.Context, f *mir.Func) error {
+			s := pipeline.Scratch[postScheduler](c)
+			s.start(f, latencies)
+			for _, b := range f.Layout {
+				regions(b, s.scheduleRegion)
+			}
+			return nil
+		},
+	}
+}
+
+type postScheduler struct {
+	graph
+	zone zone
+}
+
+// bundleLength keeps glued instructions together, and runs of like accesses that do not feed one another.
+func bundleLength(insts []*mir.Inst) int {
+	const kinds, longest = isa.SMEM | isa.LDS | isa.Buffer | isa.VMEM | isa.Load | isa.Store, 16
+	n, kind := 1, insts[0].Info().Traits&kinds
+	for n < len(insts) && insts[n].Flags&mir.Glued != 0 {
+		n++
+	}
+	for kind&(isa.Load|isa.Store) != 0 && n < min(len(insts), longest) && insts[n].Info().Traits&kinds == kind {
+		for _, earlier := range insts[:n] {
+			if earlier.NumDefs > 0 && slices.ContainsFunc(insts[n].Sources(), earlier.Args[0].Overlaps) {
+				return n
+			}
+		}
+		n++
+	}
+	return n
+}
+
+func (s *postScheduler) scheduleRegion(region, rest []*mir.Inst) {
+	if len(region) < 2 {
+		return
+	}
+	s.build(region, rest, bundleLength)
+	s.memory.all = slices.DeleteFunc(s.memory.all, func(a access) bool { return s.nodes[a.node].count > 1 })
+	s.clusterAccesses()
+	s.measure()
+	z := &s.zone
+	for z.reset(&s.graph, down); len(z.candidates()) > 0; {
+		best := 0
+		for i := 1; i < len(z.available); i++ {
+			if z.better(z.available[i], z.available[best], true) {
+				best = i
+			}
+		}
+		z.take(best)
+	}
+	copy(region, z.order)
+}

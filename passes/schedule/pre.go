@@ -1,0 +1,224 @@
+package schedule
+
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/pipeline/analysis"
+)
+
+// The occupancy strategy first aims at the most waves that the chip can run. If the function
+// cannot reach that, the registers of the occupancy that it did reach are free, and the blocks
+// with loads to hide are scheduled again with those.
+func newPrePass(latencies *Latencies) *pipeline.Pass {
+	return &pipeline.Pass{
+		Name: "schedule",
+		Doc:  "order each block to hide latency within a budget of registers",
+		Options: []pipeline.Option{
+			{
+				Name: "strategy", Kind: pipeline.ChoiceOption, Choices: []string{"occupancy", "latency", "source"},
+				Doc: "keep as many waves as possible, use every register to hide latency, or keep the order",
+			},
+			{Name: "vgprs", Kind: pipeline.IntOption, Doc: "aim at this many VGPRs; 0 leaves it to the strategy"},
+		},
+		Needs: mir.NoPhis | mir.ExecMasked, Precedes: mir.RegistersAssigned,
+		Optional:  true,
+		Preserves: append([]pipeline.AnalysisKey{analysis.Liveness}, analysis.Graphs...),
+		Machine: func(c *pipeline.Context, f *mir.Func) error {
+			if c.String("strategy") == "source" {
+				return nil
+			}
+			s, t := pipeline.Scratch[preScheduler](c), f.Target
+			s.start(f, latencies)
+			s.liveness, s.live = analysis.Liveness.Of(c), table.Sized(s.live, f.NumRegs())
+			waves := min(t.MaxWaves, t.LDSOccupancy(f.LDS, f.MaxWorkgroupSize))
+			if c.String("strategy") == "latency" {
+				waves = 1
+			}
+			s.aim(waves, c.Int("vgprs"))
+			most := s.scheduleBlocks(func(*mir.Block) bool { return true })
+			if reached := t.Occupancy(int(most[vector]), int(most[scalar])+t.ExtraSGPRs(true, false)); reached < waves && c.Int("vgprs") == 0 {
+				s.aim(reached, 0)
+				s.scheduleBlocks(worthRepeating)
+			}
+			return nil
+		},
+	}
+}
+
+// pressure counts live dwords.
+type pressure [2]int32
+
+const (
+	scalar = 0
+	vector = 1
+	// margin is what the allocator tends to need beyond the pressure.
+	margin = 3
+)
+
+type preScheduler struct {
+	graph
+	zone     zone
+	liveness *mir.Liveness
+	limit    pressure
+
+	live    []bool
+	now     pressure
+	changed []mir.Reg // the registers toggled since the region began
+}
+
+func (s *preScheduler) aim(waves, vgprs int) {
+	t := s.f.Target
+	if vgprs == 0 {
+		vgprs = t.MaxVGPRs(waves)
+	}
+	s.limit = pressure{int32(min(t.MaxSGPRs(waves)-t.ExtraSGPRs(true, false), s.f.MaxSGPRs-8) - margin), int32(min(vgprs, s.f.MaxVGPRs) - margin)}
+}
+
+func worthRepeating(b *mir.Block) bool {
+	const longest = 3000
+	return len(b.Insts) < longest && slices.ContainsFunc(b.Insts, func(in *mir.Inst) bool { return in.Has(isa.Load) && !in.Has(isa.SMEM) })
+}
+
+// scheduleBlocks returns the highest pressure in the blocks that it picks.
+func (s *preScheduler) scheduleBlocks(pick func(*mir.Block) bool) (most pressure) {
+	for _, b := range s.f.Layout {
+		if len(b.Insts) <= 2 || !pick(b) {
+			continue
+		}
+		s.now = pressure{}
+		for _, r := range s.liveness.Out(b.ID) {
+			s.toggle(r, s.f.Whole(r).Kind)
+		}
+		regions(b, func(region, rest []*mir.Inst) {
+			if len(rest) > 0 {
+				s.retreat(rest[0])
+			}
+			most = most.max(s.scheduleRegion(region, rest))
+		})
+		for _, r := range s.liveness.In(b.ID) {
+			s.live[r] = false
+		}
+	}
+	return most
+}
+
+func (p pressure) max(q pressure) pressure { return pressure{max(p[0], q[0]), max(p[1], q[1])} }
+
+func bankOf(kind mir.Kind) int { return int(min(kind-mir.SGPR, vector)) }
+
+func (s *preScheduler) toggle(r mir.Reg, kind mir.Kind) {
+	s.live[r] = !s.live[r]
+	s.now[bankOf(kind)] += 2*boolCycles(s.live[r]) - 1
+	s.changed = append(s.changed, r)
+}
+
+// retreat moves the live set from below an instruction to above it.
+func (s *preScheduler) retreat(in *mir.Inst) {
+	for i, o := range in.Args {
+		for r := o.Reg; o.IsVirtual() && r < o.End(); r++ {
+			if s.live[r] == (i < int(in.NumDefs)) {
+				s.toggle(r, o.Kind)
+			}
+		}
+	}
+}
+
+// excess returns by how much the pressure would pass its limit above a node, vector registers weighing most.
+func (s *preScheduler) excess(id int32) int32 {
+	in, after := s.insts[s.nodes[id].first], s.now
+	for i, o := range in.Args {
+		if !o.IsVirtual() || i > int(in.NumDefs) && in.Args[i-1] == o {
+			continue
+		}
+		for r := o.Reg; r < o.End(); r++ {
+			if i < int(in.NumDefs) {
+				after[bankOf(o.Kind)] -= boolCycles(s.live[r])
+			} else if !s.live[r] || in.NumDefs > 0 && in.Args[0].Overlaps(o) {
+				after[bankOf(o.Kind)]++
+			}
+		}
+	}
+	return max(after[vector]-s.limit[vector]+1, 0)<<8 + max(after[scalar]-s.limit[scalar]+1, 0)
+}
+
+// bias keeps a copy next to the physical register's other end: positive for late, negative for early.
+func bias(in *mir.Inst) int8 {
+	switch {
+	case in.Op != mir.Copy:
+		return 0
+	case !in.Args[0].Reg.Virtual():
+		return 1
+	case in.Args[1].IsReg() && !in.Args[1].Reg.Virtual():
+		return -1
+	}
+	return 0
+}
+
+func one([]*mir.Inst) int { return 1 }
+
+// scheduleRegion reorders a region, unless that takes registers that its old order did not need. It returns the peak pressure.
+func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) pressure {
+	s.changed = s.changed[:0]
+	start, before := s.now, s.now
+	for _, in := range slices.Backward(region) {
+		s.retreat(in)
+		before = before.max(s.now)
+	}
+	if len(region) < 2 {
+		return before
+	}
+	for _, r := range s.changed {
+		s.live[r] = !s.live[r]
+	}
+	s.now = start
+	after := s.reorder(region, rest)
+	for bank, limit := range s.limit {
+		if after[bank] > max(before[bank], limit+margin) && (bank == vector || after[vector] >= before[vector]) {
+			return before
+		}
+	}
+	slices.Reverse(s.zone.order)
+	copy(region, s.zone.order)
+	return after
+}
+
+func (s *preScheduler) reorder(region, rest []*mir.Inst) (peak pressure) {
+	const reach = 8 // the most that one instruction usually adds
+	s.build(region, rest, one)
+	s.clusterAccesses()
+	s.fuseMasks()
+	s.measure()
+	for id := range region {
+		s.nodes[id+1].bias = bias(region[id])
+	}
+	z := &s.zone
+	z.reset(&s.graph, up)
+	for peak = s.now; len(z.candidates()) > 0; peak = peak.max(s.now) {
+		best := 0
+		if len(z.available) > 1 {
+			tight := s.now[vector]+reach >= s.limit[vector] || s.now[scalar]+reach >= s.limit[scalar]
+			best = s.choose(tight, z.latencyBound())
+		}
+		s.retreat(s.insts[s.nodes[z.available[best]].first])
+		z.take(best)
+	}
+	return peak
+}
+
+func (s *preScheduler) choose(tight, forLatency bool) (best int) {
+	z, leastCost := &s.zone, int32(0)
+	for i, id := range z.available {
+		cost := -int32(s.nodes[id].bias) << 24
+		if tight {
+			cost += s.excess(id)
+		}
+		if i == 0 || cost < leastCost || cost == leastCost && z.better(id, z.available[best], forLatency) {
+			best, leastCost = i, cost
+		}
+	}
+	return best
+}
