@@ -137,6 +137,14 @@ func isPassiveAttr(name string) bool {
 	}, name)
 }
 
+// WithWholeRegisters returns the same target, but spelling a 16-bit operand as its whole register.
+func (t *Target) WithWholeRegisters() *Target {
+	whole := &Target{Chip: t.Chip, WaveSize: t.WaveSize, XnackSetting: t.XnackSetting, SramEccSetting: t.SramEccSetting}
+	whole.Features.set(RealTrue16, false)
+	whole.selectForms()
+	return whole
+}
+
 // Has reports whether the target has a feature.
 func (t *Target) Has(f Feature) bool { return t.Features.Has(f) }
 

@@ -1,6 +1,10 @@
 package mir
 
-import "github.com/wavepipe/wavepipe/isa"
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/isa"
+)
 
 // Inst is one machine instruction, real or pseudo.
 type Inst struct {
@@ -58,6 +62,13 @@ func (in *Inst) Tied() *Operand {
 	return nil
 }
 
+// ReadsResultOf reports whether a source is in the first destination of any of the instructions.
+func (in *Inst) ReadsResultOf(insts []*Inst) bool {
+	return slices.ContainsFunc(insts, func(other *Inst) bool {
+		return other.NumDefs > 0 && slices.ContainsFunc(in.Sources(), other.Args[0].Overlaps)
+	})
+}
+
 // WritesExec reports whether the instruction changes which lanes run.
 func (in *Inst) WritesExec() bool {
 	for _, d := range in.Defs() {
@@ -77,6 +88,9 @@ type Memory struct {
 	Align    uint8 // log2 of the address's alignment
 	Object   uint8 // accesses with different non-zero objects never overlap
 }
+
+// OutsideObject stands for all that the function's ordinary arguments and the globals can point to.
+const OutsideObject = 1
 
 // Spaces is a set of address spaces.
 type Spaces uint8

@@ -19,6 +19,7 @@ type Context struct {
 	Func    *ir.Func  // nil in a module pass; its body is gone after selection
 	Machine *mir.Func // nil before selection
 
+	pass      *Pass
 	options   map[string]string
 	unchanged bool
 	analyses  []*cachedAnalysis
@@ -58,15 +59,29 @@ type Env struct {
 	VerifyMachine bool
 }
 
+// DefaultOptionsAttr is the attribute of a function for which every pass takes its options' defaults.
+const DefaultOptionsAttr = "wavepipe-default-options"
+
 // String returns the value of one of the running pass's options.
-func (c *Context) String(option string) string { return c.options[option] }
+func (c *Context) String(option string) string {
+	value := c.options[option]
+	if c.pass == nil || c.Func == nil {
+		return value
+	}
+	for _, o := range c.pass.Options {
+		if o.Name == option && value != o.initial() && c.Func.Attrs.Fn.Has(DefaultOptionsAttr) {
+			return o.initial()
+		}
+	}
+	return value
+}
 
 // Bool returns the value of a BoolOption.
-func (c *Context) Bool(option string) bool { return c.options[option] == "true" }
+func (c *Context) Bool(option string) bool { return c.String(option) == "true" }
 
 // Int returns the value of an IntOption.
 func (c *Context) Int(option string) int {
-	n, _ := strconv.Atoi(c.options[option]) // checked when the pipeline was built
+	n, _ := strconv.Atoi(c.String(option)) // checked when the pipeline was built
 	return n
 }
 

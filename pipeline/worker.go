@@ -16,6 +16,7 @@ type worker struct {
 	c        Context
 	verifier ir.Verifier
 	units    []unit
+	bySize   []*unit
 	storage  []*mir.Func // one for each function of a batch
 }
 
@@ -25,6 +26,7 @@ type unit struct {
 	source  *ir.Func
 	target  *isa.Target
 	machine *mir.Func // nil before selection
+	storage *mir.Func
 }
 
 func (w *worker) release() {
@@ -51,7 +53,7 @@ func (w *worker) call(s Step, do func() error) (err error) {
 			err = w.c.crashed(s.Pass, value)
 		}
 	}()
-	w.c.options, w.c.unchanged = s.options, false
+	w.c.pass, w.c.options, w.c.unchanged = s.Pass, s.options, false
 	if err := do(); err != nil {
 		return w.c.explain(s.Pass, err)
 	}
@@ -131,6 +133,7 @@ func (w *worker) compile(s *stage, funcs []int) error {
 		}
 		w.units = append(w.units, u)
 	}
+	w.assignStorage()
 	for steps, props := s.steps, s.props; len(steps) > 0; {
 		n := slices.IndexFunc(steps, func(s Step) bool { return s.Pass.Batch != nil })
 		var err error
@@ -142,7 +145,7 @@ func (w *worker) compile(s *stage, funcs []int) error {
 			fallthrough
 		default:
 			for i := 0; i < len(w.units) && err == nil; i++ {
-				err = w.funcPasses(s, i, steps[:n], props)
+				err = w.funcPasses(s, &w.units[i], steps[:n], props)
 			}
 		}
 		if err != nil {
@@ -151,6 +154,21 @@ func (w *worker) compile(s *stage, funcs []int) error {
 		steps, props = steps[n:], steps[:n].After(props)
 	}
 	return nil
+}
+
+// assignStorage gives the largest function the first storage, and so on, so that few of them grow large.
+func (w *worker) assignStorage() {
+	w.bySize = w.bySize[:0]
+	for i := range w.units {
+		w.bySize = append(w.bySize, &w.units[i])
+	}
+	slices.SortFunc(w.bySize, func(a, b *unit) int { return b.source.NumValues() - a.source.NumValues() })
+	for i, u := range w.bySize {
+		if i == len(w.storage) {
+			w.storage = append(w.storage, new(mir.Func))
+		}
+		u.storage = w.storage[i]
+	}
 }
 
 // admit reads and checks a function that has not been seen, and finds its target.
@@ -184,8 +202,7 @@ func (w *worker) admit(s *stage, index int) (u unit, err error) {
 	return u, nil
 }
 
-func (w *worker) funcPasses(s *stage, slot int, steps Pipeline, props mir.Properties) error {
-	u := &w.units[slot]
+func (w *worker) funcPasses(s *stage, u *unit, steps Pipeline, props mir.Properties) error {
 	w.enter(u)
 	for _, step := range steps {
 		if err := w.ctx.Err(); err != nil {
@@ -197,7 +214,7 @@ func (w *worker) funcPasses(s *stage, slot int, steps Pipeline, props mir.Proper
 			case p.Func != nil:
 				err = p.Func(&w.c, u.source)
 			case p.Select != nil:
-				err = w.selectFunc(s, slot, p, props)
+				err = w.selectFunc(s, u, p, props)
 			case p.Machine != nil:
 				err = p.Machine(&w.c, u.machine)
 			default:
@@ -221,16 +238,12 @@ func (w *worker) funcPasses(s *stage, slot int, steps Pipeline, props mir.Proper
 	return nil
 }
 
-func (w *worker) selectFunc(s *stage, slot int, p *Pass, props mir.Properties) error {
-	u := &w.units[slot]
+func (w *worker) selectFunc(s *stage, u *unit, p *Pass, props mir.Properties) error {
 	if s.keepsMachine {
 		u.machine = new(mir.Func)
 		w.Machine[u.index] = u.machine
 	} else {
-		for len(w.storage) <= slot {
-			w.storage = append(w.storage, new(mir.Func))
-		}
-		u.machine = w.storage[slot]
+		u.machine = u.storage
 		u.machine.Reset()
 	}
 	u.machine.Name, u.machine.Target, u.machine.Props = u.source.Name, u.target, props

@@ -32,7 +32,7 @@ var annotateMemory = &pipeline.Pass{
 // Objects are numbered from firstObject. The lattice runs from untraced through an object to unknown.
 const (
 	untraced    uint8 = 0
-	outside     uint8 = 1
+	outside     uint8 = mir.OutsideObject
 	firstObject uint8 = 2
 	unknown     uint8 = 255
 )

@@ -68,5 +68,5 @@ func shareBase(a, b *mir.Inst) bool {
 		return i >= 0 && j >= 0 && a.Args[i].IsReg() && a.Args[i] == b.Args[j]
 	}
 	return same(isa.FieldSAddr) || same(isa.FieldAddr) && !a.Has(isa.Buffer) || a.Has(isa.Scratch) && b.Has(isa.Scratch) ||
-		a.Mem.Object != 0 && a.Mem.Object == b.Mem.Object
+		a.Mem.Object > mir.OutsideObject && a.Mem.Object == b.Mem.Object
 }

@@ -34,8 +34,8 @@ var Module = pipeline.Offer(&pipeline.Pass{
 		window, pairs := c.Int("window"), 0
 		for _, b := range f.Layout {
 			for i := 0; i < len(b.Insts); i++ {
-				if p.pairFirst(b.Insts[i:min(i+1+max(window, 0), len(b.Insts))]) {
-					i, pairs = i+1, pairs+1
+				for p.pairFirst(b.Insts[i:min(i+1+max(window, 0), len(b.Insts))]) {
+					pairs++
 				}
 			}
 		}
@@ -102,7 +102,7 @@ func follows(later, earlier *mir.Inst) bool {
 	return false
 }
 
-// pairFirst looks for a partner of the first instruction, and puts the pair at the front.
+// pairFirst looks for a partner of the first instruction, and moves whichever can to the other.
 func (p *pairer) pairFirst(insts []*mir.Inst) bool {
 	first := insts[0]
 	if !p.isCandidate(first) {
@@ -110,20 +110,24 @@ func (p *pairer) pairFirst(insts []*mir.Inst) bool {
 	}
 	for at := 1; at < len(insts); at++ {
 		second := insts[at]
-		if p.isCandidate(second) && !follows(second, first) && canPass(second, insts[1:at]) {
+		if p.isCandidate(second) && !follows(second, first) && (canPass(second, insts[1:at]) || canPass(first, insts[1:at])) {
 			x, y := first, second
 			paired := p.join(x, y)
 			if !paired && !follows(first, second) { // other passes read a pair in order
 				x, y = y, x
 				paired = p.join(x, y)
 			}
-			if paired {
+			if paired && canPass(second, insts[1:at]) {
 				copy(insts[2:], insts[1:at])
 				insts[0], insts[1] = x, y
 				return true
+			} else if paired {
+				copy(insts, insts[1:at])
+				insts[at-1], insts[at] = x, y
+				return true
 			}
 		}
-		if !second.Has(isa.VALU|isa.SALU) || second.Has(isa.SideEffects|isa.Branch) || second.Flags&fixed != 0 || second.WritesExec() {
+		if !second.Has(isa.VALU|isa.SALU|isa.Load) || second.Has(isa.SideEffects|isa.Branch) || second.Flags&fixed != 0 || second.WritesExec() {
 			break
 		}
 	}

@@ -44,6 +44,9 @@ type branch struct {
 func (a *assembler) run(e *emitter, f *mir.Func, out *function) error {
 	a.e, a.f, a.t, a.out, a.err = e, f, f.Target, out, nil
 	a.printing, a.far = e.env.FileType == pipeline.Assembly, a.far[:0]
+	if e.wholeRegisters && a.printing && a.t.Has(isa.RealTrue16) {
+		a.t = a.t.WithWholeRegisters()
+	}
 	a.masksAsWords = !e.plainWave64 && a.t.WaveSize == 64 && a.t.Has(isa.WGPs)
 	a.numberBlocks()
 	for a.function(); a.err == nil && !a.resolveBranches(); {

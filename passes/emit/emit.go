@@ -27,6 +27,8 @@ var Module = pipeline.Offer(&pipeline.Pass{
 	Options: []pipeline.Option{{
 		Name: "plain-wave64",
 		Doc:  "on wave32 chips, print wave64 lane masks as llc does, for llvm-mc -mattr=+wavefrontsize64, and not as .long with a comment",
+	}, {
+		Name: "whole-registers", Doc: "print a 16-bit operand as v0 and not as v0.l, as LLVM did before it allocated halves",
 	}},
 	Needs: mir.RegistersAssigned | mir.FrameLowered | mir.CopiesLowered | mir.WaitsInserted | mir.HazardsFixed,
 	Gives: mir.Encoded,
@@ -43,16 +45,17 @@ type emitter struct {
 	funcs  []*function // by index in the module; nil for a declaration
 
 	// paramNames has each kernel's, by index in the module. They go with its body.
-	paramNames    [][]string
-	hasDynamicLDS bool
-	plainWave64   bool
-	sectionKinds  map[string]codeobject.SectionKind
+	paramNames                  [][]string
+	hasDynamicLDS               bool
+	plainWave64, wholeRegisters bool
+	sectionKinds                map[string]codeobject.SectionKind
 }
 
 func newEmitter(c *pipeline.Context, m *ir.Module) *emitter {
 	e := &emitter{
 		m: m, env: c.Env, chip: c.Target, target: targetOf(c.Target, c.Env), plainWave64: c.Bool("plain-wave64"),
-		funcs: make([]*function, len(m.Funcs)), paramNames: make([][]string, len(m.Funcs)),
+		wholeRegisters: c.Bool("whole-registers"),
+		funcs:          make([]*function, len(m.Funcs)), paramNames: make([][]string, len(m.Funcs)),
 	}
 	for i, f := range m.Funcs {
 		if callconv.RoleOf(f) == mir.Kernel && f.Materialize() == nil { // a fault is reported when the function is compiled

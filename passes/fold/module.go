@@ -7,8 +7,8 @@ import (
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 
-// Module offers fold-modifiers, legalize-operands, dead-code and shrink.
-var Module = pipeline.Offer(foldModifiers, legalizeOperands, deadCode, shrink)
+// Module offers fold-modifiers, legalize-operands, dead-code, shrink and pair-moves.
+var Module = pipeline.Offer(foldModifiers, legalizeOperands, deadCode, shrink, pairMoves)
 
 // definitions holds, for each virtual dword of a function in SSA form, what writes it and how often it is read.
 type definitions struct {

@@ -14,14 +14,20 @@ import (
 // copy is shared by all the code it dominates, and is made before the loop that wants it. A copy of
 // a scalar register is shared only within its block, since that register may differ in another iteration.
 var legalizeOperands = &pipeline.Pass{
-	Name:      "legalize-operands",
-	Doc:       "meet the limits on constants and scalar operands, and choose an encoding that takes the rest",
+	Name: "legalize-operands",
+	Doc:  "meet the limits on constants and scalar operands, and choose an encoding that takes the rest",
+	Options: []pipeline.Option{
+		{Name: "scalar-constants", Default: "true", Doc: "put a vector instruction's constant in an SGPR where the constant bus has room"},
+		{Name: "early-offsets", Default: "true", Doc: "make the constant offset of an access where its base is made, not where it is used"},
+		{Name: "whole-tuples", Doc: "copy a tuple to vector registers as a whole, not from the parts it was made of"},
+	},
 	Needs:     mir.SSA,
 	Gives:     mir.OperandsLegal,
 	Preserves: analysis.Graphs,
 	Machine: func(c *pipeline.Context, f *mir.Func) error {
 		l := pipeline.Scratch[operandLegalizer](c)
 		l.f, l.t, l.graph, l.defs = f, f.Target, analysis.LaneCFG.Of(c), pipeline.Scratch[definitions](c)
+		l.scalarConstants, l.earlyOffsets, l.wholeTuples = c.Bool("scalar-constants"), c.Bool("early-offsets"), c.Bool("whole-tuples")
 		l.run()
 		return nil
 	},
@@ -36,6 +42,8 @@ type operandLegalizer struct {
 	out    []*mir.Inst
 	copies map[copyKey]madeCopy
 	calls  int // seen so far; no copy is kept across one
+
+	scalarConstants, earlyOffsets, wholeTuples bool
 }
 
 type copyKey struct {
@@ -131,7 +139,7 @@ func (l *operandLegalizer) copyIn(o mir.Operand, bank mir.Kind) mir.Operand {
 		before := l.f.Blocks[l.graph.Idom(l.graph.Header(loop))]
 		before.Insert(before.FirstTerminator(), l.f.New(mir.Copy, made.reg, o))
 		made.block = before.ID
-	case def != nil && def.in.Op == mir.Tuple && bank == mir.VGPR && def.block == l.block.ID:
+	case def != nil && def.in.Op == mir.Tuple && bank == mir.VGPR && def.block == l.block.ID && !l.wholeTuples:
 		l.out = append(l.out, l.f.New(mir.Tuple, append([]mir.Operand{made.reg}, def.in.Sources()...)...))
 	default:
 		l.out = append(l.out, l.f.New(mir.Copy, made.reg, o))
@@ -155,10 +163,25 @@ func (l *operandLegalizer) fitClasses(in *mir.Inst) {
 		case o.IsImm() && l.takesConstant(in, o, want):
 		case o.Kind == mir.VGPR && may&isa.MayVGPR == 0, o.IsImm() && may&isa.MayVGPR == 0:
 			l.move(o, mir.SGPR)
+		case o.IsImm() && want.Field == isa.FieldAddr && in.Has(isa.Global) && l.earlyOffsets:
+			l.moveOffset(o, in.Args[info.Index(isa.FieldSAddr)])
 		case o.IsImm(), o.Kind == mir.SGPR && (may&isa.MaySGPR == 0 || want.Type == isa.V2F32 && l.t.Has(isa.PackedF32ScalarLow)):
 			l.move(o, mir.VGPR)
 		case o.Size > 1 && o.IsVirtual() && !l.aligned(*o):
 			l.move(o, o.Kind)
+		}
+	}
+}
+
+// moveOffset puts a constant offset in a VGPR just after its base is made, where that hides behind the wait for the base.
+func (l *operandLegalizer) moveOffset(o *mir.Operand, base mir.Operand) {
+	const furthest = 32
+	end := len(l.out)
+	l.move(o, mir.VGPR)
+	for i := end - 1; len(l.out) > end && i >= max(end-furthest, 0) && l.out[i].Op != mir.Call; i-- {
+		if in := l.out[i]; in.Has(isa.SMEM) && in.Args[0].Overlaps(base) {
+			l.out = slices.Insert(l.out[:end], i+1, l.out[end])
+			return
 		}
 	}
 }
@@ -257,6 +280,9 @@ func (l *operandLegalizer) fitVector(in *mir.Inst) {
 	if last := len(sources) - 1; last-int(in.NumDefs) == 2 && sources[last].Kind == mir.SGPR && sources[last].Plain() == sources[last-1].Plain() {
 		admit(sources[last])
 	}
+	for i := int(in.NumDefs); i < len(sources) && !hasLiteral && l.t.Has(isa.VOP3Literal); i++ {
+		hasLiteral = l.literal(in, i) && l.fitsLiteral(in, i) && admit(sources[i])
+	}
 	for i := int(in.NumDefs); i < len(sources); i++ {
 		if o := &sources[i]; o.Kind == mir.SGPR && info.Operands[i].May&isa.MayVGPR != 0 && !admit(*o) {
 			l.move(o, mir.VGPR)
@@ -267,11 +293,9 @@ func (l *operandLegalizer) fitVector(in *mir.Inst) {
 		switch {
 		case !l.literal(in, i):
 		case hasLiteral && slices.Contains(taken, o.Plain()):
-		case !hasLiteral && l.fitsLiteral(in, i) && l.t.Has(isa.VOP3Literal) && admit(*o):
-			hasLiteral = true
 		case len(taken) == 0 && l.fitsLiteral(in, i) && l.shortWithLiteral(in, i):
 			return
-		case len(taken) < room && (o.Size > 1 || !l.t.Has(isa.VOP3Literal)) || info.Operands[i].May&isa.MayVGPR == 0:
+		case len(taken) < room && l.scalarConstants || info.Operands[i].May&isa.MayVGPR == 0:
 			l.move(o, mir.SGPR)
 			admit(*o)
 		default:

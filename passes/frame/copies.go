@@ -44,7 +44,7 @@ func (l *lowering) move(dst, src mir.Operand) {
 		l.emit(moveOp(dst.Kind, src.Kind), dst.Part(at, 1), src.Part(at, 1))
 		at++
 	}
-	if src.IsReg() && dst.Reg > src.Reg && (dst.Kind == src.Kind || dst.Size > 2) {
+	if src.IsReg() && isa.Reg(dst.Reg).Index() > isa.Reg(src.Reg).Index() {
 		slices.Reverse(l.out[first:]) // so that overlapping registers are read before they are written
 	}
 }

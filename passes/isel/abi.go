@@ -120,6 +120,9 @@ func (s *selector) input(v value, dst operand) {
 
 func (s *selector) copyInputs() {
 	slices.SortStableFunc(s.entry.copies, func(a, b *mir.Inst) int { return cmp.Compare(b.Args[1].Reg, a.Args[1].Reg) })
+	if s.ascendingInputs {
+		slices.Reverse(s.entry.copies)
+	}
 	s.out = append(s.out, s.entry.copies...)
 	if s.entry.usesLDS {
 		s.restoreM0()

@@ -6,7 +6,6 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
-	"github.com/wavepipe/wavepipe/pipeline"
 )
 
 // place is the address operands of a memory instruction.
@@ -130,10 +129,32 @@ func (s *selector) scalarBaseAddress(instruction isa.Op, address value) (place, 
 	}
 	if base, other := s.scalarPlus(a.base); base != 0 {
 		if offset := s.dwordOffset(other, s.t.Has(isa.SignedVectorOffset)); offset != 0 {
-			return place{vector: s.use(offset), scalar: s.use(base), offset: int32(a.offset)}, true
+			at := place{scalar: s.use(base), offset: int32(a.offset)}
+			if index := s.scaledIndex(offset, instruction); index != 0 {
+				offset, at.flags = index, isa.AttrScaleOffset
+			}
+			at.vector = s.use(offset)
+			return at, true
+		}
+		if index := s.scaledIndex(other, instruction); index != 0 && s.f.Op(index) == ir.Join && s.visible(index) {
+			if high := s.f.Arg(index, 1); s.f.Op(high) == ir.AShr && s.f.Arg(high, 0) == s.f.Arg(index, 0) && s.f.Op(s.f.Arg(high, 1)) == ir.ConstInt && s.constant(s.f.Arg(high, 1)) == 31 {
+				return place{vector: s.arg(index, 0), scalar: s.use(base), offset: int32(a.offset), flags: isa.AttrScaleOffset}, true
+			}
 		}
 	}
 	return place{}, false
+}
+
+// scaledIndex returns the index that an offset is the access's size times, if the chip can do that multiplication; or 0.
+// An i32 offset must be known not to have overflowed.
+func (s *selector) scaledIndex(offset value, instruction isa.Op) value {
+	if !s.t.Has(isa.ScaleOffset) || s.f.Op(offset) != ir.Shl || !s.visible(offset) || s.f.Type(offset) == i32 && s.f.Inst(offset).Flags&ir.NUW == 0 {
+		return 0
+	}
+	if amount, ok := s.f.IntValue(s.f.Arg(offset, 1)); !ok || uint64(1)<<amount != uint64(instruction.Info().Bytes) {
+		return 0
+	}
+	return s.f.Arg(offset, 0)
 }
 
 // zeroOffset is the scalar offset of a buffer instruction that needs none.
@@ -142,42 +163,6 @@ func (s *selector) zeroOffset() operand {
 		return mir.Phys(isa.Null, 1)
 	}
 	return mir.Imm(0)
-}
-
-// globalBufferAddress puts the uniform part of an address in a descriptor that covers all memory.
-func (s *selector) globalBufferAddress(instruction isa.Op, address value) place {
-	a, at := s.splitOffset(address), place{soffset: s.zeroOffset()}
-	switch {
-	case s.t.OffsetFits(instruction, a.offset):
-		at.offset = int32(a.offset)
-	case a.offset > 0 && a.offset <= math.MaxInt32:
-		at.soffset = mir.Imm(uint32(a.offset))
-	default:
-		a = sum{base: address}
-	}
-	base, records := mir.Imm64(0), ^uint32(0)
-	if !s.inVGPR[a.base] {
-		base = s.baseOf(a, 2)
-	} else if scalar, other := s.scalarPlus(a.base); scalar != 0 {
-		base, at.vector, at.flags, records = s.use(scalar), s.use(other), isa.AttrAddr64, 0
-	} else {
-		at.vector, at.flags, records = s.use(a.base), isa.AttrAddr64, 0
-	}
-	at.scalar = s.sgpr(4)
-	s.emit(mir.Tuple, at.scalar, base, mir.Imm(records), mir.Imm(s.bufferFormat()))
-	return at
-}
-
-// bufferFormat returns the last dword of a descriptor for raw memory.
-func (s *selector) bufferFormat() uint32 {
-	const anyFormat, throughATC, unifiedFormat = 0xf000, 1 << 24, 0x31016000
-	switch {
-	case s.t.Has(isa.NullReg):
-		return unifiedFormat
-	case s.os == pipeline.HSA && !s.t.Has(isa.GlobalInsts):
-		return anyFormat | throughATC
-	}
-	return anyFormat
 }
 
 // frameRegisterOf returns the register that holds a base, in the wave's bytes, if it is the frame's or the stack's.

@@ -30,13 +30,16 @@ func newPass(t *isa.Target) *pipeline.Pass {
 		Doc:  "choose machine instructions, on the scalar unit for uniform values",
 		Options: []pipeline.Option{
 			{Name: "scalar-global-loads", Default: "true", Doc: "use the scalar cache for uniform loads of global memory that no store precedes"},
+			{Name: "early-descriptors", Default: "true", Doc: "build a buffer descriptor where its address is made, not at each access"},
+			{Name: "ascending-inputs", Doc: "copy the arguments out of their registers from the lowest up, not from the highest down"},
 		},
 		Needs: mir.Legal | mir.Structured | mir.UniformityMarked,
 		Gives: mir.Selected | mir.SSA,
 		Select: func(c *pipeline.Context, f *ir.Func, m *mir.Func) error {
 			s := pipeline.Scratch[selector](c)
 			s.f, s.m, s.t, s.os, s.rules, s.graph = f, m, c.Target, c.Env.OS, rules, analysis.CFG.Of(c)
-			s.scalarGlobalLoads = c.Bool("scalar-global-loads")
+			s.scalarGlobalLoads, s.earlyDescriptors = c.Bool("scalar-global-loads"), c.Bool("early-descriptors")
+			s.ascendingInputs = c.Bool("ascending-inputs")
 			return s.run()
 		},
 	}
@@ -55,7 +58,7 @@ type selector struct {
 	rules *ruleSet
 	graph *cfg.Graph[ir.Block]
 
-	scalarGlobalLoads bool
+	scalarGlobalLoads, earlyDescriptors, ascendingInputs bool
 
 	uses    []uint32
 	inVGPR  []bool
@@ -65,11 +68,15 @@ type selector struct {
 
 	block    ir.Block
 	current  value
+	position int // of the current instruction in its block
 	captured [4]value
 	out      []*mir.Inst // the current block, backwards up to the current instruction's own
 	after    []*mir.Inst // to follow what the current instruction emits
 	entry    entryState
 	err      error
+
+	descriptors []descriptor
+	shared      []*mir.Inst
 }
 
 func (s *selector) run() error {
@@ -91,28 +98,36 @@ func (s *selector) run() error {
 		}
 	}
 	for _, s.block = range slices.Backward(f.Layout) {
-		s.out = s.out[:0]
-		for _, v := range slices.Backward(f.Insts(s.block)) {
-			if s.regs[v].Kind == mir.None && f.Effects(v).Removable() {
-				continue
-			}
-			first := len(s.out)
-			s.current = v
-			if s.selectValue(v); s.err != nil {
-				return s.err
-			}
-			s.out, s.after = append(s.out, s.after...), s.after[:0]
-			slices.Reverse(s.out[first:])
+		if s.selectBlock(); s.err != nil {
+			break
 		}
-		if s.block == f.Entry() {
-			first := len(s.out)
-			s.copyInputs()
-			slices.Reverse(s.out[first:])
-		}
-		slices.Reverse(s.out)
-		s.m.SetInsts(s.m.Blocks[s.blockID[s.block]], s.out)
 	}
 	return s.err
+}
+
+func (s *selector) selectBlock() {
+	backwards := func(emit func()) {
+		first := len(s.out)
+		emit()
+		s.out, s.after = append(s.out, s.after...), s.after[:0]
+		slices.Reverse(s.out[first:])
+	}
+	s.out, s.descriptors, s.shared = s.out[:0], s.descriptors[:0], s.shared[:0]
+	for s.position, s.current = range slices.Backward(s.f.Insts(s.block)) {
+		v := s.current
+		if len(s.descriptors) > 0 {
+			backwards(func() { s.buildDescriptors(v) })
+		}
+		if s.regs[v].Kind != mir.None || !s.f.Effects(v).Removable() {
+			backwards(func() { s.selectValue(v) })
+		}
+	}
+	if s.block == s.f.Entry() {
+		backwards(s.copyInputs)
+	}
+	slices.Reverse(s.out)
+	s.shareConstants()
+	s.m.SetInsts(s.m.Blocks[s.blockID[s.block]], s.out)
 }
 
 func (s *selector) unsupported(v value) {

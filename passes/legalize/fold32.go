@@ -248,7 +248,11 @@ func (l *legalizer) shift(op ir.Op, x, amount value) value {
 		return folded
 	}
 	if op == ir.Shl {
-		return l.pure(op, ir.I32, l.onlyBits(x, ^uint32(0)>>n), l.int(n))
+		var flags ir.Flags
+		if x = l.onlyBits(x, ^uint32(0)>>n); l.unsignedBits(x)+n <= 32 {
+			flags = ir.NUW
+		}
+		return l.emit(op, ir.I32, 0, flags, x, l.int(n))
 	}
 	return l.pure(op, ir.I32, l.onlyBits(x, ^uint32(0)<<n), l.int(n))
 }

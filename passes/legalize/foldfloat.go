@@ -37,7 +37,39 @@ func (l *legalizer) arithmetic(op ir.Op, flags ir.Flags, args ...value) value {
 			return folded
 		}
 	}
+	if simpler := l.simplifyArithmetic(op, flags, args); simpler != 0 {
+		return simpler
+	}
 	return l.emit(op, l.f.Type(args[0]), 0, flags&ir.FastMath, args...)
+}
+
+// simplifyArithmetic puts constants second, and spares negations and factors of one. It returns 0 if there is nothing to do.
+func (l *legalizer) simplifyArithmetic(op ir.Op, flags ir.Flags, args []value) value {
+	if op != ir.FMA && (op < ir.FAdd || op > ir.FMul) || l.strict || l.f.Type(args[0]).IsVector() {
+		return 0
+	}
+	x, y := args[0], args[1]
+	negated := func(v value) bool { return l.f.Op(v) == ir.FNeg }
+	switch constant := l.f.Op(y).IsConst(); {
+	case op != ir.FSub && l.f.Op(x).IsConst() && !constant:
+		args[0], args[1] = y, x
+		return l.arithmetic(op, flags, args...)
+	case op == ir.FSub && (l.f.Op(y) == ir.ConstFloat || negated(y)):
+		return l.arithmetic(ir.FAdd, flags, x, l.fneg(y))
+	case op == ir.FAdd && negated(y):
+		return l.arithmetic(ir.FSub, flags, x, l.fneg(y))
+	case op == ir.FAdd && negated(x):
+		return l.arithmetic(ir.FSub, flags, y, l.fneg(x))
+	case op == ir.FAdd || op == ir.FSub:
+	case negated(x) && (negated(y) || l.f.Op(y) == ir.ConstFloat):
+		args[0], args[1] = l.fneg(x), l.fneg(y)
+		return l.arithmetic(op, flags, args...)
+	case op == ir.FMA && l.isReal(y, 1):
+		return l.arithmetic(ir.FAdd, flags&^ir.AllowContract, x, args[2])
+	case op == ir.FMul && l.isReal(y, 1):
+		return x
+	}
+	return 0
 }
 
 // ordinary returns the value of a constant that no floating-point mode treats specially.

@@ -30,6 +30,8 @@ var Module = pipeline.Offer(&pipeline.Pass{
 	Options: []pipeline.Option{{
 		Name: "fsub-as-fneg", Default: "true",
 		Doc: "take -0.0 - x as a plain change of sign; otherwise it stays an instruction that canonicalizes",
+	}, {
+		Name: "ascending-stores", Doc: "make the pieces of a wide store from the lowest address up, not from the highest down",
 	}},
 	Needs: mir.MemoryLaidOut | mir.ABILowered | mir.Expanded | mir.Structured,
 	Gives: mir.Legal, Precedes: mir.Legal,
@@ -39,6 +41,7 @@ var Module = pipeline.Offer(&pipeline.Pass{
 		l.f, l.t, l.types, l.os, l.graph = f, c.Target, f.Module.Types, c.Env.OS, analysis.CFG.Of(c)
 		l.role, l.mode, l.fsubAsFneg = callconv.RoleOf(f), callconv.ModeOf(f), c.Bool("fsub-as-fneg")
 		l.strict, l.dynamicMode = f.Attrs.Fn.Has("strictfp"), callconv.DynamicDenormals(f)
+		l.ascendingStores = c.Bool("ascending-stores")
 		return l.run()
 	},
 })
@@ -55,9 +58,9 @@ type legalizer struct {
 	role  mir.Role
 	mode  mir.Mode
 
-	strict      bool // the floating-point mode may change, so float operations stay where and as they are
-	dynamicMode bool
-	fsubAsFneg  bool
+	strict                      bool // the floating-point mode may change, so float operations stay where and as they are
+	dynamicMode                 bool
+	fsubAsFneg, ascendingStores bool
 
 	builder
 	survey

@@ -1,6 +1,8 @@
 package legalize
 
 import (
+	"slices"
+
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
@@ -155,16 +157,21 @@ func (l *legalizer) loadWords(a access, size uint64) []value {
 }
 
 func (l *legalizer) storeWords(a access, words []value, size uint64) {
-	for done := uint64(0); done < size; {
-		piece := l.at(a, done)
-		n := l.chunk(piece, size-done)
+	pieces := make([][2]uint64, 0, 8)
+	for done := uint64(0); done < size; done += pieces[len(pieces)-1][1] {
+		pieces = append(pieces, [2]uint64{done, l.chunk(l.at(a, done), size-done)})
+	}
+	if !l.ascendingStores {
+		slices.Reverse(pieces)
+	}
+	for _, p := range pieces {
+		piece, done, n := l.at(a, p[0]), p[0], p[1]
 		if n >= 4 {
 			l.memoryOp(ir.Store, ir.Void, piece, l.join(words[done/4:][:n/4]...))
 		} else {
 			data := l.onlyBits(l.lshrBy(words[done/4], int(done%4*8)), lowMask(int(8*n)))
 			l.memoryOp(ir.Store, ir.Void, piece, l.pure(ir.Trunc, ir.Int(int(8*n)), data))
 		}
-		done += n
 	}
 }
 

@@ -41,7 +41,7 @@ func (a *allocator) findHints() {
 						a.hintBoth(in.Args[i], f.VCC(), weight/8)
 					}
 				}
-			case in.Op == isa.VFmaF32 && f.Target.HasOp(isa.VFmacF32):
+			case in.Op == isa.VFmaF32 && in.Args[1].Mods|in.Args[2].Mods|in.Args[3].Mods == 0 && f.Target.HasOp(isa.VFmacF32):
 				a.hintBoth(in.Args[0], in.Args[3], weight/8)
 			}
 		}
@@ -56,7 +56,9 @@ func (a *allocator) hintBoth(x, y mir.Operand, weight float32) {
 	for range 2 {
 		if x.Reg.Virtual() {
 			whole := a.f.Whole(x.Reg)
-			a.hints.Add(int(whole.Reg-mir.FirstVirtual), hint{uint8(x.Reg - whole.Reg), y.Reg, weight})
+			if at := x.Reg - whole.Reg; y.Reg.Virtual() || int(y.Reg-at)%alignment(a.f, whole.Kind, int(whole.Size)) == 0 {
+				a.hints.Add(int(whole.Reg-mir.FirstVirtual), hint{uint8(at), y.Reg, weight})
+			}
 		}
 		x, y = y, x
 	}

@@ -57,7 +57,8 @@ func allocatable(o mir.Operand) bool {
 // earlyClobber reports whether an instruction writes its result before it has read all its sources.
 func earlyClobber(f *mir.Func, in *mir.Inst) bool {
 	return in.Flags&mir.EarlyClobber != 0 || in.Has(isa.EarlyClobber) ||
-		(in.Op == isa.VMadU64U32 || in.Op == isa.VMadI64I32) && f.Target.Has(isa.MadIntraFwdBug)
+		(in.Op == isa.VMadU64U32 || in.Op == isa.VMadI64I32) && f.Target.Has(isa.MadIntraFwdBug) ||
+		in.Has(isa.SMEM) && in.NumDefs > 0 && in.Args[0].Size > 1 && f.Target.Has(isa.Xnack) // it may be replayed when partly done
 }
 
 // clauseLength returns how many loads of one kind begin the list. When they can be
@@ -69,7 +70,7 @@ func clauseLength(insts []*mir.Inst) int {
 		return 1
 	}
 	n := 1
-	for n < min(len(insts), longest) && insts[n].Info().Traits&kinds == kind {
+	for n < min(len(insts), longest) && insts[n].Info().Traits&kinds == kind && !insts[n].ReadsResultOf(insts[:n]) {
 		n++
 	}
 	return n

@@ -19,16 +19,16 @@ var Module = fx.Options(fx.Provide(newLatencies), pipeline.Offer(newPrePass, new
 
 // Latencies holds the cycles until each kind of instruction's result can be used, in issue slots of one wave.
 type Latencies struct {
-	Scalar, Vector, Vector64, Convert, Transcendental, Multiply, FMA int32
-	Double, DoubleAdd, Matrix                                        int32
-	ScalarMemory, LDS, VectorMemory                                  int32
+	Scalar, Vector, Vector64, Convert, Transcendental, Multiply, DivideStep int32
+	ScalarFloat, Double, DoubleAdd, Matrix                                  int32
+	ScalarMemory, LDS, VectorMemory                                         int32
 }
 
 func newLatencies(t *isa.Target) *Latencies {
 	if t.Has(isa.NoDataDepHazard) { // these chips issue every cycle and interlock
 		l := &Latencies{
-			Scalar: 2, Vector: 5, Vector64: 6, Convert: 5, Transcendental: 10, Multiply: 8, FMA: 5,
-			Double: 22, DoubleAdd: 22, Matrix: 32, ScalarMemory: 20, LDS: 20, VectorMemory: 320,
+			Scalar: 2, Vector: 5, Vector64: 6, Convert: 5, Transcendental: 10, Multiply: 8, DivideStep: 5,
+			ScalarFloat: 4, Double: 22, DoubleAdd: 22, Matrix: 32, ScalarMemory: 20, LDS: 20, VectorMemory: 320,
 		}
 		if t.Has(isa.DelayALU) {
 			l.Double, l.DoubleAdd = 38, 38
@@ -36,14 +36,14 @@ func newLatencies(t *isa.Target) *Latencies {
 		return l
 	}
 	l := &Latencies{
-		Scalar: 1, Vector: 1, Vector64: 2, Convert: 4, Transcendental: 4, Multiply: 4, FMA: 16,
+		Scalar: 1, Vector: 1, Vector64: 2, Convert: 4, Transcendental: 4, Multiply: 4, DivideStep: 16,
 		Double: 16, DoubleAdd: 8, Matrix: 8, ScalarMemory: 5, LDS: 5, VectorMemory: 80,
 	}
 	switch {
 	case t.Has(isa.FullRate64):
-		l.FMA, l.Double, l.DoubleAdd, l.Vector64, l.Multiply = 1, 1, 1, 1, 1
+		l.DivideStep, l.Double, l.DoubleAdd, l.Vector64, l.Multiply = 1, 1, 1, 1, 1
 	case t.Has(isa.HalfRate64) && !t.Has(isa.Insts16Bit):
-		l.FMA, l.Double, l.DoubleAdd = 1, 4, 2
+		l.DivideStep, l.Double, l.DoubleAdd = 1, 4, 2
 	}
 	return l
 }
@@ -52,8 +52,6 @@ func newLatencies(t *isa.Target) *Latencies {
 func (l *Latencies) of(in *mir.Inst) int32 {
 	info := in.Info()
 	switch {
-	case in.Op == mir.Copy && in.Args[0].Kind != mir.SGPR && in.Args[0].Size > 1:
-		return l.Vector64
 	case in.Op == mir.Copy && in.Args[0].Kind != mir.SGPR:
 		return l.Vector
 	case in.Op == mir.Undef:
@@ -66,6 +64,8 @@ func (l *Latencies) of(in *mir.Inst) int32 {
 		return l.LDS
 	case info.Is(isa.SMEM):
 		return l.ScalarMemory
+	case len(info.Operands) > 1 && (info.Operands[0].Type.IsFloat() || info.Operands[1].Type.IsFloat()):
+		return l.ScalarFloat
 	}
 	return l.Scalar
 }
@@ -74,8 +74,8 @@ func (l *Latencies) ofVector(in *mir.Inst, info *isa.Info) int32 {
 	switch in.Op {
 	case isa.VMulLoU32, isa.VMulHiU32, isa.VMulHiI32, isa.VMadU64U32, isa.VMadI64I32:
 		return l.Multiply
-	case isa.VFmaF32, isa.VDivScaleF32, isa.VDivFmasF32:
-		return l.FMA
+	case isa.VDivScaleF32, isa.VDivFmasF32:
+		return l.DivideStep
 	case isa.VAddF64, isa.VMinF64, isa.VMaxF64:
 		return l.DoubleAdd
 	case isa.VCvtF32I32, isa.VCvtF32U32, isa.VCvtU32F32, isa.VCvtI32F32, isa.VCvtF16F32, isa.VCvtF32F16,

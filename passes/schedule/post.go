@@ -39,12 +39,7 @@ func bundleLength(insts []*mir.Inst) int {
 	for n < len(insts) && insts[n].Flags&mir.Glued != 0 {
 		n++
 	}
-	for kind&(isa.Load|isa.Store) != 0 && n < min(len(insts), longest) && insts[n].Info().Traits&kinds == kind {
-		for _, earlier := range insts[:n] {
-			if earlier.NumDefs > 0 && slices.ContainsFunc(insts[n].Sources(), earlier.Args[0].Overlaps) {
-				return n
-			}
-		}
+	for kind&(isa.Load|isa.Store) != 0 && n < min(len(insts), longest) && insts[n].Info().Traits&kinds == kind && !insts[n].ReadsResultOf(insts[:n]) {
 		n++
 	}
 	return n
