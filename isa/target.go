@@ -62,10 +62,14 @@ func NewTarget(chip *Chip, attrs string) (*Target, error) {
 	if t.Family >= GFX10 && t.WaveSize == 32 {
 		t.ScratchRsrc3 &^= 1 << 21 // the index stride follows the wave size
 	}
+	t.selectTables()
+	return t, nil
+}
+
+func (t *Target) selectTables() {
 	t.selectForms()
 	t.selectLayouts()
 	t.selectRegisters()
-	return t, nil
 }
 
 func (t *Target) apply(name string, on bool) error {
@@ -141,7 +145,7 @@ func isPassiveAttr(name string) bool {
 func (t *Target) WithWholeRegisters() *Target {
 	whole := &Target{Chip: t.Chip, WaveSize: t.WaveSize, XnackSetting: t.XnackSetting, SramEccSetting: t.SramEccSetting}
 	whole.Features.set(RealTrue16, false)
-	whole.selectForms()
+	whole.selectTables()
 	return whole
 }
 
