@@ -24,7 +24,7 @@ func TestPlugins(t *testing.T) {
 	for _, test := range []struct{ plugin, flags, has string }{
 		{"streamstores", "-mcpu=gfx942", "off nt\n"},
 		{"cheapmul", "-mcpu=gfx900 -print-after=cheap-mul", "After cheap-mul on saxpy"},
-		{"loadsfirst", "-mcpu=gfx1100 -passes=at<before-allocation>(loads-first<window=32>) -time-passes", "%  loads-first"},
+		{"loadsfirst", "-mcpu=gfx1100 -passes=replace<schedule>(loads-first<window=32>) -time-passes", "%  loads-first"},
 		{"leanchip", "-mcpu=gfx900-lean -print-after=select", "maxvgprs=32 "},
 		{"python", "-mcpu=gfx900 -passes=set(raise-priority<level=2>)", "s_setprio 2"},
 	} {

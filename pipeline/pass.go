@@ -75,12 +75,17 @@ const (
 // Offer adds passes to the catalogue from which pipelines pick by name.
 // Each is a *Pass, or a constructor that takes what it needs of the subtarget and returns one.
 func Offer(passes ...any) fx.Option {
-	options := make([]fx.Option, len(passes))
-	for i, p := range passes {
+	var ready []*Pass // offered as one, since fx spends some 50 microseconds on each constructor
+	var constructors []any
+	for _, p := range passes {
 		if pass, ok := p.(*Pass); ok {
-			p = func() *Pass { return pass }
+			ready = append(ready, pass)
+		} else {
+			constructors = append(constructors, fx.Annotated{Group: "passes", Target: p})
 		}
-		options[i] = fx.Provide(fx.Annotated{Group: "passes", Target: p})
 	}
-	return fx.Options(options...)
+	if len(ready) > 0 {
+		constructors = append(constructors, fx.Annotated{Group: "passes,flatten", Target: func() []*Pass { return ready }})
+	}
+	return fx.Provide(constructors...)
 }

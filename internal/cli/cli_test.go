@@ -103,7 +103,9 @@ var misbehave = &pipeline.Pass{
 			os.Exit(3)
 		case "hang":
 			if path := os.Getenv("PID_FILE"); path != "" {
-				os.WriteFile(path, fmt.Appendln(nil, os.Getpid(), os.Getppid()), 0o666)
+				if err := os.WriteFile(path, fmt.Appendln(nil, os.Getpid(), os.Getppid()), 0o666); err != nil {
+					return err
+				}
 			}
 			time.Sleep(time.Hour)
 		case "print":

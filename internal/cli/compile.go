@@ -26,6 +26,9 @@ const serveFlag = "-serve-subtarget="
 // anySubtarget is served when the chip is not known until the module has been read.
 const anySubtarget = "any"
 
+// tidyingTime is how long a compile that has been stopped gets to end its plugins.
+const tidyingTime = 200 * time.Millisecond
+
 func serveIfAsked(args []string) {
 	if len(args) != 1 || !strings.HasPrefix(args[0], serveFlag) {
 		return
@@ -81,7 +84,7 @@ func (c *command) compileInProcess(ctx context.Context) (*protocol.CompileRespon
 	}
 	select { // plugins end at once, but a pass cannot be interrupted
 	case <-done:
-	case <-time.After(200 * time.Millisecond):
+	case <-time.After(tidyingTime):
 	}
 	return nil, ctx.Err()
 }
@@ -132,6 +135,9 @@ func ask(ctx context.Context, request *protocol.CompileRequest, limit time.Durat
 	defer child.Close()
 	response, err := child.Compile(ctx, request, os.Stderr)
 	if err != nil {
+		if ctx.Err() != nil && len(request.Plugins) > 0 {
+			time.Sleep(tidyingTime) // it may be starting a plugin, whose folder it must remove
+		}
 		return nil, child.Explain(ctx, err)
 	}
 	if stdout, stderr := child.Output(); len(stdout)+len(stderr) > 0 {

@@ -48,15 +48,16 @@ func TestNothingIsLeftBehind(t *testing.T) {
 			}
 			defer os.RemoveAll(sockets)
 			output, pidFile := filepath.Join(folder, "out.s"), filepath.Join(folder, "pids")
-			os.WriteFile(output, []byte("earlier"), 0o666)
-			llc := exec.Command("llc", test.flag, "-mcpu=gfx900", "-o", output, "-load-pass-plugin", program(t, "faulty"), "-passes=at<machine-ssa>(misbehave<how=hang>)")
+			if err := os.WriteFile(output, []byte("earlier"), 0o666); err != nil {
+				t.Fatal(err)
+			}
+			llc := exec.CommandContext(t.Context(), "llc", test.flag, "-mcpu=gfx900", "-o", output, "-load-pass-plugin", program(t, "faulty"), "-passes=at<machine-ssa>(misbehave<how=hang>)")
 			var stderr strings.Builder
 			llc.Stdin, llc.Stderr = bytes.NewReader(manyKernels(t, 5)), &stderr
 			llc.Env = append(os.Environ(), "TMPDIR="+sockets, "PID_FILE="+pidFile, "GOTRACEBACK=single")
 			if err := llc.Start(); err != nil {
 				t.Fatal(err)
 			}
-			defer llc.Process.Kill()
 			var plugin, parent int
 			eventually(t, "the pass hangs", func() bool {
 				text, _ := os.ReadFile(pidFile)
@@ -66,12 +67,16 @@ func TestNothingIsLeftBehind(t *testing.T) {
 			if inProcess := parent == llc.Process.Pid; inProcess != (test.flag == "-in-process") {
 				t.Errorf("the subtarget runs in llc's process: %v", inProcess)
 			}
+			victim := llc.Process.Pid
 			if test.subtarget {
-				syscall.Kill(parent, test.signal)
-			} else {
-				llc.Process.Signal(test.signal)
+				victim = parent
 			}
-			llc.Wait()
+			if err := syscall.Kill(victim, test.signal); err != nil {
+				t.Fatal(err)
+			}
+			if llc.Wait() == nil {
+				t.Error("llc has succeeded")
+			}
 			if stderr.String() != test.message || test.message != "" && llc.ProcessState.ExitCode() != 1 {
 				t.Errorf("%v with %q, want %q", llc.ProcessState, stderr.String(), test.message)
 			}

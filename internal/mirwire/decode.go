@@ -1,53 +1,64 @@
 package mirwire
 
 import (
-	"encoding/binary"
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
 
 	"github.com/vmihailenco/msgpack/v5"
 
+	"github.com/wavepipe/wavepipe/internal/table"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 )
 
 const maxBlocks = 1 << 20
 
+// scratch is storage that a table keeps from one function to the next.
+type scratch struct {
+	abi   bytes.Buffer
+	insts []*mir.Inst
+	succs []mir.BlockID
+	args  []mir.Operand
+}
+
 // reader yields zeros after its first fault, so that callers need only check at the end.
 type reader struct {
-	data []byte
-	err  error
-	f    *mir.Func
-	ops  []isa.Op
-	args []mir.Operand
+	data  []byte
+	at    int
+	short bool // a read went past the end
+	err   error
+	f     *mir.Func
+	ops   []isa.Op
+	*scratch
 }
 
 func (r *reader) fail(what string) {
 	if r.err == nil {
 		r.err = errors.New(what)
 	}
-	r.data = nil
+	r.at = len(r.data)
 }
 
 func (r *reader) byte() byte {
-	if len(r.data) == 0 {
-		r.fail("it ends early")
+	if r.at++; r.at > len(r.data) {
+		r.at, r.short = len(r.data), true
 		return 0
 	}
-	b := r.data[0]
-	r.data = r.data[1:]
-	return b
+	return r.data[r.at-1]
 }
 
 func (r *reader) uint() uint64 {
-	n, size := binary.Uvarint(r.data)
-	if size <= 0 {
-		r.fail("it ends early")
-		return 0
+	var n uint64
+	for shift := 0; shift < 64; shift += 7 {
+		b := r.byte()
+		if n |= uint64(b&0x7f) << shift; b < 0x80 {
+			return n
+		}
 	}
-	r.data = r.data[size:]
-	return n
+	r.fail("a number is too long")
+	return 0
 }
 
 func (r *reader) int32() int32 {
@@ -65,19 +76,18 @@ func (r *reader) below(limit int, what string) int {
 }
 
 // count reads the length of a list whose items each take a byte or more.
-func (r *reader) count() int { return r.below(len(r.data), "a length") }
+func (r *reader) count() int { return r.below(len(r.data)-r.at, "a length") }
 
 func (r *reader) text() []byte {
-	n := min(r.count(), len(r.data))
-	text := r.data[:n]
-	r.data = r.data[n:]
-	return text
+	n := min(r.count(), len(r.data)-r.at)
+	r.at += n
+	return r.data[r.at-n : r.at]
 }
 
 // Decode replaces f's code. Its name and target stay, as do parts of the ABI that the data does not mention.
 // Every number is checked against what it indexes; the meaning is left to the verifier.
 func (t *Table) Decode(data []byte, f *mir.Func) error {
-	r := &reader{data: data, f: f, ops: t.ops}
+	r := &reader{data: data, f: f, ops: t.ops, scratch: &t.scratch}
 	if v := r.byte(); v != version {
 		return fmt.Errorf("the compact form has version %d, not %d", v, version)
 	}
@@ -102,8 +112,10 @@ func (t *Table) Decode(data []byte, f *mir.Func) error {
 	for range r.below(maxBlocks, "the number of blocks") {
 		f.NewBlock()
 	}
-	r.layout()
-	if len(r.data) > 0 || len(f.Layout) == 0 {
+	if r.layout(); r.short {
+		r.fail("it ends early")
+	}
+	if r.at < len(r.data) || len(f.Layout) == 0 {
 		r.fail("its blocks are not all that follows")
 	}
 	if r.err != nil {
@@ -113,7 +125,6 @@ func (t *Table) Decode(data []byte, f *mir.Func) error {
 }
 
 func (r *reader) layout() {
-	var insts []*mir.Inst
 	placed := make([]bool, len(r.f.Blocks))
 	for range r.count() {
 		id := r.below(len(r.f.Blocks), "a block")
@@ -125,20 +136,20 @@ func (r *reader) layout() {
 		placed[id], r.f.Layout = true, append(r.f.Layout, b)
 		b.Depth = r.below(maxBlocks, "a loop depth")
 		b.Succs, b.WaveSuccs = r.edges(), r.edges()
-		insts = insts[:0]
+		r.insts = r.insts[:0]
 		for n := r.count(); n > 0 && r.err == nil; n-- {
-			insts = append(insts, r.inst())
+			r.insts = append(r.insts, r.inst())
 		}
-		r.f.SetInsts(b, insts)
+		r.f.SetInsts(b, r.insts)
 	}
 }
 
 func (r *reader) edges() []mir.BlockID {
-	list := make([]mir.BlockID, r.count())
-	for i := range list {
-		list[i] = mir.BlockID(r.below(len(r.f.Blocks), "a successor"))
+	r.succs = r.succs[:0]
+	for range r.count() {
+		r.succs = append(r.succs, mir.BlockID(r.below(len(r.f.Blocks), "a successor")))
 	}
-	return list
+	return r.f.Edges(r.succs...)
 }
 
 func (r *reader) inst() *mir.Inst {
@@ -160,8 +171,9 @@ func (r *reader) inst() *mir.Inst {
 			Flags: mir.MemoryFlags(r.byte()), Align: r.byte(), Object: r.byte(),
 		}
 	}
-	for r.args = r.args[:0]; len(r.args) < count && r.err == nil; {
-		r.args = append(r.args, r.operand())
+	r.args = table.Sized(r.args, count)
+	for i := range r.args {
+		r.operand(&r.args[i])
 	}
 	if int(read.NumDefs) > count || read.Enc > isa.VOPD3 {
 		r.fail("an instruction's results or encoding are out of range")
@@ -175,9 +187,9 @@ func (r *reader) inst() *mir.Inst {
 	return in
 }
 
-func (r *reader) operand() mir.Operand {
+func (r *reader) operand(o *mir.Operand) {
 	head := r.byte()
-	o := mir.Operand{Kind: mir.Kind(head & kindMask), Size: 1}
+	o.Kind, o.Size = mir.Kind(head&kindMask), 1
 	if head&hasMods != 0 {
 		o.Mods, o.Reloc = isa.SrcMods(r.byte()), mir.Relocation(r.byte())
 	}
@@ -197,5 +209,4 @@ func (r *reader) operand() mir.Operand {
 		o.Kind == mir.Symbol && (int(o.Reg) >= len(r.f.Symbols) || o.Reloc > mir.AbsHi):
 		r.fail("an operand names what the function does not have")
 	}
-	return o
 }

@@ -3,7 +3,6 @@
 package mirwire
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 
@@ -37,6 +36,7 @@ type Table struct {
 	Operations []*protocol.Operation
 	ops        []isa.Op
 	numbers    [numberSlots]uint16 // from 1
+	scratch    scratch
 }
 
 const (
@@ -83,13 +83,15 @@ func appendText(out []byte, s string) []byte { return append(appendInt(out, len(
 
 // Append adds a function's compact form to out. Its name and target travel beside it.
 func (t *Table) Append(out []byte, f *mir.Func) ([]byte, error) {
-	var abi bytes.Buffer
-	encoder := msgpack.NewEncoder(&abi)
+	abi, encoder := &t.scratch.abi, msgpack.GetEncoder()
+	defer msgpack.PutEncoder(encoder)
+	abi.Reset()
+	encoder.Reset(abi)
 	encoder.UseCompactInts(true)
 	if err := encoder.Encode(&f.ABI); err != nil {
 		return nil, err
 	}
-	out = appendText(appendInt(append(out, version), int(f.Props)), abi.String())
+	out = append(appendInt(appendInt(append(out, version), int(f.Props)), abi.Len()), abi.Bytes()...)
 	out = appendInt(out, f.NumRegs()-int(mir.FirstVirtual))
 	for r := mir.FirstVirtual; int(r) < f.NumRegs(); {
 		whole := f.Whole(r)

@@ -165,5 +165,5 @@ func (p *Process) Output() (stdout, stderr []byte) {
 // Close kills the process and waits for it.
 func (p *Process) Close() {
 	_ = p.child.Kill(context.Background()) // it has no error
-	p.client.Kill()
+	go p.client.Kill()                     // all that is left is to close the connection
 }

@@ -24,7 +24,7 @@ const (
 
 const (
 	serviceName    = "wavepipe.v1.Plugin"
-	chunkSize      = 1 << 20
+	chunkSize      = 31 << 10 // gRPC clears a buffer of 1 MiB for anything over 32 KiB
 	maxMessageSize = 1<<31 - 1
 	// window is large and fixed, which spares gRPC's probing for one.
 	window = 4 << 20
