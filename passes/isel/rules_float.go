@@ -53,6 +53,7 @@ var floatRows = [...]floatRow{
 	{ir.AMDFMulLegacy, 0, isa.VMulLegacyF32, 0, 0, 0},
 	{ir.AMDFMALegacy, 0, isa.VFmaLegacyF32, 0, 0, 0},
 	{ir.AMDLogClamp, 0, isa.VLogClampF32, 0, 0, 0},
+	{ir.AMDRsqClamp, 0, isa.VRsqClampF32, isa.VRsqClampF64, 0, 0},
 	{ir.AMDRcpLegacy, 0, isa.VRcpLegacyF32, 0, 0, 0},
 	{ir.AMDRsqLegacy, 0, isa.VRsqLegacyF32, 0, 0, 0},
 	{ir.AMDCubeid, 0, isa.VCubeidF32, 0, 0, 0},
@@ -144,10 +145,11 @@ func (r *ruleSet) fusedArithmetic() {
 }
 
 func (r *ruleSet) multiplyAdd(t ir.Type, instruction isa.Op, allowed func(*pattern) *pattern) {
-	times := allowed(op(ir.FMul, x, y))
-	r.vector(t, allowed(op(ir.FAdd, times, z)), inst(instruction, x, y, z))
-	r.vector(t, allowed(op(ir.FSub, times, z)), inst(instruction, x, y, modified(z, isa.Neg)))
-	r.vector(t, allowed(op(ir.FSub, z, times)), inst(instruction, modified(x, isa.Neg), y, z))
+	for _, times := range [...]*pattern{allowed(op(ir.FMul, x, y)), allowed(shared(op(ir.FMul, x, y)))} {
+		r.vector(t, allowed(op(ir.FAdd, times, z)), inst(instruction, x, y, z))
+		r.vector(t, allowed(op(ir.FSub, times, z)), inst(instruction, x, y, modified(z, isa.Neg)))
+		r.vector(t, allowed(op(ir.FSub, z, times)), inst(instruction, modified(x, isa.Neg), y, z))
+	}
 }
 
 func (r *ruleSet) minMax() {
