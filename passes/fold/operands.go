@@ -41,6 +41,8 @@ type operandLegalizer struct {
 	block  *mir.Block
 	out    []*mir.Inst
 	copies map[copyKey]madeCopy
+	zero   madeCopy
+	zeroAt int
 	calls  int // seen so far; no copy is kept across one
 
 	scalarConstants, earlyOffsets, wholeTuples bool
@@ -64,6 +66,7 @@ func (l *operandLegalizer) run() {
 		l.copies = map[copyKey]madeCopy{}
 	}
 	clear(l.copies)
+	l.zero = madeCopy{}
 	l.defs.compute(l.f)
 	for _, l.block = range l.f.Layout {
 		l.out = l.out[:0]
@@ -81,6 +84,8 @@ func (l *operandLegalizer) legalize(in *mir.Inst) {
 		return
 	case in.Op == mir.Call:
 		l.calls++
+	case in.Op == mir.Tuple && len(in.Args) == 3 && in.Args[0].Kind == mir.VGPR && in.Args[1].Kind == mir.VGPR && in.Args[2] == mir.Imm(0):
+		in.Args[2] = l.zeroExtension()
 	case in.IsPseudo():
 	case in.Has(isa.VALU):
 		l.fitClasses(in)
@@ -90,6 +95,18 @@ func (l *operandLegalizer) legalize(in *mir.Inst) {
 		l.fitLiterals(in)
 	}
 	l.out = append(l.out, in)
+}
+
+// zeroExtension returns one register for the high dword of all of a block's zero extensions,
+// so that the coalescer can give those that follow one another the same pair.
+func (l *operandLegalizer) zeroExtension() mir.Operand {
+	const furthest = 48 // a pair that lives for long is hard to spill
+	if l.zero.block != l.block.ID || l.zero.calls != l.calls || !l.zero.reg.IsReg() || len(l.out)-l.zeroAt > furthest {
+		l.zeroAt = len(l.out)
+		l.zero = madeCopy{l.f.NewReg(mir.VGPR, 1), l.block.ID, l.calls}
+		l.out = append(l.out, l.f.New(mir.Copy, l.zero.reg, mir.Imm(0)))
+	}
+	return l.zero.reg
 }
 
 func (l *operandLegalizer) expandSign(in *mir.Inst) {

@@ -1,6 +1,10 @@
 package legalize
 
-import "github.com/wavepipe/wavepipe/ir"
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/ir"
+)
 
 func signedPred(p ir.Pred) bool { return p >= ir.IntSGT }
 
@@ -107,6 +111,11 @@ func (l *legalizer) choose(cond, x, y value) value {
 	if inner, _, ok := l.withConstant(cond, ir.Xor); ok {
 		cond, x, y = inner, y, x
 	}
+	if t.IsFloat() {
+		if fraction := l.fractIdiom(cond, x, y); fraction != 0 {
+			return fraction
+		}
+	}
 	switch {
 	case t == ir.I1 && l.is(x, 1):
 		return l.or(cond, y)
@@ -122,10 +131,19 @@ func (l *legalizer) choose(cond, x, y value) value {
 		return l.pure(ir.SExt, ir.I32, cond)
 	case f.Op(x) == ir.Select && f.Arg(x, 0) == cond:
 		return l.choose(cond, f.Arg(x, 1), y)
+	case f.Op(x) == ir.Select && l.opposite(f.Arg(x, 0), cond):
+		return l.choose(cond, f.Arg(x, 2), y)
 	case f.Op(y) == ir.Select && f.Arg(y, 0) == cond:
 		return l.choose(cond, x, f.Arg(y, 2))
 	}
 	return l.pure(ir.Select, t, cond, x, y)
+}
+
+// opposite reports whether one comparison holds exactly when another fails.
+func (l *legalizer) opposite(a, b value) bool {
+	first, second := l.f.Inst(a), l.f.Inst(b)
+	return first.Op == second.Op && (first.Op == ir.ICmp || first.Op == ir.FCmp) &&
+		first.Pred() == second.Pred().Inverse() && slices.Equal(l.f.Args(a), l.f.Args(b))
 }
 
 // andNot keeps the comparison that cond is, since it is wanted both ways.

@@ -71,7 +71,7 @@ func (l *legalizer) resizeFloat(x value, to ir.Type) value {
 		return x
 	}
 	if c, ok := l.f.FloatValue(x); ok && !l.strict && !math.IsNaN(c) {
-		if (isOrdinary(from, c) || l.keepsDenormals(from)) && (isOrdinary(to, c) || l.keepsDenormals(to)) && !l.dynamicMode {
+		if exact := func(t ir.Type) bool { return isOrdinary(t, c) || l.keepsDenormals(t) && !l.dynamicMode }; exact(from) && exact(to) {
 			return l.f.FloatOf(to, c)
 		}
 	}

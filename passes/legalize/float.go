@@ -67,6 +67,9 @@ func (l *legalizer) floatResult(o *scalarOp, x value) value {
 	case ir.FMulAdd:
 		return l.mulAdd(o.flags, x, o.arg(1), o.arg(2))
 	case ir.FDiv:
+		if inverse := l.inverseRoot(o); inverse != 0 {
+			return inverse
+		}
 		return l.divideFloats(o.flags, l.accuracy(o.v), x, o.arg(1))
 	case ir.AMDFDivFast:
 		return l.divideScaled(x, o.arg(1))
@@ -85,6 +88,11 @@ func (l *legalizer) floatResult(o *scalarOp, x value) value {
 	case ir.Powi:
 		return l.powi(o, x)
 	case ir.AMDRsqClamp:
+		if o.from.Bits() == 16 {
+			return 0
+		} else if l.t.HasOp(isa.VRsqClampF32) {
+			return l.arithmetic(o.op, o.flags, x)
+		}
 		largest := l.f.ConstFloat(o.from, ir.FloatBits(o.from, math.Inf(1))-1)
 		return l.math(ir.MaxNum, l.math(ir.MinNum, l.math(ir.AMDRsq, x), largest), l.fneg(largest))
 	}

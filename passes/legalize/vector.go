@@ -132,6 +132,9 @@ func narrowLanes(t ir.Type) bool {
 func (l *legalizer) selectValue(v value) []value {
 	t, cond := l.old.Type(v), l.get(l.old.Arg(v, 0))
 	x, y := l.get(l.old.Arg(v, 1)), l.get(l.old.Arg(v, 2))
+	if l.uses[l.old.Arg(v, 0)] == 1 && len(cond) == 1 && t.IsScalar() && l.f.Op(x[0]).IsConst() && !l.f.Op(y[0]).IsConst() {
+		cond, x, y = l.list(l.not(cond[0])), y, x // only the false operand of the short encoding can be a constant
+	}
 	pack := len(cond) == 1 && narrowLanes(t)
 	if pack {
 		x, y = l.toDwords(t, x), l.toDwords(t, y)

@@ -80,13 +80,13 @@ func (m *merger) mergeBlock(b *mir.Block) {
 		}
 	}
 	m.closeWhere(func(*group) bool { return true })
-	if m.merged == already {
+	if m.merged == already && len(m.before) == 0 {
 		return
 	}
-	slices.SortFunc(m.before, func(a, b insertion) int { return cmp.Compare(a.at, b.at) })
+	slices.SortStableFunc(m.before, func(a, b insertion) int { return cmp.Compare(a.at, b.at) })
 	m.out = m.out[:0]
 	for i, pending := 0, m.before; i < len(b.Insts); i++ {
-		if len(pending) > 0 && pending[0].at == i {
+		for len(pending) > 0 && pending[0].at == i {
 			m.out, pending = append(m.out, pending[0].in), pending[1:]
 		}
 		if b.Insts[i].Op != 0 {
@@ -161,6 +161,9 @@ func (m *merger) merge(g *group) {
 	members := g.members
 	g.members = members[:0]
 	slices.SortStableFunc(members, func(a, b member) int { return cmp.Compare(a.in.Offset, b.in.Offset) })
+	if len(members) > 3 && g.kind&isa.LDS != 0 && g.base[0].IsReg() {
+		m.rebase(members)
+	}
 	for len(members) > 1 {
 		n := m.mergeRun(members)
 		if n == 1 && g.kind&isa.LDS != 0 {
@@ -170,11 +173,32 @@ func (m *merger) merge(g *group) {
 	}
 }
 
+// rebase gives LDS accesses that lie close together, but far from their base, a nearer one, since paired offsets are short.
+func (m *merger) rebase(members []member) {
+	const reach, worthwhile = 255, 4
+	t := m.f.Target
+	for len(members) >= worthwhile && t.HasOp(isa.VAddU32) {
+		first, n, earliest := members[0].in, 0, members[0].at
+		size, start := int32(first.Info().Bytes), first.Offset
+		for n < len(members) && members[n].in.Op == first.Op && members[n].in.Offset-start <= reach*size {
+			n, earliest = n+1, min(earliest, members[n].at)
+		}
+		if n >= worthwhile && size <= 8 && members[n-1].in.Offset > reach*size && (members[1].in.Offset-start)%(64*size) != 0 {
+			at, base := first.Info().Index(isa.FieldAddr), m.f.NewReg(mir.VGPR, 1)
+			m.before = append(m.before, insertion{earliest, m.f.New(isa.VAddU32, base, first.Args[at], mir.Imm(uint32(start)))})
+			for _, o := range members[:n] {
+				o.in.Args[at], o.in.Offset = base, o.in.Offset-start
+			}
+		}
+		members = members[n:]
+	}
+}
+
 // mergeRun merges as many members from the start as lie end to end and make one instruction, and returns how many.
 func (m *merger) mergeRun(members []member) int {
 	first := members[0].in
 	best, bestOp := 1, isa.Op(0)
-	for n := 2; n <= len(members) && members[n-1].in.Offset == members[n-2].end(); n++ {
+	for n := 2; n <= len(members) && members[n-1].in.Offset == members[n-2].end() && sameAddress(first, members[n-1].in); n++ {
 		bytes := members[n-1].end() - first.Offset
 		op := sized(first, int(bytes/4))
 		if op != 0 && m.f.Target.HasOp(op) && (!first.Has(isa.LDS) || int32(1)<<first.Mem.Align >= bytes && bytes != 12) {
@@ -187,6 +211,12 @@ func (m *merger) mergeRun(members []member) int {
 	return best
 }
 
+// sameAddress reports whether two members of a group still share their base.
+func sameAddress(a, b *mir.Inst) bool {
+	at := a.Info().Index(isa.FieldAddr)
+	return at < 0 || a.Args[at] == b.Args[at]
+}
+
 // mergePair gives two LDS accesses of one size one instruction with two offsets.
 func (m *merger) mergePair(pair []member) int {
 	a, b := pair[0].in, pair[1].in
@@ -195,7 +225,7 @@ func (m *merger) mergePair(pair []member) int {
 		isa.DsLoadB64: {isa.DsLoad2addrB64, isa.DsLoad2addrStride64B64}, isa.DsStoreB64: {isa.DsStore2addrB64, isa.DsStore2addrStride64B64},
 	}[a.Op]
 	for _, op := range choices {
-		if t := m.f.Target; op != 0 && a.Op == b.Op && t.OffsetFits(op, int64(a.Offset)) && t.OffsetFits(op, int64(b.Offset)) {
+		if t := m.f.Target; op != 0 && a.Op == b.Op && sameAddress(a, b) && t.OffsetFits(op, int64(a.Offset)) && t.OffsetFits(op, int64(b.Offset)) {
 			m.replace(pair, op)
 			return 2
 		}
