@@ -33,6 +33,35 @@ func (e *expander) longDivision(op ir.Op, x, y value) value {
 	return e.Select(negative, e.Op(ir.Sub, zero, result), result)
 }
 
+// fixedQuotient divides in a type wide enough for the scaled dividend, and rounds down.
+func (e *expander) fixedQuotient(op ir.Op, x, y value, scale uint64) value {
+	t, signed := e.f.Type(x), op == ir.SDivFix || op == ir.SDivFixSat
+	wide, extend, divide := ir.Int(t.Bits()+int(scale)+1), ir.ZExt, ir.UDiv
+	if signed {
+		extend, divide = ir.SExt, ir.SDiv
+	}
+	x, y = e.Op(ir.Shl, e.Cast(extend, x, wide), e.f.ConstInt(wide, scale)), e.Cast(extend, y, wide)
+	var quotient value
+	if wide.Bits() > 64 {
+		quotient = e.longDivision(divide, x, y)
+	} else {
+		quotient = e.Op(divide, x, y)
+	}
+	limit := e.constant(x, -1)
+	if signed {
+		negative := e.Cmp(ir.IntSLT, e.Op(ir.Xor, x, y), e.constant(x, 0))
+		quotient = e.Op(ir.Sub, quotient, e.resize(e.Op(ir.And, negative, e.Cmp(ir.IntNE, e.Op(ir.Mul, quotient, y), x)), wide))
+		limit = e.Op(ir.Shl, limit, e.constant(x, int64(t.Bits()-1)))
+	}
+	switch op {
+	case ir.SDivFixSat:
+		quotient = e.Op(ir.SMin, e.Op(ir.SMax, quotient, limit), e.Op(ir.Xor, limit, e.constant(x, -1)))
+	case ir.UDivFixSat:
+		quotient = e.Op(ir.UMin, quotient, e.resize(e.f.ConstSigned(t, -1), wide))
+	}
+	return e.resize(quotient, t)
+}
+
 // floatRemainder is exact. Both significands are taken as integers, and the dividend's
 // is reduced by the divisor's once for each few powers of two that lie between their exponents.
 func (e *expander) floatRemainder(_ ir.Op, x, y value) value {

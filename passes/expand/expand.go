@@ -60,6 +60,11 @@ func (e *expander) expansion(v value) func(*expander, value) value {
 		if in.Type.Elem().Bits() > 64 {
 			return func(e *expander, v value) value { return e.byLane(v, e.longDivision) }
 		}
+	case ir.SDivFix, ir.UDivFix, ir.SDivFixSat, ir.UDivFixSat:
+		return func(e *expander, v value) value {
+			scale, _ := e.f.IntValue(e.f.Arg(v, 2))
+			return e.byLane(v, func(op ir.Op, x, y value) value { return e.fixedQuotient(op, x, y, min(scale, uint64(e.f.Type(x).Bits()))) })
+		}
 	case ir.FRem:
 		if in.Type.Elem() != ir.FP128 {
 			return func(e *expander, v value) value { return e.byLane(v, e.floatRemainder) }

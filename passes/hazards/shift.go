@@ -56,7 +56,7 @@ func moveAmount(shift *mir.Inst, out *flow.Rewriter) {
 	}
 	swap := func() {
 		for i := range 2 {
-			out.Add(isa.VSwapB32, own.Part(i, 1), borrowed.Part(i, 1))
+			out.Add(isa.VSwapB32, own.Part(i, 1), borrowed.Part(i, 1), own.Part(i, 1))
 		}
 	}
 	for i := range shift.Args {

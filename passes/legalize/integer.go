@@ -93,13 +93,24 @@ func (l *legalizer) boolOp(o *scalarOp) []value {
 		return l.list(l.or(x[0], y[0]))
 	case ir.USubSat, ir.SSubSat:
 		return l.list(l.andNot(x[0], y[0]))
-	case ir.URem, ir.SRem:
+	case ir.URem, ir.SRem, ir.SMulFixSat:
 		return l.list(l.f.Bool(false))
+	case ir.UAddWithOverflow, ir.SAddWithOverflow:
+		return l.list(l.xor(x[0], y[0]), l.and(x[0], y[0]))
+	case ir.USubWithOverflow, ir.SSubWithOverflow:
+		return l.list(l.xor(x[0], y[0]), l.andNot(y[0], x[0]))
+	case ir.UMulWithOverflow, ir.SMulWithOverflow:
+		product := l.and(x[0], y[0])
+		return l.list(product, l.and(product, l.f.Bool(o.op == ir.SMulWithOverflow)))
+	case ir.SMulFix, ir.UMulFix, ir.UMulFixSat:
+		return l.list(l.and(l.and(x[0], y[0]), l.f.Bool(l.is(o.arg(2), 0))))
+	case ir.SCmp, ir.UCmp:
+		return l.resize(l.list(l.sub(l.fromBool(x[0], o.op == ir.SCmp), l.fromBool(y[0], o.op == ir.SCmp))), 32, o.to.Bits(), true)
 	case ir.Ctlz, ir.Cttz:
 		return l.list(l.not(x[0]))
 	case ir.Fshr:
 		return y
-	case ir.UDiv, ir.SDiv, ir.Shl, ir.LShr, ir.AShr, ir.Abs, ir.Ctpop, ir.BitReverse, ir.Fshl:
+	case ir.UDiv, ir.SDiv, ir.Shl, ir.LShr, ir.AShr, ir.Abs, ir.Ctpop, ir.BitReverse, ir.Fshl, ir.SShlSat, ir.UShlSat:
 		return x // the only defined cases leave it unchanged
 	case ir.ICmp:
 		p := l.old.Inst(o.v).Pred()
