@@ -1,0 +1,125 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os/exec"
+	"regexp"
+	"time"
+
+	"github.com/wavepipe/wavepipe/internal/exectest"
+	"github.com/wavepipe/wavepipe/internal/progen"
+	"github.com/wavepipe/wavepipe/ir"
+)
+
+// Each campaign tries one seed. It returns an error only if it cannot go on.
+
+// subject returns nil for a program that LLVM's own tools fail on.
+func (c *campaign) subject(ctx context.Context, options progen.Options) (*exectest.Subject, error) {
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
+	s, err := c.NewSubject(ctx, c.seed, options)
+	if errors.Is(err, exec.ErrNotFound) {
+		return nil, err
+	} else if err != nil {
+		c.unjudged++
+		fmt.Printf("seed %d is not judged: %v\n", c.seed, err)
+		return nil, nil
+	}
+	return s, nil
+}
+
+func (c *campaign) programs(ctx context.Context) error {
+	s, err := c.subject(ctx, progen.Options{})
+	if s == nil {
+		return err
+	}
+	for _, config := range c.chosen(s.Configs()) {
+		c.checks++
+		if c.Check(ctx, s, config) != nil && ctx.Err() == nil {
+			limited, cancel := context.WithTimeout(ctx, c.reduce)
+			c.Reduce(limited, s, config)
+			cancel()
+			c.fail(config, s.Source, fmt.Errorf("%w (%s)", c.Check(ctx, s, config), c.secondOpinion(ctx, s, config)))
+			break
+		}
+	}
+	return nil
+}
+
+// secondOpinion helps to tell our faults from those of the simulator, of opt and of lli.
+func (c *campaign) secondOpinion(ctx context.Context, s *exectest.Subject, config exectest.Config) string {
+	p, err := c.Theirs(ctx, s.Source, config)
+	if err != nil {
+		return "llc fails"
+	} else if err := s.Judge(ctx, p); err != nil {
+		return "llc's build fails too: " + err.Error()
+	}
+	return "llc's build is right"
+}
+
+func (c *campaign) linked(ctx context.Context) error {
+	s, err := c.subject(ctx, progen.Options{Linkable: true})
+	if s == nil {
+		return err
+	}
+	configs := c.chosen(s.Configs())
+	if len(configs) == 0 {
+		return nil
+	}
+	config := configs[c.seed%uint64(len(configs))]
+	for first := range 2 {
+		c.checks++
+		if err := c.CheckLinked(ctx, s, config, first); err == nil || ctx.Err() != nil {
+			continue
+		} else if opinion := c.secondOpinion(ctx, s, config); opinion != "llc's build is right" {
+			c.unjudged++
+		} else {
+			c.fail(config, s.Source, fmt.Errorf("with LLVM's functions from number %d: %w", first, err))
+		}
+	}
+	return nil
+}
+
+func (c *campaign) operations(ctx context.Context) error {
+	list := exectest.Operations()
+	for i, config := range c.chosen(exectest.Chips()) {
+		c.checks += len(list)
+		c.Sweep(ctx, list, config, rand.New(rand.NewPCG(c.seed, uint64(i))), func(t *exectest.Trial, err error) {
+			if ctx.Err() == nil {
+				c.fail(config, t.Kernel("trial"), fmt.Errorf("%v: %w", t.Operation, err))
+			}
+		})
+	}
+	return nil
+}
+
+// stress only compiles. A refusal counts as a failure where llc takes the module.
+func (c *campaign) stress(ctx context.Context) error {
+	source, err := exectest.Command(ctx, "", "llvm-stress-22", fmt.Sprint("-seed=", c.seed), "-size=200")
+	if err != nil {
+		return err
+	}
+	// It knows nothing of the address space that allocas must be in.
+	text := regexp.MustCompile(`(?m)^  (%\w+) = (alloca .*)$`).ReplaceAllString(string(source),
+		"  $1.private = $2, addrspace(5)\n  $1 = addrspacecast ptr addrspace(5) $1.private to ptr")
+	configs := c.chosen(exectest.Chips()[1:])
+	if len(configs) == 0 {
+		return errors.New("these modules need flat addressing")
+	}
+	config := configs[c.seed%uint64(len(configs))]
+	c.checks++
+	if _, err = c.Object(ctx, text, config); err == nil || ctx.Err() != nil {
+		return nil
+	}
+	if _, refusal := err.(*ir.Error); refusal {
+		if _, theirs := c.TheirObject(ctx, text, config); theirs != nil {
+			c.unjudged++
+			return nil
+		}
+	}
+	c.fail(config, text, err)
+	return nil
+}

@@ -1,0 +1,115 @@
+// Package exectest checks the compiler by running what it makes. Results from the simulator are
+// compared with plain definitions in Go, with llc's build of the same IR, or with lli on the host.
+package exectest
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"os/exec"
+	"strings"
+
+	"github.com/wavepipe/wavepipe"
+	"github.com/wavepipe/wavepipe/sim"
+)
+
+// Config is one way to compile.
+type Config struct {
+	CPU, Features string
+	Triple        string // empty for HSA
+	Level         wavepipe.Level
+	Passes        string
+}
+
+// Chips returns one configuration for each kind of chip and wave size.
+func Chips() []Config {
+	var list []Config
+	for cpu := range strings.FieldsSeq("gfx600 gfx700 gfx803 gfx900 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1200 gfx1250") {
+		list = append(list, Config{CPU: cpu})
+	}
+	for cpu := range strings.FieldsSeq("gfx1030 gfx1100 gfx1200") {
+		list = append(list, Config{CPU: cpu, Features: "+wavefrontsize64"})
+	}
+	return list
+}
+
+func (c Config) triple() string {
+	return cmp.Or(c.Triple, "amdgcn-amd-amdhsa")
+}
+
+// String returns the flags that make llc compile in this way.
+func (c Config) String() string {
+	flags := "-mcpu=" + c.CPU
+	if c.Triple != "" {
+		flags += " -mtriple=" + c.triple()
+	}
+	if c.Features != "" {
+		flags += " -mattr=" + c.Features
+	}
+	if c.Level != "" {
+		flags += " -" + string(c.Level)
+	}
+	if c.Passes != "" {
+		flags += " -passes='" + c.Passes + "'"
+	}
+	return flags
+}
+
+// Bench holds a compiler and the paths of the LLVM programs that judge it. Those that a check does not need may be empty.
+type Bench struct {
+	Compiler           *wavepipe.Compiler
+	LLC, LLI, LLD, Opt string
+}
+
+// Object compiles IR to a relocatable object, verifying the code after every pass.
+func (b *Bench) Object(ctx context.Context, source string, c Config) ([]byte, error) {
+	return b.Compiler.Compile(ctx, wavepipe.Source{Name: "in.ll", Data: []byte(source)}, wavepipe.Options{
+		Triple: c.triple(), CPU: c.CPU, Features: c.Features, Level: c.Level, Passes: c.Passes,
+		FileType: wavepipe.Object, Verify: true, Workers: 1,
+	})
+}
+
+// Ours compiles and loads IR.
+func (b *Bench) Ours(ctx context.Context, source string, c Config) (*sim.Program, error) {
+	return load(b.Object(ctx, source, c))
+}
+
+// TheirObject is Object by LLVM.
+func (b *Bench) TheirObject(ctx context.Context, source string, c Config) ([]byte, error) {
+	return Command(ctx, source, b.LLC, "-mtriple="+c.triple(), "-mcpu="+c.CPU, "-mattr="+c.Features, "-filetype=obj", "-o", "-")
+}
+
+// Theirs is Ours by LLVM.
+func (b *Bench) Theirs(ctx context.Context, source string, c Config) (*sim.Program, error) {
+	return load(b.TheirObject(ctx, source, c))
+}
+
+func load(object []byte, err error) (*sim.Program, error) {
+	if err != nil {
+		return nil, err
+	}
+	return sim.Load(object)
+}
+
+// Command runs a program on some input and returns its output.
+func Command(ctx context.Context, input, program string, args ...string) ([]byte, error) {
+	var messages bytes.Buffer
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &messages
+	output, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w: %.300s", program, err, &messages)
+	}
+	return output, nil
+}
+
+// run launches one work-group and returns its buffers.
+func run(ctx context.Context, p *sim.Program, kernel string, items int, args ...sim.Arg) ([][]byte, error) {
+	launch := sim.Launch{Kernel: kernel, Grid: []int{items}, Block: []int{items}, Args: args}
+	result, err := p.Run(ctx, &launch, sim.Options{MaxInstructions: 20_000_000})
+	if err != nil {
+		return nil, err
+	}
+	return result.Buffers, nil
+}

@@ -1,0 +1,145 @@
+package exectest
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/wavepipe/wavepipe"
+	"github.com/wavepipe/wavepipe/internal/testenv"
+)
+
+func parseType(word string) Type {
+	m := regexp.MustCompile(`^(?:v(\d+))?(i|f|bf)(\d+)$`).FindStringSubmatch(word)
+	lanes, _ := strconv.Atoi(m[1])
+	bits, _ := strconv.Atoi(m[3])
+	return Type{map[string]string{"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double"}[m[2]+m[3]], bits, lanes}
+}
+
+// intrinsics returns every pure target intrinsic in the IR's table, so that a new one is tried unasked.
+func intrinsics(t *testing.T, r *rand.Rand) []Operation {
+	table, err := os.ReadFile(testenv.Root("ir", "intrinsic_target.go"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows := regexp.MustCompile(`"(llvm\.amdgcn\.[\w.]+)", "(\w+): ([^"p]+)", (?:Pure|Commutes)\}`).FindAllStringSubmatch(string(table), -1)
+	for _, name := range []string{"sin", "cos", "exp2", "log2", "sqrt"} {
+		rows = append(rows, []string{"", "llvm." + name, "F", "0"})
+	}
+	var list []Operation
+	for _, row := range rows {
+		overloads := []string{"i32"}
+		if strings.Contains(row[2]+row[3], "F") {
+			overloads = []string{"f16", "bf16", "f32", "f64"}
+		}
+		for _, overload := range overloads {
+			resolve := func(word string) Type {
+				switch {
+				case word == "I" && overload == "f16":
+					return integer(16)
+				case word == "I":
+					return integer(32)
+				case len(word) == 1:
+					return parseType(overload)
+				}
+				return parseType(word)
+			}
+			o, operands := Operation{Result: resolve(row[2])}, []string{}
+			for word := range strings.FieldsSeq(row[3]) {
+				if kind, fixed := strings.CutPrefix(word, "#"); fixed {
+					operands = append(operands, fmt.Sprint(kind, " ", r.IntN(map[string]int{"i1": 2, "i32": 4}[kind])))
+				} else {
+					operands, o.Args = append(operands, fmt.Sprint("$", len(o.Args))), append(o.Args, resolve(word))
+				}
+			}
+			o.Text = fmt.Sprintf("%%r = call $R @%s(%s)", row[1], strings.Join(operands, ", "))
+			list = append(list, o)
+		}
+	}
+	if len(list) < 150 {
+		t.Fatalf("only %d intrinsics were found", len(list))
+	}
+	return list
+}
+
+func TestIntrinsicsAgreeWithLLVM(t *testing.T) {
+	b := &Bench{Compiler: wavepipe.New(), LLC: testenv.LLVM(t, "llc")}
+	for i, c := range Chips()[:11] {
+		r := random(i)
+		var trials []*Trial
+		for _, o := range intrinsics(t, r) {
+			name := regexp.MustCompile(`llvm[\w.]+`).FindString(o.Text)
+			if _, err := b.Object(t.Context(), NewTrial(o, r).Kernel("k"), c); err == nil {
+				for _, trial := range []*Trial{NewTrial(o, r), NewTrial(o, r)} {
+					if llvmCanJudge(name, trial, c) {
+						trials = append(trials, trial)
+					}
+				}
+			} else if !strings.Contains(err.Error(), name) || !strings.Contains(err.Error(), c.CPU) {
+				t.Errorf("%v: %v: the error does not name both intrinsic and chip: %v", c, o, err)
+			} else if os.Getenv("LACK") != "" {
+				if _, err := b.TheirObject(t.Context(), NewTrial(o, r).Kernel("k"), c); err == nil {
+					t.Errorf("LACK %v %v", c, o)
+				}
+			}
+		}
+		compareTrials(t, b, c, trials)
+	}
+}
+
+func llvmCanJudge(name string, t *Trial, c Config) bool {
+	is := func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(name) }
+	switch old, from := c.CPU == "gfx600" || c.CPU == "gfx700", t.Args[0].Float; {
+	case from == "bfloat" && !is("scalef32"):
+		// It truncates to bfloat on old chips, loses the sign of sin(-0), and has no other forms.
+		return is(`llvm\.(cos|exp2|log2|sqrt)`) && !old || c.CPU == "gfx1250" && is(`amdgcn\.(rcp|rsq|sqrt|sin|cos|exp2|log|tanh)$`)
+	case from == "half" && old && is("class"):
+		return false
+	case is(`sr\.pk\.fp4|2xpk16`):
+		return false // it drops the old value of the first, and overlaps the operands of the second
+	}
+	// It folds these to the true value, and not to the hardware's.
+	return !is(`sin|cos|fdiv.fast|frexp`) || strings.Trim(string(t.sources), "c") != ""
+}
+
+// compareTrials gives LLVM all the trials at once, and halves the list to find those that it cannot compile.
+func compareTrials(t *testing.T, b *Bench, c Config, trials []*Trial) {
+	var source strings.Builder
+	for n, trial := range trials {
+		source.WriteString(trial.Kernel(fmt.Sprint("k", n)))
+	}
+	theirs, err := b.Theirs(t.Context(), source.String(), c)
+	if err != nil && len(trials) == 1 {
+		t.Errorf("%v: LLVM fails on %v: %v", c, trials[0].Operation, err)
+		return
+	} else if err != nil {
+		for half := range slices.Chunk(trials, (len(trials)+1)/2) {
+			compareTrials(t, b, c, half)
+		}
+		return
+	}
+	ours, err := b.Ours(t.Context(), source.String(), c)
+	if err != nil {
+		t.Errorf("%v: %v", c, err)
+		return
+	}
+	for n, trial := range trials {
+		want, err := trial.Run(t.Context(), theirs, fmt.Sprint("k", n))
+		if err != nil {
+			t.Errorf("%v: %v: in LLVM's build: %v", c, trial.Operation, err)
+			continue
+		}
+		got, err := trial.Run(t.Context(), ours, fmt.Sprint("k", n))
+		if err == nil {
+			err = trial.Judge(got, want)
+		}
+		if err != nil {
+			t.Errorf("%v: %v: %v", c, trial.Operation, err)
+		}
+	}
+}

@@ -1,0 +1,196 @@
+package progen
+
+import "fmt"
+
+// region is regionBytes of memory that only one work-item uses.
+type region struct {
+	space int
+	base  string
+}
+
+func (r region) String() string { return fmt.Sprintf("ptr addrspace(%d)", r.space) }
+
+type bytesType int
+
+func (n bytesType) String() string { return fmt.Sprintf("[%d x i8]", int(n)) }
+
+func global() region { return region{1, "%global"} }
+
+// regions finds the work-item's memory, and fills what starts undefined.
+func (g *generator) regions() {
+	g.line("%%item = call i32 @llvm.amdgcn.workitem.id.x()")
+	g.line("%%items = getelementptr inbounds i8, ptr addrspace(1) %%out, i32 %d", sharedBytes)
+	g.line("%%global = getelementptr inbounds [%d x i8], ptr addrspace(1) %%items, i32 %%item", itemBytes)
+	if g.memory == 0 {
+		return
+	}
+	padding := pick(g, 0, 0, 0, 4096) // more than an instruction's offset reaches
+	g.alloca("%frame", bytesType(padding+regionBytes))
+	g.line("%%private = getelementptr inbounds i8, ptr addrspace(5) %%frame, i32 %d", padding)
+	g.line("call void @llvm.memcpy(ptr addrspace(5) align 16 %%private, ptr addrspace(4) align 16 %%in, i32 %d, i1 false)", regionBytes)
+	if !g.lds {
+		return
+	}
+	g.line("%%local = getelementptr inbounds [%d x i8], ptr addrspace(3) @lds, i32 %%item", regionBytes)
+	if g.f.name == Kernel {
+		g.line("call void @llvm.memset(ptr addrspace(3) align 16 %%local, i8 90, i32 %d, i1 false)", regionBytes)
+	}
+}
+
+func (g *generator) writable() []region {
+	switch {
+	case g.memory == 0:
+		return []region{global()}
+	case g.lds:
+		return []region{global(), {5, "%private"}, {3, "%local"}}
+	}
+	return []region{global(), {5, "%private"}}
+}
+
+func (g *generator) region() region {
+	if !g.p.Flat || g.chance(60) {
+		return pick(g, g.writable()...)
+	}
+	flat := func() string {
+		r := pick(g, g.writable()...)
+		return g.value("addrspacecast %s %s to ptr", r, r.base)
+	}
+	return region{0, g.value("select i1 %s, ptr %s, ptr %s", g.expression(boolean(), 0), flat(), flat())}
+}
+
+func (g *generator) offset(r region, bytes int) string {
+	return g.value("getelementptr %si8, %s %s, i32 %d", pick(g, "", "inbounds "), r, r.base, bytes)
+}
+
+// address returns a place for size bytes, as a constant offset with or without a variable one.
+func (g *generator) address(r region, size, align int) string {
+	room := regionBytes - size
+	if g.chance(50) {
+		mask := 63 &^ (align - 1)
+		index, k := g.value("and i32 %s, %d", g.expression(dword(), 1), mask), pick(g, dword(), kind{bits: 64})
+		shift := pick(g, 0, 0, 0, 64, -64, 5000&^63) // leaves the region and comes back
+		index = g.convertAs(g.value("add nsw i32 %s, %d", index, shift), dword(), k, true)
+		if room -= mask; shift == 0 {
+			r.base = g.value("getelementptr inbounds i8, %s %s, %s %s", r, r.base, k, index)
+		} else {
+			r.base = g.value("getelementptr i8, %s %s, %s %s", r, r.base, k, index)
+			return g.value("getelementptr i8, %s %s, i32 %d", r, r.base, g.IntN(room+1)&^(align-1)-shift)
+		}
+	}
+	return g.offset(r, g.IntN(room+1)&^(align-1))
+}
+
+func (g *generator) alignment() int { return pick(g, 1, 2, 4, 4, 4, 4, 8, 16) }
+
+// storable returns a value in a form whose every stored bit is defined.
+func (g *generator) storable(x string, k kind) (string, kind) {
+	if k.float {
+		return g.withoutNaN(x, k), k
+	}
+	return g.convertAs(x, k, k.wholeBytes(), false), k.wholeBytes()
+}
+
+func (g *generator) read(k kind, r region, address string, align int) string {
+	if k.float {
+		return g.withoutNaN(g.value("load %s, %s %s, align %d", k, r, address, align), k)
+	}
+	return g.convertAs(g.value("load %s, %s %s, align %d", k.wholeBytes(), r, address, align), k.wholeBytes(), k, false)
+}
+
+func (g *generator) input(k kind) string {
+	r := region{4, "%in"}
+	if !g.uniform {
+		r.base = g.value("getelementptr inbounds i32, %s %%in, i32 %%item", r)
+	}
+	return g.read(k, r, g.offset(r, 4*g.IntN(150)), 4)
+}
+
+func (g *generator) loadMemory(k kind) string {
+	r, align := region{4, "%in"}, g.alignment()
+	if !g.uniform {
+		r = g.region()
+	}
+	return g.read(k, r, g.address(r, k.bytes(), align), align)
+}
+
+// storeMemory sometimes writes a run of neighbours, which may be merged.
+func (g *generator) storeMemory() {
+	k, r, align := pick(g, g.kinds...), g.region(), g.alignment()
+	count := min(pick(g, 1, 1, 2, 4), 64/k.bytes())
+	r.base = g.address(r, count*k.bytes(), align)
+	for _, n := range g.Perm(count) {
+		x, stored := g.storable(g.expression(k, 1), k)
+		at := n*k.bytes() | align
+		g.line("store %s%s %s, %s %s, align %d", pick(g, "", "", "", "", "volatile "), stored, x, r, g.offset(r, n*k.bytes()), at&-at)
+	}
+}
+
+func (g *generator) ordering() string {
+	return pick(g, "", ` syncscope("agent")`, ` syncscope("workgroup")`, ` syncscope("wavefront")`) + pick(g, " monotonic", " monotonic", " acquire", " seq_cst")
+}
+
+func (g *generator) atomic() {
+	k, r := kind{bits: pick(g, 8, 16, 32, 32, 32, 64, 64)}, g.region()
+	address, x := g.address(r, k.bytes(), k.bytes()), g.expression(k, 1)
+	var old string
+	switch g.IntN(8) {
+	case 0:
+		expected := g.value("select i1 %s, %s %s, %[2]s %[4]s", g.condition(), k, g.read(k, r, address, k.bytes()), g.expression(k, 0))
+		both := g.value("cmpxchg %s %s, %s %s, %[3]s %[5]s%[6]s monotonic, align %[7]d", r, address, k, expected, x, g.ordering(), k.bytes())
+		g.assign(g.value("extractvalue {%s, i1} %s, 1", k, both), boolean())
+		old = g.value("extractvalue {%s, i1} %s, 0", k, both)
+	case 1:
+		g.line("store atomic %s %s, %s %s %s, align %d", k, x, r, address, pick(g, "monotonic", "release"), k.bytes())
+		old = g.value("load atomic %s, %s %s%s, align %d", k, r, address, g.ordering(), k.bytes())
+	case 2:
+		k = kind{float: true, bits: max(k.bits, 16)}
+		address = g.address(r, k.bytes(), k.bytes())
+		number := func() string { return g.value("sitofp i8 %s to %s", g.expression(kind{bits: 8}, 0), k) }
+		g.line("store %s %s, %s %s, align %d", k, number(), r, address, k.bytes())
+		old = g.value("atomicrmw %s %s %s, %s %s%s, align %d%s", pick(g, "fadd", "fadd", "fsub", "fmin", "fmax"), r, address, k, number(), g.ordering(),
+			k.bytes(), pick(g, "", ", !amdgpu.no.fine.grained.memory !{}, !amdgpu.ignore.denormal.mode !{}"))
+	default:
+		operation := pick(g, "xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin", "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat")
+		old = g.value("atomicrmw %s %s %s, %s %s%s, align %d", operation, r, address, k, x, g.ordering(), k.bytes())
+	}
+	if g.chance(70) {
+		g.assign(old, k)
+	}
+}
+
+// sharedAtomic has all items contend for one place. Each operation has its own, so their order does not show.
+func (g *generator) sharedAtomic() {
+	n := g.IntN(8)
+	k, r := kind{bits: []int{32, 64, 32, 64, 8, 16, 32, 16}[n]}, region{1, "%out"}
+	operation := []string{"add", "add", "umax", "xor", "add", "max", "sub", "xor"}[n]
+	g.value("atomicrmw %s %s %s, %s %s%s, align %d", operation, r, g.offset(r, 8*n), k, g.expression(k, 1), pick(g, " monotonic", " seq_cst"), k.bytes())
+}
+
+func (g *generator) transfer() {
+	to, from, toAlign, fromAlign, length := g.region(), g.region(), g.alignment(), g.alignment(), fmt.Sprint(g.IntN(64))
+	if g.chance(50) {
+		length = g.value("and i32 %s, 63", g.expression(dword(), 1))
+	}
+	name, source := "memmove", fmt.Sprintf("%s align %d %s", from, fromAlign, g.address(from, 63, fromAlign))
+	switch g.IntN(4) {
+	case 0:
+		name, source = "memset", "i8 "+g.expression(kind{bits: 8}, 0)
+	case 1:
+		name, source = "memcpy", fmt.Sprintf("ptr addrspace(4) align %d %s", fromAlign, g.address(region{4, "%in"}, 63, fromAlign))
+	}
+	g.line("call void @llvm.%s(%s align %d %s, %s, i32 %s, i1 false)", name, to, toAlign, g.address(to, 63, toAlign), source, length)
+}
+
+// dynamicAlloca writes the last element of two arrays whose length is computed, and reads the first array's back.
+func (g *generator) dynamicAlloca() {
+	saved := g.value("call ptr addrspace(5) @llvm.stacksave()")
+	var places [2]string
+	for i := range places {
+		last := g.value("and i32 %s, 15", g.expression(dword(), 1))
+		array := g.value("alloca i32, i32 %s, align %d, addrspace(5)", g.value("add i32 %s, 1", last), pick(g, 4, 32))
+		places[i] = g.value("getelementptr inbounds i32, ptr addrspace(5) %s, i32 %s", array, last)
+		g.line("store volatile i32 %s, ptr addrspace(5) %s", g.expression(dword(), 0), places[i])
+	}
+	g.assign(g.value("load volatile i32, ptr addrspace(5) %s", places[0]), dword())
+	g.line("call void @llvm.stackrestore(ptr addrspace(5) %s)", saved)
+}

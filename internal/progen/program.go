@@ -1,0 +1,153 @@
+// Package progen makes random kernels whose results are fully defined, in two spellings:
+// one for the GPU, and one for the host that runs the work-items in turn and prints their output.
+//
+// Every variable lives in an alloca, as in unoptimised code from clang. So any edge may be added
+// and any statement removed without breaking the program, and mem2reg makes the phis.
+// A work-item writes only memory of its own, except by atomics that commute.
+package progen
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// The sizes of memory, in bytes.
+const (
+	inputBytes    = 1024
+	regionBytes   = 128 // of each kind of memory, for each work-item
+	variableBytes = 64
+	maxVariables  = 40
+	// An item's output is its global region, copies of its private and LDS ones, and then the variables.
+	itemBytes   = 3*regionBytes + maxVariables*variableBytes
+	sharedBytes = 64 // for the atomics of all items, before the first item's output
+)
+
+// Program is a kernel named Kernel, with its functions. Its arguments are an output buffer of zeros, Input and Scalars.
+type Program struct {
+	Items   int // in its one work-group
+	Input   []byte
+	Scalars [2]uint32
+	Flat    bool // it needs flat addressing
+
+	functions []*function // the kernel is last
+}
+
+// Kernel is the name of each program's kernel.
+const Kernel = "kernel"
+
+type function struct {
+	name, header string
+	result       kind
+	parameters   []parameter
+	prologue     string
+	blocks       []*block
+}
+
+type block struct {
+	label      string
+	statements []string
+	end        string
+	simpleEnd  string // can stand for end, and still lets the program finish
+}
+
+// OutputBytes returns the size of the output buffer.
+func (p *Program) OutputBytes() int { return sharedBytes + p.Items*itemBytes }
+
+// Describe says what a byte of the output holds.
+func (p *Program) Describe(offset int) string {
+	if offset < sharedBytes {
+		return fmt.Sprint("shared byte ", offset)
+	}
+	item, at := (offset-sharedBytes)/itemBytes, (offset-sharedBytes)%itemBytes
+	if at < 3*regionBytes {
+		return fmt.Sprintf("item %d, %s byte %d", item, []string{"global", "private", "LDS"}[at/regionBytes], at%regionBytes)
+	}
+	at -= 3 * regionBytes
+	return fmt.Sprintf("item %d, byte %d of %%v%d", item, at%variableBytes, at/variableBytes)
+}
+
+// Functions returns how many functions there are. The kernel is the last.
+func (p *Program) Functions() int { return len(p.functions) }
+
+// Device returns the program's IR for the GPU.
+func (p *Program) Device() string { return p.Part(func(int) bool { return true }) }
+
+// Part is Device with only some of the functions defined, and the rest declared.
+func (p *Program) Part(defines func(function int) bool) string {
+	var w strings.Builder
+	fmt.Fprintf(&w, "@lds = internal addrspace(3) global [%d x i8] poison, align 16\n", p.Items*regionBytes)
+	for i, f := range p.functions {
+		if !defines(i) {
+			fmt.Fprintf(&w, "declare %s\n", f.header)
+			continue
+		}
+		fmt.Fprintf(&w, "define %s noinline {\nentry:\n%s  br label %%%s\n", f.header, f.prologue, f.blocks[0].label)
+		for _, b := range f.blocks {
+			fmt.Fprintf(&w, "%s:\n%s%s", b.label, strings.Join(b.statements, ""), b.end)
+		}
+		w.WriteString("}\n")
+	}
+	return w.String()
+}
+
+// Host returns a program for lli that writes the output buffer to standard output.
+func (p *Program) Host() string {
+	text := regexp.MustCompile(`,? addrspace\(\d\)|amdgpu_kernel| syncscope\("\w+"\)`).ReplaceAllString(p.Device(), "")
+	text = strings.NewReplacer("addrspacecast", "bitcast", "call i32 @llvm.amdgcn.workitem.id.x()", "load i32, ptr @item").Replace(text)
+	var input strings.Builder
+	for _, b := range p.Input {
+		fmt.Fprintf(&input, `\%02X`, b)
+	}
+	return text + fmt.Sprintf(`@item = global i32 0
+@input = constant [%d x i8] c"%s", align 64
+@output = global [%d x i8] zeroinitializer, align 64
+declare i64 @write(i32, ptr, i64)
+define i32 @main() {
+entry:
+  br label %%loop
+loop:
+  %%item = load i32, ptr @item
+  call void @kernel(ptr @output, ptr @input, i32 %d, i32 %d)
+  %%next = add i32 %%item, 1
+  store i32 %%next, ptr @item
+  %%more = icmp ult i32 %%next, %d
+  br i1 %%more, label %%loop, label %%done
+done:
+  call i64 @write(i32 1, ptr @output, i64 %[3]d)
+  ret i32 0
+}
+`, inputBytes, &input, p.OutputBytes(), int32(p.Scalars[0]), int32(p.Scalars[1]), p.Items)
+}
+
+// Reduce removes statements and branches for as long as the program still fails.
+func (p *Program) Reduce(fails func() bool) {
+	type edit struct{ text, simpler *string }
+	var edits []edit
+	for _, f := range slices.Backward(p.functions) {
+		for _, b := range f.blocks {
+			edits = append(edits, edit{&b.end, &b.simpleEnd})
+			for i := range b.statements {
+				edits = append(edits, edit{&b.statements[i], new(string)})
+			}
+		}
+	}
+	exchange := func(some []edit) {
+		for _, e := range some {
+			*e.text, *e.simpler = *e.simpler, *e.text
+		}
+	}
+	edits = slices.DeleteFunc(edits, func(e edit) bool { return *e.text == *e.simpler })
+	for size, last := len(edits), 0; len(edits) > 0 && (size > 1 || len(edits) != last); {
+		size, last = (size+1)/2, len(edits)
+		var needed []edit
+		for some := range slices.Chunk(edits, size) {
+			if exchange(some); !fails() {
+				exchange(some)
+				needed = append(needed, some...)
+			}
+		}
+		edits = needed
+	}
+}
