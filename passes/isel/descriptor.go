@@ -8,6 +8,7 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/mark"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 
@@ -25,7 +26,8 @@ func (s *selector) globalBufferAddress(instruction isa.Op, address value) place 
 	base, records := mir.Imm64(0), ^uint32(0)
 	if !s.inVGPR[a.base] {
 		base = s.baseOf(a, 2)
-	} else if scalar, other := s.scalarPlus(a.base); scalar != 0 {
+	} else if scalar, other := s.scalarPlus(a.base); scalar != 0 && scalar == s.f.Arg(a.base, 0) && s.f.Inst(a.base).Flags&mark.Based != 0 {
+		// A descriptor's base has 48 bits, so it cannot be an offset that may be negative.
 		base, at.vector, at.flags, records = s.use(scalar), s.use(other), isa.AttrAddr64, 0
 	} else {
 		at.vector, at.flags, records = s.use(a.base), isa.AttrAddr64, 0

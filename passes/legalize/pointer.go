@@ -5,6 +5,7 @@ import (
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
+	"github.com/wavepipe/wavepipe/passes/internal/mark"
 )
 
 // elementPointers lowers a getelementptr, of one pointer or of a vector of them.
@@ -50,7 +51,7 @@ func (l *legalizer) elementPointer(v value, lane int) value {
 		size := int64(l.types.SizeOf(t))
 		variable, c, exact := l.splitConstant(l.resize(index, old.Type(arg).Elem().Bits(), width, true)[0])
 		if variable != 0 {
-			base = l.add(base, l.mul(variable, l.like(base, size)))
+			base = l.addFlagged(base, l.mul(variable, l.like(base, size)), mark.Based)
 			noWrap, inBounds = noWrap && exact, inBounds && offset == 0 && c == 0
 		}
 		offset += c * size

@@ -109,6 +109,10 @@ func (m *merger) visit(access member) {
 			key.base[slot] = in.Args[i]
 		}
 	}
+	scaled := in.Attrs.Flags&isa.AttrScaleOffset != 0
+	if scaled { // its address depends on its size
+		key.base[2] = mir.Imm(uint32(info.Bytes))
+	}
 	barrier := in.Mem.Ordered() || info.Is(isa.SideEffects) || in.Flags&mir.Pinned != 0
 	m.closeWhere(func(g *group) bool {
 		switch {
@@ -121,7 +125,7 @@ func (m *merger) visit(access member) {
 		}
 		return slices.ContainsFunc(g.members, func(o member) bool { return o.in.Offset < access.end() && in.Offset < o.end() })
 	})
-	if barrier || info.Is(isa.Atomic|isa.TwoAddr) || info.Bytes < 4 || in.Mem.Align < 2 || !m.mergeable(in) {
+	if barrier || scaled || info.Is(isa.Atomic|isa.TwoAddr) || info.Bytes < 4 || in.Mem.Align < 2 || !m.mergeable(in) {
 		return
 	}
 	i := slices.IndexFunc(m.open, func(g group) bool { return g.kind == key.kind && g.base == key.base && g.mem == key.mem })

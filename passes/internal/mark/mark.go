@@ -19,6 +19,9 @@ const (
 	Unsigned24 = ir.Mark1
 	Signed24   = ir.Mark2
 
+	// Based is on an addition whose first operand is an address, and whose second is an offset.
+	Based = ir.Mark1
+
 	// Variable is on the constant that stands for the address of an LDS variable.
 	Variable = ir.Mark1
 )
