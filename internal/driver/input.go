@@ -1,11 +1,11 @@
 package driver
 
 import (
-	"bytes"
 	"errors"
 
 	"github.com/wavepipe/wavepipe/internal/protocol"
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/bitcode"
 	irtext "github.com/wavepipe/wavepipe/ir/text"
 	"github.com/wavepipe/wavepipe/mir"
 	mirtext "github.com/wavepipe/wavepipe/mir/text"
@@ -56,8 +56,8 @@ func (c *compile) read() error {
 
 // readModule picks the reader by the file's content.
 func readModule(name string, data []byte) (*ir.Module, error) {
-	if bytes.HasPrefix(data, []byte("BC\xc0\xde")) || bytes.HasPrefix(data, []byte("\xde\xc0\x17\x0b")) {
-		return nil, &ir.Error{File: name, Msg: "this is LLVM bitcode; turn it into text with llvm-dis"}
+	if bitcode.Is(data) {
+		return bitcode.Parse(name, data)
 	}
 	return irtext.Parse(name, data)
 }

@@ -5,25 +5,8 @@ import (
 	"strings"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/internal/upgrade"
 )
-
-// debugIntrinsics opens the names of the calls that debug records replaced.
-const debugIntrinsics = "llvm.dbg."
-
-// lookupIntrinsic is ir.LookupIntrinsic that knows former names too.
-func lookupIntrinsic(name string) ir.Op {
-	switch {
-	case strings.HasPrefix(name, "llvm.amdgcn.ldexp."):
-		return ir.Ldexp
-	case strings.HasPrefix(name, "llvm.amdgcn.wwm."):
-		return ir.AMDStrictWWM
-	case name == "llvm.amdgcn.alignbit":
-		return ir.Fshr
-	case name == "llvm.flt.rounds":
-		return ir.GetRounding
-	}
-	return ir.LookupIntrinsic(name)
-}
 
 func (p *parser) intrinsic(name string) ir.Op {
 	op, ok := p.intrinsics[name]
@@ -31,7 +14,7 @@ func (p *parser) intrinsic(name string) ir.Op {
 		if p.intrinsics == nil {
 			p.intrinsics = map[string]ir.Op{}
 		}
-		op = lookupIntrinsic(name)
+		op = upgrade.Lookup(name)
 		p.intrinsics[name] = op
 	}
 	return op
@@ -49,12 +32,13 @@ func (p *parser) call() ir.Value {
 
 	op, callee := ir.Call, ir.Value(0)
 	var undeclared symbolName
+	name := p.text
 	switch {
 	case p.acceptWord("asm"):
 		callee = p.inlineAsm()
 	case p.kind != tokGlobal || p.findGlobal(p.peekName()) != nil:
 		callee = p.value(calleeType)
-	case strings.HasPrefix(p.text, debugIntrinsics):
+	case strings.HasPrefix(p.text, upgrade.DebugPrefix):
 		p.debugCall()
 		return 0
 	case p.intrinsic(p.text) != ir.Invalid:
@@ -74,8 +58,11 @@ func (p *parser) call() ir.Value {
 	}
 	var v ir.Value
 	if op != ir.Call {
-		p.upgradeArguments(op)
-		v = p.emit(op, result, p.args...)
+		p.args, p.argAttrs = upgrade.Arguments(f, op, p.args, p.argAttrs)
+		if v = p.emit(op, result, p.args...); op == ir.AtomicRMW {
+			upgrade.Atomic(f, v, name)
+			return v
+		}
 	} else {
 		if sig == result {
 			sig = types.Func(result, p.argTypes, false)
@@ -156,40 +143,11 @@ func (p *parser) inlineAsm() ir.Value {
 	return p.f.InlineAsm(asm)
 }
 
-// upgradeArguments gives an old call of an intrinsic today's arguments.
-func (p *parser) upgradeArguments(op ir.Op) {
-	remove := func(i int) {
-		p.args, p.argAttrs = slices.Delete(p.args, i, i+1), slices.Delete(p.argAttrs, i, i+1)
-	}
-	alignToAttr := func(i int, pointers ...int) {
-		if align, _ := p.f.IntValue(p.args[i]); align != 0 && align&(align-1) == 0 {
-			for _, ptr := range pointers {
-				p.argAttrs[ptr] = p.argAttrs[ptr].With(ir.Attr{Key: ir.AttrAlign, Form: ir.IntAttr, Int: align})
-			}
-		}
-		remove(i)
-	}
-	switch n := len(p.args); {
-	case n == 2 && (op == ir.LifetimeStart || op == ir.LifetimeEnd):
-		remove(0)
-	case n == 5 && (op == ir.Memcpy || op == ir.Memmove):
-		alignToAttr(3, 0, 1)
-	case n == 5 && op == ir.Memset:
-		alignToAttr(3, 0)
-	case n == 4 && (op == ir.MaskedLoad || op == ir.MaskedGather):
-		alignToAttr(1, 0)
-	case n == 4 && (op == ir.MaskedStore || op == ir.MaskedScatter):
-		alignToAttr(2, 1)
-	case n == 1 && (op == ir.Ctlz || op == ir.Cttz):
-		p.args = append(p.args, p.f.Bool(false))
-	}
-}
-
 // debugCall turns a call of llvm.dbg.* into a record; locateRecord completes it.
 func (p *parser) debugCall() {
-	record := ir.DebugRecord{Kind: strings.TrimPrefix(p.take(tokGlobal, ""), debugIntrinsics)}
+	record := ir.DebugRecord{Kind: strings.TrimPrefix(p.take(tokGlobal, ""), upgrade.DebugPrefix)}
 	if !slices.Contains([]string{"value", "declare", "assign", "label"}, record.Kind) {
-		p.failAt(p.result.at, "intrinsic %s is not supported", excerpt(debugIntrinsics+record.Kind))
+		p.failAt(p.result.at, "intrinsic %s is not supported", excerpt(upgrade.DebugPrefix+record.Kind))
 	}
 	for p.expect('('); p.more(record.Args == nil, ')'); {
 		p.expectWord("metadata")

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/internal/upgrade"
 )
 
 // symbolName is a global or local name as written.
@@ -247,7 +248,7 @@ func (p *parser) functionHeader() {
 	switch {
 	case defines && strings.HasPrefix(name.text, "llvm."):
 		p.failAt(name.at, "an intrinsic cannot be defined")
-	case !defines && (lookupIntrinsic(name.text) != ir.Invalid || strings.HasPrefix(name.text, debugIntrinsics)):
+	case !defines && (upgrade.Lookup(name.text) != ir.Invalid || strings.HasPrefix(name.text, upgrade.DebugPrefix)):
 		f = &ir.Func{} // read, and left out of the module
 	default:
 		f = p.m.NewFunc(name.text, sig)

@@ -107,6 +107,9 @@ func (p *parser) instruction() ir.Value {
 		p.locateRecord(attached)
 		return 0
 	}
+	if op == ir.Call && p.f.Op(v) == ir.AtomicRMW { // a former intrinsic
+		flags, attached = 0, append(p.f.Attachments(v), attached...)
+	}
 	p.f.Inst(v).Flags |= flags
 	p.f.SetAttachments(v, attached)
 	return v

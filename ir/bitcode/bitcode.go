@@ -1,0 +1,246 @@
+// Package bitcode reads the binary form of LLVM IR, as LLVM 15 to 22 write it.
+//
+// Function bodies are read, and verified, when they are first materialized.
+// Different functions may be materialized side by side. Debug information is left out.
+package bitcode
+
+import (
+	"bytes"
+	"encoding/binary"
+	"strings"
+	"sync"
+
+	"github.com/wavepipe/wavepipe/ir"
+)
+
+const (
+	magic        = "BC\xc0\xde"
+	wrapperMagic = "\xde\xc0\x17\x0b"
+)
+
+// The kinds of block.
+const (
+	infoBlock           = 0
+	moduleBlock         = 8
+	attrListBlock       = 9
+	attrGroupBlock      = 10
+	constantsBlock      = 11
+	functionBlock       = 12
+	identificationBlock = 13
+	namesBlock          = 14
+	metadataBlock       = 15
+	attachmentBlock     = 16
+	typeBlock           = 17
+	bundleTagBlock      = 21
+	metadataKindBlock   = 22
+	stringTableBlock    = 23
+	scopeNameBlock      = 26
+)
+
+// reader holds what the module block defines. Once Parse has returned it is only read.
+type reader struct {
+	m       *ir.Module
+	shared  map[uint64][]abbrev
+	strings string
+
+	types       []ir.Type
+	groups      map[uint64]attrGroup
+	attrLists   []*ir.Attrs
+	values      []value
+	metadata    []ir.MDOperand
+	kinds       map[uint64]ir.MDKind
+	scopes      []string
+	bundleTags  []string
+	sections    []string
+	comdats     []*ir.Comdat
+	allocaSpace int
+
+	bodies   []*ir.Func // the definitions whose blocks have not been seen
+	inits    []initializer
+	decoders sync.Pool
+}
+
+// Is reports whether data begins as bitcode does, bare or in its wrapper.
+func Is(data []byte) bool {
+	return bytes.HasPrefix(data, []byte(magic)) || bytes.HasPrefix(data, []byte(wrapperMagic))
+}
+
+// Parse reads a module; file names it in messages. The module refers to data until all its
+// functions are materialized. A fault in the file is an [*ir.Error], from Parse or from Materialize.
+func Parse(file string, data []byte) (*ir.Module, error) {
+	r := &reader{m: ir.NewModule(), shared: map[uint64][]abbrev{}, groups: map[uint64]attrGroup{}, kinds: map[uint64]ir.MDKind{}}
+	r.m.File = file
+	if err := catch(file, "", func() { r.file(unwrap(data)) }); err != nil {
+		return nil, err
+	}
+	return r.m, nil
+}
+
+func catch(file, function string, do func()) (err error) {
+	defer func() {
+		switch value := recover().(type) {
+		case nil:
+		case fault:
+			err = &ir.Error{File: file, Func: function, Msg: string(value)}
+		default:
+			panic(value)
+		}
+	}()
+	do()
+	return nil
+}
+
+func unwrap(data []byte) []byte {
+	if bytes.HasPrefix(data, []byte(wrapperMagic)) && len(data) >= 16 {
+		offset, size := uint64(binary.LittleEndian.Uint32(data[8:])), uint64(binary.LittleEndian.Uint32(data[12:]))
+		if offset+size > uint64(len(data)) {
+			damaged("it ends too early")
+		}
+		data = data[offset : offset+size]
+	}
+	if !bytes.HasPrefix(data, []byte(magic)) {
+		fail("this is not LLVM bitcode")
+	}
+	return data[len(magic):]
+}
+
+func (r *reader) open(b block) *stream {
+	s := new(stream)
+	s.open(b, r.shared)
+	return s
+}
+
+// file finds the module and its string table, which follows it.
+func (r *reader) file(data []byte) {
+	const smallestBlock = 64
+	var module, names block
+	for top := r.open(block{width: 2, data: data}); top.left() > smallestBlock; {
+		switch kind, b := top.entry(); {
+		case kind == endEntry: // padding
+			top.pos += top.left()
+		case kind != blockEntry:
+			damaged("there is a record outside all blocks")
+		case b.id == identificationBlock:
+			r.identification(r.open(b))
+		case b.id == moduleBlock && module.data != nil:
+			fail("the file holds several modules; split it with llvm-modextract")
+		case b.id == moduleBlock:
+			module = b
+		case b.id == stringTableBlock:
+			names = b
+		}
+	}
+	if module.data == nil || names.data == nil {
+		damaged("it ends too early, or is older than LLVM 5")
+	}
+	for s := r.open(names); s.scan(); {
+		r.strings = string(s.blob)
+	}
+	r.module(r.open(module))
+}
+
+func (r *reader) identification(s *stream) {
+	const epoch = 2
+	for s.scan() {
+		if s.code == epoch && s.next() != 0 {
+			fail("this bitcode is of a later epoch than that of LLVM 22")
+		}
+	}
+}
+
+func (r *reader) module(s *stream) {
+	for {
+		switch kind, b := s.entry(); kind {
+		case recordEntry:
+			r.moduleRecord(&s.record)
+		case blockEntry:
+			r.nestedBlock(b)
+		case endEntry:
+			if len(r.bodies) > 0 {
+				damaged("a function's body is missing")
+			}
+			for _, init := range r.inits {
+				init.global.Init = at(r.values, init.value, "value").constant()
+			}
+			return
+		}
+	}
+}
+
+func (r *reader) nestedBlock(b block) {
+	if b.id == functionBlock {
+		f := at(r.bodies, 0, "function")
+		r.bodies = r.bodies[1:]
+		f.DefineLazily(func(f *ir.Func) error { return r.body(f, b) })
+		return
+	}
+	switch s := r.open(b); b.id {
+	case infoBlock:
+		s.blockInfo(r.shared)
+	case typeBlock:
+		r.typeTable(s)
+	case attrGroupBlock:
+		r.attrGroups(s)
+	case attrListBlock:
+		r.attrTable(s)
+	case constantsBlock:
+		r.values = r.constants(s, nil, r.values)
+	case metadataBlock:
+		r.metadata = r.metadataTable(s, nil, r.metadata, nil)
+	case metadataKindBlock:
+		for s.scan() {
+			id := s.next()
+			r.kinds[id] = ir.MDKind(chars(s.rest()))
+		}
+	case scopeNameBlock:
+		r.scopes = stringList(s)
+	case bundleTagBlock:
+		r.bundleTags = stringList(s)
+	}
+}
+
+func stringList(s *stream) (list []string) {
+	for s.scan() {
+		list = append(list, chars(s.ops))
+	}
+	return list
+}
+
+func (r *reader) moduleRecord(rec *record) {
+	const (
+		version, triple, dataLayout, asm, section, variable, function = 1, 2, 3, 4, 5, 7, 8
+		comdat, alias, sourceName, ifunc                              = 12, 14, 16, 18
+	)
+	switch rec.code {
+	case version:
+		if rec.next() != 2 {
+			fail("this version of the bitcode format is not supported; LLVM 15 to 22 write the one that is")
+		}
+	case triple:
+		if r.m.Triple = chars(rec.ops); strings.HasPrefix(r.m.Triple, "r600") {
+			r.m.Types.SetPointerBits(32)
+		}
+	case dataLayout:
+		if r.m.DataLayout = chars(rec.ops); strings.Contains("-"+r.m.DataLayout, "-A5") {
+			r.allocaSpace = ir.PrivateSpace
+		}
+	case asm:
+		r.m.Asm = strings.Split(strings.TrimSuffix(chars(rec.ops), "\n"), "\n")
+	case section:
+		r.sections = append(r.sections, chars(rec.ops))
+	case sourceName:
+		r.m.SourceName = chars(rec.ops)
+	case comdat:
+		name := r.name(rec)
+		selections := []string{"any", "exactmatch", "largest", "nodeduplicate", "samesize"}
+		r.comdats = append(r.comdats, &ir.Comdat{Name: name, Selection: at(selections, rec.next()-1, "kind of comdat")})
+	case variable:
+		r.variable(rec)
+	case function:
+		r.function(rec)
+	case alias:
+		r.alias(rec)
+	case ifunc:
+		fail("ifunc is not supported on AMDGPU")
+	}
+}
