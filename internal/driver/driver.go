@@ -154,6 +154,9 @@ func (c *compile) buildPipeline() (err error) {
 	if c.Pipeline, err = c.cut(whole); err != nil {
 		return err
 	}
+	if c.Pipeline, err = c.afterLink(defaults, c.Pipeline); err != nil {
+		return err
+	}
 	if c.Query == protocol.CompileRequest_PIPELINE && c.job.Module == nil {
 		return whole.Check(0, c.catalogue)
 	}

@@ -2,13 +2,16 @@ package driver
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/wavepipe/wavepipe/internal/protocol"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/bitcode"
+	"github.com/wavepipe/wavepipe/ir/link"
 	irtext "github.com/wavepipe/wavepipe/ir/text"
 	"github.com/wavepipe/wavepipe/mir"
 	mirtext "github.com/wavepipe/wavepipe/mir/text"
+	"github.com/wavepipe/wavepipe/pipeline"
 )
 
 // savedState is an input of machine IR, whose functions are read once their targets are known.
@@ -64,10 +67,40 @@ func readModule(name string, data []byte) (*ir.Module, error) {
 
 // link joins the -link-bitcode and -link-builtins libraries to the module.
 func (c *compile) link() error {
-	if len(c.Link) > 0 || c.LinkBuiltins {
-		return errors.New("-link-bitcode and -link-builtins are not supported")
+	if !c.links() {
+		return nil
 	}
-	return nil
+	if c.saved != nil {
+		return errors.New("libraries cannot be linked to machine IR")
+	}
+	libraries := make([]*ir.Module, len(c.Link))
+	for i, file := range c.Link {
+		data, err := file.Contents()
+		if err == nil {
+			libraries[i], err = readModule(file.Name, data)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if c.LinkBuiltins {
+		link.Builtins(c.job.Module)
+		defer link.Builtins(c.job.Module) // for what the libraries leave undefined
+	}
+	return link.Libraries(c.job.Module, libraries...)
+}
+
+func (c *compile) links() bool { return len(c.Link) > 0 || c.LinkBuiltins }
+
+// afterLink puts before a pipeline the passes that inline library code and fold its control
+// constants. Without them, code for other chips would reach the back end.
+func (c *compile) afterLink(defaults pipeline.Defaults, p pipeline.Pipeline) (pipeline.Pipeline, error) {
+	inlines := slices.ContainsFunc(p, func(s pipeline.Step) bool { return s.Pass.Name == "inline" })
+	if _, ok := c.instance.presets["link"]; !ok || !c.links() || inlines || c.saved != nil {
+		return p, nil
+	}
+	first, err := c.build(defaults, []pipeline.Source{{Name: "-link-bitcode", Text: "preset<link>"}})
+	return slices.Concat(first, p), err
 }
 
 func (c *compile) readMachineFuncs() (err error) {

@@ -18,6 +18,7 @@ import (
 	"github.com/wavepipe/wavepipe/passes/legalize"
 	"github.com/wavepipe/wavepipe/passes/memmodel"
 	"github.com/wavepipe/wavepipe/passes/memops"
+	"github.com/wavepipe/wavepipe/passes/optimize"
 	"github.com/wavepipe/wavepipe/passes/regalloc"
 	"github.com/wavepipe/wavepipe/passes/schedule"
 	"github.com/wavepipe/wavepipe/passes/structurize"
@@ -41,6 +42,7 @@ var passes = fx.Options(
 	isel.Module,
 	legalize.Module,
 	memmodel.Module,
+	optimize.Module,
 	schedule.Module,
 	memops.Module,
 	regalloc.Module,

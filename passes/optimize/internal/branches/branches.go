@@ -1,0 +1,276 @@
+// Package branches simplifies control flow.
+//
+// Each step sweeps the function once with a fresh graph. A step that changes edges
+// marks the blocks concerned, and leaves them alone until the graph has been built again.
+package branches
+
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/passes/internal/edit"
+	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
+)
+
+type simplifier struct {
+	*ssa.Editor
+	stale   []bool
+	changed bool
+}
+
+// Run is the simplifycfg pass.
+func Run(e *ssa.Editor) {
+	const mostRounds = 24
+	if len(e.Layout) == 1 {
+		return
+	}
+	s := &simplifier{Editor: e}
+	steps := []func(){s.foldBranches, s.mergeChains, s.speculate, s.thread, s.skipEmpty, s.joinConditions}
+	for i, quiet := 0, 0; quiet < len(steps) && i < mostRounds*len(steps); i++ {
+		s.stale, s.changed = append(s.stale[:0], make([]bool, e.NumBlocks())...), false
+		if steps[i%len(steps)](); s.changed {
+			e.Analyze()
+			quiet = 0
+		} else {
+			quiet++
+		}
+	}
+	e.TrivialPhis()
+	e.DeadCode()
+}
+
+// claim marks the blocks as changed, unless one already is.
+func (s *simplifier) claim(blocks ...ir.Block) bool {
+	if slices.ContainsFunc(blocks, func(b ir.Block) bool { return s.stale[b] }) {
+		return false
+	}
+	for _, b := range blocks {
+		s.stale[b] = true
+	}
+	s.changed = true
+	return true
+}
+
+// Taken returns where a branch or switch goes if its operand is a given value, or 0 if that is not a constant.
+func Taken(e *ssa.Editor, branch, operand ir.Value) ir.Block {
+	targets := e.Targets(branch)
+	switch {
+	case e.IsUndefined(operand):
+		return targets[0]
+	case e.Op(operand) != ir.ConstInt:
+		return 0
+	case e.Op(branch) == ir.CondBr:
+		return targets[1-e.Inst(operand).Aux]
+	}
+	return targets[1+slices.Index(e.Args(branch)[1:], operand)]
+}
+
+func (s *simplifier) isDeadEnd(b ir.Block) bool { return s.Op(s.Insts(b)[0]) == ir.Unreachable }
+
+func (s *simplifier) foldBranches() {
+	for _, b := range s.Layout {
+		last := s.Terminator(b)
+		if s.Op(last) != ir.CondBr && s.Op(last) != ir.Switch {
+			continue
+		}
+		to, targets := Taken(s.Editor, last, s.Arg(last, 0)), s.Targets(last)
+		if first := slices.IndexFunc(targets, func(t ir.Block) bool { return !s.isDeadEnd(t) }); to == 0 && first >= 0 &&
+			!slices.ContainsFunc(targets, func(t ir.Block) bool { return t != targets[first] && !s.isDeadEnd(t) }) {
+			to = targets[first]
+		}
+		if to != 0 {
+			s.Jump(b, to)
+			s.changed = true
+		} else if s.Op(last) == ir.Switch {
+			s.trimSwitch(last)
+		}
+	}
+}
+
+// trimSwitch drops the cases that say nothing, and makes a switch of one case a branch.
+func (s *simplifier) trimSwitch(v ir.Value) {
+	args, targets, n := s.Args(v), s.Targets(v), 1
+	if s.isDeadEnd(targets[0]) {
+		targets[0] = targets[len(targets)-1]
+	}
+	for i := 1; i < len(args); i++ {
+		if targets[i] != targets[0] {
+			args[n], targets[n] = args[i], targets[i]
+			n++
+		}
+	}
+	s.changed = s.changed || n < len(args) || n == 2
+	s.SetArgs(v, args[:n]...)
+	s.SetTargets(v, targets[:n]...)
+	if n == 2 {
+		otherwise, to, attached := targets[0], targets[1], s.Attached(v, ir.MDLoop)
+		equal := s.Before(v).Emit(ir.ICmp, ir.I1, args[:2]...)
+		s.Inst(equal).SetPred(ir.IntEQ)
+		s.Rewrite(v, ir.CondBr, equal)
+		s.SetTargets(v, to, otherwise)
+		s.Attach(v, ir.MDLoop, attached)
+	}
+}
+
+// mergeChains joins each block to its only predecessor, if that has no other successor.
+func (s *simplifier) mergeChains() {
+	for _, b := range s.Graph.RPO {
+		for !s.stale[b] {
+			next := s.Succs(b)
+			if s.Op(s.Terminator(b)) != ir.Br || len(s.Graph.Preds(next[0])) != 1 || !s.claim(next[0]) {
+				break
+			}
+			absorbed := next[0]
+			s.Remove(s.Terminator(b))
+			for _, v := range s.Insts(absorbed) {
+				if s.Append(b, v); s.Op(v) == ir.Phi {
+					s.Replace(v, s.Arg(v, 0))
+				}
+			}
+			s.SetInsts(absorbed, nil)
+			for _, to := range s.Succs(b) {
+				edit.RenameIncoming(s.Func, to, absorbed, b)
+			}
+		}
+	}
+}
+
+// skipEmpty sends the edges into a block that only jumps straight to where it jumps.
+func (s *simplifier) skipEmpty() {
+	const mostEdges = 64 // phis are searched for each
+	g := &s.Graph
+	var uses []uint32
+	for _, b := range g.RPO[1:] {
+		last, phis, preds := s.Terminator(b), s.Phis(b), g.Preds(b)
+		if s.Op(last) != ir.Br || len(s.Insts(b)) != len(phis)+1 || g.IsHeader(b) || s.stale[b] {
+			continue
+		}
+		to := s.Succs(b)[0]
+		if len(preds)+len(g.Preds(to)) > mostEdges || g.IsHeader(to) && len(preds) > 1 || s.stale[to] {
+			continue
+		}
+		if uses == nil && len(phis) > 0 {
+			uses = s.UseCounts(nil)
+		}
+		if !s.phisAllowSkip(b, to, uses) || slices.ContainsFunc(preds, func(p ir.Block) bool { return s.stale[p] }) {
+			continue
+		}
+		s.claim(b, to)
+		for _, phi := range s.Phis(to) {
+			x := s.Incoming(phi, b)
+			for _, p := range preds {
+				s.AddIncoming(phi, s.through(x, b, p), p)
+			}
+		}
+		for _, p := range preds {
+			s.redirect(p, b, to)
+			if hints := s.Attached(last, ir.MDLoop); hints != 0 {
+				s.Attach(s.Terminator(p), ir.MDLoop, hints)
+			}
+		}
+	}
+}
+
+// through returns what x is when b is entered from pred.
+func (s *simplifier) through(x ir.Value, b, pred ir.Block) ir.Value {
+	if s.Op(x) == ir.Phi && s.Inst(x).Block == b {
+		return s.Incoming(x, pred)
+	}
+	return x
+}
+
+// phisAllowSkip reports whether b's phis feed only those of its successor, which would not get two values from one block.
+func (s *simplifier) phisAllowSkip(b, to ir.Block, uses []uint32) bool {
+	outside := 0
+	for _, phi := range s.Phis(b) {
+		outside += int(uses[phi])
+	}
+	for _, phi := range s.Phis(to) {
+		x := s.Incoming(phi, b)
+		if s.Inst(x).Block == b {
+			outside--
+		}
+		for _, p := range s.Graph.Preds(b) {
+			if direct := s.Incoming(phi, p); direct != 0 && direct != s.through(x, b, p) {
+				return false
+			}
+		}
+	}
+	return outside == 0
+}
+
+func (s *simplifier) redirect(b, old, to ir.Block) {
+	targets := s.Succs(b)
+	for i := range targets {
+		if targets[i] == old {
+			targets[i] = to
+		}
+	}
+}
+
+// thread gives a predecessor its own copy of a block whose branch that predecessor decides.
+// Front ends make such blocks for && and ||, and for leaving scopes.
+func (s *simplifier) thread() {
+	const mostEdges = 32
+	g, region := &s.Graph, make([]int32, s.NumBlocks())
+	var chosen []ir.Block
+	for _, b := range g.RPO {
+		last := s.Terminator(b)
+		if s.Op(last) != ir.CondBr && s.Op(last) != ir.Switch || g.IsHeader(b) || len(g.Preds(b)) > mostEdges || g.Irreducible {
+			continue
+		}
+		phi := s.Arg(last, 0)
+		if s.Op(phi) == ir.ICmp && s.Inst(phi).Block == b && s.Inst(phi).Pred() <= ir.IntNE && s.Op(s.Arg(phi, 1)) == ir.ConstInt {
+			phi = s.Arg(phi, 0)
+		}
+		if s.Op(phi) != ir.Phi || s.Inst(phi).Block != b || !slices.ContainsFunc(s.Args(phi), func(v ir.Value) bool { return s.Op(v) == ir.ConstInt }) {
+			continue
+		}
+		body := s.Insts(b)[len(s.Phis(b)) : len(s.Insts(b))-1]
+		if !slices.ContainsFunc(body, func(v ir.Value) bool { return v != s.Arg(last, 0) && !s.IsLifetime(v) }) &&
+			s.claim(append([]ir.Block{b}, g.Preds(b)...)...) {
+			chosen = append(chosen, b)
+			region[b] = int32(len(chosen))
+		}
+	}
+	if chosen == nil {
+		return
+	}
+	variables := s.Demote(region)
+	copier := s.NewCopier(&s.Body)
+	for _, b := range chosen {
+		for _, p := range slices.Compact(slices.Clone(g.Preds(b))) {
+			to := s.decided(b, p)
+			if to == 0 {
+				continue
+			}
+			copier.Forget(b)
+			for _, phi := range s.Phis(b) {
+				copier.Values[phi] = s.Incoming(phi, p)
+			}
+			own := copier.Copy(b)[0]
+			hints := s.Attached(s.Terminator(own), ir.MDLoop)
+			s.Jump(own, to)
+			s.Attach(s.Terminator(own), ir.MDLoop, hints)
+			copier.Join(b, to)
+			s.redirect(p, b, own)
+		}
+		copier.Forget(b)
+	}
+	s.Tidy()
+	s.Promote(variables)
+}
+
+// decided returns where a block chosen by thread goes when it is entered from pred, or 0.
+func (s *simplifier) decided(b, pred ir.Block) ir.Block {
+	last := s.Terminator(b)
+	operand := s.Arg(last, 0)
+	if s.Op(operand) != ir.ICmp {
+		return Taken(s.Editor, last, s.through(operand, b, pred))
+	}
+	x := s.through(s.Arg(operand, 0), b, pred)
+	if s.Op(x) != ir.ConstInt {
+		return 0
+	}
+	return Taken(s.Editor, last, s.Bool((x == s.Arg(operand, 1)) == (s.Inst(operand).Pred() == ir.IntEQ)))
+}

@@ -1,0 +1,142 @@
+package branches
+
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/passes/internal/edit"
+)
+
+// speculationBudget is about what a divergent branch costs in instructions.
+const speculationBudget = 6
+
+// cost returns what it takes to run all of a block but its terminator without need; it may be beyond any budget.
+func (s *simplifier) cost(b ir.Block) (total int) {
+	const never = 1000
+	list := s.Insts(b)
+	for _, v := range list[:len(list)-1] {
+		switch op := s.Op(v); {
+		case !s.CanSpeculate(v) || total > speculationBudget:
+			return never
+		case op == ir.BitCast || op == ir.Trunc || op == ir.FNeg || op == ir.Fabs || op == ir.Freeze || op == ir.ExtractValue:
+		case op == ir.FDiv || op == ir.FRem || op >= ir.UDiv && op <= ir.SRem || op >= ir.Sqrt && op <= ir.Log10 || op == ir.Pow:
+			return never
+		default:
+			total += s.Type(v).Lanes()
+		}
+	}
+	return total
+}
+
+// hoist moves all of a block but its terminator to the end of another.
+func (s *simplifier) hoist(from, to ir.Block) {
+	list := s.Insts(from)
+	for _, v := range list[:len(list)-1] {
+		s.Speculated(v)
+	}
+	s.Insert(to, len(s.Insts(to))-1, list[:len(list)-1]...)
+	s.SetInsts(from, list[len(list)-1:])
+}
+
+func (s *simplifier) choose(at ir.Block, cond, x, y ir.Value) ir.Value {
+	if x == y {
+		return x
+	}
+	v := s.New(ir.Select, s.Type(x), cond, x, y)
+	s.Insert(at, len(s.Insts(at))-1, v)
+	return v
+}
+
+// speculate turns a branch round one or two cheap blocks into selects.
+func (s *simplifier) speculate() {
+	g := &s.Graph
+	for _, b := range slices.Backward(g.RPO) {
+		last := s.Terminator(b)
+		if s.Op(last) != ir.CondBr || s.stale[b] {
+			continue
+		}
+		var arms, joins [2]ir.Block // an arm is b itself if its edge goes straight to the join
+		cost := 0
+		for i, to := range s.Succs(b) {
+			arms[i], joins[i] = b, to
+			if other := s.Succs(b)[1-i]; len(g.Preds(to)) == 1 && s.Op(s.Terminator(to)) == ir.Br && to != other {
+				arms[i], joins[i], cost = to, s.Succs(to)[0], cost+s.cost(to)
+			}
+		}
+		join := joins[0]
+		if join != joins[1] || arms[0] == arms[1] || cost > speculationBudget || s.stale[arms[0]] || s.stale[arms[1]] || s.stale[join] {
+			continue
+		}
+		selects := 0
+		for _, phi := range s.Phis(join) {
+			if s.Incoming(phi, arms[0]) != s.Incoming(phi, arms[1]) {
+				selects++
+			}
+		}
+		if selects > 2*speculationBudget {
+			continue
+		}
+		s.claim(b, arms[0], arms[1])
+		cond, hints := s.Arg(last, 0), s.Attached(s.Terminator(arms[0]), ir.MDLoop)
+		for _, arm := range arms {
+			if arm != b {
+				s.hoist(arm, b)
+			}
+		}
+		for _, phi := range s.Phis(join) {
+			chosen := s.choose(b, cond, s.Incoming(phi, arms[0]), s.Incoming(phi, arms[1]))
+			s.SetArg(phi, slices.Index(s.Targets(phi), arms[0]), chosen)
+		}
+		edit.KeepIncoming(s.Func, join, func(from ir.Block) bool { return from != arms[1] })
+		edit.RenameIncoming(s.Func, join, arms[0], b)
+		s.Jump(b, join)
+		s.Attach(last, ir.MDLoop, hints)
+	}
+}
+
+// joinConditions makes one branch of two in a row that share a target, as a && b gives.
+func (s *simplifier) joinConditions() {
+	g := &s.Graph
+	for _, second := range g.RPO {
+		if len(g.Preds(second)) != 1 {
+			continue
+		}
+		first := g.Preds(second)[0]
+		outer, inner := s.Terminator(first), s.Terminator(second)
+		if s.Op(outer) != ir.CondBr || s.Op(inner) != ir.CondBr || s.stale[first] || s.stale[second] {
+			continue
+		}
+		onward := slices.Index(s.Succs(first), second)
+		shared := s.Succs(first)[1-onward]
+		side := slices.Index(s.Succs(second), shared)
+		if side < 0 || s.Succs(second)[1-side] == shared {
+			continue
+		}
+		other, cost := s.Succs(second)[1-side], s.cost(second)
+		for _, phi := range s.Phis(shared) {
+			if s.Incoming(phi, first) != s.Incoming(phi, second) {
+				cost++
+			}
+		}
+		if cost > speculationBudget || !s.claim(first, second) {
+			continue
+		}
+		s.hoist(second, first)
+		pick := func(ifOnward, ifNot ir.Value) ir.Value {
+			if onward == 1 {
+				ifOnward, ifNot = ifNot, ifOnward
+			}
+			return s.choose(first, s.Arg(outer, 0), ifOnward, ifNot)
+		}
+		for _, phi := range s.Phis(shared) {
+			chosen := pick(s.Incoming(phi, second), s.Incoming(phi, first))
+			s.SetArg(phi, slices.Index(s.Targets(phi), first), chosen)
+		}
+		cond := pick(s.Arg(inner, 0), s.Bool(side == 0))
+		s.SetArg(outer, 0, cond)
+		s.SetTargets(outer, s.Succs(second)...)
+		s.SetAttachments(outer, s.Attachments(inner))
+		edit.KeepIncoming(s.Func, shared, func(from ir.Block) bool { return from != second })
+		edit.RenameIncoming(s.Func, other, second, first)
+	}
+}

@@ -1,0 +1,75 @@
+package combine
+
+import "github.com/wavepipe/wavepipe/ir"
+
+// address joins constant offsets, and moves a constant out of an index to where an instruction's offset field can take it.
+func (c *combiner) address(v ir.Value) ir.Value {
+	in, base := *c.Inst(v), c.Arg(v, 0)
+	indexType := c.IndexType(in.Type)
+	gep := func(elem ir.Type, flags ir.Flags, ptr, index ir.Value) ir.Value {
+		g := c.New(ir.GEP, in.Type, ptr, index)
+		c.Inst(g).SetElemType(elem)
+		c.Inst(g).Flags = flags
+		return c.settle(g)
+	}
+	if c.Types.Bits(in.Type) > 64 {
+		return 0
+	}
+	if offset, constant := c.ConstOffset(v); constant {
+		if earlier, nested := c.ConstOffset(base); nested {
+			flags := in.Flags & c.Inst(base).Flags
+			return gep(ir.I8, when(flags.Has(ir.InBounds), flags), c.Arg(base, 0), c.ConstSigned(indexType, earlier+offset))
+		}
+		if in.ElemType() != ir.I8 || c.Type(c.Arg(v, 1)) != indexType {
+			return gep(ir.I8, in.Flags, base, c.ConstSigned(indexType, offset))
+		}
+		return 0
+	}
+	if in.NumArgs() != 2 {
+		ptr, t := base, in.ElemType()
+		for i := 1; i < in.NumArgs(); i++ {
+			index := c.Arg(v, i)
+			if i > 1 && t.Kind() == ir.StructKind {
+				field := int(c.Inst(index).Aux)
+				ptr, t = gep(ir.I8, in.Flags, ptr, c.ConstInt(indexType, c.Types.FieldOffset(t, field))), c.Types.Member(t, field)
+				continue
+			}
+			if i > 1 {
+				t = c.Types.Member(t, 0)
+			}
+			ptr = gep(t, in.Flags, ptr, index)
+		}
+		return ptr
+	}
+	index := c.Arg(v, 1)
+	if c.Type(index) != indexType {
+		return gep(in.ElemType(), in.Flags, base, c.resize(ir.SExt, index, indexType))
+	}
+	rest, n := c.splitConstant(index)
+	if rest == 0 {
+		return 0
+	}
+	var flags ir.Flags
+	if c.nonNegative(rest) && n >= 0 {
+		flags = in.Flags
+	}
+	return gep(in.ElemType(), flags, gep(in.ElemType(), flags, base, rest), c.ConstSigned(indexType, n))
+}
+
+// splitConstant returns an index as a variable part plus a small constant, or 0.
+func (c *combiner) splitConstant(index ir.Value) (rest ir.Value, n int64) {
+	const largest = 1 << 12
+	sum, extension, needs := index, c.Op(index), ir.Flags(0)
+	switch extension {
+	case ir.SExt:
+		sum, needs = c.Arg(index, 0), ir.NSW
+	case ir.ZExt:
+		sum, needs = c.Arg(index, 0), ir.NUW
+	}
+	if in := c.Inst(sum); in.Op == ir.Add && in.Flags.Has(needs) || in.Op == ir.Or && in.Flags.Has(ir.Disjoint) {
+		if n, constant := c.SignedValue(c.Arg(sum, 1)); constant && n < largest && n > -largest && (n > 0 || extension != ir.ZExt) {
+			return c.resize(extension, c.Arg(sum, 0), c.Type(index)), n
+		}
+	}
+	return 0, 0
+}

@@ -1,0 +1,57 @@
+package combine
+
+import "github.com/wavepipe/wavepipe/ir"
+
+func (c *combiner) cast(v ir.Value) ir.Value {
+	op, t, x := c.Op(v), c.Type(v), c.Arg(v, 0)
+	inner := c.Op(x)
+	isExtension := inner == ir.ZExt || inner == ir.SExt
+	switch {
+	case op == ir.SExt && c.nonNegative(x):
+		return c.emit(ir.ZExt, t, x)
+	case op == ir.SIToFP && isExtension && c.width(c.Arg(x, 0)) >= 32:
+		if inner == ir.ZExt {
+			op = ir.UIToFP
+		}
+		return c.emit(op, t, c.Arg(x, 0))
+	case op == ir.UIToFP && inner == ir.ZExt && c.width(c.Arg(x, 0)) >= 32,
+		op == inner && (op == ir.BitCast || op == ir.Trunc || op == ir.FPExt || isExtension):
+		return c.emit(op, t, c.Arg(x, 0))
+	case op == ir.SExt && inner == ir.ZExt, op == ir.Trunc && isExtension:
+		return c.resize(inner, c.Arg(x, 0), t)
+	case op == ir.ZExt && inner == ir.Trunc && c.width(v) > 0 && c.width(v) <= 32 && c.width(x) > 1:
+		return c.withConst(ir.And, c.resize(ir.ZExt, c.Arg(x, 0), t), ones(c.width(x)))
+	case op == ir.Trunc && c.width(v) >= 32 && c.narrows(x, c.width(v), 0):
+		return c.narrow(x, t)
+	case op == ir.ZExt && c.nonNegative(x):
+		c.Inst(v).Flags |= ir.NNeg
+	}
+	return 0
+}
+
+// narrows reports whether the low bits of v are better computed in a narrower type.
+func (c *combiner) narrows(v ir.Value, width, depth int) bool {
+	switch op := c.Op(v); {
+	case op == ir.Shl:
+		n, constant := c.Bits(c.Arg(v, 1))
+		return constant && n < uint64(width) && (c.oneUse(v) || c.isNarrow(c.Arg(v, 0), width, depth))
+	case op >= ir.Add && op <= ir.Mul || op >= ir.And && op <= ir.Xor:
+		return c.oneUse(v) || c.isNarrow(c.Arg(v, 0), width, depth) && c.isNarrow(c.Arg(v, 1), width, depth)
+	case op == ir.Select:
+		return c.oneUse(v) && c.isNarrow(c.Arg(v, 1), width, depth) && c.isNarrow(c.Arg(v, 2), width, depth)
+	}
+	return false
+}
+
+func (c *combiner) isNarrow(v ir.Value, width, depth int) bool {
+	op := c.Op(v)
+	return op.IsConst() || op == ir.ZExt || op == ir.SExt || depth < 3 && c.narrows(v, width, depth+1)
+}
+
+func (c *combiner) narrow(v ir.Value, t ir.Type) ir.Value {
+	low := func(i int) ir.Value { return c.emit(ir.Trunc, t, c.Arg(v, i)) }
+	if c.Op(v) == ir.Select {
+		return c.emit(ir.Select, t, c.Arg(v, 0), low(1), low(2))
+	}
+	return c.op(c.Op(v), low(0), low(1))
+}

@@ -1,0 +1,167 @@
+// Package combine rewrites instructions one at a time, in reverse postorder, so that each
+// sees operands that have already been simplified and whose known bits have been worked out.
+//
+// A rule returns the value that replaces the instruction, the instruction itself if it
+// changed it in place, or 0. The rules of simplify.go never make an instruction.
+package combine
+
+import (
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
+)
+
+type combiner struct {
+	*ssa.Editor
+	rewrites bool
+	facts    []known
+	uses     []uint32 // as the sweep began, so good only for judging what pays
+	at       ir.Value // new instructions go before it
+	depth    int
+	changed  bool
+}
+
+// Simplify is the instsimplify pass.
+func Simplify(e *ssa.Editor) { (&combiner{Editor: e}).run() }
+
+// Run is the instcombine pass.
+func Run(e *ssa.Editor) { (&combiner{Editor: e, rewrites: true}).run() }
+
+func (c *combiner) run() {
+	const mostSweeps = 4
+	for sweep := 0; sweep < mostSweeps && (sweep == 0 || c.changed); sweep++ {
+		c.changed, c.facts, c.uses = false, c.facts[:0], c.UseCounts(c.uses)
+		for _, b := range c.Graph.RPO {
+			for _, v := range c.Insts(b) {
+				c.at = v
+				if better := c.visit(v); better != v {
+					c.Replace(v, better)
+					if c.changed = true; int(better) < len(c.uses) {
+						c.uses[better] += c.uses[v] - min(c.uses[better], 1)
+					}
+				}
+			}
+		}
+		c.DeadCode()
+	}
+}
+
+func (c *combiner) visit(v ir.Value) ir.Value {
+	const mostSteps, deepest = 8, 12
+	c.Refresh(v)
+	for range mostSteps {
+		better := c.simplify(v)
+		if better == 0 && c.rewrites && c.depth < deepest {
+			better = c.rewrite(v)
+		}
+		if better == 0 {
+			break
+		}
+		if c.changed = true; better != v {
+			return better
+		}
+	}
+	if k, width := c.learn(v), c.width(v); width > 0 && k.zero^k.one == ones(width) && c.IsPure(v) {
+		return c.ConstInt(c.Type(v), k.one)
+	}
+	return v
+}
+
+// settle simplifies a new instruction, and places it if it survives.
+func (c *combiner) settle(v ir.Value) ir.Value {
+	c.depth++
+	better := c.visit(v)
+	if c.depth--; better == v {
+		c.Place(v, c.at)
+	}
+	return better
+}
+
+func (c *combiner) emit(op ir.Op, t ir.Type, args ...ir.Value) ir.Value {
+	return c.settle(c.New(op, t, args...))
+}
+
+// flagged makes an operation of its first operand's type.
+func (c *combiner) flagged(op ir.Op, flags ir.Flags, args ...ir.Value) ir.Value {
+	v := c.New(op, c.Type(args[0]), args...)
+	c.Inst(v).Flags = flags & op.AllowedFlags()
+	return c.settle(v)
+}
+
+func (c *combiner) op(op ir.Op, args ...ir.Value) ir.Value { return c.flagged(op, 0, args...) }
+
+func (c *combiner) withConst(op ir.Op, x ir.Value, n uint64) ir.Value {
+	return c.op(op, x, c.ConstInt(c.Type(x), n))
+}
+
+func (c *combiner) compare(p ir.Pred, x, y ir.Value) ir.Value {
+	return c.settle((&ir.Builder{Func: c.Func}).Cmp(p, x, y))
+}
+
+// resize truncates x, or widens it with an extension.
+func (c *combiner) resize(extension ir.Op, x ir.Value, t ir.Type) ir.Value {
+	switch from := c.Type(x); {
+	case from == t:
+		return x
+	case from.Bits() > t.Bits():
+		return c.emit(ir.Trunc, t, x)
+	}
+	return c.emit(extension, t, x)
+}
+
+func (c *combiner) oneUse(v ir.Value) bool { return int(v) >= len(c.uses) || c.uses[v] <= 1 }
+
+// is reports whether every lane of v has these bits.
+func (c *combiner) is(v ir.Value, want uint64) bool {
+	x, constant := c.Bits(v)
+	return constant && x == want&ones(c.Type(v).Elem().Bits())
+}
+
+// byConst takes apart an operation whose second operand is a constant.
+func (c *combiner) byConst(v ir.Value, op ir.Op) (x ir.Value, n uint64, ok bool) {
+	if c.Op(v) != op {
+		return 0, 0, false
+	}
+	n, ok = c.Bits(c.Arg(v, 1))
+	return c.Arg(v, 0), n, ok
+}
+
+// negated returns x if v is its complement, and else 0.
+func (c *combiner) negated(v ir.Value) ir.Value {
+	if c.Op(v) == ir.Xor && c.is(c.Arg(v, 1), ^uint64(0)) {
+		return c.Arg(v, 0)
+	}
+	return 0
+}
+
+func (c *combiner) rewrite(v ir.Value) ir.Value {
+	op, args := c.Op(v), c.Args(v)
+	if (op.Effects()&ir.Commutes != 0 || op == ir.ICmp || op == ir.FCmp) && c.IsConst(args[0]) && !c.IsConst(args[1]) {
+		if args[0], args[1] = args[1], args[0]; op == ir.ICmp || op == ir.FCmp {
+			c.Inst(v).SetPred(c.Inst(v).Pred().Swapped())
+		}
+		c.SetCallAttrs(v, nil)
+		return v
+	}
+	switch {
+	case op >= ir.Add && op <= ir.Xor && c.width(v) > 0:
+		return c.integer(v)
+	case op.IsCast():
+		return c.cast(v)
+	case op == ir.ICmp && c.width(args[0]) > 0:
+		return c.comparison(v)
+	case op == ir.Select:
+		return c.selection(v)
+	case op == ir.GEP && c.Type(v).IsPtr():
+		return c.address(v)
+	case op == ir.ExtractElement || op == ir.ShuffleVector:
+		return c.vector(v)
+	case op == ir.CondBr && c.negated(args[0]) != 0:
+		targets := c.Targets(v)
+		args[0], targets[0], targets[1] = c.negated(args[0]), targets[1], targets[0]
+		c.DropMetadata(v, "prof")
+		return v
+	case c.Type(v).Elem().IsFloat() && isNumeric(c.Type(v)):
+		return c.float(v)
+	}
+	return 0
+}

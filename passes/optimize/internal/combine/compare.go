@@ -1,0 +1,108 @@
+package combine
+
+import "github.com/wavepipe/wavepipe/ir"
+
+func unsigned(p ir.Pred) ir.Pred {
+	if p.IsSigned() {
+		return p - (ir.IntSGT - ir.IntUGT)
+	}
+	return p
+}
+
+func (c *combiner) comparison(v ir.Value) ir.Value {
+	p, x, y := c.Inst(v).Pred(), c.Arg(v, 0), c.Arg(v, 1)
+	width, equality := c.width(x), p <= ir.IntNE
+	n, constant := c.Bits(y)
+	if extension := c.Op(x); extension == ir.ZExt || extension == ir.SExt {
+		source := c.Arg(x, 0)
+		narrow, fits := p, n == uint64(ir.SignExtend(n, c.width(source)))&ones(width)
+		if extension == ir.ZExt {
+			narrow, fits = unsigned(p), n <= ones(c.width(source))
+		}
+		worthwhile := c.width(source) >= 32 || c.width(source) == 1 && equality
+		switch {
+		case !worthwhile:
+		case constant && fits:
+			return c.compare(narrow, source, c.ConstInt(c.Type(source), n))
+		case c.Op(y) == extension && c.Type(c.Arg(y, 0)) == c.Type(source):
+			return c.compare(narrow, source, c.Arg(y, 0))
+		}
+	}
+	if width > 32 && (c.known(x).largest(width)|c.known(y).largest(width))>>32 == 0 {
+		t := c.Type(x).WithElem(ir.I32)
+		return c.compare(unsigned(p), c.emit(ir.Trunc, t, x), c.emit(ir.Trunc, t, y))
+	}
+	if !constant {
+		return 0
+	}
+	switch op := c.Op(x); {
+	case width == 1 && equality:
+		return c.withConst(ir.Xor, x, n^truth(p == ir.IntEQ))
+	case op == ir.Select && c.IsConst(c.Arg(x, 1)) && c.IsConst(c.Arg(x, 2)):
+		return c.emit(ir.Select, c.Type(v), c.Arg(x, 0), c.compare(p, c.Arg(x, 1), y), c.compare(p, c.Arg(x, 2), y))
+	case op == ir.SExt && c.width(c.Arg(x, 0)) == 1:
+		t, ifSet, ifClear := c.Type(v), compareInts(p, ones(width), n, width), compareInts(p, 0, n, width)
+		return c.emit(ir.Select, t, c.Arg(x, 0), c.ConstInt(t, truth(ifSet)), c.ConstInt(t, truth(ifClear)))
+	case equality && n == 0 && (op == ir.Sub || op == ir.Xor) && c.oneUse(x):
+		return c.compare(p, c.Arg(x, 0), c.Arg(x, 1))
+	case p == ir.IntUGT && n == 0:
+		return c.compare(ir.IntNE, x, y)
+	case p == ir.IntULE || p == ir.IntSLE: // were n the greatest, the outcome would be certain
+		return c.compare(p-1, x, c.ConstInt(c.Type(y), n+1))
+	case p == ir.IntUGE || p == ir.IntSGE:
+		return c.compare(p-1, x, c.ConstInt(c.Type(y), n-1))
+	}
+	return 0
+}
+
+func (c *combiner) selection(v ir.Value) ir.Value {
+	t, cond, x, y := c.Type(v), c.Arg(v, 0), c.Arg(v, 1), c.Arg(v, 2)
+	sameShape := c.width(v) > 0 && c.Type(cond) == t.WithElem(ir.I1)
+	switch {
+	case c.negated(cond) != 0:
+		c.SetArgs(v, c.negated(cond), y, x)
+		c.DropMetadata(v, "prof")
+		return v
+	case c.Op(x) == ir.Select && c.Arg(x, 0) == cond:
+		c.SetArg(v, 1, c.Arg(x, 1))
+		return v
+	case c.Op(y) == ir.Select && c.Arg(y, 0) == cond:
+		c.SetArg(v, 2, c.Arg(y, 2))
+		return v
+	case sameShape && c.is(x, 1) && c.is(y, 0):
+		return c.resize(ir.ZExt, cond, t)
+	case sameShape && c.is(x, 0) && c.is(y, 1):
+		return c.resize(ir.ZExt, c.withConst(ir.Xor, cond, 1), t)
+	case sameShape && c.Op(cond) == ir.ICmp:
+		return c.extremum(cond, x, y)
+	case t.Elem().IsFloat():
+		return c.fractSelect(v)
+	}
+	return 0
+}
+
+// extremum recognises min, max and abs.
+func (c *combiner) extremum(cond, x, y ir.Value) ir.Value {
+	p, a, b := c.Inst(cond).Pred(), c.Arg(cond, 0), c.Arg(cond, 1)
+	if p <= ir.IntNE {
+		return 0
+	}
+	if y == a {
+		p, x, y = p.Inverse(), y, x
+	}
+	if x != a {
+		return 0
+	}
+	greater := unsigned(p) <= ir.IntUGE
+	if c.Op(y) == ir.Sub && c.is(c.Arg(y, 0), 0) && c.Arg(y, 1) == a && p.IsSigned() && greater && (c.is(b, 0) || p == ir.IntSGT && c.is(b, ^uint64(0))) {
+		return c.op(ir.Abs, a, c.Bool(false))
+	}
+	if y != b {
+		return 0
+	}
+	op := ir.UMin
+	if p.IsSigned() {
+		op = ir.SMin
+	}
+	return c.op(op+ir.Op(truth(greater)), a, b)
+}

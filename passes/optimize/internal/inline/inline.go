@@ -1,0 +1,229 @@
+// Package inline has the passes that work across functions.
+package inline
+
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/passes/internal/edit"
+	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
+)
+
+// Inliner visits callees before their callers, so that a function is judged by its size once
+// simplified. A call into a function that is still being visited closes a cycle, and stays.
+type Inliner struct {
+	// Threshold is the size in instructions up to which a function is inlined; 0 means only alwaysinline.
+	Threshold int
+	// Open starts the editor on a function, and Cleanup simplifies it.
+	Open    func(*ir.Func) *ssa.Editor
+	Cleanup func(*ssa.Editor)
+
+	funcs []summary
+}
+
+type summary struct {
+	seen, done, movable bool
+	size, references    int
+}
+
+// largestCaller bounds what optional inlining makes of a function; alwaysinline may go on to ten times that.
+const largestCaller = 200_000
+
+// Run inlines throughout a module.
+func (in *Inliner) Run(m *ir.Module) error {
+	in.funcs = make([]summary, m.NumGlobals())
+	for _, f := range m.Funcs {
+		if err := f.Materialize(); err != nil {
+			return err
+		}
+		eachReference(&f.Global, func(g *ir.Global) { in.funcs[g.ID()].references++ })
+	}
+	for _, f := range m.Funcs {
+		in.visit(f)
+	}
+	return nil
+}
+
+func calls(f *ir.Func) (list []ir.Value) {
+	for _, b := range f.Layout {
+		for _, v := range f.Insts(b) {
+			if callee := f.Callee(v); callee != nil && !callee.IsDeclaration() {
+				list = append(list, v)
+			}
+		}
+	}
+	return list
+}
+
+func (in *Inliner) visit(f *ir.Func) {
+	s := &in.funcs[f.ID()]
+	if s.seen || f.IsDeclaration() {
+		return
+	}
+	s.seen = true
+	for _, v := range calls(f) {
+		in.visit(f.Callee(v))
+	}
+	e := in.Open(f)
+	chosen, size := map[ir.Value]bool{}, e.Size()
+	for _, v := range calls(f) {
+		if in.wants(f, v, size) {
+			chosen[v], size = true, size+in.funcs[f.Callee(v).ID()].size
+		}
+	}
+	if len(chosen) > 0 {
+		for _, b := range slices.Clone(f.Layout) {
+			expandCalls(e, b, chosen)
+		}
+		if e.Tidy(); in.Threshold > 0 && !ssa.IsOptNone(f) {
+			in.Cleanup(e)
+		}
+	}
+	e.Close()
+	s.done, s.size, s.movable = true, e.Size(), isMovable(f)
+}
+
+// isMovable reports whether a function's body means the same inside another.
+func isMovable(f *ir.Func) bool {
+	for _, b := range f.Layout {
+		for _, v := range f.Insts(b) {
+			switch f.Op(v) {
+			case ir.Alloca:
+				if b != f.Entry() || !f.IsConst(f.Arg(v, 0)) {
+					return false
+				}
+			case ir.ReturnAddress, ir.FrameAddress, ir.VAStart:
+				return false
+			case ir.Call:
+				if f.Callee(v) == f || f.Inst(v).Flags.Has(ir.MustTail) {
+					return false
+				}
+			}
+		}
+	}
+	return ssa.IsFinal(&f.Global) && !f.Module.Types.IsVariadic(f.ValueType) && !f.CallConv.IsKernel() &&
+		!f.CallConv.IsShader() && f.CallConv != ir.CallGfxWholeWave && !f.Attrs.Fn.Has("naked")
+}
+
+// sameModes reports whether a callee's arithmetic gives the same results under its caller's settings.
+func sameModes(caller, callee ir.AttrSet) bool {
+	for _, key := range [...]string{"denormal-fp-math", "denormal-fp-math-f32", "amdgpu-ieee", "amdgpu-dx10-clamp"} {
+		mode := func(set ir.AttrSet) string {
+			text, ok := set.Text(key)
+			if !ok && key == "denormal-fp-math-f32" {
+				text, _ = set.Text("denormal-fp-math")
+			}
+			if text == "ieee,ieee" || text == "ieee" || text == "true" {
+				return ""
+			}
+			return text
+		}
+		if wanted := mode(callee); wanted != mode(caller) && wanted != "dynamic,dynamic" && wanted != "dynamic" {
+			return false
+		}
+	}
+	return !callee.Has("strictfp") || caller.Has("strictfp")
+}
+
+func (in *Inliner) wants(f *ir.Func, call ir.Value, callerSize int) bool {
+	callee, site := f.Callee(call), f.CallAttrs(call).Fn
+	s, attrs := in.funcs[callee.ID()], callee.Attrs.Fn
+	switch {
+	case !s.done || !s.movable || f.Inst(call).FuncType() != callee.ValueType || site.Has(ir.AttrNoInline):
+		return false
+	case attrs.Has(ir.AttrAlwaysInline) || site.Has(ir.AttrAlwaysInline):
+		return callerSize+s.size < 10*largestCaller
+	case in.Threshold == 0 || attrs.Has(ir.AttrNoInline) || ssa.IsOptNone(f) || callerSize+s.size > largestCaller || !sameModes(f.Attrs.Fn, attrs):
+		return false
+	}
+	limit := in.Threshold
+	for _, arg := range f.Args(call)[1:] {
+		if f.Type(arg) == ir.Ptr(ir.PrivateSpace) || f.Op(arg) == ir.AddrSpaceCast && f.Type(f.Arg(arg, 0)) == ir.Ptr(ir.PrivateSpace) {
+			limit = 4 * in.Threshold // the variable may then leave memory
+		}
+	}
+	return s.size <= limit || callee.Linkage.IsLocal() && s.references == 1
+}
+
+// expandCalls cuts a block at each chosen call, and puts a copy of the callee between the pieces.
+func expandCalls(e *ssa.Editor, b ir.Block, chosen map[ir.Value]bool) {
+	if !slices.ContainsFunc(e.Insts(b), func(v ir.Value) bool { return chosen[v] }) {
+		return
+	}
+	list, current := slices.Clone(e.Insts(b)), b
+	e.SetInsts(b, nil)
+	var variables []ir.Value
+	for _, v := range list {
+		if chosen[v] {
+			current = expand(e, v, current, &variables)
+		} else {
+			e.Append(current, v)
+		}
+	}
+	for _, to := range e.Succs(current) {
+		edit.RenameIncoming(e.Func, to, b, current)
+	}
+	e.Insert(e.Entry(), 0, variables...)
+}
+
+// expand ends a block with a call's body, and returns the block in which the caller goes on.
+func expand(e *ssa.Editor, call ir.Value, b ir.Block, variables *[]ir.Value) ir.Block {
+	callee := e.Callee(call)
+	copier := e.NewCopier(&callee.Body)
+	for i, param := range callee.Params {
+		copier.Values[param] = e.Arg(call, i+1)
+		if t := callee.Attrs.Param(i).Type(ir.AttrByVal); t != ir.Void {
+			own := (&ir.Builder{Func: e.Func}).Alloca(t)
+			e.Inst(own).SetAlign(max(e.Inst(own).Align(), callee.Attrs.Param(i).Int(ir.AttrAlign)))
+			*variables = append(*variables, own)
+			at := edit.At(e.Func, b)
+			at.Emit(ir.Memcpy, ir.Void, own, e.Arg(call, i+1), e.ConstInt(ir.I64, e.Types.SizeOf(t)), e.Bool(false))
+			if copier.Values[param] = own; callee.Type(param) != e.Type(own) {
+				copier.Values[param] = at.Cast(ir.AddrSpaceCast, own, callee.Type(param))
+			}
+		}
+	}
+	copies, after := copier.Duplicate(callee.Layout...), e.AddBlock()
+	edit.At(e.Func, b).Br(copies[0])
+	var results []ir.Value
+	var from []ir.Block
+	for _, block := range copies {
+		e.SetInsts(block, slices.DeleteFunc(e.Insts(block), func(v ir.Value) bool {
+			relocate(e, v, call, callee)
+			if e.Op(v) == ir.Alloca {
+				*variables = append(*variables, v)
+			}
+			return e.Op(v) == ir.Alloca || e.Op(v) == ir.NoAliasScopeDecl
+		}))
+		if last := e.Terminator(block); e.Op(last) == ir.Ret {
+			results, from = append(results, e.Args(last)...), append(from, block)
+			e.Jump(block, after)
+		}
+	}
+	switch t := e.Type(call); {
+	case t == ir.Void:
+	case len(results) == 0:
+		e.Replace(call, e.Poison(t))
+	default:
+		e.Replace(call, edit.NewPhi(e.Func, after, t, results, from))
+	}
+	return after
+}
+
+// relocate makes an inlined instruction belong to the call's place in the source.
+func relocate(e *ssa.Editor, v, call ir.Value, callee *ir.Func) {
+	in := e.Inst(v)
+	if in.Op == ir.Call { // it may now be handed the caller's variables
+		in.Flags &^= ir.Tail
+	}
+	if in.Line == 0 {
+		in.Line, in.Col = e.Inst(call).Line, e.Inst(call).Col
+	}
+	if place := e.Attached(call, ir.MDDebug); place != 0 || callee.FindMetadata(ir.MDDebug) != 0 {
+		e.DropMetadata(v, "DIAssignID")
+		e.Attach(v, ir.MDDebug, place)
+		if hints := e.Attached(v, ir.MDLoop); hints != 0 {
+			e.Attach(v, ir.MDLoop, e.LoopHints(hints, func(node *ir.MDNode) bool { return node.Kind == "" }))
+		}
+	}
+}

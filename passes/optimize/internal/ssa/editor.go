@@ -1,0 +1,289 @@
+// Package ssa has what all the IR optimisations need to change a function.
+//
+// The IR has no use lists. A pass records replacements and removals as it sweeps,
+// and Commit applies them all in one more sweep, so no edit costs more than constant time.
+package ssa
+
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/cfg"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/passes/internal/edit"
+)
+
+// Editor changes one function at a time, and keeps its storage for the next.
+type Editor struct {
+	*ir.Func
+	Types  *ir.Types
+	Target *isa.Target // nil if the code must suit every chip
+	// Graph is as Analyze last found it.
+	Graph cfg.Graph[ir.Block]
+
+	forward  []ir.Value
+	removed  []bool
+	inserted map[ir.Value][]ir.Value // by the instruction that they stand before
+	pending  bool
+	list     []ir.Value
+	live     []bool
+	old      ir.Body
+}
+
+// Open starts on a function, and deletes its unreachable blocks.
+func (e *Editor) Open(f *ir.Func, target *isa.Target) {
+	e.Func, e.Types, e.Target = f, f.Module.Types, target
+	e.forward, e.removed, e.pending = e.forward[:0], e.removed[:0], false
+	clear(e.inserted)
+	e.Analyze()
+}
+
+// Close commits, and renumbers the function if most of its values are garbage.
+func (e *Editor) Close() {
+	if e.Commit(); e.NumValues() > 64+3*e.Size() {
+		e.Compact()
+	}
+}
+
+// Size returns the number of placed instructions.
+func (e *Editor) Size() (n int) {
+	for _, b := range e.Layout {
+		n += len(e.Insts(b))
+	}
+	return n
+}
+
+// Replace removes instruction v and gives its uses to another value.
+func (e *Editor) Replace(v, with ir.Value) {
+	if with = e.Resolve(with); with == v {
+		with = e.Poison(e.Type(v))
+	}
+	e.forward = table.Grown(e.forward, e.NumValues())
+	e.forward[v] = with
+	e.Remove(v)
+}
+
+// Remove deletes an instruction that nothing will use.
+func (e *Editor) Remove(v ir.Value) {
+	e.removed = table.Grown(e.removed, e.NumValues())
+	e.removed[v], e.pending = true, true
+}
+
+// Removed reports whether v waits to be deleted.
+func (e *Editor) Removed(v ir.Value) bool { return int(v) < len(e.removed) && e.removed[v] }
+
+// Resolve returns what stands for v after the replacements so far.
+func (e *Editor) Resolve(v ir.Value) ir.Value {
+	last := v
+	for int(last) < len(e.forward) && e.forward[last] != 0 {
+		last = e.forward[last]
+	}
+	for v != last {
+		e.forward[v], v = last, e.forward[v]
+	}
+	return last
+}
+
+// Refresh resolves the operands of v, and returns them.
+func (e *Editor) Refresh(v ir.Value) []ir.Value {
+	args := e.Args(v)
+	for i, arg := range args {
+		args[i] = e.Resolve(arg)
+	}
+	return args
+}
+
+// Place puts new instruction v before a placed one, after those put there earlier.
+func (e *Editor) Place(v, before ir.Value) ir.Value {
+	if e.inserted == nil {
+		e.inserted = map[ir.Value][]ir.Value{}
+	}
+	in, at := e.Inst(v), e.Inst(before)
+	in.Block, in.Line, in.Col = at.Block, at.Line, at.Col
+	e.inserted[before], e.pending = append(e.inserted[before], v), true
+	return v
+}
+
+// Cursor makes instructions before a placed one.
+type Cursor struct {
+	*Editor
+	At ir.Value
+}
+
+// Before returns a cursor before v.
+func (e *Editor) Before(v ir.Value) Cursor { return Cursor{e, v} }
+
+// Emit makes any instruction.
+func (c Cursor) Emit(op ir.Op, t ir.Type, args ...ir.Value) ir.Value {
+	return c.Place(c.New(op, t, args...), c.At)
+}
+
+// Load makes a plain load.
+func (c Cursor) Load(t ir.Type, ptr ir.Value, align uint64) ir.Value {
+	v := c.Emit(ir.Load, t, ptr)
+	c.Inst(v).SetAlign(align)
+	return v
+}
+
+// Store makes a plain store.
+func (c Cursor) Store(x, ptr ir.Value, align uint64) ir.Value {
+	v := c.Emit(ir.Store, ir.Void, x, ptr)
+	c.Inst(v).SetAlign(align)
+	return v
+}
+
+// Offset adds bytes to a pointer.
+func (c Cursor) Offset(ptr ir.Value, bytes int64) ir.Value {
+	if bytes == 0 {
+		return ptr
+	}
+	v := c.Emit(ir.GEP, c.Type(ptr), ptr, c.ConstSigned(c.IndexType(c.Type(ptr)), bytes))
+	c.Inst(v).SetElemType(ir.I8)
+	return v
+}
+
+// Reinterpret gives x's bits another type of the same size.
+func (c Cursor) Reinterpret(x ir.Value, t ir.Type) ir.Value {
+	asInt := func(t ir.Type) ir.Type { return t.WithElem(ir.Int(c.Types.Bits(t.Elem()))) }
+	switch from := c.Type(x); {
+	case from == t:
+		return x
+	case from.Elem().IsPtr():
+		return c.Reinterpret(c.Emit(ir.PtrToInt, asInt(from), x), t)
+	case t.Elem().IsPtr():
+		return c.Emit(ir.IntToPtr, t, c.Reinterpret(x, asInt(t)))
+	}
+	return c.Emit(ir.BitCast, t, x)
+}
+
+// IndexType returns the type in which a pointer's offsets are computed.
+func (e *Editor) IndexType(ptr ir.Type) ir.Type {
+	if e.Types.Bits(ptr.Elem()) == 64 {
+		return ir.I64
+	}
+	return ir.I32
+}
+
+// NewAlloca adds a private variable to the entry block.
+func (e *Editor) NewAlloca(t ir.Type) ir.Value {
+	return e.Place((&ir.Builder{Func: e.Func}).Alloca(t), e.Insts(e.Entry())[0])
+}
+
+// Commit applies the edits, and reports whether there were any.
+func (e *Editor) Commit() bool {
+	if !e.pending {
+		return false
+	}
+	if len(e.forward) > 0 {
+		e.ReplaceAll(e.forward)
+	}
+	for _, b := range e.Layout {
+		e.list = e.list[:0]
+		for _, v := range e.Insts(b) {
+			e.keep(v)
+		}
+		e.SetInsts(b, e.list)
+	}
+	e.forward, e.removed, e.pending = e.forward[:0], e.removed[:0], false
+	if len(e.inserted) > 0 {
+		e.inserted = nil
+	}
+	return true
+}
+
+func (e *Editor) keep(v ir.Value) {
+	if len(e.inserted) > 0 {
+		for _, earlier := range e.inserted[v] {
+			e.keep(earlier)
+		}
+	}
+	if !e.Removed(v) {
+		e.list = append(e.list, v)
+	}
+}
+
+// Analyze commits, builds Graph, deletes unreachable blocks, and takes from phis the
+// edges that no longer exist. So a pass that only removes edges may leave phis to it.
+func (e *Editor) Analyze() {
+	e.Commit()
+	g := &e.Graph
+	g.Build(e.NumBlocks(), e.Entry(), e.Succs)
+	if len(g.RPO) < len(e.Layout) {
+		e.Layout = slices.DeleteFunc(e.Layout, func(b ir.Block) bool { return !g.Reachable(b) })
+	}
+	var edges []int32
+	for _, b := range e.Layout {
+		first := e.Insts(b)[0]
+		if e.Op(first) != ir.Phi || len(e.Args(first)) == len(g.Preds(b)) {
+			continue
+		}
+		edges = table.Grown(edges, e.NumBlocks())
+		for _, phi := range e.Phis(b) {
+			for _, p := range g.Preds(b) {
+				edges[p]++
+			}
+			args, from, n := e.Args(phi), e.Targets(phi), 0
+			for i, p := range from {
+				if edges[p] > 0 {
+					edges[p]--
+					args[n], from[n] = args[i], p
+					n++
+				}
+			}
+			e.SetArgs(phi, args[:n]...)
+			e.SetTargets(phi, from[:n]...)
+		}
+	}
+}
+
+// Jump replaces b's terminator by a branch to one of its successors; Analyze mends the phis.
+func (e *Editor) Jump(b, to ir.Block) { edit.Jump(e.Func, b, to) }
+
+// DeadCode commits, then deletes every instruction that no effect depends on.
+func (e *Editor) DeadCode() {
+	e.Commit()
+	e.live = table.Sized(e.live, e.NumValues())
+	work := e.list[:0]
+	for _, b := range e.Layout {
+		for _, v := range e.Insts(b) {
+			if !e.Op(v).Effects().Removable() && !e.Effects(v).Removable() || e.Op(v) == ir.Load && !e.IsPlain(v) {
+				e.live[v], work = true, append(work, v)
+			}
+		}
+	}
+	for len(work) > 0 {
+		v := work[len(work)-1]
+		work = work[:len(work)-1]
+		for _, arg := range e.Args(v) {
+			if !e.live[arg] {
+				e.live[arg], work = true, append(work, arg)
+			}
+		}
+	}
+	e.list = work
+	for _, b := range e.Layout {
+		list := e.Insts(b)
+		if kept := slices.DeleteFunc(list, func(v ir.Value) bool { return !e.live[v] }); len(kept) < len(list) {
+			e.SetInsts(b, kept)
+		}
+	}
+}
+
+// DominatorOrder returns the blocks so that each is directly followed by those that it dominates.
+// It is a topological order too, but for back edges.
+func (e *Editor) DominatorOrder() []ir.Block {
+	g := &e.Graph
+	size, next := make([]int32, g.Len()), make([]int32, g.Len())
+	for _, b := range slices.Backward(g.RPO[1:]) {
+		size[b]++
+		size[g.Idom(b)] += size[b]
+	}
+	order := make([]ir.Block, len(g.RPO))
+	order[0], next[g.RPO[0]] = g.RPO[0], 1
+	for _, b := range g.RPO[1:] {
+		at := next[g.Idom(b)]
+		order[at], next[b], next[g.Idom(b)] = b, at+1, at+size[b]
+	}
+	return order
+}

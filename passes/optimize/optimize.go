@@ -1,0 +1,115 @@
+// Package optimize offers the IR optimisations, under the names that LLVM gives them.
+package optimize
+
+import (
+	"strings"
+
+	"go.uber.org/fx"
+
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/optimize/internal/branches"
+	"github.com/wavepipe/wavepipe/passes/optimize/internal/combine"
+	"github.com/wavepipe/wavepipe/passes/optimize/internal/gvn"
+	"github.com/wavepipe/wavepipe/passes/optimize/internal/inline"
+	"github.com/wavepipe/wavepipe/passes/optimize/internal/loops"
+	"github.com/wavepipe/wavepipe/passes/optimize/internal/memory"
+	"github.com/wavepipe/wavepipe/passes/optimize/internal/sroa"
+	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
+	"github.com/wavepipe/wavepipe/pipeline"
+)
+
+// Module offers all the passes.
+var Module = fx.Provide(fx.Annotated{Group: "passes,flatten", Target: passes})
+
+func passes() []*pipeline.Pass {
+	return []*pipeline.Pass{
+		onFunc("sroa", "split private variables and turn them into values", sroa.Run),
+		onFunc("mem2reg", "turn the private variables that are always accessed whole into values", sroa.Mem2Reg),
+		onFunc("instsimplify", "replace instructions by constants and by values that already exist", combine.Simplify),
+		onFunc("instcombine", "rewrite instructions into fewer or cheaper ones, and recognise fract", combine.Run),
+		onFunc("sccp", "propagate constants along the branches that can be taken", combine.SCCP),
+		onFunc("simplifycfg", "fold, merge and thread branches, and turn short ones into selects", branches.Run),
+		onFunc("early-cse", "reuse earlier computations, and earlier loads on a straight path", gvn.EarlyCSE),
+		onFunc("gvn", "reuse earlier computations and loads, across branches and loops", gvn.Run),
+		onFunc("dce", "remove instructions that no effect depends on", (*ssa.Editor).DeadCode),
+		onFunc("adce", "remove instructions and finite loops that no effect depends on", func(e *ssa.Editor) {
+			e.DeadCode()
+			loops.Delete(e)
+			e.DeadCode()
+		}),
+		onFunc("dse", "remove stores that nothing can read", memory.DeadStores),
+		onFunc("licm", "move what does not change out of loops", loops.Hoist),
+		onFunc("loop-rotate", "move a loop's test to its end", loops.Rotate),
+		onFunc("infer-address-spaces", "give flat accesses the address space that their pointers come from", memory.InferSpaces),
+		onFunc("load-store-vectorizer", "join adjacent loads, and adjacent stores", memory.Vectorize),
+		unroll(),
+		onModule("inline", "replace calls of small and of once-called functions by their bodies", func(c *pipeline.Context, m *ir.Module) error {
+			return (&inline.Inliner{Threshold: max(c.Int("threshold"), 1), Open: opener(c), Cleanup: simplify}).Run(m)
+		}, pipeline.Option{Name: "threshold", Kind: pipeline.IntOption, Default: "500", Doc: "the largest function to inline, in instructions"}),
+		onModule("always-inline", "replace calls of alwaysinline functions by their bodies", func(c *pipeline.Context, m *ir.Module) error {
+			return (&inline.Inliner{Open: opener(c)}).Run(m)
+		}),
+		onModule("internalize", "hide every definition but the kernels and shaders from other modules", func(c *pipeline.Context, m *ir.Module) error {
+			inline.Internalize(m, strings.Split(c.String("preserve-gv"), ":"))
+			return nil
+		}, pipeline.Option{Name: "preserve-gv", Kind: pipeline.StringOption, Doc: "more names to leave visible, separated by ':'"}),
+		onModule("globaldce", "remove the functions and variables that nothing can reach", func(c *pipeline.Context, m *ir.Module) error {
+			return inline.GlobalDCE(m, opener(c))
+		}),
+		{Name: "verify", Doc: "check that the IR is valid", Precedes: mir.Legal, Func: func(c *pipeline.Context, f *ir.Func) error {
+			c.Unchanged()
+			return pipeline.Scratch[ir.Verifier](c).Func(f)
+		}},
+	}
+}
+
+func opener(c *pipeline.Context) func(*ir.Func) *ssa.Editor {
+	return func(f *ir.Func) *ssa.Editor {
+		e := pipeline.Scratch[ssa.Editor](c)
+		e.Open(f, c.Target)
+		return e
+	}
+}
+
+func onFunc(name, doc string, run func(*ssa.Editor)) *pipeline.Pass {
+	return withContext(name, doc, func(_ *pipeline.Context, e *ssa.Editor) { run(e) })
+}
+
+func withContext(name, doc string, run func(*pipeline.Context, *ssa.Editor), options ...pipeline.Option) *pipeline.Pass {
+	return &pipeline.Pass{
+		Name: name, Doc: doc, Options: options, Precedes: mir.Legal, Optional: true,
+		Func: func(c *pipeline.Context, f *ir.Func) error {
+			if ssa.IsOptNone(f) {
+				c.Unchanged()
+				return nil
+			}
+			e := opener(c)(f)
+			run(c, e)
+			e.Close()
+			return nil
+		},
+	}
+}
+
+func onModule(name, doc string, run func(*pipeline.Context, *ir.Module) error, options ...pipeline.Option) *pipeline.Pass {
+	return &pipeline.Pass{Name: name, Doc: doc, Options: options, Precedes: mir.Legal, Optional: true, Module: run}
+}
+
+func unroll() *pipeline.Pass {
+	return withContext("loop-unroll", "copy the bodies of loops whose trip count is known, or that ask for it",
+		func(c *pipeline.Context, e *ssa.Editor) {
+			loops.Unroller{Threshold: c.Int("threshold"), Partial: c.Bool("partial"), Cleanup: simplify}.Run(e)
+		},
+		pipeline.Option{Name: "threshold", Kind: pipeline.IntOption, Default: "300", Doc: "the largest loop once unrolled, in instructions"},
+		pipeline.Option{Name: "partial", Default: "true", Doc: "let a longer loop take several trips at a time"})
+}
+
+// simplify cleans up after code has been copied.
+func simplify(e *ssa.Editor) {
+	for range 2 {
+		combine.Run(e)
+		branches.Run(e)
+		sroa.Run(e)
+	}
+}
