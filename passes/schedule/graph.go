@@ -200,6 +200,9 @@ func (g *graph) addSCCEdges(id int32, in *mir.Inst) {
 		g.link(r, id, 0)
 	}
 	if !s.wanted[id] {
+		if len(s.readers) == 0 { // the writer's node holds its own reader
+			g.link(s.writer, id, 0)
+		}
 		s.idle = append(s.idle, id)
 		return
 	}
