@@ -4,6 +4,7 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 )
 
 // usage is what a function needs of the hardware.
@@ -86,6 +87,18 @@ func (t *totaller) callee(name string) *function {
 	return t.byGlobal[g.ID()]
 }
 
+// unseen returns what a function of another object may use: all that its attributes allow.
+// LLVM may take half of that as AGPRs, which are provided if the caller's own budget has room.
+func (t *totaller) unseen(caller *function, name string) (u usage) {
+	if g := t.e.m.Lookup(name); g != nil && g.Func != nil {
+		u.sgprs, u.vgprs = callconv.Budget(g.Func, t.e.chip)
+	}
+	if t.e.chip.HasOp(isa.VAccvgprReadB32) {
+		u.agprs = max(min(u.vgprs/2, caller.abi.MaxVGPRs-max(u.vgprs, caller.own.vgprs+3)&^3), 0)
+	}
+	return u
+}
+
 // visit returns the earliest open function that f reaches.
 func (t *totaller) visit(f *function) (earliest int) {
 	t.next++
@@ -102,6 +115,7 @@ func (t *totaller) visit(f *function) (earliest int) {
 			f.total.cover(t.anyCallee)
 		}
 		if callee == nil {
+			f.total.cover(t.unseen(f, name))
 			continue
 		}
 		if t.order[callee.index] == 0 {

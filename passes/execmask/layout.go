@@ -76,6 +76,9 @@ func (l *layouter) bypassEmptyBlocks() {
 			l.forward[b.ID] = l.forward[b.Insts[0].Args[0].Block()]
 		}
 	}
+	for _, b := range f.Layout { // a back edge may have led to a block that is bypassed too
+		l.forward[b.ID] = l.forward[l.forward[b.ID]]
+	}
 	for _, b := range f.Layout {
 		list := jumps(b)
 		for _, in := range list {

@@ -25,6 +25,7 @@ var execMasks = &pipeline.Pass{
 		m := pipeline.Scratch[masker](c)
 		m.f, m.graph, m.wave = f, analysis.LaneCFG.Of(c), wavePath.Of(c)
 		m.run()
+		m.addWaterfalls()
 		return nil
 	},
 }

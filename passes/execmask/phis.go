@@ -124,6 +124,14 @@ func (e *phiEliminator) copyOf(dst, src mir.Operand) *mir.Inst {
 	return e.f.New(mir.Copy, dst, src)
 }
 
+// tie copies each source to the destination that it must share registers with.
+func (e *phiEliminator) tie(dsts, sources []mir.Operand) {
+	for i, dst := range dsts[:min(len(dsts), len(sources))] {
+		e.out = append(e.out, e.copyOf(dst.Plain(), sources[i].Plain()))
+		sources[i] = dst.Plain().With(sources[i].Mods)
+	}
+}
+
 func (e *phiEliminator) lower(in *mir.Inst) {
 	if in.Op == mir.Tuple {
 		at := 0
@@ -133,10 +141,14 @@ func (e *phiEliminator) lower(in *mir.Inst) {
 		}
 		return
 	}
-	if tied := in.Tied(); tied != nil {
-		dst := in.Args[0].Plain()
-		e.out = append(e.out, e.copyOf(dst, *tied))
-		*tied = dst
+	if dst := in.Args; in.Op == mir.InlineAsm {
+		e.tie(dst[:in.Sel], in.Sources())
+	} else if in.Tied() != nil {
+		e.tie(in.Defs(), in.Args[len(in.Info().Operands):])
+	} else if in.Has(isa.MFMA|isa.WMMA) && in.Flags&mir.EarlyClobber != 0 && in.Args[3].Kind == dst[0].Kind && in.Args[3].Size == dst[0].Size {
+		// The result may overlap no input, unless it is exactly the accumulator.
+		e.tie(dst[:1], in.Args[3:])
+		in.Flags &^= mir.EarlyClobber
 	} else if in.Has(isa.Buffer) && in.Has(isa.Atomic) && in.Args[0].IsReg() {
 		// A buffer atomic returns its result in the registers of its data.
 		data := e.f.Whole(in.Args[0].Reg)

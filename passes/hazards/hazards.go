@@ -112,7 +112,8 @@ func (h *fixer) block(b *mir.Block, s *state, final bool) {
 		if in.Flags&mir.DualIssue != 0 {
 			n = 2
 		}
-		if in.IsPseudo() && in.Op != mir.Return {
+		// All successors get the state at the block's end, and the first branch's target never sees the second.
+		if in.IsPseudo() && in.Op != mir.Return || in.Op == isa.SBranch && i > 0 && b.Insts[i-1].Has(isa.Branch) && !flow.IsCall(b.Insts[i-1]) {
 			h.out.Keep(in)
 		} else {
 			h.rest = b.Insts[i:]

@@ -51,7 +51,7 @@ func NewModel(t *isa.Target) *Model {
 		m.Counts[isa.ExpCnt] = StoreData
 	}
 	if t.Has(isa.XCnt) {
-		m.Counts[isa.XCount] = VectorAddress | ScalarAddress
+		m.Counts[isa.XCount] = VectorAddress | ScalarAddress | VectorStore // after a store, a load's wait says nothing of it
 	}
 	return m
 }

@@ -12,6 +12,7 @@ type hold struct {
 	regs    flow.Span
 	counter isa.Counter
 	written bool
+	flat    bool
 	issued  int32 // the counter's clock just after the operation
 }
 
@@ -57,7 +58,7 @@ func (s *state) Merge(from *state) (changed bool) {
 func (s *state) add(h hold) bool {
 	if s.held.Touches(h.regs) {
 		for i := range s.holds {
-			if known := &s.holds[i]; known.regs == h.regs && known.counter == h.counter && known.written == h.written {
+			if known := &s.holds[i]; known.regs == h.regs && known.counter == h.counter && known.written == h.written && known.flat == h.flat {
 				later := h.issued > known.issued
 				known.issued = max(known.issued, h.issued)
 				return later

@@ -165,7 +165,7 @@ func (p *inserter) require(in *mir.Inst, info *isa.Info) {
 			p.touch(flow.SpanOf(o), false, false)
 		}
 	}
-	// Loads that cannot reach LDS write their registers in the order of their issue.
+	// Loads that are not flat write their registers in the order of their issue.
 	followsLoads := info.Is(isa.VMEM) && !info.Is(isa.Flat) && p.t.Has(isa.VMEMWritesInOrder)
 	for i := range in.NumDefs {
 		if o := &in.Args[i]; o.IsReg() {
@@ -206,7 +206,7 @@ func (p *inserter) touch(regs flow.Span, write, followsLoads bool) {
 		h := &s.holds[i]
 		switch {
 		case !h.regs.Overlaps(regs) || !write && !h.written:
-		case followsLoads && h.counter == isa.LoadCnt && s.counters[isa.LoadCnt].events&EitherSpace == 0:
+		case followsLoads && h.counter == isa.LoadCnt && !h.flat:
 		case p.inOrder(h.counter):
 			p.needed.AtMost(h.counter, min(int(s.age(h)), p.t.CounterMax(h.counter)-1))
 		default:
@@ -287,7 +287,7 @@ func (p *inserter) issue(in *mir.Inst, info *isa.Info) {
 }
 
 func (p *inserter) holdRegisters(in *mir.Inst, info *isa.Info, c isa.Counter, events Events) {
-	keep := func(regs flow.Span, written bool) { p.s.add(hold{regs, c, written, p.s.counters[c].clock}) }
+	keep := func(regs flow.Span, written bool) { p.s.add(hold{regs, c, written, info.Is(isa.Flat), p.s.counters[c].clock}) }
 	keepAll := func(operands []mir.Operand, written bool) {
 		for i := range operands {
 			if o := &operands[i]; o.IsReg() && !o.Is(isa.Null) {
