@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os/exec"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/wavepipe/wavepipe/internal/exectest"
@@ -39,18 +41,26 @@ func (c *campaign) programs(ctx context.Context) error {
 	for _, config := range c.chosen(s.Configs()) {
 		c.checks++
 		if c.Check(ctx, s, config) != nil && ctx.Err() == nil {
-			limited, cancel := context.WithTimeout(ctx, c.reduce)
-			c.Reduce(limited, s, config)
-			cancel()
-			c.fail(config, s.Source, fmt.Errorf("%w (%s)", c.Check(ctx, s, config), c.secondOpinion(ctx, s, config)))
+			err := c.reduced(ctx, s, func(s *exectest.Subject) error { return c.Check(ctx, s, config) })
+			c.fail(config, s.Source, fmt.Errorf("%w (%s)", err, c.secondOpinion(ctx, s, config)))
 			break
 		}
 	}
 	return nil
 }
 
+// reduced makes a failing subject smaller, and returns how it then fails.
+func (c *campaign) reduced(ctx context.Context, s *exectest.Subject, check func(*exectest.Subject) error) error {
+	ctx, cancel := context.WithTimeout(ctx, c.reduce)
+	defer cancel()
+	c.Reduce(ctx, s, check)
+	return check(s)
+}
+
 // secondOpinion helps to tell our faults from those of the simulator, of opt and of lli.
 func (c *campaign) secondOpinion(ctx context.Context, s *exectest.Subject, config exectest.Config) string {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
 	p, err := c.Theirs(ctx, s.Source, config)
 	if err != nil {
 		return "llc fails"
@@ -77,7 +87,9 @@ func (c *campaign) linked(ctx context.Context) error {
 		} else if opinion := c.secondOpinion(ctx, s, config); opinion != "llc's build is right" {
 			c.unjudged++
 		} else {
+			err := c.reduced(ctx, s, func(s *exectest.Subject) error { return c.CheckLinked(ctx, s, config, first) })
 			c.fail(config, s.Source, fmt.Errorf("with LLVM's functions from number %d: %w", first, err))
+			break
 		}
 	}
 	return nil
@@ -121,5 +133,39 @@ func (c *campaign) stress(ctx context.Context) error {
 		}
 	}
 	c.fail(config, text, err)
+	return nil
+}
+
+// library calls a seeded sample of the functions of each file.
+func (c *campaign) library(ctx context.Context) error {
+	if len(c.files) == 0 {
+		return errors.New("name the libraries after the flags")
+	}
+	for _, file := range c.files {
+		module, err := exectest.Command(ctx, "", c.Opt, "-S", file)
+		if err != nil {
+			return err
+		}
+		r, calls := rand.New(rand.NewPCG(c.seed, 0)), exectest.LibraryCalls(string(module))
+		names := slices.Sorted(maps.Keys(calls))
+		var trials []*exectest.Trial
+		for _, n := range r.Perm(len(names))[:min(len(names), c.sample)] {
+			trials = append(trials, exectest.LibraryTrial(calls[names[n]], r))
+		}
+		for _, config := range c.chosen(exectest.Chips()) {
+			c.checks += len(trials)
+			err := c.CompareLibrary(ctx, string(module), trials, config, func(t *exectest.Trial, err error) {
+				if errors.As(err, new(exectest.ReferenceError)) {
+					c.unjudged++
+					fmt.Printf("%v: %v is not judged: %v\n", config, t.Operation, err)
+				} else if ctx.Err() == nil {
+					c.fail(config, t.Kernel("trial"), fmt.Errorf("%v: %w", t.Operation, err))
+				}
+			})
+			if err != nil {
+				return fmt.Errorf("%s, %v: %w", file, config, err)
+			}
+		}
+	}
 	return nil
 }

@@ -22,6 +22,7 @@ type campaign struct {
 	exectest.Bench
 	cpus, out string
 	reduce    time.Duration
+	sample    int
 	files     []string
 
 	seed                       uint64
@@ -38,16 +39,17 @@ func main() {
 func run() error {
 	c := campaign{Bench: exectest.Bench{Compiler: wavepipe.New(), LLC: "llc-22", LLI: "lli-22", LLD: "ld.lld-22", Opt: "opt-22"}}
 	kinds := map[string]func(context.Context) error{
-		"programs": c.programs, "operations": c.operations, "linked": c.linked, "stress": c.stress,
+		"programs": c.programs, "operations": c.operations, "linked": c.linked, "stress": c.stress, "library": c.library,
 	}
 	names := strings.Join(slices.Sorted(maps.Keys(kinds)), ", ")
 	kind := flag.String("kind", "programs", "the campaign: "+names)
 	first := flag.Uint64("seed", 1, "the first seed")
-	count := flag.Uint64("n", 100, "how many seeds to try")
+	count := flag.Uint64("n", 1, "how many seeds to try")
 	limit := flag.Duration("time", 0, "start no further seed after this long")
 	flag.StringVar(&c.cpus, "mcpu", "", "the chips to try, with commas between; the default is one of each kind")
 	flag.StringVar(&c.out, "out", "wavefuzz-failures", "the folder for the IR that fails")
 	flag.DurationVar(&c.reduce, "reduce", time.Minute, "how long to spend on making each failing program smaller")
+	flag.IntVar(&c.sample, "functions", 1000, "how many functions of each library to call for each seed")
 	flag.Parse()
 	if c.files = flag.Args(); kinds[*kind] == nil {
 		return fmt.Errorf("there is no campaign %q, only %s", *kind, names)

@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -14,7 +13,7 @@ import (
 	"github.com/wavepipe/wavepipe/internal/testenv"
 )
 
-func parseType(word string) Type {
+func mangledType(word string) Type {
 	m := regexp.MustCompile(`^(?:v(\d+))?(i|f|bf)(\d+)$`).FindStringSubmatch(word)
 	lanes, _ := strconv.Atoi(m[1])
 	bits, _ := strconv.Atoi(m[3])
@@ -45,9 +44,9 @@ func intrinsics(t *testing.T, r *rand.Rand) []Operation {
 				case word == "I":
 					return integer(32)
 				case len(word) == 1:
-					return parseType(overload)
+					return mangledType(overload)
 				}
-				return parseType(word)
+				return mangledType(word)
 			}
 			o, operands := Operation{Result: resolve(row[2])}, []string{}
 			for word := range strings.FieldsSeq(row[3]) {
@@ -82,13 +81,11 @@ func TestIntrinsicsAgreeWithLLVM(t *testing.T) {
 				}
 			} else if !strings.Contains(err.Error(), name) || !strings.Contains(err.Error(), c.CPU) {
 				t.Errorf("%v: %v: the error does not name both intrinsic and chip: %v", c, o, err)
-			} else if os.Getenv("LACK") != "" {
-				if _, err := b.TheirObject(t.Context(), NewTrial(o, r).Kernel("k"), c); err == nil {
-					t.Errorf("LACK %v %v", c, o)
-				}
 			}
 		}
-		compareTrials(t, b, c, trials)
+		if err := b.Compare(t.Context(), NewComparison("", trials), c, func(trial *Trial, err error) { t.Errorf("%v: %v: %v", c, trial.Operation, err) }); err != nil {
+			t.Errorf("%v: %v", c, err)
+		}
 	}
 }
 
@@ -104,42 +101,5 @@ func llvmCanJudge(name string, t *Trial, c Config) bool {
 		return false // it drops the old value of the first, and overlaps the operands of the second
 	}
 	// It folds these to the true value, and not to the hardware's.
-	return !is(`sin|cos|fdiv.fast|frexp`) || strings.Trim(string(t.sources), "c") != ""
-}
-
-// compareTrials gives LLVM all the trials at once, and halves the list to find those that it cannot compile.
-func compareTrials(t *testing.T, b *Bench, c Config, trials []*Trial) {
-	var source strings.Builder
-	for n, trial := range trials {
-		source.WriteString(trial.Kernel(fmt.Sprint("k", n)))
-	}
-	theirs, err := b.Theirs(t.Context(), source.String(), c)
-	if err != nil && len(trials) == 1 {
-		t.Errorf("%v: LLVM fails on %v: %v", c, trials[0].Operation, err)
-		return
-	} else if err != nil {
-		for half := range slices.Chunk(trials, (len(trials)+1)/2) {
-			compareTrials(t, b, c, half)
-		}
-		return
-	}
-	ours, err := b.Ours(t.Context(), source.String(), c)
-	if err != nil {
-		t.Errorf("%v: %v", c, err)
-		return
-	}
-	for n, trial := range trials {
-		want, err := trial.Run(t.Context(), theirs, fmt.Sprint("k", n))
-		if err != nil {
-			t.Errorf("%v: %v: in LLVM's build: %v", c, trial.Operation, err)
-			continue
-		}
-		got, err := trial.Run(t.Context(), ours, fmt.Sprint("k", n))
-		if err == nil {
-			err = trial.Judge(got, want)
-		}
-		if err != nil {
-			t.Errorf("%v: %v: %v", c, trial.Operation, err)
-		}
-	}
+	return !is(`sin|cos|log|exp|fdiv.fast|frexp`) || strings.Trim(string(t.sources), "c") != ""
 }

@@ -103,7 +103,7 @@ func (s *Subject) Judge(ctx context.Context, p *sim.Program) error {
 }
 
 // Reduce makes a failing subject smaller while it fails in the same way, or until the context ends.
-func (b *Bench) Reduce(ctx context.Context, s *Subject, c Config) {
+func (b *Bench) Reduce(ctx context.Context, s *Subject, check func(*Subject) error) {
 	manner := func(err error) string {
 		var fault *sim.Fault
 		if errors.As(err, &fault) {
@@ -111,10 +111,10 @@ func (b *Bench) Reduce(ctx context.Context, s *Subject, c Config) {
 		}
 		return fmt.Sprintf("%T", err)
 	}
-	first := manner(b.Check(ctx, s, c))
+	first := manner(check(s))
 	s.Reduce(func() bool {
 		smaller := *s
-		if b.prepare(ctx, &smaller) != nil || manner(b.Check(ctx, &smaller, c)) != first || ctx.Err() != nil {
+		if b.prepare(ctx, &smaller) != nil || manner(check(&smaller)) != first || ctx.Err() != nil {
 			return false
 		}
 		*s = smaller

@@ -135,7 +135,7 @@ func (t *Trial) Kernel(name string) string {
 		attributes = `"denormal-fp-math"="preserve-sign,preserve-sign" `
 	}
 	line("define amdgpu_kernel void @%s(ptr addrspace(1) %%out%s) %s{", name, parameters, attributes)
-	line("entry:\n%%item = call i32 @llvm.amdgcn.workitem.id.x()\nbr label %%loop")
+	line("entry:\n%%room = alloca [128 x i8], align 128, addrspace(5)\n%%item = call i32 @llvm.amdgcn.workitem.id.x()\nbr label %%loop")
 	line("loop:\n%%u = phi i32 [0, %%entry], [%%next, %%loop]\n%%d = add i32 %%u, %%item")
 	for n, arg := range t.Args {
 		value := t.operand(n, line)

@@ -76,7 +76,7 @@ func Generate(seed uint64, options Options) *Program {
 	for n := range helpers {
 		g.helper(fmt.Sprint("f", n))
 	}
-	g.kernel()
+	g.kernel(options.Linkable || seed%2 == 0)
 	return p
 }
 
@@ -156,8 +156,12 @@ func (g *generator) finish() {
 	g.f.prologue = g.allocas + g.f.prologue
 }
 
-func (g *generator) kernel() {
-	g.begin(&function{name: Kernel, header: "amdgpu_kernel void @kernel(" + common + ")"}, pick(g, 3, 6, 10, 30))
+func (g *generator) kernel(smallGroups bool) {
+	header := "amdgpu_kernel void @kernel(" + common + ")"
+	if smallGroups {
+		header += ` "amdgpu-flat-work-group-size"="1,128"`
+	}
+	g.begin(&function{name: Kernel, header: header}, pick(g, 3, 6, 10, 30))
 	g.statements(pick(g, 4, 10, 20, 40), 4)
 	for n, v := range g.variables[:min(len(g.variables), maxVariables)] {
 		if g.chance(85) {
