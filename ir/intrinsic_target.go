@@ -247,11 +247,11 @@ const (
 	RawCall         // target, then pairs of a register and its value; the result is v0 and up
 	Results         // pairs of a register and its value, directly before ret
 
-	endTargetOps
+	firstWaveOp
 )
 
 // targetIntrinsics has a row for each of them; see signature for the notation.
-var targetIntrinsics = [endTargetOps]opInfo{
+var targetIntrinsics = [firstWaveOp]opInfo{
 	AMDWorkitemIDX:       {"llvm.amdgcn.workitem.id.x", "i32:", Divergent},
 	AMDWorkitemIDY:       {"llvm.amdgcn.workitem.id.y", "i32:", Divergent},
 	AMDWorkitemIDZ:       {"llvm.amdgcn.workitem.id.z", "i32:", Divergent},

@@ -200,8 +200,10 @@ func (op Op) info() *opInfo {
 		return &coreOps[op]
 	case op < firstTargetOp:
 		return &genericIntrinsics[op]
-	case op < endTargetOps:
+	case op < firstWaveOp:
 		return &targetIntrinsics[op]
+	case op < endTargetOps:
+		return &waveIntrinsics[op]
 	}
 	return &coreOps[Invalid]
 }

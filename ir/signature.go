@@ -59,6 +59,8 @@ func parseSignature(text string) signature {
 			case word == "...":
 				sig.variadic = true
 				continue
+			case word == "token":
+				t.typ = Token
 			case c >= 'A' && c <= 'Z':
 				t.class, t.slot = c, slots
 				slots++

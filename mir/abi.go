@@ -13,6 +13,8 @@ type ABI struct {
 
 	// UserSGPRs counts a kernel's preloaded registers before the group ids, padding included.
 	UserSGPRs int
+	// Preloaded is how many of those, after the inputs, hold the first dwords of its arguments.
+	Preloaded int
 	// InputSGPRs and InputVGPRs count all registers that an entry point finds filled.
 	InputSGPRs, InputVGPRs int
 	// PixelInputs has a bit for each of a pixel shader's interpolation inputs that is given a register.
@@ -75,6 +77,11 @@ func (a *ABI) InputRegister(input Inputs) Operand {
 	return Phys(isa.S(first), input.Size())
 }
 
+// PreloadRegister returns where a kernel finds a preloaded dword of its arguments.
+func (a *ABI) PreloadRegister(dword int) Operand {
+	return Phys(isa.S(a.UserSGPRs-a.Preloaded+dword), 1)
+}
+
 // Size returns the dwords of one input.
 func (i Inputs) Size() int {
 	switch {
@@ -103,6 +110,8 @@ type Frame struct {
 	Dynamic bool
 	// Spare is a pair of SGPRs that the allocator leaves free, for far branches and large frame offsets.
 	Spare isa.Reg
+	// SpareVGPR is free for the moves into accumulator registers that must go through a VGPR.
+	SpareVGPR isa.Reg
 	// Descriptor is the first of the four SGPRs that describe private memory, on chips that need them.
 	// It has its value once HasDescriptor is set.
 	Descriptor    isa.Reg

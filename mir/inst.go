@@ -10,7 +10,7 @@ import (
 type Inst struct {
 	// Args holds the operands in the order of the instruction's table row, definitions first,
 	// and after them any registers it reads without naming them. An instruction with
-	// isa.TiedDst has the old value of its destination as the first of those.
+	// isa.TiedDst has the old values of its destinations as the first of those; one with DPP may.
 	Args []Operand
 	isa.Attrs
 	Op      isa.Op
@@ -56,7 +56,7 @@ func (in *Inst) IsPseudo() bool { return in.Op >= firstPseudo }
 // Tied returns the operand that must share the destination's registers, or nil.
 func (in *Inst) Tied() *Operand {
 	info := in.Info()
-	if n := len(info.Operands); info.Traits&isa.TiedDst != 0 && len(in.Args) > n {
+	if n := len(info.Operands); len(in.Args) > n && (info.Traits&isa.TiedDst != 0 || in.Enc >= isa.DPP16 && in.Enc <= isa.E64DPP8) {
 		return &in.Args[n]
 	}
 	return nil
@@ -67,6 +67,13 @@ func (in *Inst) ReadsResultOf(insts []*Inst) bool {
 	return slices.ContainsFunc(insts, func(other *Inst) bool {
 		return other.NumDefs > 0 && slices.ContainsFunc(in.Sources(), other.Args[0].Overlaps)
 	})
+}
+
+// NeedsWaterfall reports whether a buffer instruction's descriptor or scalar offset differs
+// between lanes, so that exec-masks must repeat it for each value.
+func (in *Inst) NeedsWaterfall() bool {
+	n := len(in.Info().Operands)
+	return in.Has(isa.Buffer) && in.Has(isa.VMEM) && n > 2 && (in.Args[n-2].Kind == VGPR || in.Args[n-1].Kind == VGPR)
 }
 
 // WritesExec reports whether the instruction changes which lanes run.

@@ -64,7 +64,7 @@ func Phys(r isa.Reg, size int) Operand {
 // Imm returns a constant of at most 32 bits.
 func Imm(bits uint32) Operand { return Operand{Kind: Immediate, Size: 1, Imm: uint64(bits)} }
 
-// Imm64 returns a 64-bit constant.
+// Imm64 returns a 64-bit constant. A constant of more dwords can only be zero.
 func Imm64(bits uint64) Operand { return Operand{Kind: Immediate, Size: 2, Imm: bits} }
 
 // Target returns an operand that names a block.

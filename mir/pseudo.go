@@ -37,9 +37,13 @@ const (
 	Spill
 	// Reload dst loads what a Spill with that Offset stored.
 	Reload
+	// InlineAsm outputs..., clobbers..., inputs..., text is assembled once its registers are known. Its first
+	// Sel outputs are tied to its first inputs, the text names operands as ${N}, and Offset is its source line.
+	InlineAsm
 	// Fence orders memory as Mem says.
 	Fence
-	// ScheduleBarrier mask emits nothing; only the kinds of instruction in mask may be moved across it.
+	// ScheduleBarrier mask emits nothing, and nothing is moved across it. With a size and an id as well, and not
+	// Pinned, it asks for that many instructions of the kinds in mask to follow those of the id's last group.
 	ScheduleBarrier
 
 	endPseudo
@@ -63,6 +67,7 @@ var pseudoInfo = [endPseudo - firstPseudo]isa.Info{
 	Call - firstPseudo:            {Name: "call", Traits: isa.SideEffects | isa.WritesSCC | isa.Load | isa.Store},
 	Spill - firstPseudo:           {Name: "spill", Traits: isa.Store},
 	Reload - firstPseudo:          {Name: "reload", Defs: 1, Traits: isa.Load},
+	InlineAsm - firstPseudo:       {Name: "inline_asm", Traits: isa.SideEffects | isa.WritesSCC | isa.Load | isa.Store},
 	Fence - firstPseudo:           {Name: "fence", Traits: isa.SideEffects},
 	ScheduleBarrier - firstPseudo: {Name: "schedule_barrier", Traits: isa.SideEffects},
 }

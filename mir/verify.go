@@ -100,7 +100,7 @@ func gone(op isa.Op) Properties {
 		return ExecMasked
 	case Undef:
 		return RegistersAssigned
-	case Address, Call, Spill, Reload:
+	case Address, Call, InlineAsm, Spill, Reload:
 		return FrameLowered
 	case Copy:
 		return CopiesLowered
@@ -117,7 +117,7 @@ func verifyInst(f *Func, b *Block, i int) error {
 	}
 	info := in.Info()
 	switch {
-	case int(in.NumDefs) > len(in.Args), len(in.Args) < len(info.Operands), in.Op != Call && in.NumDefs != info.Defs:
+	case int(in.NumDefs) > len(in.Args), len(in.Args) < len(info.Operands), in.Op != Call && in.Op != InlineAsm && in.NumDefs != info.Defs:
 		return errors.New("it has the wrong number of operands")
 	case f.Props&gone(in.Op) != 0:
 		return fmt.Errorf("it cannot appear once the function is %s", f.Props&gone(in.Op))
@@ -139,7 +139,7 @@ func verifyInst(f *Func, b *Block, i int) error {
 		return verifyPseudo(in)
 	case !f.Target.HasOp(in.Op):
 		return fmt.Errorf("%s does not have it", f.Target.Name)
-	case f.Props&OperandsLegal != 0:
+	case f.Props&OperandsLegal != 0 && (f.Props&ExecMasked != 0 || !in.NeedsWaterfall()):
 		return verifyEncoding(f, in)
 	}
 	return nil
@@ -186,8 +186,12 @@ func verifyPseudo(in *Inst) error {
 		ok = len(args) == 3 && args[0].Size == args[1].Size && args[0].Kind != AGPR
 	case Address:
 		ok = len(args) == 2 && args[1].Kind == Symbol
-	case BranchDivergent, Spill, Reload, ScheduleBarrier:
+	case BranchDivergent, Spill, Reload:
 		ok = len(args) == 1
+	case ScheduleBarrier:
+		ok = len(args) == 1 || len(args) == 3
+	case InlineAsm:
+		ok = len(in.Sources()) > int(in.Sel) && in.Sel <= in.NumDefs && args[len(args)-1].Kind == Symbol
 	case Call:
 		ok = len(in.Sources()) > 0
 	}

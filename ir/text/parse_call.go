@@ -120,11 +120,12 @@ func (p *parser) arguments() {
 	}
 }
 
-// bundles drops the operand bundles of an assume, which are only hints, and refuses others.
+// bundles drops the operand bundles of an assume, which are only hints, and convergence
+// tokens, since no pass here moves a convergent operation. It refuses others.
 func (p *parser) bundles(op ir.Op) {
 	p.expect('[')
 	for first := true; p.more(first, ']'); first = false {
-		if p.kind == tokString && op != ir.Assume {
+		if p.kind == tokString && op != ir.Assume && string(p.text) != "convergencectrl" {
 			p.fail("operand bundle %s is not supported", excerpt(p.text))
 		}
 		p.take(tokString, "an operand bundle")

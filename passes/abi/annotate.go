@@ -162,7 +162,8 @@ func (a *annotator) clobbers(v ir.Value, anywhere objectSet) objectSet {
 		}
 	case ir.AMDSBarrier, ir.AMDSBarrierSignal, ir.AMDSBarrierWait, ir.AMDWaveBarrier:
 		return anywhere
-	case ir.LifetimeStart, ir.LifetimeEnd, ir.NoAliasScopeDecl, ir.Assume:
+	case ir.LifetimeStart, ir.LifetimeEnd, ir.NoAliasScopeDecl, ir.Assume, ir.AMDGlobalLoadLDS, ir.AMDLoadToLDS,
+		ir.AMDSWaitcnt, ir.AMDSSleep:
 	default:
 		if in.Op >= ir.VAArg && f.Effects(v)&ir.Writes != 0 {
 			return setOf(0)

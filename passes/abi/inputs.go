@@ -2,6 +2,7 @@ package abi
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/mir"
@@ -58,7 +59,9 @@ func ownInputs(f *ir.Func, callers [][]*ir.Func) (needs mir.Inputs) {
 	for v := ir.Value(1); int(v) < f.NumValues(); v++ {
 		switch op := f.Op(v); op {
 		case ir.Call:
-			if callee := f.Callee(v); callee != nil {
+			if callee := f.Callee(v); callee != nil && strings.HasPrefix(callee.Name, "llvm.") {
+				continue
+			} else if callee != nil {
 				callers[callee.ID()] = append(callers[callee.ID()], f)
 			} else if f.Op(f.Arg(v, 0)) != ir.InlineAsm {
 				needs |= callconv.DeclaredInputs(nil)

@@ -76,6 +76,9 @@ func (a *assembler) numberBlocks() {
 func (a *assembler) function() {
 	a.code, a.text, a.branches = a.code[:0], a.text[:0], a.branches[:0]
 	a.out.relocs, a.out.own = nil, usage{}
+	if a.f.Preloaded > 0 && a.t.Has(isa.UnifiedVGPRFile) {
+		a.preloadHeader()
+	}
 	for n, b := range a.f.Layout {
 		a.current = n
 		a.label(b.ID)
@@ -99,6 +102,24 @@ func (a *assembler) function() {
 	}
 	if a.starts[a.end()] = len(a.code); a.targeted[a.end()] {
 		a.label(a.end())
+	}
+}
+
+// preloadHeader loads the preloaded arguments for firmware that does not. Firmware that does starts behind it.
+func (a *assembler) preloadHeader() {
+	const size = 256
+	put := func(op isa.Op, offset int, args ...isa.Operand) {
+		in := isa.Inst{Op: op, Attrs: isa.Attrs{Offset: int32(offset)}}
+		copy(in.Args[:], args)
+		a.put(&in, nil)
+	}
+	for i := range a.f.Preloaded {
+		put(isa.SLoadB32, 4*i, isa.R(isa.Reg(a.f.PreloadRegister(i).Reg), 1), isa.R(isa.Reg(a.f.InputRegister(mir.KernargPtr).Reg), 2))
+	}
+	put(isa.SWaitcnt, 0, isa.Imm(uint64(a.t.PackWaitcnt(isa.Waitcnt{VM: -1, Exp: -1}))))
+	put(isa.SBranch, 0, isa.Imm(uint64(size-len(a.code))/4-1))
+	for len(a.code) < size {
+		put(isa.SNop, 0, isa.Imm(0))
 	}
 }
 

@@ -95,7 +95,7 @@ func (f *function) descriptor() codeobject.Descriptor {
 
 	d.PrivateSegmentBuffer, d.DispatchPtr, d.QueuePtr = has(mir.ScratchDescriptor), has(mir.DispatchPtr), has(mir.QueuePtr)
 	d.KernargPtr, d.DispatchID, d.FlatScratchInit = has(mir.KernargPtr), has(mir.DispatchID), has(mir.FlatScratchInit)
-	d.UserSGPRs = uint32(abi.UserSGPRs)
+	d.UserSGPRs, d.PreloadLength = uint32(abi.UserSGPRs), uint32(abi.Preloaded)
 	d.WorkgroupID = [3]bool{has(mir.GroupIDX), has(mir.GroupIDY), has(mir.GroupIDZ)}
 	d.PrivateSegment = u.stack > 0 || u.dynamicStack || abi.Inputs&mir.ScratchOffset != 0
 	switch d.WorkitemID = 0; {

@@ -63,7 +63,9 @@ func (e *expander) expansion(v value) func(*expander, value) value {
 	case ir.SDivFix, ir.UDivFix, ir.SDivFixSat, ir.UDivFixSat:
 		return func(e *expander, v value) value {
 			scale, _ := e.f.IntValue(e.f.Arg(v, 2))
-			return e.byLane(v, func(op ir.Op, x, y value) value { return e.fixedQuotient(op, x, y, min(scale, uint64(e.f.Type(x).Bits()))) })
+			return e.byLane(v, func(op ir.Op, x, y value) value {
+				return e.fixedQuotient(op, x, y, min(scale, uint64(e.f.Type(x).Bits())))
+			})
 		}
 	case ir.FRem:
 		if in.Type.Elem() != ir.FP128 {
@@ -72,6 +74,12 @@ func (e *expander) expansion(v value) func(*expander, value) value {
 	case ir.Alloca:
 		if !e.f.Op(e.f.Arg(v, 0)).IsConst() {
 			return (*expander).dynamicAlloca
+		}
+	case ir.AMDWaveReduceAdd, ir.AMDWaveReduceSub, ir.AMDWaveReduceAnd, ir.AMDWaveReduceOr, ir.AMDWaveReduceXor,
+		ir.AMDWaveReduceMin, ir.AMDWaveReduceMax, ir.AMDWaveReduceUMin, ir.AMDWaveReduceUMax,
+		ir.AMDWaveReduceFAdd, ir.AMDWaveReduceFSub, ir.AMDWaveReduceFMin, ir.AMDWaveReduceFMax:
+		if t := in.Type; in.Op < ir.AMDWaveReduceFAdd && t.IsInt() && t.Bits() <= 64 || in.Op >= ir.AMDWaveReduceFAdd && t.IsFloat() {
+			return (*expander).waveReduction
 		}
 	case ir.Call:
 		if target := e.f.Op(e.f.Arg(v, 0)); !target.IsConst() {

@@ -21,9 +21,10 @@ var foldModifiers = &pipeline.Pass{
 		m.defs.compute(f)
 		for _, b := range f.Layout {
 			for _, in := range b.Insts {
-				if in.Has(isa.VALU) {
+				if in.Has(isa.VALU) && !in.Has(isa.MFMA|isa.WMMA|isa.Dot) && in.Enc == isa.Native {
 					c.Count("signs folded", m.foldSigns(in))
 					m.foldClamp(b, in)
+					m.foldDPP(b, in)
 				}
 			}
 		}
@@ -87,7 +88,7 @@ func (m *modifierFolder) foldSigns(in *mir.Inst) (folded int) {
 // soleProducer returns the vector instruction in a block whose result is read only by the given number of operands.
 func (m *modifierFolder) soleProducer(b *mir.Block, o mir.Operand, readers int32) *mir.Inst {
 	def := m.defs.whole(o)
-	if def == nil || def.block != b.ID || m.defs.readers(o) != readers || !def.in.Has(isa.VALU) || def.in.Has(isa.TiedDst) {
+	if def == nil || def.block != b.ID || m.defs.readers(o) != readers || !def.in.Has(isa.VALU) || def.in.Has(isa.TiedDst|isa.MFMA|isa.WMMA) {
 		return nil
 	}
 	return def.in
@@ -109,16 +110,38 @@ func (m *modifierFolder) foldClamp(b *mir.Block, in *mir.Inst) {
 		return
 	}
 	producer := m.soleProducer(b, in.Args[1], 2)
-	if producer != nil && producer.Info().Operands[0].Type == in.Info().Operands[0].Type && m.f.Target.Takes(producer.Op, isa.Clamp) {
+	if producer != nil && producer.Enc == isa.Native && producer.Info().Operands[0].Type == in.Info().Operands[0].Type && m.f.Target.Takes(producer.Op, isa.Clamp) {
 		producer.Attrs.Flags |= isa.AttrClamp
 		m.absorb(producer, in)
+	}
+}
+
+// foldDPP lets an instruction fetch an operand from another lane itself, where
+// the move that did so writes every lane and so needs no old value.
+func (m *modifierFolder) foldDPP(b *mir.Block, in *mir.Inst) {
+	sources := in.Sources()
+	if in.Op == 0 || in.Enc != isa.Native || in.NumDefs != 1 || in.Has(isa.TiedDst|isa.Compare) || len(sources) > 2 || in.Attrs != (isa.Attrs{}) {
+		return
+	}
+	for i, o := range sources {
+		op, move, other := in.Op, m.soleProducer(b, o, 1), sources[len(sources)-1-i]
+		if i == 1 {
+			op = in.Info().Swapped
+		}
+		if move == nil || move.Op != isa.VMovB32 || move.Enc != isa.DPP16 || move.Tied() != nil || op == 0 || o.Mods|other.Mods != 0 ||
+			!m.f.Target.HasEncoding(op, isa.DPP16) || in.Args[0].Size != 1 || other.Kind != mir.VGPR || other.Size != 1 || m.f.Target.Has(isa.True16) && signWidth(in, 1) == 16 {
+			continue
+		}
+		sources[len(sources)-1], sources[0] = other, move.Args[1]
+		in.Op, in.Enc, in.Ctrl, move.Op = op, isa.DPP16, move.Ctrl, 0
+		return
 	}
 }
 
 // negateProducer gets rid of a negation that no user took, by negating a factor of the product before it.
 func (m *modifierFolder) negateProducer(b *mir.Block, sign *mir.Inst) {
 	producer := m.soleProducer(b, sign.Args[1], 1)
-	if producer == nil || sign.Args[1].Mods != isa.Neg || producer.Attrs.Flags&isa.AttrClamp != 0 || signWidth(producer, 0) != sign.Args[2].Imm {
+	if producer == nil || producer.Enc != isa.Native || sign.Args[1].Mods != isa.Neg || producer.Attrs.Flags&isa.AttrClamp != 0 || signWidth(producer, 0) != sign.Args[2].Imm {
 		return
 	}
 	switch producer.Op {

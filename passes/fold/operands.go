@@ -150,13 +150,11 @@ func (l *operandLegalizer) copyIn(o mir.Operand, bank mir.Kind) mir.Operand {
 	made = madeCopy{l.f.NewReg(bank, int(o.Size)), l.block.ID, l.calls}
 	loop := l.graph.LoopOf(l.block.ID)
 	switch def := l.defs.whole(o); {
-	case o.IsImm() && o.Size > 2: // only an undefined value is this long
-		l.out = append(l.out, l.f.New(mir.Undef, made.reg))
 	case o.IsImm() && loop != cfg.NoLoop && !l.f.Calls():
 		before := l.f.Blocks[l.graph.Idom(l.graph.Header(loop))]
 		before.Insert(before.FirstTerminator(), l.f.New(mir.Copy, made.reg, o))
 		made.block = before.ID
-	case def != nil && def.in.Op == mir.Tuple && bank == mir.VGPR && def.block == l.block.ID && !l.wholeTuples:
+	case def != nil && def.in.Op == mir.Tuple && bank != mir.SGPR && def.block == l.block.ID && !l.wholeTuples:
 		l.out = append(l.out, l.f.New(mir.Tuple, append([]mir.Operand{made.reg}, def.in.Sources()...)...))
 	default:
 		l.out = append(l.out, l.f.New(mir.Copy, made.reg, o))
@@ -177,15 +175,24 @@ func (l *operandLegalizer) fitClasses(in *mir.Inst) {
 		}
 		switch may := want.May; {
 		case o.Kind == mir.None, o.IsImm() && may&isa.MayField != 0:
-		case o.IsImm() && l.takesConstant(in, o, want):
+		case o.Kind == mir.VGPR && in.Has(isa.Buffer) && in.Has(isa.VMEM): // a descriptor there means a waterfall
+			l.realign(o)
+		case in.Enc >= isa.DPP16 && o.Kind != mir.VGPR && want.Type != isa.LaneMask:
+			l.move(o, mir.VGPR)
+		case in.Has(isa.MFMA) && want.Field == isa.FieldSrc2 && o.Kind != in.Args[0].Kind && !(o.IsImm() && o.Imm == 0):
+			l.move(o, in.Args[0].Kind)
+		case o.Kind == mir.AGPR && (may&isa.MayAGPR == 0 || !in.Has(isa.MFMA) && (!l.t.Has(isa.UnifiedVGPRFile) || !in.Has(isa.Store) || in.Has(isa.Atomic|isa.TwoAddr))):
+			l.move(o, mir.VGPR)
+		case in.Has(isa.MFMA|isa.WMMA) && want.Field == isa.FieldSrc2 && o.IsImm() && o.Imm == 0:
+		case o.IsImm() && !in.Has(isa.MFMA|isa.WMMA) && l.takesConstant(in, o, want):
 		case o.Kind == mir.VGPR && may&isa.MayVGPR == 0, o.IsImm() && may&isa.MayVGPR == 0:
 			l.move(o, mir.SGPR)
 		case o.IsImm() && want.Field == isa.FieldAddr && in.Has(isa.Global) && l.earlyOffsets:
 			l.moveOffset(o, in.Args[info.Index(isa.FieldSAddr)])
-		case o.IsImm(), o.Kind == mir.SGPR && (may&isa.MaySGPR == 0 || want.Type == isa.V2F32 && l.t.Has(isa.PackedF32ScalarLow)):
+		case o.IsImm(), o.Kind == mir.SGPR && (may&isa.MaySGPR == 0 || in.Has(isa.MFMA|isa.WMMA) || want.Type == isa.V2F32 && l.t.Has(isa.PackedF32ScalarLow)):
 			l.move(o, mir.VGPR)
-		case o.Size > 1 && o.IsVirtual() && !l.aligned(*o):
-			l.move(o, o.Kind)
+		default:
+			l.realign(o)
 		}
 	}
 }
@@ -203,12 +210,18 @@ func (l *operandLegalizer) moveOffset(o *mir.Operand, base mir.Operand) {
 	}
 }
 
-func (l *operandLegalizer) aligned(o mir.Operand) bool {
+// realign copies a part of a tuple that does not start where a tuple of its size must.
+func (l *operandLegalizer) realign(o *mir.Operand) {
+	if o.Size < 2 || !o.IsVirtual() {
+		return
+	}
 	first := isa.V0
 	if o.Kind == mir.SGPR {
 		first = isa.S0
 	}
-	return int(o.Reg-l.f.Whole(o.Reg).Reg)%l.t.Alignment(first, int(o.Size)) == 0
+	if int(o.Reg-l.f.Whole(o.Reg).Reg)%l.t.Alignment(first, int(o.Size)) != 0 {
+		l.move(o, o.Kind)
+	}
 }
 
 // fitFloatPair uses an inline constant for both floats, or else registers.
@@ -273,7 +286,9 @@ func (l *operandLegalizer) fitLiterals(in *mir.Inst) {
 // fitVector keeps a vector instruction within the constant bus, through which all its scalar operands and its literal come.
 func (l *operandLegalizer) fitVector(in *mir.Inst) {
 	info, room := in.Info(), l.t.ConstantBusLimit(in.Op)
-	in.Enc = isa.E64
+	if in.Enc == isa.Native {
+		in.Enc = isa.E64
+	}
 	if info.Is(isa.ReadsVCC) {
 		room--
 	}

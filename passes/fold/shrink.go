@@ -19,6 +19,9 @@ var shrink = &pipeline.Pass{
 	Machine: func(_ *pipeline.Context, f *mir.Func) error {
 		for _, b := range f.Layout {
 			for _, in := range b.Insts {
+				if in.Flags&mir.Pinned != 0 { // inline assembly stays as it was written
+					continue
+				}
 				if in.Has(isa.VALU) {
 					shrinkVector(f, in)
 				} else if in.Has(isa.SALU) {

@@ -1,8 +1,6 @@
 package frame
 
 import (
-	"slices"
-
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
@@ -35,18 +33,30 @@ var lowerCopies = &pipeline.Pass{
 }
 
 func (l *lowering) move(dst, src mir.Operand) {
-	first := len(l.out)
-	for at := 0; at < int(dst.Size) && dst != src; {
-		if at+2 <= int(dst.Size) && l.movePair(dst.Part(at, 2), src.Part(at, 2)) {
-			at += 2
-			continue
+	// Going downwards, overlapping registers are read before they are written.
+	downwards := src.IsReg() && isa.Reg(dst.Reg).Index() > isa.Reg(src.Reg).Index()
+	for done, size := 0, int(dst.Size); done < size && dst != src; done++ {
+		at, pair := done, done
+		if downwards {
+			at, pair = size-1-done, size-2-done
 		}
-		l.emit(moveOp(dst.Kind, src.Kind), dst.Part(at, 1), src.Part(at, 1))
-		at++
+		if done+2 <= size && l.movePair(dst.Part(pair, 2), src.Part(pair, 2)) {
+			done++
+		} else {
+			l.moveDword(dst.Part(at, 1), src.Part(at, 1))
+		}
 	}
-	if src.IsReg() && isa.Reg(dst.Reg).Index() > isa.Reg(src.Reg).Index() {
-		slices.Reverse(l.out[first:]) // so that overlapping registers are read before they are written
+}
+
+func (l *lowering) moveDword(dst, src mir.Operand) {
+	t := l.f.Target
+	direct := src.Kind == mir.VGPR || src.IsImm() && t.IsInline(src.Imm, isa.B32) || src.Kind == mir.AGPR && t.HasOp(isa.VAccvgprMovB32)
+	if dst.Kind == mir.AGPR && !direct || dst.Kind == mir.SGPR && src.Kind == mir.AGPR {
+		spare := mir.Phys(l.f.Frame.SpareVGPR, 1)
+		l.emit(moveOp(mir.VGPR, src.Kind), spare, src)
+		src = spare
 	}
+	l.emit(moveOp(dst.Kind, src.Kind), dst, src)
 }
 
 func (l *lowering) movePair(dst, src mir.Operand) bool {

@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
@@ -17,6 +18,9 @@ var lowerFrame = &pipeline.Pass{
 		l := pipeline.Scratch[lowering](c)
 		*l = lowering{f: f, os: c.Env.OS, out: l.out, saves: l.saves[:0]}
 		l.run()
+		if l.failed != nil {
+			return &ir.Error{File: c.Module.File, Line: int(l.failed.Offset), Col: 1, Func: f.Name, Msg: l.err.Error()}
+		}
 		return nil
 	},
 }
@@ -32,6 +36,9 @@ type lowering struct {
 	saves []mir.Operand
 	// saveArea is where in the frame the caller's vector registers are kept.
 	saveArea int32
+	// failed is the inline assembly that err is about.
+	failed *mir.Inst
+	err    error
 }
 
 func (l *lowering) run() {
@@ -76,6 +83,10 @@ func (l *lowering) lower(in *mir.Inst, rest []*mir.Inst) {
 			l.laneAccess(in.Op == mir.Spill, in.Args[0], int(in.Offset)/4)
 		} else {
 			l.frameAccess(in.Op == mir.Spill, in.Args[0], in.Offset, rest)
+		}
+	case in.Op == mir.InlineAsm:
+		if err := l.assemble(in); err != nil && l.failed == nil {
+			l.failed, l.err = in, err
 		}
 	case in.Op == mir.Address:
 		l.address(in.Args[0], in.Args[1])
@@ -174,6 +185,10 @@ func sccLive(rest []*mir.Inst) bool {
 
 func (l *lowering) scratchAccess(store bool, regs, base mir.Operand, offset int32) {
 	f, none := l.f, mir.Operand{}
+	if regs.Kind == mir.AGPR && !f.Target.Has(isa.UnifiedVGPRFile) {
+		l.accumulatorAccess(store, regs, base, offset)
+		return
+	}
 	for at := 0; at < int(regs.Size); {
 		size := 1
 		var in *mir.Inst
@@ -198,6 +213,19 @@ func (l *lowering) scratchAccess(store bool, regs, base mir.Operand, offset int3
 		}
 		in.Offset, in.Mem = offset+4*int32(at), mir.Memory{Spaces: mir.Private, Align: 2}
 		at += size
+	}
+}
+
+// accumulatorAccess goes through a VGPR, where memory instructions cannot name accumulators.
+func (l *lowering) accumulatorAccess(store bool, regs, base mir.Operand, offset int32) {
+	spare := mir.Phys(l.f.Frame.SpareVGPR, 1)
+	for at := range int(regs.Size) {
+		if store {
+			l.moveDword(spare, regs.Part(at, 1))
+		}
+		if l.scratchAccess(store, spare, base, offset+4*int32(at)); !store {
+			l.moveDword(regs.Part(at, 1), spare)
+		}
 	}
 }
 

@@ -84,6 +84,10 @@ func (s *selector) enableKernelInputs() {
 			m.UserSGPRs += input.Size()
 		}
 	}
+	if m.Preloaded = callconv.Preloaded(s.f, t, s.os); m.UserSGPRs+m.Preloaded > t.MaxUserSGPRs {
+		s.err = s.f.Module.Errorf(&s.f.Global, "the kernel reads an input that its attributes disclaim, where its arguments are preloaded")
+	}
+	m.UserSGPRs += m.Preloaded
 	groupIDs := bits.OnesCount32(uint32(m.Inputs & (mir.GroupIDX | mir.GroupIDY | mir.GroupIDZ)))
 	if t.Has(isa.GroupIDsInTTMP) {
 		groupIDs = 0
@@ -101,6 +105,8 @@ func (s *selector) input(v value, dst operand) {
 	n := s.constant(s.f.Arg(v, 0))
 	register, input := isa.Reg(n), mir.Inputs(n)
 	switch op, kernel := s.f.Op(v), s.m.Role == mir.Kernel; {
+	case op == ir.PreloadedArgument:
+		register = isa.Reg(s.m.PreloadRegister(int(n)).Reg)
 	case op == ir.ScalarInput && kernel:
 		register = isa.Reg(s.m.InputRegister(input).Reg)
 	case op == ir.ScalarInput:

@@ -155,6 +155,10 @@ func newRuleSet(t *isa.Target) *ruleSet {
 	r.conversions()
 	r.narrowFormats()
 	r.waveOperations()
+	r.matrices()
+	r.dotProducts()
+	r.laneMoves()
+	r.specialLoads()
 	r.controls()
 	return r
 }

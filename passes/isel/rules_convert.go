@@ -125,17 +125,29 @@ var narrowConversions = [...]struct {
 }
 
 func (r *ruleSet) narrowFormats() {
+	for i, row := range [...]struct{ one, two, pack, stochastic isa.Op }{
+		{isa.VCvtF32Fp8, isa.VCvtPkF32Fp8, isa.VCvtPkFp8F32, isa.VCvtSrFp8F32}, {isa.VCvtF32Bf8, isa.VCvtPkF32Bf8, isa.VCvtPkBf8F32, isa.VCvtSrBf8F32},
+	} {
+		format := ir.Op(i) // the legalizer has shifted the wanted byte or half to the bottom
+		r.vector(anyType, op(ir.AMDCvtF32FP8+format, x, imm(0)), inst(row.one, x))
+		r.vector(anyType, op(ir.AMDCvtPkF32FP8+format, x, imm(0)), inst(row.two, x))
+		for o, instruction := range map[ir.Op]isa.Op{ir.AMDCvtPkFP8F32: row.pack, ir.AMDCvtSRFP8F32: row.stochastic} {
+			r.vector(i32, op(o+format, x, y, z, w), by(instruction, func(s *selector, _ value, dst operand) {
+				s.narrowConversion(instruction, []value{s.captured[z], s.captured[x], s.captured[y], s.captured[w]}, dst)
+			}))
+		}
+	}
 	for _, row := range narrowConversions {
 		r.vector(anyType, op(row.o), by(row.instruction, func(s *selector, v value, dst operand) {
-			s.narrowConversion(row.instruction, v, dst)
+			s.narrowConversion(row.instruction, s.f.Args(v), dst)
 		}))
 	}
 }
 
 // narrowConversion follows the layout that all these intrinsics share: the destination's old value
 // if only part of it is written, the sources, and then constants that pick the part read or written.
-func (s *selector) narrowConversion(instruction isa.Op, v value, dst operand) {
-	info, args := instruction.Info(), s.f.Args(v)
+func (s *selector) narrowConversion(instruction isa.Op, args []value, dst operand) {
+	info := instruction.Info()
 	var old []operand
 	if info.Is(isa.TiedDst) {
 		old, args = []operand{s.useOrNone(args[0])}, args[1:]

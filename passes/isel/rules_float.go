@@ -1,6 +1,8 @@
 package isel
 
 import (
+	"slices"
+
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
@@ -64,6 +66,7 @@ var floatRows = [...]floatRow{
 
 func (r *ruleSet) floats() {
 	r.signs()
+	r.mixedPrecision()
 	r.fusedArithmetic()
 	r.minMax()
 	r.vector(f64, op(ir.FSub, x, y), inst(isa.VAddF64, x, modified(y, isa.Neg)))
@@ -131,6 +134,23 @@ func (r *ruleSet) signs() {
 		r.add(u, anyType, op(ir.FNeg, x), inst(mir.Sign, modified(x, isa.Neg), width))
 		r.add(u, anyType, op(ir.Fabs, x), inst(mir.Sign, modified(x, isa.Abs), width))
 	}
+}
+
+// mixedPrecision lets a multiply-add of floats read halves without converting them first.
+func (r *ruleSet) mixedPrecision() {
+	widened := func(s *selector, v value) bool { return s.f.Op(v) == ir.FPExt && s.visible(v) }
+	anyHalf := func(s *selector, v value) bool {
+		return slices.ContainsFunc(s.f.Args(v), func(arg value) bool { return widened(s, arg) && s.uses[arg] == 1 })
+	}
+	either := func(n variable) source {
+		return computed(func(s *selector) operand {
+			if v := s.captured[n]; widened(s, v) {
+				return s.arg(v, 0).With(isa.OpSelHi)
+			}
+			return n.operand(s)
+		})
+	}
+	r.vector(f32, where(op(ir.FMA, x, y, z), anyHalf), inst(isa.VFmaMixF32, either(x), either(y), either(z)))
 }
 
 func (r *ruleSet) fusedArithmetic() {

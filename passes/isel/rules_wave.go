@@ -37,6 +37,57 @@ func (r *ruleSet) waveOperations() {
 	}))
 }
 
+// laneMoves has the rules for reading other lanes' registers.
+func (r *ruleSet) laneMoves() {
+	if r.t.Has(isa.HasDPP) {
+		r.vector(i32, op(ir.AMDUpdateDPP), by(0, func(s *selector, v value, dst operand) { s.moveDPP(dst, s.useOrNone(s.f.Arg(v, 0)), s.f.Args(v)[1:]) }))
+		r.vector(i32, op(ir.AMDMovDPP), by(0, func(s *selector, v value, dst operand) { s.moveDPP(dst, s.arg(v, 0), s.f.Args(v)) }))
+	}
+	if r.t.Has(isa.HasDPP8) {
+		r.vector(i32, op(ir.AMDMovDPP8, x, y), by(0, func(s *selector, _ value, dst operand) {
+			in := s.emit(isa.VMovB32, dst, x.operand(s))
+			in.Enc, in.Ctrl = isa.DPP8, isa.DPP8Control(y.constant(s), false)
+		}))
+	}
+	for o, instruction := range map[ir.Op]isa.Op{
+		ir.AMDPermlane16: isa.VPermlane16B32, ir.AMDPermlanex16: isa.VPermlanex16B32,
+		ir.AMDPermlane16Var: isa.VPermlane16VarB32, ir.AMDPermlanex16Var: isa.VPermlanex16VarB32,
+	} {
+		r.vector(i32, op(o), by(instruction, func(s *selector, v value, dst operand) {
+			args, operands := s.f.Args(v), []operand{dst}
+			for _, arg := range args[1 : len(args)-2] {
+				operands = append(operands, s.use(arg))
+			}
+			for i, flag := range args[len(args)-2:] { // fetch-inactive and bound control
+				if s.constant(flag) != 0 {
+					operands[1+i].Mods |= isa.Hi
+				}
+			}
+			s.emit(instruction, append(operands, s.useOrNone(args[0]))...)
+		}))
+	}
+	for o, instruction := range map[ir.Op]isa.Op{ir.AMDPermlane16Swap: isa.VPermlane16SwapB32, ir.AMDPermlane32Swap: isa.VPermlane32SwapB32} {
+		r.vector(i64, op(o, x, y, imm(0), imm(0)), by(instruction, func(s *selector, _ value, dst operand) {
+			first, second := s.vgpr(1), s.vgpr(1)
+			s.emit(instruction, first, second, x.operand(s), y.operand(s))
+			s.emit(mir.Tuple, dst, first, second)
+		}))
+	}
+}
+
+// moveDPP takes a source, a control, row and bank masks, and whether a lane without a source reads zero.
+func (s *selector) moveDPP(dst, old operand, args []value) {
+	control := isa.DPPControl{
+		Ctrl: uint16(s.constant(args[1])), RowMask: uint8(s.constant(args[2]) & 15), BankMask: uint8(s.constant(args[3]) & 15), BoundCtrl: s.constant(args[4]) != 0,
+	}
+	operands := []operand{dst, s.use(args[0]), old}
+	if control.RowMask&control.BankMask == 15 && (control.BoundCtrl || old.Kind == mir.None) {
+		operands = operands[:2]
+	}
+	in := s.emit(isa.VMovB32, operands...)
+	in.Enc, in.Ctrl = isa.DPP16, control.Pack()
+}
+
 // crossLane describes the LDS instructions that only move data between lanes.
 var crossLane = mir.Memory{Spaces: mir.Local, Flags: mir.Invariant}
 
@@ -55,6 +106,9 @@ func (r *ruleSet) controls() {
 		s.emit(isa.SBarrierWait, mir.Imm(wholeGroup)).Flags |= mir.Pinned
 	}))
 	r.scalar(ir.Void, op(ir.AMDWaveBarrier), inst(mir.ScheduleBarrier, imm(0)))
+	r.scalar(ir.Void, op(ir.AMDSchedGroupBarrier, x, y, z), by(0, func(s *selector, _ value, _ operand) {
+		s.emit(mir.ScheduleBarrier, x.operand(s), y.operand(s), z.operand(s))
+	}))
 	r.scalar(ir.Void, op(ir.Trap), inst(isa.STrap, imm(trapID)))
 	r.scalar(ir.Void, op(ir.UBSanTrap), inst(isa.STrap, imm(trapID)))
 	r.scalar(ir.Void, op(ir.DebugTrap), inst(isa.STrap, imm(debugTrapID)))

@@ -62,6 +62,7 @@ type selector struct {
 
 	uses    []uint32
 	inVGPR  []bool
+	inAGPR  []bool    // of those
 	signed  []bool    // the loads that extend their sign
 	regs    []operand // of the values that something reads
 	blockID []mir.BlockID
@@ -75,6 +76,7 @@ type selector struct {
 	entry    entryState
 	err      error
 
+	asmResults  []operand
 	descriptors []descriptor
 	shared      []*mir.Inst
 }
@@ -90,6 +92,7 @@ func (s *selector) run() error {
 	}
 	s.describeFunction()
 	s.assignBanks()
+	s.assignAccumulators()
 	for _, b := range f.Layout {
 		for _, phi := range f.Phis(b) {
 			for _, arg := range f.Args(phi) {
@@ -182,6 +185,9 @@ func (s *selector) use(v value) operand {
 	case in.Op == ir.ScalarRegister && s.constant(s.f.Arg(v, 0))-uint64(isa.TTMP0) < 16:
 		return mir.Phys(isa.Reg(s.constant(s.f.Arg(v, 0))), 1)
 	}
+	if s.isZeroTuple(v) {
+		return mir.Imm64(0).Part(0, s.size(in.Type))
+	}
 	if source, at := s.alias(v); source != 0 {
 		return s.use(source).Part(at, s.size(in.Type))
 	}
@@ -190,11 +196,19 @@ func (s *selector) use(v value) operand {
 		return s.use(load)
 	}
 	bank := mir.SGPR
-	if s.inVGPR[v] {
+	if s.inAGPR[v] {
+		bank = mir.AGPR
+	} else if s.inVGPR[v] {
 		bank = mir.VGPR
 	}
 	s.regs[v] = s.m.NewReg(bank, s.size(in.Type))
 	return s.regs[v]
+}
+
+// isZeroTuple reports whether a value is a long run of zeros, as an accumulator starts.
+func (s *selector) isZeroTuple(v value) bool {
+	return s.f.Op(v) == ir.Join && s.f.Type(v).IsVector() &&
+		!slices.ContainsFunc(s.f.Args(v), func(arg value) bool { return s.f.Op(arg) != ir.ConstInt || s.constant(arg) != 0 })
 }
 
 // useOrNone is use where an undefined value needs no register.
@@ -253,9 +267,17 @@ func (s *selector) selectValue(v value) {
 		s.memory(v, dst)
 	case ir.LaneCopy:
 		s.emit(mir.Copy, dst, s.arg(v, 0))
+	case ir.BufferLoad, ir.BufferEffect:
+		s.bufferAccess(v, dst)
+	case ir.RawAsm:
+		s.inlineAsm(v)
+	case ir.ScalarAsmResult, ir.VectorAsmResult:
+		n := int(s.constant(s.f.Arg(v, 0)))
+		s.asmResults = table.Grown(s.asmResults, n+1)
+		s.asmResults[n] = dst
 	case ir.RawCall:
 		s.call(v, dst)
-	case ir.ScalarInput, ir.VectorInput, ir.ScalarRegister, ir.VectorRegister:
+	case ir.ScalarInput, ir.VectorInput, ir.ScalarRegister, ir.VectorRegister, ir.PreloadedArgument:
 		s.input(v, dst)
 	case ir.FrameBase, ir.StackPointer, ir.SetStackPointer:
 		s.frameRegister(v, dst)

@@ -215,7 +215,7 @@ func (l *legalizer) call(v value) []value {
 	needs := callconv.DeclaredInputs(old.CallAttrs(v).Fn)
 	switch {
 	case old.Op(old.Arg(v, 0)) == ir.InlineAsm:
-		return l.refuse("cannot compile inline assembly")
+		return l.inlineAsm(v)
 	case callee != nil && strings.HasPrefix(callee.Name, "llvm."):
 		return l.namedIntrinsic(v, callee.Name)
 	case !callable(old.Inst(v).CallConv()) || callee != nil && !callable(callee.CallConv):

@@ -47,6 +47,20 @@ func (l *legalizer) intrinsic(v value, op ir.Op) []value {
 	case ir.AMDReadFirstLane, ir.AMDReadLane, ir.AMDWriteLane, ir.AMDMovDPP, ir.AMDMovDPP8, ir.AMDUpdateDPP,
 		ir.AMDPermlane16, ir.AMDPermlanex16, ir.AMDPermlane64:
 		return l.dwordwise(v, op)
+	case ir.ConvergenceEntry, ir.ConvergenceAnchor, ir.ConvergenceLoop:
+		return l.room(1) // lanes rejoin as early as they can, which is what the tokens ask for
+	case ir.AMDMakeBufferRsrc:
+		return l.makeDescriptor(v)
+	case ir.AMDPermlane16Swap, ir.AMDPermlane32Swap:
+		return l.split(l.effect(op, ir.I64, l.arg(v, 0), l.arg(v, 1), l.arg(v, 2), l.arg(v, 3)))
+	case ir.AMDLoadToLDS:
+		if l.old.Type(l.old.Arg(v, 0)) == ir.Ptr(ir.GlobalSpace) {
+			op = ir.AMDGlobalLoadLDS
+		}
+	case ir.AMDCvtF32FP8, ir.AMDCvtF32BF8:
+		return l.list(l.pure(op, t, l.lshrBy(l.arg(v, 0), 8*int(l.immediate(v, 1)&3)), l.i32(0)))
+	case ir.AMDCvtPkF32FP8, ir.AMDCvtPkF32BF8:
+		return l.fromDwords(t, l.split(l.pure(op, t, l.lshrBy(l.arg(v, 0), 16*int(l.immediate(v, 1))), l.f.Bool(false))))
 	case ir.AMDBallot:
 		return l.ballot(l.arg(v, 0), t)
 	case ir.AMDICmp, ir.AMDFCmp:
@@ -173,6 +187,9 @@ func (l *legalizer) namedIntrinsic(v value, name string) []value {
 		if op != ir.Invalid && op != ir.Ldexp && op != ir.Powi && op < ir.Abs {
 			return l.lanewise(v, op, args)
 		}
+	}
+	if access, ok := parseBufferIntrinsic(name); ok {
+		return l.bufferAccess(v, access)
 	}
 	if strings.HasPrefix(name, "llvm.dbg.") {
 		return nil

@@ -42,6 +42,7 @@ var Module = pipeline.Offer(&pipeline.Pass{
 		l.role, l.mode, l.fsubAsFneg = callconv.RoleOf(f), callconv.ModeOf(f), c.Bool("fsub-as-fneg")
 		l.strict, l.dynamicMode = f.Attrs.Fn.Has("strictfp"), callconv.DynamicDenormals(f)
 		l.ascendingStores = c.Bool("ascending-stores")
+		l.preloaded = callconv.Preloaded(f, c.Target, c.Env.OS)
 		return l.run()
 	},
 })
@@ -49,14 +50,15 @@ var Module = pipeline.Offer(&pipeline.Pass{
 type value = ir.Value
 
 type legalizer struct {
-	f     *ir.Func
-	old   ir.Body
-	t     *isa.Target
-	types *ir.Types
-	os    pipeline.OS
-	graph *cfg.Graph[ir.Block]
-	role  mir.Role
-	mode  mir.Mode
+	f         *ir.Func
+	old       ir.Body
+	t         *isa.Target
+	types     *ir.Types
+	os        pipeline.OS
+	graph     *cfg.Graph[ir.Block]
+	role      mir.Role
+	mode      mir.Mode
+	preloaded int // dwords of a kernel's arguments
 
 	strict                      bool // the floating-point mode may change, so float operations stay where and as they are
 	dynamicMode                 bool

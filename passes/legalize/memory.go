@@ -111,7 +111,19 @@ func (l *legalizer) memoryOp(op ir.Op, t ir.Type, a access, data ...value) value
 	return v
 }
 
+// preloadedWord returns the dword at an address among the kernel's arguments if it is in a register already, or 0.
+func (l *legalizer) preloadedWord(address value) value {
+	offset, _ := l.inputOffset(address)
+	if l.preloaded == 0 || offset%4 != 0 || offset/4 >= uint64(l.preloaded) || address != l.add(l.input(mir.KernargPtr), l.i64(offset)) {
+		return 0
+	}
+	return l.pure(ir.PreloadedArgument, ir.I32, l.i32(uint32(offset/4)))
+}
+
 func (l *legalizer) loadConstantWord(address value) value {
+	if word := l.preloadedWord(address); word != 0 {
+		return word
+	}
 	return l.memoryOp(ir.Load, ir.I32, access{address: address, space: ir.ConstantSpace, align: 4, flags: mark.Invariant})
 }
 
@@ -134,6 +146,10 @@ func (l *legalizer) loadWords(a access, size uint64) []value {
 	for done := uint64(0); done < size; {
 		piece := l.at(a, done)
 		n := l.chunk(piece, size-done)
+		if word := l.preloadedWord(piece.address); word != 0 && n >= 4 {
+			words[done/4], done = word, done+4
+			continue
+		}
 		if n >= 4 {
 			copy(words[done/4:], l.split(l.memoryOp(ir.Load, tupleType(int(n/4)), piece)))
 			done += n

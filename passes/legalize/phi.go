@@ -1,10 +1,23 @@
 package legalize
 
-import "github.com/wavepipe/wavepipe/ir"
+import (
+	"slices"
 
-// carried returns the values in which an old one crosses an edge.
-func (l *legalizer) carried(v value) []value {
-	if t := l.old.Type(v); narrowLanes(t) {
+	"github.com/wavepipe/wavepipe/ir"
+)
+
+// accumulates reports whether a phi is kept as one tuple, because a matrix operation or another such phi feeds it.
+func (l *legalizer) accumulates(phi value) bool {
+	t := l.old.Type(phi)
+	return l.matrices && t.IsVector() && t.Bits() >= 128 && t.Bits() <= 1024 && t.Bits()%32 == 0 &&
+		slices.ContainsFunc(l.old.Args(phi), func(arg value) bool { return l.old.Op(arg).IsMatrix() || l.old.Op(arg) == ir.Phi })
+}
+
+// carried returns the values in which a phi's operand crosses an edge.
+func (l *legalizer) carried(phi, v value) []value {
+	if t := l.old.Type(v); l.accumulates(phi) {
+		return l.list(l.join(l.toDwords(t, l.get(v))...))
+	} else if narrowLanes(t) {
 		return l.toDwords(t, l.get(v))
 	}
 	return l.get(v)
@@ -17,7 +30,9 @@ func (l *legalizer) phi(v value) []value {
 		return l.get(only)
 	}
 	shapes := l.filled(t, l.f.Undef)
-	if narrowLanes(t) {
+	if l.accumulates(v) {
+		shapes = l.list(l.f.Undef(tupleType(dwords(t))))
+	} else if narrowLanes(t) {
 		shapes = l.filled(ir.Vec(dwords(t), ir.I32), l.f.Undef)
 	}
 	phis := l.room(len(shapes))
@@ -28,7 +43,9 @@ func (l *legalizer) phi(v value) []value {
 		phis = append(phis, phi)
 	}
 	l.phis = append(l.phis, pendingPhi{v, phis})
-	if narrowLanes(t) {
+	if l.accumulates(v) {
+		return l.fromDwords(t, l.split(phis[0]))
+	} else if narrowLanes(t) {
 		return l.fromDwords(t, phis)
 	}
 	if len(phis) == 1 && l.f.Type(phis[0]) == ir.I32 && !l.graph.IsHeader(l.block) {
@@ -70,7 +87,7 @@ func (l *legalizer) finishPhis(terminators []value) {
 		operands := l.lists.Take(len(args) * len(p.phis))
 		for i, arg := range args {
 			l.block = from[i]
-			for n, part := range l.carried(arg)[:len(p.phis)] {
+			for n, part := range l.carried(p.old, arg)[:len(p.phis)] {
 				operands[n*len(args)+i] = part
 			}
 		}

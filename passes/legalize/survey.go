@@ -15,12 +15,15 @@ type survey struct {
 	demand []uint8
 	uses   []uint8 // saturating
 	inputs mir.Inputs
+	// matrices says that the function multiplies some, so its vector phis may be accumulators.
+	matrices bool
 }
 
 const allBits = 255
 
 func (s *survey) surveyUses(f *ir.Body) {
 	s.demand, s.uses, s.inputs = table.Sized(s.demand, f.NumValues()), table.Sized(s.uses, f.NumValues()), 0
+	s.matrices = false
 	for _, b := range f.Layout {
 		for _, phi := range f.Phis(b) {
 			for _, arg := range f.Args(phi) {
@@ -39,7 +42,7 @@ func (s *survey) surveyUses(f *ir.Body) {
 			if s.demand[v] == 0 || int(s.demand[v]) >= f.Type(v).Elem().Bits() || f.Type(v).Elem().Bits() > 64 {
 				s.demand[v] = allBits
 			}
-			s.inputs |= callconv.InputOf(op)
+			s.inputs, s.matrices = s.inputs|callconv.InputOf(op), s.matrices || op.IsMatrix()
 			for n, arg := range f.Args(v) {
 				s.need(arg, s.bitsRead(f, v, n))
 			}
@@ -55,7 +58,7 @@ func (s *survey) need(v value, bits uint8) {
 func ignored(op ir.Op) bool {
 	switch op {
 	case ir.LifetimeStart, ir.LifetimeEnd, ir.InvariantStart, ir.InvariantEnd, ir.Assume, ir.NoAliasScopeDecl,
-		ir.DoNothing, ir.SideEffectHint, ir.Prefetch:
+		ir.DoNothing, ir.SideEffectHint, ir.Prefetch, ir.AMDIglpOpt:
 		return true
 	}
 	return false

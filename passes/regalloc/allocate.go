@@ -2,6 +2,7 @@ package regalloc
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/wavepipe/wavepipe/internal/table"
 	"github.com/wavepipe/wavepipe/isa"
@@ -43,10 +44,11 @@ type allocator struct {
 	lives intervals
 	bank  bank
 
-	phys   []isa.Reg // by virtual dword; unassigned if it has no place yet
-	origin []mir.Reg // by virtual dword: the one that the spiller made it from, or 0
-	urgent []bool    // by virtual tuple: a piece that found no place, and must go first
-	lanes  int       // slots for SGPRs
+	phys       []isa.Reg // by virtual dword; unassigned if it has no place yet
+	origin     []mir.Reg // by virtual dword: the one that the spiller made it from, or 0
+	urgent     []bool    // by virtual tuple: a piece that found no place, and must go first
+	spareVGPRs int
+	lanes      int // slots for SGPRs
 
 	assigner
 	evictor
@@ -80,13 +82,8 @@ func (a *allocator) run() error {
 		return err
 	}
 	a.planSaves()
-	if err := a.allocateBank(newBank(mir.VGPR, isa.V0, min(f.MaxVGPRs, bankSize))); err != nil {
+	if err := a.allocateVectors(); err != nil {
 		return err
-	}
-	if f.Target.Has(isa.AGPRs) {
-		if err := a.allocateBank(newBank(mir.AGPR, isa.A0, bankSize)); err != nil {
-			return err
-		}
 	}
 	if a.c.Env.VerifyMachine {
 		if err := check(f, a.phys, a.origin); err != nil {
@@ -95,6 +92,31 @@ func (a *allocator) run() error {
 	}
 	a.rewrite()
 	return nil
+}
+
+// allocateVectors does the accumulators first. Where both kinds share one file, the VGPRs get what those leave.
+func (a *allocator) allocateVectors() error {
+	f, t := a.f, a.f.Target
+	budget := min(f.MaxVGPRs, bankSize)
+	a.spareVGPRs = 0
+	if t.Has(isa.AGPRs) {
+		const leastVGPRs = 32
+		total := budget
+		if t.Has(isa.UnifiedVGPRFile) {
+			total = f.MaxVGPRs - leastVGPRs
+		}
+		if err := a.allocateBank(newBank(mir.AGPR, isa.A0, min(max(total, 0), bankSize))); err != nil {
+			return err
+		}
+		if len(a.queue) > 0 || slices.ContainsFunc(a.lives.fixed, func(s ownedSegment) bool { return a.inBank(s.reg) }) {
+			var used regSet
+			a.taken.collect(0, int32(a.lives.length()), &used)
+			if a.spareVGPRs = 1; t.Has(isa.UnifiedVGPRFile) {
+				budget = min(budget, (f.MaxVGPRs-used.end())&^3)
+			}
+		}
+	}
+	return a.allocateBank(newBank(mir.VGPR, isa.V0, max(budget, 0)))
 }
 
 func newBank(kind mir.Kind, first isa.Reg, budget int) bank {

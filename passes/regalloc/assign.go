@@ -41,6 +41,8 @@ func (a *allocator) findHints() {
 						a.hintBoth(in.Args[i], f.VCC(), weight/8)
 					}
 				}
+			case info.Is(isa.MFMA | isa.WMMA):
+				a.hintBoth(in.Args[0], in.Args[3], weight)
 			case in.Op == isa.VFmaF32 && in.Args[1].Mods|in.Args[2].Mods|in.Args[3].Mods == 0 && f.Target.HasOp(isa.VFmacF32):
 				a.hintBoth(in.Args[0], in.Args[3], weight/8)
 			}
@@ -68,7 +70,7 @@ func (a *allocator) hintBoth(x, y mir.Operand, weight float32) {
 func (a *allocator) assign() bool {
 	a.enqueue()
 	a.failed = a.failed[:0]
-	if len(a.queue) == 0 && a.bank.kind == mir.AGPR {
+	if len(a.queue) == 0 && a.bank.kind == mir.AGPR && !slices.ContainsFunc(a.lives.fixed, func(s ownedSegment) bool { return a.inBank(s.reg) }) {
 		return true
 	}
 	a.taken.reset(a.lives.length())
@@ -162,7 +164,7 @@ func (a *allocator) takeFixed() {
 // placeLaneVGPRs gives each a register for the whole function: its inactive
 // lanes matter, so it can never be shared, copied or spilled like other values.
 func (a *allocator) placeLaneVGPRs() bool {
-	for i := range a.f.Frame.LaneVGPRs {
+	for i := range a.wholeFunction() {
 		var busy regSet
 		a.taken.collect(0, int32(a.lives.length()), &busy)
 		n := a.cheapest(a.bank.usable.without(busy), 1)
@@ -171,7 +173,11 @@ func (a *allocator) placeLaneVGPRs() bool {
 		}
 		reg := single(n)
 		a.taken.take(0, int32(a.lives.length()), &reg)
-		a.f.Frame.LaneVGPRs[i] = mir.Reg(isa.V(n))
+		if i < len(a.f.Frame.LaneVGPRs) {
+			a.f.Frame.LaneVGPRs[i] = mir.Reg(isa.V(n))
+		} else {
+			a.f.Frame.SpareVGPR = isa.V(n)
+		}
 	}
 	return true
 }

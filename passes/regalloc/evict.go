@@ -66,7 +66,7 @@ func (a *allocator) chooseSpills(round int) bool {
 
 func (a *allocator) wholeFunction() int {
 	if a.bank.kind == mir.VGPR {
-		return len(a.f.Frame.LaneVGPRs)
+		return len(a.f.Frame.LaneVGPRs) + a.spareVGPRs
 	}
 	return 0
 }

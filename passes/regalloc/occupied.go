@@ -67,6 +67,16 @@ func (s regSet) lowest() int {
 	return -1
 }
 
+// end returns the register after the last.
+func (s regSet) end() (n int) {
+	for i, w := range s {
+		if w != 0 {
+			n = 64*i + bits.Len64(w)
+		}
+	}
+	return n
+}
+
 func (s regSet) count() int {
 	return bits.OnesCount64(s[0]) + bits.OnesCount64(s[1]) + bits.OnesCount64(s[2]) + bits.OnesCount64(s[3])
 }

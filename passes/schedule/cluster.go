@@ -10,8 +10,9 @@ import (
 
 // clusters is the state of the searches that keep added edges from making a cycle.
 type clusters struct {
-	horizon int32 // the last node that has an edge backwards
-	search  int32
+	horizon  int32 // the last node that has an edge backwards
+	search   int32
+	thorough bool // do not give up
 }
 
 // reaches reports whether a path may lead from one node to another. It gives up, saying yes, after a few steps.
@@ -28,7 +29,7 @@ func (g *graph) reaches(from, to int32) bool {
 		g.work = g.work[:len(g.work)-1]
 		for at := g.nodes[id].edges[down]; at != 0; at = g.edges[at].next[down] {
 			next := g.edges[at].to[down]
-			if steps++; next == to || steps > patience {
+			if steps++; next == to || steps > patience && !g.thorough {
 				return true
 			}
 			if next <= limit && g.nodes[next].visited != g.search {

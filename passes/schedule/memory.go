@@ -71,7 +71,7 @@ func (a *access) overlaps(b *access) bool {
 // addMemoryEdges must see the registers as they are before the instruction writes any.
 func (g *graph) addMemoryEdges(id int32, in *mir.Inst) {
 	m := &g.memory
-	if !in.Has(isa.Load|isa.Store|isa.SideEffects) && in.Flags&mir.Pinned == 0 {
+	if !in.Has(isa.Load|isa.Store|isa.SideEffects) && in.Flags&mir.Pinned == 0 || isGroup(in) {
 		return
 	}
 	a, stores := g.describe(id, in), in.Has(isa.Store)

@@ -46,7 +46,7 @@ func bundleLength(insts []*mir.Inst) int {
 }
 
 func (s *postScheduler) scheduleRegion(region, rest []*mir.Inst) {
-	if len(region) < 2 {
+	if len(region) < 2 || slices.ContainsFunc(region, isGroup) {
 		return
 	}
 	s.build(region, rest, bundleLength)

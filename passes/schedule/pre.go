@@ -40,7 +40,7 @@ func newPrePass(latencies *Latencies) *pipeline.Pass {
 			}
 			s.aim(waves, c.Int("vgprs"))
 			most := s.scheduleBlocks(func(*mir.Block) bool { return true })
-			if reached := t.Occupancy(int(most[vector]), int(most[scalar])+t.ExtraSGPRs(true, false)); reached < waves && c.Int("vgprs") == 0 {
+			if reached := t.Occupancy(t.TotalVGPRs(int(most[vector]), int(most[accumulator])), int(most[scalar])+t.ExtraSGPRs(true, false)); reached < waves && c.Int("vgprs") == 0 {
 				s.aim(reached, 0)
 				s.scheduleBlocks(worthRepeating)
 			}
@@ -50,11 +50,12 @@ func newPrePass(latencies *Latencies) *pipeline.Pass {
 }
 
 // pressure counts live dwords.
-type pressure [2]int32
+type pressure [3]int32
 
 const (
-	scalar = 0
-	vector = 1
+	scalar      = 0
+	vector      = 1
+	accumulator = 2
 	// margin is what the allocator tends to need beyond the pressure.
 	margin = 3
 )
@@ -64,6 +65,7 @@ type preScheduler struct {
 	zone     zone
 	liveness *mir.Liveness
 	limit    pressure
+	grouped  bool // the region's order is as its author asked
 
 	live    []bool
 	now     pressure
@@ -75,7 +77,7 @@ func (s *preScheduler) aim(waves, vgprs int) {
 	if vgprs == 0 {
 		vgprs = t.MaxVGPRs(waves)
 	}
-	s.limit = pressure{int32(min(t.MaxSGPRs(waves)-t.ExtraSGPRs(true, false), s.f.MaxSGPRs-8) - margin), int32(min(vgprs, s.f.MaxVGPRs) - margin)}
+	s.limit = pressure{int32(min(t.MaxSGPRs(waves)-t.ExtraSGPRs(true, false), s.f.MaxSGPRs-8) - margin), int32(min(vgprs, s.f.MaxVGPRs, 256) - margin)}
 }
 
 func worthRepeating(b *mir.Block) bool {
@@ -106,9 +108,11 @@ func (s *preScheduler) scheduleBlocks(pick func(*mir.Block) bool) (most pressure
 	return most
 }
 
-func (p pressure) max(q pressure) pressure { return pressure{max(p[0], q[0]), max(p[1], q[1])} }
+func (p pressure) max(q pressure) pressure {
+	return pressure{max(p[0], q[0]), max(p[1], q[1]), max(p[2], q[2])}
+}
 
-func bankOf(kind mir.Kind) int { return int(min(kind-mir.SGPR, vector)) }
+func bankOf(kind mir.Kind) int { return int(kind - mir.SGPR) }
 
 func (s *preScheduler) toggle(r mir.Reg, kind mir.Kind) {
 	s.live[r] = !s.live[r]
@@ -176,8 +180,8 @@ func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) pressure {
 	}
 	s.now = start
 	after := s.reorder(region, rest)
-	for bank, limit := range s.limit {
-		if after[bank] > max(before[bank], limit+margin) && (bank == vector || after[vector] >= before[vector]) {
+	for bank, limit := range s.limit[:accumulator] {
+		if !s.grouped && after[bank] > max(before[bank], limit+margin) && (bank == vector || after[vector] >= before[vector]) {
 			return before
 		}
 	}
@@ -189,7 +193,9 @@ func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) pressure {
 func (s *preScheduler) reorder(region, rest []*mir.Inst) (peak pressure) {
 	const reach = 8 // the most that one instruction usually adds
 	s.build(region, rest, one)
-	s.clusterAccesses()
+	if s.grouped = s.orderGroups(); !s.grouped {
+		s.clusterAccesses()
+	}
 	s.fuseMasks()
 	s.measure()
 	for id := range region {

@@ -10,6 +10,14 @@ import (
 // Forms is one operation in each kind of memory instruction; 0 where no chip has it.
 type Forms struct{ Global, Flat, Buffer, LDS, LDSReturning isa.Op }
 
+// The kinds of ir.BufferEffect that are no read-modify-write operation, which stands for itself.
+const (
+	BufferStore = 100 + iota
+	BufferCompareSwap
+	BufferLoadToLDS
+	BufferVolatileLoad
+)
+
 // Lookup returns the instructions for an operation on a type of one or two dwords.
 func Lookup(op ir.RMWOp, t ir.Type) Forms {
 	switch {

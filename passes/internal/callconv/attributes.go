@@ -188,7 +188,7 @@ func Budget(f *ir.Func, t *isa.Target) (sgprs, vgprs int) {
 	if asked := Number(f.Attrs.Fn, "amdgpu-waves-per-eu"); asked <= t.MaxWaves {
 		waves = max(waves, asked)
 	}
-	sgprs, vgprs = min(t.SGPRs, t.MaxSGPRs(waves)-t.ExtraSGPRs(true, true)), min(t.MaxVGPRs(waves), t.VGPRs)
+	sgprs, vgprs = min(t.SGPRs, t.MaxSGPRs(waves)-t.ExtraSGPRs(true, true)), t.MaxVGPRs(waves)
 	if n := Number(f.Attrs.Fn, "amdgpu-num-vgpr"); n > 0 {
 		vgprs = min(vgprs, n)
 	}

@@ -4,6 +4,8 @@ package callconv
 
 import (
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 
@@ -49,6 +51,30 @@ func LayOutKernel(f *ir.Func, os pipeline.OS) KernelLayout {
 	}
 	layout.End, layout.Implicit = start+size, start+AlignUp(size, implicitAlign)
 	return layout
+}
+
+// Preloaded returns how many dwords of a kernel's arguments arrive in SGPRs: its leading inreg ones, as far as there is room.
+func Preloaded(f *ir.Func, t *isa.Target, os pipeline.OS) (dwords int) {
+	if !t.Has(isa.KernargPreload) || os != pipeline.HSA || RoleOf(f) != mir.Kernel || !f.Attrs.Param(0).Has(ir.AttrInReg) {
+		return 0
+	}
+	room, inputs := t.MaxUserSGPRs, DeclaredInputs(f.Attrs.Fn)|mir.KernargPtr|mir.ScratchDescriptor
+	if t.Has(isa.ArchitectedFlatScratch) {
+		inputs &^= mir.ScratchDescriptor | mir.FlatScratchInit
+	}
+	for input := mir.ScratchDescriptor; input < mir.GroupIDX; input <<= 1 {
+		if inputs&input != 0 {
+			room -= input.Size()
+		}
+	}
+	for i, arg := range LayOutKernel(f, os).Args {
+		end := int(arg.Offset+arg.Size+3) / 4
+		if !f.Attrs.Param(i).Has(ir.AttrInReg) || arg.ByRef || end > room {
+			break
+		}
+		dwords = end
+	}
+	return dwords
 }
 
 // AlignUp rounds n up to a multiple of a power of two.

@@ -1,0 +1,135 @@
+package isel
+
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/atomics"
+)
+
+// scalarOperand leaves a divergent value in vector registers, which asks for a waterfall loop.
+func (s *selector) scalarOperand(v value) operand {
+	o := s.use(v)
+	if o.Kind != mir.SGPR && s.uniform(v) && !o.IsImm() {
+		return s.inSGPR(o)
+	}
+	return o
+}
+
+// bufferPlace takes a descriptor, an index or undef, an offset and a scalar offset.
+func (s *selector) bufferPlace(instruction isa.Op, args []value, foldOffset bool) place {
+	at, offset := place{scalar: s.scalarOperand(args[0]), soffset: s.scalarOperand(args[3])}, sum{base: args[2]}
+	if a := s.fitting(instruction, args[2], false); foldOffset && a.offset >= 0 {
+		offset = a
+	}
+	if at.offset = int32(offset.offset); at.soffset == mir.Imm(0) {
+		at.soffset = s.zeroOffset()
+	}
+	switch indexed := s.f.Op(args[1]) != ir.Undef; {
+	case indexed && offset.base != 0:
+		at.vector, at.flags = s.vgpr(2), isa.AttrIdxen|isa.AttrOffen
+		s.emit(mir.Tuple, at.vector, s.use(args[1]), s.use(offset.base))
+	case indexed:
+		at.vector, at.flags = s.use(args[1]), isa.AttrIdxen
+	case offset.base != 0:
+		at.vector, at.flags = s.use(offset.base), isa.AttrOffen
+	}
+	return at
+}
+
+// applyPolicy sets the cache bits of an intrinsic's last operand, whose top bit means volatile.
+func (s *selector) applyPolicy(in *mir.Inst, policy value, spaces mir.Spaces) {
+	bits := s.constant(policy)
+	in.Cache, in.Mem = isa.CachePolicy(bits)&s.t.CacheBits(in.Op), mir.Memory{Spaces: spaces}
+	if in.Has(isa.Atomic) {
+		in.Cache &^= isa.GLC
+	}
+	if bits>>31 != 0 {
+		in.Mem.Flags |= mir.Volatile
+	}
+}
+
+func (s *selector) bufferAccess(v value, dst operand) {
+	args, t, kind := s.f.Args(v), s.f.Type(v), atomics.BufferVolatileLoad
+	if s.f.Op(v) == ir.BufferEffect {
+		kind = int(s.constant(args[5]))
+	}
+	var instruction isa.Op
+	var data []operand
+	switch kind {
+	case atomics.BufferVolatileLoad:
+		instruction, dst = loads[viaBuffer][sizeIndex(t)], s.use(v)
+	case atomics.BufferStore:
+		instruction, data = stores[viaBuffer][sizeIndex(s.f.Type(args[6]))], []operand{s.use(args[6])}
+	case atomics.BufferLoadToLDS:
+		s.bufferLoadToLDS(args)
+		return
+	case atomics.BufferCompareSwap:
+		if instruction, data = swaps[viaBuffer][s.size(t)-1], []operand{s.use(args[6])}; dst.IsReg() {
+			dst = s.widenResult(v, 2*s.size(t))
+		}
+	default:
+		instruction, data = atomics.Lookup(ir.RMWOp(kind), t).Buffer, []operand{s.use(args[6])}
+	}
+	if returns, _ := s.t.AtomicForms(instruction); instruction == 0 || !s.t.HasOp(instruction) || instruction.Is(isa.Atomic) && dst.IsReg() && !returns {
+		s.err = s.f.Errorf(v, "%s has no buffer instruction for this access to %s", s.t.Name, t)
+		return
+	}
+	s.applyPolicy(s.access(instruction, s.bufferPlace(instruction, args, true), dst, data), args[4], mir.Global)
+}
+
+// loadToLDS emits a load whose lanes' data lands side by side from an LDS address on.
+func (s *selector) loadToLDS(instruction isa.Op, at place, lds, offset, policy value) {
+	if instruction == 0 || !s.t.Has(isa.LoadToLDS) || !s.t.HasOp(instruction) || s.f.Op(offset) != ir.ConstInt ||
+		!s.t.OffsetFits(instruction, int64(int32(s.constant(offset)))) {
+		s.err = s.f.Errorf(s.current, "%s cannot load straight into LDS with this size and offset", s.t.Name)
+		return
+	}
+	m0 := s.setM0(s.use(lds))
+	at.offset = int32(s.constant(offset))
+	in := s.access(instruction, at, operand{}, nil)
+	in.Args, in.Flags = append(in.Args, m0), mir.Pinned
+	s.applyPolicy(in, policy, mir.Global|mir.Local)
+	s.restoreM0()
+}
+
+// bySize picks among the loads of 1, 2, 4, 12 and 16 bytes, or returns 0.
+func (s *selector) bySize(size value, choices ...isa.Op) isa.Op {
+	i := slices.Index([]uint64{1, 2, 4, 12, 16}, s.constant(size))
+	if i < 0 || s.f.Op(size) != ir.ConstInt || i > 2 && !s.t.HasOp(isa.GlobalLoadLdsB128) {
+		return 0
+	}
+	return choices[i]
+}
+
+func (s *selector) bufferLoadToLDS(args []value) {
+	instruction := s.bySize(args[7], isa.BufferLoadU8, isa.BufferLoadU16, isa.BufferLoadB32, isa.BufferLoadB96, isa.BufferLoadB128)
+	at := s.bufferPlace(isa.BufferLoadB32, args, false) // the instruction's offset would move the LDS address too
+	at.flags |= isa.AttrLDS
+	s.loadToLDS(instruction, at, args[6], args[8], args[4])
+}
+
+func (r *ruleSet) specialLoads() {
+	r.scalar(ir.Void, op(ir.AMDGlobalLoadLDS), by(isa.GlobalLoadLdsB32, func(s *selector, v value, _ operand) {
+		args := s.f.Args(v)
+		instruction := s.bySize(args[2], isa.GlobalLoadLdsU8, isa.GlobalLoadLdsU16, isa.GlobalLoadLdsB32, isa.GlobalLoadLdsB96, isa.GlobalLoadLdsB128)
+		at, ok := s.scalarBaseAddress(isa.GlobalLoadLdsB32, args[0])
+		if !ok || at.offset != 0 {
+			at = place{vector: s.use(args[0])}
+		}
+		s.loadToLDS(instruction, at, args[1], args[3], args[4])
+	}))
+	for i, instruction := range [...]isa.Op{
+		isa.DsReadB64TrB4, isa.DsReadB96TrB6, isa.DsReadB64TrB8, isa.DsReadB64TrB16,
+		isa.DsLoadTr4B64, isa.DsLoadTr6B96, isa.DsLoadTr8B64, isa.DsLoadTr16B128,
+	} {
+		fits := func(s *selector, v value) bool {
+			return s.size(s.f.Type(v)) == int(instruction.Info().Operands[0].Size)
+		}
+		r.vector(anyType, where(op(ir.AMDDSReadTr4B64+ir.Op(i), x), fits), by(instruction, func(s *selector, _ value, dst operand) {
+			s.access(instruction, s.address(viaLDS, instruction, ir.LocalSpace, s.captured[x]), dst, nil).Mem = mir.Memory{Spaces: mir.Local}
+		}))
+	}
+}
