@@ -42,9 +42,11 @@ func (b *body) math(x, y, z ir.Value) ir.Value {
 	switch {
 	case b.is("fract", 2):
 		floor, t := b.Op(ir.Floor, x), b.typeOf(x)
-		b.Store(floor, y, 0)
 		part := b.Op(ir.MinNum, b.Op(ir.FSub, x, floor), b.Func.ConstFloat(t, ir.FloatBits(t.Elem(), 1)-1))
-		return b.Select(b.Cmp(ir.FloatUNE, b.Op(ir.Fabs, x), b.float(x, math.Inf(1))), b.Select(b.isNaN(x), x, part), zero)
+		part = b.Select(b.isNaN(x), x, part)
+		part = b.Select(b.Cmp(ir.FloatUNE, b.Op(ir.Fabs, x), b.float(x, math.Inf(1))), part, zero)
+		b.Store(floor, y, 0)
+		return part
 	case b.is("modf", 2):
 		whole := b.Op(ir.FTrunc, x)
 		b.Store(whole, y, 0)
@@ -83,18 +85,18 @@ func (b *body) math(x, y, z ir.Value) ir.Value {
 func (b *body) native(x, y ir.Value) ir.Value {
 	b.Math = ir.ApproxFunc | ir.AllowReciprocal | ir.AllowContract
 	direct := map[string]ir.Op{
-		"sin": ir.Sin, "cos": ir.Cos, "exp": ir.Exp, "exp2": ir.Exp2, "exp10": ir.Exp10,
-		"log": ir.Log, "log2": ir.Log2, "log10": ir.Log10, "sqrt": ir.Sqrt,
+		"sin": ir.Sin, "cos": ir.Cos, "exp": ir.Exp, "exp2": ir.AMDExp2, "exp10": ir.Exp10,
+		"log": ir.Log, "log2": ir.AMDLog, "log10": ir.Log10, "sqrt": ir.Sqrt, "rsqrt": ir.AMDRsq,
 	}
 	switch op, ok := direct[strings.TrimPrefix(b.name, "native_")]; {
+	case op.IsTargetIntrinsic():
+		return b.gather(b.typeOf(x), func(i int) ir.Value { return b.Op(op, b.lane(x, i)) })
 	case ok:
 		return b.Op(op, x)
 	case b.is("native_tan", 1):
 		return b.Op(ir.FDiv, b.Op(ir.Sin, x), b.Op(ir.Cos, x))
 	case b.is("native_recip", 1):
 		return b.Op(ir.FDiv, b.float(x, 1), x)
-	case b.is("native_rsqrt", 1):
-		return b.gather(b.typeOf(x), func(i int) ir.Value { return b.Op(ir.AMDRsq, b.lane(x, i)) })
 	case b.is("native_divide", 2):
 		return b.Op(ir.FDiv, x, y)
 	case b.is("native_powr", 2):

@@ -25,7 +25,7 @@ func Run(e *ssa.Editor) {
 		return
 	}
 	s := &simplifier{Editor: e}
-	steps := []func(){s.foldBranches, s.mergeChains, s.speculate, s.thread, s.skipEmpty, s.joinConditions}
+	steps := []func(){s.foldBranches, s.mergeChains, s.thread, s.speculate, s.skipEmpty, s.joinConditions}
 	for i, quiet := 0, 0; quiet < len(steps) && i < mostRounds*len(steps); i++ {
 		s.stale, s.changed = append(s.stale[:0], make([]bool, e.NumBlocks())...), false
 		if steps[i%len(steps)](); s.changed {

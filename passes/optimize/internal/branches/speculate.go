@@ -73,7 +73,7 @@ func (s *simplifier) speculate() {
 				selects++
 			}
 		}
-		if selects > 2*speculationBudget {
+		if cost+selects > speculationBudget+2 {
 			continue
 		}
 		s.claim(b, arms[0], arms[1])

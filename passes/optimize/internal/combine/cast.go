@@ -21,8 +21,10 @@ func (c *combiner) cast(v ir.Value) ir.Value {
 		return c.resize(inner, c.Arg(x, 0), t)
 	case op == ir.ZExt && inner == ir.Trunc && c.width(v) > 0 && c.width(v) <= 32 && c.width(x) > 1:
 		return c.withConst(ir.And, c.resize(ir.ZExt, c.Arg(x, 0), t), ones(c.width(x)))
-	case op == ir.Trunc && c.width(v) >= 32 && c.narrows(x, c.width(v), 0):
+	case op == ir.Trunc && c.width(v) >= 32 && c.narrows(x, c.width(v)):
 		return c.narrow(x, t)
+	case op == ir.BitCast && inner == ir.Select && t.Lanes() == c.Type(x).Lanes() && c.isCastFrom(c.Arg(x, 1), t) && c.isCastFrom(c.Arg(x, 2), t):
+		return c.emit(ir.Select, t, c.Arg(x, 0), c.emit(op, t, c.Arg(x, 1)), c.emit(op, t, c.Arg(x, 2)))
 	case op == ir.ZExt && c.nonNegative(x):
 		c.Inst(v).Flags |= ir.NNeg
 	}
@@ -30,22 +32,21 @@ func (c *combiner) cast(v ir.Value) ir.Value {
 }
 
 // narrows reports whether the low bits of v are better computed in a narrower type.
-func (c *combiner) narrows(v ir.Value, width, depth int) bool {
+func (c *combiner) narrows(v ir.Value, width int) bool {
+	isNarrow := func(operand int) bool {
+		op := c.Op(c.Arg(v, operand))
+		return op.IsConst() || op == ir.ZExt || op == ir.SExt
+	}
 	switch op := c.Op(v); {
 	case op == ir.Shl:
 		n, constant := c.Bits(c.Arg(v, 1))
-		return constant && n < uint64(width) && (c.oneUse(v) || c.isNarrow(c.Arg(v, 0), width, depth))
+		return constant && n < uint64(width) && c.oneUse(v)
 	case op >= ir.Add && op <= ir.Mul || op >= ir.And && op <= ir.Xor:
-		return c.oneUse(v) || c.isNarrow(c.Arg(v, 0), width, depth) && c.isNarrow(c.Arg(v, 1), width, depth)
+		return c.oneUse(v)
 	case op == ir.Select:
-		return c.oneUse(v) && c.isNarrow(c.Arg(v, 1), width, depth) && c.isNarrow(c.Arg(v, 2), width, depth)
+		return c.oneUse(v) && isNarrow(1) && isNarrow(2)
 	}
 	return false
-}
-
-func (c *combiner) isNarrow(v ir.Value, width, depth int) bool {
-	op := c.Op(v)
-	return op.IsConst() || op == ir.ZExt || op == ir.SExt || depth < 3 && c.narrows(v, width, depth+1)
 }
 
 func (c *combiner) narrow(v ir.Value, t ir.Type) ir.Value {
@@ -54,4 +55,8 @@ func (c *combiner) narrow(v ir.Value, t ir.Type) ir.Value {
 		return c.emit(ir.Select, t, c.Arg(v, 0), low(1), low(2))
 	}
 	return c.op(c.Op(v), low(0), low(1))
+}
+
+func (c *combiner) isCastFrom(v ir.Value, t ir.Type) bool {
+	return c.Op(v) == ir.BitCast && c.Type(c.Arg(v, 0)) == t
 }

@@ -43,8 +43,8 @@ func (c *combiner) integer(v ir.Value) ir.Value {
 			return c.sum(v, x, y)
 		}
 	case ir.Or:
-		if rotation := cmp.Or(c.funnel(x, y), c.funnel(y, x)); rotation != 0 {
-			return rotation
+		if idiom := cmp.Or(c.funnel(x, y), c.funnel(y, x), c.blend(x, y), c.blend(y, x)); idiom != 0 {
+			return idiom
 		}
 		if disjoint && !in.Flags.Has(ir.Disjoint) {
 			c.Inst(v).Flags |= ir.Disjoint
@@ -73,6 +73,17 @@ func (c *combiner) sum(v, x, y ir.Value) ir.Value {
 			}
 		}
 		x, y = y, x
+	}
+	return 0
+}
+
+// blend recognises (a & mask) | (b & ~mask) where each lane of the mask is all ones or all zeros.
+func (c *combiner) blend(chosen, other ir.Value) ir.Value {
+	for i := 0; i < 4 && c.Op(chosen) == ir.And && c.Op(other) == ir.And; i++ {
+		mask, complement := c.Arg(chosen, i%2), c.Arg(other, i/2)
+		if c.Op(mask) == ir.SExt && c.width(c.Arg(mask, 0)) == 1 && c.negated(complement) == mask {
+			return c.emit(ir.Select, c.Type(mask), c.Arg(mask, 0), c.Arg(chosen, 1-i%2), c.Arg(other, 1-i/2))
+		}
 	}
 	return 0
 }

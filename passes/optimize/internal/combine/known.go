@@ -62,7 +62,7 @@ func (c *combiner) derive(v ir.Value, width int) (k known) {
 	in, args := c.Inst(v), c.Args(v)
 	switch in.Op {
 	case ir.AMDWorkitemIDX, ir.AMDWorkitemIDY, ir.AMDWorkitemIDZ:
-		return atMost(1023)
+		return atMost(groupSize(c.Func, int(in.Op-ir.AMDWorkitemIDX), 1024) - 1)
 	case ir.Ctlz, ir.Cttz, ir.Ctpop:
 		return atMost(uint64(width))
 	case ir.Select:

@@ -118,6 +118,9 @@ func (u Unroller) Run(e *ssa.Editor) {
 		region, aliases := make([]int32, e.NumBlocks()), alias.New(e)
 		var plans []plan
 		for _, l := range loops {
+			if slices.ContainsFunc(l.blocks, func(b ir.Block) bool { return region[b] != 0 }) {
+				continue // until the loop inside it has been unrolled
+			}
 			if p := u.plan(aliases, l, &room); p.copies > 1 || p.whole {
 				plans = append(plans, p)
 				for _, b := range l.blocks {
@@ -140,7 +143,7 @@ func (u Unroller) Run(e *ssa.Editor) {
 
 func (u Unroller) plan(e *alias.Analysis, l *loop, room *int) plan {
 	p := plan{loop: l}
-	if !l.innermost || l.hint(e.Editor, "llvm.loop.unroll.disable") != nil || l.has(e.Editor, func(v ir.Value) bool { return unique(e.Editor, v) }) {
+	if l.hint(e.Editor, "llvm.loop.unroll.disable") != nil || l.has(e.Editor, func(v ir.Value) bool { return unique(e.Editor, v) }) {
 		return p
 	}
 	trips, test, folded := simulate(e.Editor, l)
@@ -156,6 +159,7 @@ func (u Unroller) plan(e *alias.Analysis, l *loop, room *int) plan {
 	switch {
 	case trips > 0 && (asked == 0 && trips*size <= limit || asked >= trips && trips*size <= pragmaLimit):
 		p.copies, p.whole, p.test = trips, true, test
+	case !l.innermost && asked == 0:
 	case asked > 0 && asked*size <= pragmaLimit && trips > 0 && trips%asked == 0:
 		p.copies, p.test = asked, test
 	case asked > 0 && asked*size <= pragmaLimit && !l.has(e.Editor, func(v ir.Value) bool { return bound(e.Editor, v) }):
@@ -184,7 +188,7 @@ func (u Unroller) measure(e *alias.Analysis, l *loop) (size, limit int) {
 				continue
 			case ir.Load, ir.Store:
 				ptr, _ := e.Access(v)
-				if home := e.Inst(ptr).Block; home == 0 || !e.Graph.Contains(l.id, home) {
+				if home := e.Inst(ptr).Block; home == 0 || e.Graph.LoopOf(home) != l.id {
 					break
 				}
 				if object := e.Of(v).Object; e.Op(object) == ir.Alloca && e.Types.SizeOf(e.Inst(object).ElemType()) <= largestArray {
