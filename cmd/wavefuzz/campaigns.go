@@ -27,7 +27,7 @@ func (c *campaign) subject(ctx context.Context, options progen.Options) (*execte
 		return nil, err
 	} else if err != nil {
 		c.unjudged++
-		fmt.Printf("seed %d is not judged: %v\n", c.seed, err)
+		fmt.Printf("seed %d is not judged: %.60q\n", c.seed, err.Error())
 		return nil, nil
 	}
 	return s, nil

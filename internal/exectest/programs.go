@@ -66,9 +66,9 @@ func (s *Subject) Configs() []Config {
 				c.Triple = []string{"amdgcn", "amdgcn-mesa-mesa3d"}[r.IntN(2)]
 			}
 		case 4, 5, 6:
-			vgprs, sgprs := 12+r.IntN(20), 24+r.IntN(16)
+			vgprs, sgprs := 12+r.IntN(20), 30+r.IntN(12)
 			if s.Functions() > 1 || strings.Contains(s.Source, "stacksave") { // the calling convention has registers of its own
-				vgprs, sgprs = vgprs+30, sgprs+24
+				vgprs, sgprs = vgprs+30, sgprs+18
 			}
 			c.Passes = fmt.Sprintf("set(allocate-registers<vgprs=%d;sgprs=%d>)", vgprs, sgprs)
 		}

@@ -2,8 +2,14 @@ package progen
 
 import "fmt"
 
+// maxValues stops a function from growing: many small programs find more than a few large ones.
+const maxValues = 2000
+
 func (g *generator) statements(count, depth int) {
 	for range count {
+		if g.names > maxValues {
+			return
+		}
 		g.uniform = g.chance(g.uniformity)
 		switch {
 		case depth > 0 && g.chance(g.nest):

@@ -10,7 +10,8 @@ import (
 
 // Options says what a program must do without.
 type Options struct {
-	// Linkable leaves out LDS and has at least one function, so that the parts can be compiled apart.
+	// Linkable has functions that can be compiled apart, some by LLVM. It leaves
+	// out LDS, and dynamic allocas, with which LLVM's code overruns its stack.
 	Linkable bool
 }
 
@@ -38,6 +39,7 @@ type loop struct{ latch, exit *block }
 
 type generator struct {
 	*rand.Rand
+	Options
 	p *Program
 	// Each program leans its own way, which finds more than one even mix does.
 	kinds                           []kind
@@ -57,7 +59,7 @@ type generator struct {
 
 // Generate returns the program for a seed.
 func Generate(seed uint64, options Options) *Program {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), p: &Program{}}
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), Options: options, p: &Program{}}
 	p := g.p
 	p.Items, p.Flat, p.Scalars = pick(g, 7, 32, 40, 64, 70), g.chance(50), [2]uint32{g.Uint32(), uint32(g.IntN(6))}
 	for len(p.Input) < inputBytes {
@@ -76,7 +78,7 @@ func Generate(seed uint64, options Options) *Program {
 	for n := range helpers {
 		g.helper(fmt.Sprint("f", n))
 	}
-	g.kernel(options.Linkable || seed%2 == 0)
+	g.kernel()
 	return p
 }
 
@@ -156,9 +158,9 @@ func (g *generator) finish() {
 	g.f.prologue = g.allocas + g.f.prologue
 }
 
-func (g *generator) kernel(smallGroups bool) {
+func (g *generator) kernel() {
 	header := "amdgpu_kernel void @kernel(" + common + ")"
-	if smallGroups {
+	if g.Linkable || g.chance(50) {
 		header += ` "amdgpu-flat-work-group-size"="1,128"`
 	}
 	g.begin(&function{name: Kernel, header: header}, pick(g, 3, 6, 10, 30))

@@ -183,6 +183,9 @@ func (g *generator) transfer() {
 
 // dynamicAlloca writes the last element of two arrays whose length is computed, and reads the first array's back.
 func (g *generator) dynamicAlloca() {
+	if g.Linkable {
+		return
+	}
 	saved := g.value("call ptr addrspace(5) @llvm.stacksave()")
 	var places [2]string
 	for i := range places {
