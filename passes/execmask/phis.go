@@ -147,8 +147,13 @@ func (e *phiEliminator) lower(in *mir.Inst) {
 		e.tie(in.Defs(), in.Args[len(in.Info().Operands):])
 	} else if in.Has(isa.MFMA|isa.WMMA) && in.Flags&mir.EarlyClobber != 0 && in.Args[3].Kind == dst[0].Kind && in.Args[3].Size == dst[0].Size {
 		// The result may overlap no input, unless it is exactly the accumulator.
+		// The result keeps a single definition, so that coalescing can tell which copies of it are equal.
+		result := dst[0]
+		dst[0] = e.f.NewReg(result.Kind, int(result.Size))
 		e.tie(dst[:1], in.Args[3:])
 		in.Flags &^= mir.EarlyClobber
+		e.out = append(e.out, in, e.copyOf(result, dst[0]))
+		return
 	} else if in.Has(isa.Buffer) && in.Has(isa.Atomic) && in.Args[0].IsReg() {
 		// A buffer atomic returns its result in the registers of its data.
 		data := e.f.Whole(in.Args[0].Reg)

@@ -25,6 +25,7 @@ var foldModifiers = &pipeline.Pass{
 					c.Count("signs folded", m.foldSigns(in))
 					m.foldClamp(b, in)
 					m.foldDPP(b, in)
+					m.foldSplats(in)
 				}
 			}
 		}
@@ -43,6 +44,27 @@ var foldModifiers = &pipeline.Pass{
 type modifierFolder struct {
 	f    *mir.Func
 	defs *definitions
+	// lowReaders counts, for a pair of equal floats, the operands that now read only the first.
+	lowReaders map[mir.Reg]int
+}
+
+// foldSplats has a packed instruction read the low float twice where both are equal, so that the high one need not be written.
+func (m *modifierFolder) foldSplats(in *mir.Inst) {
+	for i := int(in.NumDefs); i < len(in.Info().Operands) && in.Has(isa.Packed); i++ {
+		o := &in.Args[i]
+		def := m.defs.whole(*o)
+		if def == nil || def.in.Op != mir.Tuple || in.Info().Operands[i].Type != isa.V2F32 || o.Kind != mir.VGPR ||
+			len(def.in.Args) != 3 || def.in.Args[1] != def.in.Args[2] {
+			continue
+		}
+		if m.lowReaders == nil {
+			m.lowReaders = map[mir.Reg]int{}
+		}
+		o.Mods &^= isa.Hi | isa.OpSelHi
+		if m.lowReaders[o.Reg]++; m.lowReaders[o.Reg] == int(m.defs.readers(*o)) {
+			def.in.Args[2] = mir.Operand{Size: 1}
+		}
+	}
 }
 
 // signWidth returns the width operand of the Sign that an operand can absorb, or 0.

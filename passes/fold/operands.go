@@ -179,7 +179,7 @@ func (l *operandLegalizer) fitClasses(in *mir.Inst) {
 			l.realign(o)
 		case in.Enc >= isa.DPP16 && o.Kind != mir.VGPR && want.Type != isa.LaneMask:
 			l.move(o, mir.VGPR)
-		case in.Has(isa.MFMA) && want.Field == isa.FieldSrc2 && o.Kind != in.Args[0].Kind && !(o.IsImm() && o.Imm == 0):
+		case in.Has(isa.MFMA) && want.Field == isa.FieldSrc2 && o.Kind != in.Args[0].Kind && (!o.IsImm() || o.Imm != 0 || !l.t.Has(isa.UnifiedVGPRFile)):
 			l.move(o, in.Args[0].Kind)
 		case o.Kind == mir.AGPR && (may&isa.MayAGPR == 0 || !in.Has(isa.MFMA) && (!l.t.Has(isa.UnifiedVGPRFile) || !in.Has(isa.Store) || in.Has(isa.Atomic|isa.TwoAddr))):
 			l.move(o, mir.VGPR)

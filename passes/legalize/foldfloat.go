@@ -176,6 +176,9 @@ func (l *legalizer) canonicalWithin(x value, depth int) bool {
 	case ir.ConstFloat:
 		_, ok := l.ordinary(x)
 		return ok
+	case ir.Part:
+		whole := l.f.Arg(x, 0)
+		return l.f.Type(whole).Elem() == ir.Float && l.f.Type(x).Elem() == ir.Float && l.canonicalWithin(whole, depth)
 	case ir.Select:
 		return depth > 0 && l.canonicalWithin(l.f.Arg(x, 1), depth-1) && l.canonicalWithin(l.f.Arg(x, 2), depth-1)
 	case ir.MinNum, ir.MaxNum, ir.AMDFMed3:

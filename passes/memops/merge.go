@@ -38,6 +38,7 @@ var Module = pipeline.Offer(&pipeline.Pass{
 
 type merger struct {
 	f       *mir.Func
+	block   *mir.Block
 	open    []group
 	before  []insertion
 	out     []*mir.Inst
@@ -72,7 +73,7 @@ const (
 func (m member) end() int32 { return m.in.Offset + int32(m.in.Info().Bytes) }
 
 func (m *merger) mergeBlock(b *mir.Block) {
-	m.before = m.before[:0]
+	m.block, m.before = b, m.before[:0]
 	already := m.merged
 	for i, in := range b.Insts {
 		if in.Has(isa.Load|isa.Store|isa.SideEffects) || in.Flags&mir.Pinned != 0 {
@@ -125,7 +126,7 @@ func (m *merger) visit(access member) {
 		}
 		return slices.ContainsFunc(g.members, func(o member) bool { return o.in.Offset < access.end() && in.Offset < o.end() })
 	})
-	if barrier || scaled || info.Is(isa.Atomic|isa.TwoAddr) || info.Bytes < 4 || in.Mem.Align < 2 || !m.mergeable(in) {
+	if barrier || scaled || info.Is(isa.Atomic|isa.TwoAddr) || (info.Bytes < 4 || in.Mem.Align < 2) && !m.storesHalf(in) || !m.mergeable(in) {
 		return
 	}
 	i := slices.IndexFunc(m.open, func(g group) bool { return g.kind == key.kind && g.base == key.base && g.mem == key.mem })
@@ -165,6 +166,9 @@ func (m *merger) merge(g *group) {
 	members := g.members
 	g.members = members[:0]
 	slices.SortStableFunc(members, func(a, b member) int { return cmp.Compare(a.in.Offset, b.in.Offset) })
+	if g.kind&isa.Store != 0 {
+		members = m.joinHalves(members)
+	}
 	if len(members) > 3 && g.kind&isa.LDS != 0 && g.base[0].IsReg() {
 		m.rebase(members)
 	}

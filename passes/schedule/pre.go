@@ -40,7 +40,11 @@ func newPrePass(latencies *Latencies) *pipeline.Pass {
 			}
 			s.aim(waves, c.Int("vgprs"))
 			most := s.scheduleBlocks(func(*mir.Block) bool { return true })
-			if reached := t.Occupancy(t.TotalVGPRs(int(most[vector]), int(most[accumulator])), int(most[scalar])+t.ExtraSGPRs(true, false)); reached < waves && c.Int("vgprs") == 0 {
+			reached := t.Occupancy(t.TotalVGPRs(int(most[vector]), int(most[accumulator])), int(most[scalar])+t.ExtraSGPRs(true, false))
+			if most[vector]+reach >= s.limit[vector] && slices.ContainsFunc(f.Layout, feedsMatricesFromMemory) {
+				reached = max(min(reached, waves)*3/4, 1)
+			}
+			if reached < waves && c.Int("vgprs") == 0 {
 				s.aim(reached, 0)
 				s.scheduleBlocks(worthRepeating)
 			}
@@ -58,6 +62,8 @@ const (
 	accumulator = 2
 	// margin is what the allocator tends to need beyond the pressure.
 	margin = 3
+	// reach is the most that one instruction usually adds.
+	reach = 8
 )
 
 type preScheduler struct {
@@ -78,6 +84,12 @@ func (s *preScheduler) aim(waves, vgprs int) {
 		vgprs = t.MaxVGPRs(waves)
 	}
 	s.limit = pressure{int32(min(t.MaxSGPRs(waves)-t.ExtraSGPRs(true, false), s.f.MaxSGPRs-8) - margin), int32(min(vgprs, s.f.MaxVGPRs, 256) - margin)}
+}
+
+// feedsMatricesFromMemory reports whether a block is a loop whose wide loads are worth some waves to keep in flight together.
+func feedsMatricesFromMemory(b *mir.Block) bool {
+	return b.Depth > 0 && slices.ContainsFunc(b.Insts, func(in *mir.Inst) bool { return in.Has(isa.MFMA | isa.WMMA) }) &&
+		slices.ContainsFunc(b.Insts, func(in *mir.Inst) bool { return in.Has(isa.Load) && in.Has(isa.VMEM) })
 }
 
 func worthRepeating(b *mir.Block) bool {
@@ -191,7 +203,6 @@ func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) pressure {
 }
 
 func (s *preScheduler) reorder(region, rest []*mir.Inst) (peak pressure) {
-	const reach = 8 // the most that one instruction usually adds
 	s.build(region, rest, one)
 	if s.grouped = s.orderGroups(); !s.grouped {
 		s.clusterAccesses()
