@@ -165,7 +165,7 @@ func simulate(t *testing.T, object []byte, chip string) error {
 	}
 	_, err = program.Call(t.Context(), call, options)
 	if fault, ok := errors.AsType[*sim.Fault](err); ok && fault.Rule == "unsupported" {
-		t.Skipf("the code is as expected, but cannot be run: %v", err)
+		t.Fatalf("the code cannot be run: %v", err)
 	}
 	return err
 }
