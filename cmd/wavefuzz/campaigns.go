@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/wavepipe/wavepipe/internal/exectest"
@@ -40,7 +41,11 @@ func (c *campaign) programs(ctx context.Context) error {
 	}
 	for _, config := range c.chosen(s.Configs()) {
 		c.checks++
-		if c.Check(ctx, s, config) != nil && ctx.Err() == nil {
+		if err := c.Check(ctx, s, config); err == nil || ctx.Err() != nil {
+			continue
+		} else if strings.Contains(config.Passes, "vgprs=") && strings.Contains(err.Error(), "even with everything else spilled") {
+			c.unjudged++
+		} else {
 			err := c.reduced(ctx, s, func(s *exectest.Subject) error { return c.Check(ctx, s, config) })
 			c.fail(config, s.Source, fmt.Errorf("%w (%s)", err, c.secondOpinion(ctx, s, config)))
 			break
@@ -117,9 +122,9 @@ func (c *campaign) stress(ctx context.Context) error {
 	// It knows nothing of the address space that allocas must be in.
 	text := regexp.MustCompile(`(?m)^  (%\w+) = (alloca .*)$`).ReplaceAllString(string(source),
 		"  $1.private = $2, addrspace(5)\n  $1 = addrspacecast ptr addrspace(5) $1.private to ptr")
-	configs := c.chosen(exectest.Chips()[1:])
+	configs := c.chosen(exectest.Chips()[1:]) // gfx600 has no flat addressing
 	if len(configs) == 0 {
-		return errors.New("these modules need flat addressing")
+		return nil
 	}
 	config := configs[c.seed%uint64(len(configs))]
 	c.checks++

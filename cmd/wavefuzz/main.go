@@ -46,15 +46,13 @@ func run() error {
 	first := flag.Uint64("seed", 1, "the first seed")
 	count := flag.Uint64("n", 1, "how many seeds to try")
 	limit := flag.Duration("time", 0, "start no further seed after this long")
-	flag.StringVar(&c.cpus, "mcpu", "", "the chips to try, with commas between; the default is one of each kind")
+	flag.StringVar(&c.cpus, "mcpu", "", "try only these chips, with commas between")
 	flag.StringVar(&c.out, "out", "wavefuzz-failures", "the folder for the IR that fails")
 	flag.DurationVar(&c.reduce, "reduce", time.Minute, "how long to spend on making each failing program smaller")
 	flag.IntVar(&c.sample, "functions", 1000, "how many functions of each library to call for each seed")
 	flag.Parse()
 	if c.files = flag.Args(); kinds[*kind] == nil {
 		return fmt.Errorf("there is no campaign %q, only %s", *kind, names)
-	} else if len(c.chosen(exectest.Chips())) == 0 {
-		return fmt.Errorf("-mcpu=%s names none of the chips that are tried", c.cpus)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
@@ -73,6 +71,9 @@ func run() error {
 	}
 	if progress(); c.failures > 0 {
 		return errors.New("the failing IR is in " + c.out)
+	}
+	if c.checks == 0 {
+		return errors.New("nothing was checked")
 	}
 	return ctx.Err()
 }

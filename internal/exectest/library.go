@@ -47,7 +47,7 @@ func LibraryCalls(module string) map[string]Operation {
 		o, operands := Operation{Result: result}, []string{}
 		for text := range strings.SplitSeq(m[4], ", ") {
 			switch p := parameter.FindStringSubmatch(text); {
-			case p == nil:
+			case p == nil, p[1] == "" && strings.Contains(m[3], "vload"):
 				ok = false
 			case p[1] == "":
 				operands = append(operands, "ptr addrspace(5) %room")
@@ -106,7 +106,7 @@ func (b *Bench) Compare(ctx context.Context, comparison Comparison, c Config, re
 		}
 	}
 	// Where LLVM's code breaks a rule of the chip, its build for a plainer one is the judge.
-	plain := sync.OnceValues(func() (*sim.Program, error) { return b.Theirs(ctx, comparison.Source, Config{CPU: "gfx900"}) })
+	plain := sync.OnceValues(func() (*sim.Program, error) { return b.Theirs(ctx, comparison.Source, Config{CPU: "gfx900", Features: "-xnack"}) })
 	for n, t := range comparison.Trials {
 		name := fmt.Sprint("trial", n)
 		want, err := t.Run(ctx, builds[0], name)
@@ -131,7 +131,7 @@ func (b *Bench) Compare(ctx context.Context, comparison Comparison, c Config, re
 }
 
 // CompareLibrary is Compare for calls of a library's functions. All that they do not reach is dropped, and so
-// are the flags and notes that allow more than one result, so that the builds must agree bit for bit.
+// are the flags and notes that allow more than one result, and conversions saturate. The builds must then agree bit for bit.
 func (b *Bench) CompareLibrary(ctx context.Context, module string, trials []*Trial, c Config, report func(*Trial, error)) error {
 	comparison := NewComparison(module, trials)
 	kept, err := Command(ctx, comparison.Source, b.Opt, "-S", "-passes=internalize,globaldce", "-internalize-public-api-list=trial*")
@@ -141,6 +141,7 @@ func (b *Bench) CompareLibrary(ctx context.Context, module string, trials []*Tri
 	freedom := regexp.MustCompile(` (contract|afn|arcp|reassoc|fast|nsz|nnan|ninf)\b|, !fpmath !\d+|"target-(cpu|features)"="[^"]*"`)
 	text := freedom.ReplaceAllString(string(kept), "")
 	text = regexp.MustCompile(`(?m)^declare .*@llvm\.fmuladd.*$`).ReplaceAllString(text, "")
+	text = regexp.MustCompile(`= (fpto[su]i) (.*) to (i\d+|<\d+ x i\d+>)`).ReplaceAllString(text, "= call $3 @llvm.$1.sat($2)")
 	comparison.Source = strings.ReplaceAll(text, "@llvm.fmuladd.", "@llvm.fma.")
 	return b.Compare(ctx, comparison, c, report)
 }

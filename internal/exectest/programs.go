@@ -51,6 +51,10 @@ func (b *Bench) prepare(ctx context.Context, s *Subject) (err error) {
 func (s *Subject) Configs() []Config {
 	var list []Config
 	optional := strings.Fields("infer-inputs annotate-memory fold-modifiers merge-memory dead-code coalesce schedule layout-branches shrink post-schedule")
+	relatives := map[string]string{
+		"gfx600": "gfx601", "gfx700": "gfx701 gfx704", "gfx803": "gfx801 gfx802 gfx810", "gfx900": "gfx902 gfx906 gfx908",
+		"gfx1030": "gfx1031", "gfx1100": "gfx1102 gfx1150 gfx1151", "gfx1200": "gfx1201",
+	}
 	for _, c := range Chips() {
 		switch r := s.random; r.IntN(12) {
 		case 0:
@@ -73,6 +77,9 @@ func (s *Subject) Configs() []Config {
 			c.Passes = fmt.Sprintf("set(allocate-registers<vgprs=%d;sgprs=%d>)", vgprs, sgprs)
 		}
 		if !s.Flat || c.CPU != "gfx600" {
+			if others := strings.Fields(relatives[c.CPU]); len(others) > 0 && s.random.IntN(3) == 0 {
+				c.CPU = others[s.random.IntN(len(others))]
+			}
 			list = append(list, c)
 		}
 	}

@@ -2,12 +2,9 @@ package progen
 
 import "fmt"
 
-// maxValues stops a function from growing: many small programs find more than a few large ones.
-const maxValues = 2000
-
 func (g *generator) statements(count, depth int) {
 	for range count {
-		if g.names > maxValues {
+		if g.names > g.maxValues {
 			return
 		}
 		g.uniform = g.chance(g.uniformity)

@@ -44,6 +44,7 @@ type generator struct {
 	// Each program leans its own way, which finds more than one even mix does.
 	kinds                           []kind
 	uniformity, gotos, memory, nest int
+	maxValues                       int // in a function, roughly
 	lds                             bool
 
 	f         *function
@@ -70,6 +71,7 @@ func Generate(seed uint64, options Options) *Program {
 		g.kinds = append(g.kinds, g.anyKind())
 	}
 	g.uniformity, g.gotos, g.memory, g.nest = pick(g, 10, 50, 50, 80, 95), pick(g, 0, 0, 3, 10), pick(g, 0, 5, 25), pick(g, 0, 10, 25, 40)
+	g.maxValues = pick(g, 300, 500, 800, 2000)
 	g.lds = !options.Linkable && g.chance(60)
 	helpers := pick(g, 0, 0, 0, 1, 2, 4)
 	if options.Linkable {
@@ -152,8 +154,9 @@ func (g *generator) begin(f *function, variables int) {
 }
 
 func (g *generator) finish() {
+	targets := slices.DeleteFunc(slices.Clone(g.f.blocks), func(b *block) bool { return b.guarded })
 	for _, from := range g.jumps {
-		from.end = strings.Replace(from.end, "GOTO", pick(g, g.f.blocks...).label, 1)
+		from.end = strings.Replace(from.end, "GOTO", pick(g, targets...).label, 1)
 	}
 	g.f.prologue = g.allocas + g.f.prologue
 }
@@ -248,7 +251,7 @@ func (g *generator) call() {
 		then := g.newBlock()
 		after = g.newBlock()
 		g.branch(g.value("icmp ne i32 %s, 0", g.value("and i32 %%depth, 1")), then, after)
-		g.block, depth = then, "0"
+		g.block, depth, then.guarded = then, "0", true
 	case n > 0 && g.p.functions[n-1].result == callee.result && slices.Equal(g.p.functions[n-1].parameters, callee.parameters):
 		target = g.value("select i1 %s, ptr %s, ptr @%s", g.expression(boolean(), 1), target, g.p.functions[n-1].name)
 	}

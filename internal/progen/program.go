@@ -49,6 +49,7 @@ type block struct {
 	label      string
 	statements []string
 	end        string
+	guarded    bool   // no goto may lead here
 	simpleEnd  string // can stand for end, and still lets the program finish
 }
 
