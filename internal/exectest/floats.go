@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/big"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -111,6 +112,19 @@ func floatComparisons(t Type) []Operation {
 	return list
 }
 
+// directed finds the two neighbours of x by searching the type's numbers, which rise with their bits.
+func (t Type) directed(x float64, mode string) *big.Int {
+	if !finite(x) {
+		return t.encode(x)
+	}
+	value := func(n int) float64 { return t.decode(big.NewInt(int64(n))) }
+	n := sort.Search(int(t.encode(math.Inf(1)).Int64()), func(n int) bool { return value(n) >= math.Abs(x) })
+	if outwards := mode == "upward" && x > 0 || mode == "downward" && x < 0; !outwards && value(n) != math.Abs(x) {
+		n--
+	}
+	return t.encode(math.Copysign(value(n), x))
+}
+
 func conversions(t Type) []Operation {
 	var list []Operation
 	add := func(from, to Type, text string, define func(x *big.Int) *big.Int) {
@@ -122,6 +136,11 @@ func conversions(t Type) []Operation {
 	for _, narrow := range floatTypes() {
 		if narrow.Bits < t.Bits {
 			add(t, narrow, "%r = fptrunc $0 to $R", between(t, narrow))
+			for _, mode := range []string{"upward", "downward", "towardzero"} {
+				add(t, narrow, `%r = call $R @llvm.fptrunc.round($0, metadata !"round.`+mode+`")`, func(x *big.Int) *big.Int {
+					return narrow.directed(t.decode(x), mode)
+				})
+			}
 			add(narrow, t, "%r = fpext $0 to $R", between(narrow, t))
 		}
 	}

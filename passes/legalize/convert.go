@@ -24,6 +24,8 @@ func (l *legalizer) convert(o *scalarOp) []value {
 		return l.castPointer(x, o.from.AddrSpace(), o.to.AddrSpace())
 	case ir.FPExt, ir.FPTrunc:
 		return l.list(l.resizeFloat(x[0], o.to))
+	case ir.FPTruncRound:
+		return l.directedTruncation(o)
 	case ir.ConvertToFP16:
 		return l.list(l.bitsOf(l.resizeFloat(x[0], ir.Half)))
 	case ir.ConvertFromFP16:

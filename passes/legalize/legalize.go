@@ -296,6 +296,8 @@ func (l *legalizer) lower(v value, op ir.Op) []value {
 	case ir.ExtractElement, ir.InsertElement, ir.ShuffleVector, ir.ExtractValue, ir.InsertValue,
 		ir.VectorReverse, ir.VectorExtract, ir.VectorInsert:
 		return l.rearrange(v, op)
+	case ir.GetRounding, ir.SetRounding:
+		return l.roundingMode(v, op)
 	case ir.Alloca:
 		return l.list(l.alloca(v))
 	case ir.Load:
