@@ -44,6 +44,7 @@ func passes() []*pipeline.Pass {
 		onFunc("infer-address-spaces", "give flat accesses the address space that their pointers come from", memory.InferSpaces),
 		onFunc("load-store-vectorizer", "join adjacent loads, and adjacent stores", memory.Vectorize),
 		unroll(),
+		formFract(),
 		onModule("inline", "replace calls of small and of once-called functions by their bodies", func(c *pipeline.Context, m *ir.Module) error {
 			return (&inline.Inliner{Threshold: max(c.Int("threshold"), 1), Open: opener(c), Cleanup: simplify}).Run(m)
 		}, pipeline.Option{Name: "threshold", Kind: pipeline.IntOption, Default: "500", Doc: "the largest function to inline, in instructions"}),
@@ -94,6 +95,20 @@ func withContext(name, doc string, run func(*pipeline.Context, *ssa.Editor), opt
 
 func onModule(name, doc string, run func(*pipeline.Context, *ir.Module) error, options ...pipeline.Option) *pipeline.Pass {
 	return &pipeline.Pass{Name: name, Doc: doc, Options: options, Precedes: mir.Legal, Optional: true, Module: run}
+}
+
+// formFract runs in llc, so it does not open an editor on the many functions that have no floor.
+func formFract() *pipeline.Pass {
+	pass := onFunc("form-fract", "turn the floor, subtract and min idiom into the chip's fract instruction", combine.Fract)
+	run := pass.Func
+	pass.Func = func(c *pipeline.Context, f *ir.Func) error {
+		if combine.MayHaveFract(f) {
+			return run(c, f)
+		}
+		c.Unchanged()
+		return nil
+	}
+	return pass
 }
 
 func unroll() *pipeline.Pass {

@@ -73,7 +73,11 @@ func (g *generator) expr(depth int) string {
 	}
 	x, y := g.expr(depth-1), g.expr(depth-1)
 	cast := g.pick("(int)", "(long)", "(unsigned)", "(unsigned long)", "(short)", "(signed char)", "(unsigned char)")
-	switch g.IntN(14) {
+	switch g.IntN(15) {
+	case 10:
+		real := g.pick("(float)", "(double)")
+		return fmt.Sprintf("(0ul + (long)(%s(%s(short)%s %s %s(%s & 255 | %s)) * %s))", g.pick("", "-", "__builtin_fabs", "__builtin_floor", "(float)"),
+			real, x, g.pick("+", "-", "*", "/", "<", "+ -"), real, y, g.pick("1", "256"), g.pick("1", "-1", "4096", "0.3f"))
 	case 0:
 		return fmt.Sprintf("(%s(%s%s))", g.pick("(unsigned)", "(unsigned long)"), cast, x)
 	case 1:

@@ -4,6 +4,7 @@
 package alias
 
 import (
+	"github.com/wavepipe/wavepipe/internal/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
@@ -38,15 +39,16 @@ type Place struct {
 // Analysis answers for one function. It goes stale when a pass changes what an address is computed from.
 type Analysis struct {
 	*ssa.Editor
-	places  map[ir.Value]*Place
+	places  []*Place
 	escaped map[ir.Value]bool
 }
 
 // New returns the analysis of the editor's function.
-func New(e *ssa.Editor) *Analysis { return &Analysis{Editor: e, places: map[ir.Value]*Place{}} }
+func New(e *ssa.Editor) *Analysis { return &Analysis{Editor: e} }
 
 // Of returns the place of a load or store.
 func (a *Analysis) Of(v ir.Value) *Place {
+	a.places = table.Grown(a.places, a.NumValues())
 	p := a.places[v]
 	if p == nil {
 		ptr, t := a.Access(v)
@@ -57,7 +59,11 @@ func (a *Analysis) Of(v ir.Value) *Place {
 }
 
 // Forget drops what is known of an access whose operands have changed.
-func (a *Analysis) Forget(v ir.Value) { delete(a.places, v) }
+func (a *Analysis) Forget(v ir.Value) {
+	if int(v) < len(a.places) {
+		a.places[v] = nil
+	}
+}
 
 // At returns the place of some bytes at an address.
 func (a *Analysis) At(ptr ir.Value, size int64) Place {

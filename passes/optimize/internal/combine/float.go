@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/wavepipe/wavepipe/ir"
-	"github.com/wavepipe/wavepipe/isa"
 )
 
 func (c *combiner) float(v ir.Value) ir.Value {
@@ -44,118 +43,7 @@ func (c *combiner) float(v ir.Value) ir.Value {
 			return c.flagged(ir.FAdd, in.Flags, args[0], args[2])
 		}
 	case ir.MinNum, ir.MinimumNum:
-		if x := c.fractOf(v); x != 0 && in.Flags.Has(ir.NoNaNs) {
-			return c.fract(x)
-		}
+		return c.fractOfNumber(v)
 	}
 	return 0
-}
-
-// fractOf returns x if v is min(x - floor(x), the greatest number below 1) and the chip has an instruction for it.
-func (c *combiner) fractOf(v ir.Value) ir.Value {
-	t := c.Type(v).Elem()
-	if c.Op(v) != ir.MinNum && c.Op(v) != ir.MinimumNum || c.Target == nil || c.Target.Has(isa.FractBug) ||
-		t != ir.Float && t != ir.Double && (t != ir.Half || !c.Target.HasOp(isa.VFractF16)) {
-		return 0
-	}
-	difference := c.Arg(v, 0)
-	if !c.is(c.Arg(v, 1), ir.FloatBits(t, 1)-1) || c.Op(difference) != ir.FSub {
-		return 0
-	}
-	if x, floor := c.Arg(difference, 0), c.Arg(difference, 1); c.Op(floor) == ir.Floor && c.Arg(floor, 0) == x {
-		return x
-	}
-	return 0
-}
-
-func (c *combiner) fract(x ir.Value) ir.Value {
-	t := c.Type(x)
-	if !t.IsVector() {
-		return c.op(ir.AMDFract, x)
-	}
-	all := c.Poison(t)
-	for lane := range t.Lanes() {
-		all = c.op(ir.InsertElement, all, c.op(ir.AMDFract, c.extract(x, lane)), c.ConstInt(ir.I32, uint64(lane)))
-	}
-	return all
-}
-
-// nanTest takes apart a select that passes a NaN x through, and else gives another value.
-func (c *combiner) nanTest(v ir.Value) (x, otherwise ir.Value) {
-	if c.Op(v) != ir.Select {
-		return 0, 0
-	}
-	cond, x, otherwise := c.Arg(v, 0), c.Arg(v, 1), c.Arg(v, 2)
-	const nanClasses, allClasses = 3, 0x3ff
-	var isNaN, isNumber bool
-	switch c.Op(cond) {
-	case ir.FCmp:
-		raw, constant := c.Bits(c.Arg(cond, 1))
-		p, alone := c.Inst(cond).Pred(), c.Arg(cond, 0) == c.Arg(cond, 1)
-		plain := alone || constant && !math.IsNaN(ir.FloatFromBits(c.Type(c.Arg(cond, 1)).Elem(), raw))
-		isNaN, isNumber = plain && p == ir.FloatUNO || alone && p == ir.FloatUNE, plain && p == ir.FloatORD || alone && p == ir.FloatOEQ
-	case ir.IsFPClass:
-		isNaN, isNumber = c.is(c.Arg(cond, 1), nanClasses), c.is(c.Arg(cond, 1), allClasses-nanClasses)
-	}
-	if isNumber {
-		x, otherwise = otherwise, x
-	}
-	if (isNaN || isNumber) && c.Arg(cond, 0) == x {
-		return x, otherwise
-	}
-	return 0, 0
-}
-
-// infinityTest takes apart a select on whether x is infinite. A NaN goes the way of the finite numbers.
-func (c *combiner) infinityTest(v ir.Value) (x, ifInfinite, ifNot ir.Value) {
-	if c.Op(v) != ir.Select {
-		return 0, 0, 0
-	}
-	const infiniteClasses = 0x204
-	cond, ifInfinite, ifNot := c.Arg(v, 0), c.Arg(v, 1), c.Arg(v, 2)
-	if c.Op(cond) == ir.IsFPClass && c.is(c.Arg(cond, 1), infiniteClasses) {
-		return c.Arg(cond, 0), ifInfinite, ifNot
-	}
-	if c.Op(cond) != ir.FCmp || c.Op(c.Arg(cond, 0)) != ir.Fabs || c.Type(c.Arg(cond, 0)) != c.Type(v) ||
-		!isNumeric(c.Type(v)) || !c.is(c.Arg(cond, 1), ir.FloatBits(c.Type(v).Elem(), math.Inf(1))) {
-		return 0, 0, 0
-	}
-	switch x = c.Arg(c.Arg(cond, 0), 0); c.Inst(cond).Pred() {
-	case ir.FloatOEQ:
-		return x, ifInfinite, ifNot
-	case ir.FloatUNE:
-		return x, ifNot, ifInfinite
-	}
-	return 0, 0, 0
-}
-
-// fractSelect recognises the library function fract, with its tests for NaN and infinity in either order.
-// The instruction gives NaN for an infinity, where the idiom gives a number, so a test for that remains.
-func (c *combiner) fractSelect(v ir.Value) ir.Value {
-	var x, ifInfinite, core ir.Value
-	if tested, otherwise := c.nanTest(v); tested != 0 {
-		if x, ifInfinite, core = c.infinityTest(otherwise); x != tested {
-			x, ifInfinite, core = tested, 0, otherwise
-		}
-	} else if x, ifInfinite, core = c.infinityTest(v); x != 0 {
-		if tested, _, finite := c.infinityTest(core); tested == x { // the inner select has been rewritten already
-			return c.unlessInfinite(x, finite, ifInfinite)
-		}
-		return 0
-	}
-	if x == 0 || c.fractOf(core) != x {
-		return 0
-	}
-	if ifInfinite == 0 {
-		if c.Inst(c.Arg(core, 0)).Flags.Has(ir.NoInfs) {
-			return c.fract(x)
-		}
-		ifInfinite = c.Arg(core, 1)
-	}
-	return c.unlessInfinite(x, c.fract(x), ifInfinite)
-}
-
-func (c *combiner) unlessInfinite(x, result, ifInfinite ir.Value) ir.Value {
-	finite := c.compare(ir.FloatUNE, c.op(ir.Fabs, x), c.FloatOf(c.Type(x), math.Inf(1)))
-	return c.emit(ir.Select, c.Type(result), finite, result, ifInfinite)
 }

@@ -22,10 +22,15 @@ type version struct {
 	straight bool       // the one write certainly happened
 }
 
+type address struct {
+	origin alias.Origin
+	offset int64
+	typ    ir.Type
+}
+
+// loadKey names an address by its first load.
 type loadKey struct {
-	origin  alias.Origin
-	offset  int64
-	typ     ir.Type
+	first   ir.Value
 	version *version
 }
 
@@ -34,6 +39,7 @@ type numberer struct {
 	global    bool
 	values    map[uint64]ir.Value
 	loads     map[loadKey]ir.Value
+	firstLoad map[address]ir.Value
 	constants map[ir.Value]ir.Value
 	writes    [][]ir.Value // by block
 	out       []*version
@@ -49,7 +55,7 @@ func EarlyCSE(e *ssa.Editor) { run(e, false) }
 func run(e *ssa.Editor, global bool) {
 	n := &numberer{
 		Analysis: alias.New(e), global: global, values: make(map[uint64]ir.Value, e.Size()), loads: map[loadKey]ir.Value{},
-		constants: map[ir.Value]ir.Value{}, decides: map[ir.Value]ir.Block{},
+		constants: map[ir.Value]ir.Value{}, decides: map[ir.Value]ir.Block{}, firstLoad: map[address]ir.Value{},
 		writes: make([][]ir.Value, e.NumBlocks()), out: make([]*version, e.NumBlocks()),
 	}
 	for _, b := range e.Layout {
@@ -190,6 +196,9 @@ func (n *numberer) entering(b ir.Block) *version {
 			memory.writes, between, work = append(memory.writes, n.writes[p]...), append(between, p), append(work, g.Preds(p)...)
 		}
 	}
+	if len(memory.writes) == 0 {
+		return memory.earlier
+	}
 	return memory
 }
 
@@ -199,10 +208,16 @@ func (n *numberer) load(v ir.Value, memory *version) {
 	if n.IsConstant(v) {
 		memory = nil
 	}
+	first, repeats := n.firstLoad[address{p.Origin, p.Offset, t}]
+	if !repeats {
+		first, n.firstLoad[address{p.Origin, p.Offset, t}] = v, v
+	}
 	for spent := 0; ; memory = memory.earlier {
-		if earlier := n.loads[loadKey{p.Origin, p.Offset, t, memory}]; n.reaches(earlier, n.Inst(v).Block) {
-			n.merge(earlier, v)
-			return
+		if repeats {
+			if earlier := n.loads[loadKey{first, memory}]; n.reaches(earlier, n.Inst(v).Block) {
+				n.merge(earlier, v)
+				return
+			}
 		}
 		if memory == nil || memory.earlier == nil {
 			break
@@ -217,7 +232,7 @@ func (n *numberer) load(v ir.Value, memory *version) {
 			return
 		}
 	}
-	n.loads[loadKey{p.Origin, p.Offset, t, memory}] = v
+	n.loads[loadKey{first, memory}] = v
 }
 
 // stored returns what a load reads, if a store has just written all of it.
