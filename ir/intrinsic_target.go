@@ -223,6 +223,8 @@ const (
 	Part            // dwords of a value, from an index; also changes the type of one register
 	Join            // the value made of its operands' dwords
 	Pack16          // the low halves of two dwords, as one
+	SwapRows        // permlane16.swap, with both results in one i64
+	SwapHalves      // permlane32.swap, likewise
 	MulHiU          // high half of an unsigned product
 	MulHiS          // high half of a signed product
 	MulWideU        // whole unsigned product of two dwords
@@ -471,6 +473,8 @@ var targetIntrinsics = [firstWaveOp]opInfo{
 
 	Part:            {"wavepipe.part", "A: A #i32", Pure},
 	Join:            {"wavepipe.join", "A: ...", Pure},
+	SwapRows:        {"wavepipe.permlane16.swap", "i64: i32 i32 #i1 #i1", Convergent | Divergent},
+	SwapHalves:      {"wavepipe.permlane32.swap", "i64: i32 i32 #i1 #i1", Convergent | Divergent},
 	Pack16:          {"wavepipe.pack16", "i32: i32 i32", Pure},
 	MulHiU:          {"wavepipe.mulhi.u", "i32: i32 i32", Commutes},
 	MulHiS:          {"wavepipe.mulhi.s", "i32: i32 i32", Commutes},

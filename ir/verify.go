@@ -139,7 +139,7 @@ func (c *Verifier) operands(v Value) error {
 		}
 		switch def := &f.insts[arg]; {
 		case def.Op == Param:
-		case def.Op == InlineAsm && (in.Op != Call || i != 0):
+		case def.Op == InlineAsm && (in.Op != Call && in.Op != RawAsm || i != 0):
 			return f.Errorf(v, "inline assembly can only be called")
 		case def.Op.IsConst():
 			if fault := c.constFault(arg, 0); fault != "" {

@@ -5,7 +5,10 @@ import (
 	"math"
 	"math/rand/v2"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/wavepipe/wavepipe"
@@ -120,6 +123,27 @@ func run(t *testing.T, code []byte, launch *sim.Launch) sim.Stats {
 		t.Fatal(err)
 	}
 	return result.Stats
+}
+
+// The scheduler example mixes the LDS reads with the matrix instructions. With -v this prints the table in docs/matrix-kernels.md.
+func TestPluginInterleavesTheGEMM(t *testing.T) {
+	bin := t.TempDir()
+	output(t, nil, "go", "build", "-ldflags=-s -w", "-o", bin, "../../cmd/llc", "../plugins/loadsfirst")
+	mixed := regexp.MustCompile(`(?s)v_(mfma|wmma).*ds_(read|load)`)
+	for _, chip := range []string{"gfx942", "gfx950", "gfx1100", "gfx1200"} {
+		source := frontEnd(t, "gemm", chip)
+		for _, passes := range []string{"default", "replace<schedule>(loads-first),disable<post-schedule>", "replace<schedule>(loads-first<interleave>),disable<post-schedule>"} {
+			llc := func(filetype string) []byte {
+				return output(t, source, filepath.Join(bin, "llc"), "-load-pass-plugin", filepath.Join(bin, "loadsfirst"), "-passes", passes, "-filetype", filetype, "-o", "-")
+			}
+			kernel, _, _ := bytes.Cut(llc("asm"), []byte("s_endpgm"))
+			if passes != "default" && mixed.Match(kernel) != strings.Contains(passes, "interleave") {
+				t.Errorf("%s on %s gave\n%s", passes, chip, kernel)
+			}
+			stats := run(t, llc("hsaco"), launches["gemm"](waveSizes[chip], 8))
+			t.Logf("%s %s: %d cycles, %d VGPRs", chip, passes, stats.Timing.EstimatedCycles, stats.Occupancy.VGPRs)
+		}
+	}
 }
 
 func TestKernelsMatchTheHost(t *testing.T) {

@@ -115,7 +115,7 @@ func (r *ruleSet) specialLoads() {
 	r.scalar(ir.Void, op(ir.AMDGlobalLoadLDS), by(isa.GlobalLoadLdsB32, func(s *selector, v value, _ operand) {
 		args := s.f.Args(v)
 		instruction := s.bySize(args[2], isa.GlobalLoadLdsU8, isa.GlobalLoadLdsU16, isa.GlobalLoadLdsB32, isa.GlobalLoadLdsB96, isa.GlobalLoadLdsB128)
-		at, ok := s.scalarBaseAddress(isa.GlobalLoadLdsB32, args[0])
+		at, ok := s.scalarBaseAddress(isa.GlobalLoadLdsB32, s.addressIn(args[0]))
 		if !ok || at.offset != 0 {
 			at = place{vector: s.use(args[0])}
 		}
@@ -129,7 +129,7 @@ func (r *ruleSet) specialLoads() {
 			return s.size(s.f.Type(v)) == int(instruction.Info().Operands[0].Size)
 		}
 		r.vector(anyType, where(op(ir.AMDDSReadTr4B64+ir.Op(i), x), fits), by(instruction, func(s *selector, _ value, dst operand) {
-			s.access(instruction, s.address(viaLDS, instruction, ir.LocalSpace, s.captured[x]), dst, nil).Mem = mir.Memory{Spaces: mir.Local}
+			s.access(instruction, s.address(viaLDS, instruction, ir.LocalSpace, s.addressIn(s.captured[x])), dst, nil).Mem = mir.Memory{Spaces: mir.Local}
 		}))
 	}
 }

@@ -111,12 +111,17 @@ func (s *selector) familyOf(v value, space int, address value) family {
 	return viaFlat
 }
 
+// addressIn returns the number that a pointer was made from, where its parts may be folded into the access.
+func (s *selector) addressIn(pointer value) value {
+	if s.visible(pointer) {
+		return s.f.Arg(pointer, 0)
+	}
+	return pointer
+}
+
 func (s *selector) memory(v value, dst operand) {
 	pointer := mark.Address(&s.f.Body, v)
-	space, address := s.f.Type(pointer).AddrSpace(), s.f.Arg(pointer, 0)
-	if !s.visible(pointer) {
-		address = pointer
-	}
+	space, address := s.f.Type(pointer).AddrSpace(), s.addressIn(pointer)
 	if s.f.Op(v) == ir.Load && !s.inVGPR[v] {
 		s.loadScalar(v, s.use(v), address)
 		return

@@ -88,11 +88,16 @@ func (s *selector) mfma(instruction isa.Op, args []value, dst operand) *mir.Inst
 func (s *selector) wmma(instruction isa.Op, args []value, dst operand) *mir.Inst {
 	operands, mods := []operand{dst}, isa.SrcMods(0)
 	for ; len(operands) < 4; args = args[1:] {
-		if s.f.Type(args[0]).Bits() < 32 {
+		if s.f.Type(args[0]) == ir.I1 || s.f.Type(args[0]) == ir.I16 {
 			mods = isa.Neg*isa.SrcMods(s.constant(args[0])&1) | isa.NegHi*isa.SrcMods(s.constant(args[0])>>1&1)
 		} else {
 			operands, mods = append(operands, s.use(args[0]).With(mods)), 0
 		}
+	}
+	if o := s.f.Op(s.current); operands[3].IsImm() && (o == ir.AMDWMMAF1616x16x16F16Tied || o == ir.AMDWMMABF1616x16x16BF16Tied) {
+		kept := s.vgpr(int(dst.Size)) // the halves that are not written come from here
+		s.emit(mir.Copy, kept, operands[3])
+		operands[3] = kept
 	}
 	in := s.m.New(instruction, operands...)
 	if len(args) >= 2 {

@@ -66,7 +66,7 @@ func (r *ruleSet) laneMoves() {
 			s.emit(instruction, append(operands, s.useOrNone(args[0]))...)
 		}))
 	}
-	for o, instruction := range map[ir.Op]isa.Op{ir.AMDPermlane16Swap: isa.VPermlane16SwapB32, ir.AMDPermlane32Swap: isa.VPermlane32SwapB32} {
+	for o, instruction := range map[ir.Op]isa.Op{ir.SwapRows: isa.VPermlane16SwapB32, ir.SwapHalves: isa.VPermlane32SwapB32} {
 		r.vector(i64, op(o, x, y, imm(0), imm(0)), by(instruction, func(s *selector, _ value, dst operand) {
 			first, second := s.vgpr(1), s.vgpr(1)
 			s.emit(instruction, first, second, x.operand(s), y.operand(s))

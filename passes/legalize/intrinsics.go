@@ -52,11 +52,14 @@ func (l *legalizer) intrinsic(v value, op ir.Op) []value {
 	case ir.AMDMakeBufferRsrc:
 		return l.makeDescriptor(v)
 	case ir.AMDPermlane16Swap, ir.AMDPermlane32Swap:
-		return l.split(l.effect(op, ir.I64, l.arg(v, 0), l.arg(v, 1), l.arg(v, 2), l.arg(v, 3)))
+		return l.split(l.effect(ir.SwapRows+op-ir.AMDPermlane16Swap, ir.I64, l.arg(v, 0), l.arg(v, 1), l.arg(v, 2), l.arg(v, 3)))
+	case ir.AMDImplicitBufferPtr:
+		return l.unsupported()
 	case ir.AMDLoadToLDS:
-		if l.old.Type(l.old.Arg(v, 0)) == ir.Ptr(ir.GlobalSpace) {
-			op = ir.AMDGlobalLoadLDS
+		if l.old.Type(l.old.Arg(v, 0)) != ir.Ptr(ir.GlobalSpace) {
+			return l.unsupported()
 		}
+		op = ir.AMDGlobalLoadLDS
 	case ir.AMDCvtF32FP8, ir.AMDCvtF32BF8:
 		return l.list(l.pure(op, t, l.lshrBy(l.arg(v, 0), 8*int(l.immediate(v, 1)&3)), l.i32(0)))
 	case ir.AMDCvtPkF32FP8, ir.AMDCvtPkF32BF8:
@@ -94,6 +97,8 @@ func (l *legalizer) passThrough(v value, op ir.Op) []value {
 			return l.unsupported()
 		case l.old.Op(arg) == ir.ConstInt && kind.Bits() < 32:
 			args = append(args, l.f.CopyConst(&l.old, arg))
+		case kind.IsPtr() && kind.Bits() <= 64:
+			args = append(args, l.pure(ir.IntToPtr, kind, l.get(arg)[0]))
 		case kind.IsVector() || kind.Bits() > 64:
 			args = append(args, l.cast(kind, l.join(l.toDwords(kind, l.get(arg))...)))
 		default:

@@ -1,7 +1,8 @@
 // Loadsfirst is a scheduler as a plugin, to be used with -passes='replace<schedule>(loads-first)'.
 //
 // It is a list scheduler with one priority: a load, and whatever its address needs, goes as early
-// as it can. That hides latency at any cost in registers, which the window option bounds.
+// as it can. That hides latency at any cost in registers, which the window option bounds. With
+// the interleave option, the loads for matrix instructions run just one such instruction ahead.
 package main
 
 import (
@@ -17,9 +18,12 @@ import (
 func main() { plugins.Serve(loadsFirst) }
 
 var loadsFirst = &pipeline.Pass{
-	Name:      "loads-first",
-	Doc:       "issue loads as early as their operands allow",
-	Options:   []pipeline.Option{{Name: "window", Kind: pipeline.IntOption, Default: "64", Doc: "the most instructions that are ordered together"}},
+	Name: "loads-first",
+	Doc:  "issue loads as early as their operands allow",
+	Options: []pipeline.Option{
+		{Name: "window", Kind: pipeline.IntOption, Default: "64", Doc: "the most instructions that are ordered together"},
+		{Name: "interleave", Kind: pipeline.BoolOption, Doc: "alternate matrix instructions with the loads for the next"},
+	},
 	Needs:     mir.NoPhis | mir.ExecMasked,
 	Precedes:  mir.RegistersAssigned,
 	Optional:  true,
@@ -29,10 +33,10 @@ var loadsFirst = &pipeline.Pass{
 			start := 0
 			for i := range b.Insts {
 				if stays(b, i) {
-					schedule(b.Insts[start:i])
+					schedule(b.Insts[start:i], c.Bool("interleave"))
 					start = i + 1
 				} else if i+1-start >= c.Int("window") || i+1 == len(b.Insts) {
-					schedule(b.Insts[start : i+1])
+					schedule(b.Insts[start:i+1], c.Bool("interleave"))
 					start = i + 1
 				}
 			}
@@ -51,7 +55,7 @@ func stays(b *mir.Block, i int) bool {
 }
 
 // schedule takes each load, and then everything else, straight after what it depends on.
-func schedule(region []*mir.Inst) {
+func schedule(region []*mir.Inst, interleave bool) {
 	order, placed := make([]*mir.Inst, 0, len(region)), make([]bool, len(region))
 	var place func(i int)
 	place = func(i int) {
@@ -65,9 +69,15 @@ func schedule(region []*mir.Inst) {
 		}
 		order, placed[i] = append(order, region[i]), true
 	}
+	waiting := -1 // a matrix instruction whose loads have gone out
 	for i, in := range region {
 		if in.Has(isa.Load) {
 			place(i)
+		} else if interleave && in.Has(isa.MFMA|isa.WMMA) {
+			if waiting >= 0 {
+				place(waiting)
+			}
+			waiting = i
 		}
 	}
 	for i := range region {
