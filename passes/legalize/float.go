@@ -276,8 +276,13 @@ func (l *legalizer) round(op ir.Op, x value) value {
 	case ir.Ceil:
 		return l.fneg(l.round(ir.Floor, l.fneg(x)))
 	}
-	whole := l.round(ir.FTrunc, x)
-	return l.choose(l.compareFloats(ir.FloatOLT, x, whole), l.math(ir.FAdd, whole, l.real(x, -1)), whole)
+	// This v_fract may give 1 and mishandles infinity. With it capped, a tiny negative x falls just short of -1.
+	const belowOne = 1 - 0x1p-53
+	fraction := l.math(ir.AMDFract, x)
+	special := l.class(x, classNaN|classInfinity)
+	fraction = l.choose(special, l.real(x, 0), l.math(ir.MinNum, fraction, l.real(x, belowOne)))
+	whole := l.math(ir.FSub, x, l.fabs(fraction))
+	return l.choose(l.compareFloats(ir.FloatOEQ, whole, l.real(x, -belowOne)), l.real(x, -1), whole)
 }
 
 // powi multiplies out a constant power, and estimates any other.

@@ -52,6 +52,7 @@ func (s *postScheduler) scheduleRegion(region, rest []*mir.Inst) {
 	s.build(region, rest, bundleLength)
 	s.memory.all = slices.DeleteFunc(s.memory.all, func(a access) bool { return s.nodes[a.node].count > 1 })
 	s.clusterAccesses()
+	s.keepConstantsBehindLoads()
 	s.measure()
 	z := &s.zone
 	for z.reset(&s.graph, down); len(z.candidates()) > 0; {
@@ -64,4 +65,17 @@ func (s *postScheduler) scheduleRegion(region, rest []*mir.Inst) {
 		z.take(best)
 	}
 	copy(region, z.order)
+}
+
+// keepConstantsBehindLoads leaves a scalar constant in the shadow of the vector load before it, where it costs nothing.
+func (s *postScheduler) keepConstantsBehindLoads() {
+	load := int32(0)
+	for id := int32(1); int(id) < len(s.nodes); id++ {
+		switch in := s.instsOf(id)[0]; {
+		case in.Has(isa.Flat) && in.Has(isa.Load):
+			load = id
+		case (in.Op == isa.SMovB32 || in.Op == isa.SMovkI32) && in.Args[1].IsImm():
+			s.link(load, id, 0)
+		}
+	}
 }
