@@ -7,6 +7,7 @@
 package mir
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/wavepipe/wavepipe/internal/table"
@@ -25,6 +26,8 @@ type Func struct {
 	Layout []*Block
 	// Symbols holds the names that Symbol operands index.
 	Symbols []string
+	// Own, if set, is the code of an architecture that has a machine form of its own. There are then no blocks.
+	Own OwnForm
 
 	virtuals []virtual
 	blocks   table.Arena[Block]
@@ -32,6 +35,12 @@ type Func struct {
 	operands table.Arena[Operand]
 	lists    table.Arena[*Inst]
 	edges    table.Arena[BlockID]
+}
+
+// OwnForm is machine code that only its subtarget's passes understand. It can be shown, but not stored or sent to a plugin.
+type OwnForm interface {
+	fmt.Stringer
+	Verify(Properties) error
 }
 
 // virtual describes one dword of a virtual tuple.

@@ -44,6 +44,15 @@ const (
 	HazardsFixed
 	// Encoded: the function has been turned into bytes or text.
 	Encoded
+
+	// Bundled: the ALU instructions of a VLIW chip stand in groups.
+	Bundled
+	// Forwarded: sources name the previous group's results where they can, and bank swizzles are chosen.
+	Forwarded
+	// ClausesFormed: instructions stand in clauses.
+	ClausesFormed
+	// ControlFlowFinal: the program that starts the clauses is complete, with its addresses.
+	ControlFlowFinal
 )
 
 // String lists the properties by name, with commas between.
@@ -59,4 +68,4 @@ func (p Properties) String() string {
 
 const propertyNames = `memory-laid-out abi-lowered expanded structured legal uniformity-marked
 	selected ssa operands-legal no-phis exec-masked registers-assigned frame-lowered copies-lowered
-	memory-ordered waits-inserted hazards-fixed encoded`
+	memory-ordered waits-inserted hazards-fixed encoded bundled forwarded clauses-formed control-flow-final`

@@ -11,6 +11,9 @@ import (
 
 // Verify checks a function against what its properties promise. It trusts nothing, since plugins return functions too.
 func Verify(f *Func) error {
+	if f.Own != nil {
+		return f.Own.Verify(f.Props)
+	}
 	if err := verifyGraph(f); err != nil {
 		return err
 	}

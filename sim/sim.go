@@ -14,6 +14,7 @@ import (
 
 	"github.com/wavepipe/wavepipe/sim/internal/gcn"
 	"github.com/wavepipe/wavepipe/sim/internal/machine"
+	"github.com/wavepipe/wavepipe/sim/internal/r600"
 )
 
 type (
@@ -38,11 +39,24 @@ type (
 )
 
 // Program is a loaded code object. It may be run any number of times, from many goroutines at once.
-type Program struct{ code *gcn.Program }
+type Program struct{ code family }
+
+// family is what the simulator of each architecture offers.
+type family interface {
+	Chip() string
+	Kernels() []string
+	Dispatch(context.Context, *machine.Dispatch, Options) (Stats, error)
+}
 
 // Load loads a finished or a relocatable code object. The chip comes from the file.
 func Load(codeObject []byte) (*Program, error) {
-	code, err := gcn.Load(codeObject)
+	var code family
+	var err error
+	if r600.Recognizes(codeObject) {
+		code, err = r600.Load(codeObject)
+	} else {
+		code, err = gcn.Load(codeObject)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -119,11 +133,15 @@ type CallResult struct {
 
 // Call runs a function or a shader.
 func (p *Program) Call(ctx context.Context, c Call, options Options) (*CallResult, error) {
+	code, ok := p.code.(*gcn.Program)
+	if !ok {
+		return nil, fmt.Errorf("%s has no calls: only its kernels can be run", p.Chip())
+	}
 	memory, buffers := new(machine.Memory), slices.Clone(c.Buffers)
 	for i := range buffers {
 		buffers[i] = mapBuffer(memory, "buffer", i, buffers[i])
 	}
-	out, stats, err := p.code.Call(ctx, c.Function, gcn.Registers{SGPRs: c.SGPRs, VGPRs: c.VGPRs, Exec: c.Exec}, memory, options)
+	out, stats, err := code.Call(ctx, c.Function, gcn.Registers{SGPRs: c.SGPRs, VGPRs: c.VGPRs, Exec: c.Exec}, memory, options)
 	if err != nil {
 		return nil, err
 	}

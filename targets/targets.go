@@ -14,9 +14,10 @@ import (
 	"github.com/wavepipe/wavepipe/targets/gfx90a"
 	"github.com/wavepipe/wavepipe/targets/gfx942"
 	"github.com/wavepipe/wavepipe/targets/gfx950"
+	"github.com/wavepipe/wavepipe/targets/r600"
 )
 
-// All returns the built-in subtargets, oldest first.
+// All returns the built-in subtargets: those of GCN, oldest first, and then R600.
 func All() []pipeline.Subtarget {
 	return []pipeline.Subtarget{
 		gfx600.Subtarget(),
@@ -30,5 +31,6 @@ func All() []pipeline.Subtarget {
 		gfx1100.Subtarget(),
 		gfx1200.Subtarget(),
 		gfx1250.Subtarget(),
+		r600.Subtarget(),
 	}
 }

@@ -56,6 +56,9 @@ func printText(out *bufio.Writer, s *sim.Stats) {
 	row("bytes written", "global %d, lds %d, scratch %d", m.GlobalWrite, m.LDSWrite, m.ScratchWrite)
 	row("resources", "%d vgprs, %d sgprs, %d bytes of lds, %d of scratch a lane", o.VGPRs, o.SGPRs, o.LDSBytes, o.ScratchBytes)
 	row("occupancy", "%d waves a SIMD, limited by %s", o.WavesPerSIMD, o.LimitedBy)
+	if t == nil { // R600 has no latency model
+		return
+	}
 	row("estimated cycles", "%d on one compute unit", t.EstimatedCycles)
 	row("wave cycles", "issue %d; stalled on memory %d, dependencies %d, barriers %d",
 		t.IssueCycles, t.MemoryStalls, t.DependencyStalls, t.BarrierStalls)

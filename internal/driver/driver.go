@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+	"strings"
 	"sync"
 
 	"go.uber.org/fx"
@@ -135,13 +136,16 @@ func (c *compile) runPipeline(ctx context.Context) error {
 func (c *compile) optimizes() bool { return c.Action == protocol.CompileRequest_OPTIMIZE }
 
 func (c *compile) buildPipeline() (err error) {
-	sources := make([]pipeline.Source, len(c.Pipelines))
-	for i, file := range c.Pipelines {
+	var sources []pipeline.Source
+	for _, file := range c.Pipelines {
+		if strings.HasPrefix(file.Name, "-amdgpu-") && c.instance.chip == nil {
+			continue // the edit stands for a flag of LLVM's that means something only to GCN
+		}
 		text, err := file.Contents()
 		if err != nil {
 			return err
 		}
-		sources[i] = pipeline.Source{Name: file.Name, Text: string(text)}
+		sources = append(sources, pipeline.Source{Name: file.Name, Text: string(text)})
 	}
 	if len(sources) == 0 {
 		sources = []pipeline.Source{{Name: "-preset", Text: "default"}}

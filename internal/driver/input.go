@@ -2,6 +2,7 @@ package driver
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/wavepipe/wavepipe/internal/protocol"
@@ -114,6 +115,9 @@ func (c *compile) readMachineFuncs() (err error) {
 func (c *compile) print(props mir.Properties) ([]byte, error) {
 	m := c.job.Module
 	if props&mir.Selected != 0 {
+		if slices.ContainsFunc(c.job.Machine, func(f *mir.Func) bool { return f != nil && f.Own != nil }) {
+			return nil, fmt.Errorf("the machine code of %s cannot be stored before it is emitted; -print-after shows it", c.instance.CPU)
+		}
 		return mirtext.PrintFile(m, c.instance.CPU, joinFeatures(c.saved.features(), c.Features), c.job.Machine), nil
 	}
 	for _, f := range m.Funcs {

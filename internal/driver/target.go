@@ -110,7 +110,7 @@ func ParseTriple(triple string) (arch string, os pipeline.OS, err error) {
 func genericCPU(arch string, os pipeline.OS) string {
 	switch {
 	case arch == "r600":
-		return "r600"
+		return "cypress"
 	case os == pipeline.HSA:
 		return "generic-hsa"
 	}

@@ -92,6 +92,9 @@ func (r *remotePass) batchRequest(c *pipeline.Context, funcs []*mir.Func) (reque
 	table, scratch := new(mirwire.Table), pipeline.Scratch[batchScratch](c)
 	scratch.encoded = scratch.encoded[:0]
 	for _, f := range funcs {
+		if f.Own != nil {
+			return nil, fmt.Errorf("the machine code of %s has a form of its own, which cannot be sent to a plugin", f.Name)
+		}
 		sent := &protocol.Function{Name: protocol.ValidText(f.Name), Features: r.subtarget.Features}
 		if source := c.Module.LookupFunc(f.Name); source != nil {
 			sent.Features = r.subtarget.FeaturesOf(source)

@@ -132,6 +132,10 @@ func irCode(f *ir.Func, lines []string) *code {
 
 func machineCode(f *mir.Func, lines []string) *code {
 	c := &code{Lines: lines, Pressure: make([][2]int, len(lines))}
+	if f.Own != nil {
+		c.Blocks = []block{{Name: "code"}}
+		return c
+	}
 	position, line := make([]int, len(f.Blocks)), len(lines)-1
 	for i, b := range f.Layout {
 		position[b.ID], line = i, line-1-len(b.Insts)

@@ -14,6 +14,9 @@ import (
 func PrintFunc(f *mir.Func) []byte {
 	out := appendName([]byte("func "), f.Name)
 	out = fmt.Appendf(out, " {\n  properties %s\n", f.Props)
+	if f.Own != nil {
+		return fmt.Appendf(out, "%s}\n", f.Own)
+	}
 	out = appendABI(out, &f.ABI)
 	for _, b := range f.Layout {
 		out = fmt.Appendf(out, "bb%d:", b.ID)

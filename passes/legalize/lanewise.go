@@ -73,6 +73,14 @@ func (l *legalizer) lanewise(v value, op ir.Op, args []value) []value {
 }
 
 func (l *legalizer) scalar(o *scalarOp) []value {
+	if l.shortPointer(o.from) && (o.op == ir.ICmp || o.op == ir.PtrToInt || o.op == ir.PtrToAddr) {
+		low := *o
+		low.from, low.args[0] = ir.I32, l.list(l.lo(o.arg(0)))
+		if o.op == ir.ICmp {
+			low.args[1] = l.list(l.lo(o.arg(1)))
+		}
+		return l.scalar(&low)
+	}
 	switch {
 	case o.op >= ir.Trunc && o.op <= ir.AddrSpaceCast, o.op >= ir.FPToSISat && o.op <= ir.FPToUISat,
 		o.op >= ir.FPTruncRound && o.op <= ir.ConvertFromFP16, o.op >= ir.LRound && o.op <= ir.LLRint:

@@ -192,6 +192,10 @@ func (l *legalizer) storeWords(a access, words []value, size uint64) {
 }
 
 func (l *legalizer) loadValue(a access, t ir.Type) []value {
+	if l.shortPointer(t) {
+		parts := l.list(l.loadWords(a, l.types.StoreSize(t))...)
+		return l.each(parts, parts, func(low, _ value) value { return l.widen(low, false) })
+	}
 	if !t.IsAggregate() {
 		return l.fromDwords(t, l.loadWords(a, l.types.StoreSize(t)))
 	}
@@ -205,6 +209,9 @@ func (l *legalizer) loadValue(a access, t ir.Type) []value {
 func (l *legalizer) storeValue(a access, t ir.Type, parts []value) {
 	l.leaves(t, func(leaf ir.Type, offset uint64, first, end int) {
 		words := l.toDwords(leaf, parts[first:end])
+		if l.shortPointer(leaf) {
+			words = l.each(parts[first:end], words, func(pointer, _ value) value { return l.lo(pointer) })
+		}
 		if spare := leaf.Bits() % 8; spare != 0 {
 			words[len(words)-1] = l.mask(words[len(words)-1], lowMask(leaf.Bits()%32))
 		}

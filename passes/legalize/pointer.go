@@ -110,6 +110,11 @@ func (l *legalizer) globalAddress(g *ir.Global) value {
 	return l.refuse("the variable %s is in address space %d, where a module can have none", g.Name, g.AddrSpace)[0]
 }
 
+// shortPointer reports whether a pointer has only the low dword of its i64 part, as on r600.
+func (l *legalizer) shortPointer(t ir.Type) bool {
+	return t.Elem().IsPtr() && t.Elem().Bits() == 64 && l.types.Bits(t.Elem()) == 32
+}
+
 func isSegment(space int) bool { return space == ir.LocalSpace || space == ir.PrivateSpace }
 
 func isWhole(space int) bool {
