@@ -2,6 +2,7 @@
 package optimize
 
 import (
+	"slices"
 	"strings"
 
 	"go.uber.org/fx"
@@ -45,6 +46,7 @@ func passes() []*pipeline.Pass {
 		onFunc("load-store-vectorizer", "join adjacent loads, and adjacent stores", memory.Vectorize),
 		unroll(),
 		formFract(),
+		promoteAllocas(),
 		onModule("inline", "replace calls of small and of once-called functions by their bodies", func(c *pipeline.Context, m *ir.Module) error {
 			return (&inline.Inliner{Threshold: max(c.Int("threshold"), 1), Open: opener(c), Cleanup: simplify}).Run(m)
 		}, pipeline.Option{Name: "threshold", Kind: pipeline.IntOption, Default: "500", Doc: "the largest function to inline, in instructions"}),
@@ -103,6 +105,20 @@ func formFract() *pipeline.Pass {
 	run := pass.Func
 	pass.Func = func(c *pipeline.Context, f *ir.Func) error {
 		if combine.MayHaveFract(f) {
+			return run(c, f)
+		}
+		c.Unchanged()
+		return nil
+	}
+	return pass
+}
+
+// promoteAllocas runs in llc too, where few functions still have a variable.
+func promoteAllocas() *pipeline.Pass {
+	pass := onFunc("promote-alloca", "keep private variables in registers, small arrays with variable indices too", sroa.PromoteIndexed)
+	run := pass.Func
+	pass.Func = func(c *pipeline.Context, f *ir.Func) error {
+		if slices.ContainsFunc(f.Insts(f.Entry()), func(v ir.Value) bool { return f.Op(v) == ir.Alloca }) {
 			return run(c, f)
 		}
 		c.Unchanged()

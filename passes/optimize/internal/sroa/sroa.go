@@ -25,6 +25,7 @@ type access struct {
 	from, end int64
 	typ       ir.Type // Void for a copy or a fill
 	operand   int
+	varies    bool // its address is not constant, so only its length is known
 }
 
 type variable struct {
@@ -32,23 +33,25 @@ type variable struct {
 	accesses []access
 	support  []ir.Value // address computations and lifetime markers
 	refused  bool
+	indexed  bool // some address in it is not constant
 }
 
 // address is an offset in a variable.
 type address struct {
 	of     *variable
 	offset int64
+	varies bool
 }
 
 // Run is the sroa pass.
 func Run(e *ssa.Editor) {
 	for range mostRounds {
-		variables := survey(e)
+		variables := survey(e, false)
 		for _, v := range variables {
 			cutTransfers(e, v)
 		}
 		if e.Commit() {
-			variables = survey(e)
+			variables = survey(e, false)
 		}
 		var fresh []ir.Value
 		for _, v := range variables {
@@ -64,7 +67,7 @@ func Run(e *ssa.Editor) {
 // Mem2Reg promotes only the variables that are always accessed whole.
 func Mem2Reg(e *ssa.Editor) {
 	var whole []ir.Value
-	for _, v := range survey(e) {
+	for _, v := range survey(e, false) {
 		t := e.Inst(v.alloca).ElemType()
 		if !slices.ContainsFunc(v.accesses, func(a access) bool { return a.typ != t || a.from != 0 }) &&
 			!slices.ContainsFunc(v.support, func(s ir.Value) bool { return !e.IsLifetime(s) }) {
@@ -74,8 +77,8 @@ func Mem2Reg(e *ssa.Editor) {
 	e.Promote(whole)
 }
 
-// survey returns the variables that qualify.
-func survey(e *ssa.Editor) (variables []*variable) {
+// survey returns the variables that qualify, with or without those that have variable indices.
+func survey(e *ssa.Editor, indexed bool) (variables []*variable) {
 	var addresses []address
 	for _, v := range e.Insts(e.Entry()) {
 		if e.Op(v) != ir.Alloca {
@@ -110,17 +113,22 @@ func survey(e *ssa.Editor) (variables []*variable) {
 			}
 		}
 	}
-	return slices.DeleteFunc(variables, func(v *variable) bool { return v.refused })
+	return slices.DeleteFunc(variables, func(v *variable) bool { return v.refused || v.indexed && !indexed })
 }
 
 // note records a use of an address, and reports whether the variable still qualifies.
 func note(e *ssa.Editor, v ir.Value, operand int, at address, addresses []address) bool {
-	a := access{inst: v, from: at.offset, operand: operand}
+	a := access{inst: v, from: at.offset, operand: operand, varies: at.varies}
+	if at.varies {
+		a.from = 0
+	}
 	switch op := e.Op(v); op {
 	case ir.GEP, ir.AddrSpaceCast, ir.BitCast, ir.LifetimeStart, ir.LifetimeEnd:
 		offset, constant := e.ConstOffset(v)
-		addresses[v], at.of.support = address{at.of, at.offset + offset}, append(at.of.support, v)
-		return constant || op != ir.GEP
+		varies := at.varies || op == ir.GEP && !constant
+		addresses[v], at.of.support = address{at.of, at.offset + offset, varies}, append(at.of.support, v)
+		at.of.indexed = at.of.indexed || varies
+		return !e.Type(v).IsVector()
 	case ir.Load, ir.Store:
 		_, a.typ = e.Access(v)
 		a.end = a.from + int64(e.Types.StoreSize(a.typ))
