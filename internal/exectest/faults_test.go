@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/wavepipe/wavepipe"
+	"github.com/wavepipe/wavepipe/passtest"
 	"github.com/wavepipe/wavepipe/sim"
 )
 
@@ -321,3 +322,5 @@ define internal void @fill(ptr addrspace(5) sret(i32) %to, i32 %x) {
 		want: func(item uint32) uint32 { return item },
 	}})
 }
+
+func TestFiles(t *testing.T) { passtest.Run(t, "testdata/*.txtar") }

@@ -106,7 +106,9 @@ func (b *Bench) Compare(ctx context.Context, comparison Comparison, c Config, re
 		}
 	}
 	// Where LLVM's code breaks a rule of the chip, its build for a plainer one is the judge.
-	plain := sync.OnceValues(func() (*sim.Program, error) { return b.Theirs(ctx, comparison.Source, Config{CPU: "gfx900", Features: "-xnack"}) })
+	plain := sync.OnceValues(func() (*sim.Program, error) {
+		return b.Theirs(ctx, comparison.Source, Config{CPU: "gfx900", Features: "-xnack"})
+	})
 	for n, t := range comparison.Trials {
 		name := fmt.Sprint("trial", n)
 		want, err := t.Run(ctx, builds[0], name)

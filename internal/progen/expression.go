@@ -247,6 +247,9 @@ func (g *generator) floatOperation(k kind, operand func() string) string {
 	case n < 45:
 		return g.value("%s %s %s, %s", pick(g, "fadd", "fadd", "fsub", "fsub", "fmul", "fmul", "fmul", "fdiv"), k, x, operand())
 	case n < 57:
+		if g.chance(30) {
+			x = g.intrinsic("fabs", k, x)
+		}
 		return g.value("fneg %s %s", k, x)
 	case n < 75:
 		return g.intrinsic(pick(g, "fabs", "fabs", "fabs", "fabs", "sqrt", "floor", "ceil", "trunc", "rint"), k, x)
