@@ -25,13 +25,19 @@ var Module = fx.Provide(fx.Annotated{Group: "passes,flatten", Target: passes})
 
 func passes() []*pipeline.Pass {
 	return []*pipeline.Pass{
-		onFunc("sroa", "split private variables and turn them into values", sroa.Run),
+		onFunc("sroa", "split private variables and turn them into values", sroa.Run, accepted("modify-cfg", "preserve-cfg")...),
 		onFunc("mem2reg", "turn the private variables that are always accessed whole into values", sroa.Mem2Reg),
 		onFunc("instsimplify", "replace instructions by constants and by values that already exist", combine.Simplify),
-		onFunc("instcombine", "rewrite instructions into fewer or cheaper ones, and recognise fract", combine.Run),
+		onFunc("instcombine", "rewrite instructions into fewer or cheaper ones, and recognise fract", combine.Run, accepted("verify-fixpoint")...),
 		onFunc("sccp", "propagate constants along the branches that can be taken", combine.SCCP),
 		onFunc("simplifycfg", "fold, merge and thread branches, and turn short ones into selects", branches.Run),
-		onFunc("early-cse", "reuse earlier computations, and earlier loads on a straight path", gvn.EarlyCSE),
+		withContext("early-cse", "reuse earlier computations, and earlier loads on a straight path", func(c *pipeline.Context, e *ssa.Editor) {
+			if c.Bool("memssa") {
+				gvn.Run(e)
+			} else {
+				gvn.EarlyCSE(e)
+			}
+		}, pipeline.Option{Name: "memssa", Doc: "follow memory across joins too, as gvn does"}),
 		onFunc("gvn", "reuse earlier computations and loads, across branches and loops", gvn.Run),
 		onFunc("dce", "remove instructions that no effect depends on", (*ssa.Editor).DeadCode),
 		onFunc("adce", "remove instructions and finite loops that no effect depends on", func(e *ssa.Editor) {
@@ -40,7 +46,7 @@ func passes() []*pipeline.Pass {
 			e.DeadCode()
 		}),
 		onFunc("dse", "remove stores that nothing can read", memory.DeadStores),
-		onFunc("licm", "move what does not change out of loops", loops.Hoist),
+		onFunc("licm", "move what does not change out of loops", loops.Hoist, accepted("allowspeculation")...),
 		onFunc("loop-rotate", "move a loop's test to its end", loops.Rotate),
 		onFunc("infer-address-spaces", "give flat accesses the address space that their pointers come from", memory.InferSpaces),
 		onFunc("load-store-vectorizer", "join adjacent loads, and adjacent stores", memory.Vectorize),
@@ -75,8 +81,16 @@ func opener(c *pipeline.Context) func(*ir.Func) *ssa.Editor {
 	}
 }
 
-func onFunc(name, doc string, run func(*ssa.Editor)) *pipeline.Pass {
-	return withContext(name, doc, func(_ *pipeline.Context, e *ssa.Editor) { run(e) })
+func onFunc(name, doc string, run func(*ssa.Editor), options ...pipeline.Option) *pipeline.Pass {
+	return withContext(name, doc, func(_ *pipeline.Context, e *ssa.Editor) { run(e) }, options...)
+}
+
+// accepted returns switches that pipelines written for LLVM often have.
+func accepted(names ...string) (options []pipeline.Option) {
+	for _, name := range names {
+		options = append(options, pipeline.Option{Name: name, Doc: "LLVM's; it has no effect here"})
+	}
+	return options
 }
 
 func withContext(name, doc string, run func(*pipeline.Context, *ssa.Editor), options ...pipeline.Option) *pipeline.Pass {

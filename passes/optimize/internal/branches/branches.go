@@ -149,6 +149,10 @@ func (s *simplifier) skipEmpty() {
 		if len(preds)+len(g.Preds(to)) > mostEdges || g.IsHeader(to) && len(preds) > 1 || s.stale[to] {
 			continue
 		}
+		hints := s.Attached(last, ir.MDLoop)
+		if hints != 0 && slices.ContainsFunc(preds, func(p ir.Block) bool { return g.LoopOf(p) != g.LoopOf(b) }) {
+			continue // they would pass to an inner loop
+		}
 		if uses == nil && len(phis) > 0 {
 			uses = s.UseCounts(nil)
 		}
@@ -164,7 +168,7 @@ func (s *simplifier) skipEmpty() {
 		}
 		for _, p := range preds {
 			s.redirect(p, b, to)
-			if hints := s.Attached(last, ir.MDLoop); hints != 0 {
+			if hints != 0 {
 				s.Attach(s.Terminator(p), ir.MDLoop, hints)
 			}
 		}

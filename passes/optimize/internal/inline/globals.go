@@ -84,20 +84,24 @@ func GlobalDCE(m *ir.Module, open func(*ir.Func) *ssa.Editor) error {
 			mark(g)
 		}
 	}
-	for md := range m.NumNodes() {
-		for _, op := range m.Node(ir.MD(md)).Ops {
-			if op.Const != nil {
-				inConstant(op.Const, mark)
+	scanned := 0
+	scanMetadata := func() { // reading a body may add nodes
+		for ; scanned < m.NumNodes(); scanned++ {
+			for _, op := range m.Node(ir.MD(scanned)).Ops {
+				if op.Const != nil {
+					inConstant(op.Const, mark)
+				}
 			}
 		}
 	}
-	for ; len(work) > 0; work = work[1:] {
+	for scanMetadata(); len(work) > 0; work = work[1:] {
 		g := work[0]
 		if g.Func != nil {
 			if err := g.Func.Materialize(); err != nil {
 				return err
 			}
 		}
+		scanMetadata()
 		eachReference(g, mark)
 		for _, member := range groups[g.Comdat] {
 			mark(member)
