@@ -180,7 +180,7 @@ func gfx7() Chip {
 	c.Family, c.LDSBytes, c.LDSGranule = GFX7, 64<<10, 512
 	c.Offsets.SMEM, c.Offsets.SMEMBuffer = unsignedBits(31), unsignedBits(31)
 	c.Features.remove(DSOffsetNeedsPositiveBase, FractBug, DivScaleFlagBug, StoreHoldsData, SMEMReadHazard)
-	c.Features.add(FlatAddressing, SMEMLiteralOffset, UnalignedBufferAccess, CacheInvVol)
+	c.Features.add(FlatAddressing, SMEMLiteralOffset, ThreeDwordAccess, UnalignedBufferAccess, CacheInvVol)
 	return c
 }
 

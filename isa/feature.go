@@ -30,6 +30,7 @@ const (
 	SMEMDwordOffsets
 	SMEMLiteralOffset
 	SMEMOffsetAndSOffset
+	ThreeDwordAccess
 	UnalignedBufferAccess
 	UnalignedDSAccess
 	UnalignedScratchAccess
@@ -167,6 +168,7 @@ var featureRows = [NumFeatures]struct{ name, doc string }{
 	SMEMDwordOffsets:            {"smem-dword-offsets", "scalar loads encode their offset in dwords"},
 	SMEMLiteralOffset:           {"smem-literal-offset", "scalar loads take a 32-bit offset as a literal"},
 	SMEMOffsetAndSOffset:        {"smem-offset-and-soffset", "a scalar load may have both an immediate and a register offset"},
+	ThreeDwordAccess:            {"dwordx3-load-stores", "vector loads and stores of three dwords work, and do not just assemble"},
 	UnalignedBufferAccess:       {"unaligned-buffer-access", "the chip can access global memory at any alignment"},
 	UnalignedDSAccess:           {"unaligned-ds-access", "the chip can access LDS at any alignment"},
 	UnalignedScratchAccess:      {"unaligned-scratch-access", "the chip can access scratch at any alignment"},

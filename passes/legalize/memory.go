@@ -82,7 +82,7 @@ func (l *legalizer) chunk(a access, left uint64) uint64 {
 		most = a.align
 	}
 	switch size := min(most, left); {
-	case size >= 12 && size < 16 && !t.HasOp(isa.BufferLoadB96):
+	case size >= 12 && size < 16 && !t.Has(isa.ThreeDwordAccess):
 		return 8
 	case size >= 4:
 		return size &^ 3

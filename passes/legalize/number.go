@@ -60,7 +60,7 @@ func (l *legalizer) resize(x number, from, to int, signed bool) number {
 	case from == to:
 		return x
 	case l.f.Type(x[0]) == ir.I1:
-		x, from = l.list(l.fromBool(x[0], signed)), 32
+		x = l.list(l.fromBool(x[0], signed))
 	case to > from:
 		x = l.clean(x, from, signed)
 	}

@@ -209,7 +209,8 @@ func (m *merger) mergeRun(members []member) int {
 	for n := 2; n <= len(members) && members[n-1].in.Offset == members[n-2].end() && sameAddress(first, members[n-1].in); n++ {
 		bytes := members[n-1].end() - first.Offset
 		op := sized(first, int(bytes/4))
-		if op != 0 && m.f.Target.HasOp(op) && (!first.Has(isa.LDS) || int32(1)<<first.Mem.Align >= bytes && bytes != 12) {
+		if t := m.f.Target; op != 0 && t.HasOp(op) && (bytes != 12 || t.Has(isa.ThreeDwordAccess)) &&
+			(!first.Has(isa.LDS) || int32(1)<<first.Mem.Align >= bytes && bytes != 12) {
 			best, bestOp = n, op
 		}
 	}

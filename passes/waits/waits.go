@@ -287,7 +287,9 @@ func (p *inserter) issue(in *mir.Inst, info *isa.Info) {
 }
 
 func (p *inserter) holdRegisters(in *mir.Inst, info *isa.Info, c isa.Counter, events Events) {
-	keep := func(regs flow.Span, written bool) { p.s.add(hold{regs, c, written, info.Is(isa.Flat), p.s.counters[c].clock}) }
+	keep := func(regs flow.Span, written bool) {
+		p.s.add(hold{regs, c, written, info.Is(isa.Flat), p.s.counters[c].clock})
+	}
 	keepAll := func(operands []mir.Operand, written bool) {
 		for i := range operands {
 			if o := &operands[i]; o.IsReg() && !o.Is(isa.Null) {
