@@ -12,7 +12,7 @@ import (
 
 const (
 	edits    = "insert-before insert-after at replace disable set"
-	keywords = edits + " version default preset point module cgscc function machine-function"
+	keywords = edits + " version default preset point module cgscc function loop loop-mssa machine-function"
 	maxSteps = 10_000
 )
 
@@ -107,7 +107,7 @@ func tooLong(e element) error {
 
 func (b *builder) expand(e element) ([]entry, error) {
 	switch e.name {
-	case moduleKind, "cgscc", functionKind, machineKind:
+	case moduleKind, "cgscc", functionKind, "loop", "loop-mssa", machineKind:
 		return b.group(e)
 	}
 	if e.nested {

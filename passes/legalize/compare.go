@@ -111,11 +111,6 @@ func (l *legalizer) choose(cond, x, y value) value {
 	if inner, _, ok := l.withConstant(cond, ir.Xor); ok {
 		cond, x, y = inner, y, x
 	}
-	if t.IsFloat() {
-		if fraction := l.fractIdiom(cond, x, y); fraction != 0 {
-			return fraction
-		}
-	}
 	switch {
 	case t == ir.I1 && l.is(x, 1):
 		return l.or(cond, y)

@@ -1,34 +1,6 @@
 package legalize
 
-import (
-	"math"
-
-	"github.com/wavepipe/wavepipe/ir"
-	"github.com/wavepipe/wavepipe/isa"
-)
-
-// fractIdiom matches isnan(x) ? x : min(x - floor(x), the largest number below 1), or returns 0.
-// For an infinity the minimum gives that number and the instruction a NaN, so the select stays for those alone.
-func (l *legalizer) fractIdiom(cond, x, fraction value) value {
-	f := l.f
-	if f.Op(cond) != ir.FCmp || f.Arg(cond, 0) != f.Arg(cond, 1) || l.t.Has(isa.FractBug) || l.strict {
-		return 0
-	}
-	if p := f.Inst(cond).Pred(); p == ir.FloatORD {
-		x, fraction = fraction, x
-	} else if p != ir.FloatUNO {
-		return 0
-	}
-	t := f.Type(x)
-	if f.Arg(cond, 0) != x || f.Op(fraction) != ir.MinNum || f.Arg(fraction, 1) != f.ConstFloat(t, ir.FloatBits(t, 1)-1) {
-		return 0
-	}
-	difference := f.Arg(fraction, 0)
-	if f.Op(difference) != ir.FSub || f.Arg(difference, 0) != x || f.Op(f.Arg(difference, 1)) != ir.Floor || f.Arg(f.Arg(difference, 1), 0) != x {
-		return 0
-	}
-	return l.choose(l.compareFloats(ir.FloatOEQ, l.fabs(x), l.real(x, math.Inf(1))), f.Arg(fraction, 1), l.math(ir.AMDFract, x))
-}
+import "github.com/wavepipe/wavepipe/ir"
 
 // inverseRoot contracts 1 / sqrt(x) into one estimate where both operations allow that, or returns 0.
 func (l *legalizer) inverseRoot(o *scalarOp) value {

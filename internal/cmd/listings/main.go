@@ -12,27 +12,36 @@ import (
 	"strings"
 )
 
+const allChips = "tahiti,fiji,gfx900,gfx950,gfx1100,gfx1250"
+
 func main() {
 	ours, theirs := flag.String("llc", "bin/llc", "our llc"), flag.String("llvm", "llc-22", "LLVM's llc")
-	chips := flag.String("cpus", "tahiti,fiji,gfx900,gfx950,gfx1100,gfx1250", "the chips to compile for")
+	chips := flag.String("cpus", allChips, "the chips to compile for")
 	count, seed := flag.Int("n", 100, "variations for each chip"), flag.Uint64("seed", 1, "picks the variations")
 	show := flag.Int("show", 0, "print this many differing functions for each chip")
 	flag.Parse()
-	var total tally
-	for i, chip := range strings.Split(*chips, ",") {
-		random, sources := rand.New(rand.NewPCG(*seed, uint64(i))), make([]string, *count)
+	total, err := survey(*ours, *theirs, *chips, *count, *seed, *show)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "listings:", err)
+		os.Exit(1)
+	}
+	fmt.Println("all:", total)
+}
+
+func survey(ours, theirs, chips string, count int, seed uint64, show int) (total tally, err error) {
+	for i, chip := range strings.Split(chips, ",") {
+		random, sources := rand.New(rand.NewPCG(seed, uint64(i))), make([]string, count)
 		for n := range sources {
 			sources[n] = variation(random, fmt.Sprint("f", n), chip)
 		}
-		here, err := compare(*ours, *theirs, chip, sources, *show)
+		here, err := compare(ours, theirs, chip, sources, show)
 		if err != nil {
-			fmt.Fprintln(os.Stderr, "listings:", err)
-			os.Exit(1)
+			return total, err
 		}
 		fmt.Printf("%s: %s\n", chip, here)
 		total = tally{total.all + here.all, total.same + here.same, total.noLonger + here.noLonger}
 	}
-	fmt.Println("all:", total)
+	return total, nil
 }
 
 type tally struct{ all, same, noLonger int }
