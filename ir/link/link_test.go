@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/wavepipe/wavepipe"
+	"github.com/wavepipe/wavepipe/internal/testenv"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/bitcode"
 	"github.com/wavepipe/wavepipe/ir/link"
@@ -112,11 +113,11 @@ no:
 	}
 }
 
-// deviceLibrary reads one of ROCm's files, which no package of the test machines has.
+// deviceLibrary reads one of ROCm's files.
 func deviceLibrary(t testing.TB, name string) wavepipe.Source {
 	folder := os.Getenv("WAVEPIPE_DEVICE_LIBS")
 	if folder == "" {
-		t.Skip("WAVEPIPE_DEVICE_LIBS does not name the folder of ROCm's opencl.bc")
+		testenv.Missing(t, "the folder of ROCm's opencl.bc in WAVEPIPE_DEVICE_LIBS")
 	}
 	data, err := os.ReadFile(filepath.Join(folder, name+".bc"))
 	if err != nil {
