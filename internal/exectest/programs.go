@@ -132,7 +132,7 @@ func (b *Bench) Reduce(ctx context.Context, s *Subject, check func(*Subject) err
 // CheckLinked has LLVM compile every second function, beginning with the first or the second, and links them with ours.
 func (b *Bench) CheckLinked(ctx context.Context, s *Subject, c Config, first int) error {
 	// LLVM takes a function that it cannot see to need no more registers than those that it can.
-	const greedy = "define hidden void @greedy() {\ncall void asm sideeffect \"\", \"~{v127},~{s100},~{vcc},~{flat_scratch}\"()\nret void\n}\n"
+	const greedy = "define hidden void @greedy() {\ncall void asm sideeffect \"\", \"~{v127},~{s99},~{vcc},~{flat_scratch}\"()\nret void\n}\n"
 	var objects [2][]byte
 	for side, compile := range []func(context.Context, string, Config) ([]byte, error){b.TheirObject, b.Object} {
 		source, err := Command(ctx, s.Part(func(n int) bool { return (n+first)%2 == side }), b.Opt, "-S", "-mtriple=amdgcn-amd-amdhsa", "-passes=function(mem2reg),globaldce")
