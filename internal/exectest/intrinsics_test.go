@@ -97,6 +97,8 @@ func llvmCanJudge(name string, t *Trial, c Config) bool {
 		return is(`llvm\.(cos|exp2|log2|sqrt)`) && !old || c.CPU == "gfx1250" && is(`amdgcn\.(rcp|rsq|sqrt|sin|cos|exp2|log|tanh)$`)
 	case from == "half" && old && is("class"):
 		return false
+	case is(`cvt\.pk\.f32`) && strings.HasPrefix(c.CPU, "gfx12") && strings.Contains(t.Text, "i1 1"):
+		return false // it picks the half by op_sel, which our decoder does not take on this instruction
 	case is(`sr\.pk\.fp4|2xpk16`):
 		return false // it drops the old value of the first, and overlaps the operands of the second
 	}

@@ -235,7 +235,7 @@ func (l *operandLegalizer) fitFloatPair(o *mir.Operand) {
 
 // takesConstant reports whether some encoding of the field holds a constant, which it may rewrite to that end.
 func (l *operandLegalizer) takesConstant(in *mir.Inst, o *mir.Operand, want *isa.OperandInfo) bool {
-	if low := o.Imm & 0xffff; in.Has(isa.Packed) && want.Size == 1 && o.Imm>>16 == low && l.t.IsInline(low, want.Type) {
+	if low := o.Imm & 0xffff; in.Has(isa.Packed) && !in.Has(isa.Dot) && want.Size == 1 && o.Imm>>16 == low && l.t.IsInline(low, want.Type) {
 		o.Imm, o.Mods = low, o.Mods&^isa.OpSelHi
 	}
 	switch {
