@@ -39,6 +39,7 @@ func newPass(modelOf ModelOf) *pipeline.Pass {
 			}
 			p.f, p.everywhere = f, c.Bool("everywhere")
 			p.solver.Forward(f, p.block)
+			selectReplayMode(f)
 			return nil
 		},
 	}
