@@ -18,7 +18,8 @@ func TestPairs(t *testing.T) {
 		{"moved up", "gfx1200", "v0 = v_mov_b32 0; v2 = v_rcp_f32 v3; v1 = v_mov_b32 0", "v_dual_mov_b32 v0, 0 :: v_dual_mov_b32 v1, 0; v_rcp_f32_e32 v2, v3"},
 		{"wide", "gfx1250", "v0 = v_mov_b32 0; v2 = v_fma_f32 v3, v4, v5", "v_dual_mov_b32 v0, 0 :: v_dual_fma_f32 v2, v3, v4, v5"},
 		{"dependent", "gfx1100", "v0 = v_mov_b32 0; v1 = v_mov_b32 v0", "v_mov_b32_e32 v0, 0; v_mov_b32_e32 v1, v0"},
-		{"would pass a reader", "gfx1100", "v0 = v_mov_b32 0; v2 = v_rcp_f32 v1; v1 = v_mov_b32 0", "v_mov_b32_e32 v0, 0; v_rcp_f32_e32 v2, v1; v_mov_b32_e32 v1, 0"},
+		{"moved down", "gfx1100", "v0 = v_mov_b32 0; v2 = v_rcp_f32 v1; v1 = v_mov_b32 0", "v_rcp_f32_e32 v2, v1; v_dual_mov_b32 v0, 0 :: v_dual_mov_b32 v1, 0"},
+		{"would pass a reader", "gfx1100", "v0 = v_mov_b32 0; v2 = v_xor_b32 v0, v1; v1 = v_mov_b32 0", "v_mov_b32_e32 v0, 0; v_xor_b32_e32 v2, v0, v1; v_mov_b32_e32 v1, 0"},
 		{"would pass exec", "gfx1100", "v0 = v_mov_b32 0; exec_lo = s_mov_b32 1; v1 = v_mov_b32 0", "v_mov_b32_e32 v0, 0; s_mov_b32 exec_lo, 1; v_mov_b32_e32 v1, 0"},
 	} {
 		source := "wavepipe-mir 1\ncpu " + c.chip + "\nfunc @f {\n" + latetest.Properties + "\nbb0:\n" + strings.ReplaceAll(c.code, "; ", "\n") + "\n}\n"
