@@ -76,13 +76,19 @@ func (s *selector) mfma(instruction isa.Op, args []value, dst operand) *mir.Inst
 			dwords := [...]uint8{8, 8, 6, 6, 4}[min(format, 4)]
 			operands[1+i].Size = min(operands[1+i].Size, dwords)
 			which := s.constant(scales[2*i])
-			operands = append(operands, s.use(scales[2*i+1]).With(isa.Hi*isa.SrcMods(which&1)|isa.OpSelHi*isa.SrcMods(which>>1&1)))
+			scale := s.use(scales[2*i+1])
+			if s.isZero(scales[1]) && s.isZero(scales[3]) {
+				scale = mir.Imm(0x7f7f7f7f) // two constant zeros ask for no scaling, so for factors of one
+			}
+			operands = append(operands, scale.With(isa.Hi*isa.SrcMods(which&1)|isa.OpSelHi*isa.SrcMods(which>>1&1)))
 		}
 	}
 	in := s.m.New(instruction, operands...)
 	in.Ctrl, s.out = control.Pack(), append(s.out, in)
 	return in
 }
+
+func (s *selector) isZero(v value) bool { return s.f.Op(v) == ir.ConstInt && s.constant(v) == 0 }
 
 // wmma takes A, B and C, each perhaps after a constant that negates it or makes it signed, and then its switches.
 func (s *selector) wmma(instruction isa.Op, args []value, dst operand) *mir.Inst {
@@ -91,6 +97,9 @@ func (s *selector) wmma(instruction isa.Op, args []value, dst operand) *mir.Inst
 		if s.f.Type(args[0]) == ir.I1 || s.f.Type(args[0]) == ir.I16 {
 			mods = isa.Neg*isa.SrcMods(s.constant(args[0])&1) | isa.NegHi*isa.SrcMods(s.constant(args[0])>>1&1)
 		} else {
+			if t := s.f.Type(args[0]).Elem(); len(operands) < 3 && (t == f16 || t == bf16) && mods&isa.Neg != 0 {
+				mods |= isa.NegHi // each half of A and B has its own sign
+			}
 			operands, mods = append(operands, s.use(args[0]).With(mods)), 0
 		}
 	}
