@@ -44,10 +44,7 @@ func (m *merger) joinPair(low, high member) member {
 	}
 	slot, data := joined.Info().Index(isa.FieldData), m.f.NewReg(mir.VGPR, 1)
 	m.before = append(m.before, insertion{last.at, m.pack(data, low.in.Args[slot], high.in.Args[slot], last.at)})
-	joined.Mem.Flags &= high.in.Mem.Flags
-	if high.in.Mem.Object != joined.Mem.Object {
-		joined.Mem.Object = 0
-	}
+	cover(&joined.Mem, high.in.Mem)
 	args := slices.Clone(joined.Args)
 	args[slot], low.in.Op, high.in.Op = data, 0, 0
 	*last.in = joined

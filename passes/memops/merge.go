@@ -242,6 +242,14 @@ func (m *merger) mergePair(pair []member) int {
 	return 1
 }
 
+// cover keeps, of what is known about an access, what also holds for one merged into it.
+func cover(mem *mir.Memory, other mir.Memory) {
+	mem.Flags &= other.Flags
+	if other.Object != mem.Object {
+		mem.Object = 0
+	}
+}
+
 func (m *merger) replace(members []member, op isa.Op) {
 	f, first := m.f, *members[0].in
 	info, stores := first.Info(), first.Has(isa.Store)
@@ -255,10 +263,7 @@ func (m *merger) replace(members []member, op isa.Op) {
 			place = o
 		}
 		parts, size = append(parts, o.in.Args[slot]), size+int(o.in.Args[slot].Size)
-		first.Mem.Flags &= o.in.Mem.Flags
-		if o.in.Mem.Object != first.Mem.Object {
-			first.Mem.Object = 0
-		}
+		cover(&first.Mem, o.in.Mem)
 		o.in.Op = 0
 	}
 	args := slices.Clone(first.Args)

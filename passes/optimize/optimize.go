@@ -51,8 +51,8 @@ func passes() []*pipeline.Pass {
 		onFunc("infer-address-spaces", "give flat accesses the address space that their pointers come from", memory.InferSpaces),
 		onFunc("load-store-vectorizer", "join adjacent loads, and adjacent stores", memory.Vectorize),
 		unroll(),
-		formFract(),
-		promoteAllocas(),
+		onlyWhere(combine.MayHaveFract, onFunc("form-fract", "turn the floor, subtract and min idiom into the chip's fract instruction", combine.Fract)),
+		onlyWhere(hasVariables, onFunc("promote-alloca", "keep private variables in registers, small arrays with variable indices too", sroa.PromoteIndexed)),
 		onModule("inline", "replace calls of small and of once-called functions by their bodies", func(c *pipeline.Context, m *ir.Module) error {
 			return (&inline.Inliner{Threshold: max(c.Int("threshold"), 1), Open: opener(c), Cleanup: simplify}).Run(m)
 		}, pipeline.Option{Name: "threshold", Kind: pipeline.IntOption, Default: "500", Doc: "the largest function to inline, in instructions"}),
@@ -113,12 +113,11 @@ func onModule(name, doc string, run func(*pipeline.Context, *ir.Module) error, o
 	return &pipeline.Pass{Name: name, Doc: doc, Options: options, Precedes: mir.Legal, Optional: true, Module: run}
 }
 
-// formFract runs in llc, so it does not open an editor on the many functions that have no floor.
-func formFract() *pipeline.Pass {
-	pass := onFunc("form-fract", "turn the floor, subtract and min idiom into the chip's fract instruction", combine.Fract)
+// onlyWhere spares a pass that runs in llc the opening of an editor on the many functions that have no work for it.
+func onlyWhere(applies func(*ir.Func) bool, pass *pipeline.Pass) *pipeline.Pass {
 	run := pass.Func
 	pass.Func = func(c *pipeline.Context, f *ir.Func) error {
-		if combine.MayHaveFract(f) {
+		if applies(f) {
 			return run(c, f)
 		}
 		c.Unchanged()
@@ -127,18 +126,8 @@ func formFract() *pipeline.Pass {
 	return pass
 }
 
-// promoteAllocas runs in llc too, where few functions still have a variable.
-func promoteAllocas() *pipeline.Pass {
-	pass := onFunc("promote-alloca", "keep private variables in registers, small arrays with variable indices too", sroa.PromoteIndexed)
-	run := pass.Func
-	pass.Func = func(c *pipeline.Context, f *ir.Func) error {
-		if slices.ContainsFunc(f.Insts(f.Entry()), func(v ir.Value) bool { return f.Op(v) == ir.Alloca }) {
-			return run(c, f)
-		}
-		c.Unchanged()
-		return nil
-	}
-	return pass
+func hasVariables(f *ir.Func) bool {
+	return slices.ContainsFunc(f.Insts(f.Entry()), func(v ir.Value) bool { return f.Op(v) == ir.Alloca })
 }
 
 func unroll() *pipeline.Pass {
