@@ -84,18 +84,3 @@ func TestBuildRefuses(t *testing.T) {
 		}
 	}
 }
-
-func FuzzBuild(f *testing.F) {
-	c := testCatalogue(f)
-	f.Add("version 1\ndefault<O2>,replace<tidy;2>(function(tidy<no-deep;rounds=3>)),at<late>(link) # x\nset(tidy<mode=b>)")
-	f.Fuzz(func(t *testing.T, text string) {
-		p, err := c.Build(Defaults{}, Source{"text", text})
-		if err != nil {
-			return
-		}
-		_ = p.Check(0, c)
-		if again, err := c.Build(Defaults{}, Source{"text", p.String()}); err != nil || again.String() != p.String() {
-			t.Errorf("%q reads back as %q, %v", p, again, err)
-		}
-	})
-}

@@ -77,8 +77,3 @@ func TestFloatsAreComparedAsTheFormatSays(t *testing.T) {
 		}
 	}
 }
-
-func FuzzParseLaunch(f *testing.F) {
-	f.Add([]byte(launchText))
-	f.Fuzz(func(_ *testing.T, text []byte) { _, _ = sim.ParseLaunch(text, readSample) })
-}

@@ -13,7 +13,11 @@ import (
 	"github.com/wavepipe/wavepipe/mir"
 )
 
-const maxBlocks = 1 << 20
+const (
+	maxBlocks = 1 << 20
+	// spareBlocks bounds the blocks that are numbered but not in the layout, which take no room in the data.
+	spareBlocks = 1 << 16
+)
 
 // scratch is storage that a table keeps from one function to the next.
 type scratch struct {
@@ -109,7 +113,7 @@ func (t *Table) Decode(data []byte, f *mir.Func) error {
 	for range r.count() {
 		f.Symbols = append(f.Symbols, string(r.text()))
 	}
-	for range r.below(maxBlocks, "the number of blocks") {
+	for range r.below(min(maxBlocks, spareBlocks+len(data)), "the number of blocks") {
 		f.NewBlock()
 	}
 	if r.layout(); r.short {

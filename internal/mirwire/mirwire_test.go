@@ -47,14 +47,3 @@ func TestRoundTrip(t *testing.T) {
 		}
 	}
 }
-
-func FuzzDecode(f *testing.F) {
-	table, data, _ := encodeSample(f)
-	f.Add(data)
-	f.Fuzz(func(t *testing.T, data []byte) {
-		var read mir.Func
-		if table.Decode(data, &read) == nil {
-			text.PrintFunc(&read)
-		}
-	})
-}

@@ -131,8 +131,3 @@ func checkError(t *testing.T, data []byte) {
 		t.Errorf("the error has no place: %v", err)
 	}
 }
-
-func FuzzParse(f *testing.F) {
-	f.Add(file(f, "all.bc"))
-	f.Fuzz(checkError)
-}

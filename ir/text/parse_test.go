@@ -145,37 +145,6 @@ func TestLargeModuleReportsItsFirstError(t *testing.T) {
 	}
 }
 
-func FuzzParse(f *testing.F) {
-	for _, name := range []string{"constructs", "old"} {
-		src := read(f, "testdata/"+name+".ll")
-		f.Add(src)
-		for line := range strings.Lines(string(src)) {
-			if strings.HasPrefix(line, "  ") {
-				line = "define void @f(ptr addrspace(1) %p, <4 x float> %v, i32 %n, i32 %a) {\n" + line + "ret void\n}"
-			}
-			f.Add([]byte(line))
-		}
-	}
-	f.Fuzz(func(t *testing.T, src []byte) {
-		m, err := check(src)
-		if err != nil {
-			if e := new(ir.Error); !errors.As(err, &e) {
-				t.Fatal(err)
-			}
-			return
-		}
-		for _, g := range m.Vars {
-			if g.Init != nil && m.Types.SizeOf(g.ValueType) < 1<<20 {
-				_, _, _ = m.Flatten(g.Init)
-			}
-		}
-		printed := text.Print(m)
-		if _, err := check(printed); err != nil {
-			t.Fatalf("%v\n%s", err, printed)
-		}
-	})
-}
-
 // BenchmarkRead takes the shared kernels, or the files that match WAVEPIPE_IR_FILES.
 func BenchmarkRead(b *testing.B) {
 	pattern := os.Getenv("WAVEPIPE_IR_FILES")

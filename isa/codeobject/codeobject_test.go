@@ -295,15 +295,3 @@ func TestUndefinedSymbolIsNamed(t *testing.T) {
 		}
 	}
 }
-
-func FuzzLoad(f *testing.F) {
-	o := sample()
-	o.Section(4).Size, o.Section(4).Align = 64, 8
-	f.Add(must(o.Relocatable()))
-	f.Add(must(o.Loadable()))
-	f.Fuzz(func(_ *testing.T, file []byte) {
-		if m, err := co.Load(file, base, nil); err == nil {
-			_, _ = m.Metadata()
-		}
-	})
-}

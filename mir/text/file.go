@@ -101,7 +101,7 @@ func ParseFile(name string, data []byte) (file *File, err error) {
 // Funcs reads the machine functions, indexed like the module's, and the properties that they all have.
 // A function that the module lacks is added to it, with no parameters. It checks syntax, not meaning.
 func (file *File) Funcs(targetOf func(*ir.Func) (*isa.Target, error)) (funcs []*mir.Func, props mir.Properties, err error) {
-	m, p := file.Module, &parser{lines: file.lines}
+	m, p := file.Module, newParser(file.lines)
 	defer catch(&err)
 	found := map[*ir.Func]*mir.Func{}
 	for props = mir.Encoded - 1; p.nextLine(); {

@@ -20,8 +20,16 @@ const (
 	maxRegisters = 1 << 24
 )
 
+// spare is how many more block and register numbers a text may skip. Each costs memory, so a short text gets few.
+type spare struct{ blocks, registers int }
+
+func newParser(text lines) *parser {
+	return &parser{lines: text, spare: spare{blocks: 1<<16 + len(text.text), registers: 1<<20 + 16*len(text.text)}}
+}
+
 type parser struct {
 	lines
+	spare    spare
 	f        *mir.Func
 	placed   map[mir.BlockID]bool
 	named    map[mir.BlockID]lines // where each block was first mentioned
@@ -34,7 +42,7 @@ type parser struct {
 // ParseFunc reads what PrintFunc writes into f, which it resets. The caller sets f.Target.
 // It checks syntax, not meaning. An error is an [*ir.Error].
 func ParseFunc(file string, src []byte, f *mir.Func) (err error) {
-	p := &parser{lines: lines{file: file, text: string(textfile.Normalize(src))}}
+	p := newParser(lines{file: file, text: string(textfile.Normalize(src))})
 	defer catch(&err)
 	p.nextLine()
 	p.function(f)
@@ -46,7 +54,7 @@ func ParseFunc(file string, src []byte, f *mir.Func) (err error) {
 
 func (p *parser) function(f *mir.Func) {
 	f.Reset()
-	*p = parser{lines: p.lines, f: f, placed: map[mir.BlockID]bool{}, named: map[mir.BlockID]lines{}, virtuals: map[string]*virtual{}}
+	*p = parser{lines: p.lines, spare: p.spare, f: f, placed: map[mir.BlockID]bool{}, named: map[mir.BlockID]lines{}, virtuals: map[string]*virtual{}}
 	p.expect("func")
 	f.Name, f.Props = p.name(), mir.Selected
 	p.expect("{")
@@ -144,6 +152,9 @@ func (p *parser) label() mir.BlockID {
 	n, err := strconv.Atoi(strings.TrimPrefix(word, "bb"))
 	if !isLabel(word) || err != nil || n >= maxBlocks {
 		p.fail("expected a block from bb0 to bb%d", maxBlocks-1)
+	}
+	if p.spare.blocks -= max(n+1-len(p.f.Blocks), 0); p.spare.blocks < 0 {
+		p.fail("too many block numbers are unused; number the blocks from bb0")
 	}
 	for p.word(""); len(p.f.Blocks) <= n; {
 		p.f.NewBlock()

@@ -52,7 +52,7 @@ func (p *parser) numberVirtuals() {
 		}
 	}
 	for _, v := range p.order {
-		for v.wanted < maxRegisters && p.f.NumRegs()-int(mir.FirstVirtual) < v.wanted {
+		for ; v.wanted < maxRegisters && p.f.NumRegs()-int(mir.FirstVirtual) < v.wanted && p.spare.registers > 0; p.spare.registers-- {
 			p.f.NewReg(mir.SGPR, 1)
 		}
 		if p.f.NumRegs() > 2*maxRegisters {

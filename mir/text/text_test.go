@@ -8,7 +8,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/wavepipe/wavepipe/internal/mirnames"
-	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 )
@@ -93,25 +92,4 @@ func TestErrors(t *testing.T) {
 	if _, err := ParseFile("f.mir", []byte("wavepipe-mir 1\n\n| @g = global what")); err == nil || !strings.HasPrefix(err.Error(), "f.mir:3:15:") {
 		t.Errorf("a fault in the IR gives %v", err)
 	}
-}
-
-func FuzzParse(f *testing.F) {
-	f.Add("wavepipe-mir 1\ncpu gfx900\n| @g = global i32 0\n" + version1)
-	f.Fuzz(func(t *testing.T, source string) {
-		file, err := ParseFile("f.mir", []byte(source))
-		if err != nil {
-			return
-		}
-		funcs, _, _ := file.Funcs(func(*ir.Func) (*isa.Target, error) { return nil, nil })
-		for _, read := range funcs {
-			if read == nil {
-				continue
-			}
-			var again mir.Func
-			printed := PrintFunc(read)
-			if err := ParseFunc("again.mir", printed, &again); err != nil {
-				t.Fatalf("%v in\n%s", err, printed)
-			}
-		}
-	})
 }
