@@ -1,24 +1,38 @@
 package mir
 
-import "github.com/wavepipe/wavepipe/internal/table"
+import (
+	"math/bits"
+
+	"github.com/wavepipe/wavepipe/internal/table"
+)
 
 // Liveness says which virtual registers are live at the edges of each block, dword by dword.
 // Vector registers follow the lane graph and scalar ones the wave graph. Physical registers are
 // left out: before allocation, those that the allocator may use are never live across blocks.
+//
+// Only the registers that cross blocks get a bit. They are followed back from their reads to their
+// writes 64 at a time, and only through the blocks where one of the 64 is live.
 type Liveness struct {
-	in, out              table.Groups[Reg]
-	lanePreds, wavePreds table.Groups[BlockID]
-	events               table.Groups[event]
+	in, out table.Groups[liveWord] // by block
+	regs    []Reg                  // by bit; scalar and vector registers never share a word
+	bitOf   []int32                // by virtual dword; staysLocal if it has none
+
+	lanePreds, wavePreds table.Groups[int32] // places in the layout, by place
+	placeOf              []int32
+	found                []event
+	events               table.Groups[event] // by word
 	writtenIn            []int32
-	crosses              []bool
-	marks                []blockMarks
-	work                 []BlockID
+	words                []blockWords // by place
+	touched              []int32
+	pending              []uint64 // the places whose live-in bits their predecessors have not seen
 }
 
-// event is a block's part in the life of a register that crosses blocks.
+const staysLocal = -1
+
+// event is a block's part in the life of a register.
 type event struct {
-	block BlockID
-	kind  eventKind
+	dword, place int32
+	kind         eventKind
 }
 
 type eventKind uint8
@@ -29,27 +43,36 @@ const (
 	readOnExit // by a phi
 )
 
-// blockMarks holds the last register found written, live in and live out in a block.
-type blockMarks struct{ written, in, out Reg }
+// blockWords is what is known of a block for the word being followed.
+type blockWords struct{ written, in, out uint64 }
 
-// In returns the registers live on entry to a block, in ascending order.
-func (l *Liveness) In(b BlockID) []Reg { return l.in.Of(int(b)) }
+// In returns the registers live on entry to a block.
+func (l *Liveness) In(b BlockID) LiveSet { return LiveSet{l.in.Of(int(b)), l.regs} }
 
-// Out returns the registers live on leaving a block, in ascending order.
-func (l *Liveness) Out(b BlockID) []Reg { return l.out.Of(int(b)) }
+// Out returns the registers live on leaving a block.
+func (l *Liveness) Out(b BlockID) LiveSet { return LiveSet{l.out.Of(int(b)), l.regs} }
 
-// Compute follows each register back from its reads to its writes, so the cost is the size of the answer.
+// Contains reports whether a virtual register is in one of the sets.
+func (l *Liveness) Contains(s LiveSet, r Reg) bool {
+	return len(s.words) > 0 && l.bitOf[r-FirstVirtual] != staysLocal && s.hasBit(l.bitOf[r-FirstVirtual])
+}
+
+// Compute finds the sets of a function, in the storage of the last one.
 func (l *Liveness) Compute(f *Func) {
 	l.in.Reset(len(f.Blocks))
 	l.out.Reset(len(f.Blocks))
 	if len(f.Layout) > 1 {
 		l.findPreds(f)
 		l.findEvents(f)
-		l.marks = table.Sized(l.marks, len(f.Blocks))
-		for i, crosses := range l.crosses {
-			if crosses {
-				l.follow(f, FirstVirtual+Reg(i))
+		scalarWords := l.numberBits(f)
+		l.words, l.pending = table.Sized(l.words, len(f.Layout)), table.Sized(l.pending, len(f.Layout)/64+1)
+		for word := range len(l.regs) / 64 {
+			if word < scalarWords {
+				l.follow(word, &l.wavePreds)
+			} else {
+				l.follow(word, &l.lanePreds)
 			}
+			l.record(f, int32(word))
 		}
 	}
 	l.in.Finish()
@@ -57,94 +80,138 @@ func (l *Liveness) Compute(f *Func) {
 }
 
 func (l *Liveness) findPreds(f *Func) {
-	l.lanePreds.Reset(len(f.Blocks))
-	l.wavePreds.Reset(len(f.Blocks))
-	for _, b := range f.Layout {
+	l.placeOf = table.Sized(l.placeOf, len(f.Blocks))
+	for place, b := range f.Layout {
+		l.placeOf[b.ID] = int32(place)
+	}
+	l.lanePreds.Reset(len(f.Layout))
+	l.wavePreds.Reset(len(f.Layout))
+	for place, b := range f.Layout {
 		for _, s := range b.Succs {
-			l.lanePreds.Add(int(s), b.ID)
+			l.lanePreds.Add(int(l.placeOf[s]), int32(place))
 		}
 		for _, s := range f.WaveSuccs(b.ID) {
-			l.wavePreds.Add(int(s), b.ID)
+			l.wavePreds.Add(int(l.placeOf[s]), int32(place))
 		}
 	}
 	l.lanePreds.Finish()
 	l.wavePreds.Finish()
 }
 
+// findEvents also clears bitOf from staysLocal for each register that crosses blocks.
 func (l *Liveness) findEvents(f *Func) {
 	n := len(f.virtuals)
-	l.writtenIn, l.crosses = table.Filled(l.writtenIn, n, -1), table.Sized(l.crosses, n)
-	l.events.Reset(n)
-	for _, b := range f.Layout {
+	l.writtenIn, l.bitOf = table.Filled(l.writtenIn, n, -1), table.Filled(l.bitOf, n, staysLocal)
+	found, writtenIn := table.Room(l.found, n+n/2), l.writtenIn
+	for place, b := range f.Layout {
+		place := int32(place)
 		for _, in := range b.Insts {
 			phi := in.Op == Phi || in.Op == MaskPhi
 			for i := len(in.Args) - 1; i >= 0; i-- { // sources before definitions
-				o := in.Args[i]
+				o := &in.Args[i]
 				if !o.IsVirtual() {
 					continue
 				}
-				for r := int(o.Reg - FirstVirtual); r < int(o.End()-FirstVirtual); r++ {
+				for r := int32(o.Reg - FirstVirtual); r < int32(o.End()-FirstVirtual); r++ {
 					switch {
 					case phi && i > 0:
-						l.crosses[r] = true
-						l.events.Add(r, event{in.Args[i+1].Block(), readOnExit})
-					case l.writtenIn[r] == int32(b.ID):
+						l.bitOf[r], found = 0, append(found, event{r, l.placeOf[in.Args[i+1].Block()], readOnExit})
+					case writtenIn[r] == place:
 					case i < int(in.NumDefs):
-						l.writtenIn[r] = int32(b.ID)
-						l.events.Add(r, event{b.ID, written})
+						writtenIn[r], found = place, append(found, event{r, place, written})
 					default:
-						l.crosses[r] = true
-						l.events.Add(r, event{b.ID, readOnEntry})
+						l.bitOf[r], found = 0, append(found, event{r, place, readOnEntry})
 					}
 				}
 			}
 		}
 	}
-	l.events.Finish()
+	l.found = found
 }
 
-func (l *Liveness) follow(f *Func, r Reg) {
-	preds := &l.lanePreds
-	if f.virtuals[r-FirstVirtual].bank == SGPR {
-		preds = &l.wavePreds
+// numberBits gives out the bits, scalar registers first, and sorts the events by word.
+func (l *Liveness) numberBits(f *Func) (scalarWords int) {
+	l.regs = l.regs[:0]
+	for _, scalar := range [...]bool{true, false} {
+		scalarWords = len(l.regs) / 64
+		for r, bit := range l.bitOf {
+			if bit != staysLocal && (f.virtuals[r].bank == SGPR) == scalar {
+				l.bitOf[r], l.regs = int32(len(l.regs)), append(l.regs, FirstVirtual+Reg(r))
+			}
+		}
+		l.regs = table.Grown(l.regs, (len(l.regs)+63)&^63)
 	}
-	events := l.events.Of(int(r - FirstVirtual))
+	l.events.Reset(len(l.regs) / 64)
+	for _, e := range l.found {
+		if bit := l.bitOf[e.dword]; bit != staysLocal {
+			l.events.Add(int(bit/64), e)
+		}
+	}
+	l.events.Finish()
+	return scalarWords
+}
+
+// follow takes the pending block that lies last, so that outside loops each is visited once.
+func (l *Liveness) follow(word int, preds *table.Groups[int32]) {
+	first, last := int32(len(l.words)), int32(0)
+	events := l.events.Of(word)
 	for _, e := range events {
 		if e.kind == written {
-			l.marks[e.block].written = r
+			l.touch(e.place).written |= 1 << (l.bitOf[e.dword] % 64)
 		}
 	}
 	for _, e := range events {
-		switch e.kind {
+		switch bit := uint64(1) << (l.bitOf[e.dword] % 64); e.kind {
 		case readOnEntry:
-			l.enter(e.block, r)
+			l.touch(e.place).in |= bit
+			l.pending[e.place/64] |= 1 << (e.place % 64)
 		case readOnExit:
-			l.leave(e.block, r)
+			l.leave(e.place, bit)
 		}
+		first, last = min(first, e.place), max(last, e.place)
 	}
-	for len(l.work) > 0 {
-		b := l.work[len(l.work)-1]
-		l.work = l.work[:len(l.work)-1]
-		for _, p := range preds.Of(int(b)) {
-			l.leave(p, r)
+	for at := last / 64; at >= first/64; {
+		if l.pending[at] == 0 {
+			at--
+			continue
+		}
+		place := 64*at + int32(bits.Len64(l.pending[at])) - 1
+		l.pending[at] &^= 1 << (place % 64)
+		for _, p := range preds.Of(int(place)) {
+			l.leave(p, l.words[place].in)
+			first, at = min(first, p), max(at, p/64)
 		}
 	}
 }
 
-func (l *Liveness) enter(b BlockID, r Reg) {
-	if l.marks[b].in != r {
-		l.marks[b].in = r
-		l.in.Add(int(b), r)
-		l.work = append(l.work, b)
+// touch returns a block's words, in which the caller sets a bit.
+func (l *Liveness) touch(place int32) *blockWords {
+	w := &l.words[place]
+	if w.written|w.in|w.out == 0 {
+		l.touched = append(l.touched, place)
+	}
+	return w
+}
+
+func (l *Liveness) leave(place int32, live uint64) {
+	w := l.touch(place)
+	w.out |= live
+	if through := live &^ w.written; through&^w.in != 0 {
+		w.in |= through
+		l.pending[place/64] |= 1 << (place % 64)
 	}
 }
 
-func (l *Liveness) leave(b BlockID, r Reg) {
-	if l.marks[b].out != r {
-		l.marks[b].out = r
-		l.out.Add(int(b), r)
-		if l.marks[b].written != r {
-			l.enter(b, r)
+func (l *Liveness) record(f *Func, word int32) {
+	for _, place := range l.touched {
+		w, id := &l.words[place], int(f.Layout[place].ID)
+		if w.in != 0 {
+			l.in.Add(id, liveWord{word, w.in})
 		}
+		if w.out != 0 {
+			l.out.Add(id, liveWord{word, w.out})
+		}
+		*w = blockWords{}
 	}
+	l.touched = l.touched[:0]
 }

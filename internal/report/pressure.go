@@ -13,7 +13,7 @@ func liveOut(f *mir.Func) func(mir.BlockID) []mir.Reg {
 	if f.Props&mir.RegistersAssigned == 0 {
 		var liveness mir.Liveness
 		liveness.Compute(f)
-		return liveness.Out
+		return func(b mir.BlockID) []mir.Reg { return slices.Collect(liveness.Out(b).All()) }
 	}
 	in := make([][]mir.Reg, len(f.Blocks))
 	out := func(b mir.BlockID) (live []mir.Reg) {

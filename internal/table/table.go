@@ -14,12 +14,18 @@ func Sized[T any](s []T, n int) []T {
 	return s
 }
 
+// Room returns an empty slice that n elements fit in, in the storage of s if that is large enough.
+// Growing a long slice by appends would allocate five times as much.
+func Room[T any](s []T, n int) []T {
+	if cap(s) < n {
+		return make([]T, 0, n+n/4)
+	}
+	return s[:0]
+}
+
 // Filled returns n copies of value, in the storage of s if that is large enough.
 func Filled[T any](s []T, n int, value T) []T {
-	if cap(s) < n {
-		s = make([]T, n, n+n/4)
-	}
-	s = s[:n]
+	s = Room(s, n)[:n]
 	for i := range s {
 		s[i] = value
 	}
@@ -58,7 +64,7 @@ func (g *Groups[T]) Finish() {
 	for i := 2; i < len(g.start); i++ {
 		g.start[i] += g.start[i-1]
 	}
-	g.values = Sized(g.values, len(g.added))
+	g.values = Room(g.values, len(g.added))[:len(g.added)]
 	for i, key := range g.keys {
 		g.values[g.start[key+1]] = g.added[i]
 		g.start[key+1]++

@@ -109,10 +109,8 @@ func (a *allocator) allocateVectors() error {
 			return err
 		}
 		if len(a.queue) > 0 || slices.ContainsFunc(a.lives.fixed, func(s ownedSegment) bool { return a.inBank(s.reg) }) {
-			var used regSet
-			a.taken.collect(0, int32(a.lives.length()), &used)
 			if a.spareVGPRs = 1; t.Has(isa.UnifiedVGPRFile) {
-				budget = min(budget, (f.MaxVGPRs-used.end())&^3)
+				budget = min(budget, (f.MaxVGPRs-a.taken.anywhere().end())&^3)
 			}
 		}
 	}
@@ -153,13 +151,18 @@ func (a *allocator) scalarBank() bank {
 
 func (a *allocator) allocateBank(b bank) error {
 	a.bank = b
-	for round := range maxRounds {
-		if a.assign() {
+	if a.assign(byPriority) {
+		return nil
+	}
+	if a.lives.how != plain {
+		a.lives.compute(a.f, analysis.Liveness.Of(a.c), plain)
+		if a.assign(byPriority) {
 			return nil
 		}
-		if round == 0 {
-			a.lives.compute(a.f, analysis.Liveness.Of(a.c), plain)
-			continue
+	}
+	for round := 1; round < maxRounds; round++ {
+		if a.assign(tightly) {
+			return nil
 		}
 		if !a.chooseSpills(round) {
 			break
@@ -177,15 +180,13 @@ func (a *allocator) allocateBank(b bank) error {
 func (a *allocator) planSaves() {
 	f := a.f
 	if f.Role == mir.Callable {
-		var used regSet
-		a.taken.collect(0, int32(a.lives.length()), &used)
 		if f.Calls() {
 			f.Frame.Saved = append(f.Frame.Saved, mir.ReturnAddress, mir.ReturnAddress+1)
 		}
 		if f.Frame.Base == mir.FramePointer {
 			f.Frame.Saved = append(f.Frame.Saved, mir.FramePointer)
 		}
-		used = used.and(a.bank.calleeKept).and(a.bank.usable)
+		used := a.taken.anywhere().and(a.bank.calleeKept).and(a.bank.usable)
 		for n := used.lowest(); n >= 0; n = used.lowest() {
 			f.Frame.Saved = append(f.Frame.Saved, isa.S(n))
 			used = used.without(single(n))

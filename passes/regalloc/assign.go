@@ -12,11 +12,23 @@ import (
 // wide before narrow, then those that span blocks, longest first, then the rest as they begin.
 // Each takes a register that saves a copy if one is free, and otherwise the lowest free one.
 type assigner struct {
+	order  order
+	load   []int32 // by gap: the change in the number of live dwords
 	taken  occupied
 	hints  table.Groups[hint]
 	queue  []uint64
 	failed []mir.Reg
 }
+
+// order is a way to go through the tuples.
+type order uint8
+
+const (
+	byPriority order = iota
+	// tightly is for a full bank, where only the holes matter. Tuples go as they begin, which
+	// leaves none among single registers in straight code, and those fill the bank from the top.
+	tightly
+)
 
 // hint says that a dword of a tuple would best share its place with another register.
 type hint struct {
@@ -67,9 +79,12 @@ func (a *allocator) hintBoth(x, y mir.Operand, weight float32) {
 }
 
 // assign reports whether every tuple of the bank found a place.
-func (a *allocator) assign() bool {
+func (a *allocator) assign(order order) bool {
+	a.order, a.failed = order, a.failed[:0]
+	if a.overfull() {
+		return false
+	}
 	a.enqueue()
-	a.failed = a.failed[:0]
 	if len(a.queue) == 0 && a.bank.kind == mir.AGPR && !slices.ContainsFunc(a.lives.fixed, func(s ownedSegment) bool { return a.inBank(s.reg) }) {
 		return true
 	}
@@ -80,10 +95,36 @@ func (a *allocator) assign() bool {
 	}
 	for _, key := range a.queue {
 		if r := mir.Reg(uint32(key)); !a.place(a.f.Whole(r)) {
-			a.failed = append(a.failed, r)
+			if a.failed = append(a.failed, r); order == byPriority {
+				break
+			}
 		}
 	}
 	return len(a.failed) == 0
+}
+
+// overfull reports whether more dwords are live at once than the bank has, which spares an attempt that must fail.
+func (a *allocator) overfull() bool {
+	room := int32(a.bank.usable.count() - a.wholeFunction())
+	if a.bank.kind == mir.SGPR {
+		room += 2 // VCC
+	}
+	if len(a.lives.built) < 4*int(room) || a.bank.kind == mir.AGPR {
+		return false
+	}
+	a.load = table.Sized(a.load, a.lives.length()+1)
+	for i := range a.lives.built {
+		if s := &a.lives.built[i]; s.reg.Virtual() && a.inBank(s.reg) {
+			a.load[s.start]++
+			a.load[s.end]--
+		}
+	}
+	for _, change := range a.load {
+		if room -= change; room < 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (a *allocator) enqueue() {
@@ -128,6 +169,15 @@ func (a *allocator) local(start, end int32) bool {
 func (a *allocator) priority(tuple mir.Operand, start, end int32) uint32 {
 	const lengthBits = 23
 	p := uint32(1<<lengthBits - 1 - min(start, 1<<lengthBits-1))
+	if a.order == tightly {
+		if i, _ := slices.BinarySearch(a.lives.calls, start); tuple.Size > 2 || i < len(a.lives.calls) && a.lives.calls[i] < end {
+			p |= uint32(min(tuple.Size, 32)) << (lengthBits + 1)
+		}
+		if a.urgent[tuple.Reg] {
+			p |= 1 << 31
+		}
+		return p
+	}
 	if !a.local(start, end) || int(end-start) > 2*a.bank.budget {
 		p = 1<<lengthBits | uint32(min(end-start, 1<<lengthBits-1))
 	}
@@ -151,13 +201,12 @@ func (a *allocator) inBank(r mir.Reg) bool { return a.f.Whole(r).Kind == a.bank.
 func (a *allocator) takeFixed() {
 	for _, s := range a.lives.fixed {
 		if a.inBank(s.reg) {
-			reg := single(a.bank.number(s.reg))
-			a.taken.take(s.start, s.end, &reg)
+			a.taken.take(s.start, s.end, a.bank.number(s.reg))
 		}
 	}
 	clobbered := below(bankSize).without(a.bank.calleeKept)
 	for _, gap := range a.lives.calls {
-		a.taken.take(gap, gap+1, &clobbered)
+		a.taken.takeAll(gap, &clobbered)
 	}
 }
 
@@ -165,14 +214,11 @@ func (a *allocator) takeFixed() {
 // lanes matter, so it can never be shared, copied or spilled like other values.
 func (a *allocator) placeLaneVGPRs() bool {
 	for i := range a.wholeFunction() {
-		var busy regSet
-		a.taken.collect(0, int32(a.lives.length()), &busy)
-		n := a.cheapest(a.bank.usable.without(busy), 1)
+		n := a.cheapest(a.bank.usable.without(a.taken.anywhere()), 1)
 		if n < 0 {
 			return false
 		}
-		reg := single(n)
-		a.taken.take(0, int32(a.lives.length()), &reg)
+		a.taken.take(0, int32(a.lives.length()), n)
 		if i < len(a.f.Frame.LaneVGPRs) {
 			a.f.Frame.LaneVGPRs[i] = mir.Reg(isa.V(n))
 		} else {
@@ -203,10 +249,10 @@ func (a *allocator) place(tuple mir.Operand) bool {
 		}
 	}
 	for i := range size {
-		r, reg := tuple.Reg+mir.Reg(i), single(n+i)
+		r := tuple.Reg + mir.Reg(i)
 		a.phys[r] = a.bank.first + isa.Reg(n+i)
 		for _, s := range a.lives.of(r) {
-			a.taken.take(s.start, s.end, &reg)
+			a.taken.take(s.start, s.end, n+i)
 		}
 	}
 	return true
@@ -230,6 +276,9 @@ func (a *allocator) hinted(tuple mir.Operand, free regSet, vccFree bool) int {
 
 // cheapest returns the lowest free place, but avoids those that a callable function would have to save.
 func (a *allocator) cheapest(free regSet, size int) int {
+	if a.order == tightly && size == 1 {
+		return free.end() - 1
+	}
 	if a.f.Role == mir.Callable {
 		kept := a.bank.calleeKept
 		if n := free.without(kept).without(kept.shifted(size - 1)).lowest(); n >= 0 && size <= 8 {

@@ -103,7 +103,7 @@ func (c *checker) step(state []mir.Reg, in *mir.Inst) error {
 		c.move(state, in)
 		return nil
 	}
-	if earlyClobber(c.f, in) && in.Tied() == nil {
+	if earlyClobber(c.f, in, in.Info().Traits) && in.Tied() == nil {
 		c.write(state, in)
 	}
 	for _, o := range in.Sources() {

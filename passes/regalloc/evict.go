@@ -124,7 +124,7 @@ func (a *allocator) relievePressure(limit int) (evicted bool) {
 		for _, in := range b.Insts {
 			pos++
 			a.admit(in.Sources())
-			if earlyClobber(a.f, in) {
+			if earlyClobber(a.f, in, in.Info().Traits) {
 				a.admit(in.Defs())
 			}
 			evicted = a.evictDownTo(limit, pos, end, b, in.Args) || evicted

@@ -19,15 +19,18 @@ type segment struct {
 
 // intervals holds the segments of every register, dword by dword, in ascending order.
 type intervals struct {
-	segments table.Groups[segment] // virtual registers, from FirstVirtual
-	fixed    []ownedSegment        // physical registers
-	calls    []int32               // the gaps in which a call runs
-	starts   []int32               // the position of each block in the layout, then the end
+	how      detail
+	segments []segment      // virtual registers
+	first    []int32        // where each one's begin, from FirstVirtual
+	fixed    []ownedSegment // physical registers
+	calls    []int32        // the gaps in which a call runs
+	starts   []int32        // the position of each block in the layout, then the end
 
-	open    []int32 // for each register, 1 + the index in built of its latest segment
-	built   []ownedSegment
-	defs    []uint8
-	valueOf []int32
+	open     []int32 // for each register, 1 + the index in built of its latest segment
+	built    []ownedSegment
+	defs     []uint8
+	valueOf  []int32
+	borrowed []mir.Reg // written more than once, and in this block by a copy of a known value
 }
 
 type ownedSegment struct {
@@ -36,7 +39,10 @@ type ownedSegment struct {
 }
 
 // of returns the segments of one dword of a virtual register.
-func (iv *intervals) of(r mir.Reg) []segment { return iv.segments.Of(int(r - mir.FirstVirtual)) }
+func (iv *intervals) of(r mir.Reg) []segment {
+	from, to := iv.first[r-mir.FirstVirtual], iv.first[r-mir.FirstVirtual+1]
+	return iv.segments[from:to:to]
+}
 
 // length returns the number of gaps in the function.
 func (iv *intervals) length() int { return int(iv.starts[len(iv.starts)-1]) + 1 }
@@ -55,10 +61,10 @@ func allocatable(o mir.Operand) bool {
 }
 
 // earlyClobber reports whether an instruction writes its result before it has read all its sources.
-func earlyClobber(f *mir.Func, in *mir.Inst) bool {
-	return in.Flags&mir.EarlyClobber != 0 || in.Has(isa.EarlyClobber) ||
+func earlyClobber(f *mir.Func, in *mir.Inst, traits isa.Traits) bool {
+	return in.Flags&mir.EarlyClobber != 0 || traits&isa.EarlyClobber != 0 ||
 		(in.Op == isa.VMadU64U32 || in.Op == isa.VMadI64I32) && f.Target.Has(isa.MadIntraFwdBug) ||
-		in.Has(isa.SMEM) && in.NumDefs > 0 && in.Args[0].Size > 1 && f.Target.Has(isa.Xnack) // it may be replayed when partly done
+		traits&isa.SMEM != 0 && in.NumDefs > 0 && in.Args[0].Size > 1 && f.Target.Has(isa.Xnack) // it may be replayed when partly done
 }
 
 // clauseLength returns how many loads of one kind begin the list. When they can be
@@ -85,47 +91,85 @@ const (
 	withClauses        // the sources of a run of loads live to its end
 )
 
+// compute leaves a segment open from one block into the next, so that only the changes at a block's edge cost time.
 func (iv *intervals) compute(f *mir.Func, live *mir.Liveness, how detail) {
-	iv.open = table.Sized(iv.open, f.NumRegs())
-	iv.built, iv.calls, iv.starts = iv.built[:0], iv.calls[:0], iv.starts[:0]
-	iv.valueOf = iv.valueOf[:0]
+	iv.how, iv.open = how, table.Sized(iv.open, f.NumRegs())
+	iv.built, iv.calls, iv.starts = table.Room(iv.built, f.NumRegs()), iv.calls[:0], table.Room(iv.starts, len(f.Layout)+1)
+	iv.valueOf, iv.borrowed = iv.valueOf[:0], iv.borrowed[:0]
 	if how == withValues {
 		iv.numberValues(f)
 	}
-	pos := int32(0)
+	pos, left := int32(0), mir.LiveSet{}
 	for _, b := range f.Layout {
-		start := pos
-		iv.starts = append(iv.starts, start)
-		for _, r := range live.In(b.ID) {
-			iv.enter(r, start)
-		}
+		start, entered := pos, live.In(b.ID)
+		iv.cross(live, left, entered, start)
 		pos++
 		clauseEnd := int32(0)
 		for i, in := range b.Insts {
-			if how == withClauses && pos >= clauseEnd {
+			traits := in.Info().Traits
+			if how == withClauses && traits&isa.Load != 0 && pos >= clauseEnd {
 				if n := clauseLength(b.Insts[i:]); n > 1 {
 					clauseEnd = pos + int32(n)
 				}
 			}
-			iv.visit(f, in, start, pos, max(pos, clauseEnd))
-			pos += width(in)
+			iv.read(in, start, max(pos, clauseEnd))
+			switch {
+			case in.Op == mir.Call:
+				iv.calls = append(iv.calls, pos)
+				pos++
+				iv.write(in, pos, pos)
+			case earlyClobber(f, in, traits):
+				iv.write(in, pos-1, pos)
+			default:
+				iv.write(in, pos, pos)
+			}
+			pos++
 		}
-		for _, r := range live.Out(b.ID) {
-			iv.built[iv.open[r]-1].end = pos
-		}
+		left = live.Out(b.ID)
 	}
-	iv.starts = append(iv.starts, pos)
+	iv.cross(live, left, mir.LiveSet{}, pos)
+	iv.sortByRegister(f)
+}
 
-	iv.fixed = iv.fixed[:0]
-	iv.segments.Reset(f.NumRegs() - int(mir.FirstVirtual))
-	for _, s := range iv.built {
-		if s.reg.Virtual() {
-			iv.segments.Add(int(s.reg-mir.FirstVirtual), s.segment)
-		} else {
-			iv.fixed = append(iv.fixed, s)
+// cross goes from the registers live out of one block to those live into the next, which starts at pos.
+func (iv *intervals) cross(live *mir.Liveness, left, entered mir.LiveSet, pos int32) {
+	iv.starts = append(iv.starts, pos)
+	for r := range left.Without(entered) {
+		iv.built[iv.open[r]-1].end = pos
+	}
+	for r := range entered.Without(left) {
+		iv.begin(r, segment{pos, pos + 1, iv.value(r)})
+	}
+	for _, r := range iv.borrowed { // another path may bring another value
+		if s := &iv.built[iv.open[r]-1]; s.value > 0 && live.Contains(left, r) && live.Contains(entered, r) {
+			s.end = pos
+			iv.begin(r, segment{pos, pos + 1, iv.value(r)})
 		}
 	}
-	iv.segments.Finish()
+	iv.borrowed = iv.borrowed[:0]
+}
+
+func (iv *intervals) sortByRegister(f *mir.Func) {
+	first := table.Sized(iv.first, f.NumRegs()-int(mir.FirstVirtual)+2)
+	iv.fixed = iv.fixed[:0]
+	for i := range iv.built {
+		if s := &iv.built[i]; s.reg.Virtual() {
+			first[s.reg-mir.FirstVirtual+2]++
+		} else {
+			iv.fixed = append(iv.fixed, *s)
+		}
+	}
+	for i := 2; i < len(first); i++ {
+		first[i] += first[i-1]
+	}
+	iv.first, iv.segments = first, table.Room(iv.segments, len(iv.built))[:len(iv.built)]
+	for i := range iv.built {
+		if s := &iv.built[i]; s.reg.Virtual() {
+			at := &first[s.reg-mir.FirstVirtual+1]
+			iv.segments[*at] = s.segment
+			*at++
+		}
+	}
 }
 
 // numberValues gives each register that is written once a value, shared with what it is copied from.
@@ -163,38 +207,27 @@ func (iv *intervals) begin(r mir.Reg, s segment) {
 	iv.open[r] = int32(len(iv.built))
 }
 
-// enter makes a register live from the start of a block.
-func (iv *intervals) enter(r mir.Reg, start int32) {
-	value := iv.value(r)
-	if i := iv.open[r]; i > 0 && iv.built[i-1].end == start && iv.built[i-1].value == value {
-		iv.built[i-1].end++
-		return
-	}
-	iv.begin(r, segment{start, start + 1, value})
-}
-
-func (iv *intervals) visit(f *mir.Func, in *mir.Inst, blockStart, pos, readUntil int32) {
-	for _, o := range in.Sources() {
-		if !allocatable(o) {
+// read lengthens the segments of the sources. A physical register that the block has not written comes from its start.
+func (iv *intervals) read(in *mir.Inst, blockStart, until int32) {
+	for i := int(in.NumDefs); i < len(in.Args); i++ {
+		o := &in.Args[i]
+		if !allocatable(*o) {
 			continue
 		}
 		for r := o.Reg; r < o.End(); r++ {
-			if i := iv.open[r]; i == 0 || iv.built[i-1].end <= blockStart {
-				iv.enter(r, blockStart)
+			if at := iv.open[r]; at == 0 || !r.Virtual() && iv.built[at-1].end <= blockStart {
+				iv.begin(r, segment{blockStart, until, iv.value(r)})
+			} else {
+				iv.built[at-1].end = until
 			}
-			iv.built[iv.open[r]-1].end = readUntil
 		}
 	}
-	start := pos
-	if in.Op == mir.Call {
-		iv.calls = append(iv.calls, pos)
-		pos++
-		start++
-	} else if earlyClobber(f, in) {
-		start--
-	}
-	for _, o := range in.Defs() {
-		if !allocatable(o) {
+}
+
+func (iv *intervals) write(in *mir.Inst, start, pos int32) {
+	for i := range in.Defs() {
+		o := &in.Args[i]
+		if !allocatable(*o) {
 			continue
 		}
 		for r := o.Reg; r < o.End(); r++ {
@@ -203,6 +236,8 @@ func (iv *intervals) visit(f *mir.Func, in *mir.Inst, blockStart, pos, readUntil
 				if from := iv.valueOf[in.Args[1].Reg+r-o.Reg]; from != 0 {
 					if value = from; iv.valueOf[r] != 0 {
 						iv.valueOf[r] = from
+					} else if r.Virtual() {
+						iv.borrowed = append(iv.borrowed, r)
 					}
 				}
 			}

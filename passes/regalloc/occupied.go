@@ -1,85 +1,6 @@
 package regalloc
 
-import (
-	"math/bits"
-
-	"github.com/wavepipe/wavepipe/internal/table"
-)
-
-// regSet is a set of the registers of one bank.
-type regSet [4]uint64
-
-const bankSize = 256
-
-func single(n int) (s regSet) {
-	s[n/64] = 1 << (n % 64)
-	return s
-}
-
-// below returns the registers 0 to n-1.
-func below(n int) regSet {
-	return regSet{^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0)}.shifted(bankSize - n)
-}
-
-// multiples returns the registers whose number is a multiple of 1, 2 or 4.
-func multiples(of int) regSet {
-	w := ^uint64(0) / (1<<of - 1)
-	return regSet{w, w, w, w}
-}
-
-func (s *regSet) add(t *regSet) { s[0], s[1], s[2], s[3] = s[0]|t[0], s[1]|t[1], s[2]|t[2], s[3]|t[3] }
-
-func (s *regSet) include(first, count int) {
-	for n := first; n < first+count; n++ {
-		s[n/64] |= 1 << (n % 64)
-	}
-}
-
-func (s regSet) has(n int) bool { return n >= 0 && n < bankSize && s[n/64]>>(n%64)&1 != 0 }
-
-func (s regSet) and(t regSet) regSet {
-	return regSet{s[0] & t[0], s[1] & t[1], s[2] & t[2], s[3] & t[3]}
-}
-
-func (s regSet) without(t regSet) regSet {
-	return regSet{s[0] &^ t[0], s[1] &^ t[1], s[2] &^ t[2], s[3] &^ t[3]}
-}
-
-// shifted returns the registers n such that n+by is in s.
-func (s regSet) shifted(by int) (out regSet) {
-	words, rest := by/64, uint(by%64)
-	for i := 0; i+words < len(s); i++ {
-		out[i] = s[i+words] >> rest
-		if i+words+1 < len(s) {
-			out[i] |= s[i+words+1] << (64 - rest)
-		}
-	}
-	return out
-}
-
-// lowest returns the first register, or -1.
-func (s regSet) lowest() int {
-	for i, w := range s {
-		if w != 0 {
-			return 64*i + bits.TrailingZeros64(w)
-		}
-	}
-	return -1
-}
-
-// end returns the register after the last.
-func (s regSet) end() (n int) {
-	for i, w := range s {
-		if w != 0 {
-			n = 64*i + bits.Len64(w)
-		}
-	}
-	return n
-}
-
-func (s regSet) count() int {
-	return bits.OnesCount64(s[0]) + bits.OnesCount64(s[1]) + bits.OnesCount64(s[2]) + bits.OnesCount64(s[3])
-}
+import "github.com/wavepipe/wavepipe/internal/table"
 
 // occupied records which registers are taken in each gap, and tells in one
 // query all that are taken anywhere in a range. It is a tree of fan-out 16.
@@ -113,50 +34,79 @@ func (o *occupied) inner(level int, lo, hi int32) (from, to int32) {
 	return from, to
 }
 
-func (o *occupied) take(start, end int32, regs *regSet) {
+// take marks register n as taken from start to end-1.
+func (o *occupied) take(start, end int32, n int) {
+	word, bit := n>>6&3, uint64(1)<<(n&63)
 	from, to := o.inner(0, start, end)
 	for i := start; i < from; i++ {
-		o.leaves[i].add(regs)
+		o.leaves[i][word] |= bit
 	}
 	for i := to; i < end; i++ {
-		o.leaves[i].add(regs)
+		o.leaves[i][word] |= bit
 	}
 	first, last := start, end-1
 	for depth, level := range o.levels {
 		first, last = first>>fanOut, last>>fanOut
-		level[first].somewhere.add(regs)
-		level[last].somewhere.add(regs)
+		level[first].somewhere[word] |= bit
+		level[last].somewhere[word] |= bit
+		if from == to {
+			continue
+		}
 		lo, hi := from>>fanOut, to>>fanOut
 		from, to = o.inner(depth+1, lo, hi)
 		for _, nodes := range [2][]span{level[lo:from], level[to:hi]} {
 			for i := range nodes {
-				nodes[i].somewhere.add(regs)
-				nodes[i].throughout.add(regs)
+				nodes[i].somewhere[word] |= bit
+				nodes[i].throughout[word] |= bit
 			}
 		}
 	}
 }
 
+// takeAll marks a set of registers as taken in one gap.
+func (o *occupied) takeAll(gap int32, regs *regSet) {
+	o.leaves[gap].add(regs)
+	for _, level := range o.levels {
+		gap >>= fanOut
+		level[gap].somewhere.add(regs)
+	}
+}
+
+// anywhere returns the registers that are taken in any gap.
+func (o *occupied) anywhere() (taken regSet) {
+	o.collect(0, int32(len(o.leaves)), &taken)
+	return taken
+}
+
 // collect adds to taken the registers that are taken anywhere from start to end-1.
 func (o *occupied) collect(start, end int32, taken *regSet) {
+	a, b, c, d := taken[0], taken[1], taken[2], taken[3] // the words stay in the processor's registers
+	add := func(s *regSet) { a, b, c, d = a|s[0], b|s[1], c|s[2], d|s[3] }
 	from, to := o.inner(0, start, end)
 	for i := start; i < from; i++ {
-		taken.add(&o.leaves[i])
+		add(&o.leaves[i])
 	}
 	for i := to; i < end; i++ {
-		taken.add(&o.leaves[i])
+		add(&o.leaves[i])
 	}
 	first, last := start, end-1
 	for depth, level := range o.levels {
 		first, last = first>>fanOut, last>>fanOut
-		taken.add(&level[first].throughout)
-		taken.add(&level[last].throughout)
+		add(&level[first].throughout)
+		if first != last {
+			add(&level[last].throughout)
+		}
+		if from == to {
+			continue
+		}
 		lo, hi := from>>fanOut, to>>fanOut
 		from, to = o.inner(depth+1, lo, hi)
-		for _, nodes := range [2][]span{level[lo:from], level[to:hi]} {
-			for i := range nodes {
-				taken.add(&nodes[i].somewhere)
-			}
+		for i := lo; i < from; i++ {
+			add(&level[i].somewhere)
+		}
+		for i := to; i < hi; i++ {
+			add(&level[i].somewhere)
 		}
 	}
+	taken[0], taken[1], taken[2], taken[3] = a, b, c, d
 }

@@ -33,7 +33,7 @@ func newPrePass(latencies *Latencies) *pipeline.Pass {
 			}
 			s, t := pipeline.Scratch[preScheduler](c), f.Target
 			s.start(f, latencies)
-			s.liveness, s.live = analysis.Liveness.Of(c), table.Sized(s.live, f.NumRegs())
+			s.liveness = analysis.Liveness.Of(c)
 			waves := min(t.MaxWaves, t.LDSOccupancy(f.LDS, f.MaxWorkgroupSize))
 			if c.String("strategy") == "latency" {
 				waves = 1
@@ -99,12 +99,17 @@ func worthRepeating(b *mir.Block) bool {
 
 // scheduleBlocks returns the highest pressure in the blocks that it picks.
 func (s *preScheduler) scheduleBlocks(pick func(*mir.Block) bool) (most pressure) {
-	for _, b := range s.f.Layout {
+	var live mir.LiveSet
+	s.live, s.now = table.Sized(s.live, s.f.NumRegs()), pressure{}
+	for _, b := range slices.Backward(s.f.Layout) {
 		if len(b.Insts) <= 2 || !pick(b) {
 			continue
 		}
-		s.now = pressure{}
-		for _, r := range s.liveness.Out(b.ID) {
+		out := s.liveness.Out(b.ID)
+		for r := range live.Without(out) {
+			s.toggle(r, s.f.Whole(r).Kind)
+		}
+		for r := range out.Without(live) {
 			s.toggle(r, s.f.Whole(r).Kind)
 		}
 		regions(b, func(region, rest []*mir.Inst) {
@@ -113,9 +118,7 @@ func (s *preScheduler) scheduleBlocks(pick func(*mir.Block) bool) (most pressure
 			}
 			most = most.max(s.scheduleRegion(region, rest))
 		})
-		for _, r := range s.liveness.In(b.ID) {
-			s.live[r] = false
-		}
+		live = s.liveness.In(b.ID)
 	}
 	return most
 }
