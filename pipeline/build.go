@@ -275,7 +275,8 @@ func (b *builder) setOptions(list []entry, e element) error {
 	}
 	for _, child := range e.children {
 		places, err := b.find(list, element{args: []string{child.name}, place: child.place})
-		if err != nil {
+		// A preset may set options of a pass that the level leaves out.
+		if err != nil && (len(b.including) == 0 || b.passes[child.name] == nil) {
 			return err
 		}
 		for _, i := range places {

@@ -22,7 +22,7 @@ func testCatalogue(t testing.TB) *Catalogue {
 		{Name: "unphi", Breaks: mir.SSA, Machine: onMachine},
 	}, Presets{
 		"O1": "version 1\r\n# quick\r\nlink\r\npick # then\r\n", "O2": "link,tidy,point<late>,tidy,pick,fold",
-		"lean": "disable<fold>", "loop": "preset<loop>",
+		"lean": "disable<fold>", "loop": "preset<loop>", "shallow": "default<O1>,set(tidy<no-deep>)",
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -41,6 +41,7 @@ func TestBuild(t *testing.T) {
 		{"replace<tidy;2>(link),set(tidy<mode=b>)", "lean", "link,function(tidy<mode=b>,guest),link,pick"},
 		{"insert-before<tidy>(guest)", "lean", "link,function(guest,tidy,tidy),pick"},
 		{"at<late>(link),insert-after<pick>(unphi)", "lean", "link,function(tidy,guest),link,function(tidy),pick,machine-function(unphi)"},
+		{"default", "shallow", "link,pick"},
 		{"", "", ""},
 	} {
 		p, err := c.Build(Defaults{Preset: test.preset}, Source{"text", test.text})
