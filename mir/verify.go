@@ -208,7 +208,9 @@ func verifyPseudo(in *Inst) error {
 func verifyEncoding(f *Func, in *Inst) error {
 	var lowered isa.Inst
 	in.Lower(&lowered)
-	next, places := [...]isa.Reg{SGPR: isa.S0, VGPR: isa.V0, AGPR: isa.A0}, map[Operand]isa.Reg{}
+	next := [...]isa.Reg{SGPR: isa.S0, VGPR: isa.V0, AGPR: isa.A0}
+	var tuples [len(lowered.Args)]Reg // by the first operand that names each
+	var places [len(lowered.Args)]isa.Reg
 	for i, o := range in.Args[:len(in.Info().Operands)] {
 		if !o.IsVirtual() {
 			continue
@@ -218,11 +220,12 @@ func verifyEncoding(f *Func, in *Inst) error {
 			continue
 		}
 		whole := f.Whole(o.Reg)
-		if _, seen := places[whole]; !seen {
-			places[whole] = next[o.Kind] + 8
+		first := slices.Index(tuples[:i], whole.Reg)
+		if first < 0 {
+			first, tuples[i], places[i] = i, whole.Reg, next[o.Kind]+8
 			next[o.Kind] += isa.Reg(whole.Size+3) &^ 3
 		}
-		lowered.Args[i].Reg = places[whole] + isa.Reg(o.Reg-whole.Reg)
+		lowered.Args[i].Reg = places[first] + isa.Reg(o.Reg-whole.Reg)
 	}
 	return f.Target.Check(&lowered)
 }

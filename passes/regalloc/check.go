@@ -128,9 +128,11 @@ func (c *checker) write(state []mir.Reg, in *mir.Inst) {
 	for _, o := range in.Defs() {
 		for r := o.Reg; c.mine(o) && r < o.End(); r++ {
 			place, name := c.locate(r)
-			for i := 0; c.split[name] && i < len(state); i++ {
-				if state[i] == name {
-					state[i] = lost
+			if c.split[name] {
+				for i, held := range state {
+					if held == name {
+						state[i] = lost
+					}
 				}
 			}
 			state[place] = name
