@@ -9,7 +9,10 @@ import (
 	"maps"
 	"os"
 	"os/signal"
-	"path/filepath"
+	"regexp"
+	"runtime"
+	"runtime/debug"
+	"runtime/pprof"
 	"slices"
 	"strings"
 	"time"
@@ -18,17 +21,6 @@ import (
 	"github.com/wavepipe/wavepipe/internal/exectest"
 )
 
-type campaign struct {
-	exectest.Bench
-	cpus, out string
-	reduce    time.Duration
-	sample    int
-	files     []string
-
-	seed                       uint64
-	checks, failures, unjudged int
-}
-
 func main() {
 	if err := run(); err != nil {
 		fmt.Fprintln(os.Stderr, "wavefuzz:", err)
@@ -36,65 +28,53 @@ func main() {
 	}
 }
 
-func run() error {
-	c := campaign{Bench: exectest.Bench{Compiler: wavepipe.New(), LLC: "llc-22", LLI: "lli-22", LLD: "ld.lld-22", Opt: "opt-22"}}
-	kinds := map[string]func(context.Context) error{
-		"programs": c.programs, "operations": c.operations, "linked": c.linked, "stress": c.stress, "library": c.library,
+func run() (err error) {
+	c := &campaign{Bench: exectest.Bench{Compiler: wavepipe.New(), LLC: "llc-22", LLI: "lli-22", LLD: "ld.lld-22", Opt: "opt-22"}}
+	kinds := map[string]func(*attempt, context.Context) error{
+		"programs": (*attempt).programs, "operations": (*attempt).operations, "linked": (*attempt).linked,
+		"stress": (*attempt).stress, "library": (*attempt).library,
 	}
 	names := strings.Join(slices.Sorted(maps.Keys(kinds)), ", ")
 	kind := flag.String("kind", "programs", "the campaign: "+names)
-	first := flag.Uint64("seed", 1, "the first seed")
-	count := flag.Uint64("n", 1, "how many seeds to try")
-	limit := flag.Duration("time", 0, "start no further seed after this long")
+	flag.Uint64Var(&c.first, "seed", 1, "the first seed")
+	flag.Uint64Var(&c.count, "n", 1, "how many seeds to try")
+	flag.DurationVar(&c.limit, "time", 0, "start no further seed after this long")
+	flag.Int64Var(&c.patience, "failures", 0, "start no further seed after this many failures")
+	workers := flag.Int("j", runtime.GOMAXPROCS(0), "how many seeds to try at once")
 	flag.StringVar(&c.cpus, "mcpu", "", "try only these chips, with commas between")
 	flag.StringVar(&c.out, "out", "wavefuzz-failures", "the folder for the IR that fails")
 	flag.DurationVar(&c.reduce, "reduce", time.Minute, "how long to spend on making each failing program smaller")
 	flag.IntVar(&c.sample, "functions", 1000, "how many functions of each library to call for each seed")
+	only := flag.String("match", "", "call only the library functions whose names match this regular expression")
+	profile := flag.String("cpuprofile", "", "write a CPU profile to this file")
 	flag.Parse()
 	if c.files = flag.Args(); kinds[*kind] == nil {
 		return fmt.Errorf("there is no campaign %q, only %s", *kind, names)
 	}
+	if c.only, err = regexp.Compile(*only); err != nil {
+		return err
+	}
+	if *profile != "" {
+		file, err := os.Create(*profile)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
+	debug.SetGCPercent(400)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	start, reported := time.Now(), time.Now()
-	progress := func() {
-		fmt.Printf("%v: %d seeds, %d checks, %d failed, %d not judged\n", time.Since(start).Round(time.Second), c.seed-*first, c.checks, c.failures, c.unjudged)
-	}
-	for c.seed = *first; c.seed-*first < *count && ctx.Err() == nil && (*limit == 0 || time.Since(start) < *limit); c.seed++ {
-		if time.Since(reported) > 30*time.Second {
-			progress()
-			reported = time.Now()
-		}
-		if err := kinds[*kind](ctx); err != nil && ctx.Err() == nil {
-			return fmt.Errorf("seed %d: %w", c.seed, err)
-		}
-	}
-	if progress(); c.failures > 0 {
+	switch err := c.run(ctx, kinds[*kind], max(*workers, 1)); {
+	case err != nil:
+		return err
+	case c.failures.Load() > 0:
 		return errors.New("the failing IR is in " + c.out)
-	}
-	if c.checks == 0 {
+	case c.checks.Load() == 0:
 		return errors.New("nothing was checked")
 	}
 	return ctx.Err()
-}
-
-func (c *campaign) chosen(configs []exectest.Config) []exectest.Config {
-	return slices.DeleteFunc(configs, func(config exectest.Config) bool {
-		return c.cpus != "" && !slices.Contains(strings.Split(c.cpus, ","), config.CPU)
-	})
-}
-
-// fail reports a failure and keeps its IR.
-func (c *campaign) fail(config exectest.Config, source string, failure error) {
-	c.failures++
-	name := fmt.Sprintf("%d-%s-%d.ll", c.seed, config.CPU, c.failures)
-	heading := fmt.Sprintf("%v: %v", config, failure)
-	fmt.Printf("%s: %s\n", name, heading)
-	err := os.MkdirAll(c.out, 0o777)
-	if err == nil {
-		err = os.WriteFile(filepath.Join(c.out, name), []byte("; "+strings.ReplaceAll(heading, "\n", "\n; ")+"\n"+source), 0o666)
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "wavefuzz:", err)
-	}
 }

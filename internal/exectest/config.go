@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/wavepipe/wavepipe"
+	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/sim"
 )
 
@@ -20,6 +21,8 @@ type Config struct {
 	Triple        string // empty for HSA
 	Level         wavepipe.Level
 	Passes        string
+	// Optimize has the passes that our own opt runs first, if any.
+	Optimize string
 }
 
 // Chips returns one configuration for each kind of chip and wave size.
@@ -53,6 +56,9 @@ func (c Config) String() string {
 	if c.Passes != "" {
 		flags += " -passes='" + c.Passes + "'"
 	}
+	if c.Optimize != "" {
+		flags += " after opt -passes='" + c.Optimize + "'"
+	}
 	return flags
 }
 
@@ -64,10 +70,19 @@ type Bench struct {
 
 // Object compiles IR to a relocatable object, verifying the code after every pass.
 func (b *Bench) Object(ctx context.Context, source string, c Config) ([]byte, error) {
-	return b.Compiler.Compile(ctx, wavepipe.Source{Name: "in.ll", Data: []byte(source)}, wavepipe.Options{
-		Triple: c.triple(), CPU: c.CPU, Features: c.Features, Level: c.Level, Passes: c.Passes,
-		FileType: wavepipe.Object, Verify: true, Workers: 1,
-	})
+	return b.compile(ctx, source, c, wavepipe.Object)
+}
+
+func (b *Bench) compile(ctx context.Context, source string, c Config, fileType pipeline.FileType) (_ []byte, err error) {
+	input := wavepipe.Source{Name: "in.ll", Data: []byte(source)}
+	options := wavepipe.Options{Triple: c.triple(), CPU: c.CPU, Features: c.Features, Passes: c.Optimize, Verify: true, Workers: 1}
+	if c.Optimize != "" {
+		if input.Data, err = b.Compiler.Optimize(ctx, input, options); err != nil {
+			return nil, err
+		}
+	}
+	options.Level, options.Passes, options.FileType = c.Level, c.Passes, fileType
+	return b.Compiler.Compile(ctx, input, options)
 }
 
 // Ours compiles and loads IR.

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/wavepipe/wavepipe"
 	"github.com/wavepipe/wavepipe/internal/progen"
 	"github.com/wavepipe/wavepipe/sim"
 )
@@ -28,62 +27,26 @@ type Subject struct {
 // NewSubject generates the program for a seed and runs it on the host.
 func (b *Bench) NewSubject(ctx context.Context, seed uint64, options progen.Options) (*Subject, error) {
 	s := &Subject{Program: progen.Generate(seed, options), random: rand.New(rand.NewPCG(seed, 1))}
-	s.passes = []string{"function(mem2reg)", "function(mem2reg)", "function(mem2reg,simplifycfg)", "function(mem2reg,early-cse,lcssa)", "default<O2>", "default<O2>", "verify"}[s.random.IntN(7)]
+	s.passes = pick(s.random, "function(mem2reg)", "function(mem2reg)", "function(mem2reg,simplifycfg)", "function(mem2reg,early-cse,lcssa)", "default<O2>", "default<O2>", "")
 	return s, b.prepare(ctx, s)
 }
 
-func (b *Bench) shaped(ctx context.Context, s *Subject, source string) (string, error) {
-	text, err := Command(ctx, source, b.Opt, "-S", "-mtriple=amdgcn-amd-amdhsa", "-passes="+s.passes+",function(dce),globaldce")
+func (b *Bench) shaped(ctx context.Context, s *Subject) (string, error) {
+	if s.passes == "" {
+		return s.Device(), nil
+	}
+	text, err := Command(ctx, s.Device(), b.Opt, "-S", "-mtriple=amdgcn-amd-amdhsa", "-passes="+s.passes+",function(dce),globaldce")
 	return string(text), err
 }
 
 func (b *Bench) prepare(ctx context.Context, s *Subject) (err error) {
-	if s.Source, err = b.shaped(ctx, s, s.Device()); err != nil {
+	if s.Source, err = b.shaped(ctx, s); err != nil {
 		return err
 	}
-	if s.want, err = Command(ctx, s.Host(), b.LLI, "-O0"); err == nil && len(s.want) != s.OutputBytes() {
+	if s.want, err = Command(ctx, s.Host(), b.LLI, "-O0", "-jit-kind=mcjit", "-disable-lazy-compilation"); err == nil && len(s.want) != s.OutputBytes() {
 		return fmt.Errorf("lli wrote %d bytes and not %d", len(s.want), s.OutputBytes())
 	}
 	return err
-}
-
-// Configs returns a way to compile the program for each chip that can run it: a level, a preset or a small budget of registers.
-func (s *Subject) Configs() []Config {
-	var list []Config
-	optional := strings.Fields("infer-inputs annotate-memory fold-modifiers merge-memory dead-code coalesce schedule layout-branches shrink post-schedule")
-	relatives := map[string]string{
-		"gfx600": "gfx601", "gfx700": "gfx701 gfx704", "gfx803": "gfx801 gfx802 gfx810", "gfx900": "gfx902 gfx906 gfx908",
-		"gfx1030": "gfx1031", "gfx1100": "gfx1102 gfx1150 gfx1151", "gfx1200": "gfx1201",
-	}
-	for _, c := range Chips() {
-		switch r := s.random; r.IntN(12) {
-		case 0:
-			c.Level = wavepipe.O0
-		case 1:
-			c.Level = []wavepipe.Level{wavepipe.O1, wavepipe.O3, wavepipe.O3}[r.IntN(3)]
-		case 2:
-			c.Passes = "default<" + []string{"llvm18", "global-isel"}[r.IntN(2)] + ">"
-		case 3:
-			c.Passes = "disable<" + optional[r.IntN(len(optional))] + ">"
-		case 7: // only HSA gives flat access to scratch, and a stack of unknown size
-			if !s.Flat && s.Functions() == 1 && !strings.Contains(s.Source, "stacksave") {
-				c.Triple = []string{"amdgcn", "amdgcn-mesa-mesa3d"}[r.IntN(2)]
-			}
-		case 4, 5, 6:
-			vgprs, sgprs := 12+r.IntN(20), 30+r.IntN(12)
-			if s.Functions() > 1 || strings.Contains(s.Source, "stacksave") { // the calling convention has registers of its own
-				vgprs, sgprs = vgprs+30, sgprs+18
-			}
-			c.Passes = fmt.Sprintf("set(allocate-registers<vgprs=%d;sgprs=%d>)", vgprs, sgprs)
-		}
-		if !s.Flat || c.CPU != "gfx600" {
-			if others := strings.Fields(relatives[c.CPU]); len(others) > 0 && s.random.IntN(3) == 0 {
-				c.CPU = others[s.random.IntN(len(others))]
-			}
-			list = append(list, c)
-		}
-	}
-	return list
 }
 
 // Check compiles and runs a subject, and compares its output with the host's.
@@ -93,6 +56,11 @@ func (b *Bench) Check(ctx context.Context, s *Subject, c Config) error {
 		return err
 	}
 	return s.Judge(ctx, p)
+}
+
+// OverBudget reports whether a check failed only because the program cannot fit the registers that it was given.
+func OverBudget(c Config, err error) bool {
+	return err != nil && strings.Contains(c.Passes, "allocate-registers<vgprs=") && strings.Contains(err.Error(), "even with everything else spilled")
 }
 
 // Judge runs a build of the subject.

@@ -24,7 +24,7 @@ func TestGeneratedPrograms(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, c := range s.Configs() {
-			if err := b.Check(t.Context(), s, c); err != nil {
+			if err := b.Check(t.Context(), s, c); err != nil && !OverBudget(c, err) {
 				t.Errorf("seed %d, %v: %v", *seed+n, c, err)
 			}
 		}

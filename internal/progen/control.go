@@ -1,6 +1,10 @@
 package progen
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 func (g *generator) statements(count, depth int) {
 	for range count {
@@ -10,14 +14,21 @@ func (g *generator) statements(count, depth int) {
 		g.uniform = g.chance(g.uniformity)
 		switch {
 		case depth > 0 && g.chance(g.nest):
-			pick(g, g.conditional, g.conditional, g.counted, g.counted, g.multiway)(depth - 1)
+			pick(g, g.conditional, g.conditional, g.counted, g.counted, g.multiway, g.sweep, g.guardedRisk)(depth - 1)
 		case g.chance(g.gotos):
 			g.goTo()
 		case len(g.loops) > 0 && g.chance(20):
 			l := pick(g, g.loops...)
 			g.escape(func() { g.jump(pick(g, l.exit, l.exit, l.latch)) })
 		case g.nest > 0 && g.chance(1):
-			g.escape(g.leave)
+			if g.phaseEnd != nil {
+				g.escape(func() { g.jump(g.phaseEnd) })
+			} else {
+				g.escape(g.leave)
+			}
+		case len(g.arrays) > 0 && g.chance(g.arrayUse):
+			g.storeElement()
+			g.endStatement()
 		case g.chance(g.memory):
 			pick(g, g.storeMemory, g.storeMemory, g.storeMemory, g.atomic, g.sharedAtomic, g.transfer, g.dynamicAlloca)()
 			g.endStatement()
@@ -139,7 +150,84 @@ func (g *generator) escape(leave func()) {
 	g.block = rest
 }
 
-// goTo jumps to any block of the function, a few times at most.
+// sweep is a loop whose addresses follow from its counter, as in a walk over arrays.
+func (g *generator) sweep(depth int) {
+	const trips = 7
+	k, step := kind{bits: pick(g, 32, 32, 32, 64, 64, 16, 8)}, pick(g, 1, 1, 1, 2, -1)
+	first, flags := int64(g.IntN(3)), pick(g, "", "nsw ")
+	if flags == "" && g.chance(40) { // the counter wraps on the way
+		first = pick(g, -3, int64(1)<<(k.bits-1)-3)
+	}
+	count := fmt.Sprint(1 + g.IntN(trips))
+	if g.chance(60) {
+		count = g.value("add nuw nsw %s %s, 1", k, g.value("urem %s %s, %d", k, g.expression(k, 1), trips))
+	}
+	limit := g.value("add %s %s, %d", k, g.value("mul %s %s, %d", k, count, step), first)
+	counter, start := g.declare(variable{kind: k, uniform: true, counter: true}), len(g.f.blocks)
+	body := g.newBlock()
+	g.store(counter, fmt.Sprint(first))
+	g.jump(body)
+	g.block = body
+	for range 1 + g.IntN(3) {
+		g.stride(g.value("sub %s%s %s, %d", flags, k, g.load(counter), first), k, step, trips)
+		g.endStatement()
+	}
+	g.statements(g.IntN(3), min(depth, 1))
+	for _, b := range g.f.blocks[start:] {
+		b.guarded = true
+	}
+	next, exit := g.value("add %s%s %s, %d", flags, k, g.load(counter), step), g.newBlock()
+	g.store(counter, next)
+	g.branch(g.value("icmp ne %s %s, %s", k, next, limit), body, exit)
+	g.block = exit
+}
+
+// guardedRisk branches round what must not run for the other items: a wild load, a division by zero or an endless loop.
+func (g *generator) guardedRisk(int) {
+	then, rest := g.newBlock(), g.newBlock()
+	then.guarded = true
+	x := g.value("and i32 %s, %d", g.expression(dword(), 1), pick(g, -1, 1<<28|63, 1))
+	switch g.IntN(4) {
+	case 0:
+		g.branch(g.value("icmp ult i32 %s, 64", x), then, rest)
+		g.block = then
+		g.assign(g.read(dword(), region{space: 4}, g.value("getelementptr inbounds i32, ptr addrspace(4) %%in, i32 %s", x), 4), dword())
+	case 1:
+		g.branch(g.value("icmp sgt i32 %s, 0", x), then, rest)
+		g.block = then
+		g.assign(g.value("%s i32 %s, %s", pick(g, "udiv", "srem"), g.expression(dword(), 0), x), dword())
+	case 2:
+		g.branch(g.value("icmp ult i32 %s, 64", x), then, rest)
+		g.block = then
+		g.assign(g.loadByFirstLane(), dword())
+	default:
+		counter := g.declare(variable{kind: dword(), uniform: true, counter: true})
+		g.branch(g.value("icmp eq i32 %s, -1", g.value("or i32 %%depth, %s", g.value("shl i32 %s, 3", g.value("or i32 %s, %%item", x)))), then, rest)
+		g.block = then // no item comes here, since depth is less than 7
+		next := g.value("add i32 %s, 2", g.load(counter))
+		g.store(counter, next)
+		g.branch(g.value("icmp ne i32 %s, %s", next, g.value("or i32 %%a, 1")), then, rest)
+		g.block = rest
+		return
+	}
+	g.endStatement()
+	g.jump(rest)
+	g.block = rest
+}
+
+// aimJumps gives each goto a target among the blocks made since the last call.
+func (g *generator) aimJumps() {
+	targets := slices.DeleteFunc(slices.Clone(g.f.blocks), func(b *block) bool { return b.guarded })
+	for _, from := range g.jumps {
+		from.end = strings.Replace(from.end, "GOTO", pick(g, targets...).label, 1)
+	}
+	for _, b := range targets {
+		b.guarded = true
+	}
+	g.jumps = nil
+}
+
+// goTo jumps to any block of the function or its phase, a few times at most.
 func (g *generator) goTo() {
 	counter, rest := g.declare(variable{kind: dword(), uniform: true, counter: true}), g.newBlock()
 	count := g.value("add i32 %s, 1", g.load(counter))

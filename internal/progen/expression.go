@@ -2,94 +2,35 @@ package progen
 
 import (
 	"fmt"
-	"math"
 	"strings"
-
-	"github.com/wavepipe/wavepipe/internal/minifloat"
 )
-
-// kind is the type of a value.
-type kind struct {
-	float       bool
-	bits, lanes int // no lanes for a scalar
-}
-
-func boolean() kind { return kind{bits: 1} }
-func dword() kind   { return kind{bits: 32} }
-
-func (k kind) String() string {
-	switch {
-	case k.lanes > 0:
-		return fmt.Sprintf("<%d x %s>", k.lanes, k.times(0))
-	case k.float:
-		return [...]string{"half", "float", "double"}[k.bits/32]
-	}
-	return fmt.Sprint("i", k.bits)
-}
-
-func (k kind) times(lanes int) kind  { return kind{k.float, k.bits, lanes} }
-func (k kind) integer(bits int) kind { return kind{false, bits, k.lanes} }
-func (k kind) wholeBytes() kind      { return k.integer((k.bits + 7) &^ 7) }
-func (k kind) bytes() int            { return max(k.lanes, 1) * k.wholeBytes().bits / 8 }
-
-func (g *generator) anyKind() kind {
-	k := kind{bits: pick(g, 1, 8, 8, 16, 16, 32, 32, 64, 64, 64, pick(g, 3, 7, 24, 33, 48, 65, 128))}
-	if g.chance(35) {
-		k = kind{float: true, bits: pick(g, 16, 32, 32, 64)}
-	}
-	if k.bits&(k.bits-1) == 0 && k.bits <= 64 && g.chance(30) {
-		k.lanes = pick(g, 2, 2, 2, 3, 4, 8)
-	}
-	return k
-}
-
-func (g *generator) edge(bits int) int64 {
-	n := g.IntN(min(bits, 64))
-	x := pick(g, 0, 1, -1, int64(g.IntN(66)), int64(-g.IntN(18)), 1<<n, 1<<n-1, -1<<n, 255, 0xffff, 8, 16, 24, 32, g.Int64()>>g.IntN(64))
-	return x << max(64-bits, 0) >> max(64-bits, 0)
-}
-
-func (g *generator) constant(k kind) string {
-	switch {
-	case k.lanes > 0 && g.chance(50):
-		return k.splat(g.constant(k.times(0)))
-	case k.lanes > 0:
-		lanes := make([]string, k.lanes)
-		for i := range lanes {
-			lanes[i] = k.times(0).String() + " " + g.constant(k.times(0))
-		}
-		return "<" + strings.Join(lanes, ", ") + ">"
-	case !k.float:
-		return fmt.Sprint(g.edge(k.bits))
-	}
-	x := math.Copysign(pick(g, 0, 0.5, 1, 1, 2, 4, 0.5/math.Pi, math.Inf(1), g.Float64(), float64(g.IntN(300))), pick(g, 1.0, 1, -1))
-	switch k.bits {
-	case 16:
-		return fmt.Sprintf("0xH%04X", minifloat.F16().Encode(x))
-	case 32:
-		x = float64(float32(x))
-	}
-	return fmt.Sprintf("0x%016X", math.Float64bits(x))
-}
-
-func (k kind) splat(scalar string) string {
-	if k.lanes == 0 {
-		return scalar
-	}
-	return fmt.Sprintf("splat (%s %s)", k.times(0), scalar)
-}
 
 func (g *generator) choose(cond string, k kind, x, y string) string {
 	return g.value("select %s %s, %s %s, %[3]s %[5]s", k.integer(1), cond, k, x, y)
 }
 
-// withoutNaN is applied wherever the bits of a float could be seen, since those of a NaN are not defined.
-func (g *generator) withoutNaN(x string, k kind) string {
-	return g.choose(g.value("fcmp uno %s %s, zeroinitializer", k, x), k, k.splat("1.5"), x)
+func (g *generator) intrinsic(name string, k kind, args ...string) string {
+	return g.apply(k, k, "call $R @llvm."+name+"($T #"+strings.Repeat(", $T #", len(args)-1)+")", args...)
 }
 
-func (g *generator) intrinsic(name string, k kind, args ...string) string {
-	return g.value("call %s @llvm.%s(%[1]s %[3]s)", k, name, strings.Join(args, ", "+k.String()+" "))
+func (g *generator) binary(name string, k kind, x, y string) string {
+	return g.apply(k, k, name+" $T #, #", x, y)
+}
+
+// mix returns a value that depends on both of two.
+func (g *generator) mix(k kind, x, y string) string {
+	if k.float {
+		return g.binary("fadd", k, x, y)
+	}
+	return g.binary(pick(g, "xor", "add"), k, x, y)
+}
+
+func (g *generator) compare(predicate string, k kind, x, y string) string {
+	name := "icmp "
+	if k.float {
+		name = "fcmp "
+	}
+	return g.apply(k, k.integer(1), name+predicate+" $T #, #", x, y)
 }
 
 func (g *generator) leaf(k kind) string {
@@ -102,6 +43,10 @@ func (g *generator) leaf(k kind) string {
 		return g.convert("%a", dword(), k)
 	case n < 28:
 		return g.input(k)
+	case n < 29 && !g.Linkable:
+		return g.convert(g.laneIdentity(), dword(), k)
+	case len(g.arrays) > 0 && g.chance(g.arrayUse):
+		return g.loadElement(k)
 	case g.chance(g.memory / 2):
 		return g.loadMemory(k)
 	}
@@ -118,7 +63,7 @@ func (g *generator) convert(x string, from, to kind) string {
 }
 
 func (g *generator) convertAs(x string, from, to kind, signed bool) string {
-	cast := func(name string) string { return g.value("%s %s %s to %s", name, from, x, to) }
+	cast := func(name string) string { return g.apply(from, to, name+" $T # to $R", x) }
 	sign := map[bool]string{true: "s", false: "u"}[signed]
 	switch {
 	case from == to:
@@ -127,19 +72,22 @@ func (g *generator) convertAs(x string, from, to kind, signed bool) string {
 		if from.float {
 			x = g.withoutNaN(x, from)
 		}
-		if to.float {
-			return g.withoutNaN(cast("bitcast"), to)
+		if x = g.value("bitcast %s %s to %s", from, x, to); to.float {
+			return g.withoutNaN(x, to)
 		}
-		return cast("bitcast")
+		return x
 	case from.lanes != to.lanes:
 		return g.convertAs(g.reshape(x, from, to.lanes), from.times(to.lanes), to, signed)
+	case to.brain && from != single().times(from.lanes) && (from.float || from.bits > 24), from.brain && to.float && to.bits == 16:
+		between := single().times(from.lanes) // where the host would round twice
+		return g.convertAs(g.convertAs(x, from, between, signed), between, to, signed)
 	case from.float && to.float && from.bits < to.bits:
 		return cast("fpext")
 	case from.float && to.float:
 		return cast("fptrunc")
 	case from.float: // by way of a width that the host gets right
 		whole := from.integer(pick(g, 32, 64))
-		return g.convertAs(g.value("call %s @llvm.fpto%si.sat(%s %s)", whole, sign, from, x), whole, to, signed)
+		return g.convertAs(g.apply(from, whole, "call $R @llvm.fpto"+sign+"i.sat($T #)", x), whole, to, signed)
 	case to.float:
 		return cast(sign + "itofp")
 	case from.bits > to.bits:
@@ -168,7 +116,7 @@ func (g *generator) lane(k kind) string {
 func (g *generator) reshape(x string, from kind, lanes int) string {
 	switch to := from.times(lanes); {
 	case lanes == 0 && !from.float && g.chance(30):
-		return g.value("call %s @llvm.vector.reduce.%s(%s %s)", to, pick(g, "add", "mul", "and", "or", "xor", "smin", "umax"), from, x)
+		return g.value("call %s @llvm.vector.reduce.%s(%s %s)", to, pick(g, "add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax"), from, x)
 	case lanes == 0:
 		return g.value("extractelement %s %s, i32 %s", from, x, g.lane(from))
 	case from.lanes == 0:
@@ -189,12 +137,16 @@ func (g *generator) expression(k kind, depth int) string {
 			other = dword()
 		}
 		other = other.times(k.lanes)
-		predicates := "icmp eq ne ult ule ugt uge slt sle sgt sge"
+		predicates := "eq ne ult ule ugt uge slt sle sgt sge"
 		if other.float {
-			predicates = "fcmp oeq one olt ole ogt oge ord uno ueq une ult ule ugt uge"
+			if g.chance(15) && !other.brain {
+				return g.value("call %s @llvm.is.fpclass(%s %s, i32 %d)", k, other, of(other), g.IntN(256)<<2|3*g.IntN(2))
+			}
+			predicates = "oeq one olt ole ogt oge ord uno ueq une ult ule ugt uge"
 		}
-		words := strings.Fields(predicates)
-		return g.value("%s %s %s %s, %s", words[0], pick(g, words[1:]...), other, of(other), of(other))
+		return g.compare(pick(g, strings.Fields(predicates)...), other, of(other), of(other))
+	case k.bits >= 8 && g.chance(g.idioms):
+		return g.idiom(k, func(k kind) string { return g.expression(k, depth-2+g.IntN(2)) })
 	case n%10 == 0:
 		return g.convert(of(other), other, k)
 	case n%10 == 1:
@@ -204,6 +156,14 @@ func (g *generator) expression(k kind, depth int) string {
 		return g.shuffle(k, of(k), of(k), k.lanes, 2*k.lanes)
 	case n%10 == 3 && k.lanes > 0:
 		return g.value("insertelement %s %s, %s %s, i32 %s", k, of(k), k.times(0), of(k.times(0)), g.lane(k))
+	case n%10 == 4 && k.lanes > 0 && k.lanes <= 4:
+		x := "poison"
+		for _, lane := range g.Perm(k.lanes) {
+			x = g.value("insertelement %s %s, %s %s, i32 %d", k, x, k.times(0), of(k.times(0)), lane)
+		}
+		return x
+	case n == 95:
+		return g.value("freeze %s %s", k, of(k))
 	case k.float:
 		return g.floatOperation(k, func() string { return of(k) })
 	}
@@ -215,7 +175,7 @@ func (g *generator) integerOperation(k kind, operand func() string) string {
 	if g.chance(65) {
 		y = operand()
 	}
-	binary := func(name, x, y string) string { return g.value("%s %s %s, %s", name, k, x, y) }
+	binary := func(name, x, y string) string { return g.binary(name, k, x, y) }
 	switch n := g.IntN(100); {
 	case n < 50 || k.bits == 1:
 		return binary(pick(g, "add", "add", "sub", "mul", "and", "and", "or", "xor", "xor"), x, y)
@@ -226,6 +186,10 @@ func (g *generator) integerOperation(k kind, operand func() string) string {
 	case n < 74: // the divisor is neither 0 nor -1
 		bad := g.value("icmp ult %s %s, %s", k, binary("add", y, k.splat("1")), k.splat("2"))
 		return binary(pick(g, "udiv", "urem", "sdiv", "srem"), x, g.choose(bad, k, k.splat("3"), y))
+	case n < 75 && k.bits > 2:
+		return g.intrinsic(pick(g, "scmp", "ucmp"), k, x, y)
+	case n < 76:
+		return g.intrinsic(pick(g, "sshl.sat", "ushl.sat"), k, x, binary("urem", y, k.splat(fmt.Sprint(k.bits))))
 	case n < 88:
 		return g.intrinsic(pick(g, "smin", "smax", "umin", "umax", "smin", "smax", "umin", "umax", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat"), k, x, y)
 	case n < 91:
@@ -234,35 +198,10 @@ func (g *generator) integerOperation(k kind, operand func() string) string {
 		return g.value("call %s @llvm.%s(%[1]s %[3]s, i1 false)", k, pick(g, "abs", "ctlz", "cttz"), x)
 	case n < 96:
 		pair := fmt.Sprintf("{%s, %s}", k, k.integer(1))
-		both := g.value("call %s @llvm.%s.with.overflow(%s %s, %[3]s %[5]s)", pair, pick(g, "sadd", "uadd", "ssub", "usub", "umul"), k, x, y)
+		both := g.value("call %s @llvm.%s.with.overflow(%s %s, %[3]s %[5]s)", pair, pick(g, "sadd", "uadd", "uadd", "ssub", "usub", "umul", "smul"), k, x, y)
 		return binary("add", g.value("extractvalue %s %s, 0", pair, both), g.convert(g.value("extractvalue %s %s, 1", pair, both), k.integer(1), k))
 	case n < 98 && k.bits%16 == 0:
 		return g.intrinsic("bswap", k, x)
 	}
 	return g.intrinsic(pick(g, "ctpop", "bitreverse"), k, x)
-}
-
-func (g *generator) floatOperation(k kind, operand func() string) string {
-	switch x, n := operand(), g.IntN(100); {
-	case n < 45:
-		return g.value("%s %s %s, %s", pick(g, "fadd", "fadd", "fsub", "fsub", "fmul", "fmul", "fmul", "fdiv"), k, x, operand())
-	case n < 57:
-		if g.chance(30) {
-			x = g.intrinsic("fabs", k, x)
-		}
-		return g.value("fneg %s %s", k, x)
-	case n < 75:
-		return g.intrinsic(pick(g, "fabs", "fabs", "fabs", "fabs", "sqrt", "floor", "ceil", "trunc", "rint"), k, x)
-	case n < 83 && k.bits > 16: // the host may round a half twice
-		return g.intrinsic("fma", k, x, operand(), operand())
-	case n < 86:
-		return g.intrinsic("copysign", k, x, g.withoutNaN(operand(), k))
-	case n < 90:
-		return g.intrinsic(pick(g, "minimum", "maximum"), k, x, operand())
-	case n < 95:
-		x = g.intrinsic("minnum", k, g.intrinsic("maxnum", k, x, "zeroinitializer"), k.splat("1.0"))
-		return g.value("fadd %s %s, zeroinitializer", k, x) // either zero may be the result
-	default:
-		return g.value("fadd %s %s, zeroinitializer", k, g.intrinsic(pick(g, "minnum", "maxnum"), k, x, operand()))
-	}
 }

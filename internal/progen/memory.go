@@ -113,6 +113,28 @@ func (g *generator) loadMemory(k kind) string {
 	return g.read(k, r, g.address(r, k.bytes(), align), align)
 }
 
+// stride reads or writes the element that a loop's counter selects, when the counter has moved some way from its start.
+func (g *generator) stride(moved string, counter kind, step, trips int) {
+	k, r := pick(g, dword(), dword(), single(), kind{bits: 8}, kind{bits: 16}, kind{bits: 64}), region{4, "%in"}
+	if g.chance(50) {
+		r = g.region()
+	} else if g.chance(50) {
+		r.base = g.value("getelementptr inbounds i32, %s %%in, i32 %s", r, g.value("shl nuw nsw i32 %%item, 1"))
+	}
+	index := kind{bits: max(counter.bits, pick(g, 32, 64))}
+	moved = g.convertAs(moved, counter, index, step < 0 || g.chance(50))
+	slack := regionBytes/k.bytes() - max(step, 1)*trips
+	r.base = g.offset(r, (g.IntN(slack+1)+max(-step, 0)*(trips-1))*k.bytes())
+	address := g.value("getelementptr %s%s, %s %s, %s %s", pick(g, "", "inbounds "), k, r, r.base, index, moved)
+	if r.space != 4 && g.chance(50) {
+		x, _ := g.storable(g.expression(k, 1), k)
+		g.line("store %s %s, %s %s, align %d", k, x, r, address, k.bytes())
+		return
+	}
+	v := g.target()
+	g.store(v, g.mix(v.kind, g.load(v), g.convert(g.read(k, r, address, k.bytes()), k, v.kind)))
+}
+
 // storeMemory sometimes writes a run of neighbours, which may be merged.
 func (g *generator) storeMemory() {
 	k, r, align := pick(g, g.kinds...), g.region(), g.alignment()

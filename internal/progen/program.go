@@ -3,12 +3,11 @@
 //
 // Every variable lives in an alloca, as in unoptimised code from clang. So any edge may be added
 // and any statement removed without breaking the program, and mem2reg makes the phis.
-// A work-item writes only memory of its own, except by atomics that commute.
+// A work-item writes only memory of its own, except by atomics that commute, and sees another's values only in an exchange.
 package progen
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -19,8 +18,9 @@ const (
 	regionBytes   = 128 // of each kind of memory, for each work-item
 	variableBytes = 64
 	maxVariables  = 40
-	// An item's output is its global region, copies of its private and LDS ones, and then the variables.
-	itemBytes   = 3*regionBytes + maxVariables*variableBytes
+	// An item's output is its global region, copies of its private and LDS ones, the variables, and its place in exchanges.
+	mailbox     = 3*regionBytes + maxVariables*variableBytes
+	itemBytes   = mailbox + variableBytes
 	sharedBytes = 64 // for the atomics of all items, before the first item's output
 )
 
@@ -30,8 +30,10 @@ type Program struct {
 	Input   []byte
 	Scalars [2]uint32
 	Flat    bool // it needs flat addressing
+	DPP     bool // it needs the lane operations that came with gfx8
 
 	functions []*function // the kernel is last
+	exchanges int         // how many each item runs, at most
 }
 
 // Kernel is the name of each program's kernel.
@@ -39,6 +41,7 @@ const Kernel = "kernel"
 
 type function struct {
 	name, header string
+	attributes   string
 	result       kind
 	parameters   []parameter
 	prologue     string
@@ -76,50 +79,27 @@ func (p *Program) Functions() int { return len(p.functions) }
 func (p *Program) Device() string { return p.Part(func(int) bool { return true }) }
 
 // Part is Device with only some of the functions defined, and the rest declared.
-func (p *Program) Part(defines func(function int) bool) string {
+func (p *Program) Part(defines func(function int) bool) string { return spell(p.text(defines), device) }
+
+// text has the lines of both spellings.
+func (p *Program) text(defines func(function int) bool) string {
 	var w strings.Builder
+	if p.exchanges > 0 {
+		fmt.Fprintf(&w, "@mailboxes = internal addrspace(3) global [%d x i64] poison, align 8\n", p.Items)
+	}
 	fmt.Fprintf(&w, "@lds = internal addrspace(3) global [%d x i8] poison, align 16\n", p.Items*regionBytes)
 	for i, f := range p.functions {
 		if !defines(i) {
 			fmt.Fprintf(&w, "declare %s\n", f.header)
 			continue
 		}
-		fmt.Fprintf(&w, "define %s noinline {\nentry:\n%s  br label %%%s\n", f.header, f.prologue, f.blocks[0].label)
+		fmt.Fprintf(&w, "define %s%s {\nentry:\n%s  br label %%%s\n", f.header, f.attributes, f.prologue, f.blocks[0].label)
 		for _, b := range f.blocks {
 			fmt.Fprintf(&w, "%s:\n%s%s", b.label, strings.Join(b.statements, ""), b.end)
 		}
 		w.WriteString("}\n")
 	}
 	return w.String()
-}
-
-// Host returns a program for lli that writes the output buffer to standard output.
-func (p *Program) Host() string {
-	text := regexp.MustCompile(`,? addrspace\(\d\)|amdgpu_kernel| syncscope\("\w+"\)`).ReplaceAllString(p.Device(), "")
-	text = strings.NewReplacer("addrspacecast", "bitcast", "call i32 @llvm.amdgcn.workitem.id.x()", "load i32, ptr @item").Replace(text)
-	var input strings.Builder
-	for _, b := range p.Input {
-		fmt.Fprintf(&input, `\%02X`, b)
-	}
-	return text + fmt.Sprintf(`@item = global i32 0
-@input = constant [%d x i8] c"%s", align 64
-@output = global [%d x i8] zeroinitializer, align 64
-declare i64 @write(i32, ptr, i64)
-define i32 @main() {
-entry:
-  br label %%loop
-loop:
-  %%item = load i32, ptr @item
-  call void @kernel(ptr @output, ptr @input, i32 %d, i32 %d)
-  %%next = add i32 %%item, 1
-  store i32 %%next, ptr @item
-  %%more = icmp ult i32 %%next, %d
-  br i1 %%more, label %%loop, label %%done
-done:
-  call i64 @write(i32 1, ptr @output, i64 %[3]d)
-  ret i32 0
-}
-`, inputBytes, &input, p.OutputBytes(), int32(p.Scalars[0]), int32(p.Scalars[1]), p.Items)
 }
 
 // Reduce removes statements and branches for as long as the program still fails.

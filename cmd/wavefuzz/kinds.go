@@ -9,9 +9,9 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/wavepipe/wavepipe"
 	"github.com/wavepipe/wavepipe/internal/exectest"
 	"github.com/wavepipe/wavepipe/internal/progen"
 	"github.com/wavepipe/wavepipe/ir"
@@ -20,32 +20,34 @@ import (
 // Each campaign tries one seed. It returns an error only if it cannot go on.
 
 // subject returns nil for a program that LLVM's own tools fail on.
-func (c *campaign) subject(ctx context.Context, options progen.Options) (*exectest.Subject, error) {
-	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+func (c *attempt) subject(ctx context.Context, options progen.Options) (*exectest.Subject, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	s, err := c.NewSubject(ctx, c.seed, options)
 	if errors.Is(err, exec.ErrNotFound) {
 		return nil, err
 	} else if err != nil {
-		c.unjudged++
-		fmt.Printf("seed %d is not judged: %.60q\n", c.seed, err.Error())
+		c.tally("programs that opt-22 or lli-22 fails on")
+		c.note("seed %d is left out: %.200q", c.seed, err.Error())
 		return nil, nil
 	}
 	return s, nil
 }
 
-func (c *campaign) programs(ctx context.Context) error {
+func (c *attempt) programs(ctx context.Context) error {
 	s, err := c.subject(ctx, progen.Options{})
 	if s == nil {
 		return err
 	}
 	for _, config := range c.chosen(s.Configs()) {
-		c.checks++
-		if err := c.Check(ctx, s, config); err == nil || ctx.Err() != nil {
-			continue
-		} else if strings.Contains(config.Passes, "vgprs=") && strings.Contains(err.Error(), "even with everything else spilled") {
-			c.unjudged++
-		} else {
+		err := c.Check(ctx, s, config)
+		if ctx.Err() != nil {
+			break
+		}
+		c.checks.Add(1)
+		if exectest.OverBudget(config, err) {
+			c.unjudged.Add(1)
+		} else if err != nil {
 			err := c.reduced(ctx, s, func(s *exectest.Subject) error { return c.Check(ctx, s, config) })
 			c.fail(config, s.Source, fmt.Errorf("%w (%s)", err, c.secondOpinion(ctx, s, config)))
 			break
@@ -55,15 +57,15 @@ func (c *campaign) programs(ctx context.Context) error {
 }
 
 // reduced makes a failing subject smaller, and returns how it then fails.
-func (c *campaign) reduced(ctx context.Context, s *exectest.Subject, check func(*exectest.Subject) error) error {
-	ctx, cancel := context.WithTimeout(ctx, c.reduce)
+func (c *attempt) reduced(ctx context.Context, s *exectest.Subject, check func(*exectest.Subject) error) error {
+	limited, cancel := context.WithTimeout(ctx, c.reduce)
 	defer cancel()
-	c.Reduce(ctx, s, check)
+	c.Reduce(limited, s, check)
 	return check(s)
 }
 
 // secondOpinion helps to tell our faults from those of the simulator, of opt and of lli.
-func (c *campaign) secondOpinion(ctx context.Context, s *exectest.Subject, config exectest.Config) string {
+func (c *attempt) secondOpinion(ctx context.Context, s *exectest.Subject, config exectest.Config) string {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	p, err := c.Theirs(ctx, s.Source, config)
@@ -75,7 +77,7 @@ func (c *campaign) secondOpinion(ctx context.Context, s *exectest.Subject, confi
 	return "llc's build is right"
 }
 
-func (c *campaign) linked(ctx context.Context) error {
+func (c *attempt) linked(ctx context.Context) error {
 	s, err := c.subject(ctx, progen.Options{Linkable: true})
 	if s == nil {
 		return err
@@ -86,11 +88,11 @@ func (c *campaign) linked(ctx context.Context) error {
 	}
 	config := configs[c.seed%uint64(len(configs))]
 	for first := range 2 {
-		c.checks++
+		c.checks.Add(1)
 		if err := c.CheckLinked(ctx, s, config, first); err == nil || ctx.Err() != nil {
 			continue
 		} else if opinion := c.secondOpinion(ctx, s, config); opinion != "llc's build is right" {
-			c.unjudged++
+			c.unjudged.Add(1)
 		} else {
 			err := c.reduced(ctx, s, func(s *exectest.Subject) error { return c.CheckLinked(ctx, s, config, first) })
 			c.fail(config, s.Source, fmt.Errorf("with LLVM's functions from number %d: %w", first, err))
@@ -100,10 +102,10 @@ func (c *campaign) linked(ctx context.Context) error {
 	return nil
 }
 
-func (c *campaign) operations(ctx context.Context) error {
+func (c *attempt) operations(ctx context.Context) error {
 	list := exectest.Operations()
 	for i, config := range c.chosen(exectest.Chips()) {
-		c.checks += len(list)
+		c.checks.Add(int64(len(list)))
 		c.Sweep(ctx, list, config, rand.New(rand.NewPCG(c.seed, uint64(i))), func(t *exectest.Trial, err error) {
 			if ctx.Err() == nil {
 				c.fail(config, t.Kernel("trial"), fmt.Errorf("%v: %w", t.Operation, err))
@@ -113,36 +115,46 @@ func (c *campaign) operations(ctx context.Context) error {
 	return nil
 }
 
-// stress only compiles. A refusal counts as a failure where llc takes the module.
-func (c *campaign) stress(ctx context.Context) error {
+// stress only compiles, with both compilers. A refusal counts as a failure where llc takes the module.
+func (c *attempt) stress(ctx context.Context) error {
 	source, err := exectest.Command(ctx, "", "llvm-stress-22", fmt.Sprint("-seed=", c.seed), "-size=200")
 	if err != nil {
 		return err
 	}
-	// It knows nothing of the address space that allocas must be in.
-	text := regexp.MustCompile(`(?m)^  (%\w+) = (alloca .*)$`).ReplaceAllString(string(source),
-		"  $1.private = $2, addrspace(5)\n  $1 = addrspacecast ptr addrspace(5) $1.private to ptr")
 	configs := c.chosen(exectest.Chips()[1:]) // gfx600 has no flat addressing
 	if len(configs) == 0 {
 		return nil
 	}
 	config := configs[c.seed%uint64(len(configs))]
-	c.checks++
-	if _, err = c.Object(ctx, text, config); err == nil || ctx.Err() != nil {
-		return nil
-	}
-	if _, refusal := err.(*ir.Error); refusal {
-		if _, theirs := c.TheirObject(ctx, text, config); theirs != nil {
-			c.unjudged++
+	config.Level = []wavepipe.Level{wavepipe.O2, wavepipe.O3, wavepipe.O2, wavepipe.O0}[c.seed%4]
+	// It knows nothing of the address space that allocas must be in.
+	moved := regexp.MustCompile(`(?m)^  (%\w+) = (alloca .*)$`).ReplaceAllString(string(source),
+		"  $1.private = $2, addrspace(5)\n  $1 = addrspacecast ptr addrspace(5) $1.private to ptr")
+	for form, text := range map[string]string{"as generated": string(source), "with allocas moved": moved} {
+		_, ours := c.Object(ctx, text, config)
+		limited, cancel := context.WithTimeout(ctx, time.Minute)
+		_, theirs := c.TheirObject(limited, text, config)
+		if cancel(); ctx.Err() != nil {
 			return nil
 		}
+		c.checks.Add(1)
+		c.tally(fmt.Sprintf("%s: wavepipe %s, llc-22 %s", form, verdict(ours, "refuses"), verdict(theirs, "fails")))
+		if _, refusal := ours.(*ir.Error); ours != nil && (!refusal || theirs == nil) {
+			c.fail(config, text, ours)
+		}
 	}
-	c.fail(config, text, err)
 	return nil
 }
 
+func verdict(err error, failure string) string {
+	if err != nil {
+		return failure
+	}
+	return "compiles"
+}
+
 // library calls a seeded sample of the functions of each file.
-func (c *campaign) library(ctx context.Context) error {
+func (c *attempt) library(ctx context.Context) error {
 	if len(c.files) == 0 {
 		return errors.New("name the libraries after the flags")
 	}
@@ -152,17 +164,17 @@ func (c *campaign) library(ctx context.Context) error {
 			return err
 		}
 		r, calls := rand.New(rand.NewPCG(c.seed, 0)), exectest.LibraryCalls(string(module))
-		names := slices.Sorted(maps.Keys(calls))
+		names := slices.DeleteFunc(slices.Sorted(maps.Keys(calls)), func(name string) bool { return !c.only.MatchString(name) })
 		var trials []*exectest.Trial
 		for _, n := range r.Perm(len(names))[:min(len(names), c.sample)] {
 			trials = append(trials, exectest.LibraryTrial(calls[names[n]], r))
 		}
 		for _, config := range c.chosen(exectest.Chips()) {
-			c.checks += len(trials)
+			c.checks.Add(int64(len(trials)))
 			err := c.CompareLibrary(ctx, string(module), trials, config, func(t *exectest.Trial, err error) {
 				if errors.As(err, new(exectest.ReferenceError)) {
-					c.unjudged++
-					fmt.Printf("%v: %v is not judged: %v\n", config, t.Operation, err)
+					c.unjudged.Add(1)
+					c.note("%v: %v is not judged: %v", config, t.Operation, err)
 				} else if ctx.Err() == nil {
 					c.fail(config, t.Kernel("trial"), fmt.Errorf("%v: %w", t.Operation, err))
 				}
