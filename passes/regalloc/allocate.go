@@ -58,6 +58,8 @@ type allocator struct {
 const (
 	unassigned = isa.NumRegs
 	maxRounds  = 40
+	// patientRounds only lower the pressure; later ones also spill what found no place.
+	patientRounds = 3
 )
 
 // bank is one register file, numbered from zero.

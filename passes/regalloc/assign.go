@@ -26,7 +26,7 @@ type order uint8
 const (
 	byPriority order = iota
 	// tightly is for a full bank, where only the holes matter. Tuples go as they begin, which
-	// leaves none among single registers in straight code, and those fill the bank from the top.
+	// leaves none among single registers in straight code.
 	tightly
 )
 
@@ -244,9 +244,14 @@ func (a *allocator) place(tuple mir.Operand) bool {
 	free := open.and(usable)
 	n := a.hinted(tuple, free, tuple.Kind == mir.SGPR && size == a.f.MaskSize() && open.has(int(isa.VCC)))
 	if n < 0 {
-		if n = a.cheapest(free, size); n < 0 {
-			return false
+		if a.order == tightly {
+			n = a.snuggest(tuple, free)
+		} else {
+			n = a.cheapest(free, size)
 		}
+	}
+	if n < 0 {
+		return false
 	}
 	for i := range size {
 		r := tuple.Reg + mir.Reg(i)
@@ -274,11 +279,24 @@ func (a *allocator) hinted(tuple mir.Operand, free regSet, vccFree bool) int {
 	return best
 }
 
-// cheapest returns the lowest free place, but avoids those that a callable function would have to save.
-func (a *allocator) cheapest(free regSet, size int) int {
-	if a.order == tightly && size == 1 {
+// snuggest returns the free place that leaves most room for tuples: for one register a hole
+// of that size, and for a tuple the end of the bank that its longest-lived part faces.
+func (a *allocator) snuggest(tuple mir.Operand, free regSet) int {
+	if tuple.Size == 1 {
+		if hole := free.isolated().lowest(); hole >= 0 {
+			return hole
+		}
 		return free.end() - 1
 	}
+	_, firstEnds := a.extent(tuple.Part(0, 1))
+	if _, lastEnds := a.extent(tuple.Part(int(tuple.Size)-1, 1)); lastEnds > firstEnds+4 {
+		return free.end() - 1
+	}
+	return free.lowest()
+}
+
+// cheapest returns the lowest free place, but avoids those that a callable function would have to save.
+func (a *allocator) cheapest(free regSet, size int) int {
 	if a.f.Role == mir.Callable {
 		kept := a.bank.calleeKept
 		if n := free.without(kept).without(kept.shifted(size - 1)).lowest(); n >= 0 && size <= 8 {

@@ -18,6 +18,7 @@ type evictor struct {
 	changes  table.Groups[change]
 	cuts     table.Groups[int32] // by virtual tuple: the mentions after which it is evicted
 	resident []mir.Reg
+	reloaded []mir.Reg // spilled values that have come back in this block
 	pressure int
 }
 
@@ -46,11 +47,18 @@ func (a *allocator) value(r mir.Reg) *value { return &a.values[r-mir.FirstVirtua
 func (a *allocator) chooseSpills(round int) bool {
 	a.surveyValues()
 	a.cuts.Reset(len(a.values))
+	// Values with gaps in their lives can defeat any order, however low the pressure.
+	progress := false
+	for _, r := range a.failed {
+		if round > 1 && !a.local(a.extent(a.f.Whole(r))) && a.origin[r] == 0 {
+			a.value(r).spilled, progress = true, true
+		}
+	}
 	// Tuples leave holes, so aim a little lower each round.
 	limit := a.bank.usable.count() - a.wholeFunction()
-	progress := a.relievePressure(limit - min(2*round, limit/4))
+	progress = a.relievePressure(limit-min(2*round, limit/4)) || progress
 	a.cuts.Finish()
-	if progress && round < maxRounds/4 {
+	if progress && round < patientRounds {
 		return true
 	}
 	for _, r := range a.failed {
@@ -78,7 +86,8 @@ func (a *allocator) surveyValues() {
 	for i, b := range f.Layout {
 		pos := a.lives.starts[i] + 1
 		for _, in := range b.Insts {
-			for n, o := range in.Args {
+			for n := range in.Args {
+				o := &in.Args[n]
 				if o.Kind != a.bank.kind || !o.Reg.Virtual() {
 					continue
 				}
@@ -112,14 +121,13 @@ func (a *allocator) surveyValues() {
 
 func (a *allocator) relievePressure(limit int) (evicted bool) {
 	acrossCall := min(limit, a.bank.usable.and(a.bank.calleeKept).count()-a.wholeFunction())
-	a.resident, a.pressure = a.resident[:0], 0
+	a.resident, a.reloaded, a.pressure = a.resident[:0], a.reloaded[:0], 0
 	for i, b := range a.f.Layout {
 		pos, end := a.lives.starts[i], a.lives.starts[i+1]
-		for _, r := range a.resident {
-			if a.value(r).spilled {
-				a.leave(r)
-			}
+		for _, r := range a.reloaded {
+			a.leave(r)
 		}
+		a.reloaded = a.reloaded[:0]
 		a.advance(pos)
 		for _, in := range b.Insts {
 			pos++
@@ -172,6 +180,9 @@ func (a *allocator) arrive(r mir.Reg) {
 	if !v.resident {
 		v.resident = true
 		a.pressure += int(v.live)
+		if v.spilled {
+			a.reloaded = append(a.reloaded, r)
+		}
 	}
 	if !v.listed {
 		v.listed = true
@@ -199,7 +210,7 @@ func (a *allocator) evictDownTo(limit int, pos, blockEnd int32, b *mir.Block, ke
 	for a.pressure > limit {
 		victim, best := mir.Reg(0), float32(0)
 		for _, r := range a.resident {
-			if score := a.worthEvicting(r, pos, blockEnd, b); score > best && !slices.ContainsFunc(keep, a.f.Whole(r).Overlaps) {
+			if score := a.worthEvicting(r, pos, blockEnd, b); score > best && !mentions(keep, a.f.Whole(r)) {
 				victim, best = r, score
 			}
 		}
@@ -216,18 +227,27 @@ func (a *allocator) evictDownTo(limit int, pos, blockEnd int32, b *mir.Block, ke
 	return evicted
 }
 
+func mentions(operands []mir.Operand, tuple mir.Operand) bool {
+	for i := range operands {
+		if operands[i].Overlaps(tuple) {
+			return true
+		}
+	}
+	return false
+}
+
 func (a *allocator) worthEvicting(r mir.Reg, pos, blockEnd int32, b *mir.Block) float32 {
-	v, mentions := a.value(r), a.mentions.Of(int(r-mir.FirstVirtual))
+	v, places := a.value(r), a.mentions.Of(int(r-mir.FirstVirtual))
 	if !v.resident {
 		return 0
 	}
-	for int(v.next) < len(mentions) && mentions[v.next] < pos {
+	for int(v.next) < len(places) && places[v.next] < pos {
 		v.next++
 	}
 	const beyondBlock = 200
 	distance, cost := float32(blockEnd-pos+beyondBlock), v.weight
-	if int(v.next) < len(mentions) && mentions[v.next] < blockEnd {
-		distance = float32(mentions[v.next] - pos + 1)
+	if int(v.next) < len(places) && places[v.next] < blockEnd {
+		distance = float32(places[v.next] - pos + 1)
 	}
 	if v.spilled {
 		cost = frequency(b) / 2

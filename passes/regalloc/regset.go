@@ -53,6 +53,12 @@ func (s regSet) shifted(by int) (out regSet) {
 	return out
 }
 
+// isolated returns the registers that have neither neighbour in the set.
+func (s regSet) isolated() regSet {
+	above := regSet{s[0] << 1, s[1]<<1 | s[0]>>63, s[2]<<1 | s[1]>>63, s[3]<<1 | s[2]>>63}
+	return s.without(above).without(s.shifted(1))
+}
+
 // lowest returns the first register, or -1.
 func (s regSet) lowest() int {
 	for i, w := range s {
