@@ -11,7 +11,7 @@ import (
 // is folded only into an operand of a float type of the same width, or into the select that moves bits.
 var foldModifiers = &pipeline.Pass{
 	Name:      "fold-modifiers",
-	Doc:       "make fneg and fabs source modifiers, and a clamp to [0, 1] an output modifier",
+	Doc:       "make source modifiers of fneg, fabs and the choice of a byte, half or lane, and an output modifier of a clamp to [0, 1]",
 	Needs:     mir.SSA,
 	Precedes:  mir.OperandsLegal,
 	Optional:  true,
@@ -21,11 +21,14 @@ var foldModifiers = &pipeline.Pass{
 		m.defs.compute(f)
 		for _, b := range f.Layout {
 			for _, in := range b.Insts {
+				m.bypassPairs(in)
 				if in.Has(isa.VALU) && !in.Has(isa.MFMA|isa.WMMA|isa.Dot) && in.Enc == isa.Native {
+					m.foldFloatPairs(in)
 					c.Count("signs folded", m.foldSigns(in))
 					m.foldClamp(b, in)
 					m.foldDPP(b, in)
-					m.foldSplats(in)
+					m.foldConversions(in)
+					m.extracts = m.extracts || f.Target.Has(isa.HasSDWA) && subwordOf(in).source.IsReg()
 				}
 			}
 		}
@@ -37,6 +40,9 @@ var foldModifiers = &pipeline.Pass{
 			}
 			b.Sweep()
 		}
+		if m.extracts {
+			c.Count("subwords folded", m.foldSubwords())
+		}
 		return nil
 	},
 }
@@ -46,25 +52,7 @@ type modifierFolder struct {
 	defs *definitions
 	// lowReaders counts, for a pair of equal floats, the operands that now read only the first.
 	lowReaders map[mir.Reg]int
-}
-
-// foldSplats has a packed instruction read the low float twice where both are equal, so that the high one need not be written.
-func (m *modifierFolder) foldSplats(in *mir.Inst) {
-	for i := int(in.NumDefs); i < len(in.Info().Operands) && in.Has(isa.Packed); i++ {
-		o := &in.Args[i]
-		def := m.defs.whole(*o)
-		if def == nil || def.in.Op != mir.Tuple || in.Info().Operands[i].Type != isa.V2F32 || o.Kind != mir.VGPR ||
-			len(def.in.Args) != 3 || def.in.Args[1] != def.in.Args[2] {
-			continue
-		}
-		if m.lowReaders == nil {
-			m.lowReaders = map[mir.Reg]int{}
-		}
-		o.Mods &^= isa.Hi | isa.OpSelHi
-		if m.lowReaders[o.Reg]++; m.lowReaders[o.Reg] == int(m.defs.readers(*o)) {
-			def.in.Args[2] = mir.Operand{Size: 1}
-		}
-	}
+	extracts   bool // the function takes subwords out of registers
 }
 
 // signWidth returns the width operand of the Sign that an operand can absorb, or 0.

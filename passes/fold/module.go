@@ -19,6 +19,9 @@ type definition struct {
 	in    *mir.Inst
 	block mir.BlockID
 	uses  int32
+	// foldable counts the uses that could do the instruction's work themselves.
+	foldable int32
+	wide     bool // it is read as part of a tuple
 }
 
 func (d *definitions) compute(f *mir.Func) {
@@ -30,7 +33,7 @@ func (d *definitions) compute(f *mir.Func) {
 					if at := &d.of[r-mir.FirstVirtual]; i < int(in.NumDefs) {
 						at.in, at.block = in, b.ID
 					} else {
-						at.uses++
+						at.uses, at.wide = at.uses+1, at.wide || o.Size > 1
 					}
 				}
 			}

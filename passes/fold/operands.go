@@ -289,6 +289,9 @@ func (l *operandLegalizer) fitVector(in *mir.Inst) {
 	if in.Enc == isa.Native {
 		in.Enc = isa.E64
 	}
+	if !l.t.Has(isa.VOP3Literal) && l.holdLiteral(in) {
+		return
+	}
 	if info.Is(isa.ReadsVCC) {
 		room--
 	}
@@ -334,6 +337,33 @@ func (l *operandLegalizer) fitVector(in *mir.Inst) {
 			l.move(o, mir.VGPR)
 		}
 	}
+}
+
+// holdLiteral turns a multiply-add with a literal into the form that holds one, if its other sources allow that.
+func (l *operandLegalizer) holdLiteral(in *mir.Inst) bool {
+	plus, times := isa.VFmaakF32, isa.VFmamkF32
+	if in.Op == isa.VMadF32 {
+		plus, times = isa.VMadakF32, isa.VMadmkF32
+	} else if in.Op != isa.VFmaF32 {
+		return false
+	}
+	dst, a, b, c := in.Args[0], &in.Args[1], &in.Args[2], &in.Args[3]
+	if !l.t.HasOp(plus) || !unmodified(in) || a.Kind != mir.VGPR || b.Kind == mir.SGPR {
+		return false
+	}
+	switch {
+	case l.literal(in, 3):
+		if l.literal(in, 2) {
+			l.move(b, mir.VGPR)
+		}
+		l.f.Rewrite(in, plus, dst, *b, *a, *c)
+	case l.literal(in, 2) && c.Kind == mir.VGPR:
+		l.f.Rewrite(in, times, dst, *a, *b, *c)
+	default:
+		return false
+	}
+	in.Enc = isa.Native
+	return true
 }
 
 // shortWithLiteral gives an instruction the 32-bit encoding, which is the only one with a literal on some chips.

@@ -176,14 +176,19 @@ func (s *selector) frameRegister(v value, dst operand) {
 }
 
 // symbolAddress reaches a symbol that another module could replace through the global offset table.
-func (s *selector) symbolAddress(g *ir.Global, dst operand) {
-	if g.DSOLocal || g.Linkage == ir.Private || g.Linkage == ir.Internal || g.Visibility != ir.DefaultVisibility {
-		s.emit(mir.Address, dst, s.m.Symbol(g.Name, mir.RelLo, 0))
+func (s *selector) symbolAddress(g *ir.Global, offset int64, dst operand) {
+	if nearby(g) {
+		s.emit(mir.Address, dst, s.m.Symbol(g.Name, mir.RelLo, offset))
 		return
 	}
 	entry := s.sgpr(2)
 	s.emit(mir.Address, entry, s.m.Symbol(g.Name, mir.GOTLo, 0))
 	s.emit(isa.SLoadB64, dst, entry).Mem = mir.Memory{Spaces: mir.Global, Flags: mir.Invariant, Align: 3}
+}
+
+// nearby reports whether a global lies at a fixed distance from the code. Only then can its address have an offset.
+func nearby(g *ir.Global) bool {
+	return g.DSOLocal || g.Linkage == ir.Private || g.Linkage == ir.Internal || g.Visibility != ir.DefaultVisibility
 }
 
 // inRegisters copies values to the physical registers that are listed before each, and appends those.

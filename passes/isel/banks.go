@@ -19,6 +19,9 @@ func (s *selector) assignBanks() {
 		for _, s.block = range f.Layout {
 			for _, v := range f.Insts(s.block) {
 				s.inVGPR[v] = s.inVGPR[v] || s.needsVGPR(v)
+				if in := f.Inst(v); in.Op == ir.Mul && in.Flags&(mark.Unsigned24|mark.Signed24) != 0 {
+					s.shortProducts = true
+				}
 			}
 		}
 		again = false

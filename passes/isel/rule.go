@@ -246,13 +246,21 @@ func (r *rule) emit(s *selector, v value, dst operand) {
 	if info.Defs > 1 {
 		args[1] = s.unusedMask()
 	}
+	pairs, use := info.Is(isa.Packed) && !info.Is(isa.Dot), (*selector).use
+	if pairs {
+		use = (*selector).usePair
+	}
 	for _, src := range r.sources {
-		args = append(args, src.operand(s))
+		if n, plain := src.(variable); plain {
+			args = append(args, use(s, s.captured[n]))
+		} else if args = append(args, src.operand(s)); pairs {
+			args[len(args)-1].Mods |= isa.OpSelHi
+		}
 	}
 	for i := 0; r.sources == nil && i < len(s.f.Args(v)); i++ {
-		args = append(args, s.arg(v, i))
+		args = append(args, use(s, s.f.Arg(v, i)))
 	}
-	for i := int(info.Defs); info.Is(isa.Packed) && i < len(info.Operands); i++ {
+	for i := int(info.Defs); info.Is(isa.Packed) && !pairs && i < len(info.Operands); i++ {
 		args[i].Mods |= isa.OpSelHi
 	}
 	in := s.emit(r.op, args...)

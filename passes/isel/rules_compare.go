@@ -63,6 +63,7 @@ func (s *selector) scalarCompare(v value) isa.Op {
 
 func (r *ruleSet) comparisons() {
 	r.shortComparisons()
+	r.carriesOut()
 	for _, compare := range [...]ir.Op{ir.ICmp, ir.FCmp} {
 		r.scalar(ir.I1, op(compare), by(0, func(s *selector, v value, dst operand) {
 			s.setSCC(v)

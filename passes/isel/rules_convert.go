@@ -23,6 +23,7 @@ func (r *ruleSet) conversions() {
 		{ir.UIToFP, i32, f32, isa.SCvtF32U32, isa.VCvtF32U32}, {ir.SIToFP, i32, f32, isa.SCvtF32I32, isa.VCvtF32I32},
 		{ir.UIToFP, i32, f64, 0, isa.VCvtF64U32}, {ir.SIToFP, i32, f64, 0, isa.VCvtF64I32},
 		{ir.FPToUI, f32, i32, isa.SCvtU32F32, isa.VCvtU32F32}, {ir.FPToSI, f32, i32, isa.SCvtI32F32, isa.VCvtI32F32},
+		{ir.FPToUI, f16, i32, 0, isa.VCvtU16F16}, {ir.FPToSI, f16, i32, 0, isa.VCvtI16F16}, // where 16 bits are read
 		{ir.FPToUI, f64, i32, 0, isa.VCvtU32F64}, {ir.FPToSI, f64, i32, 0, isa.VCvtI32F64},
 	} {
 		if row.onScalar != 0 {

@@ -186,6 +186,9 @@ func (r *ruleSet) minMax() {
 		for _, operand := range [...]term{op(ir.Canonicalize, x), x} {
 			r.vector(row.t, where(op(ir.MinNum, op(ir.MaxNum, operand, realNumber(0)), realNumber(1)), clampsNaN), inst(row.max, x, x).clamped())
 		}
+		if row.t == f32 {
+			r.vector(f32, where(op(ir.MinNum, op(ir.MaxNum, x, y), z), betweenConstants), inst(isa.VMed3F32, x, y, z))
+		}
 		if row.min3 != 0 {
 			r.vector(row.t, op(ir.MinNum, op(ir.MinNum, x, y), z), inst(row.min3, x, y, z))
 			r.vector(row.t, op(ir.MaxNum, op(ir.MaxNum, x, y), z), inst(row.max3, x, y, z))
@@ -196,6 +199,18 @@ func (r *ruleSet) minMax() {
 		r.vector(row.t, op(ir.Canonicalize, x), inst(row.mul, computed(func(*selector) operand { return one }), x))
 	}
 	r.vector(ir.Vec(2, f16), op(ir.Canonicalize, x), inst(isa.VPkMaxF16, x, x))
+}
+
+// betweenConstants reports whether y and z are bounds in order, one of which needs no register.
+// The median takes a quiet NaN to the lower, and in IEEE mode x is no other.
+func betweenConstants(s *selector, v value) bool {
+	low, lowKnown := s.f.FloatValue(s.captured[y])
+	high, highKnown := s.f.FloatValue(s.captured[z])
+	cheap := func(n variable) bool {
+		return s.t.IsInline(s.constant(s.captured[n]), isa.F32) || s.uses[s.captured[n]] > 1
+	}
+	quiet := s.m.Mode.IEEE && s.t.Has(isa.IEEEMode) || s.f.Inst(v).Flags&ir.NoNaNs != 0
+	return lowKnown && highKnown && low < high && quiet && (cheap(y) || cheap(z))
 }
 
 func maxCanonicalizes(s *selector, _ value) bool {

@@ -28,6 +28,9 @@ func highHalf(a term) *pattern { return shared(lshr(a, imm(16))) }
 // half is dword n of an i64.
 func half(n imm, of term) *pattern { return shared(op(ir.Part, typed(i64, of), n)) }
 
+func natural(c uint64) bool         { return c < 1<<31 }
+func abovePowerOfTwo(c uint64) bool { return c > 2 && (c-1)&(c-2) == 0 }
+
 func isLowMask(c uint64) bool { return c&(c+1) == 0 && c != 0 }
 
 // field is a run of bits at offset y, whose width is that of mask z.
@@ -60,6 +63,10 @@ func (r *ruleSet) scalarIntegers() {
 	r.scalar(i32, op(ir.ZExt, x), by(0, scalarChoice(imm(1), imm(0))))
 	r.scalar(i32, op(ir.SExt, x), by(0, scalarChoice(imm(1<<32-1), imm(0))))
 	r.scalar(anyType, op(ir.Select, x, y, z), by(0, scalarChoice(y, z)))
+	symbol := op(ir.SymbolAddress, where(x, func(s *selector, v value) bool { return nearby(s.f.GlobalOf(v)) }))
+	r.scalar(i64, add(symbol, number(y, func(c uint64) bool { return c < 1<<24 })), by(0, func(s *selector, _ value, dst operand) {
+		s.symbolAddress(s.f.GlobalOf(s.captured[x]), int64(y.constant(s)), dst)
+	}))
 	for _, row := range [...]struct {
 		o           ir.Op
 		t           ir.Type
@@ -93,11 +100,16 @@ func (r *ruleSet) scalarIntegers() {
 func (r *ruleSet) vectorIntegers() {
 	u24, i24 := flagged(mark.Unsigned24, op(ir.Mul, x, y)), flagged(mark.Signed24, op(ir.Mul, x, y))
 	disjoint := func(a, b term) *pattern { return flagged(ir.Disjoint, or(a, b)) }
-	r.vector(i32, add(u24, z), inst(isa.VMadU32U24, x, y, z))
-	r.vector(i32, add(i24, z), inst(isa.VMadI32I24, x, y, z))
+	r.byteOperations()
+	r.vector(i32, where(add(u24, z), notBothSubwords), inst(isa.VMadU32U24, low24(x), low24(y), z))
+	r.vector(i32, where(add(i24, z), notBothSubwords), inst(isa.VMadI32I24, low24(x), low24(y), z))
 	r.vector(i32, add(op(ir.AMDMulU24, x, y), z), inst(isa.VMadU32U24, x, y, z))
 	r.vector(i32, add(op(ir.AMDMulI24, x, y), z), inst(isa.VMadI32I24, x, y, z))
 	r.vector(i32, add(op(ir.Mul, x, y), z), inst(isa.VMadU32, x, y, z))
+	r.vector(i32, where(add(op(ir.Mul, x, y), z), worthWidening), by(isa.VMadU64U32, narrowMultiplyAdd))
+	distance := op(ir.Sub, op(ir.UMax, x, y), op(ir.UMin, x, y))
+	r.vector(i32, add(distance, z), inst(isa.VSadU32, x, y, z))
+	r.vector(i32, distance, inst(isa.VSadU32, x, y, imm(0)))
 	r.vector(i32, add(op(ir.Ctpop, x), y), inst(isa.VBcntU32B32, x, y))
 	r.vector(i32, add(x, op(ir.ZExt, typed(ir.I1, y))), by(0, carryIn(isa.VAddcCoU32)))
 	r.vector(i32, add(x, op(ir.SExt, typed(ir.I1, y))), by(0, carryIn(isa.VSubbrevCoU32)))
@@ -116,6 +128,8 @@ func (r *ruleSet) vectorIntegers() {
 		{where(op(ir.SMin, op(ir.SMax, x, number(y, nil)), number(z, nil)), ascending(true)), isa.VMed3I32},
 		{where(op(ir.SMax, op(ir.SMin, x, number(z, nil)), number(y, nil)), ascending(true)), isa.VMed3I32},
 		{where(op(ir.UMin, op(ir.UMax, x, number(y, nil)), number(z, nil)), ascending(false)), isa.VMed3U32},
+		{where(op(ir.UMax, op(ir.UMin, x, number(z, nil)), number(y, nil)), ascending(false)), isa.VMed3U32},
+		{where(op(ir.UMin, op(ir.SMax, x, number(y, natural)), number(z, natural)), ascending(true)), isa.VMed3I32},
 		{op(ir.SMin, op(ir.SMin, x, y), z), isa.VMin3I32}, {op(ir.SMax, op(ir.SMax, x, y), z), isa.VMax3I32},
 		{op(ir.UMin, op(ir.UMin, x, y), z), isa.VMin3U32}, {op(ir.UMax, op(ir.UMax, x, y), z), isa.VMax3U32},
 		{op(ir.SMax, op(ir.SMin, x, y), z), isa.VMinmaxI32}, {op(ir.SMin, op(ir.SMax, x, y), z), isa.VMaxminI32},
@@ -128,8 +142,10 @@ func (r *ruleSet) vectorIntegers() {
 	r.vector(i32, not(x), inst(isa.VNotB32, x))
 	r.vector(i32, and(y, xor(x, imm(1<<32-1))), inst(isa.VBfiB32, x, imm(0), y))
 	r.vector(i32, or(y, xor(x, imm(1<<32-1))), inst(isa.VBfiB32, x, y, imm(1<<32-1)))
-	r.vector(i32, u24, inst(isa.VMulU32U24, x, y))
-	r.vector(i32, i24, inst(isa.VMulI32I24, x, y))
+	r.vector(i32, u24, inst(isa.VMulU32U24, low24(x), low24(y)))
+	r.vector(i32, i24, inst(isa.VMulI32I24, low24(x), low24(y)))
+	power := computed(func(s *selector) operand { return mir.Imm(uint32(bits.TrailingZeros32(y.constant(s) - 1))) })
+	r.vector(i32, op(ir.Mul, x, number(y, abovePowerOfTwo)), inst(isa.VLshlAddU32, x, power, x))
 	r.vector(i32, flagged(mark.Unsigned24, op(ir.MulHiU, x, y)), inst(isa.VMulHiU32U24, x, y))
 	r.vector(i32, flagged(mark.Signed24, op(ir.MulHiS, x, y)), inst(isa.VMulHiI32I24, x, y))
 	r.vector(i32, op(ir.Ctpop, x), inst(isa.VBcntU32B32, x, imm(0)))
@@ -214,30 +230,6 @@ func (r *ruleSet) packing() {
 	} {
 		r.direct(row.o, ir.Vec(2, ir.I16), 0, row.instruction)
 	}
-}
-
-func (r *ruleSet) wideArithmetic() {
-	zero := computed(func(*selector) operand { return mir.Imm64(0) })
-	r.vector(i64, flagged(mark.Unsigned24, op(ir.MulWideU, x, y)), by(0, product(isa.VMulU32U24, isa.VMulHiU32U24)))
-	for _, row := range [...]struct {
-		o                 ir.Op
-		noCarry, mad, top isa.Op
-	}{
-		{ir.MulWideU, isa.VMadNcU64U32, isa.VMadU64U32, isa.VMulHiU32},
-		{ir.MulWideS, isa.VMadNcI64I32, isa.VMadI64I32, isa.VMulHiI32},
-	} {
-		for _, mad := range [...]isa.Op{row.noCarry, row.mad} {
-			r.vector(i64, add(op(row.o, x, y), z), inst(mad, x, y, z))
-			r.vector(i64, op(row.o, x, y), inst(mad, x, y, zero))
-		}
-		r.vector(i64, op(row.o, x, y), by(0, product(isa.VMulLoU32, row.top)))
-	}
-	r.vector(i64, add(shared(shl(x, number(y, func(n uint64) bool { return n <= 4 }))), z), inst(isa.VLshlAddU64, x, y, z))
-	r.direct(ir.Add, i64, 0, isa.VAddNcU64)
-	r.direct(ir.Sub, i64, 0, isa.VSubNcU64)
-	r.vector(i64, add(x, y), inst(isa.VLshlAddU64, x, imm(0), y))
-	r.vector(i64, add(x, y), by(0, inHalves(isa.VAddCoU32, isa.VAddcCoU32)))
-	r.vector(i64, op(ir.Sub, x, y), by(0, inHalves(isa.VSubCoU32, isa.VSubbCoU32)))
 }
 
 func complementary(s *selector, _ value) bool { return x.constant(s) == ^w.constant(s) }

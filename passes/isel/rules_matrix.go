@@ -103,7 +103,12 @@ func (s *selector) wmma(instruction isa.Op, args []value, dst operand) *mir.Inst
 			operands, mods = append(operands, s.use(args[0]).With(mods)), 0
 		}
 	}
-	if o := s.f.Op(s.current); operands[3].IsImm() && (o == ir.AMDWMMAF1616x16x16F16Tied || o == ir.AMDWMMABF1616x16x16BF16Tied) {
+	o := s.f.Op(s.current)
+	tied := o == ir.AMDWMMAF1616x16x16F16Tied || o == ir.AMDWMMABF1616x16x16BF16Tied
+	if tied && !s.t.Has(isa.WMMAReplicatedInputs) {
+		s.unsupported(s.current) // results are packed, so there are no other halves to keep
+	}
+	if tied && operands[3].IsImm() {
 		kept := s.vgpr(int(dst.Size)) // the halves that are not written come from here
 		s.emit(mir.Copy, kept, operands[3])
 		operands[3] = kept

@@ -31,6 +31,7 @@ func newPass(t *isa.Target) *pipeline.Pass {
 		Options: []pipeline.Option{
 			{Name: "scalar-global-loads", Default: "true", Doc: "use the scalar cache for uniform loads of global memory that no store precedes"},
 			{Name: "early-descriptors", Default: "true", Doc: "build a buffer descriptor where its address is made, not at each access"},
+			{Name: "multiply-adds", Doc: "use the wide multiply-add also to scale an index, and for 32-bit products"},
 			{Name: "ascending-inputs", Doc: "copy the arguments out of their registers from the lowest up, not from the highest down"},
 		},
 		Needs: mir.Legal | mir.Structured | mir.UniformityMarked,
@@ -39,7 +40,7 @@ func newPass(t *isa.Target) *pipeline.Pass {
 			s := pipeline.Scratch[selector](c)
 			s.f, s.m, s.t, s.os, s.rules, s.graph = f, m, c.Target, c.Env.OS, rules, analysis.CFG.Of(c)
 			s.scalarGlobalLoads, s.earlyDescriptors = c.Bool("scalar-global-loads"), c.Bool("early-descriptors")
-			s.ascendingInputs = c.Bool("ascending-inputs")
+			s.ascendingInputs, s.multiplyAdds = c.Bool("ascending-inputs"), c.Bool("multiply-adds")
 			return s.run()
 		},
 	}
@@ -58,7 +59,7 @@ type selector struct {
 	rules *ruleSet
 	graph *cfg.Graph[ir.Block]
 
-	scalarGlobalLoads, earlyDescriptors, ascendingInputs bool
+	scalarGlobalLoads, earlyDescriptors, ascendingInputs, multiplyAdds bool
 
 	uses    []uint32
 	inVGPR  []bool
@@ -66,6 +67,8 @@ type selector struct {
 	signed  []bool    // the loads that extend their sign
 	regs    []operand // of the values that something reads
 	blockID []mir.BlockID
+	// shortProducts says that the function has a 24-bit multiplication, so it may have dot products.
+	shortProducts bool
 
 	block    ir.Block
 	current  value
@@ -76,6 +79,8 @@ type selector struct {
 	entry    entryState
 	err      error
 
+	carries     []carry // that the block's additions still have to write
+	sum         sumOfDots
 	asmResults  []operand
 	descriptors []descriptor
 	shared      []*mir.Inst
@@ -83,6 +88,7 @@ type selector struct {
 
 func (s *selector) run() error {
 	f := s.f
+	s.carries, s.shortProducts = s.carries[:0], false
 	s.uses, s.regs, s.err = f.UseCounts(s.uses), table.Sized(s.regs, f.NumValues()), nil
 	s.blockID, s.signed = table.Sized(s.blockID, f.NumBlocks()), table.Sized(s.signed, f.NumValues())
 	for _, b := range f.Layout {
@@ -282,9 +288,12 @@ func (s *selector) selectValue(v value) {
 	case ir.FrameBase, ir.StackPointer, ir.SetStackPointer:
 		s.frameRegister(v, dst)
 	case ir.SymbolAddress:
-		s.symbolAddress(s.f.GlobalOf(s.f.Arg(v, 0)), dst)
+		s.symbolAddress(s.f.GlobalOf(s.f.Arg(v, 0)), 0, dst)
 	case ir.Results, ir.RequireInput, ir.ShaderInputs:
 	default:
+		if len(s.carries) > 0 && s.addWithCarry(v, dst) {
+			return
+		}
 		if r := s.findRule(v, s.unitOf(v)); r != nil {
 			r.emit(s, v, dst)
 		} else {

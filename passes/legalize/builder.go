@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavepipe/wavepipe/internal/table"
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/cfg"
 )
 
 // builder appends instructions to the new body, and finds those it has made before.
@@ -83,6 +84,17 @@ func (l *legalizer) emit(op ir.Op, t ir.Type, aux uint64, flags ir.Flags, args .
 // worthKeeping reports whether a value is better held from another block than made again.
 func worthKeeping(op ir.Op, t ir.Type) bool {
 	return t != ir.I1 && op != ir.SymbolAddress && op != ir.Join
+}
+
+// beforeLoop builds a function of x, which must be safe to run in vain, before the current loop if x is known there.
+func (l *legalizer) beforeLoop(build func(value) value, x value) value {
+	here, loop := l.block, l.graph.LoopOf(l.block)
+	if home := l.f.Inst(x).Block; loop != cfg.NoLoop && home != 0 && !l.graph.Contains(loop, home) {
+		l.block = l.graph.Idom(l.graph.Header(loop))
+	}
+	result := build(x)
+	l.block = here
+	return result
 }
 
 func (l *legalizer) growSeen() {

@@ -124,7 +124,7 @@ func (l *legalizer) receiveArguments() {
 		case p.Reg.IsVGPR() && p.Reg.Index() < min(l.t.VGPRs, 256):
 			return l.pure(ir.VectorRegister, ir.I32, l.i32(uint32(p.Reg)))
 		}
-		return l.refuse("the shader's arguments do not fit in its registers")[0]
+		return l.f.Undef(ir.I32) // refused below, when all are counted
 	}
 	if l.role == mir.Callable && l.returnsInMemory(f.ResultType()) {
 		l.resultSlot = next()
@@ -143,7 +143,16 @@ func (l *legalizer) receiveArguments() {
 		}
 	}
 	if l.size = places.Stack; l.role == mir.Shader {
+		l.checkRegisters("arguments", places.SGPRs, places.VGPRs)
 		l.effect(ir.ShaderInputs, ir.Void, l.int(places.SGPRs), l.int(places.VGPRs), l.i32(pixel.enabled))
+	}
+}
+
+func (l *legalizer) checkRegisters(what string, sgprs, vgprs int) {
+	if sgprs > l.t.SGPRs {
+		l.refuse("the %s need %d SGPRs, and %s has %d", what, sgprs, l.t.Name, l.t.SGPRs)
+	} else if most := min(l.t.VGPRs, 256); vgprs > most {
+		l.refuse("the %s need %d VGPRs, and %s has %d", what, vgprs, l.t.Name, most)
 	}
 }
 
@@ -204,9 +213,7 @@ func (l *legalizer) returnResults(ret value) {
 		}
 		operands = append(operands, l.i32(uint32(register)), word)
 	})
-	if sgprs > l.t.SGPRs || vgprs > 256 {
-		l.refuse("the shader's results do not fit in its registers")
-	}
+	l.checkRegisters("results", sgprs, vgprs)
 	l.effect(ir.Results, ir.Void, operands...)
 }
 

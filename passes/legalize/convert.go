@@ -193,6 +193,9 @@ func (l *legalizer) floatToDword(x value, signed bool) value {
 
 func (l *legalizer) floatToInt(x value, width int, signed bool) number {
 	small := l.f.Type(x) == ir.Half
+	if small && width > 1 && width <= 16 && l.t.Has(isa.Insts16Bit) && !l.f.Op(x).IsConst() {
+		return l.list(l.floatToDword(x, signed)) // only its low half is written
+	}
 	if x = l.atLeastFloat(x); width <= 32 || small {
 		return l.resize(l.list(l.floatToDword(x, signed)), 32, width, signed)
 	}

@@ -35,7 +35,7 @@ func (l *legalizer) divRemSigned(x, y value) (quotient, remainder value) {
 		}
 		return quotient, l.sub(x, l.mul(quotient, y))
 	}
-	quotient, remainder = l.divRemUnsigned(l.magnitude(x), l.magnitude(y))
+	quotient, remainder = l.divRemUnsigned(l.magnitude(x), l.beforeLoop(l.magnitude, y))
 	sign := l.xor(xSign, ySign)
 	return l.sub(l.xor(quotient, sign), sign), l.sub(l.xor(remainder, xSign), xSign)
 }
@@ -73,7 +73,9 @@ func (l *legalizer) divRemUnsigned(x, y value) (quotient, remainder value) {
 	default:
 		return l.divideByReciprocal(x, y)
 	}
-	remainder = l.sub(x, l.mul(quotient, y))
+	if remainder = l.sub(x, l.mul(quotient, y)); constant && l.f.Type(x) == ir.I32 {
+		l.assume(remainder, lowMask(bits.Len64(d-1)))
+	}
 	return quotient, remainder
 }
 
@@ -85,13 +87,11 @@ func (l *legalizer) divideInFloat(x, y value) value {
 	return l.add(l.pure(ir.FPToUI, ir.I32, estimate), l.fromBool(short, false))
 }
 
-// divideByReciprocal refines a float estimate of 2^width/y from below by Newton's
-// method. The quotient that it gives is then at most two too small.
-func (l *legalizer) divideByReciprocal(x, y value) (quotient, remainder value) {
+// reciprocal refines a float estimate of 2^width/y from below by Newton's method.
+func (l *legalizer) reciprocal(y value) (inverse value) {
 	toFloat := func(v value) value { return l.pure(ir.UIToFP, ir.Float, v) }
 	toInt := func(v value) value { return l.pure(ir.FPToUI, ir.I32, v) }
-	var inverse value
-	steps := dwords(l.f.Type(x))
+	steps := dwords(l.f.Type(y))
 	if steps == 1 {
 		inverse = toInt(l.math(ir.FMul, l.math(ir.AMDRcp, toFloat(y)), l.f32(0x1.fffffcp31)))
 	} else {
@@ -103,7 +103,12 @@ func (l *legalizer) divideByReciprocal(x, y value) (quotient, remainder value) {
 	for range steps {
 		inverse = l.add(inverse, l.mulHigh(inverse, l.mul(l.neg(y), inverse), false))
 	}
-	quotient = l.mulHigh(x, inverse, false)
+	return inverse
+}
+
+// divideByReciprocal starts from a quotient that is at most two too small.
+func (l *legalizer) divideByReciprocal(x, y value) (quotient, remainder value) {
+	quotient = l.mulHigh(x, l.beforeLoop(l.reciprocal, y), false)
 	remainder = l.sub(x, l.mul(quotient, y))
 	for range 2 {
 		short := l.compare(ir.IntUGE, remainder, y)

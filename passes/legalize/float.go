@@ -61,6 +61,9 @@ func (l *legalizer) floatOp(o *scalarOp) []value {
 func (l *legalizer) floatResult(o *scalarOp, x value) value {
 	switch o.op {
 	case ir.FAdd, ir.FSub, ir.FMul, ir.AMDFMulLegacy:
+		if scaled := l.chosenScale(o); scaled != 0 {
+			return scaled
+		}
 		return l.arithmetic(o.op, o.flags, x, o.arg(1))
 	case ir.FMA, ir.AMDDivFixup, ir.AMDFMed3:
 		return l.arithmetic(o.op, o.flags, x, o.arg(1), o.arg(2))

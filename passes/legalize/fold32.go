@@ -272,6 +272,9 @@ func (l *legalizer) foldShift(op ir.Op, x value, n int) value {
 	if inner, m, ok := l.withConstant(x, op); ok {
 		return l.shift(op, inner, l.int(min(n+int(m), 31))) // only an arithmetic shift gets here with more
 	}
+	if op == ir.LShr && n == 31 && l.f.Op(x) == ir.AShr {
+		return l.lshrBy(l.f.Arg(x, 0), n)
+	}
 	if inner, m, ok := l.withConstant(x, ir.Shl); ok && op == ir.LShr && n >= int(m) {
 		return l.mask(l.lshrBy(inner, n-int(m)), ^uint32(0)>>n)
 	} else if ok && op == ir.AShr && n >= int(m) {

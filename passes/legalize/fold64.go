@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
 )
 
 // dwords returns how many registers a legal type fills.
@@ -193,6 +194,31 @@ func (l *legalizer) mul64(x, y value) value {
 	}
 	low := l.mulWide(l.lo(x), l.lo(y), false)
 	return l.pair(l.lo(low), l.add(l.add(l.hi(low), l.mul(l.lo(x), l.hi(y))), l.mul(l.hi(x), l.lo(y))))
+}
+
+// addInProduct adds z to what mul64 made, inside its wide multiplication, where that is free. It returns 0 for other values.
+func (l *legalizer) addInProduct(product, z value) value {
+	f := l.f
+	if f.Op(product) != ir.Join || f.Op(z).IsConst() || !l.t.HasOp(isa.VMadU64U32) {
+		return 0
+	}
+	wide, at, ok := l.withConstant(f.Arg(product, 0), ir.Part)
+	if !ok || at != 0 || f.Op(wide) != ir.MulWideU {
+		return 0
+	}
+	var crossed []value
+	for high := f.Arg(product, 1); high != l.hi(wide); high = f.Arg(high, 0) {
+		if f.Op(high) != ir.Add || len(crossed) == 2 {
+			return 0
+		}
+		crossed = append(crossed, f.Arg(high, 1))
+	}
+	sum := l.add(wide, z)
+	high := l.hi(sum)
+	for _, term := range crossed {
+		high = l.add(high, term)
+	}
+	return l.pair(l.lo(sum), high)
 }
 
 func (l *legalizer) mulHigh64(x, y value, signed bool) value {

@@ -178,6 +178,9 @@ func (l *legalizer) canonicalWithin(x value, depth int) bool {
 		return ok
 	case ir.Part:
 		whole := l.f.Arg(x, 0)
+		if n, ok := l.number(whole); ok && l.f.Type(x) == ir.Vec(2, ir.Half) {
+			return l.canonical(l.f.ConstFloat(ir.Half, n&0xffff)) && l.canonical(l.f.ConstFloat(ir.Half, n>>16))
+		}
 		return l.f.Type(whole).Elem() == ir.Float && l.f.Type(x).Elem() == ir.Float && l.canonicalWithin(whole, depth)
 	case ir.Select:
 		return depth > 0 && l.canonicalWithin(l.f.Arg(x, 1), depth-1) && l.canonicalWithin(l.f.Arg(x, 2), depth-1)

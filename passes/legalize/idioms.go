@@ -1,8 +1,80 @@
 package legalize
 
-import "github.com/wavepipe/wavepipe/ir"
+import (
+	"math"
+	"math/bits"
 
-// inverseRoot contracts 1 / sqrt(x) into one estimate where both operations allow that, or returns 0.
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
+)
+
+// The functions here look past one instruction of the old function. Each returns 0 if it finds nothing.
+
+// operandOnce returns an operand of a scalar instruction, if it is an op that nothing else reads.
+func (l *legalizer) operandOnce(o *scalarOp, i int, op ir.Op) value {
+	if arg := l.old.Arg(o.v, i); l.old.Op(o.v) == o.op && l.old.Op(arg) == op && l.uses[arg] == 1 && l.old.Type(arg) == o.from {
+		return arg
+	}
+	return 0
+}
+
+// productPlus fuses a 64-bit multiplication with the addition after it.
+func (l *legalizer) productPlus(o *scalarOp) value {
+	for i := 0; i < 2 && o.from == ir.I64 && o.op == l.old.Op(o.v); i++ {
+		if product := l.operandOnce(o, i, ir.Mul); product != 0 && l.old.Inst(product).Block == l.block {
+			return l.addInProduct(o.arg(i), o.arg(1-i))
+		}
+	}
+	return 0
+}
+
+// divisibility tests x % c == 0 by multiplying with the inverse of c, which maps its multiples onto the lowest numbers.
+func (l *legalizer) divisibility(o *scalarOp) value {
+	p := l.old.Inst(o.v).Pred()
+	if o.from != ir.I32 || p > ir.IntNE || !l.is(o.arg(1), 0) {
+		return 0
+	}
+	remainder := l.operandOnce(o, 0, ir.URem)
+	if remainder == 0 || l.old.Inst(remainder).Block != l.block {
+		return 0
+	}
+	c, constant := l.number(l.arg(remainder, 1))
+	if !constant || c&(c-1) == 0 {
+		return 0
+	}
+	twos := bits.TrailingZeros64(c)
+	odd := uint32(c >> twos)
+	inverse := odd // right in three bits, and each step doubles that
+	for range 4 {
+		inverse *= 2 - odd*inverse
+	}
+	product := l.mul(l.arg(remainder, 0), l.i32(inverse))
+	return l.compare([...]ir.Pred{ir.IntULE, ir.IntUGT}[p-ir.IntEQ], l.funnelRight(product, product, l.int(twos)), l.i32(math.MaxUint32/uint32(c)))
+}
+
+// chosenScale multiplies by one of two powers of two through the exponent, whose constants are short.
+func (l *legalizer) chosenScale(o *scalarOp) value {
+	if l.old.Op(o.v) != ir.FMul || o.from.Bits() < 32 || l.strict || !l.t.HasOp(isa.VLdexpF32) {
+		return 0
+	}
+	for i := range 2 {
+		choice := l.old.Arg(o.v, i)
+		if l.old.Op(choice) != ir.Select || l.old.Type(choice) != o.from || l.old.Inst(choice).Block != l.block {
+			continue
+		}
+		a, _ := l.old.FloatValue(l.old.Arg(choice, 1))
+		b, _ := l.old.FloatValue(l.old.Arg(choice, 2))
+		aFraction, aPower := math.Frexp(a)
+		bFraction, bPower := math.Frexp(b)
+		short := o.from == ir.Float && min(a, b) >= 0.5 && max(a, b) <= 4
+		if aFraction == 0.5 && bFraction == 0.5 && isOrdinary(o.from, min(a, b)) && !short {
+			return l.ldexp(o.arg(1-i), l.choose(l.arg(choice, 0), l.int(aPower-1), l.int(bPower-1)))
+		}
+	}
+	return 0
+}
+
+// inverseRoot contracts 1 / sqrt(x) into one estimate where both operations allow that.
 func (l *legalizer) inverseRoot(o *scalarOp) value {
 	old := &l.old
 	if old.Op(o.v) != ir.FDiv || old.Type(o.v) != o.from || !l.isReal(o.arg(0), 1) {

@@ -20,6 +20,9 @@ func (l *legalizer) integerOp(o *scalarOp) []value {
 	}
 	switch o.op {
 	case ir.Add:
+		if sum := l.productPlus(o); sum != 0 {
+			return l.list(sum)
+		}
 		if len(x) == 1 && width%32 == 0 && o.demand == allBits {
 			return l.list(l.addFlagged(x[0], y[0], o.flags&(ir.NUW|ir.NSW)))
 		}
@@ -51,6 +54,9 @@ func (l *legalizer) integerOp(o *scalarOp) []value {
 		}
 		return l.shiftNumber(o.op, x, l.shiftAmount(y, width))
 	case ir.ICmp:
+		if test := l.divisibility(o); test != 0 {
+			return l.list(test)
+		}
 		return l.list(l.compareAt(l.old.Inst(o.v).Pred(), x, y, width))
 	case ir.UDiv, ir.SDiv, ir.URem, ir.SRem:
 		return l.divide(o, width)
@@ -315,6 +321,13 @@ func (l *legalizer) funnel(op ir.Op, high, low, by number, width int) number {
 		words[2] = l.lo(high[0])
 		words, amount = words[c/32:], l.i32(uint32(c%32))
 		return l.list(l.pair(l.funnelRight(words[1], words[0], amount), l.funnelRight(words[2], words[1], amount)))
+	}
+	if width == 64 && high[0] == low[0] {
+		left, right := amount, l.neg(l.lo(by[0]))
+		if op == ir.Fshr {
+			left, right = right, left
+		}
+		return l.list(l.or(l.shift(ir.Shl, high[0], left), l.shift(ir.LShr, low[0], right)))
 	}
 	// Shifting by one first keeps the other shift below the width.
 	one, rest := l.i32(1), l.sub(l.int(width-1), amount)

@@ -107,6 +107,9 @@ func (l *legalizer) run() error {
 			}
 			in := l.old.Inst(v)
 			l.current, l.line, l.col = v, in.Line, in.Col
+			if in.Type.Elem().Bits() > 64 && !l.fitsWide(in) {
+				return l.err
+			}
 			if l.parts[v] = l.lower(v, in.Op); l.err != nil {
 				return l.err
 			}
@@ -117,6 +120,19 @@ func (l *legalizer) run() error {
 	l.finishFrame()
 	l.removeDead()
 	return l.err
+}
+
+// fitsWide refuses an operation on wide integers that would become an absurd amount of code.
+func (l *legalizer) fitsWide(in *ir.Inst) bool {
+	const maxWork = 1 << 14
+	work := l.countParts(in.Type)
+	if in.Op == ir.Mul {
+		work *= limbs(in.Type.Elem())
+	}
+	if work > maxWork {
+		l.refuse("%s takes %d operations on 32-bit parts, and the limit is %d", l.old.Describe(l.current), work, maxWork)
+	}
+	return l.err == nil
 }
 
 // refuse reports that the current instruction cannot be compiled, and returns stand-ins for its parts.

@@ -13,12 +13,17 @@ func (l *legalizer) accumulates(phi value) bool {
 		slices.ContainsFunc(l.old.Args(phi), func(arg value) bool { return l.old.Op(arg).IsMatrix() || l.old.Op(arg) == ir.Phi })
 }
 
+// lowOnly reports whether a phi is an i64 whose high dword nothing reads.
+func (l *legalizer) lowOnly(phi value) bool { return l.old.Type(phi) == ir.I64 && l.demand[phi] <= 32 }
+
 // carried returns the values in which a phi's operand crosses an edge.
 func (l *legalizer) carried(phi, v value) []value {
 	if t := l.old.Type(v); l.accumulates(phi) {
 		return l.list(l.join(l.toDwords(t, l.get(v))...))
 	} else if narrowLanes(t) {
 		return l.toDwords(t, l.get(v))
+	} else if l.lowOnly(phi) {
+		return l.list(l.lo(l.get(v)[0]))
 	}
 	return l.get(v)
 }
@@ -34,6 +39,8 @@ func (l *legalizer) phi(v value) []value {
 		shapes = l.list(l.f.Undef(tupleType(dwords(t))))
 	} else if narrowLanes(t) {
 		shapes = l.filled(ir.Vec(dwords(t), ir.I32), l.f.Undef)
+	} else if l.lowOnly(v) {
+		shapes = l.list(l.undef())
 	}
 	phis := l.room(len(shapes))
 	for _, shape := range shapes {
@@ -47,6 +54,8 @@ func (l *legalizer) phi(v value) []value {
 		return l.fromDwords(t, l.split(phis[0]))
 	} else if narrowLanes(t) {
 		return l.fromDwords(t, phis)
+	} else if l.lowOnly(v) {
+		return l.list(l.pair(phis[0], l.undef()))
 	}
 	if len(phis) == 1 && l.f.Type(phis[0]) == ir.I32 && !l.graph.IsHeader(l.block) {
 		l.assume(phis[0], l.incomingBits(v))

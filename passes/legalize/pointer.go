@@ -51,7 +51,7 @@ func (l *legalizer) elementPointer(v value, lane int) value {
 		size := int64(l.types.SizeOf(t))
 		variable, c, exact := l.splitConstant(l.resize(index, old.Type(arg).Elem().Bits(), width, true)[0])
 		if variable != 0 {
-			base = l.addFlagged(base, l.mul(variable, l.like(base, size)), mark.Based)
+			base = l.indexed(base, l.mul(variable, l.like(base, size)), size)
 			noWrap, inBounds = noWrap && exact, inBounds && offset == 0 && c == 0
 		}
 		offset += c * size
@@ -60,6 +60,16 @@ func (l *legalizer) elementPointer(v value, lane int) value {
 		return l.addFlagged(base, l.like(base, offset), ir.NUW)
 	}
 	return l.add(base, l.like(base, offset))
+}
+
+// indexed adds the product of an index and a size to a pointer.
+func (l *legalizer) indexed(base, product value, size int64) value {
+	if size&(size-1) != 0 {
+		if sum := l.addInProduct(product, base); sum != 0 {
+			return sum
+		}
+	}
+	return l.addFlagged(base, product, mark.Based)
 }
 
 // splitConstant writes an index as variable + c, and says whether that sum is known not to wrap.
@@ -233,7 +243,7 @@ func (l *legalizer) alloca(v value) value {
 	}
 	size := l.types.SizeOf(in.ElemType())
 	if n, ok := l.old.IntValue(l.old.Arg(v, 0)); ok && l.block == l.f.Entry() {
-		return l.reserve(min(size, 1<<32)*min(n, 1<<31), in.Align())
+		return l.reserve(size*min(n, 1<<62/max(size, 1)), in.Align())
 	}
 	roundUp := func(x value, align uint64) value { return l.mask(l.add(x, l.i32(uint32(align-1))), uint32(-align)) }
 	start := roundUp(l.stackPointer(), in.Align())

@@ -2,6 +2,7 @@ package legalize
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/wavepipe/wavepipe/internal/table"
 	"github.com/wavepipe/wavepipe/ir"
@@ -17,17 +18,39 @@ type survey struct {
 	inputs mir.Inputs
 	// matrices says that the function multiplies some, so its vector phis may be accumulators.
 	matrices bool
+	narrowed []value // the phis whose operands were taken to need 32 bits
 }
 
 const allBits = 255
 
+// surveyUses guesses that only the low dword of some 64-bit phis is read, and starts again without the guess if that is wrong.
 func (s *survey) surveyUses(f *ir.Body) {
+	s.sweep(f, true)
+	if slices.ContainsFunc(s.narrowed, func(phi value) bool { return s.demand[phi] > 32 }) {
+		s.sweep(f, false)
+	}
+}
+
+// recomputed reports whether a phi is an i64 that is fed the sum of an extended number and another.
+// That is how a size_t which the program keeps in an int comes round a loop.
+func recomputed(f *ir.Body, phi value) bool {
+	extended := func(v value) bool { return f.Op(v) == ir.AShr || f.Op(v) == ir.And }
+	return f.Type(phi) == ir.I64 && slices.ContainsFunc(f.Args(phi), func(arg value) bool {
+		return f.Op(arg) == ir.Add && slices.ContainsFunc(f.Args(arg), extended) && !slices.Contains(f.Args(arg), phi)
+	})
+}
+
+func (s *survey) sweep(f *ir.Body, guess bool) {
 	s.demand, s.uses, s.inputs = table.Sized(s.demand, f.NumValues()), table.Sized(s.uses, f.NumValues()), 0
-	s.matrices = false
+	s.matrices, s.narrowed = false, s.narrowed[:0]
 	for _, b := range f.Layout {
 		for _, phi := range f.Phis(b) {
+			read := uint8(allBits)
+			if guess && recomputed(f, phi) {
+				read, s.narrowed = 32, append(s.narrowed, phi)
+			}
 			for _, arg := range f.Args(phi) {
-				s.need(arg, allBits)
+				s.need(arg, read)
 			}
 		}
 	}
@@ -43,8 +66,8 @@ func (s *survey) surveyUses(f *ir.Body) {
 				s.demand[v] = allBits
 			}
 			s.inputs, s.matrices = s.inputs|callconv.InputOf(op), s.matrices || op.IsMatrix()
-			for n, arg := range f.Args(v) {
-				s.need(arg, s.bitsRead(f, v, n))
+			for n := 0; n < len(f.Args(v)) && op != ir.Phi; n++ {
+				s.need(f.Arg(v, n), s.bitsRead(f, v, n))
 			}
 		}
 	}

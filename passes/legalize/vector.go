@@ -1,6 +1,7 @@
 package legalize
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
@@ -43,6 +44,13 @@ func (l *legalizer) toDwords(t ir.Type, parts []value) []value {
 	}
 	if whole := l.unsliced(loose, width); whole != nil {
 		return whole
+	}
+	if width == 8 && len(loose)%4 == 0 && l.maybe(loose[1])&l.maybe(loose[2]) > 0xff {
+		placed := func(i int) value { return l.shlBy(l.mask(loose[i], 0xff), i%4*8) }
+		for i := range out { // in pairs, each of which can be one permutation
+			out[i] = l.or(l.or(placed(4*i), placed(4*i+1)), l.or(placed(4*i+2), placed(4*i+3)))
+		}
+		return out
 	}
 	for i, piece := range loose {
 		lane, within := i/dwords(t.Elem()), i%dwords(t.Elem())*32
@@ -234,14 +242,17 @@ func (l *legalizer) extractLane(t ir.Type, parts []value, index value) []value {
 		word := l.extractLane(ir.Vec(dwords(t), ir.I32), l.toDwords(t, parts), l.lshrBy(index, per/2))[0]
 		return l.list(l.cast(partType(t.Elem()), l.shift(ir.LShr, word, l.mul(index, l.int(width)))))
 	}
-	out := l.list(parts[:n]...)
-	for lane := 1; lane < t.Lanes(); lane++ {
-		here := l.compare(ir.IntEQ, index, l.int(lane))
-		for i := range out {
-			out[i] = l.choose(here, parts[lane*n+i], out[i])
-		}
+	return l.pick(parts, n, index)
+}
+
+// pick halves the lanes by each bit of the index. Each lane has n parts.
+func (l *legalizer) pick(parts []value, n int, index value) []value {
+	if len(parts) == n {
+		return parts
 	}
-	return out
+	half := 1 << (bits.Len(uint(len(parts)/n-1)) - 1)
+	low, high := l.pick(parts[:half*n], n, index), l.pick(parts[half*n:], n, index)
+	return l.chooseNumber(l.nonZero(l.mask(index, uint32(half))), high, low)
 }
 
 func (l *legalizer) insertLane(t ir.Type, parts, lane []value, index value) []value {

@@ -88,7 +88,10 @@ func (m *merger) mergeBlock(b *mir.Block) {
 	m.out = m.out[:0]
 	for i, pending := 0, m.before; i < len(b.Insts); i++ {
 		for len(pending) > 0 && pending[0].at == i {
-			m.out, pending = append(m.out, pending[0].in), pending[1:]
+			if pending[0].in.Op != 0 {
+				m.out = append(m.out, pending[0].in)
+			}
+			pending = pending[1:]
 		}
 		if b.Insts[i].Op != 0 {
 			m.out = append(m.out, b.Insts[i])
@@ -126,7 +129,7 @@ func (m *merger) visit(access member) {
 		}
 		return slices.ContainsFunc(g.members, func(o member) bool { return o.in.Offset < access.end() && in.Offset < o.end() })
 	})
-	if barrier || scaled || info.Is(isa.Atomic|isa.TwoAddr) || (info.Bytes < 4 || in.Mem.Align < 2) && !m.storesHalf(in) || !m.mergeable(in) {
+	if barrier || scaled || info.Is(isa.Atomic|isa.TwoAddr) || (info.Bytes < 4 || in.Mem.Align < 2) && !m.storesHalf(in) && narrowLoad(in.Op) == 0 || !m.mergeable(in) {
 		return
 	}
 	i := slices.IndexFunc(m.open, func(g group) bool { return g.kind == key.kind && g.base == key.base && g.mem == key.mem })
@@ -168,6 +171,8 @@ func (m *merger) merge(g *group) {
 	slices.SortStableFunc(members, func(a, b member) int { return cmp.Compare(a.in.Offset, b.in.Offset) })
 	if g.kind&isa.Store != 0 {
 		members = m.joinHalves(members)
+	} else {
+		members = m.joinNarrowLoads(members)
 	}
 	if len(members) > 3 && g.kind&isa.LDS != 0 && g.base[0].IsReg() {
 		m.rebase(members)

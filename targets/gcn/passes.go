@@ -21,6 +21,7 @@ import (
 	"github.com/wavepipe/wavepipe/passes/optimize"
 	"github.com/wavepipe/wavepipe/passes/regalloc"
 	"github.com/wavepipe/wavepipe/passes/schedule"
+	"github.com/wavepipe/wavepipe/passes/strength"
 	"github.com/wavepipe/wavepipe/passes/structurize"
 	"github.com/wavepipe/wavepipe/passes/uniformity"
 	"github.com/wavepipe/wavepipe/passes/waits"
@@ -46,6 +47,7 @@ var passes = fx.Options(
 	schedule.Module,
 	memops.Module,
 	regalloc.Module,
+	strength.Module,
 	structurize.Module,
 	uniformity.Module,
 	waits.Module,

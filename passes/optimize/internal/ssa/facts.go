@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/passes/internal/edit"
 )
 
 // IsPlain reports whether v is a load or store that is neither volatile nor atomic.
@@ -78,24 +79,8 @@ func (e *Editor) DropMetadata(v ir.Value, kinds ...ir.MDKind) {
 }
 
 // Indices calls visit with each variable index of a scalar GEP and its scale, and returns the constant part.
-func (e *Editor) Indices(gep ir.Value, visit func(index ir.Value, scale int64)) (offset int64) {
-	t := e.Inst(gep).ElemType()
-	for i, index := range e.Args(gep)[1:] {
-		n, constant := e.SignedValue(index)
-		if i > 0 && t.Kind() == ir.StructKind {
-			offset, t = offset+int64(e.Types.FieldOffset(t, int(n))), e.Types.Member(t, int(n))
-			continue
-		}
-		if i > 0 {
-			t = e.Types.Member(t, 0)
-		}
-		if scale := int64(e.Types.SizeOf(t)); constant {
-			offset += n * scale
-		} else {
-			visit(index, scale)
-		}
-	}
-	return ir.SignExtend(uint64(offset), e.IndexType(e.Type(gep)).Bits())
+func (e *Editor) Indices(gep ir.Value, visit func(index ir.Value, scale int64)) int64 {
+	return ir.SignExtend(uint64(edit.Indices(e.Func, gep, visit)), e.IndexType(e.Type(gep)).Bits())
 }
 
 // Kind is Op, except that it gives a constant expression's operation.

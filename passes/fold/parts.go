@@ -1,0 +1,183 @@
+package fold
+
+import (
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+)
+
+// The functions here let an instruction read a part of a register or of a tuple where it lies.
+
+// subword is a byte or a half of a VGPR, as SDWA names it.
+type subword struct {
+	source mir.Operand // with Sext if its sign is extended
+	part   isa.Select
+}
+
+// subwordOf returns what an instruction extracts; there is no source if it does something else.
+func subwordOf(in *mir.Inst) subword {
+	var source mir.Operand
+	var offset, width uint64
+	switch args := in.Args; in.Op {
+	case isa.VLshrrevB32, isa.VAshrrevI32:
+		source, offset, width = args[2], args[1].Imm, 32-args[1].Imm
+	case isa.VAndB32:
+		if source = args[1]; args[2].Imm == 0xff || args[2].Imm == 0xffff {
+			width = 8 + args[2].Imm>>8&8
+		}
+	case isa.VBfeU32, isa.VBfeI32:
+		if source, offset = args[1], args[2].Imm; args[2].IsImm() {
+			width = args[3].Imm
+		}
+	}
+	if width != 8 && width != 16 || offset%width != 0 || offset >= 32 || source.Kind != mir.VGPR || !source.IsVirtual() || source.Mods != 0 || in.Enc != isa.Native {
+		return subword{}
+	}
+	if in.Op == isa.VAshrrevI32 || in.Op == isa.VBfeI32 {
+		source.Mods = isa.Sext
+	}
+	if width == 8 {
+		return subword{source, isa.Byte0 + isa.Select(offset/8)}
+	}
+	return subword{source, isa.Word0 + isa.Select(offset/16)}
+}
+
+// takesSubwords reports whether an instruction can be given the SDWA encoding as it is.
+func (m *modifierFolder) takesSubwords(in *mir.Inst) bool {
+	t, info := m.f.Target, in.Info()
+	if !info.Is(isa.VALU) || in.Enc != isa.Native || in.NumDefs != 1 || len(in.Args) > 3 || in.Attrs != (isa.Attrs{}) || in.Flags != 0 ||
+		info.Is(isa.TiedDst|isa.SelectsSrcByte) || !t.HasEncoding(in.Op, isa.SDWA) || info.Is(isa.Compare) && !t.Has(isa.SDWAScalar) ||
+		!info.Is(isa.Compare) && in.Args[0].Size != 1 || subwordOf(in).source.IsReg() {
+		return false
+	}
+	for i, o := range in.Args[1:] {
+		if o.Size != 1 || o.Mods&^(isa.Neg|isa.Abs) != 0 || o.Kind != mir.VGPR && (!t.Has(isa.SDWAScalar) || o.Kind != mir.SGPR && !o.IsImm()) ||
+			o.IsImm() && !t.IsInline(o.Imm, info.Operands[i+1].Type) {
+			return false
+		}
+	}
+	return true
+}
+
+// foldSubwords takes away the extractions all of whose readers can pick the subword out themselves.
+func (m *modifierFolder) foldSubwords() (folded int) {
+	type reader struct {
+		in  *mir.Inst
+		i   int
+		def *definition
+	}
+	var readers []reader
+	for _, b := range m.f.Layout {
+		for _, in := range b.Insts {
+			for i := 1; i < len(in.Args) && len(in.Args) <= 3; i++ {
+				def := m.defs.whole(in.Args[i])
+				if def == nil || def.in == in {
+					continue
+				}
+				if source := subwordOf(def.in).source; source.IsReg() && m.takesSubwords(in) && (source.Mods == 0 || !in.Info().Operands[i].Type.IsFloat()) {
+					def.foldable++
+					readers = append(readers, reader{in, i, def})
+				}
+			}
+		}
+	}
+	for _, r := range readers {
+		if r.def.foldable != r.def.uses {
+			continue
+		}
+		from, control := subwordOf(r.def.in), isa.SDWAControl{Dst: isa.Dword, Src0: isa.Dword, Src1: isa.Dword}
+		if r.in.Enc == isa.SDWA {
+			control = r.in.Ctrl.SDWA()
+		}
+		*[...]*isa.Select{&control.Src0, &control.Src1}[r.i-1] = from.part
+		r.in.Args[r.i], r.in.Enc, r.in.Ctrl = from.source.With(r.in.Args[r.i].Mods), isa.SDWA, control.Pack()
+		folded++
+	}
+	return folded
+}
+
+// foldFloatPairs has a packed instruction take its two floats, negated or not, from the one pair of registers that holds both.
+func (m *modifierFolder) foldFloatPairs(in *mir.Inst) {
+	for i := int(in.NumDefs); in.Has(isa.Packed) && i < len(in.Info().Operands); i++ {
+		o := &in.Args[i]
+		def := m.defs.whole(*o)
+		if def == nil || def.in.Op != mir.Tuple || in.Info().Operands[i].Type != isa.V2F32 || o.Kind != mir.VGPR || o.Mods != isa.OpSelHi || len(def.in.Args) != 3 {
+			continue
+		}
+		if pair, ok := m.commonPair(def.in.Sources()); ok {
+			m.defs.count(*o, -1)
+			m.defs.count(pair, 1)
+			*o = pair
+		} else if def.in.Args[1] == def.in.Args[2] {
+			m.readLowTwice(o, def.in)
+		}
+	}
+}
+
+// commonPair returns the aligned pair of VGPRs that two floats come from, with the modifiers that pick and negate them.
+func (m *modifierFolder) commonPair(floats []mir.Operand) (pair mir.Operand, ok bool) {
+	for i, o := range floats {
+		if def := m.defs.whole(o); def != nil && def.in.Op == mir.Sign && def.in.Args[1].Mods == isa.Neg && def.in.Args[2].Imm == 32 {
+			o, pair.Mods = def.in.Args[1], pair.Mods|[...]isa.SrcMods{isa.Neg, isa.NegHi}[i]
+		}
+		if o.Kind != mir.VGPR || !o.IsVirtual() {
+			return pair, false
+		}
+		whole := m.f.Whole(o.Reg)
+		at := int(o.Reg - whole.Reg)
+		if at|1 >= int(whole.Size) || i == 1 && pair.Reg != o.Reg-mir.Reg(at&1) {
+			return pair, false
+		}
+		if pair = whole.Part(at&^1, 2).With(pair.Mods); at&1 == 1 {
+			pair.Mods |= [...]isa.SrcMods{isa.Hi, isa.OpSelHi}[i]
+		}
+	}
+	return pair, true
+}
+
+// readLowTwice spares the writing of the second of two equal floats, once no operand reads it.
+func (m *modifierFolder) readLowTwice(o *mir.Operand, tuple *mir.Inst) {
+	if m.lowReaders == nil {
+		m.lowReaders = map[mir.Reg]int{}
+	}
+	o.Mods &^= isa.OpSelHi
+	if m.lowReaders[o.Reg]++; m.lowReaders[o.Reg] == int(m.defs.readers(*o)) {
+		tuple.Args[2] = mir.Operand{Size: 1}
+	}
+}
+
+// foldConversions makes one instruction of two conversions to half and their packing.
+func (m *modifierFolder) foldConversions(in *mir.Inst) {
+	if in.Op != isa.VPermB32 || in.Args[3] != mir.Imm(0x05040100) || !m.f.Target.HasOp(isa.VCvtPkF16F32) {
+		return
+	}
+	var floats [2]mir.Operand
+	for i := range floats {
+		def := m.defs.whole(in.Args[2-i])
+		if def == nil || def.in.Op != isa.VCvtF16F32 || def.in.Attrs != (isa.Attrs{}) || def.in.Enc != isa.Native || def.in.Args[1].Kind != mir.VGPR || !def.in.Args[1].IsVirtual() {
+			return
+		}
+		floats[i] = def.in.Args[1]
+	}
+	for i, o := range floats {
+		m.defs.count(in.Args[2-i], -1)
+		m.defs.count(o, 1)
+	}
+	m.f.Rewrite(in, isa.VCvtPkF16F32, in.Args[0], floats[0], floats[1])
+}
+
+// bypassPairs reads the sources of a pair in its place, if it is never read whole. They are then free to join other tuples.
+func (m *modifierFolder) bypassPairs(in *mir.Inst) {
+	for i := int(in.NumDefs); i < len(in.Args); i++ {
+		o := &in.Args[i]
+		if o.Kind != mir.VGPR || o.Size != 1 || !o.IsVirtual() {
+			continue
+		}
+		if def := &m.defs.of[o.Reg-mir.FirstVirtual]; !def.wide && def.in != nil && def.in.Op == mir.Tuple && len(def.in.Args) == 3 && def.in.Args[0].Size == 2 {
+			if source := def.in.Args[1+o.Reg-def.in.Args[0].Reg]; source.Kind == mir.VGPR && source.IsVirtual() {
+				def.uses--
+				m.defs.count(source, 1)
+				o.Reg = source.Reg
+			}
+		}
+	}
+}

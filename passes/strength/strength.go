@@ -1,0 +1,177 @@
+// Package strength makes 64-bit addresses by addition, where the program multiplies and extends.
+//
+// An address is taken apart into a sum, which is exact if the address is not poison; and it is
+// not, if its access runs. So an access may take its address from one that is certain to have run
+// before it: itself on a loop's previous trip (loops.go), or an earlier one in its block.
+package strength
+
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/cfg"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/mark"
+	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/pipeline/analysis"
+)
+
+// Module offers reduce-addresses.
+var Module = pipeline.Offer(&pipeline.Pass{
+	Name:      "reduce-addresses",
+	Doc:       "step pointers through loops, and make an address from the one before it",
+	Needs:     mir.Structured,
+	Precedes:  mir.Legal,
+	Optional:  true,
+	Preserves: analysis.Graphs,
+	Func: func(c *pipeline.Context, f *ir.Func) error {
+		r := pipeline.Scratch[reducer](c)
+		r.f, r.graph, r.reduced = f, analysis.CFG.Of(c), 0
+		r.stepThroughLoops()
+		for _, b := range f.Layout {
+			r.chain(b)
+		}
+		c.Count("addresses reduced", r.reduced)
+		return nil
+	},
+})
+
+type value = ir.Value
+
+type reducer struct {
+	f       *ir.Func
+	graph   *cfg.Graph[ir.Block]
+	reduced int
+
+	made    []value // instructions that are not yet in a block
+	earlier []known
+	loops   []loop
+	streams []stream
+	members []member
+}
+
+// known is a pointer and what it is the sum of.
+type known struct {
+	sum
+	pointer value
+}
+
+// address reports whether v accesses global memory at a computed address, and takes that apart.
+func (r *reducer) address(v value, into *known) bool {
+	into.pointer = mark.Address(&r.f.Body, v)
+	if into.pointer == 0 || r.f.Op(into.pointer) != ir.GEP {
+		return false
+	}
+	space := r.f.Type(into.pointer).AddrSpace()
+	return (space == ir.GlobalSpace || space == ir.ConstantSpace) && into.ofAddress(r.f, into.pointer)
+}
+
+func (r *reducer) setAddress(access, pointer value) {
+	at := 0
+	if r.f.Op(access) == ir.Store {
+		at = 1
+	}
+	r.f.SetArg(access, at, pointer)
+	r.reduced++
+}
+
+func (r *reducer) emit(op ir.Op, t ir.Type, args ...value) value {
+	v := r.f.New(op, t, args...)
+	r.made = append(r.made, v)
+	return v
+}
+
+func (r *reducer) number(n int64) value { return r.f.ConstSigned(ir.I64, n) }
+
+func (r *reducer) advance(pointer, bytes value) value {
+	v := r.emit(ir.GEP, r.f.Type(pointer), pointer, bytes)
+	r.f.Inst(v).SetElemType(ir.I8)
+	return v
+}
+
+func (r *reducer) evaluate(t term) value {
+	if t.extend != 0 {
+		t.of = r.emit(t.extend, ir.I64, t.of)
+	}
+	return r.emit(ir.Mul, ir.I64, t.of, r.number(t.scale))
+}
+
+// chain turns base + i + k*n, for one k after another, into repeated additions of n.
+func (r *reducer) chain(b ir.Block) {
+	const remembered = 12
+	insts, copied := r.f.Insts(b), 0
+	r.earlier, r.made = r.earlier[:0], r.made[:0]
+	var now known
+	for i, v := range insts {
+		if !r.address(v, &now) {
+			continue
+		}
+		if from, by := r.nearest(&now); from != nil {
+			r.made, copied = append(r.made, insts[copied:i]...), i
+			if now.pointer = from.pointer; by.scale != 0 {
+				now.pointer = r.advance(now.pointer, r.evaluate(by))
+			}
+			now.pointer = r.advance(now.pointer, r.number(now.offset-from.offset))
+			r.setAddress(v, now.pointer)
+		}
+		if !slices.ContainsFunc(r.earlier, func(k known) bool { return k.sameTerms(&now.sum) }) {
+			r.earlier = append(slices.Delete(r.earlier, 0, len(r.earlier)/remembered), now)
+		}
+	}
+	if len(r.made) > 0 {
+		r.made = append(r.made, insts[copied:]...)
+		r.f.SetInsts(b, r.made)
+	}
+}
+
+// nearest returns the earlier address that the least multiple of one term leads from, if there is one.
+func (r *reducer) nearest(to *known) (best *known, least term) {
+	for i := range r.earlier {
+		from := &r.earlier[i]
+		if by, ok := difference(&from.sum, &to.sum); ok && (best == nil || by.scale <= least.scale) {
+			best, least = from, by
+		}
+	}
+	if best != nil && least.scale == 0 && r.root(best.pointer) == r.root(to.pointer) {
+		return nil, term{} // they are as near as they can be
+	}
+	return best, least
+}
+
+// root strips the constant offsets from a pointer.
+func (r *reducer) root(pointer value) value {
+	for range 4 {
+		if r.f.Op(pointer) != ir.GEP || slices.ContainsFunc(r.f.Args(pointer)[1:], func(v value) bool { return !r.f.IsConst(v) }) {
+			break
+		}
+		pointer = r.f.Arg(pointer, 0)
+	}
+	return pointer
+}
+
+// difference returns the one term by which a sum exceeds another, if that is cheaper than the sum itself.
+func difference(from, to *sum) (by term, ok bool) {
+	if from.base != to.base || from.n > to.n {
+		return by, false
+	}
+	matched, narrow := 0, false
+	for _, t := range to.list() {
+		scale := t.scale
+		if i := from.find(t); i >= 0 {
+			t.scale -= from.terms[i].scale
+			matched++
+		}
+		switch {
+		case t.scale == 0:
+			narrow = narrow || t.extend == ir.ZExt
+		case t.scale < 0 || by.scale != 0 || powerOfTwo(scale) && !powerOfTwo(t.scale):
+			return by, false
+		default:
+			by = t
+		}
+	}
+	// An unsigned term may be all that the access needs beside a scalar base, so the first of a chain is left alone.
+	return by, matched == from.n && (matched == to.n || !narrow)
+}
+
+func powerOfTwo(n int64) bool { return n&(n-1) == 0 }
