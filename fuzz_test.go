@@ -38,6 +38,8 @@ func FuzzInlineAssembly(f *testing.F) {
 	f.Add("/* nothing */", "={v[8:11]},s,v,n", byte(6), byte(1))
 	f.Add("v_fma_f64 $0, -|$1|, 1.0, $1 clamp", "=v,{s[4:5]}", byte(7), byte(0))
 	f.Add("s_mov_b64 $0, exec", "=s,{exec}", byte(7), byte(0))
+	f.Add("s_cselect_b32 $0, 1, 0", "=s,v", byte(1), byte(0))
+	f.Add("", "=s,v,~{s[0:31]},~{s[32:63]},~{s[64:95]},~{s[96:101]}", byte(1), byte(0))
 	c := New()
 	f.Fuzz(func(t *testing.T, text, constraints string, signature, cpu byte) {
 		result, args := signatures[int(signature)%len(signatures)][0], signatures[int(signature)%len(signatures)][1]

@@ -22,6 +22,7 @@ func (l *lowering) assemble(in *mir.Inst) error {
 		}
 		text = strings.ReplaceAll(text, "${"+strconv.Itoa(i)+"}", name)
 	}
+	setsSCC := false
 	for line := range strings.Lines(regexp.MustCompile(`(?s)/\*.*?\*/|(;|//)[^\n]*`).ReplaceAllString(text, "")) {
 		if line = strings.TrimSpace(line); line == "" {
 			continue
@@ -33,6 +34,10 @@ func (l *lowering) assemble(in *mir.Inst) error {
 		if parsed.Op.Is(isa.Branch) {
 			return fmt.Errorf("in the inline assembly %q: the flow of control cannot be changed here", line)
 		}
+		if parsed.Op.Is(isa.ReadsSCC) && !setsSCC {
+			return fmt.Errorf("in the inline assembly %q: SCC is read before the same statement has set it", line)
+		}
+		setsSCC = setsSCC || parsed.Op.Is(isa.WritesSCC)
 		l.raise(&parsed)
 	}
 	return nil

@@ -1,7 +1,6 @@
 package regalloc
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/wavepipe/wavepipe/internal/table"
@@ -174,8 +173,7 @@ func (a *allocator) allocateBank(b bank) error {
 		a.lives.compute(a.f, analysis.Liveness.Of(a.c), plain)
 		a.findHints()
 	}
-	name := map[mir.Kind]string{mir.SGPR: "SGPRs", mir.VGPR: "VGPRs", mir.AGPR: "AGPRs"}[b.kind]
-	return fmt.Errorf("even with everything else spilled, the function needs more than the %d %s it may use", b.budget, name)
+	return a.shortage()
 }
 
 // planSaves lists the SGPRs that the caller expects back, and sets lanes aside for them.

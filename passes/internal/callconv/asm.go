@@ -2,6 +2,7 @@ package callconv
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -64,6 +65,9 @@ func ParseConstraints(text string, t *isa.Target) (list Constraints, err error) 
 		default:
 			return list, fmt.Errorf("the constraint %q is not supported on %s", word, t.Name)
 		}
+		if list.clashes(c, output) {
+			return list, fmt.Errorf("the constraint %q names a register that another operand has", word)
+		}
 		if output {
 			list.Outputs = append(list.Outputs, c)
 		} else {
@@ -71,4 +75,16 @@ func ParseConstraints(text string, t *isa.Target) (list Constraints, err error) 
 		}
 	}
 	return list, nil
+}
+
+// clashes reports whether a further operand would have to hold two values in one register.
+func (list *Constraints) clashes(c Constraint, output bool) bool {
+	overlaps := func(other Constraint) bool {
+		return c.Fixed.IsReg() && other.Fixed.IsReg() && c.Fixed.Overlaps(other.Fixed)
+	}
+	if output {
+		return slices.ContainsFunc(list.Outputs, overlaps)
+	}
+	return slices.ContainsFunc(list.Inputs, overlaps) ||
+		c.TiedTo == 0 && slices.ContainsFunc(list.Outputs, func(o Constraint) bool { return o.EarlyClobber && overlaps(o) })
 }
