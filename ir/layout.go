@@ -41,7 +41,7 @@ func (ts *Types) StoreSize(t Type) uint64 {
 }
 
 // SizeOf returns the distance in bytes between elements of an array of t.
-// A type beyond MaxTypeSize reports some size beyond it.
+// A type beyond MaxTypeSize, or with more than 2^20 fields at all depths, reports some size beyond it.
 func (ts *Types) SizeOf(t Type) uint64 { return alignUp(ts.StoreSize(t), ts.AlignOf(t)) }
 
 // AlignOf returns the ABI alignment of t in bytes.
@@ -66,11 +66,22 @@ func (ts *Types) FieldOffset(t Type, i int) uint64 {
 
 func alignUp(n, align uint64) uint64 { return (n + align - 1) &^ (align - 1) }
 
+// maxMembers bounds a walk over a type. Structs share their parts, so a few lines can define one with countless empty fields.
+const maxMembers = 1 << 20
+
+func (ts *Types) members(t Type) int {
+	if !t.inTable() {
+		return 0
+	}
+	return ts.entry(t).members
+}
+
 func (ts *Types) layOut(e *typeEntry) {
 	const tooLarge = 2 * MaxTypeSize
 	e.size, e.align, e.sized, e.offsets, e.depth = 0, 1, false, nil, 1+ts.Depth(e.elem)
+	e.members = ts.members(e.elem)
 	for _, field := range e.fields {
-		e.depth = max(e.depth, 1+ts.Depth(field))
+		e.depth, e.members = max(e.depth, 1+ts.Depth(field)), min(e.members+1+ts.members(field), maxMembers+1)
 	}
 	switch e.kind {
 	case ArrayKind:
@@ -90,7 +101,9 @@ func (ts *Types) layOut(e *typeEntry) {
 			e.size = min(e.size+ts.SizeOf(field), tooLarge)
 			e.sized = e.sized && ts.IsSized(field)
 		}
-		e.size = alignUp(e.size, e.align)
+		if e.size = alignUp(e.size, e.align); e.members > maxMembers {
+			e.size = tooLarge
+		}
 	case TargetKind:
 		if e.name == "amdgcn.named.barrier" {
 			e.size, e.align, e.sized = 16, 16, true

@@ -47,6 +47,7 @@ type typeEntry struct {
 
 	sized       bool
 	depth       int
+	members     int // the fields of all structs within, with an array's element counted once
 	size, align uint64
 	offsets     []uint64
 }

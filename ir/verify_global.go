@@ -1,6 +1,14 @@
 package ir
 
-import "github.com/wavepipe/wavepipe/internal/table"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/wavepipe/wavepipe/internal/table"
+)
+
+// maxSymbolAlign bounds the padding before a variable or a function.
+const maxSymbolAlign = 1 << 24
 
 // VerifyGlobals checks all of a module but its function bodies.
 func VerifyGlobals(m *Module) error {
@@ -21,8 +29,18 @@ func VerifyGlobals(m *Module) error {
 	return nil
 }
 
-func linkageFault(g *Global) string {
+// CheckTriple refuses a module that was built for another kind of processor.
+func (m *Module) CheckTriple() error {
+	if arch, _, _ := strings.Cut(m.Triple, "-"); arch != "" && arch != "amdgcn" && arch != "r600" {
+		return m.Errorf(nil, "this module was built for %s, not for an AMD GPU; compile its source with --target=amdgcn-amd-amdhsa", m.Triple)
+	}
+	return nil
+}
+
+func symbolFault(g *Global) string {
 	switch {
+	case g.Align > maxSymbolAlign:
+		return fmt.Sprintf("its alignment is %d, and the limit is %d", g.Align, maxSymbolAlign)
 	case g.Linkage.IsLocal() && g.Visibility != DefaultVisibility:
 		return "a private or internal symbol must have default visibility"
 	case g.IsDeclaration():
@@ -49,7 +67,7 @@ func headerFault(f *Func) string {
 			}
 		}
 	}
-	return linkageFault(&f.Global)
+	return symbolFault(&f.Global)
 }
 
 func (c *Verifier) variableFault(g *Global) string {
@@ -59,14 +77,14 @@ func (c *Verifier) variableFault(g *Global) string {
 	case g.IsAlias && !reachesObject(g):
 		return "an alias must lead to a variable or a function"
 	case g.Init == nil:
-		return linkageFault(g)
+		return symbolFault(g)
 	case !g.IsAlias && (g.Init.Type != g.ValueType || !c.types.IsSized(g.ValueType)):
 		return "the initializer must have the variable's type, and that a size"
 	}
 	if fault := c.initializerFault(g.Init, 0); fault != "" {
 		return fault
 	}
-	return linkageFault(g)
+	return symbolFault(g)
 }
 
 func reachesObject(g *Global) bool {

@@ -39,7 +39,11 @@ type parser struct {
 type Source struct{ Name, Text string }
 
 func parse(source Source) ([]element, error) {
-	p := parser{string(textfile.Normalize([]byte(source.Text))), place{source.Name, 1, 1}}
+	text := textfile.Normalize([]byte(source.Text))
+	p := parser{string(text), place{source.Name, 1, 1}}
+	if kind := textfile.Binary(text); kind != "" {
+		return nil, p.place.errorf("this is %s, not a pipeline", kind)
+	}
 	p.skip(" \t\n")
 	if after, ok := strings.CutPrefix(p.rest, "version"); ok && strings.IndexAny(after, " \t") == 0 {
 		p.take(len("version"))

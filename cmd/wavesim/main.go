@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 
+	"github.com/wavepipe/wavepipe/internal/textfile"
 	"github.com/wavepipe/wavepipe/sim"
 )
 
@@ -73,9 +74,9 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	} else if err != nil {
 		return err
 	}
-	file, err := os.ReadFile(c.paths[0])
+	file, err := textfile.Read(c.paths[0])
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot read %s: %w", c.paths[0], err)
 	}
 	program, err := sim.Load(file)
 	if err != nil {

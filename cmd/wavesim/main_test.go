@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"debug/elf"
 	"encoding/json"
 	"os"
@@ -9,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavepipe/wavepipe/internal/testenv"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/isa/codeobject"
 )
@@ -52,6 +52,8 @@ func TestCommand(t *testing.T) {
 	launch := `{"kernel": "k", "grid": [3], "block": [3], "args": [{"type": "u32", "count": 3, "expect": [0, 1, 2]}]}`
 	for name, data := range map[string][]byte{
 		"k.hsaco": storeIDs(t), "right.json": []byte(launch), "wrong.json": []byte(strings.Replace(launch, "1, 2", "7, 2", 1)),
+		"empty.json": nil, "ядро.json": []byte("\ufeff\t" + strings.ReplaceAll(launch, ", ", ",\r\n\t")),
+		"huge.json": []byte(strings.Replace(launch, `"count": 3`, `"count": 300000000`, 1)),
 	} {
 		if err := os.WriteFile(filepath.Join(folder, name), data, 0o600); err != nil {
 			t.Fatal(err)
@@ -67,14 +69,19 @@ func TestCommand(t *testing.T) {
 		"k.hsaco right.json -max-instructions 2": "error: endless-loop",
 		"right.json k.hsaco":                     "error: right.json: not a code object",
 		"k.hsaco k.hsaco":                        "error: k.hsaco: this is an ELF file",
+		"k.hsaco empty.json":                     "error: empty.json: the launch file is empty; it needs a JSON object",
+		"k.hsaco ядро.json":                      "the results are as expected",
+		"k.hsaco huge.json":                      "the buffers take more than the limit of 1 GiB",
 		"k.hsaco":                                "error: usage",
 		"-stats=xml":                             "text or json",
 		"-help":                                  "-trace",
 	} {
 		var out strings.Builder
-		if err := run(context.Background(), strings.Fields(line), &out); err != nil {
-			out.WriteString("error: " + err.Error())
-		}
+		testenv.Allocates(t, 64<<20, func() {
+			if err := run(t.Context(), strings.Fields(line), &out); err != nil {
+				out.WriteString("error: " + err.Error())
+			}
+		})
 		if !strings.Contains(out.String(), want) || strings.Contains(line, "=json") && !json.Valid([]byte(out.String())) {
 			t.Errorf("wavesim %s: want %q, got:\n%s", line, want, &out)
 		}

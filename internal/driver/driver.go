@@ -79,6 +79,12 @@ type compile struct {
 }
 
 func (c *compile) run(ctx context.Context, d *Driver) error {
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	if c.FileType < 0 || c.FileType > protocol.CompileRequest_NO_FILE {
+		return fmt.Errorf("there is no file type %d", c.FileType)
+	}
 	plugins := c.startPlugins(ctx)
 	defer plugins.close()
 	if err := c.read(); err != nil {

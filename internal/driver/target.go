@@ -39,8 +39,8 @@ func (c *compile) chooseTarget(d *Driver) error {
 	if m == nil {
 		m = ir.NewModule()
 	}
-	if arch, _, _ := strings.Cut(m.Triple, "-"); arch != "" && !isAMDArch(arch) {
-		return m.Errorf(nil, "this module was built for %s, not for an AMD GPU; compile its source with --target=%s", m.Triple, defaultTriple)
+	if err := m.CheckTriple(); err != nil {
+		return err
 	}
 	cpu := cmp.Or(c.Cpu, c.saved.cpu(), moduleCPU(m))
 	triple := cmp.Or(c.Triple, m.Triple)

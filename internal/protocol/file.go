@@ -1,11 +1,10 @@
 package protocol
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"strings"
+
+	"github.com/wavepipe/wavepipe/internal/textfile"
 )
 
 // Contents returns the file's bytes, wherever they are.
@@ -13,11 +12,11 @@ func (f *File) Contents() ([]byte, error) {
 	if f.Path == "" {
 		return f.Data, nil
 	}
-	data, err := os.ReadFile(f.Path)
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		err = fmt.Errorf("cannot read %s: %w", f.Name, pathError.Err)
+	data, err := textfile.Read(f.Path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", f.Name, err)
 	}
-	return data, err
+	return data, nil
 }
 
 // ValidText makes a string fit for a message, whose strings must be UTF-8.

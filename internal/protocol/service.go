@@ -159,7 +159,7 @@ func receive(s stream, m proto.Message, log io.Writer) error {
 			return err
 		}
 		if len(chunk.Log) > 0 {
-			_, _ = log.Write(chunk.Log) // a closed standard error does not fail a compile
+			_, _ = log.Write(chunk.Log) // a dump that cannot be shown does not fail a compile
 		}
 		if size += len(chunk.Data); size > maxMessageSize {
 			return fmt.Errorf("%w: longer than the limit of %d bytes", ErrMalformed, maxMessageSize)

@@ -1,4 +1,4 @@
-// Package textfile makes text files, as people save them, look alike.
+// Package textfile reads input files, and makes text as people save it look alike.
 package textfile
 
 import (

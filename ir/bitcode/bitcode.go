@@ -6,6 +6,7 @@ package bitcode
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"strings"
 	"sync"
@@ -71,7 +72,7 @@ func Parse(file string, data []byte) (*ir.Module, error) {
 	r := &reader{m: ir.NewModule(), shared: map[uint64][]abbrev{}, groups: map[uint64]attrGroup{}, kinds: map[uint64]ir.MDKind{}}
 	r.m.File = file
 	if err := catch(file, "", func() { r.file(unwrap(data)) }); err != nil {
-		return nil, err
+		return nil, cmp.Or(r.m.CheckTriple(), err)
 	}
 	return r.m, nil
 }

@@ -59,7 +59,7 @@ func (r *reader) typeTable(s *stream) {
 				length += spelling[field]
 			}
 		}
-		if r.m.Types.Depth(t) > ir.MaxNesting || length > longestSpelling {
+		if r.m.Types.Depth(t) > ir.MaxNesting || length > longestSpelling || t.IsAggregate() && r.m.Types.SizeOf(t) > ir.MaxTypeSize {
 			fail("a type is too large, or nests deeper than the limit of %d", ir.MaxNesting)
 		}
 		r.types, name, spelling[t] = append(r.types, t), "", length

@@ -18,9 +18,6 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 )
 
-// MaxSourceSize is the size in bytes of the longest text that Parse reads.
-const MaxSourceSize = 1<<31 - 1
-
 // Reading has two steps. The first goes through the top level, skips function
 // bodies, and at its end settles forward references. The second reads the
 // bodies side by side, and only reads the tables of the first.
@@ -67,8 +64,8 @@ type parser struct {
 // [*ir.Error]. Parse checks syntax, names and the types written before
 // operands; [ir.Verify] checks the rest, and must pass before the module is used.
 func Parse(file string, src []byte) (*ir.Module, error) {
-	if len(src) > MaxSourceSize {
-		return nil, &ir.Error{File: file, Msg: fmt.Sprintf("the file is longer than the limit of %d bytes", MaxSourceSize)}
+	if len(src) > textfile.MaxSize {
+		return nil, &ir.Error{File: file, Msg: fmt.Sprintf("the file is longer than the limit of %d bytes", textfile.MaxSize)}
 	}
 	src = textfile.Normalize(src)
 	if kind := textfile.Binary(src); kind != "" {
@@ -86,10 +83,10 @@ func Parse(file string, src []byte) (*ir.Module, error) {
 		if advice := sourceAdvice(p.src); advice != "" && s.m.NumGlobals() == 0 && errors.As(err, &located) {
 			located.Msg = advice
 		}
-		return nil, err
+		return nil, cmp.Or(s.m.CheckTriple(), err)
 	}
 	if err := p.readBodies(); err != nil {
-		return nil, err
+		return nil, cmp.Or(s.m.CheckTriple(), err)
 	}
 	return s.m, nil
 }
@@ -116,6 +113,8 @@ func sourceAdvice(src string) string {
 		return false
 	}
 	switch {
+	case strings.HasPrefix(src, "---") || has("\n---\nname:"):
+		return "this is LLVM's machine IR, which differs from ours; give the IR, or what our own -stop-after writes"
 	case has("target triple", "source_filename", "\ndefine ") || strings.HasPrefix(src, "define "):
 		return ""
 	case has(".amdgcn_target", "s_endpgm", "s_setpc_b64"):

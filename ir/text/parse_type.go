@@ -216,7 +216,7 @@ func (p *parser) checkLimits(at place, t ir.Type) {
 		p.failAt(at, "nesting is deeper than the limit of %d", ir.MaxNesting)
 	}
 	if t.IsAggregate() && p.m.Types.SizeOf(t) > ir.MaxTypeSize {
-		p.failAt(at, "this type is larger than the limit of %d bytes", uint64(ir.MaxTypeSize))
+		p.failAt(at, "this type is larger than the limit of %d bytes or 2^20 fields", uint64(ir.MaxTypeSize))
 	}
 }
 

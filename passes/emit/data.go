@@ -2,9 +2,8 @@ package emit
 
 import (
 	"debug/elf"
+	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa/codeobject"
@@ -18,25 +17,6 @@ type variable struct {
 	size, align uint64
 	data        []byte // nil when it is all zeros
 	relocs      []ir.Reloc
-}
-
-// symbolName returns the name in the output of what the IR calls name.
-func (e *emitter) symbolName(name string) string {
-	if g := e.m.Lookup(name); g != nil {
-		return symbolOf(g)
-	}
-	return name
-}
-
-func symbolOf(g *ir.Global) string {
-	name, verbatim := strings.CutPrefix(g.Name, "\x01")
-	if name == "" {
-		name = "__unnamed_" + strconv.Itoa(g.ID())
-	}
-	if g.Linkage == ir.Private && !verbatim {
-		return ".L" + name
-	}
-	return name
 }
 
 func bindingOf(g *ir.Global) elf.SymBind {
@@ -54,6 +34,28 @@ func visibilityOf(g *ir.Global) elf.SymVis {
 }
 
 func isDefined(g *ir.Global) bool { return !g.IsDeclaration() && g.Linkage != ir.AvailableExternally }
+
+// checkSize refuses a module whose file would hold too much data and padding, before any of it is made.
+func (e *emitter) checkSize() error {
+	total := uint64(0)
+	for _, f := range e.funcs {
+		if f != nil {
+			total += f.align()
+		}
+	}
+	for _, g := range e.m.Vars {
+		if !isDefined(g) || g.AddrSpace == ir.LocalSpace {
+			continue
+		}
+		if blank := g.Init.Op == ir.Zero || g.Init.Op == ir.Undef || g.Init.Op == ir.Poison; !blank || g.Constant || g.Section != "" {
+			total = min(total+e.m.Types.SizeOf(g.ValueType)+g.Align, math.MaxInt64)
+		}
+	}
+	if total > ir.MaxDataSize {
+		return e.m.Errorf(nil, "the initialized variables and the padding take %d bytes, and the limit is %d", total, ir.MaxDataSize)
+	}
+	return nil
+}
 
 func (e *emitter) writeData(w writer) error {
 	for _, g := range e.m.Vars {
@@ -116,9 +118,6 @@ func (e *emitter) layOut(g *ir.Global) (*variable, error) {
 	}
 	if g.Section != "" {
 		v.section, v.kind = g.Section, e.namedSectionKind(g.Section)
-	}
-	if v.kind != codeobject.Zeroed && v.size > ir.MaxDataSize {
-		return nil, errTooLarge
 	}
 	return v, nil
 }

@@ -19,11 +19,16 @@ func (e *emitter) describeFunctions() error {
 			continue
 		}
 		if f.abi.Role == mir.Kernel {
-			f.kernel = e.kernelArgs(f)
+			if f.kernel = e.kernelArgs(f); f.kernel.size > maxKernargSize {
+				return e.errorIn(f, "its arguments take %d bytes, and the limit is %d", f.kernel.size, maxKernargSize)
+			}
 		}
 		f.program = codeobject.Program{
 			Name: e.symbolName(f.source.Name), Stage: stageOf(f.source.CallConv), Descriptor: f.descriptor(),
 			PixelInputEna: f.abi.PixelInputs, PixelInputAddr: f.abi.PixelInputs,
+		}
+		if e.hasKernelCode(f) && e.env.FileType == pipeline.Assembly && needsEscapes(f.program.Name) {
+			return e.errorIn(f, "in assembly for Mesa a kernel's name can have no quote or backslash; use -filetype=obj")
 		}
 		if f.abi.Role == mir.Shader && e.env.OS == pipeline.HSA {
 			return e.errorIn(f, "HSA has no shaders; use the amdpal or mesa3d triple, or none")

@@ -8,6 +8,7 @@
 package emit
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -135,7 +136,7 @@ type writer interface {
 }
 
 func (e *emitter) Finish(*pipeline.Context) ([]byte, error) {
-	if err := e.describeFunctions(); err != nil {
+	if err := cmp.Or(e.checkNames(), e.checkSize(), e.describeFunctions()); err != nil {
 		return nil, err
 	}
 	var w writer

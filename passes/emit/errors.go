@@ -1,13 +1,10 @@
 package emit
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
 )
-
-var errTooLarge = errors.New("it is too large to be stored in a file")
 
 func unsupportedAddress(name string) error {
 	return fmt.Errorf("the address of %s cannot be stored here", name)

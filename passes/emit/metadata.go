@@ -20,7 +20,10 @@ type kernelArgs struct {
 	size, align uint64
 }
 
-const mesaHiddenSize = 16
+const (
+	mesaHiddenSize = 16
+	maxKernargSize = 1 << 20
+)
 
 func (e *emitter) kernelArgs(f *function) kernelArgs {
 	k := kernelArgs{KernelLayout: callconv.LayOutKernel(f.source, e.env.OS)}

@@ -1,11 +1,13 @@
 package emit
 
 import (
+	"bytes"
 	"debug/elf"
 	"encoding/binary"
 	"fmt"
 	"math/bits"
 	"strconv"
+	"strings"
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
@@ -44,6 +46,14 @@ func (w *textWriter) printf(format string, args ...any) { w.b = fmt.Appendf(w.b,
 
 func quoted(name string) []byte { return codeobject.AppendSymbol(nil, name) }
 
+// inComment replaces the characters that would end a comment.
+func inComment(r rune) rune {
+	if r == '\n' || r == '\r' {
+		return ' '
+	}
+	return r
+}
+
 var sectionFlags = [...]string{
 	codeobject.Code: `"ax",@progbits`, codeobject.ReadOnly: `"a",@progbits`,
 	codeobject.Writable: `"aw",@progbits`, codeobject.Zeroed: `"aw",@nobits`,
@@ -61,8 +71,10 @@ func (w *textWriter) enter(name string, kind codeobject.SectionKind) {
 }
 
 // declare writes a symbol's visibility and binding, and returns its name.
-func (w *textWriter) declare(g *ir.Global) []byte {
-	name := quoted(symbolOf(g))
+func (w *textWriter) declare(g *ir.Global) []byte { return w.declareAs(g, symbolOf(g)) }
+
+func (w *textWriter) declareAs(g *ir.Global, symbol string) []byte {
+	name := quoted(symbol)
 	if g.Visibility != ir.DefaultVisibility {
 		w.printf("\t.%s\t%s\n", g.Visibility, name)
 	}
@@ -88,7 +100,7 @@ func (w *textWriter) function(f *function) {
 	if e.hasKernelCode(f) {
 		w.printf("\t.amdgpu_hsa_kernel %s\n", name)
 	}
-	w.printf("%-39s ; @%s\n", string(name)+":", name)
+	w.printf("%-39s ; @%s\n", string(name)+":", bytes.Map(inComment, name))
 	if e.hasKernelCode(f) {
 		w.b = f.program.AppendKernelCodeDirectives(w.b, e.target, uint32(f.kernel.align))
 	}
@@ -96,7 +108,11 @@ func (w *textWriter) function(f *function) {
 	if f.abi.Role == mir.Kernel && e.env.OS == pipeline.HSA {
 		w.enter(".rodata", codeobject.ReadOnly)
 		w.printf("\t.p2align\t%d, 0x0\n", log2(codeobject.DescriptorSize))
-		w.b = f.program.AppendDirectives(w.b, e.target, f.program.Name)
+		if needsEscapes(f.program.Name) {
+			w.descriptorAsData(f)
+		} else {
+			w.b = f.program.AppendDirectives(w.b, e.target, f.program.Name)
+		}
 		w.enter(f.section(), codeobject.Code)
 	}
 	w.printf(".Lfunc_end%d:\n\t.size\t%s, .Lfunc_end%[1]d-%s\n%40s; -- End function\n", f.index, name, "")
@@ -104,6 +120,22 @@ func (w *textWriter) function(f *function) {
 	for _, r := range f.relocs {
 		w.used[e.m.Lookup(r.symbol)] = true
 	}
+}
+
+// needsEscapes reports whether a name is one that llvm-mc misreads after .amdhsa_kernel, where it undoes no escapes.
+func needsEscapes(name string) bool { return strings.ContainsAny(name, `"\`) }
+
+// descriptorAsData writes what .amdhsa_kernel stands for.
+func (w *textWriter) descriptorAsData(f *function) {
+	g, raw := &f.source.Global, f.program.Append(nil, w.e.target)
+	kernel, name := quoted(f.program.Name), w.declareAs(g, f.program.Name+codeobject.DescriptorSuffix)
+	if g.Visibility == ir.DefaultVisibility {
+		w.printf("\t.protected\t%s\n", kernel)
+	}
+	w.printf("\t.type\t%s,@object\n\t.size\t%[1]s, %d\n%[1]s:\n", name, len(raw))
+	w.bytes(raw[:codeobject.DescriptorEntryField])
+	w.printf("\t.quad\t%s@rel64-%s\n", kernel, name)
+	w.bytes(raw[codeobject.DescriptorEntryField+8:])
 }
 
 func (w *textWriter) summary(f *function) {
