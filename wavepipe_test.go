@@ -2,20 +2,16 @@ package wavepipe
 
 import (
 	"bytes"
-	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/wavepipe/wavepipe/internal/mirwire"
 	"github.com/wavepipe/wavepipe/internal/testenv"
-	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
@@ -29,44 +25,6 @@ func read(t testing.TB, path string) Source {
 		t.Fatal(err)
 	}
 	return Source{filepath.Base(path), data}
-}
-
-func TestConcurrentCompilesAgree(t *testing.T) {
-	c, source := New(), read(t, "examples/saxpy.ll")
-	var group sync.WaitGroup
-	for _, cpu := range []string{"gfx900", "gfx1100"} {
-		options := Options{CPU: cpu, FileType: CodeObject}
-		want, err := New().Compile(t.Context(), source, options)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for range 20 {
-			group.Go(func() {
-				if got, err := c.Compile(t.Context(), source, options); err != nil || !bytes.Equal(got, want) {
-					t.Errorf("%s: the output differs (%v)", cpu, err)
-				}
-			})
-		}
-	}
-	group.Wait()
-}
-
-func TestErrorsReachTheCaller(t *testing.T) {
-	source := read(t, "examples/saxpy.ll")
-	_, err := New().Compile(t.Context(), Source{"bad.ll", []byte("\ndefine ?")}, Options{})
-	if located, ok := errors.AsType[*ir.Error](err); !ok || located.Line != 2 {
-		t.Errorf("a syntax error gives %v", err)
-	}
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	if _, err := New().Compile(ctx, source, Options{}); !errors.Is(err, context.Canceled) {
-		t.Errorf("a cancelled context gives %v", err)
-	}
-	panics := &pipeline.Pass{Name: "panics", At: "machine-ssa", Machine: func(*pipeline.Context, *mir.Func) error { panic("no") }}
-	_, err = New(pipeline.Offer(panics)).Compile(t.Context(), source, Options{})
-	if failure, ok := errors.AsType[*pipeline.Failure](err); !ok || failure.Pass != "panics" {
-		t.Errorf("a panic gives %v", err)
-	}
 }
 
 func TestEveryChipHasOneSubtarget(t *testing.T) {

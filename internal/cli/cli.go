@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -20,6 +19,7 @@ import (
 	"github.com/wavepipe/wavepipe/internal/flags"
 	"github.com/wavepipe/wavepipe/internal/process"
 	"github.com/wavepipe/wavepipe/internal/protocol"
+	"github.com/wavepipe/wavepipe/internal/textfile"
 	"github.com/wavepipe/wavepipe/targets"
 )
 
@@ -150,7 +150,7 @@ func openFile(path string) (*protocol.File, error) {
 	var err error
 	if path == "-" {
 		file.Name = "<stdin>"
-		if file.Data, err = io.ReadAll(os.Stdin); err != nil {
+		if file.Data, err = textfile.ReadOpen(os.Stdin); err != nil {
 			err = fmt.Errorf("cannot read standard input: %w", err)
 		}
 	} else if isShareable(path) {

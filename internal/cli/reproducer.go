@@ -38,7 +38,7 @@ func (c *command) writeReproducer(response *protocol.CompileResponse) (arguments
 	if err != nil {
 		return "", err
 	}
-	folder, _ = filepath.Abs(folder) // on failure the names below stay relative
+	folder, _ = filepath.Abs(folder) // on failure the name stays relative
 	keep := func(name string, file *protocol.File) string {
 		data, readError := file.Contents()
 		if err == nil {
@@ -47,7 +47,7 @@ func (c *command) writeReproducer(response *protocol.CompileResponse) (arguments
 		if err == nil {
 			err = os.WriteFile(filepath.Join(folder, name), data, 0o666)
 		}
-		return filepath.Join(folder, name)
+		return flags.OwnFolder + "/" + name // so that the folder can be moved
 	}
 	r := c.request
 	lines := []string{"# wavepipe reproducer, version 1"}
@@ -91,16 +91,16 @@ func (c *command) writeReproducer(response *protocol.CompileResponse) (arguments
 	for i, file := range pipelines {
 		add("-passes-file=", keep(fmt.Sprintf("passes%d.pipeline", i+1), file))
 	}
-	add("-o=", filepath.Join(folder, "output"))
+	add("-o=", flags.OwnFolder+"/output")
 	if r.Input != nil {
 		add("", keep("input"+filepath.Ext(r.Input.Name), r.Input))
 	}
 	if response.Stack != "" {
 		keep("stack.txt", &protocol.File{Data: []byte(response.Stack)})
 	}
-	arguments = keep("arguments", &protocol.File{Data: []byte(strings.Join(lines, "\n") + "\n")})
+	keep("arguments", &protocol.File{Data: []byte(strings.Join(lines, "\n") + "\n")})
 	if err != nil {
 		os.RemoveAll(folder)
 	}
-	return arguments, err
+	return filepath.Join(folder, "arguments"), err
 }

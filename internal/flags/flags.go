@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -142,6 +143,9 @@ func find(flags []Flag, arg string) (flag Flag, value string, valued bool, err e
 	return flag, "", false, fmt.Errorf("unknown flag '-%s'%s", name, cmp.Or(hint, "; -help lists them"))
 }
 
+// OwnFolder, in an @file, stands for the folder of that file, as in clang's configuration files.
+const OwnFolder = "<CFGDIR>"
+
 // expand replaces each @file by the words in the file.
 func expand(args []string, depth int) (expanded []string, err error) {
 	const deepest, most = 8, 1 << 16
@@ -154,13 +158,20 @@ func expand(args []string, depth int) (expanded []string, err error) {
 		if depth == deepest || len(expanded) > most {
 			return nil, fmt.Errorf("%s includes itself, or too many files", arg)
 		}
-		data, err := os.ReadFile(path)
+		data, err := textfile.Read(path)
 		if err != nil {
-			return nil, fmt.Errorf("cannot read %s: %w", arg, errors.Unwrap(err))
+			return nil, fmt.Errorf("cannot read %s: %w", arg, err)
 		}
-		words, err := split(string(textfile.Normalize(data)))
+		data = textfile.Normalize(data)
+		if kind := textfile.Binary(data); kind != "" {
+			return nil, fmt.Errorf("%s is %s, not a file of flags", arg, kind)
+		}
+		words, err := split(string(data))
 		if err != nil {
 			return nil, fmt.Errorf("in %s: %w", arg, err)
+		}
+		for i := range words {
+			words[i] = strings.ReplaceAll(words[i], OwnFolder, filepath.Dir(path))
 		}
 		if words, err = expand(words, depth+1); err != nil {
 			return nil, err
