@@ -233,6 +233,9 @@ func (g *graph) measure() {
 			}
 		}
 	}
+	if len(order) != len(g.nodes)-1 {
+		panic("the dependences between instructions form a cycle")
+	}
 	for i := len(order) - 1; i >= 0; i-- {
 		n := &g.nodes[order[i]]
 		if n.edges[down] == 0 && g.insts[n.first].Has(isa.Load) {

@@ -75,7 +75,7 @@ func (s *postScheduler) keepConstantsBehindLoads() {
 		case in.Has(isa.Flat) && in.Has(isa.Load):
 			load = id
 		case (in.Op == isa.SMovB32 || in.Op == isa.SMovkI32) && in.Args[1].IsImm():
-			s.link(load, id, 0)
+			s.order(load, id)
 		}
 	}
 }
