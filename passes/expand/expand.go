@@ -97,6 +97,15 @@ func (e *expander) rebuild(b ir.Block) {
 	insts := slices.Clone(f.Insts(b))
 	f.SetInsts(b, nil)
 	e.Block = b
+	if b == f.Entry() { // they would cease to be static in a later block
+		static := func(v value) bool { return f.Op(v) == ir.Alloca && e.expansion(v) == nil }
+		for _, v := range insts {
+			if static(v) {
+				f.Append(b, v)
+			}
+		}
+		insts = slices.DeleteFunc(insts, static)
+	}
 	for _, v := range insts {
 		if expand := e.expansion(v); expand == nil {
 			f.Append(e.Block, v)
