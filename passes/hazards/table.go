@@ -153,7 +153,7 @@ func vectorRules() Rules {
 		Name: "trans-coexecution", When: has(isa.CoexecutionHazards),
 		Producer: Transcendental, Consumer: Vector, Fix: VectorNops, Reach: 1,
 		Linked: func(p, c *mir.Inst) bool {
-			return !c.Has(isa.Trans) && (readsVectorResult(p, c) || feeds(p, c.Sources(), true) || feeds(c, p.Sources(), false))
+			return !c.Has(isa.Trans) && (readsVectorResult(p, c) || feeds(p, c.Sources(), true) || feeds(c, p.Sources(), false) || feeds(c, p.Sources(), true))
 		},
 	}}
 }
