@@ -84,6 +84,9 @@ func (s *stores) note(t *isa.Target, in *mir.Inst) {
 
 func release(f *mir.Func, b *mir.Block) {
 	at := len(b.Insts) - 1
+	if at > 0 && b.Insts[at-1].Op == isa.SSendmsg && b.Insts[at-1].Args[0] == mir.Imm(isa.MsgDeallocVGPRs) {
+		return
+	}
 	added := []*mir.Inst{f.New(isa.SNop, mir.Imm(0)), f.New(isa.SSendmsg, mir.Imm(isa.MsgDeallocVGPRs))}
 	if !f.Target.Has(isa.DeallocNeedsNop) {
 		added = added[1:]
