@@ -20,6 +20,9 @@ func (r *run) dotAction(in *inst, typ string) action {
 		f = integerDot(in, count, typ)
 	}
 	if count > 2 {
+		if addend := &in.src[2]; in.dst.typ.IsFloat() && addend.Mods&isa.NegHi != 0 { // here it means abs
+			addend.Mods |= isa.Abs
+		}
 		return byLane(f)
 	}
 	in.useBothHalves()

@@ -1,6 +1,7 @@
 package gcn
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/wavepipe/wavepipe/isa"
@@ -195,6 +196,9 @@ func (r *run) checkLegal(x, y isa.Inst, msbs uint8) error {
 	if x.ApplyMSBs(msbs); x.Enc.IsPair() {
 		y.ApplyMSBs(msbs)
 		return r.CheckPair(&x, &y)
+	}
+	if x.Op.Info().Bytes == 12 && !r.Has(isa.ThreeDwordAccess) {
+		return fmt.Errorf("%s cannot access three dwords at once", r.Name)
 	}
 	return r.Check(&x)
 }
