@@ -21,13 +21,13 @@ import (
 // A campaign tries a range of seeds, several at once, and keeps the score.
 type campaign struct {
 	exectest.Bench
-	first, count  uint64
-	limit, reduce time.Duration
-	patience      int64
-	cpus, out     string
-	sample        int
-	only          *regexp.Regexp
-	files         []string
+	first, count   uint64
+	limit, reduce  time.Duration
+	patience       int64
+	cpus, out      string
+	sample, rounds int
+	only           *regexp.Regexp
+	files          []string
 
 	seeds, checks, failures, unjudged atomic.Int64
 
@@ -93,14 +93,19 @@ func (c *campaign) chosen(configs []exectest.Config) []exectest.Config {
 	})
 }
 
-// fail reports a failure and keeps its IR.
-func (c *attempt) fail(config exectest.Config, source string, failure error) {
+// fail reports a failure and keeps its IR. It returns the file's name.
+func (c *attempt) fail(config exectest.Config, source string, failure error) string {
 	name := fmt.Sprintf("%d-%s-%d.ll", c.seed, config.CPU, c.failures.Add(1))
 	heading := fmt.Sprintf("%v: %v", config, failure)
 	c.note("%s: %s", name, heading)
+	c.keep(name, "; "+strings.ReplaceAll(heading, "\n", "\n; ")+"\n"+source)
+	return name
+}
+
+func (c *campaign) keep(name, text string) {
 	err := os.MkdirAll(c.out, 0o777)
 	if err == nil {
-		err = os.WriteFile(filepath.Join(c.out, name), []byte("; "+strings.ReplaceAll(heading, "\n", "\n; ")+"\n"+source), 0o666)
+		err = os.WriteFile(filepath.Join(c.out, name), []byte(text), 0o666)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "wavefuzz:", err)

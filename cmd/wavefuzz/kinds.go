@@ -39,7 +39,15 @@ func (c *attempt) programs(ctx context.Context) error {
 	if s == nil {
 		return err
 	}
-	for _, config := range c.chosen(s.Configs()) {
+	var configs []exectest.Config
+	for range c.rounds {
+		for _, config := range c.chosen(s.Configs()) {
+			if !slices.Contains(configs, config) {
+				configs = append(configs, config)
+			}
+		}
+	}
+	for _, config := range configs {
 		err := c.Check(ctx, s, config)
 		if ctx.Err() != nil {
 			break
@@ -49,7 +57,8 @@ func (c *attempt) programs(ctx context.Context) error {
 			c.unjudged.Add(1)
 		} else if err != nil {
 			err := c.reduced(ctx, s, func(s *exectest.Subject) error { return c.Check(ctx, s, config) })
-			c.fail(config, s.Source, fmt.Errorf("%w (%s)", err, c.secondOpinion(ctx, s, config)))
+			name := c.fail(config, s.Source, fmt.Errorf("%w (%s)", err, c.secondOpinion(ctx, s, config)))
+			c.keep(name+".host", s.Host())
 			break
 		}
 	}

@@ -41,6 +41,7 @@ func run() (err error) {
 	flag.DurationVar(&c.limit, "time", 0, "start no further seed after this long")
 	flag.Int64Var(&c.patience, "failures", 0, "start no further seed after this many failures")
 	workers := flag.Int("j", runtime.GOMAXPROCS(0), "how many seeds to try at once")
+	flag.IntVar(&c.rounds, "rounds", 1, "in how many ways to compile each program for each kind of chip")
 	flag.StringVar(&c.cpus, "mcpu", "", "try only these chips, with commas between")
 	flag.StringVar(&c.out, "out", "wavefuzz-failures", "the folder for the IR that fails")
 	flag.DurationVar(&c.reduce, "reduce", time.Minute, "how long to spend on making each failing program smaller")

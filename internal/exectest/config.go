@@ -86,8 +86,8 @@ func (b *Bench) compile(ctx context.Context, source string, c Config, fileType p
 }
 
 // Ours compiles and loads IR.
-func (b *Bench) Ours(ctx context.Context, source string, c Config) (*sim.Program, error) {
-	return load(b.Object(ctx, source, c))
+func (b *Bench) Ours(ctx context.Context, source string, c Config) (*Build, error) {
+	return c.load(b.Object(ctx, source, c))
 }
 
 // TheirObject is Object by LLVM.
@@ -96,15 +96,26 @@ func (b *Bench) TheirObject(ctx context.Context, source string, c Config) ([]byt
 }
 
 // Theirs is Ours by LLVM.
-func (b *Bench) Theirs(ctx context.Context, source string, c Config) (*sim.Program, error) {
-	return load(b.TheirObject(ctx, source, c))
+func (b *Bench) Theirs(ctx context.Context, source string, c Config) (*Build, error) {
+	return c.load(b.TheirObject(ctx, source, c))
 }
 
-func load(object []byte, err error) (*sim.Program, error) {
+// A Build is loaded code, with the size of its waves, which a file for no OS does not say.
+type Build struct {
+	*sim.Program
+	waveSize int
+}
+
+func (c Config) load(object []byte, err error) (*Build, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sim.Load(object)
+	b := &Build{}
+	if strings.Contains(c.Features, "+wavefrontsize64") {
+		b.waveSize = 64
+	}
+	b.Program, err = sim.Load(object)
+	return b, err
 }
 
 // Command runs a program on some input and returns its output.
@@ -120,9 +131,9 @@ func Command(ctx context.Context, input, program string, args ...string) ([]byte
 }
 
 // run launches one work-group and returns its buffers.
-func run(ctx context.Context, p *sim.Program, kernel string, items int, args ...sim.Arg) ([][]byte, error) {
+func run(ctx context.Context, p *Build, kernel string, items int, args ...sim.Arg) ([][]byte, error) {
 	launch := sim.Launch{Kernel: kernel, Grid: []int{items}, Block: []int{items}, Args: args}
-	result, err := p.Run(ctx, &launch, sim.Options{MaxInstructions: 20_000_000})
+	result, err := p.Run(ctx, &launch, sim.Options{MaxInstructions: 20_000_000, WaveSize: p.waveSize})
 	if err != nil {
 		return nil, err
 	}

@@ -121,7 +121,7 @@ define amdgpu_kernel void @k(ptr addrspace(1) %out) {
 					t.Fatal(err)
 				}
 			}
-			p, err := b.Link(t.Context(), objects[:]...)
+			p, err := b.link(t.Context(), Config{CPU: cpu}, objects[:]...)
 			if err != nil {
 				t.Fatal(err)
 			}

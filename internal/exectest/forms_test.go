@@ -1,8 +1,11 @@
 package exectest
 
 import (
+	"math/big"
 	"strings"
 	"testing"
+
+	"github.com/wavepipe/wavepipe"
 )
 
 const formGlobals = `@numbers = internal addrspace(4) constant [4 x {i8, i32}] [{i8, i32} {i8 1, i32 20}, {i8, i32} {i8 3, i32 40}, {i8, i32} zeroinitializer, {i8, i32} {i8 -5, i32 -60}]
@@ -52,6 +55,20 @@ i32 | i32 | %w = call i32 @llvm.amdgcn.readfirstlane($0); %n = and i32 %w, 15; c
 i32 | i32 | %w = call i32 @llvm.amdgcn.readfirstlane($0); %n = and i32 %w, 11; call void @llvm.set.rounding(i32 %n); %r = call i32 @llvm.amdgcn.s.getreg(i32 6145); call void @llvm.set.rounding(i32 1)
 i64 | i1 | %m = call i64 @llvm.amdgcn.ballot($0); %r = and i64 %m, 4294967295
 `
+
+// llc-22 gets this wrong in all lanes but the last.
+func TestNegatedChoiceOfIntegers(t *testing.T) {
+	o := Operation{Result: mangledType("v4f32"), Args: []Type{mangledType("v4i1"), mangledType("v4i32")},
+		Text: "%s = select $0, $W splat (i32 1049624576), $1\n%f = bitcast $W %s to $R\n%r = fneg $R %f",
+		Define: func(args []*big.Int) *big.Int {
+			return big.NewInt([]int64{args[1].Int64(), 1049624576}[args[0].Bit(0)] ^ 1<<31)
+		}}
+	for i, c := range Chips() {
+		if err := (&Bench{Compiler: wavepipe.New()}).Try(t.Context(), LibraryTrial(o, random(i)), c); err != nil {
+			t.Errorf("%v: %v", c, err)
+		}
+	}
+}
 
 func TestRarerFormsAgreeWithLLVM(t *testing.T) {
 	b := benchWithLLVM(t)

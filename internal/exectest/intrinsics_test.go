@@ -4,36 +4,58 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/wavepipe/wavepipe"
 	"github.com/wavepipe/wavepipe/internal/testenv"
 )
 
+var mangling = regexp.MustCompile(`^(?:v(\d+))?(i|f|bf)(\d+)$`)
+
 func mangledType(word string) Type {
-	m := regexp.MustCompile(`^(?:v(\d+))?(i|f|bf)(\d+)$`).FindStringSubmatch(word)
+	m := mangling.FindStringSubmatch(word)
 	lanes, _ := strconv.Atoi(m[1])
 	bits, _ := strconv.Atoi(m[3])
 	return Type{map[string]string{"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double"}[m[2]+m[3]], bits, lanes}
 }
 
-// intrinsics returns every pure target intrinsic in the IR's table, so that a new one is tried unasked.
-func intrinsics(t *testing.T, r *rand.Rand) []Operation {
-	table, err := os.ReadFile(testenv.Root("ir", "intrinsic_target.go"))
-	if err != nil {
-		t.Fatal(err)
+type intrinsicRow struct {
+	name, result string
+	operands     []string
+}
+
+// intrinsicRows reads the IR's own tables, so that a new intrinsic is tried unasked. Its arguments are patterns.
+func intrinsicRows(t *testing.T, name, traits string) []intrinsicRow {
+	files, _ := filepath.Glob(testenv.Root("ir", "intrinsic*.go"))
+	var rows []intrinsicRow
+	for _, file := range files {
+		table, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, m := range regexp.MustCompile(`"(`+name+`)", "(\w+): ([^"pP]+)", (?:`+traits+`)\}`).FindAllStringSubmatch(string(table), -1) {
+			rows = append(rows, intrinsicRow{m[1], m[2], strings.Fields(m[3])})
+		}
 	}
-	rows := regexp.MustCompile(`"(llvm\.amdgcn\.[\w.]+)", "(\w+): ([^"p]+)", (?:Pure|Commutes)\}`).FindAllStringSubmatch(string(table), -1)
+	if len(rows) < 80 {
+		t.Fatalf("only %d intrinsics were found", len(rows))
+	}
+	return rows
+}
+
+// intrinsics returns every pure target intrinsic.
+func intrinsics(t *testing.T, r *rand.Rand) []Operation {
+	rows := intrinsicRows(t, `llvm\.amdgcn\.[\w.]+`, "Pure|Commutes")
 	for _, name := range []string{"sin", "cos", "exp2", "log2", "sqrt"} {
-		rows = append(rows, []string{"", "llvm." + name, "F", "0"})
+		rows = append(rows, intrinsicRow{"llvm." + name, "F", []string{"0"}})
 	}
 	var list []Operation
 	for _, row := range rows {
 		overloads := []string{"i32"}
-		if strings.Contains(row[2]+row[3], "F") {
+		if strings.Contains(row.result+strings.Join(row.operands, ""), "F") {
 			overloads = []string{"f16", "bf16", "f32", "f64"}
 		}
 		for _, overload := range overloads {
@@ -48,32 +70,29 @@ func intrinsics(t *testing.T, r *rand.Rand) []Operation {
 				}
 				return mangledType(word)
 			}
-			o, operands := Operation{Result: resolve(row[2])}, []string{}
-			for word := range strings.FieldsSeq(row[3]) {
+			o, operands := Operation{Result: resolve(row.result)}, []string{}
+			for _, word := range row.operands {
 				if kind, fixed := strings.CutPrefix(word, "#"); fixed {
 					operands = append(operands, fmt.Sprint(kind, " ", r.IntN(map[string]int{"i1": 2, "i32": 4}[kind])))
 				} else {
 					operands, o.Args = append(operands, fmt.Sprint("$", len(o.Args))), append(o.Args, resolve(word))
 				}
 			}
-			o.Text = fmt.Sprintf("%%r = call $R @%s(%s)", row[1], strings.Join(operands, ", "))
+			o.Text = fmt.Sprintf("%%r = call $R @%s(%s)", row.name, strings.Join(operands, ", "))
 			list = append(list, o)
 		}
-	}
-	if len(list) < 150 {
-		t.Fatalf("only %d intrinsics were found", len(list))
 	}
 	return list
 }
 
 func TestIntrinsicsAgreeWithLLVM(t *testing.T) {
-	b := &Bench{Compiler: wavepipe.New(), LLC: testenv.LLVM(t, "llc")}
-	for i, c := range Chips()[:11] {
+	b := benchWithLLVM(t)
+	for i, c := range append(Chips()[:11], Config{CPU: "gfx906"}) {
 		r := random(i)
 		var trials []*Trial
 		for _, o := range intrinsics(t, r) {
 			name := regexp.MustCompile(`llvm[\w.]+`).FindString(o.Text)
-			if _, err := b.Object(t.Context(), NewTrial(o, r).Kernel("k"), c); err == nil {
+			if _, err := b.Object(t.Context(), LibraryTrial(o, r).Kernel("k"), c); err == nil {
 				for _, trial := range []*Trial{NewTrial(o, r), NewTrial(o, r)} {
 					if llvmCanJudge(name, trial, c) {
 						trials = append(trials, trial)

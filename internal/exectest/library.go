@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-
-	"github.com/wavepipe/wavepipe/sim"
 )
 
 // parseType reads a number or vector type as the IR writes it.
@@ -71,8 +69,8 @@ func LibraryCalls(module string) map[string]Operation {
 // A Comparison holds trials whose judge is LLVM's build of them.
 type Comparison struct {
 	Trials []*Trial
-	// Source has their kernels, and whatever they call.
-	Source string
+	// Source has their kernels, and whatever they call. Reference is the same for LLVM.
+	Source, Reference string
 }
 
 // NewComparison appends the kernels of some trials to a module.
@@ -82,7 +80,7 @@ func NewComparison(module string, trials []*Trial) Comparison {
 	for n, t := range trials {
 		source.WriteString(t.Kernel(fmt.Sprint("trial", n)))
 	}
-	return Comparison{trials, source.String()}
+	return Comparison{trials, source.String(), source.String()}
 }
 
 // LibraryTrial has a wave call a function on rows of edge and random values.
@@ -98,20 +96,21 @@ type ReferenceError struct{ error }
 
 // Compare builds with both compilers, and reports each trial on which they differ.
 func (b *Bench) Compare(ctx context.Context, comparison Comparison, c Config, report func(*Trial, error)) error {
-	var builds [2]*sim.Program
-	for i, build := range []func(context.Context, string, Config) (*sim.Program, error){b.Theirs, b.Ours} {
-		var err error
-		if builds[i], err = build(ctx, comparison.Source, c); err != nil {
-			return err
-		}
+	theirs, err := b.Theirs(ctx, comparison.Reference, c)
+	if err != nil {
+		return err
+	}
+	ours, err := b.Ours(ctx, comparison.Source, c)
+	if err != nil {
+		return err
 	}
 	// Where LLVM's code breaks a rule of the chip, its build for a plainer one is the judge.
-	plain := sync.OnceValues(func() (*sim.Program, error) {
-		return b.Theirs(ctx, comparison.Source, Config{CPU: "gfx900", Features: "-xnack"})
+	plain := sync.OnceValues(func() (*Build, error) {
+		return b.Theirs(ctx, comparison.Reference, Config{CPU: "gfx900", Features: "-xnack"})
 	})
 	for n, t := range comparison.Trials {
 		name := fmt.Sprint("trial", n)
-		want, err := t.Run(ctx, builds[0], name)
+		want, err := t.Run(ctx, theirs, name)
 		if err != nil {
 			if p, failure := plain(); failure == nil {
 				want, err = t.Run(ctx, p, name)
@@ -121,7 +120,7 @@ func (b *Bench) Compare(ctx context.Context, comparison Comparison, c Config, re
 			report(t, ReferenceError{fmt.Errorf("in LLVM's build: %w", err)})
 			continue
 		}
-		got, err := t.Run(ctx, builds[1], name)
+		got, err := t.Run(ctx, ours, name)
 		if err == nil {
 			err = t.Judge(got, want)
 		}
@@ -145,5 +144,11 @@ func (b *Bench) CompareLibrary(ctx context.Context, module string, trials []*Tri
 	text = regexp.MustCompile(`(?m)^declare .*@llvm\.fmuladd.*$`).ReplaceAllString(text, "")
 	text = regexp.MustCompile(`= (fpto[su]i) (.*) to (i\d+|<\d+ x i\d+>)`).ReplaceAllString(text, "= call $3 @llvm.$1.sat($2)")
 	comparison.Source = strings.ReplaceAll(text, "@llvm.fmuladd.", "@llvm.fma.")
+	// llc-22 loses the fneg of a bitcast of a select of three or four integers, so it gets scalars.
+	scalars, err := Command(ctx, comparison.Source, b.Opt, "-S", "-passes=scalarizer")
+	if err != nil {
+		return err
+	}
+	comparison.Reference = string(scalars)
 	return b.Compare(ctx, comparison, c, report)
 }

@@ -64,7 +64,7 @@ func OverBudget(c Config, err error) bool {
 }
 
 // Judge runs a build of the subject.
-func (s *Subject) Judge(ctx context.Context, p *sim.Program) error {
+func (s *Subject) Judge(ctx context.Context, p *Build) error {
 	buffers, err := run(ctx, p, progen.Kernel, s.Items, sim.Buffer(make([]byte, len(s.want))), sim.Buffer(s.Input), sim.Value(s.Scalars[0]), sim.Value(s.Scalars[1]))
 	if err != nil {
 		return err
@@ -111,15 +111,15 @@ func (b *Bench) CheckLinked(ctx context.Context, s *Subject, c Config, first int
 			return err
 		}
 	}
-	p, err := b.Link(ctx, objects[:]...)
+	p, err := b.link(ctx, c, objects[:]...)
 	if err != nil {
 		return err
 	}
 	return s.Judge(ctx, p)
 }
 
-// Link links objects with lld, and loads the result.
-func (b *Bench) Link(ctx context.Context, objects ...[]byte) (*sim.Program, error) {
+// link links objects with lld, and loads the result.
+func (b *Bench) link(ctx context.Context, c Config, objects ...[]byte) (*Build, error) {
 	folder, err := os.MkdirTemp("", "wavepipe-link")
 	if err != nil {
 		return nil, err
@@ -133,5 +133,5 @@ func (b *Bench) Link(ctx context.Context, objects ...[]byte) (*sim.Program, erro
 		}
 		args = append(args, path)
 	}
-	return load(Command(ctx, "", b.LLD, args...))
+	return c.load(Command(ctx, "", b.LLD, args...))
 }

@@ -186,7 +186,7 @@ func (t *Trial) operand(n int, line func(string, ...any)) string {
 }
 
 // Run returns the trial's results from a program that has its kernel.
-func (t *Trial) Run(ctx context.Context, p *sim.Program, name string) ([]byte, error) {
+func (t *Trial) Run(ctx context.Context, p *Build, name string) ([]byte, error) {
 	buffers, err := run(ctx, p, name, t.items, t.buffers...)
 	if err != nil {
 		return nil, err

@@ -116,6 +116,7 @@ func (g *generator) permute() {
 	read := func(lane string) string {
 		return g.shownBy(g.show(x, dword()), g.value("add i32 %s, %s", group, lane), dword())
 	}
+	present := func() string { return g.intrinsic("umin", dword(), "32", g.value("sub i32 %d, %s", g.p.Items, group)) }
 	var onDevice, onHost func() string
 	switch n := g.IntN(10); {
 	case n < 6 && g.p.DPP:
@@ -131,12 +132,12 @@ func (g *generator) permute() {
 				}
 				return source(lane)
 			})
-			exists := g.compare("ult", dword(), lane, g.intrinsic("umin", dword(), "32", g.value("sub i32 %d, %s", g.p.Items, group)))
+			exists := g.compare("ult", dword(), lane, present())
 			got := g.choose(exists, dword(), read(g.value("and i32 %s, 31", lane)), map[bool]string{true: "0", false: old}[zero])
 			return g.choose(g.compare("eq", dword(), lane, fmt.Sprint(maskedLane)), dword(), old, got)
 		}
 	case n < 8 && g.p.DPP:
-		lane := g.value("and i32 %s, 31", g.expression(dword(), 1))
+		lane := g.value("urem i32 %s, %s", g.expression(dword(), 1), present())
 		onDevice = func() string {
 			return g.value("call i32 @llvm.amdgcn.ds.bpermute(i32 %s, i32 %s)", g.value("shl i32 %s, 2", g.laneOf(g.value("or i32 %s, %s", group, lane))), x)
 		}
@@ -174,7 +175,8 @@ func (g *generator) vote() {
 		return g.value("call i32 @llvm.vector.reduce.%s(<32 x i32> %s)", operation, all)
 	}
 	if g.p.Items <= 32 && g.chance(50) {
-		x, operation := g.expression(dword(), 1), pick(g, "add", "or", "xor", "umax")
+		// The operand is never a constant, which opt-22 takes for its own sum.
+		x, operation := g.mix(dword(), g.expression(dword(), 1), g.input(dword())), pick(g, "add", "or", "xor", "umax")
 		g.assign(g.either(dword(), func() string { return g.value("call i32 @llvm.amdgcn.wave.reduce.%s(i32 %s, i32 0)", operation, x) },
 			func() string { return reduce(operation, x) }), dword())
 		return
