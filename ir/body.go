@@ -187,7 +187,7 @@ func (f *Body) Clone(from *Body, v Value, args ...Value) Value {
 	if !old.Op.hasTargets() {
 		f.insts[c].Aux = old.Aux
 	}
-	f.CopyInfo(c, from, v)
+	f.copyInfo(c, from, v)
 	return c
 }
 

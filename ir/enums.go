@@ -100,12 +100,6 @@ var orderingNames = [...]string{"notatomic", "unordered", "monotonic", "acquire"
 
 func (o Ordering) String() string { return enumName(orderingNames[:], int(o)) }
 
-// Acquires reports whether o is at least Acquire.
-func (o Ordering) Acquires() bool { return o == Acquire || o >= AcqRel }
-
-// Releases reports whether o is at least Release.
-func (o Ordering) Releases() bool { return o >= Release }
-
 // Scope is the set of threads that an atomic instruction synchronizes with.
 type Scope uint8
 

@@ -100,9 +100,9 @@ func (f *Body) SetDebugRecords(v Value, records []DebugRecord) {
 	}
 }
 
-// CopyInfo gives v the source position, name, metadata and call attributes of
+// copyInfo gives v the source position, name, metadata and call attributes of
 // value src of from. Debug records name values of from, and stay behind.
-func (f *Body) CopyInfo(v Value, from *Body, src Value) {
+func (f *Body) copyInfo(v Value, from *Body, src Value) {
 	in, old := &f.insts[v], &from.insts[src]
 	in.Line, in.Col = old.Line, old.Col
 	if old.extra != 0 || in.extra != 0 {

@@ -193,10 +193,10 @@ func (im *image) address(c *Const) (*Global, uint64, error) {
 			}
 		}
 	case AddrSpaceCast:
-		if target == nil && offset == NullAddress(from.AddrSpace()) {
-			return nil, NullAddress(c.Type.AddrSpace()), nil
+		if target == nil && offset == nullAddress(from.AddrSpace()) {
+			return nil, nullAddress(c.Type.AddrSpace()), nil
 		}
-		if im.types.Bits(from) != width || NullAddress(from.AddrSpace()) != NullAddress(c.Type.AddrSpace()) {
+		if im.types.Bits(from) != width || nullAddress(from.AddrSpace()) != nullAddress(c.Type.AddrSpace()) {
 			return refuse()
 		}
 	case PtrToInt, PtrToAddr, IntToPtr, Trunc, BitCast:
@@ -227,9 +227,9 @@ func (im *image) address(c *Const) (*Global, uint64, error) {
 	return target, truncate(offset, width), nil
 }
 
-// NullAddress returns the address that a flat null pointer becomes in an
+// nullAddress returns the address that a flat null pointer becomes in an
 // address space. The constant null itself is always zero.
-func NullAddress(addrSpace int) uint64 {
+func nullAddress(addrSpace int) uint64 {
 	if addrSpace == LocalSpace || addrSpace == PrivateSpace || addrSpace == RegionSpace {
 		return 1<<32 - 1
 	}

@@ -189,7 +189,7 @@ func (f *Func) Rebuild(old *Body) {
 	f.Body, *old = *old, f.Body
 	f.reset(f.Module, f.ParamTypes())
 	for i := range min(len(f.Params), len(old.Params)) {
-		f.CopyInfo(f.Params[i], old, old.Params[i])
+		f.copyInfo(f.Params[i], old, old.Params[i])
 	}
 }
 

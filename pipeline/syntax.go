@@ -7,8 +7,8 @@ import (
 	"github.com/wavepipe/wavepipe/internal/textfile"
 )
 
-// SyntaxVersion is the newest "version" line of a pipeline file that is understood.
-const SyntaxVersion = 1
+// syntaxVersion is the newest "version" line of a pipeline file that is understood.
+const syntaxVersion = 1
 
 const maxNesting = 32
 
@@ -48,8 +48,8 @@ func parse(source Source) ([]element, error) {
 	if after, ok := strings.CutPrefix(p.rest, "version"); ok && strings.IndexAny(after, " \t") == 0 {
 		p.take(len("version"))
 		p.skip(" \t")
-		if at, version := p.place, p.name(); version != fmt.Sprint(SyntaxVersion) {
-			return nil, at.errorf("this is version %q of the pipeline syntax, and the newest known is %d", version, SyntaxVersion)
+		if at, version := p.place, p.name(); version != fmt.Sprint(syntaxVersion) {
+			return nil, at.errorf("this is version %q of the pipeline syntax, and the newest known is %d", version, syntaxVersion)
 		}
 	}
 	list, err := p.list(0)

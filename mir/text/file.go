@@ -14,8 +14,8 @@ import (
 	"github.com/wavepipe/wavepipe/mir"
 )
 
-// Version is the number that a file's first line gives.
-const Version = 1
+// formatVersion is the number that a file's first line gives.
+const formatVersion = 1
 
 const magic = "wavepipe-mir"
 
@@ -42,7 +42,7 @@ func IsFile(data []byte) bool {
 // PrintFile returns a file for the machine functions, which are indexed like m.Funcs and may be nil.
 // It replaces the bodies of m's functions, which no longer matter, by "unreachable".
 func PrintFile(m *ir.Module, cpu, features string, funcs []*mir.Func) []byte {
-	out := fmt.Appendf(nil, "%s %d\ncpu %s\n", magic, Version, cpu)
+	out := fmt.Appendf(nil, "%s %d\ncpu %s\n", magic, formatVersion, cpu)
 	if features != "" {
 		out = fmt.Appendf(out, "features %s\n", features)
 	}
@@ -74,10 +74,10 @@ func ParseFile(name string, data []byte) (file *File, err error) {
 	p := &parser{lines: lines{file: name, text: string(textfile.Normalize(data))}}
 	defer catch(&err)
 	if !p.nextLine() || !p.accept(magic) {
-		p.fail("expected %q", magic+" "+strconv.Itoa(Version))
+		p.fail("expected %q", magic+" "+strconv.Itoa(formatVersion))
 	}
-	if version := p.number(0, 1<<30); version != Version {
-		p.fail("this is version %d of machine IR, and the newest known is %d", version, Version)
+	if version := p.number(0, 1<<30); version != formatVersion {
+		p.fail("this is version %d of machine IR, and the newest known is %d", version, formatVersion)
 	}
 	var module strings.Builder // with the file's line numbers and columns
 	for moduleLine := 1; ; {

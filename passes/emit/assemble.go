@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/wavepipe/wavepipe/internal/codeobject"
 	"github.com/wavepipe/wavepipe/internal/table"
 	"github.com/wavepipe/wavepipe/isa"
-	"github.com/wavepipe/wavepipe/isa/codeobject"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
 )

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/wavepipe/wavepipe/internal/codeobject"
 	"github.com/wavepipe/wavepipe/ir"
-	"github.com/wavepipe/wavepipe/isa/codeobject"
 )
 
 // A variable is a global's place and contents.

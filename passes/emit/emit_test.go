@@ -13,8 +13,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/wavepipe/wavepipe/internal/codeobject"
 	"github.com/wavepipe/wavepipe/internal/testenv"
-	"github.com/wavepipe/wavepipe/isa/codeobject"
 	"github.com/wavepipe/wavepipe/passes/internal/latetest"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/sim"

@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/wavepipe/wavepipe/internal/codeobject"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
-	"github.com/wavepipe/wavepipe/isa/codeobject"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 	"github.com/wavepipe/wavepipe/pipeline"

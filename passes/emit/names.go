@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/wavepipe/wavepipe/internal/codeobject"
 	"github.com/wavepipe/wavepipe/ir"
-	"github.com/wavepipe/wavepipe/isa/codeobject"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 

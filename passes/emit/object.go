@@ -5,8 +5,8 @@ import (
 	"encoding/binary"
 	"errors"
 
+	"github.com/wavepipe/wavepipe/internal/codeobject"
 	"github.com/wavepipe/wavepipe/ir"
-	"github.com/wavepipe/wavepipe/isa/codeobject"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 	"github.com/wavepipe/wavepipe/pipeline"

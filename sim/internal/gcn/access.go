@@ -4,8 +4,8 @@ import (
 	"math/bits"
 	"strings"
 
+	"github.com/wavepipe/wavepipe/internal/codeobject"
 	"github.com/wavepipe/wavepipe/isa"
-	"github.com/wavepipe/wavepipe/isa/codeobject"
 )
 
 // laneAccess performs a memory operation for the current lane.

@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavepipe/wavepipe/internal/codeobject"
 	"github.com/wavepipe/wavepipe/isa"
-	"github.com/wavepipe/wavepipe/isa/codeobject"
 )
 
 // Where things lie in the address space. No two share their upper half, and low halves start just

@@ -1,8 +1,8 @@
 package gcn
 
 import (
+	"github.com/wavepipe/wavepipe/internal/codeobject"
 	"github.com/wavepipe/wavepipe/isa"
-	"github.com/wavepipe/wavepipe/isa/codeobject"
 )
 
 // registerUse is what the instructions decoded so far have named.

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/wavepipe/wavepipe/internal/codeobject"
 	"github.com/wavepipe/wavepipe/isa"
-	"github.com/wavepipe/wavepipe/isa/codeobject"
 	"github.com/wavepipe/wavepipe/sim/internal/machine"
 )
 

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	co "github.com/wavepipe/wavepipe/internal/codeobject"
 	"github.com/wavepipe/wavepipe/internal/testenv"
-	co "github.com/wavepipe/wavepipe/isa/codeobject"
 	"github.com/wavepipe/wavepipe/sim"
 )
 

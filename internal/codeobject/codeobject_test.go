@@ -15,8 +15,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	co "github.com/wavepipe/wavepipe/internal/codeobject"
 	"github.com/wavepipe/wavepipe/internal/testenv"
-	co "github.com/wavepipe/wavepipe/isa/codeobject"
 )
 
 const base = 0x7000_0000_0000
