@@ -29,6 +29,9 @@ type ABI struct {
 	// Callees are the functions called by name, and CallsUnknown says that a pointer is called.
 	Callees      []string
 	CallsUnknown bool
+	// Untouched has bit N set if neither a callable function nor its callees write vN. Entrusted has
+	// it set if the function keeps a value there across a call for that reason. Both come from the allocator.
+	Untouched, Entrusted uint64
 }
 
 // Role is the way a function is entered.
@@ -121,6 +124,8 @@ type Frame struct {
 	// Saved lists the SGPRs that the prologue keeps for the caller, in those lanes from SavedLane on.
 	Saved     []isa.Reg
 	SavedLane int
+	// SpilledSGPRs and SpilledVGPRs count the dwords of the allocator's stores.
+	SpilledSGPRs, SpilledVGPRs int
 }
 
 // Calls reports whether the function calls another.

@@ -22,6 +22,7 @@ type Context struct {
 	pass      *Pass
 	options   map[string]string
 	unchanged bool
+	callees   *callOrder
 	analyses  []*cachedAnalysis
 	scratch   []any
 	counts    map[string]int

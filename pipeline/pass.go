@@ -21,6 +21,8 @@ type Pass struct {
 	Needs, Gives, Breaks, Precedes mir.Properties
 	// Optional says that the code is still right without the pass, so bisection may skip it.
 	Optional bool
+	// CalleesFirst says that the pass calls Context.Callee, so that callees must be compiled before their callers.
+	CalleesFirst bool
 	// Preserves lists the analyses whose cached results stay true.
 	Preserves []AnalysisKey
 	// At names an extension point at which the pass joins any pipeline that does not place it by name.

@@ -29,7 +29,7 @@ type Job struct {
 	TargetOf func(*ir.Func) (*isa.Target, error)
 
 	// Workers bounds the functions compiled at once; zero means one for each processor.
-	// With one worker, functions are taken in the module's order.
+	// With one worker, functions are taken in the module's order, but callees first if a pass asks for that.
 	Workers int
 	// Trusted skips the check of the input.
 	Trusted bool
@@ -66,6 +66,7 @@ type stage struct {
 	emitter      Emitter
 	keepsMachine bool
 	batched      bool
+	callees      *callOrder // nil unless a pass needs it
 }
 
 // Run runs a pipeline that has passed Check. It returns the file if the pipeline ends by emitting one.
@@ -152,10 +153,13 @@ func (r *run) runStage(steps Pipeline, props mir.Properties) (output []byte, err
 
 // eachFunc takes the functions through a stage, and returns the error of the first in the module that fails.
 func (r *run) eachFunc(s *stage) error {
+	if slices.ContainsFunc(s.steps, func(s Step) bool { return s.Pass.CalleesFirst }) {
+		s.callees = r.orderCalls(s)
+	}
 	batches := r.batches(s)
 	count := max(min(cmp.Or(r.Workers, runtime.GOMAXPROCS(0)), len(batches)), 1)
 	if count > 1 { // so that no large function starts last
-		slices.SortStableFunc(batches, func(a, b batch) int { return cmp.Compare(b.size, a.size) })
+		slices.SortStableFunc(batches, func(a, b batch) int { return cmp.Or(cmp.Compare(a.level, b.level), cmp.Compare(b.size, a.size)) })
 	}
 	var (
 		next, failedAt atomic.Int64
@@ -164,12 +168,16 @@ func (r *run) eachFunc(s *stage) error {
 	)
 	failedAt.Store(int64(len(r.Module.Funcs)))
 	work := func(w *worker) {
-		for i := next.Add(1) - 1; i < int64(len(batches)) && r.ctx.Err() == nil; i = next.Add(1) - 1 {
+		for i := next.Add(1) - 1; i < int64(len(batches)); i = next.Add(1) - 1 {
 			first := int64(batches[i].funcs[0])
-			if first > failedAt.Load() {
-				continue
+			var err error
+			if first <= failedAt.Load() && r.ctx.Err() == nil {
+				err = w.compile(s, batches[i].funcs)
 			}
-			if err := w.compile(s, batches[i].funcs); err != nil {
+			for _, index := range batches[i].funcs {
+				s.callees.settle(index, nil)
+			}
+			if err != nil {
 				*w = worker{run: r, c: Context{Env: w.c.Env, counts: w.c.counts}} // its tables may be half-written
 				mutex.Lock()
 				if first < failedAt.Load() {
@@ -192,8 +200,8 @@ func (r *run) eachFunc(s *stage) error {
 
 // batch is the functions that one worker takes at a time: one, unless a Batch pass wants more.
 type batch struct {
-	funcs []int
-	size  int
+	funcs       []int
+	size, level int
 }
 
 func (r *run) batches(s *stage) []batch {
@@ -201,12 +209,15 @@ func (r *run) batches(s *stage) []batch {
 	var batches []batch
 	indexes := make([]int, 0, len(r.Module.Funcs))
 	for i, f := range r.Module.Funcs {
-		if !r.takes(s, i, f) {
-			continue
+		if r.takes(s, i, f) {
+			indexes = append(indexes, i)
 		}
-		indexes = append(indexes, i)
-		if n := len(batches); n == 0 || !s.batched || batches[n-1].size >= batchSize {
-			batches = append(batches, batch{funcs: indexes[len(indexes)-1:][:0]})
+	}
+	slices.SortStableFunc(indexes, func(a, b int) int { return cmp.Compare(s.callees.level(a), s.callees.level(b)) })
+	for at, i := range indexes {
+		f, level := r.Module.Funcs[i], s.callees.level(i)
+		if n := len(batches); n == 0 || !s.batched || batches[n-1].size >= batchSize || batches[n-1].level != level {
+			batches = append(batches, batch{funcs: indexes[at:at], level: level})
 		}
 		last := &batches[len(batches)-1]
 		last.funcs, last.size = last.funcs[:len(last.funcs)+1], last.size+max(f.NumValues(), leastFuncSize)

@@ -30,7 +30,7 @@ type unit struct {
 }
 
 func (w *worker) release() {
-	w.run, w.c.Env, w.c.Module, w.c.Func = nil, nil, nil, nil
+	w.run, w.c.Env, w.c.Module, w.c.Func, w.c.callees = nil, nil, nil, nil, nil
 	clear(w.units)
 }
 
@@ -125,7 +125,7 @@ func (w *worker) verifyAfter(s Step, verify func() error) (err error) {
 
 // compile takes a batch through a stage. Each function goes as far as it can alone, while its data is in the cache.
 func (w *worker) compile(s *stage, funcs []int) error {
-	w.units = w.units[:0]
+	w.units, w.c.callees = w.units[:0], s.callees
 	for _, index := range funcs {
 		u, err := w.admit(s, index)
 		if err != nil {
@@ -230,6 +230,9 @@ func (w *worker) funcPasses(s *stage, u *unit, steps Pipeline, props mir.Propert
 		}
 		if err != nil {
 			return err
+		}
+		if p.Gives&mir.RegistersAssigned != 0 {
+			s.callees.settle(u.index, u.machine)
 		}
 		if props = p.after(props); !w.c.unchanged {
 			w.invalidate(p.Preserves)

@@ -2,6 +2,7 @@ package emit
 
 import (
 	"cmp"
+	"math/bits"
 	"strings"
 
 	"github.com/wavepipe/wavepipe/internal/codeobject"
@@ -18,12 +19,17 @@ func (e *emitter) describeFunctions() error {
 		if f == nil {
 			continue
 		}
+		if f.lost != 0 {
+			return e.errorIn(f, "it keeps a value in v%d across a call, and a pass after allocation has made the callee write that register; "+
+				"use allocate-registers<no-interprocedural>", bits.TrailingZeros64(f.lost))
+		}
 		if f.abi.Role == mir.Kernel {
 			if f.kernel = e.kernelArgs(f); f.kernel.size > maxKernargSize {
 				return e.errorIn(f, "its arguments take %d bytes, and the limit is %d", f.kernel.size, maxKernargSize)
 			}
 		}
 		f.program = codeobject.Program{
+			SGPRSpills: uint32(f.abi.Frame.SpilledSGPRs), VGPRSpills: uint32(f.abi.Frame.SpilledVGPRs),
 			Name: e.symbolName(f.source.Name), Stage: stageOf(f.source.CallConv), Descriptor: f.descriptor(),
 			PixelInputEna: f.abi.PixelInputs, PixelInputAddr: f.abi.PixelInputs,
 		}

@@ -73,6 +73,7 @@ func newEmitter(c *pipeline.Context, m *ir.Module) *emitter {
 
 // A function is what is kept of a machine function.
 type function struct {
+	lost   uint64 // the VGPRs that it has entrusted to a callee that writes them
 	source *ir.Func
 	index  int
 	target *isa.Target

@@ -12,6 +12,7 @@ type usage struct {
 	sgprs, vgprs, agprs int
 	vcc, flatScratch    bool
 	stack               int
+	written             uint64 // the low VGPRs
 	// dynamicStack says that stack is only a lower bound.
 	dynamicStack bool
 }
@@ -21,6 +22,9 @@ func (u *usage) note(in *mir.Inst) {
 		switch o := &in.Args[i]; {
 		case o.Kind == mir.VGPR:
 			u.vgprs = max(u.vgprs, int(o.End())-int(isa.V0))
+			if i < int(in.NumDefs) {
+				u.written |= (1<<o.Size - 1) << (o.Reg - mir.Reg(isa.V0))
+			}
 		case o.Kind == mir.AGPR:
 			u.agprs = max(u.agprs, int(o.End())-int(isa.A0))
 		case o.Kind != mir.SGPR:
@@ -39,7 +43,7 @@ func (u *usage) note(in *mir.Inst) {
 func (u *usage) cover(other usage) {
 	u.sgprs, u.vgprs, u.agprs = max(u.sgprs, other.sgprs), max(u.vgprs, other.vgprs), max(u.agprs, other.agprs)
 	u.vcc, u.flatScratch = u.vcc || other.vcc, u.flatScratch || other.flatScratch
-	u.dynamicStack = u.dynamicStack || other.dynamicStack
+	u.dynamicStack, u.written = u.dynamicStack || other.dynamicStack, u.written|other.written
 }
 
 // A totaller sums usage over the call graph. The functions of a cycle share their registers,
@@ -125,6 +129,7 @@ func (t *totaller) visit(f *function) (earliest int) {
 			earliest, f.total.dynamicStack = min(earliest, t.order[callee.index]), true
 		}
 		f.total.cover(callee.total)
+		f.lost |= f.abi.Entrusted & callee.total.written
 		if callee != f {
 			f.total.stack = max(f.total.stack, f.own.stack+callee.total.stack)
 		}

@@ -20,9 +20,11 @@ var allocate = &pipeline.Pass{
 	Options: []pipeline.Option{
 		{Name: "vgprs", Kind: pipeline.IntOption, Doc: "use at most this many VGPRs; 0 leaves the function's own budget"},
 		{Name: "sgprs", Kind: pipeline.IntOption, Doc: "use at most this many SGPRs; 0 leaves the function's own budget"},
+		{Name: "interprocedural", Default: "true", Doc: "keep values across a call in the VGPRs that the callees turn out to leave alone"},
 	},
-	Needs: mir.NoPhis | mir.ExecMasked,
-	Gives: mir.RegistersAssigned, Precedes: mir.RegistersAssigned,
+	CalleesFirst: true,
+	Needs:        mir.NoPhis | mir.ExecMasked,
+	Gives:        mir.RegistersAssigned, Precedes: mir.RegistersAssigned,
 	Preserves: analysis.Graphs,
 	Machine: func(c *pipeline.Context, f *mir.Func) error {
 		if n := c.Int("vgprs"); n > 0 {
@@ -52,6 +54,7 @@ type allocator struct {
 	assigner
 	evictor
 	spiller
+	parker
 }
 
 const (
@@ -63,10 +66,11 @@ const (
 
 // bank is one register file, numbered from zero.
 type bank struct {
-	kind               mir.Kind
-	first              isa.Reg
-	budget             int
-	usable, calleeKept regSet
+	kind                mir.Kind
+	first               isa.Reg
+	budget              int
+	usable, calleeSaved regSet
+	outlivesCalls       regSet
 }
 
 func (a *allocator) run() error {
@@ -83,20 +87,25 @@ func (a *allocator) run() error {
 		return err
 	}
 	a.planSaves()
-	if err := a.allocateVectors(); err != nil {
+	untouched := uint64(0)
+	if a.c.Bool("interprocedural") {
+		untouched = a.untouchedByCallees()
+	}
+	if err := a.allocateVectors(untouched); err != nil {
 		return err
 	}
+	a.noteEntrusted(untouched)
 	if a.c.Env.VerifyMachine {
 		if err := check(f, a.phys, a.origin); err != nil {
 			return err
 		}
 	}
-	a.rewrite()
+	a.noteUntouched(untouched &^ a.rewrite())
 	return nil
 }
 
 // allocateVectors does the accumulators first. Where both kinds share one file, the VGPRs get what those leave.
-func (a *allocator) allocateVectors() error {
+func (a *allocator) allocateVectors(untouched uint64) error {
 	f, t := a.f, a.f.Target
 	budget := min(f.MaxVGPRs, bankSize)
 	a.spareVGPRs = 0
@@ -115,16 +124,19 @@ func (a *allocator) allocateVectors() error {
 			}
 		}
 	}
-	return a.allocateBank(newBank(mir.VGPR, isa.V0, max(budget, 0)))
+	vgprs := newBank(mir.VGPR, isa.V0, max(budget, 0))
+	vgprs.outlivesCalls[0] |= untouched
+	return a.allocateBank(vgprs)
 }
 
 func newBank(kind mir.Kind, first isa.Reg, budget int) bank {
 	b := bank{kind: kind, first: first, budget: budget, usable: below(budget)}
 	for n := 32; n < budget; n += 8 {
 		if mir.CalleeSaved(first + isa.Reg(n+7)) {
-			b.calleeKept.include(n, 8)
+			b.calleeSaved.include(n, 8)
 		}
 	}
+	b.outlivesCalls = b.calleeSaved
 	return b
 }
 
@@ -141,7 +153,7 @@ func (a *allocator) scalarBank() bank {
 		reserved.include(int(f.ScratchDescriptor().Reg), 4)
 	}
 	spare := (f.MaxSGPRs - 2) &^ 1
-	for spare > 0 && (reserved.has(spare) || f.Role == mir.Callable && b.calleeKept.has(spare)) {
+	for spare > 0 && (reserved.has(spare) || f.Role == mir.Callable && b.calleeSaved.has(spare)) {
 		spare -= 2
 	}
 	f.Frame.Spare = isa.S(spare)
@@ -186,7 +198,7 @@ func (a *allocator) planSaves() {
 		if f.Frame.Base == mir.FramePointer {
 			f.Frame.Saved = append(f.Frame.Saved, mir.FramePointer)
 		}
-		used := a.taken.anywhere().and(a.bank.calleeKept).and(a.bank.usable)
+		used := a.taken.anywhere().and(a.bank.calleeSaved).and(a.bank.usable)
 		for n := used.lowest(); n >= 0; n = used.lowest() {
 			f.Frame.Saved = append(f.Frame.Saved, isa.S(n))
 			used = used.without(single(n))
@@ -197,7 +209,8 @@ func (a *allocator) planSaves() {
 	f.Frame.LaneVGPRs = make([]mir.Reg, (a.lanes+len(f.Frame.Saved)+size-1)/size)
 }
 
-func (a *allocator) rewrite() {
+// rewrite puts in the physical registers, and returns the low VGPRs that are written.
+func (a *allocator) rewrite() (written uint64) {
 	for _, b := range a.f.Layout {
 		idle := false
 		for _, in := range b.Insts {
@@ -208,10 +221,17 @@ func (a *allocator) rewrite() {
 			}
 			if in.Op == mir.Undef || in.Op == mir.Copy && in.Args[0] == in.Args[1] {
 				in.Op, idle = 0, true
+				continue
+			}
+			for _, d := range in.Defs() {
+				if d.Kind == mir.VGPR {
+					written |= vgprBits(d)
+				}
 			}
 		}
 		if idle {
 			b.Sweep()
 		}
 	}
+	return written
 }

@@ -204,7 +204,7 @@ func (a *allocator) takeFixed() {
 			a.taken.take(s.start, s.end, a.bank.number(s.reg))
 		}
 	}
-	clobbered := below(bankSize).without(a.bank.calleeKept)
+	clobbered := below(bankSize).without(a.bank.outlivesCalls)
 	for _, gap := range a.lives.calls {
 		a.taken.takeAll(gap, &clobbered)
 	}
@@ -298,7 +298,7 @@ func (a *allocator) snuggest(tuple mir.Operand, free regSet) int {
 // cheapest returns the lowest free place, but avoids those that a callable function would have to save.
 func (a *allocator) cheapest(free regSet, size int) int {
 	if a.f.Role == mir.Callable {
-		kept := a.bank.calleeKept
+		kept := a.bank.calleeSaved
 		if n := free.without(kept).without(kept.shifted(size - 1)).lowest(); n >= 0 && size <= 8 {
 			return n
 		}

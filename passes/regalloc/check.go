@@ -115,7 +115,7 @@ func (c *checker) step(state []mir.Reg, in *mir.Inst) error {
 	}
 	if in.Op == mir.Call {
 		for r := range isa.NumRegs {
-			if r.IsScalar() == c.scalar && !mir.CalleeSaved(r) && state[r] != untouched {
+			if r.IsScalar() == c.scalar && !mir.CalleeSaved(r) && (c.scalar || c.f.Entrusted>>(r-isa.V0)&1 == 0) && state[r] != untouched {
 				state[r] = lost
 			}
 		}

@@ -23,16 +23,18 @@ type evictor struct {
 }
 
 type value struct {
-	weight    float32   // how often the blocks that mention it run
-	constant  *mir.Inst // its only definition, if that can be repeated in place of a reload
-	defs      int32
-	next      int32 // index of its next mention
-	lastBlock int32
-	live      int16
-	resident  bool // it counts towards the pressure
-	listed    bool
-	spilled   bool
-	always    bool // evicted after every mention
+	weight      float32 // how often the blocks that mention it run
+	parkingCost float32
+	constant    *mir.Inst // its only definition, if that can be repeated in place of a reload
+	defs        int32
+	next        int32 // index of its next mention
+	lastBlock   int32
+	live        int16
+	resident    bool // it counts towards the pressure
+	listed      bool
+	spilled     bool
+	parked      bool
+	always      bool // evicted after every mention
 }
 
 // change is a dword of a tuple, or a physical register, coming to life or dying.
@@ -51,7 +53,9 @@ func (a *allocator) chooseSpills(round int) bool {
 	progress := false
 	for _, r := range a.failed {
 		if round > 1 && !a.local(a.extent(a.f.Whole(r))) && a.origin[r] == 0 {
-			a.value(r).spilled, progress = true, true
+			v := a.value(r)
+			v.parked = v.betterParked()
+			v.spilled, progress = !v.parked, true
 		}
 	}
 	// Tuples leave holes, so aim a little lower each round.
@@ -108,6 +112,7 @@ func (a *allocator) surveyValues() {
 		}
 	}
 	a.mentions.Finish()
+	a.weighParking()
 
 	a.changes.Reset(a.lives.length() + 1)
 	for _, s := range a.lives.built {
@@ -120,7 +125,7 @@ func (a *allocator) surveyValues() {
 }
 
 func (a *allocator) relievePressure(limit int) (evicted bool) {
-	acrossCall := min(limit, a.bank.usable.and(a.bank.calleeKept).count()-a.wholeFunction())
+	acrossCall := min(limit, a.bank.usable.and(a.bank.outlivesCalls).count()-a.wholeFunction())
 	a.resident, a.reloaded, a.pressure = a.resident[:0], a.reloaded[:0], 0
 	for i, b := range a.f.Layout {
 		pos, end := a.lives.starts[i], a.lives.starts[i+1]
@@ -138,7 +143,8 @@ func (a *allocator) relievePressure(limit int) (evicted bool) {
 			evicted = a.evictDownTo(limit, pos, end, b, in.Args) || evicted
 			a.advance(pos)
 			if in.Op == mir.Call {
-				evicted = a.evictDownTo(acrossCall, pos+1, end, b, nil) || evicted
+				parked, chosen := a.parkDownTo(acrossCall)
+				evicted = a.evictDownTo(acrossCall+parked, pos+1, end, b, nil) || chosen || evicted
 				pos++
 				a.advance(pos)
 			}
@@ -197,19 +203,27 @@ func (a *allocator) leave(r mir.Reg) {
 	}
 }
 
-// evictDownTo evicts values, except those in keep, until the gap before pos is within the limit.
-func (a *allocator) evictDownTo(limit int, pos, blockEnd int32, b *mir.Block, keep []mir.Operand) (evicted bool) {
-	if a.pressure <= limit && len(a.resident) < 4*bankSize {
-		return false
-	}
+func (a *allocator) forgetDead() {
 	a.resident = slices.DeleteFunc(a.resident, func(r mir.Reg) bool {
 		v := a.value(r)
 		v.listed = v.resident && v.live > 0
 		return !v.listed
 	})
+}
+
+// evictDownTo evicts values, except those in keep, until the gap before pos is within the limit.
+// Keep is nil at a call, where a parked value takes no room.
+func (a *allocator) evictDownTo(limit int, pos, blockEnd int32, b *mir.Block, keep []mir.Operand) (evicted bool) {
+	if a.pressure <= limit && len(a.resident) < 4*bankSize {
+		return false
+	}
+	a.forgetDead()
 	for a.pressure > limit {
 		victim, best := mir.Reg(0), float32(0)
 		for _, r := range a.resident {
+			if v := a.value(r); keep == nil && v.parked && !v.spilled {
+				continue
+			}
 			if score := a.worthEvicting(r, pos, blockEnd, b); score > best && !mentions(keep, a.f.Whole(r)) {
 				victim, best = r, score
 			}

@@ -31,11 +31,19 @@ type piece struct {
 func (a *allocator) insertSpillCode() {
 	a.pieces = table.Sized(a.pieces, len(a.values))
 	a.assignSlots()
+	call, parking := 0, a.planParking()
 	for i, b := range a.f.Layout {
 		pos, end := a.lives.starts[i]+1, a.lives.starts[i+1]
 		a.out = a.out[:0]
 		for _, in := range b.Insts {
-			a.rewriteSpilled(in, pos, end)
+			if in.Op != mir.Call {
+				a.rewriteSpilled(in, pos, end)
+			} else {
+				a.park(mir.Spill, call, parking)
+				a.rewriteSpilled(in, pos, end)
+				a.park(mir.Reload, call, parking)
+				call++
+			}
 			pos += width(in)
 		}
 		a.f.SetInsts(b, a.out)
@@ -68,19 +76,24 @@ func (a *allocator) assignSlots() {
 			busyUntil[tuple.Size] = slots
 		}
 		var slot int32
-		switch {
-		case len(*slots) > 0 && int32((*slots)[0]>>32) < from:
+		if len(*slots) > 0 && int32((*slots)[0]>>32) < from {
 			slot = int32(slots.Pop())
-		case tuple.Kind == mir.SGPR:
-			slot = int32(4 * a.lanes)
-			a.lanes += int(tuple.Size)
-		default:
-			slot = int32(a.f.Frame.Size+3) &^ 3
-			a.f.Frame.Size = int(slot) + 4*int(tuple.Size)
+		} else {
+			slot = a.newSlot(tuple.Kind, int(tuple.Size))
 		}
 		slots.Push(int64(to)<<32 | int64(slot))
 		a.pieces[r-mir.FirstVirtual].slot = slot
 	}
+}
+
+func (a *allocator) newSlot(bank mir.Kind, dwords int) (offset int32) {
+	if bank == mir.SGPR {
+		a.lanes += dwords
+		return int32(4 * (a.lanes - dwords))
+	}
+	offset = int32(a.f.Frame.Size+3) &^ 3
+	a.f.Frame.Size = int(offset) + 4*dwords
+	return offset
 }
 
 func (a *allocator) isSpilled(o mir.Operand) bool {
@@ -175,7 +188,7 @@ func (a *allocator) reload(p *piece, tuple mir.Operand, at, size uint8) {
 			to++
 		}
 		if to > from {
-			a.out = append(a.out, a.access(mir.Reload, p, p.part(tuple.Kind, from, to-from), from))
+			a.out = append(a.out, a.access(mir.Reload, p.part(tuple.Kind, from, to-from), p.slot+4*int32(from)))
 			from = to
 		}
 	}
@@ -186,14 +199,19 @@ func (a *allocator) store(p *piece, tuple mir.Operand, at, size uint8, pos int32
 	for r := tuple.Reg + mir.Reg(at); r < tuple.Reg+mir.Reg(at+size); r++ {
 		list := a.lives.of(r)
 		if i := after(list, pos); i < len(list) && list[i].end > p.until {
-			a.stores = append(a.stores, a.access(mir.Spill, p, p.part(tuple.Kind, at, size), at))
+			a.stores = append(a.stores, a.access(mir.Spill, p.part(tuple.Kind, at, size), p.slot+4*int32(at)))
 			return
 		}
 	}
 }
 
-func (a *allocator) access(op isa.Op, p *piece, regs mir.Operand, at uint8) *mir.Inst {
+func (a *allocator) access(op isa.Op, regs mir.Operand, offset int32) *mir.Inst {
+	if op == mir.Spill && regs.Kind == mir.SGPR {
+		a.f.Frame.SpilledSGPRs += int(regs.Size)
+	} else if op == mir.Spill {
+		a.f.Frame.SpilledVGPRs += int(regs.Size)
+	}
 	in := a.f.New(op, regs)
-	in.Offset = p.slot + 4*int32(at)
+	in.Offset = offset
 	return in
 }

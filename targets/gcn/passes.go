@@ -21,6 +21,7 @@ import (
 	"github.com/wavepipe/wavepipe/passes/optimize"
 	"github.com/wavepipe/wavepipe/passes/regalloc"
 	"github.com/wavepipe/wavepipe/passes/schedule"
+	"github.com/wavepipe/wavepipe/passes/sink"
 	"github.com/wavepipe/wavepipe/passes/strength"
 	"github.com/wavepipe/wavepipe/passes/structurize"
 	"github.com/wavepipe/wavepipe/passes/uniformity"
@@ -48,6 +49,7 @@ var passes = fx.Options(
 	memops.Module,
 	regalloc.Module,
 	strength.Module,
+	sink.Module,
 	structurize.Module,
 	uniformity.Module,
 	waits.Module,
