@@ -45,6 +45,9 @@ const (
 	// ScheduleBarrier mask emits nothing, and nothing is moved across it. With a size and an id as well, and not
 	// Pinned, it asks for that many instructions of the kinds in mask to follow those of the id's last group.
 	ScheduleBarrier
+	// Indexed dst, m0, tuple, index reads the VGPR of a tuple that an SGPR picks. With a
+	// value as well, dst is the whole tuple with that VGPR replaced, and is tied to it.
+	Indexed
 
 	endPseudo
 )
@@ -70,6 +73,7 @@ var pseudoInfo = [endPseudo - firstPseudo]isa.Info{
 	InlineAsm - firstPseudo:       {Name: "inline_asm", Traits: isa.SideEffects | isa.WritesSCC | isa.Load | isa.Store},
 	Fence - firstPseudo:           {Name: "fence", Traits: isa.SideEffects},
 	ScheduleBarrier - firstPseudo: {Name: "schedule_barrier", Traits: isa.SideEffects},
+	Indexed - firstPseudo:         {Name: "indexed", Defs: 2},
 }
 
 // Info returns the table row of a real or pseudo instruction. A pseudo's row lists no operands.

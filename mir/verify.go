@@ -105,7 +105,7 @@ func gone(op isa.Op) Properties {
 		return RegistersAssigned
 	case Address, Call, InlineAsm, Spill, Reload:
 		return FrameLowered
-	case Copy:
+	case Copy, Indexed:
 		return CopiesLowered
 	case Fence:
 		return MemoryOrdered
@@ -187,6 +187,9 @@ func verifyPseudo(in *Inst) error {
 		}
 	case Sign:
 		ok = len(args) == 3 && args[0].Size == args[1].Size && args[0].Kind != AGPR
+	case Indexed:
+		ok = (len(args) == 4 && args[0].Size == 1 || len(args) == 5 && args[0].Size == args[2].Size && args[4].Kind == VGPR) &&
+			args[0].Kind == VGPR && args[1].Is(isa.M0) && args[2].Kind == VGPR && args[3].Kind == SGPR
 	case Address:
 		ok = len(args) == 2 && args[1].Kind == Symbol
 	case BranchDivergent, Spill, Reload:

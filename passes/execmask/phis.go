@@ -132,6 +132,15 @@ func (e *phiEliminator) tie(dsts, sources []mir.Operand) {
 	}
 }
 
+// inPlace ties a large result to the first of some sources. It keeps a single
+// definition, so that coalescing can tell which copies of it are equal.
+func (e *phiEliminator) inPlace(in *mir.Inst, sources []mir.Operand) {
+	result := in.Args[0]
+	in.Args[0] = e.f.NewReg(result.Kind, int(result.Size))
+	e.tie(in.Args[:1], sources)
+	e.out = append(e.out, in, e.copyOf(result, in.Args[0]))
+}
+
 func (e *phiEliminator) lower(in *mir.Inst) {
 	if in.Op == mir.Tuple {
 		at := 0
@@ -143,16 +152,15 @@ func (e *phiEliminator) lower(in *mir.Inst) {
 	}
 	if dst := in.Args; in.Op == mir.InlineAsm {
 		e.tie(dst[:in.Sel], in.Sources())
+	} else if in.Op == mir.Indexed && len(dst) == 5 {
+		e.inPlace(in, in.Sources())
+		return
 	} else if in.Tied() != nil {
 		e.tie(in.Defs(), in.Args[len(in.Info().Operands):])
 	} else if in.Has(isa.MFMA|isa.WMMA) && in.Flags&mir.EarlyClobber != 0 && in.Args[3].Kind == dst[0].Kind && in.Args[3].Size == dst[0].Size {
 		// The result may overlap no input, unless it is exactly the accumulator.
-		// The result keeps a single definition, so that coalescing can tell which copies of it are equal.
-		result := dst[0]
-		dst[0] = e.f.NewReg(result.Kind, int(result.Size))
-		e.tie(dst[:1], in.Args[3:])
 		in.Flags &^= mir.EarlyClobber
-		e.out = append(e.out, in, e.copyOf(result, dst[0]))
+		e.inPlace(in, in.Args[3:])
 		return
 	} else if in.Has(isa.Buffer) && in.Has(isa.Atomic) && in.Args[0].IsReg() {
 		// A buffer atomic returns its result in the registers of its data.

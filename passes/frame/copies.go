@@ -19,10 +19,14 @@ var lowerCopies = &pipeline.Pass{
 		for _, b := range f.Layout {
 			l.out = l.out[:0]
 			for _, in := range b.Insts {
-				if in.Op == mir.Copy {
+				switch in.Op {
+				case mir.Copy:
 					l.flags = in.Flags
 					l.move(in.Args[0], in.Args[1])
-				} else {
+				case mir.Indexed:
+					l.flags = mir.Pinned
+					l.moveIndexed(in.Args[0], in.Args[2], in.Args[3], in.Args[4:])
+				default:
 					l.out = append(l.out, in)
 				}
 			}
@@ -46,6 +50,28 @@ func (l *lowering) move(dst, src mir.Operand) {
 			l.moveDword(dst.Part(at, 1), src.Part(at, 1))
 		}
 	}
+}
+
+// moveIndexed reads a register of a tuple, or writes a value to it. The move lists the whole tuple as a source, for the sake
+// of waits and hazards. They do not see which register is written, so select keeps this away from lane and matrix operations.
+func (l *lowering) moveIndexed(dst, tuple, index mir.Operand, value []mir.Operand) {
+	const sourceMode, destinationMode = 1, 8
+	t, m0 := l.f.Target, mir.Phys(isa.M0, 1)
+	op, mode, src := isa.VMovrelsB32, uint32(sourceMode), tuple.Part(0, 1)
+	if len(value) > 0 {
+		op, mode, dst, src = isa.VMovreldB32, destinationMode, src, value[0]
+	}
+	if t.HasOp(op) {
+		l.emit(isa.SMovB32, m0, index)
+		l.emit(op, dst, src, tuple, m0)
+		return
+	}
+	l.emit(isa.SSetGprIdxOn, index, mir.Imm(mode))
+	if len(value) > 0 && t.Has(isa.ForwardingHazards) { // a wide store may still be reading the tuple
+		l.emit(isa.SNop, mir.Imm(0))
+	}
+	l.emit(isa.VMovB32, dst, src, tuple)
+	l.emit(isa.SSetGprIdxOff)
 }
 
 func (l *lowering) moveDword(dst, src mir.Operand) {

@@ -150,6 +150,7 @@ func newRuleSet(t *isa.Target) *ruleSet {
 	r := &ruleSet{t: t}
 	r.scalarIntegers()
 	r.vectorIntegers()
+	r.indexedLanes()
 	r.comparisons()
 	r.floats()
 	r.conversions()

@@ -80,6 +80,7 @@ type selector struct {
 	err      error
 
 	carries     []carry // that the block's additions still have to write
+	lanes       laneUse
 	sum         sumOfDots
 	asmResults  []operand
 	descriptors []descriptor
@@ -88,7 +89,7 @@ type selector struct {
 
 func (s *selector) run() error {
 	f := s.f
-	s.carries, s.shortProducts = s.carries[:0], false
+	s.carries, s.shortProducts, s.lanes = s.carries[:0], false, unknownUse
 	s.uses, s.regs, s.err = f.UseCounts(s.uses), table.Sized(s.regs, f.NumValues()), nil
 	s.blockID, s.signed = table.Sized(s.blockID, f.NumBlocks()), table.Sized(s.signed, f.NumValues())
 	for _, b := range f.Layout {

@@ -83,7 +83,7 @@ func (l *legalizer) emit(op ir.Op, t ir.Type, aux uint64, flags ir.Flags, args .
 
 // worthKeeping reports whether a value is better held from another block than made again.
 func worthKeeping(op ir.Op, t ir.Type) bool {
-	return t != ir.I1 && op != ir.SymbolAddress && op != ir.Join
+	return t != ir.I1 && op != ir.SymbolAddress && (op != ir.Join || t.Bits() >= 256)
 }
 
 // beforeLoop builds a function of x, which must be safe to run in vain, before the current loop if x is known there.

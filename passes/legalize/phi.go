@@ -6,10 +6,10 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 )
 
-// accumulates reports whether a phi is kept as one tuple, because a matrix operation or another such phi feeds it.
+// accumulates reports whether a phi is kept as one tuple, because its registers are indexed, or a matrix operation or another such phi feeds it.
 func (l *legalizer) accumulates(phi value) bool {
 	t := l.old.Type(phi)
-	return l.matrices && t.IsVector() && t.Bits() >= 128 && t.Bits() <= 1024 && t.Bits()%32 == 0 &&
+	return slices.Contains(l.indexed, t) || l.matrices && t.IsVector() && t.Bits() >= 128 && t.Bits() <= 1024 && t.Bits()%32 == 0 &&
 		slices.ContainsFunc(l.old.Args(phi), func(arg value) bool { return l.old.Op(arg).IsMatrix() || l.old.Op(arg) == ir.Phi })
 }
 

@@ -51,7 +51,7 @@ func (l *legalizer) elementPointer(v value, lane int) value {
 		size := int64(l.types.SizeOf(t))
 		variable, c, exact := l.splitConstant(l.resize(index, old.Type(arg).Elem().Bits(), width, true)[0])
 		if variable != 0 {
-			base = l.indexed(base, l.mul(variable, l.like(base, size)), size)
+			base = l.addScaled(base, l.mul(variable, l.like(base, size)), size)
 			noWrap, inBounds = noWrap && exact, inBounds && offset == 0 && c == 0
 		}
 		offset += c * size
@@ -62,8 +62,8 @@ func (l *legalizer) elementPointer(v value, lane int) value {
 	return l.add(base, l.like(base, offset))
 }
 
-// indexed adds the product of an index and a size to a pointer.
-func (l *legalizer) indexed(base, product value, size int64) value {
+// addScaled adds the product of an index and a size to a pointer.
+func (l *legalizer) addScaled(base, product value, size int64) value {
 	if size&(size-1) != 0 {
 		if sum := l.addInProduct(product, base); sum != 0 {
 			return sum

@@ -18,16 +18,17 @@ type survey struct {
 	inputs mir.Inputs
 	// matrices says that the function multiplies some, so its vector phis may be accumulators.
 	matrices bool
-	narrowed []value // the phis whose operands were taken to need 32 bits
+	indexed  []ir.Type // of the vectors whose registers are indexed
+	narrowed []value   // the phis whose operands were taken to need 32 bits
 }
 
 const allBits = 255
 
 // surveyUses guesses that only the low dword of some 64-bit phis is read, and starts again without the guess if that is wrong.
-func (s *survey) surveyUses(f *ir.Body) {
-	s.sweep(f, true)
-	if slices.ContainsFunc(s.narrowed, func(phi value) bool { return s.demand[phi] > 32 }) {
-		s.sweep(f, false)
+func (l *legalizer) surveyUses(f *ir.Body) {
+	l.sweep(f, true)
+	if slices.ContainsFunc(l.narrowed, func(phi value) bool { return l.demand[phi] > 32 }) {
+		l.sweep(f, false)
 	}
 }
 
@@ -40,9 +41,10 @@ func recomputed(f *ir.Body, phi value) bool {
 	})
 }
 
-func (s *survey) sweep(f *ir.Body, guess bool) {
+func (l *legalizer) sweep(f *ir.Body, guess bool) {
+	s := &l.survey
 	s.demand, s.uses, s.inputs = table.Sized(s.demand, f.NumValues()), table.Sized(s.uses, f.NumValues()), 0
-	s.matrices, s.narrowed = false, s.narrowed[:0]
+	s.matrices, s.narrowed, s.indexed = false, s.narrowed[:0], s.indexed[:0]
 	for _, b := range f.Layout {
 		for _, phi := range f.Phis(b) {
 			read := uint8(allBits)
@@ -66,6 +68,9 @@ func (s *survey) sweep(f *ir.Body, guess bool) {
 				s.demand[v] = allBits
 			}
 			s.inputs, s.matrices = s.inputs|callconv.InputOf(op), s.matrices || op.IsMatrix()
+			if (op == ir.ExtractElement || op == ir.InsertElement) && l.indexesRegisters(f, v) && !slices.Contains(s.indexed, f.Type(f.Arg(v, 0))) {
+				s.indexed = append(s.indexed, f.Type(f.Arg(v, 0)))
+			}
 			for n := 0; n < len(f.Args(v)) && op != ir.Phi; n++ {
 				s.need(f.Arg(v, n), s.bitsRead(f, v, n))
 			}

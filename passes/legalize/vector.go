@@ -1,7 +1,6 @@
 package legalize
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
@@ -185,10 +184,8 @@ func (l *legalizer) rearrange(v value, op ir.Op) []value {
 		return l.filled(old.Type(v), l.f.Undef)
 	case ir.VectorInsert:
 		return l.overwritten(source, int(min(l.immediate(v, 2), uint64(t.Lanes())))*n, l.get(old.Arg(v, 1)))
-	case ir.ExtractElement:
-		return l.extractLane(t, source, l.index(old.Arg(v, 1)))
-	case ir.InsertElement:
-		return l.insertLane(t, source, l.get(old.Arg(v, 1)), l.index(old.Arg(v, 2)))
+	case ir.ExtractElement, ir.InsertElement:
+		return l.accessLane(v, t, source)
 	}
 	out := l.room(l.countParts(old.Type(v)))
 	for i := range old.Type(v).Lanes() {
@@ -230,40 +227,6 @@ func (l *legalizer) locate(t ir.Type, path []value) (first, count int) {
 // index returns an old integer as an unsigned i32.
 func (l *legalizer) index(v value) value {
 	return l.resize(l.get(v), l.old.Type(v).Bits(), 32, false)[0]
-}
-
-func (l *legalizer) extractLane(t ir.Type, parts []value, index value) []value {
-	n, width := limbs(t.Elem()), t.Elem().Bits()
-	if i, ok := l.number(index); ok {
-		return parts[int(min(i, uint64(t.Lanes()-1)))*n:][:n]
-	}
-	if narrowLanes(t) {
-		per := 32 / width
-		word := l.extractLane(ir.Vec(dwords(t), ir.I32), l.toDwords(t, parts), l.lshrBy(index, per/2))[0]
-		return l.list(l.cast(partType(t.Elem()), l.shift(ir.LShr, word, l.mul(index, l.int(width)))))
-	}
-	return l.pick(parts, n, index)
-}
-
-// pick halves the lanes by each bit of the index. Each lane has n parts.
-func (l *legalizer) pick(parts []value, n int, index value) []value {
-	if len(parts) == n {
-		return parts
-	}
-	half := 1 << (bits.Len(uint(len(parts)/n-1)) - 1)
-	low, high := l.pick(parts[:half*n], n, index), l.pick(parts[half*n:], n, index)
-	return l.chooseNumber(l.nonZero(l.mask(index, uint32(half))), high, low)
-}
-
-func (l *legalizer) insertLane(t ir.Type, parts, lane []value, index value) []value {
-	if i, ok := l.number(index); ok {
-		return l.overwritten(parts, int(min(i, uint64(t.Lanes())))*len(lane), lane)
-	}
-	out := l.list(parts...)
-	for i := range out {
-		out[i] = l.choose(l.compare(ir.IntEQ, index, l.int(i/len(lane))), lane[i%len(lane)], out[i])
-	}
-	return out
 }
 
 func (l *legalizer) reduce(v value, op ir.Op) []value {

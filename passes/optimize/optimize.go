@@ -52,7 +52,10 @@ func passes() []*pipeline.Pass {
 		onFunc("load-store-vectorizer", "join adjacent loads, and adjacent stores", memory.Vectorize),
 		unroll(),
 		onlyWhere(combine.MayHaveFract, onFunc("form-fract", "turn the floor, subtract and min idiom into the chip's fract instruction", combine.Fract)),
-		onlyWhere(hasVariables, onFunc("promote-alloca", "keep private variables in registers, small arrays with variable indices too", sroa.PromoteIndexed)),
+		onlyWhere(hasVariables, onFunc("promote-alloca", "keep private variables in registers, small arrays with variable indices too, and let the rest share memory", func(e *ssa.Editor) {
+			sroa.PromoteIndexed(e)
+			sroa.Share(e)
+		})),
 		onModule("inline", "replace calls of small and of once-called functions by their bodies", func(c *pipeline.Context, m *ir.Module) error {
 			return (&inline.Inliner{Threshold: max(c.Int("threshold"), 1), Open: opener(c), Cleanup: simplify}).Run(m)
 		}, pipeline.Option{Name: "threshold", Kind: pipeline.IntOption, Default: "500", Doc: "the largest function to inline, in instructions"}),
