@@ -120,12 +120,6 @@ func (t *Target) IsInline(bits uint64, typ Type) bool {
 	return ok
 }
 
-// IsLiteral32 reports whether a 32-bit literal can give a value of a type.
-func (t *Target) IsLiteral32(bits uint64, typ Type) bool {
-	_, ok := literal32(bits, t.constantType(typ))
-	return ok
-}
-
 func literal32(bits uint64, typ Type) (uint32, bool) {
 	switch typ {
 	case B64:

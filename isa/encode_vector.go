@@ -147,7 +147,7 @@ func (e *encoder) dppWord(dpp8 bool) uint32 {
 		return w | lanes<<8
 	}
 	c := e.in.Ctrl.DPP()
-	e.require(e.t.HasDPPControl(e.in.Op, c.Ctrl) && (!c.FetchInactive || e.t.Has(DPPRowShare)), errControl)
+	e.require(e.t.hasDPPControl(e.in.Op, c.Ctrl) && (!c.FetchInactive || e.t.Has(DPPRowShare)), errControl)
 	e.slots[slotSrc0] = srcDPP16
 	return w | uint32(c.Pack())<<8
 }
@@ -169,8 +169,8 @@ const (
 	DPPRowXmask0     = 0x160
 )
 
-// HasDPPControl reports whether the DPP16 encoding of an operation takes a dpp_ctrl.
-func (t *Target) HasDPPControl(op Op, ctrl uint16) bool {
+// hasDPPControl reports whether the DPP16 encoding of an operation takes a dpp_ctrl.
+func (t *Target) hasDPPControl(op Op, ctrl uint16) bool {
 	if ctrl&^15 == DPPRowShare0 {
 		return t.Has(DPPRowShare) || t.Has(DPP64)
 	}

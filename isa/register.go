@@ -106,22 +106,6 @@ func msbShift(info *Info, f Field) uint {
 	return 0
 }
 
-// RequiredMSBs returns the bits that s_set_vgpr_msb must have set for the instruction, and which bits matter.
-// An instruction word holds only the low eight bits of each VGPR's number.
-func (in *Inst) RequiredMSBs() (bits, mask uint8) {
-	info := in.Op.Info()
-	for i := range info.Operands {
-		if a := &in.Args[i]; a.Kind == Register && a.Reg.IsVGPR() {
-			shift := msbShift(info, info.Operands[i].Field)
-			bits, mask = bits|uint8(a.Reg.Index()>>8)<<shift, mask|3<<shift
-		}
-	}
-	if info.Is(TiedDst) && info.Format == FormatVOP2 { // the addend is read as a third source
-		bits, mask = bits|bits>>6<<4, mask|3<<4
-	}
-	return bits, mask
-}
-
 // ApplyMSBs completes the VGPR numbers of a decoded instruction with the state that s_set_vgpr_msb left.
 func (in *Inst) ApplyMSBs(bits uint8) {
 	info := in.Op.Info()

@@ -62,7 +62,7 @@ func plain(t *Target, op Op, enc Encoding) Inst {
 		in.Ctrl = SDWAControl{Dword, Word1, Dword, UnusedPad}.Pack()
 	case DPP16, E64DPP16:
 		in.Ctrl = DPPControl{Ctrl: DPPRowShl + 1, RowMask: 15, BankMask: 15}.Pack()
-		if !t.HasDPPControl(op, DPPRowShl+1) {
+		if !t.hasDPPControl(op, DPPRowShl+1) {
 			in.Ctrl = DPPControl{Ctrl: DPPRowShare0 + 1, RowMask: 15, BankMask: 15}.Pack()
 		}
 	case VOPD3:
