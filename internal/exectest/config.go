@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/wavepipe/wavepipe"
-	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/sim"
 )
 
@@ -69,11 +68,7 @@ type Bench struct {
 }
 
 // Object compiles IR to a relocatable object, verifying the code after every pass.
-func (b *Bench) Object(ctx context.Context, source string, c Config) ([]byte, error) {
-	return b.compile(ctx, source, c, wavepipe.Object)
-}
-
-func (b *Bench) compile(ctx context.Context, source string, c Config, fileType pipeline.FileType) (_ []byte, err error) {
+func (b *Bench) Object(ctx context.Context, source string, c Config) (_ []byte, err error) {
 	input := wavepipe.Source{Name: "in.ll", Data: []byte(source)}
 	options := wavepipe.Options{Triple: c.triple(), CPU: c.CPU, Features: c.Features, Passes: c.Optimize, Verify: true, Workers: 1}
 	if c.Optimize != "" {
@@ -81,7 +76,7 @@ func (b *Bench) compile(ctx context.Context, source string, c Config, fileType p
 			return nil, err
 		}
 	}
-	options.Level, options.Passes, options.FileType = c.Level, c.Passes, fileType
+	options.Level, options.Passes, options.FileType = c.Level, c.Passes, wavepipe.Object
 	return b.Compiler.Compile(ctx, input, options)
 }
 
