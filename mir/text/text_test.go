@@ -1,6 +1,7 @@
 package text
 
 import (
+	_ "embed"
 	"reflect"
 	"strings"
 	"testing"
@@ -13,26 +14,9 @@ import (
 )
 
 // version1 has every key and form of version 1, which later releases must go on reading.
-const version1 = `func @"a\nname" {
-  properties legal,selected,ssa
-  abi role=shader compute=true inputs=kernarg_ptr|item_id_z mode.denormals32=1 mode.denormals64=3 mode.ieee=true
-  abi mode.dx10clamp=true frame.size=16 frame.base=s33 frame.dynamic=true frame.spare=s104 frame.descriptor=s4
-  abi frame.hasdescriptor=true frame.lanevgprs=%9,v40 frame.saved=s30,s31 frame.savedlane=2 usersgprs=4 inputsgprs=5
-  abi inputvgprs=1 pixelinputs=3 lds=64 maxsgprs=100 maxvgprs=128 maxworkgroupsize=256 callees=@g,@"h i"
-  abi callsunknown=true
-bb2: succs=bb0|bb2 wave=bb0 depth=1
-  %4:v4 = tuple _:2, v[2:3]
-  %0:s2 = address got_lo(@g-4)
-  %9:v1 = v_fma_f32 %4:v4[1].neg.abs, -1, 0x3f000000.lit {enc=e64 attrs=clamp omod=mul2}
-  vcc = copy -2:2
-  a[0:1] = copy %4:v4[2:3] {flags=pinned|early_clobber}
-  exec_lo, ttmp[4:5] = call src_shared_base:2, r200
-  ds_store_2addr_b32 v0, v1, v2 {offset=-4 offset1=8 ctrl=7 cache=3 sel=1 space=global|local ordering=acq_rel scope=agent access=volatile|padded log_align=2 object=5}
-  s_cbranch_execz bb0
-bb0:
-  return
-}
-`
+//
+//go:embed testdata/version1.mir
+var version1 string
 
 func TestVersion1(t *testing.T) {
 	var f mir.Func

@@ -1,0 +1,44 @@
+package wavepipe
+
+import (
+	"testing"
+
+	"github.com/wavepipe/wavepipe/sim"
+)
+
+// Files that users stored with version 1 of each format must go on giving a kernel that runs. These are never made anew.
+func TestStoredFilesOfVersion1(t *testing.T) {
+	launch, err := sim.ReadLaunch("testdata/version1/sum.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const sum = "testdata/version1/sum.ll"
+	pipeline := func(name string) string { return string(read(t, "testdata/version1/"+name).Data) }
+	for _, c := range []struct {
+		path    string
+		options Options
+	}{
+		{sum, Options{Passes: pipeline("edits.pipeline")}},
+		{sum, Options{Passes: pipeline("whole.pipeline")}},
+		{"mir/text/testdata/selected.mir", Options{StartAfter: "select"}},
+		{"mir/text/testdata/masked.mir", Options{StartAfter: "exec-masks"}},
+		{"mir/text/testdata/final.mir", Options{StartAfter: "insert-delay-alu"}},
+	} {
+		c.options.CPU, c.options.FileType, c.options.Verify = "gfx1100", CodeObject, true
+		code, err := New().Compile(t.Context(), read(t, c.path), c.options)
+		if err != nil {
+			t.Fatalf("%s with %+v: %v", c.path, c.options, err)
+		}
+		program, err := sim.Load(code)
+		if err != nil {
+			t.Fatal(err)
+		}
+		result, err := program.Run(t.Context(), launch, sim.Options{})
+		if err == nil {
+			err = launch.Check(result)
+		}
+		if err != nil {
+			t.Errorf("%s with %+v: %v", c.path, c.options, err)
+		}
+	}
+}
