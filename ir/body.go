@@ -73,7 +73,7 @@ func (f *Body) Copy() Body {
 }
 
 func (f *Body) add(in Inst) Value {
-	f.insts = append(f.insts, in)
+	f.insts = table.Append(f.insts, in)
 	return Value(len(f.insts) - 1)
 }
 
@@ -197,7 +197,10 @@ func (f *Body) NumBlocks() int { return len(f.blocks) }
 // NewBlock makes an empty block that is not in Layout yet.
 func (f *Body) NewBlock() Block {
 	n := len(f.blocks)
-	f.blocks = slices.Grow(f.blocks, 1)[:n+1]
+	if n == cap(f.blocks) {
+		f.blocks = slices.Grow(f.blocks, n+1)
+	}
+	f.blocks = f.blocks[:n+1]
 	f.blocks[n] = block{insts: f.blocks[n].insts[:0]}
 	return Block(n)
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // An intrinsic's signature is written "result: arg arg ...". A result of
@@ -37,13 +38,22 @@ const maxSlots = 8
 
 type intrinsicIndex struct {
 	byName map[string]Op
-	sigs   [NumOps]signature
+	sigs   [NumOps]atomic.Pointer[signature] // each is parsed on first use
+}
+
+func (index *intrinsicIndex) signature(op Op) *signature {
+	sig := index.sigs[op].Load()
+	if sig == nil {
+		sig = new(parseSignature(op.info().sig))
+		index.sigs[op].Store(sig)
+	}
+	return sig
 }
 
 var intrinsics = sync.OnceValue(func() *intrinsicIndex {
 	index := &intrinsicIndex{byName: make(map[string]Op, NumOps)}
 	for op := firstIntrinsic; int(op) < NumOps; op++ {
-		index.byName[op.info().name], index.sigs[op] = op, parseSignature(op.info().sig)
+		index.byName[op.info().name] = op
 	}
 	return index
 })
@@ -170,7 +180,7 @@ func LookupIntrinsic(name string) Op {
 			return Invalid
 		}
 		name = name[:i]
-		if op, ok := index.byName[name]; ok && index.sigs[op].overloaded {
+		if op, ok := index.byName[name]; ok && index.signature(op).overloaded {
 			return op
 		}
 	}
@@ -181,14 +191,14 @@ func (op Op) IsImmArg(i int) bool {
 	if !op.IsIntrinsic() {
 		return false
 	}
-	args := intrinsics().sigs[op].args
+	args := intrinsics().signature(op).args
 	return i < len(args) && args[i].immediate
 }
 
 // terms calls visit with each term of v's signature, the type that v has
 // there, and the argument's index or -1. It reports whether the shapes agree.
 func (f *Body) terms(v Value, visit func(t *term, have Type, arg int)) bool {
-	sig, result, args := &intrinsics().sigs[f.Op(v)], f.Type(v), f.Args(v)
+	sig, result, args := intrinsics().signature(f.Op(v)), f.Type(v), f.Args(v)
 	if len(args) < len(sig.args) || len(args) > len(sig.args) && !sig.variadic {
 		return false
 	}
@@ -213,7 +223,7 @@ func (t *term) opensSlot() bool { return t.class >= 'A' && t.class <= 'Z' }
 // IntrinsicName returns the mangled name of the function that intrinsic v calls.
 func (f *Body) IntrinsicName(v Value) string {
 	op := f.Op(v)
-	sig := &intrinsics().sigs[op]
+	sig := intrinsics().signature(op)
 	if !sig.overloaded {
 		return op.String()
 	}
@@ -238,7 +248,7 @@ func (f *Body) intrinsicFault(v Value) (fault string) {
 			slots[t.slot] = have
 		}
 	}) {
-		sig := &intrinsics().sigs[f.Op(v)]
+		sig := intrinsics().signature(f.Op(v))
 		return fmt.Sprintf("it takes %d arguments and has %d results", len(sig.args), len(sig.results))
 	}
 	f.terms(v, func(t *term, have Type, arg int) {

@@ -11,7 +11,7 @@ import (
 
 // sampleCall makes an instruction that fits op's signature.
 func sampleCall(f *Func, op Op) Value {
-	sig := &intrinsics().sigs[op]
+	sig := intrinsics().signature(op)
 	var slots [maxSlots]Type
 	for _, t := range append(append([]term{}, sig.results...), sig.args...) {
 		if t.opensSlot() {

@@ -101,7 +101,7 @@ func (f *Func) WaveSuccs(b BlockID) []BlockID {
 func (f *Func) NewReg(bank Kind, size int) Operand {
 	o := Operand{Kind: bank, Size: uint8(size), Reg: Reg(f.NumRegs())}
 	for at := range uint8(size) {
-		f.virtuals = append(f.virtuals, virtual{bank, uint8(size), at})
+		f.virtuals = table.Append(f.virtuals, virtual{bank, uint8(size), at})
 	}
 	return o
 }

@@ -47,6 +47,7 @@ func (c *Context) cached(key AnalysisKey) *cachedAnalysis {
 
 // Scratch returns this worker's own T, as the last function left it, so that a pass
 // allocates its tables once and not once for each function.
+// The ir.Body among them is the storage of the last function to be selected, free for ir.Func.Rebuild.
 func Scratch[T any](c *Context) *T {
 	for _, stored := range c.scratch {
 		if s, ok := stored.(*T); ok {

@@ -255,7 +255,7 @@ func (w *worker) selectFunc(s *stage, u *unit, p *Pass, props mir.Properties) er
 		return err
 	}
 	if !s.keepsMachine { // else the parameters' names are still wanted
-		u.source.DropBody()
+		*Scratch[ir.Body](&w.c) = u.source.DropBody()
 	}
 	return nil
 }

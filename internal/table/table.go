@@ -15,12 +15,20 @@ func Sized[T any](s []T, n int) []T {
 }
 
 // Room returns an empty slice that n elements fit in, in the storage of s if that is large enough.
-// Growing a long slice by appends would allocate five times as much.
 func Room[T any](s []T, n int) []T {
 	if cap(s) < n {
 		return make([]T, 0, n+n/4)
 	}
 	return s[:0]
+}
+
+// Append is append for a slice that may get long, which the built-in
+// grows in such small steps that it allocates five times the final size.
+func Append[T any](s []T, x T) []T {
+	if len(s) == cap(s) {
+		s = append(make([]T, 0, 2*len(s)+16), s...)
+	}
+	return append(s, x)
 }
 
 // Filled returns n copies of value, in the storage of s if that is large enough.
@@ -43,20 +51,25 @@ func Grown[T any](s []T, n int) []T {
 // Groups is a list of values for each of n keys, stored end to end.
 // Call Reset, then Add any number of times, then Finish, then Of.
 type Groups[T any] struct {
-	start         []int32
-	keys          []int32
-	added, values []T
+	start  []int32
+	added  []keyed[T]
+	values []T
+}
+
+type keyed[T any] struct {
+	value T
+	key   int32
 }
 
 // Reset empties the lists and sets the number of keys.
 func (g *Groups[T]) Reset(n int) {
-	g.start, g.keys, g.added = Sized(g.start, n+2), g.keys[:0], g.added[:0]
+	g.start, g.added = Sized(g.start, n+2), g.added[:0]
 }
 
 // Add appends a value to a key's list.
 func (g *Groups[T]) Add(key int, value T) {
 	g.start[key+2]++
-	g.keys, g.added = append(g.keys, int32(key)), append(g.added, value)
+	g.added = Append(g.added, keyed[T]{value, int32(key)})
 }
 
 // Finish makes the lists readable. Each keeps the order in which it was added to.
@@ -65,9 +78,10 @@ func (g *Groups[T]) Finish() {
 		g.start[i] += g.start[i-1]
 	}
 	g.values = Room(g.values, len(g.added))[:len(g.added)]
-	for i, key := range g.keys {
-		g.values[g.start[key+1]] = g.added[i]
-		g.start[key+1]++
+	next, values := g.start[1:], g.values
+	for _, a := range g.added {
+		values[next[a.key]] = a.value
+		next[a.key]++
 	}
 }
 

@@ -43,6 +43,9 @@ var Module = pipeline.Offer(&pipeline.Pass{
 		l.strict, l.dynamicMode = f.Attrs.Fn.Has("strictfp"), callconv.DynamicDenormals(f)
 		l.ascendingStores = c.Bool("ascending-stores")
 		l.preloaded = callconv.Preloaded(f, c.Target, c.Env.OS)
+		if spare := pipeline.Scratch[ir.Body](c); spare.NumValues() > 0 {
+			l.old, *spare = *spare, ir.Body{}
+		}
 		return l.run()
 	},
 })

@@ -203,7 +203,7 @@ func (iv *intervals) value(r mir.Reg) int32 {
 }
 
 func (iv *intervals) begin(r mir.Reg, s segment) {
-	iv.built = append(iv.built, ownedSegment{s, r})
+	iv.built = table.Append(iv.built, ownedSegment{s, r})
 	iv.open[r] = int32(len(iv.built))
 }
 

@@ -74,7 +74,7 @@ func (g *graph) start(f *mir.Func, latencies *Latencies) {
 // build makes the graph of a region; together says how many instructions from the first given form one node.
 func (g *graph) build(region, rest []*mir.Inst, together func([]*mir.Inst) int) {
 	g.insts = append(g.insts[:0], region...)
-	g.nodes, g.edges, g.readers = append(g.nodes[:0], node{}), append(g.edges[:0], edge{}), append(g.readers[:0], reader{})
+	g.nodes, g.edges, g.readers = append(table.Room(g.nodes, len(region)+1), node{}), append(table.Room(g.edges, 3*len(region)), edge{}), append(table.Room(g.readers, 3*len(region)), reader{})
 	g.stamp++
 	for i := 0; i < len(region); {
 		n := node{first: int32(i), count: int32(together(region[i:]))}
@@ -119,7 +119,7 @@ func (g *graph) link(from, to, latency int32) {
 		last.latency = max(last.latency, latency)
 		return
 	}
-	g.edges = append(g.edges, edge{[2]int32{to, from}, [2]int32{source.edges[down], target.edges[up]}, latency})
+	g.edges = table.Append(g.edges, edge{[2]int32{to, from}, [2]int32{source.edges[down], target.edges[up]}, latency})
 	source.edges[down], target.edges[up] = int32(len(g.edges)-1), int32(len(g.edges)-1)
 	source.left[down]++
 	target.left[up]++
