@@ -1,5 +1,5 @@
-// Package cfg analyses control-flow graphs: order, dominators, loops, and the
-// path that a whole wave takes. It serves both the IR and the machine IR.
+// Package cfg analyses control-flow graphs: order, dominators and loops.
+// It serves both the IR and the machine IR.
 package cfg
 
 import "github.com/wavepipe/wavepipe/internal/table"

@@ -5,11 +5,12 @@ import (
 	"github.com/wavepipe/wavepipe/ir/cfg"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/wave"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
 
-// The wave follows cfg.Wave: it runs the earliest block where a lane stands, and lanes bound
+// The wave follows wave.Path: it runs the earliest block where a lane stands, and lanes bound
 // for a later block are parked in that block's mask. A landing block in front of such a block
 // turns those lanes on again, and skips ahead if there are none.
 //
@@ -54,7 +55,7 @@ type join struct {
 type masker struct {
 	f        *mir.Func
 	graph    *cfg.Graph[mir.BlockID]
-	wave     *cfg.Wave[mir.BlockID]
+	wave     *wave.Path[mir.BlockID]
 	post     postDominators
 	joins    []join
 	anchored table.Groups[mir.BlockID]

@@ -3,8 +3,8 @@
 package execmask
 
 import (
-	"github.com/wavepipe/wavepipe/ir/cfg"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/wave"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
@@ -13,9 +13,9 @@ import (
 var Module = pipeline.Offer(eliminatePhis, execMasks, layoutBranches)
 
 // wavePath is the wave's way through a function whose branches are still the lanes'.
-var wavePath = &pipeline.Analysis[cfg.Wave[mir.BlockID]]{
+var wavePath = &pipeline.Analysis[wave.Path[mir.BlockID]]{
 	Name: "wave-path",
-	Compute: func(c *pipeline.Context, w *cfg.Wave[mir.BlockID]) {
+	Compute: func(c *pipeline.Context, w *wave.Path[mir.BlockID]) {
 		f := c.Machine
 		order := make([]mir.BlockID, len(f.Layout))
 		for i, b := range f.Layout {

@@ -5,6 +5,7 @@ import (
 	"github.com/wavepipe/wavepipe/ir/cfg"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/wave"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
@@ -33,7 +34,7 @@ var eliminatePhis = &pipeline.Pass{
 type phiEliminator struct {
 	f      *mir.Func
 	graph  *cfg.Graph[mir.BlockID]
-	wave   *cfg.Wave[mir.BlockID]
+	wave   *wave.Path[mir.BlockID]
 	copies table.Groups[*mir.Inst] // for the end of each block
 	out    []*mir.Inst
 }

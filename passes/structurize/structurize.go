@@ -1,4 +1,4 @@
-// Package structurize gives a function the shape that a wave can walk: see cfg.Wave.
+// Package structurize gives a function the shape that a wave can walk: see wave.Path.
 //
 // Little is needed for that, since exec-masks copes with any forward edges. No block is copied
 // and no flow block is added, so the lanes' control flow stays close to the program's.

@@ -13,6 +13,7 @@ import (
 	"github.com/wavepipe/wavepipe/ir/cfg"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/mark"
+	"github.com/wavepipe/wavepipe/passes/internal/wave"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
@@ -35,7 +36,7 @@ var Module = pipeline.Offer(&pipeline.Pass{
 type analyser struct {
 	f     *ir.Func
 	graph *cfg.Graph[ir.Block]
-	wave  cfg.Wave[ir.Block]
+	wave  wave.Path[ir.Block]
 	users table.Groups[ir.Value]
 	work  []ir.Value
 	// stale says that a branch already swept has turned out to be divergent.

@@ -1,8 +1,12 @@
-package cfg
+// Package wave finds the path of a whole wave through a graph, and where its lanes wait.
+package wave
 
-import "github.com/wavepipe/wavepipe/internal/table"
+import (
+	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/ir/cfg"
+)
 
-// Wave says how a wave walks a graph whose lanes may disagree at branches.
+// Path says how a wave walks a graph whose lanes may disagree at branches.
 //
 // The graph is structured: reducible, each loop with a preheader and one latch, blocks in
 // WaveOrder. The wave always runs the earliest block at which any lane stands. Lanes bound
@@ -12,8 +16,8 @@ import "github.com/wavepipe/wavepipe/internal/table"
 //
 // Uniformity and the exec-mask code both derive from this, so they cannot disagree: a phi is
 // divergent when lanes can be parked at its block, and a loop when one of its exits parks.
-type Wave[B ID] struct {
-	graph *Graph[B]
+type Path[B cfg.ID] struct {
+	graph *cfg.Graph[B]
 	order []B
 	pos   []int32
 
@@ -29,7 +33,7 @@ type Wave[B ID] struct {
 const never = int32(1<<31 - 1)
 
 // Reset starts a plan for the blocks in order, with no branch yet divergent.
-func (w *Wave[B]) Reset(g *Graph[B], order []B) {
+func (w *Path[B]) Reset(g *cfg.Graph[B], order []B) {
 	w.graph, w.order = g, order
 	w.pos = table.Sized(w.pos, g.Len())
 	for i, b := range order {
@@ -44,7 +48,7 @@ func (w *Wave[B]) Reset(g *Graph[B], order []B) {
 // Sweep visits the blocks in order, asking whether each one's branch is divergent; Rejoins is
 // up to date for the block asked about. It reports whether it learnt something that bears on
 // blocks already visited, in which case another sweep is needed.
-func (w *Wave[B]) Sweep(divergent func(B) bool) (again bool) {
+func (w *Path[B]) Sweep(divergent func(B) bool) (again bool) {
 	w.parked = append(w.parked[:0], never)
 	for i, b := range w.order {
 		at := int32(i)
@@ -67,7 +71,7 @@ func (w *Wave[B]) Sweep(divergent func(B) bool) (again bool) {
 }
 
 // park records lanes waiting at to, and reports whether earlier blocks must learn of them.
-func (w *Wave[B]) park(from, to B) bool {
+func (w *Path[B]) park(from, to B) bool {
 	g, target, since := w.graph, w.pos[to], w.pos[from]
 	w.parked.Push(target)
 	for l := g.LoopOf(from); !g.Contains(l, to); l = g.Outer(l) {
@@ -86,7 +90,7 @@ func (w *Wave[B]) park(from, to B) bool {
 }
 
 // Parks reports whether lanes that take an edge wait at its end while the wave goes elsewhere.
-func (w *Wave[B]) Parks(from, to B, divergent bool) bool {
+func (w *Path[B]) Parks(from, to B, divergent bool) bool {
 	target := w.pos[to]
 	if w.past[w.pos[from]] < target {
 		return true
@@ -102,18 +106,18 @@ func (w *Wave[B]) Parks(from, to B, divergent bool) bool {
 }
 
 // Before reports whether the wave's order has a before b.
-func (w *Wave[B]) Before(a, b B) bool { return w.pos[a] < w.pos[b] }
+func (w *Path[B]) Before(a, b B) bool { return w.pos[a] < w.pos[b] }
 
 // Rejoins reports whether lanes can be parked at b.
-func (w *Wave[B]) Rejoins(b B) bool { return w.since[w.pos[b]] != never }
+func (w *Path[B]) Rejoins(b B) bool { return w.since[w.pos[b]] != never }
 
 // NextOnEntry returns the earliest block after b where lanes may be parked when the wave reaches b.
-func (w *Wave[B]) NextOnEntry(b B) (B, bool) { return w.block(w.onEntry[w.pos[b]]) }
+func (w *Path[B]) NextOnEntry(b B) (B, bool) { return w.block(w.onEntry[w.pos[b]]) }
 
 // NextOnExit returns the earliest block where lanes may be parked when the wave reaches b's branch.
-func (w *Wave[B]) NextOnExit(b B) (B, bool) { return w.block(w.past[w.pos[b]]) }
+func (w *Path[B]) NextOnExit(b B) (B, bool) { return w.block(w.past[w.pos[b]]) }
 
-func (w *Wave[B]) block(pos int32) (B, bool) {
+func (w *Path[B]) block(pos int32) (B, bool) {
 	if pos == never {
 		return 0, false
 	}
@@ -122,7 +126,7 @@ func (w *Wave[B]) block(pos int32) (B, bool) {
 
 // LeftApart reports whether lanes going from one block to another can have left
 // a loop on the way in different iterations.
-func (w *Wave[B]) LeftApart(from, to B) bool {
+func (w *Path[B]) LeftApart(from, to B) bool {
 	for l := w.graph.LoopOf(from); !w.graph.Contains(l, to); l = w.graph.Outer(l) {
 		if w.leftApart[l] {
 			return true
