@@ -37,6 +37,7 @@ type builder struct {
 	*Catalogue
 	Defaults
 	including []string
+	visited   int // elements; nested edits can ask for countless ones and keep none
 }
 
 // Build makes a pipeline from texts that are read one after the other, so that a later one can edit
@@ -94,7 +95,7 @@ func (b *builder) list(elements []element) (list []entry, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(list) > maxSteps {
+		if b.visited++; len(list) > maxSteps || b.visited > 5*maxSteps {
 			return nil, tooLong(e)
 		}
 	}

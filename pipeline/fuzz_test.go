@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/wavepipe/wavepipe/internal/testenv"
@@ -14,6 +15,7 @@ func FuzzBuild(f *testing.F) {
 		"module(link,function(tidy<deep=1>,guest)),point<late>,pick,machine-function(fold,unphi)",
 		"preset<lean>,preset<loop>", "disable<tidy>,insert-before<pick>(guest),insert-after<pick;1>(unphi)",
 		"\xff\xfel\x00i\x00n\x00k\x00\r\x00\n\x00",
+		strings.Repeat("link,link,replace<link>(", 30) + strings.Repeat(")", 30),
 	} {
 		f.Add(seed)
 	}

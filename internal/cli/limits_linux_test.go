@@ -45,6 +45,7 @@ func TestLimits(t *testing.T) {
 		{"nested constants", "", "@g = global i64 " + strings.Repeat("add (i64 ", 1e6), "deeper than the limit of 256"},
 		{"nested metadata", "", "!0 = " + strings.Repeat("!{", 1e6), "deeper than the limit of 256"},
 		{"nested pipeline", "-passes=" + strings.Repeat("module(", 1e4), ";", "deeper than the limit of 32"},
+		{"long pipeline", "-passes=" + strings.Repeat("dce,dce,replace<dce>(", 30) + strings.Repeat(")", 30), ";", "limit of 10000 passes"},
 		{"integer width", "", "@g = global i16384 0", "1 to 16383 bits"},
 		{"vector length", "", "@g = global <4000000000 x i8> poison", "the limit is 16383"},
 		{"type size", "", "@g = global [4000000000 x [4000000000 x i8]] poison", "limit of 281474976710656 bytes"},
