@@ -29,7 +29,7 @@ func savings(text string) map[string][]byte {
 		"CRLF": []byte(crlf), "BOM": []byte("\ufeff" + text), "no last newline": []byte(strings.TrimSpace(text)),
 		"tabs": []byte(strings.ReplaceAll(text, " ", "\t")), "blank lines": []byte("\n \n" + strings.ReplaceAll(text, "\n", " \n\n")),
 		"UTF-16LE": wide(binary.LittleEndian), "UTF-16BE": wide(binary.BigEndian),
-		"Latin-1 comment": []byte(strings.ReplaceAll(text, "é", "\xe9")),
+		"CR": []byte(strings.ReplaceAll(text, "\n", "\r")), "Latin-1 comment": []byte(strings.ReplaceAll(text, "é", "\xe9")),
 	}
 }
 

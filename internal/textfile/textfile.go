@@ -9,7 +9,7 @@ import (
 )
 
 // Normalize returns data as UTF-8 with no byte-order mark and with line feeds
-// for CRLF. It returns data itself if that is already so, and never changes it.
+// for CRLF and CR. It returns data itself if that is already so, and never changes it.
 func Normalize(data []byte) []byte {
 	switch {
 	case bytes.HasPrefix(data, []byte{0xff, 0xfe}) || isBareUTF16(data, 1):
@@ -20,6 +20,7 @@ func Normalize(data []byte) []byte {
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	if bytes.IndexByte(data, '\r') >= 0 {
 		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n")) // or the first comment would swallow the file
 	}
 	return data
 }
