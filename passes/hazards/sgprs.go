@@ -156,7 +156,7 @@ func (h *fixer) noteSGPRs(halves []*mir.Inst, kinds Kinds) {
 	}
 	if d := waitFor(s.byScalar, s.byVector); masks && d != isa.DepctrNoWait {
 		h.count("mask-write")
-		s.read = s.read.without(written)
+		s.read = s.read.without(written).or(laneMasksRead(halves[0]))
 		h.wait(d)
 	}
 }
