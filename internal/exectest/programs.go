@@ -60,7 +60,8 @@ func (b *Bench) Check(ctx context.Context, s *Subject, c Config) error {
 
 // OverBudget reports whether a check failed only because the program cannot fit the registers that it was given.
 func OverBudget(c Config, err error) bool {
-	return err != nil && strings.Contains(c.Passes, "allocate-registers<vgprs=") && strings.Contains(err.Error(), "even with everything else spilled")
+	return err != nil && strings.Contains(c.Passes, "allocate-registers<vgprs=") &&
+		(strings.Contains(err.Error(), "even with everything else spilled") || strings.Contains(err.Error(), "at once, and the function may use"))
 }
 
 // Judge runs a build of the subject.

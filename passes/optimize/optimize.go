@@ -96,9 +96,12 @@ func accepted(names ...string) (options []pipeline.Option) {
 	return options
 }
 
+// These passes keep neither the shape of loops nor the order of blocks that structurize leaves.
+const tooLate = mir.Structured | mir.Legal
+
 func withContext(name, doc string, run func(*pipeline.Context, *ssa.Editor), options ...pipeline.Option) *pipeline.Pass {
 	return &pipeline.Pass{
-		Name: name, Doc: doc, Options: options, Precedes: mir.Legal, Optional: true,
+		Name: name, Doc: doc, Options: options, Precedes: tooLate, Optional: true,
 		Func: func(c *pipeline.Context, f *ir.Func) error {
 			if ssa.IsOptNone(f) {
 				c.Unchanged()
@@ -113,7 +116,7 @@ func withContext(name, doc string, run func(*pipeline.Context, *ssa.Editor), opt
 }
 
 func onModule(name, doc string, run func(*pipeline.Context, *ir.Module) error, options ...pipeline.Option) *pipeline.Pass {
-	return &pipeline.Pass{Name: name, Doc: doc, Options: options, Precedes: mir.Legal, Optional: true, Module: run}
+	return &pipeline.Pass{Name: name, Doc: doc, Options: options, Precedes: tooLate, Optional: true, Module: run}
 }
 
 // onlyWhere spares a pass that runs in llc the opening of an editor on the many functions that have no work for it.
