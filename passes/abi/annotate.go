@@ -11,7 +11,7 @@ import (
 )
 
 // Each pointer is traced to the object it points into: a noalias argument, an alloca, an LDS
-// variable, or the one object that stands for all other arguments and globals. The scalar cache does
+// variable, or the one object that stands for all other arguments and globals, which TBAA may split. The scalar cache does
 // not see vector stores, so a load may use it only if no write to its object can have come before.
 var annotateMemory = &pipeline.Pass{
 	Name:      "annotate-memory",
@@ -43,6 +43,10 @@ type annotator struct {
 	objects []uint8
 	next    uint8
 	written []objectSet // by block, at its end
+
+	outsiders       []ir.Value // the accesses to the outside object
+	typed, families []ir.MD
+	noAlias, split  bool
 }
 
 // objectSet has a bit for each object; high numbers share bits.
@@ -67,9 +71,10 @@ func (a *annotator) fresh() uint8 {
 func (a *annotator) traceObjects() (found bool) {
 	f := a.f
 	a.objects, a.next = table.Sized(a.objects, f.NumValues()), firstObject
+	a.outsiders, a.noAlias = a.outsiders[:0], false
 	for i, p := range f.Params {
 		if a.objects[p] = outside; f.Attrs.Param(i).Has(ir.AttrNoAlias) {
-			a.objects[p] = a.fresh()
+			a.objects[p], a.noAlias = a.fresh(), true
 		}
 	}
 	g := analysis.CFG.Of(a.c)
@@ -91,9 +96,13 @@ func (a *annotator) traceObjects() (found bool) {
 			if address := mark.Address(&f.Body, v); address != 0 {
 				found = true
 				mark.SetObject(f.Inst(v), a.objectOf(address)%unknown)
+				if a.objectOf(address) == outside {
+					a.outsiders = append(a.outsiders, v)
+				}
 			}
 		}
 	}
+	a.splitByType()
 	return found
 }
 
@@ -157,8 +166,12 @@ func (a *annotator) clobbers(v ir.Value, anywhere objectSet) objectSet {
 			set |= setOf(mark.Object(in))
 		}
 	case ir.Memcpy, ir.MemcpyInline, ir.Memmove, ir.Memset, ir.MemsetInline:
-		if mayBeGlobal(f.Type(f.Arg(v, 0))) {
-			return setOf(a.objectOf(f.Arg(v, 0)) % unknown)
+		switch object := a.objectOf(f.Arg(v, 0)); {
+		case !mayBeGlobal(f.Type(f.Arg(v, 0))):
+		case a.split:
+			return setOf(0)
+		default:
+			return setOf(object % unknown)
 		}
 	case ir.AMDSBarrier, ir.AMDSBarrierSignal, ir.AMDSBarrierWait, ir.AMDWaveBarrier:
 		return anywhere

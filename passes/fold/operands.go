@@ -84,7 +84,7 @@ func (l *operandLegalizer) legalize(in *mir.Inst) {
 		return
 	case in.Op == mir.Call:
 		l.calls++
-	case in.Op == mir.Tuple && len(in.Args) == 3 && in.Args[0].Kind == mir.VGPR && in.Args[1].Kind == mir.VGPR && in.Args[2] == mir.Imm(0):
+	case in.Op == mir.Tuple && len(in.Args) == 3 && in.Args[0].Kind == mir.VGPR && in.Args[1].Kind == mir.VGPR && in.Args[2] == mir.Imm(0) && !l.lasting(in):
 		in.Args[2] = l.zeroExtension()
 	case in.IsPseudo():
 	case in.Has(isa.VALU):
@@ -95,6 +95,12 @@ func (l *operandLegalizer) legalize(in *mir.Inst) {
 		l.fitLiterals(in)
 	}
 	l.out = append(l.out, in)
+}
+
+// lasting reports whether a pair has so many readers that it cannot lend its high dword to the pairs after it.
+func (l *operandLegalizer) lasting(pair *mir.Inst) bool {
+	const many = 3
+	return pair.Args[1].IsVirtual() && int(pair.Args[1].Reg-mir.FirstVirtual) < len(l.defs.of) && l.defs.readers(pair.Args[1]) > many
 }
 
 // zeroExtension returns one register for the high dword of all of a block's zero extensions,

@@ -201,16 +201,14 @@ func (r *ruleSet) minMax() {
 	r.vector(ir.Vec(2, f16), op(ir.Canonicalize, x), inst(isa.VPkMaxF16, x, x))
 }
 
-// betweenConstants reports whether y and z are bounds in order, one of which needs no register.
+// betweenConstants reports whether y and z are bounds in order, that need no register each for this alone.
 // The median takes a quiet NaN to the lower, and in IEEE mode x is no other.
 func betweenConstants(s *selector, v value) bool {
 	low, lowKnown := s.f.FloatValue(s.captured[y])
 	high, highKnown := s.f.FloatValue(s.captured[z])
-	cheap := func(n variable) bool {
-		return s.t.IsInline(s.constant(s.captured[n]), isa.F32) || s.uses[s.captured[n]] > 1
-	}
+	inline := func(n variable) bool { return s.t.IsInline(s.constant(s.captured[n]), isa.F32) }
 	quiet := s.m.Mode.IEEE && s.t.Has(isa.IEEEMode) || s.f.Inst(v).Flags&ir.NoNaNs != 0
-	return lowKnown && highKnown && low < high && quiet && (cheap(y) || cheap(z))
+	return lowKnown && highKnown && low < high && quiet && (inline(y) || inline(z) || min(s.uses[s.captured[y]], s.uses[s.captured[z]]) > 1)
 }
 
 func maxCanonicalizes(s *selector, _ value) bool {

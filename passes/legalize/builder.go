@@ -63,7 +63,7 @@ func (l *legalizer) emit(op ir.Op, t ir.Type, aux uint64, flags ir.Flags, args .
 	for ; l.seen[slot] != 0; slot = (slot + 1) & mask {
 		v := l.seen[slot]
 		if in := f.Inst(v); in.Op == op && in.Type == t && in.Aux == aux && slices.Equal(f.Args(v), args) {
-			if (in.Block == l.block || l.graph.Dominates(in.Block, l.block) && worthKeeping(op, t)) && (!l.strict || !t.Elem().IsFloat()) {
+			if (in.Block == l.block || l.graph.Dominates(in.Block, l.block) && worthKeeping(op, t)) && !l.stale(v) && (!l.strict || !t.Elem().IsFloat()) {
 				in.Flags &= flags
 				return v
 			}
@@ -79,6 +79,14 @@ func (l *legalizer) emit(op ir.Op, t ir.Type, aux uint64, flags ir.Flags, args .
 		l.growSeen()
 	}
 	return v
+}
+
+// stale reports whether a value is a scaled index that has waited so long that its two registers are worth one instruction.
+func (l *legalizer) stale(v value) bool {
+	const furthest = 150
+	in := l.f.Inst(v)
+	return in.Op == ir.Shl && in.Type == ir.I64 && l.f.NumValues()-int(v) > furthest && l.f.Op(l.f.Arg(v, 0)) == ir.Join &&
+		in.Block == l.block
 }
 
 // worthKeeping reports whether a value is better held from another block than made again.

@@ -129,7 +129,7 @@ func (m *merger) visit(access member) {
 		}
 		return slices.ContainsFunc(g.members, func(o member) bool { return o.in.Offset < access.end() && in.Offset < o.end() })
 	})
-	if barrier || scaled || info.Is(isa.Atomic|isa.TwoAddr) || (info.Bytes < 4 || in.Mem.Align < 2) && !m.storesHalf(in) && narrowLoad(in.Op) == 0 || !m.mergeable(in) {
+	if barrier || scaled || info.Is(isa.Atomic|isa.TwoAddr) || (info.Bytes < 4 || !m.aligned(in)) && !m.storesHalf(in) && narrowLoad(in.Op) == 0 || !m.mergeable(in) {
 		return
 	}
 	i := slices.IndexFunc(m.open, func(g group) bool { return g.kind == key.kind && g.base == key.base && g.mem == key.mem })
@@ -145,6 +145,11 @@ func (m *merger) visit(access member) {
 	if len(m.open[i].members) == mostMembers {
 		m.merge(&m.open[i])
 	}
+}
+
+// aligned reports whether an access could be made as whole dwords.
+func (m *merger) aligned(in *mir.Inst) bool {
+	return in.Mem.Align >= 2 || in.Has(isa.Global) && m.f.Target.Has(isa.UnalignedBufferAccess) && m.f.Target.Has(isa.UnalignedAccessMode)
 }
 
 // mergeable leaves out private memory behind a descriptor, where a lane's dwords lie apart, and flat memory that could be such.

@@ -66,17 +66,16 @@ func narrowLoad(op isa.Op) isa.Op {
 
 // joinNarrowLoads makes one load of each run of narrow ones that fills a dword, and returns the loads of whole dwords.
 func (m *merger) joinNarrowLoads(members []member) []member {
-	t, kept := m.f.Target, members[:0]
+	kept := members[:0]
 	for len(members) > 0 {
 		first, n := members[0], 1
 		for n < len(members) && narrowLoad(members[n].in.Op) != 0 && members[n].in.Offset == members[n-1].end() && members[n].end() <= first.in.Offset+4 {
 			n++
 		}
-		aligned := first.in.Mem.Align >= 2 || first.in.Has(isa.Global) && t.Has(isa.UnalignedBufferAccess) && t.Has(isa.UnalignedAccessMode)
 		switch {
 		case narrowLoad(first.in.Op) == 0:
 			kept = append(kept, first)
-		case aligned && members[n-1].end() == first.in.Offset+4:
+		case m.aligned(first.in) && members[n-1].end() == first.in.Offset+4:
 			kept = append(kept, m.joinRun(members[:n]))
 		default:
 			n = 1

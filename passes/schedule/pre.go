@@ -35,6 +35,7 @@ func newPrePass(latencies *Latencies) *pipeline.Pass {
 			s.start(f, latencies)
 			s.liveness = analysis.Liveness.Of(c)
 			waves := min(t.MaxWaves, t.LDSOccupancy(f.LDS, f.MaxWorkgroupSize))
+			s.frugal, s.spent = c.String("strategy") == "occupancy" && c.Int("vgprs") == 0, 0
 			if c.String("strategy") == "latency" {
 				waves = 1
 			}
@@ -64,6 +65,8 @@ const (
 	margin = 3
 	// reach is the most that one instruction usually adds.
 	reach = 8
+	// leastLimit is a number of VGPRs that is never worth saving on.
+	leastLimit = 24
 )
 
 type preScheduler struct {
@@ -71,7 +74,10 @@ type preScheduler struct {
 	zone     zone
 	liveness *mir.Liveness
 	limit    pressure
-	grouped  bool // the region's order is as its author asked
+	// A frugal scheduler adds to the registers that a region needs only those that its loads fill, and as many as it needs beyond leastLimit.
+	frugal  bool
+	spent   int32 // by the regions so far
+	grouped bool  // the region's order is as its author asked
 
 	live    []bool
 	now     pressure
@@ -182,10 +188,12 @@ func one([]*mir.Inst) int { return 1 }
 // scheduleRegion reorders a region, unless that takes registers that its old order did not need. It returns the peak pressure.
 func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) pressure {
 	s.changed = s.changed[:0]
-	start, before := s.now, s.now
+	start, before, loaded := s.now, s.now, int32(0)
 	for _, in := range slices.Backward(region) {
 		s.retreat(in)
-		before = before.max(s.now)
+		if before = before.max(s.now); in.Has(isa.Load) && in.NumDefs > 0 && in.Args[0].Kind != mir.SGPR {
+			loaded += int32(in.Args[0].Size)
+		}
 	}
 	if len(region) < 2 {
 		return before
@@ -194,7 +202,12 @@ func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) pressure {
 		s.live[r] = !s.live[r]
 	}
 	s.now = start
+	budget := s.limit[vector]
+	if s.frugal {
+		s.limit[vector] = min(budget, max(2*before[vector]-leastLimit+loaded, before[vector]+margin+loaded, s.spent, leastLimit))
+	}
 	after := s.reorder(region, rest)
+	s.limit[vector], s.spent = budget, max(s.spent, min(after[vector], budget))
 	for bank, limit := range s.limit[:accumulator] {
 		if !s.grouped && after[bank] > max(before[bank], limit+margin) && (bank == vector || after[vector] >= before[vector]) {
 			return before

@@ -14,7 +14,7 @@ import (
 // where it spares the function all private memory; and a callable function has fewer free registers.
 const (
 	mostArrayBytes                 = 128
-	mostInEntry, mostInCallable    = 256, 128
+	mostInEntry, mostInCallable    = 256, 64
 	mostSelectsBesidePrivateMemory = 48
 	longestIndexedAccess           = 32
 )
