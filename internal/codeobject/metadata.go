@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/wavepipe/wavepipe/internal/packed"
 )
 
 // Metadata is what an HSA runtime knows about a code object's kernels.
@@ -170,7 +172,7 @@ func (m *Metadata) AppendDirectives(b []byte) []byte {
 // DecodeMetadata decodes the contents of a metadata note.
 func DecodeMetadata(data []byte) (*Metadata, error) {
 	m := new(Metadata)
-	err := checkPacked(data)
+	err := packed.Check(data)
 	if err == nil {
 		err = msgpack.Unmarshal(data, m)
 	}

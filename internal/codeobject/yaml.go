@@ -2,7 +2,6 @@ package codeobject
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -10,49 +9,9 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
+
+	"github.com/wavepipe/wavepipe/internal/packed"
 )
-
-func isMap(c byte) bool {
-	return msgpcode.IsFixedMap(c) || c == msgpcode.Map16 || c == msgpcode.Map32
-}
-
-func isArray(c byte) bool {
-	return msgpcode.IsFixedArray(c) || c == msgpcode.Array16 || c == msgpcode.Array32
-}
-
-// checkPacked makes sure that a document holds all the items it announces and is not nested absurdly,
-// so that decoding it takes memory in proportion to its size.
-func checkPacked(data []byte) error {
-	const maxDepth = 32
-	d := msgpack.NewDecoder(bytes.NewReader(data))
-	for left := []int{1}; len(left) > 0; {
-		top := len(left) - 1
-		if left[top] <= 0 {
-			left = left[:top]
-			continue
-		}
-		left[top]--
-		code, err := d.PeekCode()
-		n := 0
-		switch {
-		case err != nil:
-		case top > maxDepth:
-			err = errors.New("nested too deeply")
-		case isMap(code):
-			n, err = d.DecodeMapLen()
-			n *= 2
-		case isArray(code):
-			n, err = d.DecodeArrayLen()
-		default:
-			err = d.Skip()
-		}
-		if err != nil {
-			return err
-		}
-		left = append(left, n)
-	}
-	return nil
-}
 
 // yamlWriter turns msgpack into YAML, so that the note and the directives cannot disagree.
 // It reads only what pack has just written, so decoding cannot fail.
@@ -61,8 +20,8 @@ type yamlWriter struct {
 	out []byte
 }
 
-func appendYAML(b, packed []byte) []byte {
-	w := yamlWriter{msgpack.NewDecoder(bytes.NewReader(packed)), append(b, "---"...)}
+func appendYAML(b, document []byte) []byte {
+	w := yamlWriter{msgpack.NewDecoder(bytes.NewReader(document)), append(b, "---"...)}
 	w.value(0, false)
 	return append(w.out, "\n...\n"...)
 }
@@ -77,7 +36,7 @@ func (w *yamlWriter) newline(indent int) {
 // value writes one value, after a key's colon or, if item is set, after a list's dash.
 func (w *yamlWriter) value(indent int, item bool) {
 	switch code, _ := w.in.PeekCode(); {
-	case isMap(code):
+	case packed.IsMap(code):
 		n, _ := w.in.DecodeMapLen()
 		if n == 0 {
 			w.out = append(w.out, " {}"...)
@@ -91,13 +50,13 @@ func (w *yamlWriter) value(indent int, item bool) {
 			start := len(w.out)
 			w.scalar()
 			w.out = append(w.out, ':')
-			if next, _ := w.in.PeekCode(); !isMap(next) && !isArray(next) {
+			if next, _ := w.in.PeekCode(); !packed.IsMap(next) && !packed.IsArray(next) {
 				const column = "                "
 				w.out = append(w.out, column[min(len(w.out)-start, len(column)):]...)
 			}
 			w.value(indent+2, false)
 		}
-	case isArray(code):
+	case packed.IsArray(code):
 		n, _ := w.in.DecodeArrayLen()
 		if n == 0 {
 			w.out = append(w.out, " []"...)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
+	"github.com/wavepipe/wavepipe/internal/packed"
 	"github.com/wavepipe/wavepipe/internal/table"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
@@ -98,7 +99,7 @@ func (t *Table) Decode(data []byte, f *mir.Func) error {
 	name, target, abi := f.Name, f.Target, f.ABI
 	f.Reset()
 	f.Name, f.Target, f.ABI, f.Props = name, target, abi, mir.Properties(r.uint())
-	if err := msgpack.Unmarshal(r.text(), &f.ABI); err != nil {
+	if abi := r.text(); packed.Check(abi) != nil || msgpack.Unmarshal(abi, &f.ABI) != nil {
 		r.fail("its ABI cannot be read")
 	}
 	for left := r.uint(); left > 0 && r.err == nil; {

@@ -60,6 +60,7 @@ func FuzzMessages(f *testing.F) {
 			f.Add(byte(responseMessage), must(proto.Marshal(response)))
 		}
 	}
+	f.Add(byte(compactMessage), []byte("\x01\x00\x0e\x81\xa7Callees\xdd\x7f\xff\xff\xff\x00\x00")) // an ABI that announces 2^31 callees
 	take := func(response *protocol.PassResponse) {
 		funcs := make([]*mir.Func, len(response.Functions))
 		if len(funcs) != 1 { // the host has compared the count with its own
