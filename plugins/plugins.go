@@ -40,7 +40,11 @@ func Serve(passes ...*pipeline.Pass) {
 
 // ServeSubtargets is the whole main of a plugin that compiles for chips of its own. It does not return.
 func ServeSubtargets(subtargets ...pipeline.Subtarget) {
-	serve(&server{driver: driver.Driver{Subtargets: subtargets}})
+	s := &server{driver: driver.Driver{Subtargets: subtargets}}
+	if len(subtargets) == 1 { // while the host connects
+		go s.driver.Prepare(&protocol.CompileRequest{Cpu: subtargets[0].Name})
+	}
+	serve(s)
 }
 
 func exit(message string) {
@@ -54,6 +58,7 @@ func serve(s *server) {
 	}
 	gctune.ForOneCompile()
 	go func() {
+		protocol.Prepare()
 		_, _ = io.Copy(io.Discard, os.Stdin) // ends when the host does
 		os.Exit(1)
 	}()

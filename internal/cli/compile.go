@@ -75,6 +75,9 @@ func (c *command) compileInProcess(ctx context.Context) (*protocol.CompileRespon
 		defer pprof.StopCPUProfile()
 	}
 	d := driver.Driver{Subtargets: targets.All()}
+	if c.request.Cpu != "" {
+		go d.Prepare(c.request)
+	}
 	done := make(chan *protocol.CompileResponse, 1)
 	go func() { done <- d.Serve(ctx, c.request, os.Stderr) }()
 	select {
@@ -128,6 +131,7 @@ func (c *command) compileOutside(ctx context.Context) (*protocol.CompileResponse
 func ask(ctx context.Context, request *protocol.CompileRequest, limit time.Duration, path string, args ...string) (*protocol.CompileResponse, error) {
 	ctx, cancel := process.WithLimit(ctx, limit)
 	defer cancel()
+	go protocol.Prepare()
 	child, err := process.Launch(ctx, 0, path, args...)
 	if err != nil {
 		return nil, err

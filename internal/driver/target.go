@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavepipe/wavepipe/internal/protocol"
 	"github.com/wavepipe/wavepipe/internal/suggest"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
@@ -61,10 +62,7 @@ func (c *compile) chooseTarget(d *Driver) error {
 	if subtarget.Arch != arch {
 		return fmt.Errorf("%s needs -mtriple=%s, and the triple is %s", cpu, subtarget.Arch, triple)
 	}
-	selection := pipeline.Selection{CPU: cmp.Or(cpu, genericCPU(arch, os)), OS: os}
-	if selection.Features = joinFeatures(c.saved.features(), c.Features); os == pipeline.HSA {
-		selection.Features = joinFeatures(hsaFeatures, selection.Features)
-	}
+	selection := selectionOf(cmp.Or(cpu, genericCPU(arch, os)), os, joinFeatures(c.saved.features(), c.Features))
 	if c.instance, err = d.instanceOf(subtarget, selection); err != nil {
 		return err
 	}
@@ -83,6 +81,23 @@ func (c *compile) chooseTarget(d *Driver) error {
 		return nil // the passes must suit every chip
 	}
 	return c.chooseFeatures(m)
+}
+
+func selectionOf(cpu string, os pipeline.OS, features string) pipeline.Selection {
+	if os == pipeline.HSA {
+		features = joinFeatures(hsaFeatures, features)
+	}
+	return pipeline.Selection{CPU: cpu, OS: os, Features: features}
+}
+
+// Prepare composes what a request is likely to need, so that this can overlap with getting its input.
+// A wrong guess or a failure does no harm: the compile chooses again, and reports.
+func (d *Driver) Prepare(request *protocol.CompileRequest) {
+	defer func() { _ = recover() }()
+	arch, os, _ := ParseTriple(cmp.Or(request.Triple, defaultTriple))
+	if subtarget, err := Find(d.Subtargets, request.Cpu); err == nil && subtarget.Arch == arch {
+		_, _ = d.instanceOf(subtarget, selectionOf(request.Cpu, os, request.Features))
+	}
 }
 
 // ParseTriple returns a triple's first part and its runtime.

@@ -133,6 +133,13 @@ func (c Client) exchange(ctx context.Context, method string, request, response p
 	return receive(stream, response, log)
 }
 
+// Prepare makes protobuf build the tables for a compile's messages, for a process that is waiting anyway.
+func Prepare() {
+	for _, m := range []proto.Message{&Chunk{}, &CompileRequest{Input: &File{}, Instruments: &Instruments{}}, &CompileResponse{}} {
+		proto.Size(m)
+	}
+}
+
 type stream interface {
 	SendMsg(any) error
 	RecvMsg(any) error
