@@ -13,9 +13,10 @@ import (
 // Only the registers that cross blocks get a bit. They are followed back from their reads to their
 // writes 64 at a time, and only through the blocks where one of the 64 is live.
 type Liveness struct {
-	in, out table.Groups[liveWord] // by block
-	regs    []Reg                  // by bit; scalar and vector registers never share a word
-	bitOf   []int32                // by virtual dword; staysLocal if it has none
+	in, out     table.Groups[liveWord] // by block
+	regs        []Reg                  // by bit; scalar and vector registers never share a word
+	scalarWords int32
+	bitOf       []int32 // by virtual dword; staysLocal if it has none
 
 	lanePreds, wavePreds table.Groups[int32] // places in the layout, by place
 	placeOf              []int32
@@ -52,6 +53,15 @@ func (l *Liveness) In(b BlockID) LiveSet { return LiveSet{l.in.Of(int(b)), l.reg
 // Out returns the registers live on leaving a block.
 func (l *Liveness) Out(b BlockID) LiveSet { return LiveSet{l.out.Of(int(b)), l.regs} }
 
+// Split returns the scalar and the vector registers of one of the sets.
+func (l *Liveness) Split(s LiveSet) (scalar, vector LiveSet) {
+	n := 0
+	for n < len(s.words) && s.words[n].index < l.scalarWords {
+		n++
+	}
+	return LiveSet{s.words[:n], s.regs}, LiveSet{s.words[n:], s.regs}
+}
+
 // Contains reports whether a virtual register is in one of the sets.
 func (l *Liveness) Contains(s LiveSet, r Reg) bool {
 	return len(s.words) > 0 && l.bitOf[r-FirstVirtual] != staysLocal && s.hasBit(l.bitOf[r-FirstVirtual])
@@ -64,10 +74,10 @@ func (l *Liveness) Compute(f *Func) {
 	if len(f.Layout) > 1 {
 		l.findPreds(f)
 		l.findEvents(f)
-		scalarWords := l.numberBits(f)
+		l.numberBits(f)
 		l.words, l.pending = table.Sized(l.words, len(f.Layout)), table.Sized(l.pending, len(f.Layout)/64+1)
 		for word := range len(l.regs) / 64 {
-			if word < scalarWords {
+			if word < int(l.scalarWords) {
 				l.follow(word, &l.wavePreds)
 			} else {
 				l.follow(word, &l.lanePreds)
@@ -130,10 +140,10 @@ func (l *Liveness) findEvents(f *Func) {
 }
 
 // numberBits gives out the bits, scalar registers first, and sorts the events by word.
-func (l *Liveness) numberBits(f *Func) (scalarWords int) {
+func (l *Liveness) numberBits(f *Func) {
 	l.regs = l.regs[:0]
 	for _, scalar := range [...]bool{true, false} {
-		scalarWords = len(l.regs) / 64
+		l.scalarWords = int32(len(l.regs) / 64)
 		for r, bit := range l.bitOf {
 			if bit != staysLocal && (f.virtuals[r].bank == SGPR) == scalar {
 				l.bitOf[r], l.regs = int32(len(l.regs)), append(l.regs, FirstVirtual+Reg(r))
@@ -148,7 +158,6 @@ func (l *Liveness) numberBits(f *Func) (scalarWords int) {
 		}
 	}
 	l.events.Finish()
-	return scalarWords
 }
 
 // follow takes the pending block that lies last, so that outside loops each is visited once.

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -34,21 +35,21 @@ var shapes = []struct {
 	size  int
 	write func(t *text, n int)
 }{
-	{"functions", 200, func(t *text, n int) {
+	{"functions", 500, func(t *text, n int) {
 		t.each(n, opening+"\n$v%[1]d = mul i32 $v0, %[3]d\n"+closing)
 	}},
-	{"block", 2000, func(t *text, n int) {
+	{"block", 5000, func(t *text, n int) {
 		t.once(opening, 0)
 		t.each(n, "$m%[1]d = mul i32 $v%[2]d, $v%[2]d\n$v%[1]d = xor i32 $m%[1]d, %[1]d")
 		t.once(closing, n)
 	}},
-	{"blocks", 500, func(t *text, n int) {
+	{"blocks", 1000, func(t *text, n int) {
 		t.once(opening, 0)
 		t.each(n, "$c%[1]d = icmp ult i32 $v%[2]d, %[1]d\nbr i1 $c%[1]d, label $t%[1]d, label $b%[1]d\nt%[1]d:\n"+
 			"$m%[1]d = mul i32 $v%[2]d, $v0\nbr label $b%[1]d\nb%[1]d:\n$v%[1]d = phi i32 [$v%[2]d, $b%[2]d], [$m%[1]d, $t%[1]d]")
 		t.once(closing, n)
 	}},
-	{"nests", 20, func(t *text, n int) {
+	{"nests", 100, func(t *text, n int) {
 		t.once(opening, 0)
 		t.each(n, "br label $b%[1]d\nb%[1]d:\n$v%[1]d = phi i32 [$v%[2]d, $b%[2]d], [$w%[1]d, $l%[1]d]")
 		t.once("$w%[3]d = add i32 $v%[1]d, 1\nbr label $l%[1]d", n)
@@ -57,7 +58,7 @@ var shapes = []struct {
 		}
 		t.once("l0:\nstore i32 $w1, ptr addrspace(1) $q\nret void\n}", 0)
 	}},
-	{"switch", 500, func(t *text, n int) {
+	{"switch", 1000, func(t *text, n int) {
 		t.once(opening+"\nswitch i32 $v0, label $end [", 0)
 		t.each(n, "i32 %[1]d0, label $b%[1]d")
 		t.once("]", 0)
@@ -66,15 +67,28 @@ var shapes = []struct {
 		t.each(n, ", [$m%[1]d, $b%[1]d]")
 		t.once(closing, 1)
 	}},
-	{"live", 400, func(t *text, n int) {
+	{"live", 1000, func(t *text, n int) {
 		t.once(opening, 0)
 		t.each(n, "$x%[1]d = load volatile i32, ptr addrspace(1) $q")
 		t.each(n, "store volatile i32 $x%[1]d, ptr addrspace(1) $q")
 		t.once(closing, 0)
 	}},
+	{"calls", 300, func(t *text, n int) {
+		t.once("define internal i32 @other(i32 $x) { ret i32 $x }\n"+opening, 0)
+		t.each(n, "$x%[1]d = call i32 @other(i32 %[1]d)")
+		t.each(n, "store volatile i32 $x%[1]d, ptr addrspace(1) $q")
+		t.once(closing, 0)
+	}},
+	{"live-across-blocks", 200, func(t *text, n int) {
+		t.once(opening, 0)
+		t.each(n, "$x%[1]d = load volatile i32, ptr addrspace(1) $q")
+		t.each(n, "$c%[1]d = icmp ult i32 $v0, %[1]d\nbr i1 $c%[1]d, label $t%[1]d, label $b%[1]d\nt%[1]d:\n"+
+			"store volatile i32 $x%[1]d, ptr addrspace(1) $q\nbr label $b%[1]d\nb%[1]d:")
+		t.once(closing, 0)
+	}},
 }
 
-// BenchmarkGrowth reports by how much ten times the input multiplies the compile time, for each way of being large.
+// BenchmarkGrowth reports by how much ten times the input multiplies the compile time and the bytes allocated, for each way of being large.
 func BenchmarkGrowth(b *testing.B) {
 	for _, shape := range shapes {
 		b.Run(shape.name, func(b *testing.B) {
@@ -89,7 +103,17 @@ func BenchmarkGrowth(b *testing.B) {
 					fastest[i] = min(fastest[i], time.Since(start))
 				}
 			}
-			b.ReportMetric(float64(fastest[1])/float64(fastest[0]), "growth")
+			b.ReportMetric(float64(fastest[1])/float64(fastest[0]), "time-growth")
+			b.ReportMetric(allocated(b, inputs[1].String())/allocated(b, inputs[0].String()), "memory-growth")
 		})
 	}
+}
+
+// allocated returns the bytes that a new compiler allocates for a module, which bounds the peak.
+func allocated(b *testing.B, module string) float64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	compile(b, wavepipe.New(), []byte(module))
+	runtime.ReadMemStats(&after)
+	return float64(after.TotalAlloc - before.TotalAlloc)
 }

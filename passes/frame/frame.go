@@ -173,14 +173,15 @@ func (l *lowering) frameAccess(store bool, regs mir.Operand, offset int32, rest 
 	l.scratchAccess(store, regs, base, offset)
 }
 
-// sccLive reports whether SCC is read before it is next written. It is never live between blocks.
+// sccLive reports whether SCC may be read before it is next written. It is never live between blocks.
 func sccLive(rest []*mir.Inst) bool {
-	for _, in := range rest {
+	const furthest = 256
+	for _, in := range rest[:min(len(rest), furthest)] {
 		if in.Has(isa.ReadsSCC | isa.WritesSCC) {
 			return in.Has(isa.ReadsSCC)
 		}
 	}
-	return false
+	return len(rest) > furthest
 }
 
 func (l *lowering) scratchAccess(store bool, regs, base mir.Operand, offset int32) {

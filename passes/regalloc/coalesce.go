@@ -133,12 +133,16 @@ func interfere(long, short []segment) bool {
 }
 
 // union merges the shorter list into the longer, touching only the stretch that it spans.
+// Neighbours whose values are both unknown become one segment.
 func (j *coalescer) union(long, short []segment) []segment {
 	if len(long) < len(short) {
 		long, short = short, long
 	}
 	if len(short) == 0 {
 		return long
+	}
+	if len(short) > 1 && len(short) <= 4 && len(long) > 32 { // they may lie at its two ends, as round a loop
+		return j.union(j.union(long, short[:1]), short[1:])
 	}
 	if need := len(long) + len(short); cap(long) < need {
 		long = append(j.arena.Take(2 * need)[:0], long...)
@@ -153,7 +157,7 @@ func (j *coalescer) union(long, short []segment) []segment {
 		} else {
 			s, short = short[0], short[1:]
 		}
-		if n := len(out); n > 0 && s.start < out[n-1].end {
+		if n := len(out); n > 0 && (s.start < out[n-1].end || s.start == out[n-1].end && max(s.value, out[n-1].value) < 0) {
 			out[n-1].end = max(out[n-1].end, s.end)
 		} else {
 			out = append(out, s)

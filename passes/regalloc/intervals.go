@@ -1,6 +1,7 @@
 package regalloc
 
 import (
+	"slices"
 	"sort"
 
 	"github.com/wavepipe/wavepipe/internal/table"
@@ -30,7 +31,7 @@ type intervals struct {
 	built    []ownedSegment
 	defs     []uint8
 	valueOf  []int32
-	borrowed []mir.Reg // written more than once, and in this block by a copy of a known value
+	borrowed [2][]mir.Reg // scalar and vector: written more than once, and in this block by a copy of a known value
 }
 
 type ownedSegment struct {
@@ -95,14 +96,19 @@ const (
 func (iv *intervals) compute(f *mir.Func, live *mir.Liveness, how detail) {
 	iv.how, iv.open = how, table.Sized(iv.open, f.NumRegs())
 	iv.built, iv.calls, iv.starts = table.Room(iv.built, f.NumRegs()), iv.calls[:0], table.Room(iv.starts, len(f.Layout)+1)
-	iv.valueOf, iv.borrowed = iv.valueOf[:0], iv.borrowed[:0]
+	iv.valueOf = iv.valueOf[:0]
 	if how == withValues {
 		iv.numberValues(f)
 	}
-	pos, left := int32(0), mir.LiveSet{}
+	var pos int32
+	var leftScalar, leftVector mir.LiveSet
 	for _, b := range f.Layout {
-		start, entered := pos, live.In(b.ID)
-		iv.cross(live, left, entered, start)
+		start, passive := pos, onlyChangesMasks(b)
+		iv.starts = append(iv.starts, start)
+		scalar, vector := live.Split(live.In(b.ID))
+		if iv.cross(live, leftScalar, scalar, start, &iv.borrowed[0]); !passive {
+			iv.cross(live, leftVector, vector, start, &iv.borrowed[1])
+		}
 		pos++
 		clauseEnd := int32(0)
 		for i, in := range b.Insts {
@@ -125,28 +131,39 @@ func (iv *intervals) compute(f *mir.Func, live *mir.Liveness, how detail) {
 			}
 			pos++
 		}
-		left = live.Out(b.ID)
+		if leftScalar, vector = live.Split(live.Out(b.ID)); !passive {
+			leftVector = vector
+		}
 	}
-	iv.cross(live, left, mir.LiveSet{}, pos)
+	iv.starts = append(iv.starts, pos)
+	iv.cross(live, leftScalar, mir.LiveSet{}, pos, &iv.borrowed[0])
+	iv.cross(live, leftVector, mir.LiveSet{}, pos, &iv.borrowed[1])
 	iv.sortByRegister(f)
 }
 
+// onlyChangesMasks reports whether a block lies outside the lane graph and has no vector register.
+// None is live there, but a gap in every life would cost time and make room for nothing.
+func onlyChangesMasks(b *mir.Block) bool {
+	return len(b.Succs) == 0 && !slices.ContainsFunc(b.Insts, func(in *mir.Inst) bool {
+		return in.Op == mir.Call || slices.ContainsFunc(in.Args, func(o mir.Operand) bool { return o.Kind == mir.VGPR || o.Kind == mir.AGPR })
+	})
+}
+
 // cross goes from the registers live out of one block to those live into the next, which starts at pos.
-func (iv *intervals) cross(live *mir.Liveness, left, entered mir.LiveSet, pos int32) {
-	iv.starts = append(iv.starts, pos)
+func (iv *intervals) cross(live *mir.Liveness, left, entered mir.LiveSet, pos int32, borrowed *[]mir.Reg) {
 	for r := range left.Without(entered) {
 		iv.built[iv.open[r]-1].end = pos
 	}
 	for r := range entered.Without(left) {
 		iv.begin(r, segment{pos, pos + 1, iv.value(r)})
 	}
-	for _, r := range iv.borrowed { // another path may bring another value
+	for _, r := range *borrowed { // another path may bring another value
 		if s := &iv.built[iv.open[r]-1]; s.value > 0 && live.Contains(left, r) && live.Contains(entered, r) {
 			s.end = pos
 			iv.begin(r, segment{pos, pos + 1, iv.value(r)})
 		}
 	}
-	iv.borrowed = iv.borrowed[:0]
+	*borrowed = (*borrowed)[:0]
 }
 
 func (iv *intervals) sortByRegister(f *mir.Func) {
@@ -237,7 +254,8 @@ func (iv *intervals) write(in *mir.Inst, start, pos int32) {
 					if value = from; iv.valueOf[r] != 0 {
 						iv.valueOf[r] = from
 					} else if r.Virtual() {
-						iv.borrowed = append(iv.borrowed, r)
+						list := &iv.borrowed[min(o.Kind-mir.SGPR, 1)]
+						*list = append(*list, r)
 					}
 				}
 			}

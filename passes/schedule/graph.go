@@ -168,8 +168,9 @@ func (g *graph) addRegisterEdges(id int32, in *mir.Inst) {
 }
 
 func (g *graph) findWantedSCC(rest []*mir.Inst) {
-	live := false
-	for _, in := range rest {
+	const furthest = 64 // beyond that it is taken to be wanted
+	live := len(rest) > furthest
+	for _, in := range rest[:min(len(rest), furthest)] {
 		if in.Has(isa.ReadsSCC | isa.WritesSCC) {
 			live = in.Has(isa.ReadsSCC)
 			break
