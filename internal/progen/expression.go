@@ -2,6 +2,7 @@ package progen
 
 import (
 	"fmt"
+	"math"
 	"strings"
 )
 
@@ -85,6 +86,14 @@ func (g *generator) convertAs(x string, from, to kind, signed bool) string {
 		return cast("fpext")
 	case from.float && to.float:
 		return cast("fptrunc")
+	case from.float && to.bits >= 8 && g.chance(40): // of a number that fits
+		limit := math.Ldexp(1, min(to.bits-2, pick(g, 15, 62)))
+		least := map[bool]float64{true: -limit}[signed]
+		if from.bits > 16 || limit <= 1<<15 {
+			x = g.intrinsic("minnum", from, g.intrinsic("maxnum", from, x, from.literal(least)), from.literal(limit))
+			return cast("fpto" + sign + "i")
+		}
+		fallthrough
 	case from.float: // by way of a width that the host gets right
 		whole := from.integer(pick(g, 32, 64))
 		return g.convertAs(g.apply(from, whole, "call $R @llvm.fpto"+sign+"i.sat($T #)", x), whole, to, signed)

@@ -73,7 +73,9 @@ func (g *generator) floatOperation(k kind, operand func() string) string {
 	case n < 66:
 		return g.intrinsic("fabs", k, x)
 	case n < 75:
-		return g.intrinsic(pick(g, "sqrt", "floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven", "canonicalize"), k, x)
+		return g.intrinsic(pick(g, "sqrt", "floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven"), k, x)
+	case n < 76 && !k.brain:
+		return g.either(k, func() string { return g.intrinsic("canonicalize", k, x) }, func() string { return x })
 	case n < 83 && k.bits > 16: // the host may round a half twice
 		return g.intrinsic("fma", k, x, operand(), operand())
 	case n < 86:

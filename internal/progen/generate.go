@@ -167,7 +167,7 @@ func (g *generator) kernel() {
 	if g.Linkable || g.chance(50) {
 		header += ` "amdgpu-flat-work-group-size"="1,128"`
 	}
-	g.begin(&function{name: Kernel, header: header, attributes: pick(g, "", "", "", ` "amdgpu-waves-per-eu"="4"`)}, pick(g, 3, 6, 10, 30))
+	g.begin(&function{name: Kernel, header: header, attributes: pick(g, "", "", "", "", ` "amdgpu-waves-per-eu"="4"`, ` "amdgpu-waves-per-eu"="8"`, ` "amdgpu-waves-per-eu"="10"`)}, pick(g, 3, 6, 10, 30))
 	count := pick(g, 4, 10, 20, 40)
 	if g.maxValues == hugeValues {
 		count = hugeValues
