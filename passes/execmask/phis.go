@@ -26,6 +26,9 @@ var eliminatePhis = &pipeline.Pass{
 	Machine: func(c *pipeline.Context, f *mir.Func) error {
 		e := pipeline.Scratch[phiEliminator](c)
 		e.f, e.graph, e.wave = f, analysis.LaneCFG.Of(c), wavePath.Of(c)
+		if err := e.wave.Check(); err != nil {
+			return err
+		}
 		e.run()
 		return nil
 	},

@@ -28,6 +28,10 @@ var Module = pipeline.Offer(&pipeline.Pass{
 	Func: func(c *pipeline.Context, f *ir.Func) error {
 		a := pipeline.Scratch[analyser](c)
 		a.f, a.graph = f, analysis.CFG.Of(c)
+		a.wave.Reset(a.graph, f.Layout)
+		if err := a.wave.Check(); err != nil {
+			return err
+		}
 		a.run()
 		return nil
 	},
@@ -62,7 +66,6 @@ func (a *analyser) run() {
 	if loops {
 		a.users.Finish()
 	}
-	a.wave.Reset(a.graph, f.Layout)
 	for again := true; again; again = again || a.stale {
 		a.stale = false
 		again = a.wave.Sweep(a.visit)
