@@ -3,10 +3,12 @@ package bench
 import (
 	"flag"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,7 +17,10 @@ import (
 	"github.com/wavepipe/wavepipe/internal/testenv"
 )
 
-var keep = flag.String("keep", "", "also write the large module to this file")
+var (
+	keep   = flag.String("keep", "", "also write the large module to this file")
+	corpus = flag.String("corpus", "", "the folder of .ll and .bc files for BenchmarkUnoptimized")
+)
 
 func run(b *testing.B, program string, args ...string) time.Duration {
 	command := exec.Command(program, args...)
@@ -70,6 +75,37 @@ func BenchmarkBesideLLVM(b *testing.B) {
 				b.ReportMetric(float64(theirs)/float64(mine), "times-llvm")
 			})
 		}
+	}
+}
+
+// BenchmarkUnoptimized reports the CPU time of llc-22 -O0 over that of our -O0: in total, as a geometric mean, and for the worst file.
+func BenchmarkUnoptimized(b *testing.B) {
+	modules, _ := filepath.Glob(filepath.Join(*corpus, "*.[lb][lc]"))
+	if *corpus == "" || len(modules) == 0 {
+		b.Skip("-corpus names no folder with modules")
+	}
+	ours := filepath.Join(b.TempDir(), "llc")
+	run(b, "go", "build", "-o", ours, testenv.Root("cmd", "llc"))
+	for _, chip := range []string{"gfx900", "gfx942", "gfx1100", "gfx1200"} {
+		b.Run(chip, func(b *testing.B) {
+			var allMine, allTheirs time.Duration
+			var logs []float64
+			for b.Loop() {
+				for _, module := range modules {
+					args := []string{"-O0", "-mtriple=amdgcn-amd-amdhsa", "-mcpu=" + chip, "-filetype=obj", module, "-o", filepath.Join(b.TempDir(), "out.o")}
+					mine, theirs := run(b, ours, args...), run(b, testenv.LLVM(b, "llc"), args...)
+					allMine, allTheirs, logs = allMine+mine, allTheirs+theirs, append(logs, math.Log(float64(theirs)/float64(mine)))
+					b.Logf("%s: %v, %v", filepath.Base(module), mine, theirs)
+				}
+			}
+			sum := 0.0
+			for _, l := range logs {
+				sum += l
+			}
+			b.ReportMetric(float64(allTheirs)/float64(allMine), "total")
+			b.ReportMetric(math.Exp(sum/float64(len(logs))), "mean")
+			b.ReportMetric(math.Exp(slices.Min(logs)), "worst")
+		})
 	}
 }
 
