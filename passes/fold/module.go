@@ -7,8 +7,8 @@ import (
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 
-// Module offers fold-modifiers, legalize-operands, dead-code, shrink and pair-moves.
-var Module = pipeline.Offer(foldModifiers, legalizeOperands, deadCode, shrink, pairMoves)
+// Module offers fold-modifiers, legalize-operands, dead-code, shrink, pair-moves, drop-repeats and compare-exec.
+var Module = pipeline.Offer(foldModifiers, legalizeOperands, deadCode, shrink, pairMoves, dropRepeats, compareExec)
 
 // definitions holds, for each virtual dword of a function in SSA form, what writes it and how often it is read.
 type definitions struct {

@@ -241,3 +241,29 @@ func (s *selector) call(v value, dst operand) {
 	}
 	s.restoreM0()
 }
+
+// relaxOccupancyGoal gives up as much of waves-per-eu as the calling convention or the widest instruction needs.
+func (s *selector) relaxOccupancyGoal() {
+	const forCalls, spare = 48, 8
+	if callconv.Number(s.f.Attrs.Fn, "amdgpu-waves-per-eu") <= 1 {
+		return
+	}
+	least := 0
+	for _, b := range s.m.Layout {
+		for _, in := range b.Insts {
+			var held [2]int // for its results and its sources
+			for i, o := range in.Args {
+				if o.Kind == mir.VGPR && in.Op != mir.Phi {
+					held[min(i/max(int(in.NumDefs), 1), 1)] += int(o.Size)
+				}
+			}
+			if least = max(least, held[0]+spare, held[1]+spare); in.Flags&mir.EarlyClobber != 0 || in.Op == mir.Indexed {
+				least = max(least, held[0]+held[1]+spare)
+			}
+			if in.Op == mir.Call || s.m.Role == mir.Callable {
+				least = max(least, forCalls)
+			}
+		}
+	}
+	s.m.MaxSGPRs, s.m.MaxVGPRs = callconv.BudgetOfAtLeast(s.f, s.t, least)
+}

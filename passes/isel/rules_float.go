@@ -69,6 +69,7 @@ func (r *ruleSet) floats() {
 	r.mixedPrecision()
 	r.fusedArithmetic()
 	r.minMax()
+	r.shortConstants()
 	r.vector(f64, op(ir.FSub, x, y), inst(isa.VAddF64, x, modified(y, isa.Neg)))
 	r.vector(f32, op(ir.AMDRcp, where(x, func(s *selector, v value) bool { return s.f.Op(v) == ir.UIToFP })), inst(isa.VRcpIflagF32, x))
 	for _, row := range floatRows {
@@ -102,6 +103,21 @@ func (r *ruleSet) floats() {
 	r.vector(bf16, op(ir.MixedMul, x, y), inst(isa.VFmaMixloBf16, modified(x, isa.OpSelHi), y, negativeZero, anything))
 	r.division(f32, floatOps{isa.VDivScaleF32, isa.VRcpF32, isa.VFmaF32, isa.VMulF32, isa.VDivFmasF32, isa.VDivFixupF32, mir.Imm(0x3f800000)})
 	r.division(f64, floatOps{isa.VDivScaleF64, isa.VRcpF64, isa.VFmaF64, isa.VMulF64, isa.VDivFmasF64, isa.VDivFixupF64, mir.Imm64(0x3ff << 52)})
+}
+
+// shortConstants avoids the doubles that take two moves on a chip whose long encodings hold no literal.
+func (r *ruleSet) shortConstants() {
+	if r.t.Has(isa.VOP3Literal) {
+		return
+	}
+	const fractionBits, bias, infinite = 52, 1023, 2047
+	power := where(y, func(s *selector, v value) bool {
+		c := s.constant(v)
+		return s.f.Op(v) == ir.ConstFloat && c<<(64-fractionBits) == 0 && c>>fractionBits-1 < infinite-1 && !s.t.IsInline(c, isa.F64)
+	})
+	r.vector(f64, op(ir.FMul, x, power), inst(isa.VLdexpF64, x, computed(func(s *selector) operand {
+		return mir.Imm(uint32(s.constant(s.captured[y])>>fractionBits) - bias)
+	})))
 }
 
 func (r *ruleSet) division(t ir.Type, ops floatOps) {

@@ -112,6 +112,7 @@ func (s *selector) run() error {
 			break
 		}
 	}
+	s.relaxOccupancyGoal()
 	return s.err
 }
 

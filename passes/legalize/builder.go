@@ -18,14 +18,16 @@ type builder struct {
 
 	seen    []value // an open-addressed set of the pure instructions
 	numSeen int
-	facts   []facts
-	live    []bool
-	work    []value
+	// beforeLastLoop is how many values there were when the latest loop began.
+	beforeLastLoop int
+	facts          []facts
+	live           []bool
+	work           []value
 }
 
 func (l *legalizer) resetBuilder() {
 	l.seen, l.numSeen = table.Sized(l.seen, 4<<bits.Len(uint(l.old.NumValues()))), 0
-	l.facts, l.line, l.col = l.facts[:0], uint32(l.f.Line), 0
+	l.facts, l.line, l.col, l.beforeLastLoop = l.facts[:0], uint32(l.f.Line), 0, 0
 }
 
 func (l *legalizer) unplaced(op ir.Op, t ir.Type, args ...value) value {
@@ -81,12 +83,17 @@ func (l *legalizer) emit(op ir.Op, t ir.Type, aux uint64, flags ir.Flags, args .
 	return v
 }
 
-// stale reports whether a value is a scaled index that has waited so long that its two registers are worth one instruction.
+// stale reports whether a value is a scaled index that has waited so long, or through a loop, that its registers are worth one instruction.
 func (l *legalizer) stale(v value) bool {
 	const furthest = 150
 	in := l.f.Inst(v)
-	return in.Op == ir.Shl && in.Type == ir.I64 && l.f.NumValues()-int(v) > furthest && l.f.Op(l.f.Arg(v, 0)) == ir.Join &&
-		in.Block == l.block
+	switch {
+	case in.Op != ir.Shl:
+		return false
+	case in.Block == l.block:
+		return in.Type == ir.I64 && l.f.NumValues()-int(v) > furthest && l.f.Op(l.f.Arg(v, 0)) == ir.Join
+	}
+	return in.Type == ir.I32 && int(v) < l.beforeLastLoop && l.graph.LoopOf(l.block) == cfg.NoLoop
 }
 
 // worthKeeping reports whether a value is better held from another block than made again.

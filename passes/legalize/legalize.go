@@ -104,6 +104,9 @@ func (l *legalizer) run() error {
 	l.receiveArguments()
 	terminators := l.room(len(f.Layout))
 	for _, l.block = range f.Layout {
+		if l.graph.IsHeader(l.block) {
+			l.beforeLastLoop = f.NumValues()
+		}
 		for _, v := range l.old.Insts(l.block) {
 			if l.demand[v] == 0 {
 				continue

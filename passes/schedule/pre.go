@@ -66,7 +66,7 @@ const (
 	// reach is the most that one instruction usually adds.
 	reach = 8
 	// leastLimit is a number of VGPRs that is never worth saving on.
-	leastLimit = 24
+	leastLimit = 22
 )
 
 type preScheduler struct {
@@ -204,7 +204,7 @@ func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) pressure {
 	s.now = start
 	budget := s.limit[vector]
 	if s.frugal {
-		s.limit[vector] = min(budget, max(2*before[vector]-leastLimit+loaded, before[vector]+margin+loaded, s.spent, leastLimit))
+		s.limit[vector] = min(budget, max(2*before[vector]-leastLimit+loaded, before[vector]+loaded, s.spent, leastLimit))
 	}
 	after := s.reorder(region, rest)
 	s.limit[vector], s.spent = budget, max(s.spent, min(after[vector], budget))
