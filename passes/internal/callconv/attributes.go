@@ -179,13 +179,19 @@ func DynamicDenormals(f *ir.Func) bool {
 }
 
 // Budget returns how many registers a function may use and still fit its work-group and its waves-per-eu.
-func Budget(f *ir.Func, t *isa.Target) (sgprs, vgprs int) {
+func Budget(f *ir.Func, t *isa.Target) (sgprs, vgprs int) { return BudgetOfAtLeast(f, t, 0) }
+
+// BudgetOfAtLeast is Budget with waves-per-eu, which is only a goal, lowered until it leaves some number of VGPRs.
+func BudgetOfAtLeast(f *ir.Func, t *isa.Target, least int) (sgprs, vgprs int) {
 	simds := 4
 	if t.Has(isa.WGPs) && t.Has(isa.CUMode) {
 		simds = 2
 	}
 	waves := ((MaxGroupSize(f, t)+t.WaveSize-1)/t.WaveSize + simds - 1) / simds
 	if asked := Number(f.Attrs.Fn, "amdgpu-waves-per-eu"); asked <= t.MaxWaves {
+		for asked > waves && t.MaxVGPRs(asked) < least {
+			asked--
+		}
 		waves = max(waves, asked)
 	}
 	sgprs, vgprs = min(t.SGPRs, t.MaxSGPRs(waves)-t.ExtraSGPRs(true, true)), t.MaxVGPRs(waves)
