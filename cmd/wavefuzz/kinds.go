@@ -115,7 +115,7 @@ func (c *attempt) operations(ctx context.Context) error {
 	list := exectest.Operations()
 	for i, config := range c.chosen(exectest.Chips()) {
 		c.checks.Add(int64(len(list)))
-		c.Sweep(ctx, list, config, rand.New(rand.NewPCG(c.seed, uint64(i))), func(t *exectest.Trial, err error) {
+		c.Sweep(ctx, list, config, rand.New(rand.NewPCG(c.seed, uint64(i))), func(t *exectest.Trial, config exectest.Config, err error) {
 			if ctx.Err() == nil {
 				c.fail(config, t.Kernel("trial"), fmt.Errorf("%v: %w", t.Operation, err))
 			}

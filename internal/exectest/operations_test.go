@@ -22,6 +22,6 @@ func TestOperations(t *testing.T) {
 				share = append(share, o)
 			}
 		}
-		b.Sweep(t.Context(), share, c, random(i), func(trial *Trial, err error) { t.Errorf("%v: %v: %v", c, trial.Operation, err) })
+		b.Sweep(t.Context(), share, c, random(i), func(trial *Trial, c Config, err error) { t.Errorf("%v: %v: %v", c, trial.Operation, err) })
 	}
 }

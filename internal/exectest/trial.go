@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"strings"
 
+	"github.com/wavepipe/wavepipe"
 	"github.com/wavepipe/wavepipe/sim"
 )
 
@@ -238,16 +239,16 @@ func (b *Bench) Try(ctx context.Context, t *Trial, c Config) error {
 	return t.Judge(results, nil)
 }
 
-// Sweep tries each operation once, as a scalar or a vector, and reports those that fail.
-func (b *Bench) Sweep(ctx context.Context, operations []Operation, c Config, r *rand.Rand, report func(*Trial, error)) {
+// Sweep tries each operation once, as a scalar or a vector and at some level, and reports those that fail.
+func (b *Bench) Sweep(ctx context.Context, operations []Operation, c Config, r *rand.Rand, report func(*Trial, Config, error)) {
 	for _, o := range operations {
 		if lanes := []int{0, 0, 0, 0, 2, 2, 3, 4}[r.IntN(8)]; lanes > 0 && !strings.Contains(o.Text, ".fp16") {
 			o = o.Vector(lanes)
 		}
 		t := NewTrial(o, r)
-		t.Flush = r.IntN(5) == 0
+		t.Flush, c.Level = r.IntN(5) == 0, pick(r, wavepipe.O0, wavepipe.O2, wavepipe.O3, wavepipe.O3)
 		if err := b.Try(ctx, t, c); err != nil {
-			report(t, err)
+			report(t, c, err)
 		}
 	}
 }

@@ -65,7 +65,7 @@ func (s *Subject) vary(c Config) Config {
 	if r.IntN(5) == 0 {
 		c.Features = strings.TrimPrefix(c.Features+","+pick(r, switches(c.CPU)...), ",")
 	}
-	c.Level = pick(r, wavepipe.O0, wavepipe.O1, wavepipe.O2, wavepipe.O2, wavepipe.O2, wavepipe.O3, wavepipe.O3, wavepipe.O3)
+	c.Level = pick(r, wavepipe.O0, wavepipe.O0, wavepipe.O1, wavepipe.O2, wavepipe.O2, wavepipe.O2, wavepipe.O3, wavepipe.O3, wavepipe.O3, wavepipe.O3)
 	if r.IntN(5) == 0 {
 		c.Optimize = pick(r, "default<O1>", "default<O2>", "default<O3>", "default<O3>", someOptimizations(r))
 	}

@@ -36,7 +36,11 @@ func (g *generator) helper(name string) {
 	for n, p := range f.parameters {
 		list += fmt.Sprintf(", %s %%p%d", p, n)
 	}
-	f.header, f.attributes = fmt.Sprintf("hidden %s @%s(%s)", f.result, name, list), pick(g, " noinline", " noinline", "")
+	linkage := "hidden"
+	if !g.Linkable && g.chance(40) {
+		linkage = "internal"
+	}
+	f.header, f.attributes = fmt.Sprintf("%s %s @%s(%s)", linkage, f.result, name, list), pick(g, " noinline", " noinline", "")
 	g.begin(f, pick(g, 1, 3, 8))
 	for n, p := range f.parameters {
 		x := fmt.Sprintf("%%p%d", n)
