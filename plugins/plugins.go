@@ -9,11 +9,15 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/wavepipe/wavepipe/internal/driver"
 	"github.com/wavepipe/wavepipe/internal/gctune"
@@ -40,11 +44,7 @@ func Serve(passes ...*pipeline.Pass) {
 
 // ServeSubtargets is the whole main of a plugin that compiles for chips of its own. It does not return.
 func ServeSubtargets(subtargets ...pipeline.Subtarget) {
-	s := &server{driver: driver.Driver{Subtargets: subtargets}}
-	if len(subtargets) == 1 { // while the host connects
-		go s.driver.Prepare(&protocol.CompileRequest{Cpu: subtargets[0].Name})
-	}
-	serve(s)
+	serve(&server{driver: driver.Driver{Subtargets: subtargets}})
 }
 
 func exit(message string) {
@@ -63,21 +63,39 @@ func serve(s *server) {
 		os.Exit(1)
 	}()
 	stdout, stderr := os.Stdout, os.Stderr
-	// go-plugin diverts both to a stream of its own, from which the host could not tell which pass printed.
-	s.restoreOutput = sync.OnceFunc(func() { os.Stdout, os.Stderr = stdout, stderr })
+	connected := sync.OnceFunc(func() {
+		// go-plugin has diverted both to a stream of its own, from which the host could not tell which pass printed.
+		os.Stdout, os.Stderr = stdout, stderr
+		if subtargets := s.driver.Subtargets; len(subtargets) == 1 { // not earlier, since fx reads os.Stderr
+			go s.driver.Prepare(&protocol.CompileRequest{Cpu: subtargets[0].Name})
+		}
+	})
+	newServer := func(options []grpc.ServerOption) *grpc.Server {
+		return protocol.NewGRPCServer(append(options, grpc.Creds(onConnect{insecure.NewCredentials(), connected})))
+	}
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig: protocol.Handshake(),
 		Plugins:         protocol.Plugins(s),
-		GRPCServer:      protocol.NewGRPCServer,
+		GRPCServer:      newServer,
 		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Error, Output: stderr, DisableTime: true}),
 	})
 	os.Exit(0)
 }
 
+// onConnect calls a function when the host has connected, before any of its messages is read.
+type onConnect struct {
+	credentials.TransportCredentials
+	connected func()
+}
+
+func (c onConnect) ServerHandshake(conn net.Conn) (net.Conn, credentials.AuthInfo, error) {
+	c.connected()
+	return c.TransportCredentials.ServerHandshake(conn)
+}
+
 type server struct {
-	passes        []*pipeline.Pass
-	driver        driver.Driver
-	restoreOutput func()
+	passes []*pipeline.Pass
+	driver driver.Driver
 
 	mutex  sync.Mutex
 	runner runner
@@ -95,12 +113,10 @@ func (s *server) Describe() *protocol.Description {
 }
 
 func (s *server) Compile(ctx context.Context, request *protocol.CompileRequest, log io.Writer) *protocol.CompileResponse {
-	s.restoreOutput()
 	return s.driver.Serve(ctx, request, log)
 }
 
 func (s *server) RunPass(ctx context.Context, request *protocol.PassRequest) *protocol.PassResponse {
-	s.restoreOutput()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for _, p := range s.passes {
