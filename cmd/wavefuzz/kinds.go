@@ -34,8 +34,14 @@ func (c *attempt) subject(ctx context.Context, options progen.Options) (*exectes
 	return s, nil
 }
 
-func (c *attempt) programs(ctx context.Context) error {
-	s, err := c.subject(ctx, progen.Options{})
+func (c *attempt) programs(ctx context.Context) error { return c.generated(ctx, progen.Options{}) }
+
+func (c *attempt) r600(ctx context.Context) error {
+	return c.generated(ctx, progen.Options{R600: true})
+}
+
+func (c *attempt) generated(ctx context.Context, options progen.Options) error {
+	s, err := c.subject(ctx, options)
 	if s == nil {
 		return err
 	}

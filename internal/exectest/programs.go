@@ -20,13 +20,14 @@ type Subject struct {
 	Source string
 
 	passes string
+	r600   bool
 	want   []byte
 	random *rand.Rand
 }
 
 // NewSubject generates the program for a seed and runs it on the host.
 func (b *Bench) NewSubject(ctx context.Context, seed uint64, options progen.Options) (*Subject, error) {
-	s := &Subject{Program: progen.Generate(seed, options), random: rand.New(rand.NewPCG(seed, 1))}
+	s := &Subject{Program: progen.Generate(seed, options), r600: options.R600, random: rand.New(rand.NewPCG(seed, 1))}
 	s.passes = pick(s.random, "function(mem2reg)", "function(mem2reg)", "function(mem2reg,simplifycfg)", "function(mem2reg,early-cse,lcssa)", "default<O2>", "default<O2>", "")
 	return s, b.prepare(ctx, s)
 }
@@ -35,7 +36,11 @@ func (b *Bench) shaped(ctx context.Context, s *Subject) (string, error) {
 	if s.passes == "" {
 		return s.Device(), nil
 	}
-	text, err := Command(ctx, s.Device(), b.Opt, "-S", "-mtriple=amdgcn-amd-amdhsa", "-passes="+s.passes+",function(dce),globaldce")
+	triple := "amdgcn-amd-amdhsa"
+	if s.r600 {
+		triple = "r600"
+	}
+	text, err := Command(ctx, s.Device(), b.Opt, "-S", "-mtriple="+triple, "-passes="+s.passes+",function(dce),globaldce")
 	return string(text), err
 }
 
@@ -58,10 +63,14 @@ func (b *Bench) Check(ctx context.Context, s *Subject, c Config) error {
 	return s.Judge(ctx, p)
 }
 
-// OverBudget reports whether a check failed only because the program cannot fit the registers that it was given.
+// OverBudget reports whether a check failed only because the program cannot fit the small budget
+// of registers that it was given, or those of R600, where nothing is spilled.
 func OverBudget(c Config, err error) bool {
-	return err != nil && strings.Contains(c.Passes, "allocate-registers<vgprs=") &&
-		(strings.Contains(err.Error(), "even with everything else spilled") || strings.Contains(err.Error(), "at once, and the function may use"))
+	says := func(text string) bool { return err != nil && strings.Contains(err.Error(), text) }
+	if strings.Contains(c.Passes, "allocate-registers<vgprs=") {
+		return says("even with everything else spilled") || says("at once, and the function may use")
+	}
+	return c.Triple == "r600" && says("registers of the chip")
 }
 
 // Judge runs a build of the subject.

@@ -18,8 +18,8 @@ func benchWithLLVM(t *testing.T) *Bench {
 
 func TestGeneratedPrograms(t *testing.T) {
 	b := benchWithLLVM(t)
-	for n := range uint64(16) {
-		s, err := b.NewSubject(t.Context(), *seed+n, progen.Options{})
+	for n := range uint64(20) {
+		s, err := b.NewSubject(t.Context(), *seed+n, progen.Options{R600: n >= 14})
 		if err != nil {
 			t.Fatal(err)
 		}

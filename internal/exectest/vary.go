@@ -46,6 +46,12 @@ func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choic
 // Configs returns a random way to compile the program for each kind of chip that can run it.
 func (s *Subject) Configs() []Config {
 	var list []Config
+	if s.r600 {
+		for _, level := range []wavepipe.Level{wavepipe.O0, wavepipe.O2, wavepipe.O3} {
+			list = append(list, Config{Triple: "r600", CPU: pick(s.random, subtargetOf("cypress").Chips...), Level: level})
+		}
+		return list
+	}
 	for _, c := range Chips() {
 		chip, _ := isa.LookupChip(c.CPU)
 		if s.Flat && !chip.Features.Has(isa.FlatAddressing) || s.DPP && !chip.Features.Has(isa.HasDPP) {

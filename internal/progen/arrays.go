@@ -12,7 +12,7 @@ type array struct {
 func (a array) String() string { return fmt.Sprintf("[%d x %s]", a.length, a.element) }
 
 func (g *generator) declareArray() {
-	element := pick(g, dword(), dword(), dword(), single(), kind{bits: 8}, kind{bits: 16}, kind{bits: 64}, dword().times(2), kind{bits: 16}.times(2))
+	element := pick(g, dword(), dword(), dword(), g.floatOrDword(), kind{bits: 8}, kind{bits: 16}, kind{bits: 64}, dword().times(2), kind{bits: 16}.times(2))
 	a := array{g.name(), element, pick(g, 2, 3, 4, 4, 5, 8, 8, 16, 16, 24, 32, 64)}
 	size := a.length * element.bytes()
 	g.arrays = append(g.arrays, a)

@@ -199,7 +199,9 @@ func (g *generator) guardedRisk(int) {
 	case 2:
 		g.branch(g.value("icmp ult i32 %s, 64", x), then, rest)
 		g.block = then
-		g.assign(g.loadByFirstLane(), dword())
+		if !g.R600 {
+			g.assign(g.loadByFirstLane(), dword())
+		}
 	default:
 		counter := g.declare(variable{kind: dword(), uniform: true, counter: true})
 		g.branch(g.value("icmp eq i32 %s, -1", g.value("or i32 %%depth, %s", g.value("shl i32 %s, 3", g.value("or i32 %s, %%item", x)))), then, rest)

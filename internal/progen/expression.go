@@ -44,7 +44,7 @@ func (g *generator) leaf(k kind) string {
 		return g.convert("%a", dword(), k)
 	case n < 28:
 		return g.input(k)
-	case n < 29 && !g.Linkable:
+	case n < 29 && !g.Linkable && !g.R600:
 		return g.convert(g.laneIdentity(), dword(), k)
 	case len(g.arrays) > 0 && g.chance(g.arrayUse):
 		return g.loadElement(k)

@@ -12,6 +12,8 @@ type Options struct {
 	// Linkable has functions that can be compiled apart, some by LLVM. It leaves
 	// out LDS, and dynamic allocas, with which LLVM's code overruns its stack.
 	Linkable bool
+	// R600 keeps to what those chips have and the host can judge: integers, in one function, with no flat pointers.
+	R600 bool
 }
 
 type variable struct {
@@ -56,6 +58,7 @@ func Generate(seed uint64, options Options) *Program {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), Options: options, p: &Program{}, side: both}
 	p := g.p
 	p.Items, p.Flat, p.Scalars = pick(g, 7, 32, 40, 64, 70), g.chance(50), [2]uint32{g.Uint32(), uint32(g.IntN(6))}
+	p.r600, p.Flat = options.R600, p.Flat && !options.R600
 	for len(p.Input) < inputBytes {
 		p.Input = binary.LittleEndian.AppendUint32(p.Input, pick(g, g.Uint32(), g.Uint32(), uint32(g.edge(32))))
 	}
@@ -72,6 +75,8 @@ func Generate(seed uint64, options Options) *Program {
 	helpers := pick(g, 0, 0, 0, 1, 2, 4)
 	if options.Linkable {
 		helpers = 1 + g.IntN(4)
+	} else if options.R600 {
+		helpers, g.maxValues = 0, min(g.maxValues, 800)
 	}
 	for n := range helpers {
 		g.helper(fmt.Sprint("f", n))
@@ -172,7 +177,7 @@ func (g *generator) kernel() {
 	if g.maxValues == hugeValues {
 		count = hugeValues
 	}
-	if !g.Linkable && g.chance(25) {
+	if !g.Linkable && !g.R600 && g.chance(25) {
 		g.p.DPP = g.chance(70)
 		for range 1 + g.IntN(4) {
 			g.phase(count / 4)

@@ -38,7 +38,7 @@ func (k kind) bytes() int            { return max(k.lanes, 1) * k.wholeBytes().b
 
 func (g *generator) anyKind() kind {
 	k := kind{bits: pick(g, 1, 8, 8, 16, 16, 32, 32, 64, 64, 64, pick(g, 3, 7, 24, 33, 48, 65, 96, 128, 128))}
-	if g.chance(35) {
+	if g.chance(35) && !g.R600 {
 		k = kind{float: true, bits: pick(g, 16, 16, 16, 32, 32, 32, 64, 64)}
 		k.brain = k.bits == 16 && g.chance(33)
 	}
@@ -47,6 +47,8 @@ func (g *generator) anyKind() kind {
 	}
 	return k
 }
+
+func (g *generator) floatOrDword() kind { return kind{float: !g.R600, bits: 32} }
 
 func (g *generator) edge(bits int) int64 {
 	n := g.IntN(min(bits, 64))

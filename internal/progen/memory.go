@@ -25,6 +25,9 @@ func (g *generator) regions() {
 		return
 	}
 	padding := pick(g, 0, 0, 0, 4096) // more than an instruction's offset reaches
+	if g.R600 {
+		padding = 0
+	}
 	g.alloca("%frame", bytesType(padding+regionBytes))
 	g.line("%%private = getelementptr inbounds i8, ptr addrspace(5) %%frame, i32 %d", padding)
 	g.line("call void @llvm.memcpy(ptr addrspace(5) align 16 %%private, ptr addrspace(4) align 16 %%in, i32 %d, i1 false)", regionBytes)
@@ -115,7 +118,7 @@ func (g *generator) loadMemory(k kind) string {
 
 // stride reads or writes the element that a loop's counter selects, when the counter has moved some way from its start.
 func (g *generator) stride(moved string, counter kind, step, trips int) {
-	k, r := pick(g, dword(), dword(), single(), kind{bits: 8}, kind{bits: 16}, kind{bits: 64}), region{4, "%in"}
+	k, r := pick(g, dword(), dword(), g.floatOrDword(), kind{bits: 8}, kind{bits: 16}, kind{bits: 64}), region{4, "%in"}
 	if g.chance(50) {
 		r = g.region()
 	} else if g.chance(50) {
@@ -153,9 +156,15 @@ func (g *generator) ordering() string {
 
 func (g *generator) atomic() {
 	k, r := kind{bits: pick(g, 8, 16, 32, 32, 32, 64, 64)}, g.region()
+	form := g.IntN(8)
+	if g.R600 { // only atomics in LDS return a value
+		if k.bits = min(k.bits, 32); r.space != 3 || form == 2 {
+			return
+		}
+	}
 	address, x := g.address(r, k.bytes(), k.bytes()), g.expression(k, 1)
 	var old string
-	switch g.IntN(8) {
+	switch form {
 	case 0:
 		expected := g.value("select i1 %s, %s %s, %[2]s %[4]s", g.condition(), k, g.read(k, r, address, k.bytes()), g.expression(k, 0))
 		both := g.value("cmpxchg %s %s, %s %s, %[3]s %[5]s%[6]s monotonic, align %[7]d", r, address, k, expected, x, g.ordering(), k.bytes())
@@ -183,6 +192,9 @@ func (g *generator) atomic() {
 // sharedAtomic has all items contend for one place. Each operation has its own, so their order does not show.
 func (g *generator) sharedAtomic() {
 	n := g.IntN(8)
+	if g.R600 {
+		n = pick(g, 0, 2, 6)
+	}
 	k, r := kind{bits: []int{32, 64, 32, 64, 8, 16, 32, 16}[n]}, region{1, "%out"}
 	operation := []string{"add", "add", "umax", "xor", "add", "max", "sub", "xor"}[n]
 	g.value("atomicrmw %s %s %s, %s %s%s, align %d", operation, r, g.offset(r, 8*n), k, g.expression(k, 1), pick(g, " monotonic", " seq_cst"), k.bytes())
@@ -205,7 +217,7 @@ func (g *generator) transfer() {
 
 // dynamicAlloca writes the last element of two arrays whose length is computed, and reads the first array's back.
 func (g *generator) dynamicAlloca() {
-	if g.Linkable {
+	if g.Linkable || g.R600 {
 		return
 	}
 	saved := g.value("call ptr addrspace(5) @llvm.stacksave()")

@@ -33,7 +33,8 @@ type Program struct {
 	DPP     bool // it needs the lane operations that came with gfx8
 
 	functions []*function // the kernel is last
-	exchanges int         // how many each item runs, at most
+	r600      bool
+	exchanges int // how many each item runs, at most
 }
 
 // Kernel is the name of each program's kernel.
@@ -79,7 +80,13 @@ func (p *Program) Functions() int { return len(p.functions) }
 func (p *Program) Device() string { return p.Part(func(int) bool { return true }) }
 
 // Part is Device with only some of the functions defined, and the rest declared.
-func (p *Program) Part(defines func(function int) bool) string { return spell(p.text(defines), device) }
+func (p *Program) Part(defines func(function int) bool) string {
+	text := spell(p.text(defines), device)
+	if p.r600 {
+		return strings.NewReplacer("addrspace(4)", "addrspace(1)", "amdgcn.workitem.id.x", "r600.read.tidig.x").Replace(text)
+	}
+	return text
+}
 
 // text has the lines of both spellings.
 func (p *Program) text(defines func(function int) bool) string {
