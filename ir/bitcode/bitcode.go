@@ -137,7 +137,19 @@ func (r *reader) file(data []byte) {
 	for s := r.open(names); s.scan(); {
 		r.strings = string(s.blob)
 	}
+	r.findTriple(r.open(module))
 	r.module(r.open(module))
+}
+
+// findTriple looks ahead for the triple, since the types before it may fail for being those of another processor.
+func (r *reader) findTriple(s *stream) {
+	const triple = 2
+	for kind, _ := s.entry(); kind != endEntry; kind, _ = s.entry() {
+		if kind == recordEntry && s.code == triple {
+			r.m.Triple = chars(s.ops)
+			return
+		}
+	}
 }
 
 func (r *reader) identification(s *stream) {

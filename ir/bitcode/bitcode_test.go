@@ -109,6 +109,13 @@ func TestDebugInformationIsLeftOut(t *testing.T) {
 	}
 }
 
+func TestAnotherProcessorIsNamed(t *testing.T) {
+	source := []byte("target triple = \"x86_64-pc-linux-gnu\"\n@g = external global x86_fp80")
+	if _, err := read(run(t, source, "opt", "-o", "-")); err == nil || !strings.Contains(err.Error(), "built for x86_64-pc-linux-gnu") {
+		t.Error(err)
+	}
+}
+
 func TestDamageIsAnError(t *testing.T) {
 	data := file(t, "all.bc")
 	for n := 0; n < len(data)-8; n += 7 {
