@@ -29,6 +29,9 @@ type Subject struct {
 func (b *Bench) NewSubject(ctx context.Context, seed uint64, options progen.Options) (*Subject, error) {
 	s := &Subject{Program: progen.Generate(seed, options), r600: options.R600, random: rand.New(rand.NewPCG(seed, 1))}
 	s.passes = pick(s.random, "function(mem2reg)", "function(mem2reg)", "function(mem2reg,simplifycfg)", "function(mem2reg,early-cse,lcssa)", "default<O2>", "default<O2>", "")
+	if options.Linkable {
+		s.passes = "function(mem2reg)" // as its parts get
+	}
 	return s, b.prepare(ctx, s)
 }
 
