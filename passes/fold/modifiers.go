@@ -28,7 +28,7 @@ var foldModifiers = &pipeline.Pass{
 					m.foldClamp(b, in)
 					m.foldDPP(b, in)
 					m.foldConversions(in)
-					m.extracts = m.extracts || f.Target.Has(isa.HasSDWA) && subwordOf(in).source.IsReg()
+					m.extracts = m.extracts || subwordOf(in).source.IsReg()
 				}
 			}
 		}
@@ -87,7 +87,10 @@ func (m *modifierFolder) foldSigns(in *mir.Inst) (folded int) {
 		case mods&isa.Abs == 0: // otherwise the inner sign is lost anyway
 			mods = mods ^ source.Mods&isa.Neg | source.Mods&isa.Abs
 		}
-		m.defs.count(*o, -1)
+		if m.defs.count(*o, -1); m.defs.readers(*o) == 0 {
+			m.defs.count(source, -1)
+			def.in.Op = 0
+		}
 		*o = source.Plain().With(mods)
 		m.defs.count(*o, 1)
 		folded++

@@ -58,6 +58,18 @@ func (m *modifierFolder) takesSubwords(in *mir.Inst) bool {
 	return true
 }
 
+// takesHighHalf reports whether an extraction is of a high half, which source i can read by op_sel.
+func (m *modifierFolder) takesHighHalf(in *mir.Inst, i int, extract *mir.Inst) bool {
+	t, info := m.f.Target, in.Info()
+	if in.Enc != isa.Native || in.Flags != 0 || i >= len(info.Operands) || in.Args[i].Mods&isa.Hi != 0 || subwordOf(extract).part != isa.Word1 {
+		return false
+	}
+	if info.Is(isa.Mix) {
+		return in.Args[i].Mods&isa.OpSelHi != 0
+	}
+	return t.Has(isa.True16) && info.Operands[i].Type == isa.F16 && !info.Is(isa.Packed|isa.Dot|isa.TiedDst) && t.Takes(in.Op, isa.OpSel)
+}
+
 // foldSubwords takes away the extractions all of whose readers can pick the subword out themselves.
 func (m *modifierFolder) foldSubwords() (folded int) {
 	type reader struct {
@@ -68,12 +80,13 @@ func (m *modifierFolder) foldSubwords() (folded int) {
 	var readers []reader
 	for _, b := range m.f.Layout {
 		for _, in := range b.Insts {
-			for i := 1; i < len(in.Args) && len(in.Args) <= 3; i++ {
+			for i := 1; i < len(in.Args) && len(in.Args) <= 4 && in.Has(isa.VALU); i++ {
 				def := m.defs.whole(in.Args[i])
 				if def == nil || def.in == in {
 					continue
 				}
-				if source := subwordOf(def.in).source; source.IsReg() && m.takesSubwords(in) && (source.Mods == 0 || !in.Info().Operands[i].Type.IsFloat()) {
+				if source := subwordOf(def.in).source; source.IsReg() &&
+					(m.takesHighHalf(in, i, def.in) || m.takesSubwords(in) && (source.Mods == 0 || !in.Info().Operands[i].Type.IsFloat())) {
 					def.foldable++
 					readers = append(readers, reader{in, i, def})
 				}
@@ -85,12 +98,15 @@ func (m *modifierFolder) foldSubwords() (folded int) {
 			continue
 		}
 		from, control := subwordOf(r.def.in), isa.SDWAControl{Dst: isa.Dword, Src0: isa.Dword, Src1: isa.Dword}
+		if folded++; m.takesHighHalf(r.in, r.i, r.def.in) {
+			r.in.Args[r.i] = from.source.Plain().With(r.in.Args[r.i].Mods | isa.Hi)
+			continue
+		}
 		if r.in.Enc == isa.SDWA {
 			control = r.in.Ctrl.SDWA()
 		}
 		*[...]*isa.Select{&control.Src0, &control.Src1}[r.i-1] = from.part
 		r.in.Args[r.i], r.in.Enc, r.in.Ctrl = from.source.With(r.in.Args[r.i].Mods), isa.SDWA, control.Pack()
-		folded++
 	}
 	return folded
 }

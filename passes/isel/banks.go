@@ -43,7 +43,7 @@ func (s *selector) settlePhis(phis []value) (moved bool) {
 
 func (s *selector) needsVGPR(v value) bool {
 	switch in := s.f.Inst(v); {
-	case in.Type == ir.I1 || in.Type == ir.Void || in.Op.Effects()&ir.Uniform != 0:
+	case in.Type == ir.I1 || in.Type == ir.Void || in.Op.Effects()&ir.Uniform != 0 || s.readBack(v):
 		return false
 	case !s.scalarOperands(v):
 		return true
@@ -54,6 +54,12 @@ func (s *selector) needsVGPR(v value) bool {
 	}
 	source, _ := s.alias(v)
 	return source == 0 && s.findRule(v, scalarUnit) == nil
+}
+
+// readBack reports whether a value is worth fetching from the vector unit, because its users can then all be scalar.
+func (s *selector) readBack(v value) bool {
+	in := s.f.Inst(v)
+	return in.Op == ir.FPToUI && in.Flags.Has(mark.Estimate|mark.Uniform) && s.t.HasOp(isa.SMulHiU32) && s.inVGPR[s.f.Arg(v, 0)]
 }
 
 func (s *selector) scalarOperands(v value) bool {

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/passes/internal/mark"
 )
 
 // divide builds both quotient and remainder, and returns one. The other is dropped unless
@@ -90,7 +91,7 @@ func (l *legalizer) divideInFloat(x, y value) value {
 // reciprocal refines a float estimate of 2^width/y from below by Newton's method.
 func (l *legalizer) reciprocal(y value) (inverse value) {
 	toFloat := func(v value) value { return l.pure(ir.UIToFP, ir.Float, v) }
-	toInt := func(v value) value { return l.pure(ir.FPToUI, ir.I32, v) }
+	toInt := func(v value) value { return l.emit(ir.FPToUI, ir.I32, 0, mark.Estimate, v) }
 	steps := dwords(l.f.Type(y))
 	if steps == 1 {
 		inverse = toInt(l.math(ir.FMul, l.math(ir.AMDRcp, toFloat(y)), l.f32(0x1.fffffcp31)))

@@ -225,7 +225,7 @@ func (l *legalizer) mulHigh64(x, y value, signed bool) value {
 	product := func(a, b value, plus value) value { return l.add(l.mulWide(a, b, false), l.widen(plus, false)) }
 	middle := product(l.hi(x), l.lo(y), l.mulHigh(l.lo(x), l.lo(y), false))
 	other := product(l.lo(x), l.hi(y), l.lo(middle))
-	high := l.add(product(l.hi(x), l.hi(y), l.hi(middle)), l.widen(l.hi(other), false))
+	high := l.add(l.mulWide(l.hi(x), l.hi(y), false), l.add(l.widen(l.hi(middle), false), l.widen(l.hi(other), false)))
 	if signed {
 		high = l.sub(l.sub(high, l.and(l.ashrBy(x, 63), y)), l.and(l.ashrBy(y, 63), x))
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
+	"github.com/wavepipe/wavepipe/passes/internal/floats"
 )
 
 func (l *legalizer) f32(x float64) value { return l.f.FloatOf(ir.Float, x) }
@@ -91,7 +92,7 @@ func (l *legalizer) rounded(t ir.Type, x float64) value {
 	return l.f.FloatOf(t, x)
 }
 
-// foldArithmetic computes in double, which rounds the basic operations rightly for the narrower types too.
+// foldArithmetic returns the result of an operation on constants, or 0.
 func (l *legalizer) foldArithmetic(op ir.Op, args []value) value {
 	x, ok := l.ordinary(args[0])
 	y, also := l.ordinary(args[len(args)-1])
@@ -99,32 +100,14 @@ func (l *legalizer) foldArithmetic(op ir.Op, args []value) value {
 		return 0
 	}
 	switch op {
-	case ir.FAdd:
-		x += y
-	case ir.FSub:
-		x -= y
-	case ir.FMul:
-		x *= y
-	case ir.FDivExact:
-		x /= y
 	case ir.AMDRcp:
 		x = 1 / x
-	case ir.Floor:
-		x = math.Floor(x)
-	case ir.Ceil:
-		x = math.Ceil(x)
-	case ir.FTrunc:
-		x = math.Trunc(x)
-	case ir.RoundEven:
-		x = math.RoundToEven(x)
-	case ir.MinNum:
-		x = min(x, y)
-	case ir.MaxNum:
-		x = max(x, y)
 	case ir.AMDFrexpMant:
 		x, _ = math.Frexp(x)
 	default:
-		return 0
+		if x, ok = floats.Evaluate(op, x, y); !ok {
+			return 0
+		}
 	}
 	return l.rounded(l.f.Type(args[0]), x)
 }
@@ -228,7 +211,7 @@ func (l *legalizer) compareFloats(p ir.Pred, x, y value) value {
 	}
 	b, constant := l.ordinary(y)
 	if a, ok := l.ordinary(x); ok && constant {
-		return l.f.Bool(a == b && p&ir.FloatOEQ != 0 || a > b && p&ir.FloatOGT != 0 || a < b && p&ir.FloatOLT != 0)
+		return l.f.Bool(floats.Compare(p, a, b))
 	}
 	switch {
 	case p == ir.FloatFalse || p == ir.FloatTrue:

@@ -69,7 +69,10 @@ func (l *legalizer) extractLane(t ir.Type, parts []value, index value) []value {
 	if i, ok := l.number(index); ok {
 		return parts[int(min(i, uint64(t.Lanes()-1)))*n:][:n]
 	}
-	if narrowLanes(t) {
+	if narrowLanes(t) && dwords(t) == 2 && l.t.HasOp(isa.VLshrrevB64) {
+		both := l.join(l.toDwords(t, parts)...)
+		return l.list(l.cast(partType(t.Elem()), l.lo(l.shift(ir.LShr, both, l.mul(index, l.int(width))))))
+	} else if narrowLanes(t) {
 		per := 32 / width
 		word := l.extractLane(ir.Vec(dwords(t), ir.I32), l.toDwords(t, parts), l.lshrBy(index, per/2))[0]
 		return l.list(l.cast(partType(t.Elem()), l.shift(ir.LShr, word, l.mul(index, l.int(width)))))

@@ -28,7 +28,7 @@ func newLatencies(t *isa.Target) *Latencies {
 	if t.Has(isa.NoDataDepHazard) { // these chips issue every cycle and interlock
 		l := &Latencies{
 			Scalar: 2, Vector: 5, Vector64: 6, Convert: 5, Transcendental: 10, Multiply: 8, DivideStep: 5,
-			ScalarFloat: 4, Double: 22, DoubleAdd: 22, Matrix: 32, ScalarMemory: 20, LDS: 64, VectorMemory: 320,
+			ScalarFloat: 4, Double: 22, DoubleAdd: 22, Matrix: 32, ScalarMemory: 20, LDS: 20, VectorMemory: 320,
 		}
 		if t.Has(isa.DelayALU) {
 			l.Double, l.DoubleAdd = 38, 38
@@ -37,7 +37,7 @@ func newLatencies(t *isa.Target) *Latencies {
 	}
 	l := &Latencies{
 		Scalar: 1, Vector: 1, Vector64: 2, Convert: 4, Transcendental: 4, Multiply: 4, DivideStep: 16,
-		Double: 16, DoubleAdd: 8, Matrix: 8, ScalarMemory: 5, LDS: 16, VectorMemory: 80,
+		Double: 16, DoubleAdd: 8, Matrix: 8, ScalarMemory: 5, LDS: 5, VectorMemory: 80,
 	}
 	switch {
 	case t.Has(isa.FullRate64):

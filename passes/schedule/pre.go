@@ -22,6 +22,7 @@ func newPrePass(latencies *Latencies) *pipeline.Pass {
 				Name: "strategy", Kind: pipeline.ChoiceOption, Choices: []string{"occupancy", "latency", "source"},
 				Doc: "keep as many waves as possible, use every register to hide latency, or keep the order",
 			},
+			{Name: "slow-lds", Doc: "spend registers on hiding all of the latency of LDS, not just a third as LLVM does"},
 			{Name: "vgprs", Kind: pipeline.IntOption, Doc: "aim at this many VGPRs; 0 leaves it to the strategy"},
 		},
 		Needs: mir.NoPhis | mir.ExecMasked, Precedes: mir.RegistersAssigned,
@@ -32,10 +33,13 @@ func newPrePass(latencies *Latencies) *pipeline.Pass {
 				return nil
 			}
 			s, t := pipeline.Scratch[preScheduler](c), f.Target
-			s.start(f, latencies)
+			if s.assumed = *latencies; c.Bool("slow-lds") {
+				s.assumed.LDS *= 3
+			}
+			s.start(f, &s.assumed)
 			s.liveness = analysis.Liveness.Of(c)
 			waves := min(t.MaxWaves, t.LDSOccupancy(f.LDS, f.MaxWorkgroupSize))
-			s.frugal, s.spent = c.String("strategy") == "occupancy" && c.Int("vgprs") == 0, 0
+			s.frugal, s.spent = c.String("strategy") == "occupancy" && c.Int("vgprs") == 0 && f.Role != mir.Callable, 0
 			if c.String("strategy") == "latency" {
 				waves = 1
 			}
@@ -66,15 +70,18 @@ const (
 	// reach is the most that one instruction usually adds.
 	reach = 8
 	// leastLimit is a number of VGPRs that is never worth saving on.
-	leastLimit = 22
+	leastLimit = 18
+	// modest is the pressure up to which a region gets no VGPRs to overlap its arithmetic.
+	modest = 24
 )
 
 type preScheduler struct {
 	graph
 	zone     zone
+	assumed  Latencies
 	liveness *mir.Liveness
 	limit    pressure
-	// A frugal scheduler adds to the registers that a region needs only those that its loads fill, and as many as it needs beyond leastLimit.
+	// A frugal scheduler adds to the registers that a region needs only those that its loads fill, and as many as it needs beyond modest.
 	frugal  bool
 	spent   int32 // by the regions so far
 	grouped bool  // the region's order is as its author asked
@@ -204,7 +211,7 @@ func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) pressure {
 	s.now = start
 	budget := s.limit[vector]
 	if s.frugal {
-		s.limit[vector] = min(budget, max(2*before[vector]-leastLimit+loaded, before[vector]+loaded, s.spent, leastLimit))
+		s.limit[vector] = min(budget, max(before[vector]+max(before[vector]-modest, 0)+loaded, s.spent, leastLimit))
 	}
 	after := s.reorder(region, rest)
 	s.limit[vector], s.spent = budget, max(s.spent, min(after[vector], budget))

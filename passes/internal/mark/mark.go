@@ -19,6 +19,9 @@ const (
 	Unsigned24 = ir.Mark1
 	Signed24   = ir.Mark2
 
+	// Estimate is on the conversion to integer that a division starts from, all of whose later steps the scalar unit can do.
+	Estimate = ir.Mark1
+
 	// Based is on an addition whose first operand is an address, and whose second is an offset.
 	Based = ir.Mark1
 

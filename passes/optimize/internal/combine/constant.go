@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/passes/internal/floats"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
@@ -206,7 +207,6 @@ func isSubnormal(t ir.Type, raw uint64) bool {
 }
 
 // evaluateFloat leaves alone what depends on the denormal mode or on a NaN's payload.
-// Doubles have over twice the precision of the narrower formats, so rounding twice changes nothing.
 func evaluateFloat(in *ir.Inst, t, last ir.Type, raw [3]uint64) (uint64, bool) {
 	x, y, z := ir.FloatFromBits(t, raw[0]), ir.FloatFromBits(t, raw[1]), ir.FloatFromBits(t, raw[2])
 	if isSubnormal(t, raw[0]) || last == t && (isSubnormal(t, raw[1]) || isSubnormal(t, raw[2])) {
@@ -216,38 +216,13 @@ func evaluateFloat(in *ir.Inst, t, last ir.Type, raw [3]uint64) (uint64, bool) {
 	var result float64
 	switch in.Op {
 	case ir.FCmp:
-		outcome := truth(x == y) | truth(x > y)<<1 | truth(x < y)<<2 | truth(math.IsNaN(x) || math.IsNaN(y))<<3
-		return truth(uint64(in.Pred())&outcome != 0), true
+		return truth(floats.Compare(in.Pred(), x, y)), true
 	case ir.FPToSI:
 		return uint64(int64(x)), math.Abs(x) < math.Ldexp(1, to.Bits()-1)
 	case ir.FPToUI:
 		return uint64(x), x >= 0 && x < math.Ldexp(1, to.Bits())
-	case ir.FAdd:
-		result = x + y
-	case ir.FSub:
-		result = x - y
-	case ir.FMul:
-		result = x * y
-	case ir.FDiv:
-		result = x / y
 	case ir.FPExt, ir.FPTrunc, ir.Canonicalize:
 		result = x
-	case ir.Sqrt:
-		result = math.Sqrt(x)
-	case ir.Floor:
-		result = math.Floor(x)
-	case ir.Ceil:
-		result = math.Ceil(x)
-	case ir.FTrunc:
-		result = math.Trunc(x)
-	case ir.Rint, ir.NearbyInt, ir.RoundEven:
-		result = math.RoundToEven(x)
-	case ir.Round:
-		result = math.Round(x)
-	case ir.MinNum:
-		result = min(x, y)
-	case ir.MaxNum:
-		result = max(x, y)
 	case ir.Ldexp:
 		result = math.Ldexp(x, int(max(min(ir.SignExtend(raw[1], last.Bits()), 1<<12), -1<<12)))
 	case ir.FMA, ir.FMulAdd:
@@ -256,7 +231,10 @@ func evaluateFloat(in *ir.Inst, t, last ir.Type, raw [3]uint64) (uint64, bool) {
 			return 0, false
 		}
 	default:
-		return 0, false
+		var known bool
+		if result, known = floats.Evaluate(in.Op, x, y); !known {
+			return 0, false
+		}
 	}
 	rounded := ir.FloatBits(to, result)
 	return rounded, !math.IsNaN(result) && !isSubnormal(to, rounded)

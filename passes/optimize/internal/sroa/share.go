@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/passes/internal/mark"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
@@ -35,7 +36,7 @@ func Share(e *ssa.Editor) {
 		for _, v := range e.Insts(b) {
 			if markerOf(e, v, variables)&shared != 0 {
 				e.Remove(v)
-			} else if len(e.Attachments(v)) > 0 { // what they say of distinct objects no longer holds
+			} else if p := mark.Address(&e.Body, v); p != 0 && e.Type(p).AddrSpace() != ir.GlobalSpace || e.Op(v) >= ir.Memcpy || e.Op(v) == ir.Call { // what they say of distinct objects no longer holds
 				e.DropMetadata(v, ir.MDTBAA, ir.MDAliasScope, ir.MDNoAlias)
 			}
 		}
