@@ -305,6 +305,18 @@ latch:
 done:`,
 		want: func(uint32) uint32 { return 3 },
 	}, {
+		name: "a far reload before a long stretch with no scalar arithmetic", passes: "set(allocate-registers<vgprs=44>)",
+		module: "define internal i32 @far(ptr addrspace(4) %in, i32 %item) noinline {\n%room = alloca [5000 x i8], addrspace(5)\n" +
+			"store volatile i32 0, ptr addrspace(5) %room\n" +
+			repeat(60, "%p$i = getelementptr i32, ptr addrspace(4) %in, i32 $i\n%x$i = load volatile i32, ptr addrspace(4) %p$i") +
+			"%s0 = add i32 %item, 0\n%odd = trunc i32 %item to i1\nbr i1 %odd, label %then, label %join\nthen:\nstore volatile i32 1, ptr addrspace(5) %room\nbr label %join\njoin:\n" +
+			repeat(60, "%s$j = xor i32 %s$i, %x$i") + "%m0 = add i32 %s60, 0\n" + repeat(300, "%m$j = mul i32 %m$i, %s60") + "ret i32 %m300\n}",
+		body: "%r = call i32 @far(ptr addrspace(4) %in, i32 %item)",
+		want: func(item uint32) uint32 {
+			x := fold(60, item, func(x, i uint32) uint32 { return x ^ word(i) })
+			return fold(300, x, func(m, _ uint32) uint32 { return m * x })
+		},
+	}, {
 		name: "a result too large for registers, and one by sret",
 		module: `define internal <40 x i32> @wide(i32 %x) {
   %v = insertelement <40 x i32> zeroinitializer, i32 %x, i32 39

@@ -1,6 +1,8 @@
 package frame
 
 import (
+	"slices"
+
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
@@ -161,7 +163,7 @@ func (l *lowering) frameAccess(store bool, regs mir.Operand, offset int32, rest 
 		switch {
 		case base.Kind == mir.None:
 			l.emit(isa.SMovB32, far, l.scaled(offset))
-		case sccLive(rest):
+		case sccLive(rest) && writesSCC(l.out):
 			l.emit(isa.SCselectB32, flag, mir.Imm(1), mir.Imm(0))
 			l.emit(isa.SAddI32, far, base, l.scaled(offset))
 			l.emit(isa.SCmpLgU32, flag, mir.Imm(0))
@@ -171,6 +173,15 @@ func (l *lowering) frameAccess(store bool, regs mir.Operand, offset int32, rest 
 		base, offset = far, 0
 	}
 	l.scratchAccess(store, regs, base, offset)
+}
+
+func writesSCC(insts []*mir.Inst) bool {
+	for _, in := range slices.Backward(insts) {
+		if in.Has(isa.WritesSCC) {
+			return true
+		}
+	}
+	return false
 }
 
 // sccLive reports whether SCC may be read before it is next written. It is never live between blocks.
