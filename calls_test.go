@@ -44,6 +44,10 @@ func TestCalleesFirstChangesNoByte(t *testing.T) {
 	if !bytes.Equal(compile(stored, wavepipe.Options{StartAfter: "schedule", Workers: 8}), want) {
 		t.Error("stopping before the allocator changes the code")
 	}
+	stored.Data = compile(callChain(), wavepipe.Options{StopAfter: "allocate-registers"})
+	if !bytes.Equal(compile(stored, wavepipe.Options{StartAfter: "allocate-registers"}), want) {
+		t.Error("stopping after the allocator changes the code")
+	}
 	if bytes.Equal(compile(callChain(), wavepipe.Options{Passes: "set(allocate-registers<no-interprocedural>)"}), want) {
 		t.Error("the callees' registers are not used")
 	}

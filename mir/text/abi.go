@@ -2,6 +2,7 @@ package text
 
 import (
 	"reflect"
+	"strconv"
 	"strings"
 
 	"github.com/wavepipe/wavepipe/isa"
@@ -77,6 +78,8 @@ func appendSetting(out []byte, v reflect.Value) []byte {
 			return appendValue(append(out, '%'), int64(r-mir.FirstVirtual), nil, false)
 		}
 		return appendPhysical(out, isa.Reg(v.Uint()), 1)
+	case v.Kind() == reflect.Uint64: // a set of registers
+		return strconv.AppendUint(append(out, "0x"...), v.Uint(), 16)
 	case v.CanInt():
 		return appendValue(out, v.Int(), words, bits)
 	}

@@ -2,6 +2,7 @@ package text
 
 import (
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -132,6 +133,8 @@ func (p *parser) setting(t reflect.Type, place func() reflect.Value) {
 		p.uses = append(p.uses, use{virtual: p.virtualNamed(p.word("")), at: p.lines, arg: -1, set: func(o mir.Operand) { place().SetUint(uint64(o.Reg)) }})
 	case t == reflect.TypeFor[mir.Reg](), t == reflect.TypeFor[isa.Reg]():
 		v.SetUint(uint64(p.physical().Reg))
+	case t.Kind() == reflect.Uint64:
+		v.SetUint(uint64(p.number(0, math.MaxInt64)))
 	default:
 		n := p.value(settingWords(t))
 		switch {

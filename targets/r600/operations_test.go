@@ -51,7 +51,7 @@ func TestOperations(t *testing.T) {
 		}
 		var results []byte
 		if err == nil {
-			results, err = trial.Run(t.Context(), program, "trial")
+			results, err = trial.Run(t.Context(), &exectest.Build{Program: program}, "trial")
 		}
 		if err == nil {
 			err = trial.Judge(results, nil)
