@@ -71,6 +71,10 @@ func (e *expander) expansion(v value) func(*expander, value) value {
 		if in.Type.Elem() != ir.FP128 {
 			return func(e *expander, v value) value { return e.byLane(v, e.floatRemainder) }
 		}
+	case ir.CttzElements:
+		if e.f.Type(e.f.Arg(v, 0)).Elem().IsInt() && in.Type.IsInt() {
+			return (*expander).firstNonZero
+		}
 	case ir.Alloca:
 		if !e.f.Op(e.f.Arg(v, 0)).IsConst() {
 			return (*expander).dynamicAlloca
@@ -175,6 +179,18 @@ func (e *expander) byLane(v value, scalar func(op ir.Op, x, y value) value) valu
 		result = e.InsertElement(result, scalar(f.Op(v), e.ExtractElement(f.Arg(v, 0), i), e.ExtractElement(f.Arg(v, 1), i)), i)
 	}
 	return result
+}
+
+// firstNonZero returns the index of a vector's first element that is not zero, or its length.
+func (e *expander) firstNonZero(v value) value {
+	f, vector := e.f, e.f.Arg(v, 0)
+	lanes := f.Type(vector).Lanes()
+	index := e.constant(v, int64(lanes))
+	for lane := lanes - 1; lane >= 0; lane-- {
+		x := e.ExtractElement(vector, f.ConstInt(ir.I32, uint64(lane)))
+		index = e.Select(e.Cmp(ir.IntNE, x, e.constant(x, 0)), e.constant(v, int64(lane)), index)
+	}
+	return index
 }
 
 // indirectCall calls each distinct target in turn, with the lanes that want it.

@@ -149,9 +149,10 @@ func (l *legalizer) intToFloat(x number, to ir.Type, signed bool) value {
 	}
 	top[0] = l.or(top[0], l.minMax(ir.UMin, rest, l.i32(1)))
 	through := to
-	if to == ir.Half { // what a float would round, a half cannot hold
+	switch to {
+	case ir.Half: // what a float would round, a half cannot hold
 		through = ir.Float
-	} else if to == ir.BFloat {
+	case ir.BFloat:
 		through = ir.Double
 	}
 	return l.resizeFloat(l.ldexp(l.intToFloat(l.fromWords(top), through, false), l.sub(most, shift)), to)

@@ -203,7 +203,8 @@ func (m *merger) rebase(members []member) {
 		}
 		if n >= worthwhile && size <= 8 && members[n-1].in.Offset > reach*size && (members[1].in.Offset-start)%(64*size) != 0 {
 			at, base := first.Info().Index(isa.FieldAddr), m.f.NewReg(mir.VGPR, 1)
-			m.before = append(m.before, insertion{earliest, m.f.New(isa.VAddU32, base, first.Args[at], mir.Imm(uint32(start)))})
+			add := m.f.New(isa.VAddU32, base, first.Args[at], mir.Imm(uint32(start)))
+			m.before = slices.Insert(m.before, 0, insertion{earliest, add}) // ahead of a joined load that waits for the same place
 			for _, o := range members[:n] {
 				o.in.Args[at], o.in.Offset = base, o.in.Offset-start
 			}
