@@ -108,6 +108,7 @@ const (
 	VectorReverse
 	VectorExtract
 	VectorInsert
+	CttzElements
 
 	Memcpy
 	MemcpyInline
@@ -268,6 +269,7 @@ var genericIntrinsics = [firstTargetOp]opInfo{
 	VectorReverse:  {"llvm.vector.reverse", "V: 0", Pure},
 	VectorExtract:  {"llvm.vector.extract", "V: V #i64", Pure},
 	VectorInsert:   {"llvm.vector.insert", "V: 0 V #i64", Pure},
+	CttzElements:   {"llvm.experimental.cttz.elts", "I: V #i1", Pure},
 
 	Memcpy:        {"llvm.memcpy", "void: P P I #i1", Reads | Writes},
 	MemcpyInline:  {"llvm.memcpy.inline", "void: P P I #i1", Reads | Writes},

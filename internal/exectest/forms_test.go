@@ -38,6 +38,7 @@ float | float v5f32 | %r = call float @llvm.vector.reduce.fadd($0, $1)
 half | half v3f16 | %r = call half @llvm.vector.reduce.fmul($0, $1)
 double | v3f64 | %r = call double @llvm.vector.reduce.fmaximum($0)
 i1 | v7i1 | %r = call i1 @llvm.vector.reduce.xor($0)
+i64 | v4i1 | %r = call $R @llvm.experimental.cttz.elts($0, i1 false)
 v5i8 | v5i8 | %r = call $R @llvm.vector.reverse($0)
 v2i16 | v6i16 | %r = call $R @llvm.vector.extract($0, i64 4)
 v6i16 | v6i16 v2i16 | %r = call $R @llvm.vector.insert($0, $1, i64 2)
@@ -87,7 +88,11 @@ func TestRarerFormsAgreeWithLLVM(t *testing.T) {
 			for word := range strings.FieldsSeq(fields[1]) {
 				o.Args = append(o.Args, kind(word))
 			}
-			trials = append(trials, NewTrial(o, r), LibraryTrial(o, r))
+			// LLVM folds the power of a constant with one rounding, and multiplies otherwise.
+			if trial := NewTrial(o, r); !strings.Contains(o.Text, "powi") || trial.sources[0] != constant {
+				trials = append(trials, trial)
+			}
+			trials = append(trials, LibraryTrial(o, r))
 		}
 		if err := b.Compare(t.Context(), NewComparison(formGlobals, trials), c, func(trial *Trial, err error) { t.Errorf("%v: %v: %v", c, trial.Operation, err) }); err != nil {
 			t.Errorf("%v: %v", c, err)
