@@ -11,17 +11,48 @@ type array struct {
 
 func (a array) String() string { return fmt.Sprintf("[%d x %s]", a.length, a.element) }
 
-func (g *generator) declareArray() {
-	element := pick(g, dword(), dword(), dword(), g.floatOrDword(), kind{bits: 8}, kind{bits: 16}, kind{bits: 64}, dword().times(2), kind{bits: 16}.times(2))
-	a := array{g.name(), element, pick(g, 2, 3, 4, 4, 5, 8, 8, 16, 16, 24, 32, 64)}
-	size := a.length * element.bytes()
+func (g *generator) newArray() array {
+	element := pick(g, dword(), dword(), dword(), g.floatOrDword(), kind{bits: 8}, kind{bits: 16}, kind{bits: 64}, dword().times(2), dword().times(4), kind{bits: 16}.times(2))
+	a := array{g.name(), element, min(pick(g, 2, 3, 4, 4, 5, 8, 8, 16, 16, 24, 32, 64), 512/element.bytes())}
 	g.arrays = append(g.arrays, a)
 	g.alloca(a.name, a)
+	return a
+}
+
+// filling returns the instruction that gives an array its first contents.
+func (g *generator) filling(a array) string {
+	size := a.length * a.element.bytes()
 	if g.chance(50) {
-		g.allocas += fmt.Sprintf("  call void @llvm.memset(ptr addrspace(5) align 16 %s, i8 %d, i32 %d, i1 false)\n", a.name, pick(g, 0, 0, 60), size)
-	} else {
-		g.allocas += fmt.Sprintf("  call void @llvm.memcpy(ptr addrspace(5) align 16 %s, ptr addrspace(4) align 16 %%in, i32 %d, i1 false)\n", a.name, size)
+		return fmt.Sprintf("call void @llvm.memset(ptr addrspace(5) align 16 %s, i8 %d, i32 %d, i1 false)", a.name, pick(g, 0, 0, 60), size)
 	}
+	return fmt.Sprintf("call void @llvm.memcpy(ptr addrspace(5) align 16 %s, ptr addrspace(4) align 16 %%in, i32 %d, i1 false)", a.name, size)
+}
+
+func (g *generator) declareArray() {
+	filling := g.filling(g.newArray())
+	g.allocas += "  " + filling + "\n"
+}
+
+// scope has an array live for some statements, which no goto enters. Arrays whose lives are apart may share their place.
+func (g *generator) scope(depth int) {
+	a, start, body := g.newArray(), len(g.f.blocks), g.newBlock()
+	g.line("call void @llvm.lifetime.start(ptr addrspace(5) %s)", a.name)
+	g.line("%s", g.filling(a))
+	g.jump(body)
+	g.block = body
+	g.storeElement(a)
+	g.endStatement()
+	g.statements(g.IntN(3), depth)
+	g.assign(g.loadElement(a, dword()), dword())
+	g.endStatement()
+	g.arrays = g.arrays[:len(g.arrays)-1]
+	for _, b := range g.f.blocks[start:] {
+		b.guarded = true
+	}
+	g.line("call void @llvm.lifetime.end(ptr addrspace(5) %s)", a.name)
+	rest := g.newBlock()
+	g.jump(rest)
+	g.block = rest
 }
 
 // element returns the address of one, with its kind: now and then the array is seen as one of narrower or wider elements.
@@ -41,13 +72,13 @@ func (g *generator) element(a array) (string, kind) {
 	return address, a.element
 }
 
-func (g *generator) loadElement(as kind) string {
-	address, k := g.element(pick(g, g.arrays...))
+func (g *generator) loadElement(a array, as kind) string {
+	address, k := g.element(a)
 	return g.convert(g.read(k, region{space: 5}, address, k.bytes()), k, as)
 }
 
-func (g *generator) storeElement() {
-	address, k := g.element(pick(g, g.arrays...))
+func (g *generator) storeElement(a array) {
+	address, k := g.element(a)
 	x, _ := g.storable(g.expression(k, 1), k)
 	g.line("store %s %s, ptr addrspace(5) %s, align %d", k, x, address, k.bytes())
 }

@@ -15,6 +15,8 @@ func (g *generator) statements(count, depth int) {
 		switch {
 		case depth > 0 && g.chance(g.nest):
 			pick(g, g.conditional, g.conditional, g.counted, g.counted, g.multiway, g.sweep, g.guardedRisk)(depth - 1)
+		case depth > 0 && g.chance(g.arrayUse/2):
+			g.scope(depth - 1)
 		case g.chance(g.gotos):
 			g.goTo()
 		case len(g.loops) > 0 && g.chance(20):
@@ -27,7 +29,7 @@ func (g *generator) statements(count, depth int) {
 				g.escape(g.leave)
 			}
 		case len(g.arrays) > 0 && g.chance(g.arrayUse):
-			g.storeElement()
+			g.storeElement(pick(g, g.arrays...))
 			g.endStatement()
 		case g.chance(g.memory):
 			pick(g, g.storeMemory, g.storeMemory, g.storeMemory, g.atomic, g.sharedAtomic, g.transfer, g.dynamicAlloca)()
@@ -155,6 +157,9 @@ func (g *generator) sweep(depth int) {
 	const trips = 7
 	k, step := kind{bits: pick(g, 32, 32, 32, 64, 64, 16, 8)}, pick(g, 1, 1, 1, 2, -1)
 	first, flags := int64(g.IntN(3)), pick(g, "", "nsw ")
+	if step > 0 && flags != "" && g.chance(50) {
+		flags = "nuw nsw "
+	}
 	if flags == "" && g.chance(40) { // the counter wraps on the way
 		first = pick(g, -3, int64(1)<<(k.bits-1)-3)
 	}
@@ -168,11 +173,19 @@ func (g *generator) sweep(depth int) {
 	g.store(counter, fmt.Sprint(first))
 	g.jump(body)
 	g.block = body
+	moved := func() string { return g.value("sub %s%s %s, %d", flags, k, g.load(counter), first) }
 	for range 1 + g.IntN(3) {
-		g.stride(g.value("sub %s%s %s, %d", flags, k, g.load(counter), first), k, step, trips)
+		g.stride(moved(), k, step, trips)
 		g.endStatement()
 	}
-	g.statements(g.IntN(3), min(depth, 1))
+	outer := g.row
+	g.row = func() string { return g.convertAs(moved(), k, dword(), true) }
+	if outer == nil && g.chance(30) {
+		g.sweep(0)
+	} else {
+		g.statements(g.IntN(3), min(depth, 1))
+	}
+	g.row = outer
 	for _, b := range g.f.blocks[start:] {
 		b.guarded = true
 	}

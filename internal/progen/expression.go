@@ -47,9 +47,9 @@ func (g *generator) leaf(k kind) string {
 	case n < 29 && !g.Linkable && !g.R600:
 		return g.convert(g.laneIdentity(), dword(), k)
 	case len(g.arrays) > 0 && g.chance(g.arrayUse):
-		return g.loadElement(k)
+		return g.loadElement(pick(g, g.arrays...), k)
 	case g.chance(g.memory / 2):
-		return g.loadMemory(k)
+		return pick(g, g.loadMemory, g.loadMemory, g.loadRun)(k)
 	}
 	for try := range 12 {
 		if v := pick(g, g.variables...); (v.uniform || !g.uniform) && (v.kind == k || try > 5) {
@@ -118,6 +118,9 @@ func (g *generator) shuffle(k kind, x, y string, lanes, choices int) string {
 func (g *generator) lane(k kind) string {
 	if g.chance(75) {
 		return fmt.Sprint(g.IntN(k.lanes))
+	}
+	if n := len(g.variables); n > 0 && g.variables[n-1].kind == dword() { // often a loop's counter
+		return g.value("urem i32 %s, %d", g.load(g.variables[n-1]), k.lanes)
 	}
 	return g.value("urem i32 %s, %d", g.value("lshr i32 %s, 1", pick(g, "%a", "%item")), k.lanes)
 }

@@ -44,10 +44,11 @@ type generator struct {
 	variables []variable
 	arrays    []array
 	loops     []loop
-	phaseEnd  *block   // where all items meet for the next exchange, if there is one
-	side      side     // that the lines being written are for
-	jumps     []*block // those that end in a goto whose target is still to be chosen
-	uniform   bool     // the expression being made reads only uniform values
+	row       func() string // gives how far the enclosing sweep has moved, if there is one
+	phaseEnd  *block        // where all items meet for the next exchange, if there is one
+	side      side          // that the lines being written are for
+	jumps     []*block      // those that end in a goto whose target is still to be chosen
+	uniform   bool          // the expression being made reads only uniform values
 }
 
 // hugeValues is the size of the rare kernel that would show a pass whose time explodes.
@@ -72,6 +73,7 @@ func Generate(seed uint64, options Options) *Program {
 		g.maxValues = hugeValues
 	}
 	g.lds = !options.Linkable && g.chance(60)
+	p.ldsPadding = pick(g, 0, 0, 0, 20000)
 	helpers := pick(g, 0, 0, 0, 1, 2, 4)
 	if options.Linkable {
 		helpers = 1 + g.IntN(4)

@@ -31,6 +31,10 @@ mul u24 x u24 y | mul s24 x s24 y | add mul u24 x u24 y z | add mul s24 x s24 y 
 add mul u16 x u16 y z | add mul s16 x s16 y z | add mul x y z | sub z mul x y | mul x c | mul x add p 1 | mul x sub p 1 | mul x sub 0 p | mul lshr x s lshr y t
 mul u32 x u32 y | mul s32 x s32 y | add mul u32 x u32 y z | add mul s32 x s32 y z | add add mul u32 x u32 y u32 z u32 w | mul u32 x y | lshr mul u32 x u32 y 32
 mulhu x y | mulhs x y | mulhu x c | mulhu u24 x u24 y | mulhs s24 x s24 y | xor mulhu x y mul x y | add x u32 y | add x s32 y | add shl x 32 u32 y | shl x or v 32
+add add add add mul u8 x u8 y mul u8 lshr x 8 u8 lshr y 8 mul u8 lshr x 16 u8 lshr y 16 mul u8 lshr x 24 u8 lshr y 24 z
+add add add add z mul s8 x s8 y mul s8 lshr x 8 s8 lshr y 8 mul s8 lshr x 16 s8 lshr y 16 mul ashr x 24 ashr y 24
+add add add mul s8 x u8 y mul s8 lshr x b u8 lshr y b mul s8 lshr x 16 u8 lshr y 16 mul s8 lshr x 24 u8 lshr y 24
+select eq urem x q 0 y z | select ne srem x q 0 y z | select eq urem x q 1 y z | udiv x or y 1 | urem x or y 1
 add add mul u8 x u8 y mul u8 lshr x 8 u8 lshr y 8 z | add add mul s16 x s16 y mul ashr x 16 ashr y 16 z
 add z zext ult add x y x | add add z w zext ult add x y y | sub sub z w zext ult x y | add x zext slt y z | sub x zext eq y z | add x sext ugt y z | and x sext ne y z
 udiv x q | urem x q | sdiv x q | srem x q | add udiv x q urem x q | udiv x p | srem x p | sdiv x p | udiv uN x or uN y 1 | sdiv sN x or u7 y 1 | urem uN x q | udiv x shl 1 v

@@ -34,7 +34,8 @@ func (g *generator) regions() {
 	if !g.lds {
 		return
 	}
-	g.line("%%local = getelementptr inbounds [%d x i8], ptr addrspace(3) @lds, i32 %%item", regionBytes)
+	g.line("%%unpadded = getelementptr inbounds [%d x i8], ptr addrspace(3) @lds, i32 %%item", regionBytes)
+	g.line("%%local = getelementptr inbounds i8, ptr addrspace(3) %%unpadded, i32 %d", g.p.ldsPadding)
 	if g.f.name == Kernel {
 		g.line("call void @llvm.memset(ptr addrspace(3) align 16 %%local, i8 90, i32 %d, i1 false)", regionBytes)
 	}
@@ -97,7 +98,7 @@ func (g *generator) read(k kind, r region, address string, align int) string {
 	if k.float {
 		return g.withoutNaN(g.value("load %s, %s %s, align %d", k, r, address, align), k)
 	}
-	return g.convertAs(g.value("load %s, %s %s, align %d", k.wholeBytes(), r, address, align), k.wholeBytes(), k, false)
+	return g.convertAs(g.value("load %s, %s %s, align %d%s", k.wholeBytes(), r, address, align, g.typeTag()), k.wholeBytes(), k, false)
 }
 
 func (g *generator) input(k kind) string {
@@ -116,6 +117,32 @@ func (g *generator) loadMemory(k kind) string {
 	return g.read(k, r, g.address(r, k.bytes(), align), align)
 }
 
+// loadRun reads neighbours, which may be merged.
+func (g *generator) loadRun(as kind) string {
+	k, r, align, count := kind{bits: pick(g, 8, 8, 16, 16, 32, 64)}, region{4, "%in"}, g.alignment(), 2+g.IntN(5)
+	if !g.uniform && g.chance(70) {
+		r = g.region()
+	}
+	r.base = g.address(r, count*k.bytes(), align)
+	sum := "0"
+	for _, n := range g.Perm(count)[g.IntN(2):] {
+		at := n*k.bytes() | align
+		x := g.convert(g.read(k, r, g.offset(r, n*k.bytes()), at&-at), k, dword())
+		sum = g.binary("add", dword(), g.binary("mul", dword(), sum, "3"), x)
+	}
+	return g.convert(sum, dword(), as)
+}
+
+// typeTags has a type and the one above it, whose accesses may therefore alias.
+const typeTags = `!0 = !{!"root"}
+!1 = !{!"char", !0, i64 0}
+!2 = !{!"int", !1, i64 0}
+!3 = !{!1, !1, i64 0}
+!4 = !{!2, !2, i64 0}
+`
+
+func (g *generator) typeTag() string { return pick(g, "", "", ", !tbaa !3", ", !tbaa !4") }
+
 // stride reads or writes the element that a loop's counter selects, when the counter has moved some way from its start.
 func (g *generator) stride(moved string, counter kind, step, trips int) {
 	k, r := pick(g, dword(), dword(), g.floatOrDword(), kind{bits: 8}, kind{bits: 16}, kind{bits: 64}), region{4, "%in"}
@@ -123,6 +150,9 @@ func (g *generator) stride(moved string, counter kind, step, trips int) {
 		r = g.region()
 	} else if g.chance(50) {
 		r.base = g.value("getelementptr inbounds i32, %s %%in, i32 %s", r, g.value("shl nuw nsw i32 %%item, 1"))
+	}
+	if r.space == 4 && g.row != nil {
+		r.base = g.value("getelementptr inbounds i32, %s %s, i32 %s", r, g.offset(r, 96), g.value("mul nsw i32 %s, %d", g.row(), 2*(1+g.IntN(2))))
 	}
 	index := kind{bits: max(counter.bits, pick(g, 32, 64))}
 	moved = g.convertAs(moved, counter, index, step < 0 || g.chance(50))
@@ -146,7 +176,7 @@ func (g *generator) storeMemory() {
 	for _, n := range g.Perm(count) {
 		x, stored := g.storable(g.expression(k, 1), k)
 		at := n*k.bytes() | align
-		g.line("store %s%s %s, %s %s, align %d", pick(g, "", "", "", "", "volatile "), stored, x, r, g.offset(r, n*k.bytes()), at&-at)
+		g.line("store %s%s %s, %s %s, align %d%s", pick(g, "", "", "", "", "volatile "), stored, x, r, g.offset(r, n*k.bytes()), at&-at, g.typeTag())
 	}
 }
 

@@ -32,9 +32,10 @@ type Program struct {
 	Flat    bool // it needs flat addressing
 	DPP     bool // it needs the lane operations that came with gfx8
 
-	functions []*function // the kernel is last
-	r600      bool
-	exchanges int // how many each item runs, at most
+	functions  []*function // the kernel is last
+	ldsPadding int         // more than the offsets of paired accesses reach
+	r600       bool
+	exchanges  int // how many each item runs, at most
 }
 
 // Kernel is the name of each program's kernel.
@@ -94,7 +95,8 @@ func (p *Program) text(defines func(function int) bool) string {
 	if p.exchanges > 0 {
 		fmt.Fprintf(&w, "@mailboxes = internal addrspace(3) global [%d x i64] poison, align 8\n", p.Items)
 	}
-	fmt.Fprintf(&w, "@lds = internal addrspace(3) global [%d x i8] poison, align 16\n", p.Items*regionBytes)
+	fmt.Fprintf(&w, "@lds = internal addrspace(3) global [%d x i8] poison, align 16\n", p.ldsPadding+p.Items*regionBytes)
+	w.WriteString(typeTags)
 	for i, f := range p.functions {
 		if !defines(i) {
 			fmt.Fprintf(&w, "declare %s\n", f.header)
