@@ -218,13 +218,6 @@ func (l *legalizer) compareFloats(p ir.Pred, x, y value) value {
 		return l.f.Bool(p == ir.FloatTrue)
 	case constant && (p == ir.FloatORD || p == ir.FloatUNO):
 		y = x
-	case constant && math.IsInf(b, 1) && l.f.Type(x) == ir.Double && l.f.Op(x) == ir.Fabs && l.t.HasOp(isa.VCmpClassF64):
-		// The classes fit a shorter constant.
-		classes := classNaN*uint32(p&ir.FloatUNO/ir.FloatUNO) | classInfinity*uint32(p&ir.FloatOEQ/ir.FloatOEQ)
-		if p&ir.FloatOLT != 0 {
-			classes |= classAll &^ (classNaN | classInfinity)
-		}
-		return l.class(l.unsigned(x), classes)
 	}
 	return l.emit(ir.FCmp, ir.I1, uint64(p), 0, x, y)
 }

@@ -73,6 +73,8 @@ const (
 	leastLimit = 18
 	// modest is the pressure up to which a region gets no VGPRs to overlap its arithmetic.
 	modest = 24
+	// shortRegion is a length at which there is little to overlap, and so little to save.
+	shortRegion = 48
 )
 
 type preScheduler struct {
@@ -210,7 +212,7 @@ func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) pressure {
 	}
 	s.now = start
 	budget := s.limit[vector]
-	if s.frugal {
+	if s.frugal && len(region) > shortRegion {
 		s.limit[vector] = min(budget, max(before[vector]+max(before[vector]-modest, 0)+loaded, s.spent, leastLimit))
 	}
 	after := s.reorder(region, rest)
