@@ -66,7 +66,7 @@ func run() (err error) {
 		}
 		defer pprof.StopCPUProfile()
 	}
-	debug.SetGCPercent(400)
+	debug.SetGCPercent(150)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	switch err := c.run(ctx, kinds[*kind], max(*workers, 1)); {

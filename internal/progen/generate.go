@@ -69,7 +69,7 @@ func Generate(seed uint64, options Options) *Program {
 	}
 	g.uniformity, g.gotos, g.memory, g.nest = pick(g, 10, 50, 50, 80, 95), pick(g, 0, 0, 3, 10), pick(g, 0, 5, 25), pick(g, 0, 10, 25, 40)
 	g.idioms, g.arrayUse = pick(g, 0, 20, 40, 70), pick(g, 0, 0, 15)
-	if g.maxValues = pick(g, 300, 500, 800, 1500); g.IntN(300) == 0 {
+	if g.maxValues = pick(g, 150, 300, 300, 500, 800, 1500); g.IntN(500) == 0 {
 		g.maxValues = hugeValues
 	}
 	g.lds = !options.Linkable && g.chance(60)
