@@ -14,6 +14,7 @@ func random(stream int) *rand.Rand { return rand.New(rand.NewPCG(*seed, uint64(s
 
 // Each chip gets a quarter of the operations; wavefuzz runs them all.
 func TestOperations(t *testing.T) {
+	t.Parallel()
 	b := &Bench{Compiler: wavepipe.New()}
 	for i, c := range Chips() {
 		var share []Operation
