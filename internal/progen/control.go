@@ -32,7 +32,7 @@ func (g *generator) statements(count, depth int) {
 			g.storeElement(pick(g, g.arrays...))
 			g.endStatement()
 		case g.chance(g.memory):
-			pick(g, g.storeMemory, g.storeMemory, g.storeMemory, g.atomic, g.sharedAtomic, g.transfer, g.dynamicAlloca)()
+			pick(g, g.storeMemory, g.storeMemory, g.storeMemory, g.atomic, g.sharedAtomic, g.commonStore, g.transfer, g.dynamicAlloca)()
 			g.endStatement()
 		case len(g.loops) < 2 && g.chance(8):
 			g.call()

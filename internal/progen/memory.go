@@ -230,6 +230,15 @@ func (g *generator) sharedAtomic() {
 	g.value("atomicrmw %s %s %s, %s %s%s, align %d", operation, r, g.offset(r, 8*n), k, g.expression(k, 1), pick(g, " monotonic", " seq_cst"), k.bytes())
 }
 
+// commonStore has the items write one value to one place, and read it back by a uniform address.
+// A scalar load would be wrong there, since it does not see the kernel's own stores.
+func (g *generator) commonStore() {
+	r, at := region{1, "%out"}, sharedBytes/2+4*g.IntN(sharedBytes/8)
+	g.line("store i32 %s, %s %s, align 4%s", g.value("add i32 %%a, %d", at), r, g.offset(r, at), g.typeTag())
+	r.base = g.value("getelementptr inbounds i8, %s %%out, i32 %s", r, g.value("and i32 %%depth, 8")) // which is zero
+	g.assign(g.read(dword(), r, g.offset(r, at), 4), dword())
+}
+
 func (g *generator) transfer() {
 	to, from, toAlign, fromAlign, length := g.region(), g.region(), g.alignment(), g.alignment(), fmt.Sprint(g.IntN(64))
 	if g.chance(50) {

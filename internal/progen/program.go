@@ -21,7 +21,7 @@ const (
 	// An item's output is its global region, copies of its private and LDS ones, the variables, and its place in exchanges.
 	mailbox     = 3*regionBytes + maxVariables*variableBytes
 	itemBytes   = mailbox + variableBytes
-	sharedBytes = 64 // for the atomics of all items, before the first item's output
+	sharedBytes = 128 // for the atomics and common stores of all items, before the first item's output
 )
 
 // Program is a kernel named Kernel, with its functions. Its arguments are an output buffer of zeros, Input and Scalars.
