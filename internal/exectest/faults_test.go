@@ -247,6 +247,25 @@ done:
 	}})
 }
 
+// The scalars fill the lanes of more callee-saved VGPRs than ten waves would leave.
+func TestOccupancyGoalGivesWayToSpilledScalars(t *testing.T) {
+	t.Parallel()
+	const scalars = 700
+	f := fault{
+		module: "define internal i32 @leaf(i32 %x) {\nret i32 %x\n}\n" +
+			"define internal i32 @middle(ptr addrspace(4) inreg %in, i32 %item) \"amdgpu-waves-per-eu\"=\"10\" {\n" +
+			"%seed = load i32, ptr addrspace(4) %in\n%x0 = add i32 %seed, 0\n" + repeat(scalars, "%x$j = mul i32 %x$i, %seed") +
+			"%odd = trunc i32 %item to i1\nbr i1 %odd, label %then, label %join\nthen:\ncall i32 @leaf(i32 %item)\nbr label %join\n" +
+			"join:\n%s0 = add i32 %item, 0\n" + repeat(scalars, "%s$j = xor i32 %s$i, %x$i") + "ret i32 %s700\n}",
+		body: "%r = call i32 @middle(ptr addrspace(4) inreg %in, i32 %item)",
+		want: func(item uint32) uint32 {
+			x := uint32(1)
+			return fold(scalars, item, func(s, _ uint32) uint32 { x *= word(0); return s ^ x })
+		},
+	}
+	f.check(t, &Bench{Compiler: wavepipe.New()}, Config{CPU: "gfx900", Level: wavepipe.O0})
+}
+
 // The block is longer than a branch reaches, and the chain gives the structurizer thousands of blocks.
 func TestHugeKernel(t *testing.T) {
 	t.Parallel()

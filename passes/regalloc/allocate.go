@@ -1,11 +1,13 @@
 package regalloc
 
 import (
+	"math"
 	"slices"
 
 	"github.com/wavepipe/wavepipe/internal/table"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
@@ -126,7 +128,22 @@ func (a *allocator) allocateVectors(untouched uint64) error {
 	}
 	vgprs := newBank(mir.VGPR, isa.V0, max(budget, 0))
 	vgprs.outlivesCalls[0] |= untouched
-	return a.allocateBank(vgprs)
+	err := a.allocateBank(vgprs)
+	if err != nil && a.dropOccupancyGoal() {
+		return a.allocateVectors(untouched)
+	}
+	return err
+}
+
+// dropOccupancyGoal gives the function all the VGPRs that its work-group allows, and reports whether those are more.
+func (a *allocator) dropOccupancyGoal() bool {
+	source := a.c.Func
+	if a.c.Int("vgprs") > 0 || callconv.Number(source.Attrs.Fn, "amdgpu-waves-per-eu") <= 1 {
+		return false
+	}
+	before := a.f.MaxVGPRs
+	_, a.f.MaxVGPRs = callconv.BudgetOfAtLeast(source, a.f.Target, math.MaxInt)
+	return a.f.MaxVGPRs > before
 }
 
 func newBank(kind mir.Kind, first isa.Reg, budget int) bank {
