@@ -46,7 +46,7 @@ select slt x y 1 0 | select ule x y -1 0 | select eq x y add z 1 z | select ult 
 add:nuw:nsw u16 x u16 y | mul:nuw:nsw u8 x u16 y | shl:nuw u16 x 8 | sub:nsw s16 x s24 y | lshr:exact shl x s s | sdiv:exact mul s8 x 12 12 | add:nsw add:nsw s24 x 7 s24 y`
 
 // Among floats, h and g are widened from the next narrower kind, and i, j and k are small whole numbers,
-// with which no flag may change the result. e is a number made from a byte or a half of a dword.
+// with which a flag may change only the sign of a zero. e is a number made from a byte or a half of a dword.
 const floatIdioms = `zero minnum maxnum x 0 1 | zero maxnum minnum x 1 0 | zero minnum maxnum fadd x y 0 1 | zero minnum maxnum fmul x y 0 1 | zero minnum maxnum x c d
 zero minnum minnum x y z | zero maxnum maxnum x y z | zero maxnum minnum x y z | zero minnum maxnum x y z | zero maxnum minnum x y minnum maxnum x y z
 minimum minimum x y z | maximum minimum x y z | minimum maximum x 0 1 | zero maxnum fneg x fabs y | zero fneg minnum x y
@@ -54,8 +54,8 @@ select olt x y x y | select ogt x y x y | select ult x y x y | select uge x y y 
 fmul fadd x y 2 | fmul fmul x y 0.5 | fmul fsub x y 4 | fadd x x | fmul x p | fdiv x p | fdiv 1 x | fdiv x c | fsub -0 x | fsub 0 x | fmul x -1 | fsub x floor x
 fadd fmul x y z | fsub z fmul x y | fneg fmul x y | fneg fadd x y | fabs fmul x y | fmul fneg x fabs y | fadd fneg fabs x y | copysign c x | copysign x fneg y
 fma x y c | fma x c y | fma fneg x y fneg z | fneg fma x y z | fma x x y | fma h g x | fma fneg h x fabs g | fmul h g | fadd h x | narrow fma h g x | narrow fmul x y | narrow fadd h g
-fadd e x | fmul e c | zero fadd:contract fmul:contract i j k | zero fsub:fast k fmul:fast i j | zero fmuladd i j k | zero fmuladd fneg i 3 k | zero fmul:nnan:nsz fadd:nnan:nsz i j 2
-zero minnum:nnan maxnum:nnan i -3 5 | zero select olt i j i j | zero fadd:fast fadd:fast i 3 fadd:fast j 2`
+fadd e x | fmul e c | zero fadd:contract fmul:contract i j k | fadd 0.5 fsub:fast k fmul:fast i j | zero fmuladd i j k | zero fmuladd fneg i 3 k | fadd 0.5 fmul:nnan:nsz fadd:nnan:nsz i j 2
+zero minnum:nnan maxnum:nnan i -3 5 | zero select olt i j i j | fadd 0.5 fadd:fast fadd:fast i 3 fadd:fast j 2`
 
 type idiom struct {
 	*generator
