@@ -1,6 +1,10 @@
 package ir
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/internal/table"
+)
 
 // extra is what only some values have. What its fields point at is shared
 // between copies, so it is replaced and never changed.
@@ -31,7 +35,7 @@ func (f *Body) extraOf(v Value) *extra { return &f.extras[f.insts[v].extra] }
 func (f *Body) ownExtra(v Value) *extra {
 	if in := &f.insts[v]; in.extra == 0 {
 		in.extra = uint32(len(f.extras))
-		f.extras = append(f.extras, extra{})
+		f.extras = table.Append(f.extras, extra{})
 	}
 	return f.extraOf(v)
 }

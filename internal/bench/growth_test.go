@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"time"
@@ -95,25 +96,27 @@ func BenchmarkGrowth(b *testing.B) {
 			var inputs [2]text
 			shape.write(&inputs[0], shape.size)
 			shape.write(&inputs[1], 10*shape.size)
-			compiler, fastest := wavepipe.New(), [2]time.Duration{time.Hour, time.Hour}
+			var times, bytes [2]float64
 			for b.Loop() {
 				for i := range inputs {
-					start := time.Now()
-					compile(b, compiler, []byte(inputs[i].String()))
-					fastest[i] = min(fastest[i], time.Since(start))
+					elapsed, allocated := compileCold(b, []byte(inputs[i].String()))
+					times[i], bytes[i] = times[i]+elapsed.Seconds(), float64(allocated)
 				}
 			}
-			b.ReportMetric(float64(fastest[1])/float64(fastest[0]), "time-growth")
-			b.ReportMetric(allocated(b, inputs[1].String())/allocated(b, inputs[0].String()), "memory-growth")
+			b.ReportMetric(times[1]/times[0], "time-growth")
+			b.ReportMetric(bytes[1]/bytes[0], "memory-growth")
 		})
 	}
 }
 
-// allocated returns the bytes that a new compiler allocates for a module, which bounds the peak.
-func allocated(b *testing.B, module string) float64 {
+// compileCold starts as llc does, with no storage to reuse. Otherwise only the smaller input would find all its memory ready.
+func compileCold(b *testing.B, module []byte) (elapsed time.Duration, allocated uint64) {
 	var before, after runtime.MemStats
+	debug.FreeOSMemory()
 	runtime.ReadMemStats(&before)
-	compile(b, wavepipe.New(), []byte(module))
+	start := time.Now()
+	compile(b, wavepipe.New(), module)
+	elapsed = time.Since(start)
 	runtime.ReadMemStats(&after)
-	return float64(after.TotalAlloc - before.TotalAlloc)
+	return elapsed, after.TotalAlloc - before.TotalAlloc
 }

@@ -72,7 +72,7 @@ func (p *parser) slot(name *symbolName) *local {
 	i, ok := p.named[key]
 	if !ok {
 		i = len(p.slots)
-		p.named[key], p.slots = i, table.Grown(p.slots, i+1)
+		p.named[key], p.slots = i, table.Append(p.slots, local{})
 	}
 	return &p.slots[i]
 }
