@@ -24,6 +24,9 @@ type Launch struct {
 	Grid   []int // work-items in one to three dimensions, each a multiple of Block's
 	Block  []int // work-items of one work-group
 	Args   []Arg // the explicit arguments; the hidden ones are filled in
+
+	// DynamicLDS is the bytes of LDS that the launch adds to the kernel's own, as HIP's shared-memory size does.
+	DynamicLDS int
 }
 
 // ArgKind says what a kernel argument is.
@@ -136,6 +139,10 @@ func (l *Launch) dispatch() (*machine.Dispatch, error) {
 			return nil, fmt.Errorf("in %c the grid of %d is not a multiple of the block of %d", 'x'+axis, d.Grid[axis], d.Block[axis])
 		}
 	}
+	if l.DynamicLDS < 0 || l.DynamicLDS > MaxBufferBytes {
+		return nil, fmt.Errorf(`%d is no size for "dynamic_lds"`, l.DynamicLDS)
+	}
+	d.DynamicLDS = uint32(l.DynamicLDS)
 	if len(l.Args) > maxArgs {
 		return nil, fmt.Errorf("%d arguments are more than the limit of %d", len(l.Args), maxArgs)
 	}

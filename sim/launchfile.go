@@ -25,6 +25,8 @@ type launchFile struct {
 	Grid    []int     `json:"grid"`
 	Block   []int     `json:"block"`
 	Args    []argFile `json:"args"`
+
+	DynamicLDS int `json:"dynamic_lds"`
 }
 
 type argFile struct {
@@ -96,7 +98,7 @@ func ParseLaunch(text []byte, read func(name string) ([]byte, error)) (*Launch, 
 	if read == nil {
 		read = func(name string) ([]byte, error) { return nil, fmt.Errorf("the file %q cannot be read here", name) }
 	}
-	l, room := &Launch{Kernel: file.Kernel, Grid: file.Grid, Block: file.Block}, MaxBufferBytes
+	l, room := &Launch{Kernel: file.Kernel, Grid: file.Grid, Block: file.Block, DynamicLDS: file.DynamicLDS}, MaxBufferBytes
 	for i := range file.Args {
 		a, err := file.Args[i].parse(read, room)
 		if err != nil {

@@ -150,6 +150,37 @@ func TestEveryKindOfMemoryUnderEveryRuntime(t *testing.T) {
 	}
 }
 
+func TestDynamicLDSFollowsTheKernelsOwn(t *testing.T) {
+	program := must(sim.Load(compile(t, []byte(`
+@own = addrspace(3) global i32 poison
+@more = external addrspace(3) global [0 x i32], align 16
+define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+  store volatile i32 1, ptr addrspace(3) @own
+  store volatile i32 2, ptr addrspace(3) getelementptr (i32, ptr addrspace(3) @more, i32 9)
+  %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %packet = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %p = getelementptr i8, ptr addrspace(4) %hidden, i32 120
+  %q = getelementptr i8, ptr addrspace(4) %packet, i32 28
+  %dynamic = load i32, ptr addrspace(4) %p
+  %total = load i32, ptr addrspace(4) %q
+  %second = getelementptr i32, ptr addrspace(1) %out, i32 1
+  store i32 %dynamic, ptr addrspace(1) %out
+  store i32 %total, ptr addrspace(1) %second
+  ret void
+}`), hsa, "gfx942")))
+	launch := must(sim.ParseLaunch([]byte(`{"kernel": "k", "grid": [1], "block": [1], "dynamic_lds": 40,
+		"args": [{"type": "i32", "count": 2, "expect": [40, 56]}]}`), nil))
+	if err := launch.Check(must(program.Run(context.Background(), launch, sim.Options{}))); err != nil {
+		t.Error(err)
+	}
+	for size, want := range map[int]string{39: "lds-bounds", 1 << 16: "gfx942 has 65536", -1: "no size"} {
+		launch.DynamicLDS = size
+		if _, err := program.Run(context.Background(), launch, sim.Options{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("with %d bytes: got %v", size, err)
+		}
+	}
+}
+
 func TestCallRunsShadersAndFunctions(t *testing.T) {
 	program := must(sim.Load(compile(t, []byte(`
 define amdgpu_ps float @shader(float inreg %a, float %b) { %r = fmul float %a, %b  ret float %r }

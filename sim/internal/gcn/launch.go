@@ -38,7 +38,7 @@ func (r *run) prepareLaunch(d *machine.Dispatch) (*launch, error) {
 	for i := range l.groups {
 		l.groups[i] = d.Grid[i] / d.Block[i]
 	}
-	l.ldsSize = max(uint64(r.GroupSegmentSize), r.image.LDSSize)
+	l.ldsSize = max(uint64(r.GroupSegmentSize), r.image.LDSSize) + uint64(d.DynamicLDS)
 	for _, step := range [...]func() error{l.checkBlock, l.placeArgs, l.fillUserSGPRs} {
 		if err := step(); err != nil {
 			return nil, err

@@ -47,6 +47,7 @@ type Dispatch struct {
 	Kernel      string
 	Grid, Block [3]uint32
 	Dimensions  int
+	DynamicLDS  uint32 // bytes after the kernel's own LDS, and before that of the arguments
 	Args        []Arg
 	Memory      *Memory
 }

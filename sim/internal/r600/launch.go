@@ -79,7 +79,7 @@ func (r *run) passArguments(d *machine.Dispatch) error {
 		args = append(append(args, make([]byte, -len(args)&(align-1))...), value...)
 	}
 	word := func(n uint32) { add(binary.LittleEndian.AppendUint32(nil, n)) }
-	next, lds := uint64(1<<28), uint64(r.ldsBytes)
+	next, lds := uint64(1<<28), uint64(r.ldsBytes)+uint64(d.DynamicLDS)
 	for _, a := range d.Args {
 		switch a.Kind {
 		case machine.ByValue:
