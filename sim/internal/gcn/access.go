@@ -114,8 +114,6 @@ func (r *run) access(in *inst, locate locator) laneAccess {
 	return r.load(in, locate)
 }
 
-func (in *inst) transposes() bool { return in.named("_tr") }
-
 func (r *run) vectorMemoryAction(in *inst) action {
 	switch {
 	case in.Op == isa.BufferWbl2, in.Op == isa.GlobalInv:
@@ -124,8 +122,6 @@ func (r *run) vectorMemoryAction(in *inst) action {
 		return func(w *wave, _ *inst) { w.count(isa.StoreCnt, true, nil) }
 	case !in.is(isa.Load | isa.Store):
 		return doNothing
-	case in.transposes():
-		return nil
 	}
 	var locate locator
 	if in.is(isa.Buffer) {
@@ -135,6 +131,13 @@ func (r *run) vectorMemoryAction(in *inst) action {
 	}
 	if in.fillsLDS() {
 		return fillLDS(in, locate)
+	}
+	if in.is(isa.Transpose) {
+		load := r.transposingLoad(in, locate)
+		return func(w *wave, in *inst) {
+			load(w, in)
+			w.countVector(in, w.reached)
+		}
 	}
 	access := r.access(in, locate)
 	if access == nil {
@@ -152,7 +155,13 @@ func (r *run) vectorMemoryAction(in *inst) action {
 func (r *run) ldsAction(in *inst) action {
 	var access laneAccess
 	switch {
-	case in.Flags&isa.AttrGDS != 0, in.transposes():
+	case in.Flags&isa.AttrGDS != 0:
+	case in.is(isa.Transpose):
+		load := r.transposingLoad(in, ldsLocator(in, in.Offset))
+		return func(w *wave, in *inst) {
+			load(w, in)
+			w.count(isa.DSCnt, true, in.writes)
+		}
 	case in.Op == isa.DsNop:
 		return doNothing
 	case in.Op == isa.DsAppend, in.Op == isa.DsConsume:

@@ -121,7 +121,9 @@ func bufferLocator(in *inst) locator {
 		if in.Flags&isa.AttrIdxen != 0 {
 			index, given = given&lowBits(32), given>>32
 		}
-		if offset += given; !w.Has(isa.PrivateRangeChecked) {
+		if offset += given; w.generation == gfx1250 { // the three offsets are summed in 45 bits, and all are checked
+			start, offset = b.base, offset+start-b.base
+		} else if !w.Has(isa.PrivateRangeChecked) {
 			offset &= lowBits(32)
 		}
 		if b.addLane {

@@ -1,6 +1,7 @@
 package gcn
 
 import (
+	"cmp"
 	"math/bits"
 
 	"github.com/wavepipe/wavepipe/isa"
@@ -92,7 +93,10 @@ func (r *run) controlAction(in *inst) action {
 }
 
 // now is what the clocks of the hardware read: it grows with every instruction.
-func (w *wave) now() uint64 { return w.stats.Workgroups<<32 + -w.budget&lowBits(32) }
+// It starts just below a carry out of the low half.
+func (w *wave) now() uint64 {
+	return (w.stats.Workgroups+2)<<32 - 64 + cmp.Or(w.options.MaxInstructions, defaultMaxInstructions) - w.budget
+}
 
 func splitBarrier(w *wave, in *inst) {
 	const workgroupBarrier = -1
@@ -116,8 +120,12 @@ func (w *wave) hardwareRegister(id uint8) *uint32 {
 		return &w.mode
 	case w.Family >= isa.GFX10 && (id == isa.HwregFlatScratchLo || id == isa.HwregFlatScratchHi):
 		return &w.s[isa.FlatScratch+isa.Reg(id-isa.HwregFlatScratchLo)]
-	case id == isa.HwregShaderCycles:
+	case id == isa.HwregShaderCycles && w.Family >= isa.GFX12:
 		w.hwreg[id] = uint32(w.now())
+	case id == isa.HwregShaderCycles+1 && w.Family >= isa.GFX12:
+		w.hwreg[id] = uint32(w.now() >> 32)
+	case id == isa.HwregShaderCycles:
+		w.hwreg[id] = uint32(w.now() & lowBits(20))
 	}
 	return &w.hwreg[id]
 }

@@ -54,7 +54,7 @@ func TestMatrixProducts(t *testing.T) {
 					var s bitString
 					for item := range count * 32 / int(f.Width()) {
 						block, line, k := where(lane, item)
-						s.put(item, f.Width(), f.Encode(value(source, block, line, k), fp.Nearest, false))
+						putItem(s[:], item, f.Width(), f.Encode(value(source, block, line, k), fp.Nearest, false))
 					}
 					for n := range count {
 						regs.VGPRs[16*source+n] = append(regs.VGPRs[16*source+n], s[n])
@@ -79,7 +79,7 @@ func TestMatrixProducts(t *testing.T) {
 					for k := range c.depth {
 						want += value(0, block, row, k) * value(1, block, column, k)
 					}
-					if got := c.out.Decode(s.get(item, c.out.Width())); got != want {
+					if got := c.out.Decode(itemAt(s[:], item, c.out.Width())); got != want {
 						t.Fatalf("block %d, row %d, column %d: got %g, want %g", block, row, column, got, want)
 					}
 				}

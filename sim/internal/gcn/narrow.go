@@ -68,12 +68,13 @@ func (r *run) narrowAction(in *inst) (action, bool) {
 // bitString is a lane's share of a register tuple, with a spare dword so that any element can be read as 64 bits.
 type bitString [33]uint32
 
-func (s *bitString) get(i int, width uint) uint64 {
+func itemAt(s []uint32, i int, width uint) uint64 {
 	at := uint(i) * width
 	return join(s[at/32], s[at/32+1]) >> (at % 32) & lowBits(width)
 }
 
-func (s *bitString) put(i int, width uint, value uint64) {
+// putItem sets an item that is still zero.
+func putItem(s []uint32, i int, width uint, value uint64) {
 	at := uint(i) * width
 	value <<= at % 32
 	s[at/32] |= uint32(value)
@@ -119,7 +120,7 @@ func (n *narrowing) convert(w *wave, in *inst, result *bitString, data *[2]bitSt
 		w.round = n.to.rounding(w)
 	}
 	for i := range n.count {
-		x := n.from.decode(w, data[i%n.data].get(i/n.data, n.from.format.Width()))
+		x := n.from.decode(w, itemAt(data[i%n.data][:], i/n.data, n.from.format.Width()))
 		if x == x {
 			x = w.modifyOutput(in, x*factor)
 		}
@@ -127,10 +128,10 @@ func (n *narrowing) convert(w *wave, in *inst, result *bitString, data *[2]bitSt
 			x = math.Copysign(math.MaxFloat32, x) // here even infinity saturates
 		}
 		if n.stochastic {
-			result.put(i, n.to.format.Width(), n.to.format.EncodeStochastic(x, random, w.mode&modeFP16Overflow != 0))
+			putItem(result[:], i, n.to.format.Width(), n.to.format.EncodeStochastic(x, random, w.mode&modeFP16Overflow != 0))
 			random = nextRandom(random)
 		} else {
-			result.put(i, n.to.format.Width(), n.to.encode(w, x, w.round))
+			putItem(result[:], i, n.to.format.Width(), n.to.encode(w, x, w.round))
 		}
 	}
 }

@@ -165,7 +165,7 @@ func TestNarrowConversionsOverAllInputs(t *testing.T) {
 				for lane := range lanes {
 					var s bitString
 					for i := range c.elements {
-						s.put(i, width(c.from), input(lane, i))
+						putItem(s[:], i, width(c.from), input(lane, i))
 					}
 					for n := range (c.elements*int(width(c.from)) + 31) / 32 {
 						regs.VGPRs[sourceAt+n] = append(regs.VGPRs[sourceAt+n], s[n])
@@ -182,7 +182,7 @@ func TestNarrowConversionsOverAllInputs(t *testing.T) {
 					}
 					for i := range c.elements {
 						x := value(c.from, input(lane, i))
-						got, want := value(c.to, s.get(i, width(c.to))), x*c.scale
+						got, want := value(c.to, itemAt(s[:], i, width(c.to))), x*c.scale
 						if c.to != nil && x != x && !c.to.nan && !c.to.unsignedZero {
 							continue // no source says what a format without NaNs makes of one
 						} else if c.to != nil {
