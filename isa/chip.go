@@ -96,7 +96,7 @@ var chipRows = [...]chipRow{
 	{"gfx906", 0x2f, gfx906, nil, nil},
 	{"gfx908", 0x30, gfx908, nil, nil},
 	{"gfx909", 0x31, gfx9, nil, nil},
-	{"gfx90a", 0x3f, gfx90a, []Feature{Shift64HighRegBug}, nil},
+	{"gfx90a", 0x3f, gfx90a, []Feature{Shift64HighRegBug, DoubleMFMAHidesResult}, nil},
 	{"gfx90c", 0x32, gfx9, nil, nil},
 	{"gfx942", 0x4c, gfx942, nil, nil},
 	{"gfx950", 0x4f, gfx950, nil, nil},
@@ -204,7 +204,7 @@ func gfx9() Chip {
 	c.Features.remove(PrivateRangeChecked, LDSNeedsM0, TrigNeedsFract)
 	c.Features.add(GlobalInsts, ScratchInsts, FlatOffsets, FlatScratchIsPointer, ApertureRegs, SMEMOffsetAndSOffset,
 		UnalignedDSAccess, UnalignedScratchAccess, LoadToLDS, XnackSupport, Xnack, PackedInsts, SDWAScalar,
-		FastFMA32, FastDenormal32, MinMaxDenormModes)
+		FastFMA32, FastDenormal32, MinMaxDenormModes, NegativeScratchOffsetBug)
 	return c
 }
 
@@ -251,7 +251,7 @@ func gfx950() Chip {
 	c := gfx942()
 	c.profile = profile950
 	c.LDSBytes, c.LDSGranule = 160<<10, 1280
-	c.Features.add(OCPFP8, SlowerMFMAResults)
+	c.Features.add(OCPFP8, SlowerMFMAResults, PackedF32OpSelBug)
 	return c
 }
 
@@ -264,10 +264,10 @@ func gfx103() Chip {
 	c.CounterBits[DSCnt], c.CounterBits[StoreCnt] = 6, 6
 	c.Offsets.Flat, c.Offsets.Global, c.Offsets.Scratch = unsignedBits(11), signedBits(12), signedBits(12)
 	c.Features.remove(SGPRsLimitOccupancy, Wave64, CUMode, XnackSupport, Xnack, ZeroesHigh16, DPPBroadcasts, CacheInvVol,
-		VMEMReadHazard)
+		VMEMReadHazard, NegativeScratchOffsetBug)
 	c.Features.add(Wave32, WGPs, NullReg, ScratchST, NegativeUnalignedScratchBug, FlatScratchBySetreg, VOP3Literal,
 		HasDPP8, DPPRowShare, NoSDstCmpx, VSCnt, FlatCountsInOrder, BackOffBarrier, HardClauses, NoDataDepHazard,
-		CacheGL0GL1, CacheDLC, CoherentLoadNeedsDLC)
+		CacheGL0GL1, CacheDLC, CoherentLoadNeedsDLC, FloatAtomicDenormHazard)
 	return c
 }
 
@@ -277,10 +277,11 @@ func gfx11() Chip {
 	c.MaxWaveScratch, c.InstCacheLine, c.MaxInstPrefetch = 256*(1<<15-1), 128, 63
 	c.Family, c.MaxClause, c.ScratchRsrc3 = GFX11, 32, 0x31e16000
 	c.Offsets.Flat, c.Offsets.Global, c.Offsets.Scratch = unsignedBits(12), signedBits(13), signedBits(13)
-	c.Features.remove(FlatScratchBySetreg, NegativeUnalignedScratchBug, LoadToLDS, HasSDWA, SDWAScalar, CoherentLoadNeedsDLC)
+	c.Features.remove(FlatScratchBySetreg, NegativeUnalignedScratchBug, LoadToLDS, HasSDWA, SDWAScalar, CoherentLoadNeedsDLC,
+		FloatAtomicDenormHazard)
 	c.Features.add(ArchitectedFlatScratch, ScratchSVS, ScratchSVSSwizzleBug, PackedWorkItemIDs, True16, RealTrue16,
 		HasVOPD, WMMAReplicatedInputs, DelayALU, DeallocVGPRs, DeallocNeedsNop, StoreClauses,
-		TransUseHazard, PartialForwardingHazard, MaskWriteHazard, CmpxPermlaneHazard)
+		TransUseHazard, PartialForwardingHazard, MaskWriteHazard, CmpxPermlaneHazard, PairParityHazard)
 	return c
 }
 
@@ -313,7 +314,7 @@ func gfx12() Chip {
 	wide := signedBits(24)
 	c.Offsets = Offsets{wide, unsignedBits(23), wide, wide, wide, unsignedBits(23)}
 	c.Features.remove(GDS, IEEEMode, RealTrue16, ScratchSVSSwizzleBug, WMMAReplicatedInputs, VMEMWritesInOrder, CacheGL0GL1, CacheDLC,
-		TransUseHazard, PartialForwardingHazard, MaskWriteHazard)
+		TransUseHazard, PartialForwardingHazard, MaskWriteHazard, PairParityHazard)
 	c.Features.add(SALUFloat, DPPSrc1SGPR, SignedScratchBase, RestrictedSOffset, GroupIDsInTTMP, OCPFP8,
 		SplitCounters, SplitBarriers, ScopedCache, WaitsBeforeSystemStores, SGPRReadHazard)
 	return c
@@ -329,6 +330,7 @@ func gfx1250() Chip {
 	c.Features.add(CUMode, FlatSAddr, ScaleOffset, SignedVectorOffset, GloballyAddressableScratch, WideBufferRecords, Clusters,
 		KernargPreload, AlignedVGPRs, VGPRMSB, XnackSupport, Xnack, SramEccSupport, SramEcc, Literal64, DPP64,
 		HasVOPD3, WMMAReuse, PackedF32ScalarLow, XCnt, NonVolatileBit, ReleaseNeedsWriteback,
-		CoexecutionHazards, ScratchBaseHazard)
+		CoexecutionHazards, ScratchBaseHazard, PairLastVGPRBug, FirstAccessUnclaused, GetRegNeedsIdle, SetRegClobbersMSB,
+		UnorderedCacheOps)
 	return c
 }

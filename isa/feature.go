@@ -16,6 +16,7 @@ const (
 	ScratchST
 	ScratchSVSSwizzleBug
 	SignedScratchBase
+	NegativeScratchOffsetBug
 	NegativeUnalignedScratchBug
 	ScaleOffset
 	SignedVectorOffset
@@ -121,6 +122,14 @@ const (
 	SGPRReadHazard
 	CoexecutionHazards
 	ScratchBaseHazard
+	PairParityHazard
+	PairLastVGPRBug
+	FirstAccessUnclaused
+	GetRegNeedsIdle
+	SetRegClobbersMSB
+	DoubleMFMAHidesResult
+	PackedF32OpSelBug
+	FloatAtomicDenormHazard
 	StoreClauses
 	CacheInvVol
 	CacheGL0GL1
@@ -132,6 +141,7 @@ const (
 	WaitsBeforeSystemStores
 	NonVolatileBit
 	ReleaseNeedsWriteback
+	UnorderedCacheOps
 
 	NumFeatures
 )
@@ -154,6 +164,7 @@ var featureRows = [NumFeatures]struct{ name, doc string }{
 	ScratchST:                   {"scratch-st", "a scratch instruction may have no address register at all"},
 	ScratchSVSSwizzleBug:        {"scratch-svs-swizzle-bug", "a carry out of the two low bits of a scratch access's vector and scalar addresses goes wrong"},
 	SignedScratchBase:           {"signed-scratch-base", "the address registers of a scratch instruction may be negative"},
+	NegativeScratchOffsetBug:    {"negative-scratch-offset-bug", "a scratch instruction with a scalar address faults on a negative offset"},
 	NegativeUnalignedScratchBug: {"negative-unaligned-scratch-offset-bug", "a negative scratch offset must be a multiple of four"},
 	SignedVectorOffset:          {"signed-vector-offset", "the 32-bit vector offset beside a scalar base is signed"},
 	ScaleOffset:                 {"scale-offset", "memory instructions can scale their offset register by the access size"},
@@ -259,6 +270,14 @@ var featureRows = [NumFeatures]struct{ name, doc string }{
 	SGPRReadHazard:              {"sgpr-read-hazard", "a write to an SGPR pair that a vector instruction has read must be waited for"},
 	CoexecutionHazards:          {"coexecution-hazards", "transcendental and WMMA instructions run beside later vector ones, unguarded"},
 	ScratchBaseHazard:           {"scratch-base-hazard", "a write to s102 or s103 must be waited for before the flat scratch base is read"},
+	PairParityHazard:            {"vopd-interlock-hazard", "a pair whose first, or second, sources are VGPRs of one parity can miss a fresh result"},
+	PairLastVGPRBug:             {"vopd3-f64-opy-src-hazard", "beside a 64-bit operation, the second half of a pair misreads the wave's last VGPR"},
+	FirstAccessUnclaused:        {"requires-initial-unclause-vmem", "a wave's first vector memory instruction must not be in a clause"},
+	GetRegNeedsIdle:             {"getreg-needs-idle", "s_getreg of the status and exception registers does not wait for earlier instructions"},
+	SetRegClobbersMSB:           {"setreg-vgpr-msb-fixup", "bits 12 to 19 of a constant written to any field of the mode register become the high bits of VGPR numbers"},
+	DoubleMFMAHidesResult:       {"f64-mfma-hides-result", "a memory instruction does not wait for a vector result if an f64 MFMA stands between them"},
+	PackedF32OpSelBug:           {"packed-f32-op-sel-bug", "the low half of a packed f32 operation can go wrong when it reads the high half of a later source"},
+	FloatAtomicDenormHazard:     {"fp-atomic-to-denorm-mode-hazard", "s_denorm_mode needs wait states after a floating-point atomic"},
 	StoreClauses:                {"store-clauses", "stores and atomics gain from s_clause too"},
 	CacheInvVol:                 {"cache-inv-vol", "buffer_wbinvl1_vol invalidates the vector cache"},
 	CacheGL0GL1:                 {"cache-gl0-gl1", "there are two levels of vector cache below L2, with an invalidation each"},
@@ -270,6 +289,7 @@ var featureRows = [NumFeatures]struct{ name, doc string }{
 	WaitsBeforeSystemStores:     {"waits-before-system-scope-stores", "earlier accesses must finish before a plain store at system scope"},
 	NonVolatileBit:              {"non-volatile-bit", "memory instructions have the nv bit"},
 	ReleaseNeedsWriteback:       {"release-needs-writeback", "a release at device scope needs global_wb"},
+	UnorderedCacheOps:           {"unordered-cache-ops", "global_wb can overtake earlier stores, and later loads can overtake global_inv"},
 }
 
 // Features is a set of features.

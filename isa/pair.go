@@ -184,6 +184,25 @@ func (t *Target) CheckPair(x, y *Inst) error {
 	return e.err.orNil()
 }
 
+// PairMisreads reports whether a pair that passes [Target.CheckPair] meets a fault of the chip, and may read a wrong value.
+func (t *Target) PairMisreads(x, y *Inst) bool {
+	portsX, portsY := pairPorts(x), pairPorts(y)
+	for n, b := range portsY {
+		if b == 0 {
+			continue
+		}
+		a := portsX[n]
+		if t.Has(PairParityHazard) && n < 2 && a != 0 && (a^b)&1 == 0 {
+			return true
+		}
+		// Whatever the wave is given ends with a granule.
+		if t.Has(PairLastVGPRBug) && x.Args[0].Size == 2 && (b.Index()+1)%t.VGPRGranule == 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // EncodePair checks a dual-issue pair and appends its bytes to dst.
 func (t *Target) EncodePair(dst []byte, x, y *Inst) ([]byte, error) {
 	e := encoder{t: t, in: x}

@@ -185,12 +185,23 @@ func (a *annotator) clobbers(v ir.Value, anywhere objectSet) objectSet {
 	return set
 }
 
+// releasesToOthers reports whether an instruction can tell the host or another kernel that it may now write what was read.
+func releasesToOthers(in *ir.Inst) bool {
+	switch in.Op {
+	case ir.Store, ir.AtomicRMW, ir.CmpXchg, ir.Fence:
+		return in.Ordering() >= ir.Release && in.Scope().Level() < ir.WorkgroupScope
+	}
+	return false
+}
+
 func (a *annotator) markLoads() {
 	f, g := a.f, analysis.CFG.Of(a.c)
 	var anywhere objectSet
+	released := false
 	for _, b := range g.RPO {
 		for _, v := range f.Insts(b) {
 			anywhere |= a.clobbers(v, 0)
+			released = released || releasesToOthers(f.Inst(v))
 		}
 	}
 	a.written = table.Sized(a.written, f.NumBlocks())
@@ -204,7 +215,7 @@ func (a *annotator) markLoads() {
 			for _, v := range f.Insts(b) {
 				if in := f.Inst(v); in.Op == ir.Load && f.Type(f.Arg(v, 0)).AddrSpace() == ir.GlobalSpace {
 					in.Flags &^= mark.Unclobbered
-					if object := setOf(mark.Object(in)); anywhere&object == 0 {
+					if object := setOf(mark.Object(in)); anywhere&object == 0 && !released {
 						in.Flags |= mark.Unclobbered | mark.Invariant
 					} else if written&object == 0 {
 						in.Flags |= mark.Unclobbered

@@ -22,24 +22,58 @@ var Module = pipeline.Offer(&pipeline.Pass{
 			c.Unchanged()
 			return nil
 		}
-		out := pipeline.Scratch[flow.Rewriter](c)
+		p := pipeline.Scratch[former](c)
+		p.f = f
+		if f.Target.Has(isa.FirstAccessUnclaused) {
+			p.solver.Forward(f, p.block)
+			return nil
+		}
 		for _, b := range f.Layout {
-			out.Begin(f, b, true)
-			for rest := b.Insts; len(rest) > 0; {
-				n := length(f.Target, rest)
-				if n > 1 && rest[0].Op != isa.SClause {
-					out.Add(isa.SClause, mir.Imm(uint32(n-1)))
-				}
-				for _, in := range rest[:n] {
-					out.Keep(in)
-				}
-				rest = rest[n:]
-			}
-			out.End()
+			var s start
+			p.block(b, &s, true)
 		}
 		return nil
 	},
 })
+
+type former struct {
+	f      *mir.Func
+	out    flow.Rewriter
+	solver flow.Solver[start, *start]
+}
+
+// start says that the wave's first vector memory instruction may be still to come, on a chip that must have it alone.
+type start bool
+
+func (s *start) Reset() { *s = false }
+
+func (s *start) Merge(from *start) bool {
+	before := *s
+	*s = *s || *from
+	return *s != before
+}
+
+func (p *former) block(b *mir.Block, s *start, final bool) {
+	t := p.f.Target
+	if b == p.f.Layout[0] { // of a callee too, whose kernel another compiler may have made
+		*s = start(t.Has(isa.FirstAccessUnclaused))
+	}
+	p.out.Begin(p.f, b, final)
+	for rest := b.Insts; len(rest) > 0; {
+		n := length(t, rest)
+		if bool(*s) && rest[0].Has(isa.VMEM) {
+			n, *s = 1, false
+		}
+		if n > 1 && rest[0].Op != isa.SClause {
+			p.out.Add(isa.SClause, mir.Imm(uint32(n-1)))
+		}
+		for _, in := range rest[:n] {
+			p.out.Keep(in)
+		}
+		rest = rest[n:]
+	}
+	p.out.End()
+}
 
 // length returns how many of the instructions go together.
 func length(t *isa.Target, insts []*mir.Inst) int {

@@ -154,7 +154,7 @@ func (p *pairer) join(x, y *mir.Inst) bool {
 		x.Lower(&a)
 		y.Lower(&b)
 		a.Enc, b.Enc = enc, enc
-		if p.t.CheckPair(&a, &b) != nil && !p.commute(y, &b, &a, &b) && !p.commute(x, &a, &a, &b) {
+		if !p.works(&a, &b) && !p.commute(y, &b, &a, &b) && !p.commute(x, &a, &a, &b) {
 			continue
 		}
 		x.Enc, y.Enc = enc, enc
@@ -162,6 +162,10 @@ func (p *pairer) join(x, y *mir.Inst) bool {
 		return true
 	}
 	return false
+}
+
+func (p *pairer) works(x, y *isa.Inst) bool {
+	return !p.t.PairMisreads(x, y) && p.t.CheckPair(x, y) == nil
 }
 
 // commute exchanges the sources of one half, which is a or b, if that makes the pair legal.
@@ -172,7 +176,7 @@ func (p *pairer) commute(in *mir.Inst, half, a, b *isa.Inst) bool {
 	}
 	before := *half
 	half.Op, half.Args[1], half.Args[2] = swapped, half.Args[2], half.Args[1]
-	if p.t.CheckPair(a, b) != nil {
+	if !p.works(a, b) {
 		*half = before
 		return false
 	}

@@ -119,7 +119,7 @@ func (m *modifierFolder) foldFloatPairs(in *mir.Inst) {
 		if def == nil || def.in.Op != mir.Tuple || in.Info().Operands[i].Type != isa.V2F32 || o.Kind != mir.VGPR || o.Mods != isa.OpSelHi || len(def.in.Args) != 3 {
 			continue
 		}
-		if pair, ok := m.commonPair(def.in.Sources()); ok {
+		if pair, ok := m.commonPair(def.in.Sources()); ok && (pair.Mods&isa.Hi == 0 || m.mayReadHighFirst(in, i)) {
 			m.defs.count(*o, -1)
 			m.defs.count(pair, 1)
 			*o = pair
@@ -127,6 +127,11 @@ func (m *modifierFolder) foldFloatPairs(in *mir.Inst) {
 			m.readLowTwice(o, def.in)
 		}
 	}
+}
+
+// mayReadHighFirst reports whether a source can have op_sel. With PackedF32OpSelBug one factor of an fma can, which hazards puts first.
+func (m *modifierFolder) mayReadHighFirst(in *mir.Inst, i int) bool {
+	return in.Op != isa.VPkFmaF32 || !m.f.Target.Has(isa.PackedF32OpSelBug) || i < 3 && (in.Args[1].Mods|in.Args[2].Mods)&isa.Hi == 0
 }
 
 // commonPair returns the aligned pair of VGPRs that two floats come from, with the modifiers that pick and negate them.

@@ -3,10 +3,12 @@
 // Most hazards are a distance between a producer and a consumer, and are rows of one table. The state
 // is the list of recent producers with their distances; at a join the shortest of each holds. The
 // hazards that depend on more than two instructions have code of their own: replayed runs of memory
-// instructions, forwarding across a change of EXEC, and the SGPR hazards of sgprs.go.
+// instructions, forwarding across a change of EXEC, the SGPR hazards of sgprs.go and those of registers.go.
+// Single instructions that a chip gets wrong are replaced first: see faults.go.
 //
 // The caller answers for hazards across a call: it lets its own producers finish first, and afterwards
 // assumes that the callee ended with any vector instruction. Only matrix results are the callee's to wait for.
+// A tail call is both a call and a return.
 package hazards
 
 import (
@@ -14,6 +16,7 @@ import (
 
 	"go.uber.org/fx"
 
+	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/flow"
@@ -36,8 +39,8 @@ func newPass(rules Rules) *pipeline.Pass {
 				h.choose(f.Target, rules)
 			}
 			h.c, h.f = c, f
-			if f.Target.Has(isa.Shift64HighRegBug) {
-				moveShiftAmounts(f, &h.out)
+			if err := replaceFaulty(f, &h.out); err != nil {
+				return &ir.Error{File: c.Module.File, Func: f.Name, Msg: err.Error()}
 			}
 			h.solver.Forward(f, h.block)
 			return nil
@@ -64,13 +67,15 @@ type fixer struct {
 
 // A cure is all that must be added before one instruction.
 type cure struct {
-	states, vectorNops int
-	move               bool
-	wait               isa.Depctr
+	states, vectorNops     int
+	move, idle, loneAccess bool
+	wait                   isa.Depctr
 }
 
 // calleeKinds are the producers that a function may leave unfinished.
-const calleeKinds = Vector | VectorToSGPR | Transcendental | DotProduct
+const calleeKinds = Scalar | SetReg | Vector | VectorToSGPR | VectorToExec | Transcendental | DotProduct
+
+func entersFunction(in *mir.Inst) bool { return flow.IsCall(in) || flow.IsTailCall(in) }
 
 // forwardingReach is how many vector instructions after the first write the read of a partial forward can be.
 const forwardingReach = 8
@@ -106,6 +111,8 @@ func (h *fixer) block(b *mir.Block, s *state, final bool) {
 	h.out.Begin(h.f, b, final)
 	if b == h.f.Layout[0] && h.f.Role == mir.Callable {
 		s.sgprs.otherCodeRan()
+	} else if b == h.f.Layout[0] {
+		s.noAccessYet = h.t.Has(isa.FirstAccessUnclaused)
 	}
 	for i := 0; i < len(b.Insts); {
 		in, n := b.Insts[i], 1
@@ -153,7 +160,7 @@ func (h *fixer) instruction(halves []*mir.Inst) {
 }
 
 func (h *fixer) check(in *mir.Inst, kinds Kinds, c *cure) {
-	calls := flow.IsCall(in)
+	calls := entersFunction(in)
 	if h.s.kinds != 0 {
 		for i := range h.rules {
 			if r := &h.rules[i]; (r.Consumer&kinds != 0 || calls) && r.Producer&h.s.kinds != 0 {
@@ -172,9 +179,13 @@ func (h *fixer) check(in *mir.Inst, kinds Kinds, c *cure) {
 		c.wait = c.wait.With(isa.VaVdst, 0)
 		h.count("partial-forwarding")
 	}
-	if kinds&SetReg != 0 && h.t.Has(isa.CoexecutionHazards) && isa.UnpackHwreg(uint16(in.Args[0].Imm)).ID == isa.HwregMode {
-		c.vectorNops = max(c.vectorNops, 2)
-		h.count("set-mode")
+	if kinds&(SetReg|GetReg) != 0 {
+		h.checkHardwareRegister(in, kinds, c)
+	}
+	// form-clauses keeps the first access out of its own clauses; these are the ones that it does not make.
+	if h.s.noAccessYet && (calls || in.Op == isa.SClause) {
+		c.loneAccess = true
+		h.count("first-access")
 	}
 	c.wait &= h.checkSGPRs(in, kinds)
 }
@@ -192,9 +203,12 @@ func (h *fixer) checkRule(r *Rule, in *mir.Inst, c *cure) {
 		if p.kinds&r.Producer == 0 || apart >= r.Reach || r.Fix == WaitForVector && (p.written || p.trans > 1) {
 			continue
 		}
-		missing := 0
-		switch unknown := p.in == nil || flow.IsCall(in) && r.Consumer&Transfer == 0; {
-		case unknown && flow.IsCall(in) && r.Fix == ScalarNops:
+		if r.Across != 0 && p.since&r.Across == 0 {
+			continue
+		}
+		missing, calls := 0, entersFunction(in)
+		switch unknown := p.in == nil || calls && r.Consumer&Transfer == 0; {
+		case unknown && calls && r.Fix == ScalarNops:
 			missing = r.Reach - apart - 2 // the call, and the wait with which every function starts
 		case unknown || r.Distance == nil && r.Linked(p.in, in):
 			missing = r.Reach - apart
@@ -258,6 +272,13 @@ func (h *fixer) add(op isa.Op, args ...mir.Operand) {
 func (h *fixer) apply(c cure, before *mir.Inst) {
 	s := h.s
 	s.run.end()
+	if c.loneAccess {
+		h.add(isa.GlobalWb) // within the compute unit it has nothing to do
+		s.noAccessYet = false
+	}
+	if c.idle {
+		h.add(isa.SWaitIdle)
+	}
 	for left := c.states; left > 0; left -= h.t.MaxNop {
 		h.add(isa.SNop, mir.Imm(uint32(min(left, h.t.MaxNop)-1)))
 	}
@@ -311,10 +332,11 @@ func (h *fixer) pass(in *mir.Inst, kinds Kinds) {
 		s.run.read.AddAll(in.Sources())
 		s.run.written.AddAll(in.Defs())
 	}
+	s.noAccessYet = s.noAccessYet && kinds&VectorMemory == 0
 	if len(s.recent) == 0 {
 		return
 	}
-	by := step{states: 1}
+	by := step{states: 1, kinds: kinds}
 	switch {
 	case in.Op == isa.VNop:
 		by.vectors = 1

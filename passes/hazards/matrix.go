@@ -17,7 +17,21 @@ func matrixRules() Rules {
 		Name: "valu-exec-to-mfma", When: has(isa.AGPRs),
 		Producer: VectorToExec, Consumer: MFMA, Reach: 4, Linked: always,
 	}, {
-		Name: "separate-accumulator-file", When: func(t *isa.Target) bool { return t.Has(isa.AGPRs) && !t.Has(isa.UnifiedVGPRFile) },
+		Name: "valu-across-f64-mfma-to-memory", When: has(isa.DoubleMFMAHidesResult),
+		Producer: Vector, Across: DoubleMFMA, Consumer: VectorMemory | LocalMemory, Reach: 2, Linked: readsVectorResult,
+	}, {
+		Name: "f64-mfma-to-f64-fma", When: has(isa.UnifiedVGPRFile),
+		Producer: DoubleMFMA, Consumer: Vector, Reach: 2,
+		Linked: func(_, c *mir.Inst) bool { return c.Op == isa.VFmaF64 || c.Op == isa.VFmacF64 },
+	}, {
+		Name: "valu-exec-to-accumulator-write", When: hasSeparateAccumulators,
+		Producer: VectorToExec, Consumer: AccumulatorMove, Reach: 4,
+		Linked: func(_, c *mir.Inst) bool { return c.Op == isa.VAccvgprWriteB32 },
+	}, {
+		Name: "valu-across-accumulator-move-to-memory", When: hasSeparateAccumulators,
+		Producer: Vector, Across: AccumulatorMove, Consumer: VectorMemory | LocalMemory, Reach: 2, Linked: readsVectorResult,
+	}, {
+		Name: "separate-accumulator-file", When: hasSeparateAccumulators,
 		Producer: Vector, Consumer: Vector | VectorMemory | LocalMemory, Reach: 3,
 		Linked: func(p, c *mir.Inst) bool {
 			moves := p.Op == isa.VAccvgprWriteB32 || c.Op == isa.VAccvgprWriteB32 || p.Op == isa.VAccvgprReadB32 && !c.Has(isa.VALU)
@@ -53,12 +67,16 @@ func matrixRules() Rules {
 			switch {
 			case kindsOf(c)&Transfer != 0 || c.Has(isa.WMMA) && feeds(p, c.Args[1:3], false):
 				return distance + 1
-			case !c.Has(isa.WMMA) && (touchesVectorResult(p, c) || feeds(c, p.Args[1:3], false)):
+			case !c.Has(isa.WMMA) && (touchesVectorResult(p, c) || feeds(c, p.Sources(), false)):
 				return distance
 			}
 			return 0
 		},
 	}}
+}
+
+func hasSeparateAccumulators(t *isa.Target) bool {
+	return t.Has(isa.AGPRs) && !t.Has(isa.UnifiedVGPRFile)
 }
 
 func accumulator(in *mir.Inst) mir.Operand {

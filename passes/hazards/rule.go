@@ -11,7 +11,9 @@ type Rule struct {
 	// When reports whether a target has the hazard.
 	When               func(*isa.Target) bool
 	Producer, Consumer Kinds
-	Fix                Fix
+	// Across, if set, limits the rule to pairs with an instruction of those kinds between them.
+	Across Kinds
+	Fix    Fix
 	// Reach is the largest distance that the rule ever asks for.
 	Reach int
 	// Linked reports whether two instructions of those kinds need to be Reach apart.
@@ -64,6 +66,9 @@ const (
 	GetReg
 	ReadsM0
 	Transfer // a call or a return
+	DoubleMFMA
+	AccumulatorMove // v_accvgpr_read or v_accvgpr_write
+	FloatAtomic
 )
 
 func kindsOf(in *mir.Inst) (k Kinds) {
@@ -81,6 +86,9 @@ func kindsOf(in *mir.Inst) (k Kinds) {
 		}
 		if info.Is(isa.VMEM) && info.Is(isa.Store) && dataOf(in).Size > 2 {
 			k |= WideStore
+		}
+		if info.Is(isa.VMEM) && info.Is(isa.Atomic) && info.Operands[0].Type.IsFloat() {
+			k |= FloatAtomic
 		}
 		return k
 	case info.Is(isa.ReadsM0):
@@ -124,6 +132,8 @@ func vectorKinds(in *mir.Inst, info *isa.Info) Kinds {
 		return k | ReadsFlag
 	case info.Is(isa.Dot):
 		return k | DotProduct
+	case info.Is(isa.MFMA) && info.Is(isa.DoubleRate):
+		return k | MFMA | DoubleMFMA
 	case info.Is(isa.MFMA):
 		return k | MFMA
 	case info.Is(isa.WMMA):
@@ -132,6 +142,8 @@ func vectorKinds(in *mir.Inst, info *isa.Info) Kinds {
 	switch in.Op {
 	case isa.VReadlaneB32, isa.VReadfirstlaneB32, isa.VWritelaneB32:
 		return k | LaneAccess
+	case isa.VAccvgprReadB32, isa.VAccvgprWriteB32:
+		return k | AccumulatorMove
 	case isa.VPermlane16B32, isa.VPermlanex16B32, isa.VPermlane16VarB32, isa.VPermlanex16VarB32, isa.VPermlane64B32,
 		isa.VPermlane16SwapB32, isa.VPermlane32SwapB32, isa.VPermlaneBcastB32, isa.VPermlaneUpB32, isa.VPermlaneDownB32,
 		isa.VPermlaneXorB32, isa.VPermlaneIdxGenB32:

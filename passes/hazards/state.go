@@ -11,7 +11,8 @@ import (
 type producer struct {
 	in    *mir.Inst // nil for the end of a callee
 	kinds Kinds
-	// reach is the distance in wait states, or on later chips in vector instructions, at which it is forgotten.
+	since Kinds // of the instructions after it
+	// reach is the distance at which it is forgotten: in wait states, or between the vector instructions of later chips in those.
 	reach                         uint8
 	states, vectors, moves, trans uint8 // moves leaves out v_nop
 	execWrites                    uint8 // by scalar instructions
@@ -23,6 +24,8 @@ type state struct {
 	kinds  Kinds // of all recent producers
 	run    memoryRun
 	sgprs  sgprState
+	// noAccessYet says that the wave may have run no vector memory instruction, on a chip that must have the first alone.
+	noAccessYet bool
 }
 
 // A memoryRun is a run of adjacent memory instructions of one kind, which a page fault would replay together.
@@ -32,7 +35,7 @@ type memoryRun struct {
 }
 
 func (s *state) Reset() {
-	s.recent, s.kinds, s.sgprs = s.recent[:0], 0, sgprState{}
+	s.recent, s.kinds, s.sgprs, s.noAccessYet = s.recent[:0], 0, sgprState{}, false
 	s.run.end()
 }
 
@@ -47,6 +50,8 @@ func (s *state) Merge(from *state) (changed bool) {
 		changed = s.mergeProducer(p) || changed
 	}
 	s.kinds |= from.kinds
+	changed = changed || from.noAccessYet && !s.noAccessYet
+	s.noAccessYet = s.noAccessYet || from.noAccessYet
 	if from.run.kinds != 0 {
 		before := s.run
 		s.run.kinds |= from.run.kinds
@@ -66,7 +71,7 @@ func (s *state) mergeProducer(p producer) bool {
 			before := *known
 			known.states, known.vectors = min(known.states, p.states), min(known.vectors, p.vectors)
 			known.moves, known.trans = min(known.moves, p.moves), min(known.trans, p.trans)
-			known.written = known.written && p.written
+			known.written, known.since = known.written && p.written, known.since|p.since
 			return *known != before
 		}
 	}
@@ -75,7 +80,10 @@ func (s *state) mergeProducer(p producer) bool {
 }
 
 // A step is how far one instruction moves each distance.
-type step struct{ states, vectors, moves, trans, execWrites uint8 }
+type step struct {
+	states, vectors, moves, trans, execWrites uint8
+	kinds                                     Kinds
+}
 
 // farthest is beyond the reach of every rule.
 const farthest = 32
@@ -86,7 +94,12 @@ func (s *state) advance(by step, countsStates bool) {
 	for _, p := range s.recent {
 		p.states, p.vectors = min(p.states+by.states, farthest), min(p.vectors+by.vectors, farthest)
 		p.moves, p.trans, p.execWrites = p.moves+by.moves, p.trans+by.trans, min(p.execWrites+by.execWrites, farthest)
-		if countsStates && p.states < p.reach || !countsStates && p.moves < p.reach {
+		p.since |= by.kinds
+		distance := p.moves
+		if countsStates || p.kinds&Vector == 0 {
+			distance = p.states
+		}
+		if distance < p.reach {
 			kept, s.kinds = append(kept, p), s.kinds|p.kinds
 		}
 	}

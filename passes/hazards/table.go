@@ -29,7 +29,11 @@ func waitStateRules() Rules {
 		Linked: func(p, c *mir.Inst) bool { return c.Has(isa.Buffer) && readsScalarResult(p, c) },
 	}, {
 		Name: "valu-sgpr-to-vmem", When: has(isa.VMEMReadHazard),
-		Producer: VectorToSGPR, Consumer: VectorMemory, Reach: 5, Linked: readsScalarResult,
+		Producer: VectorToSGPR, Consumer: VectorMemory, Reach: 5,
+		Linked: func(p, c *mir.Inst) bool {
+			return readsScalarResult(p, c) || p.WritesExec() || kindsOf(c)&ReadsM0 != 0 && writes(p, mir.Phys(isa.M0, 1)) ||
+				c.Has(isa.Flat|isa.Scratch) && writes(p, mir.Phys(isa.FlatScratch, 2))
+		},
 	}, {
 		Name: "valu-sgpr-to-lane-select", When: needsWaitStates,
 		Producer: VectorToSGPR, Consumer: LaneAccess, Reach: 4,
@@ -55,13 +59,17 @@ func waitStateRules() Rules {
 		Name: "wide-store-data-overwritten", When: func(t *isa.Target) bool { return needsWaitStates(t) && !t.Has(isa.StoreHoldsData) },
 		Producer: WideStore, Consumer: Vector, Reach: 2,
 		Distance: func(t *isa.Target, p, c *mir.Inst) int {
-			switch soffset := p.Info().Index(isa.FieldSOffset); {
-			case soffset >= 0 && p.Args[soffset].IsReg() || !writes(c, dataOf(p)):
+			if !writes(c, dataOf(p)) {
 				return 0
-			case t.Has(isa.ForwardingHazards):
-				return 2
 			}
-			return 1
+			states := 1
+			if t.Has(isa.ForwardingHazards) {
+				states = 2
+			}
+			if soffset := p.Info().Index(isa.FieldSOffset); soffset >= 0 && p.Args[soffset].IsReg() {
+				states-- // reading it takes one
+			}
+			return states
 		},
 	}, {
 		Name: "setreg-to-getreg", When: needsWaitStates,
@@ -82,13 +90,18 @@ func waitStateRules() Rules {
 		Name: "salu-m0-to-use", When: has(isa.VMEMReadHazard),
 		Producer: Scalar, Consumer: ReadsM0, Reach: 1,
 		Linked: func(p, _ *mir.Inst) bool { return writes(p, mir.Phys(isa.M0, 1)) },
+	}, {
+		Name: "float-atomic-to-denorm-mode", When: has(isa.FloatAtomicDenormHazard),
+		Producer: FloatAtomic, Consumer: Scalar, Reach: 3,
+		Linked: func(_, c *mir.Inst) bool { return c.Op == isa.SDenormMode },
+	}, {
+		Name: "set-mode-to-vgpr-msb", When: has(isa.SetRegClobbersMSB),
+		Producer: SetReg, Consumer: Scalar, Reach: 1,
+		Linked: func(p, c *mir.Inst) bool { return c.Op == isa.SSetVgprMsb && fieldOf(p).ID == isa.HwregMode },
 	}}
 }
 
-func sameHardwareRegister(p, c *mir.Inst) bool {
-	id := func(in *mir.Inst) uint8 { return isa.UnpackHwreg(uint16(in.Sources()[0].Imm)).ID }
-	return id(p) == id(c)
-}
+func sameHardwareRegister(p, c *mir.Inst) bool { return fieldOf(p).ID == fieldOf(c).ID }
 
 func forwardingRules() Rules {
 	return Rules{{
@@ -137,7 +150,7 @@ func writesPart(in *mir.Inst) bool {
 	case in.Enc == isa.SDWA:
 		return !in.Has(isa.Compare) && in.Ctrl.SDWA().Dst != isa.Dword
 	case in.Has(isa.Packed | isa.Mix):
-		return in.Args[1].Mods&isa.OpSelHi != 0 || in.Op == isa.VFmaMixhiF16
+		return in.Args[1].Mods&isa.OpSelHi != 0 || in.Has(isa.TiedDst)
 	}
 	return in.NumDefs > 0 && in.Args[0].Mods&isa.Hi != 0 || in.Has(isa.SelectsDstByte)
 }

@@ -200,7 +200,7 @@ func (s *selector) leastFrame() int {
 func (s *selector) scratchAddress(instruction isa.Op, address value) place {
 	s.m.Frame.Size = max(s.m.Frame.Size, s.leastFrame())
 	a := s.fitting(instruction, address, !s.t.Has(isa.SignedScratchBase))
-	if a.offset < 0 && (a.base == 0 || s.t.Has(isa.NegativeUnalignedScratchBug)) {
+	if a.offset < 0 && (a.base == 0 || s.t.Has(isa.NegativeScratchOffsetBug) || s.t.Has(isa.NegativeUnalignedScratchBug)) {
 		a = sum{base: address}
 	}
 	at := place{offset: int32(a.offset)}

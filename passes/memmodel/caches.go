@@ -83,6 +83,9 @@ func (o *orderer) writeBack(a access) {
 	switch t := o.t; {
 	case a.ordered&mir.Global == 0 || a.scope <= mir.Workgroup:
 	case t.Has(isa.ScopedCache) && (a.scope == mir.System || t.Has(isa.ReleaseNeedsWriteback)):
+		if t.Has(isa.UnorderedCacheOps) {
+			o.drain(isa.LoadCnt, isa.StoreCnt) // an atomic that returns counts as a load
+		}
 		o.cacheOp(isa.GlobalWb, o.scopeBits(a.scope))
 	case t.Has(isa.CacheSCBits):
 		o.cacheOp(isa.BufferWbl2, o.scopeBits(a.scope))
@@ -96,6 +99,9 @@ func (o *orderer) invalidate(a access) {
 	case a.ordered&mir.Global == 0 || !o.spansCaches(a.scope):
 	case t.Has(isa.ScopedCache):
 		o.cacheOp(isa.GlobalInv, o.scopeBits(a.scope))
+		if t.Has(isa.UnorderedCacheOps) {
+			o.drain(isa.LoadCnt)
+		}
 	case t.Has(isa.CacheSCBits):
 		o.cacheOp(isa.BufferInv, o.scopeBits(a.scope))
 	case t.Has(isa.CacheGL0GL1):

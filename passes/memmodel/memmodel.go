@@ -28,7 +28,7 @@ var Module = pipeline.Offer(&pipeline.Pass{
 		o := pipeline.Scratch[orderer](c)
 		o.t, o.onlyVolatileLines = f.Target, c.Env.OS == pipeline.HSA || c.Env.OS == pipeline.NoOS
 		for _, b := range f.Layout {
-			if slices.ContainsFunc(b.Insts, concerns) {
+			if slices.ContainsFunc(b.Insts, o.concerns) {
 				o.block(f, b)
 			}
 		}
@@ -36,9 +36,15 @@ var Module = pipeline.Offer(&pipeline.Pass{
 	},
 })
 
-func concerns(in *mir.Inst) bool {
-	return in.Op == mir.Fence ||
-		(in.Mem.Ordering != mir.NotAtomic || in.Mem.Flags&(mir.Volatile|mir.NonTemporal) != 0) && in.Has(isa.VMEM|isa.LDS)
+func (o *orderer) concerns(in *mir.Inst) bool {
+	special := in.Mem.Ordering != mir.NotAtomic || in.Mem.Flags&(mir.Volatile|mir.NonTemporal) != 0
+	return in.Op == mir.Fence || special && in.Has(isa.VMEM|isa.LDS) || o.mustFollowAll(in)
+}
+
+// mustFollowAll reports whether an access that is not atomic must wait for all earlier ones, wherever its scope came from.
+func (o *orderer) mustFollowAll(in *mir.Inst) bool {
+	return in.Cache&isa.ScopeMask == isa.ScopeSystem && o.t.Has(isa.WaitsBeforeSystemStores) &&
+		in.Has(isa.Store) && !in.Has(isa.Atomic)
 }
 
 type orderer struct {
@@ -85,7 +91,7 @@ func (o *orderer) block(f *mir.Func, b *mir.Block) {
 	o.out.Begin(f, b, true)
 	for _, in := range b.Insts {
 		switch {
-		case !concerns(in):
+		case !o.concerns(in):
 			o.out.Keep(in)
 		case in.Op == mir.Fence:
 			o.fence(accessOf(in))
@@ -130,7 +136,7 @@ func (o *orderer) atomic(in *mir.Inst, a access) {
 	}
 }
 
-// plain handles a volatile or nontemporal access that is not atomic.
+// plain handles an access that is not atomic.
 func (o *orderer) plain(in *mir.Inst) {
 	volatile, stores := in.Mem.Flags&mir.Volatile != 0, in.Has(isa.Store)
 	if in.Has(isa.LDS | isa.Atomic) {
@@ -140,13 +146,15 @@ func (o *orderer) plain(in *mir.Inst) {
 	if in.Mem.Flags&mir.NonTemporal != 0 && (!volatile || o.t.Has(isa.ScopedCache)) {
 		in.Cache |= o.nonTemporalBits(stores)
 	}
+	if volatile {
+		in.Cache |= o.volatileBits(stores)
+	}
+	if o.mustFollowAll(in) {
+		o.drain(isa.LoadCnt, isa.KMCnt, isa.StoreCnt)
+	}
 	if !volatile {
 		o.out.Keep(in)
 		return
-	}
-	in.Cache |= o.volatileBits(stores)
-	if stores && o.t.Has(isa.WaitsBeforeSystemStores) {
-		o.drain(isa.LoadCnt, isa.KMCnt, isa.StoreCnt)
 	}
 	o.preventReplay()
 	o.out.Keep(in)

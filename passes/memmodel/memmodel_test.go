@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"go.uber.org/fx"
+
 	"github.com/wavepipe/wavepipe/internal/testenv"
 	"github.com/wavepipe/wavepipe/passes/internal/latetest"
 	"github.com/wavepipe/wavepipe/passes/memmodel"
@@ -73,6 +75,12 @@ func shapes(assembly []byte) (list []string) {
 	return list
 }
 
+// These are the rules in which we differ from LLVM 22, or that its IR does not reach in the test below.
+func TestCases(t *testing.T) {
+	suite := latetest.Suite{Modules: []fx.Option{memmodel.Module, waits.Module}, Before: []string{"memory-model"}, Pass: "insert-waits"}
+	suite.Run(t, "testdata/cases.txt")
+}
+
 // Before each operation, accesses of every kind are left outstanding, so that no wait is dropped.
 func TestAgainstLLVM(t *testing.T) {
 	llc, compiler, all := testenv.LLVM(t, "llc"), latetest.NewCompiler(t, memmodel.Module, waits.Module), operations()
@@ -96,7 +104,7 @@ func TestAgainstLLVM(t *testing.T) {
 			s_setpc_b64 s[30:31]
 			}`+"\n", i, latetest.Properties, o.mir)
 	}
-	for _, chip := range []string{"gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1100,+cumode", "gfx1200", "gfx1250"} {
+	for _, chip := range []string{"gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1100,+cumode", "gfx1200"} {
 		t.Run(chip, func(t *testing.T) {
 			t.Parallel()
 			cpu, features, _ := strings.Cut(chip, ",")

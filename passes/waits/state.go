@@ -29,6 +29,8 @@ type state struct {
 	held     flow.Regs // at least the registers of holds
 	// staleVCCZ says that vccz may not agree with vcc.
 	staleVCCZ bool
+	// scalarReads is the memory that outstanding scalar loads read and that something may write.
+	scalarReads objects
 }
 
 // maxAge bounds the ages and counts that are told apart; no counter reaches it.
@@ -47,6 +49,8 @@ func (s *state) Merge(from *state) (changed bool) {
 	}
 	changed = changed || from.staleVCCZ && !s.staleVCCZ
 	s.staleVCCZ = s.staleVCCZ || from.staleVCCZ
+	changed = changed || from.scalarReads&^s.scalarReads != 0
+	s.scalarReads |= from.scalarReads
 	for _, h := range from.holds {
 		h.issued = s.counters[h.counter].clock - from.age(&h)
 		changed = s.add(h) || changed
@@ -77,6 +81,9 @@ func (s *state) retire(c isa.Counter, n int32) {
 		return
 	}
 	if counter.outstanding = min(counter.outstanding, n); n == 0 {
+		if counter.events&ScalarLoad != 0 {
+			s.scalarReads = 0
+		}
 		counter.events = 0
 	}
 	s.holds = slices.DeleteFunc(s.holds, func(h hold) bool { return h.counter == c && s.age(&h) >= n })

@@ -4,7 +4,8 @@
 // operation will write or may still read, the time at which that was issued. Where a counter's
 // operations finish in order, an instruction that touches such a register waits until no more
 // are outstanding than were issued since; otherwise it waits for all. At a join the youngest
-// age of each register holds, so a count is right on every path.
+// age of each register holds, so a count is right on every path. Memory is waited for as well, where
+// a scalar load could otherwise see a later write: see scalar.go.
 package waits
 
 import (
@@ -157,6 +158,9 @@ func (p *inserter) require(in *mir.Inst, info *isa.Info) {
 	case info.Is(isa.Branch) && info.Is(isa.ReadsVCC) && p.t.Has(isa.VCCZBug) && s.counters[isa.DSCnt].events&ScalarLoad != 0:
 		p.needed.AtMost(isa.DSCnt, 0)
 	}
+	if s.scalarReads != 0 && s.scalarReads&mayChange(in, info) != 0 {
+		p.needed.AtMost(counts.Scalar(p.t), 0)
+	}
 	if len(s.holds) == 0 {
 		return
 	}
@@ -269,6 +273,7 @@ func (p *inserter) issue(in *mir.Inst, info *isa.Info) {
 		p.otherCodeRan()
 		return
 	}
+	s.scalarReads |= scalarRead(in, info)
 	events := eventsOf(in, info)
 	if other := s.counters[isa.XCount].events; events&(VectorAddress|ScalarAddress) != 0 && events&other == 0 {
 		s.retire(isa.XCount, 0)

@@ -60,6 +60,11 @@ func IsCall(in *mir.Inst) bool { return in.Op == isa.SSwappcB64 }
 // IsReturn reports whether an instruction hands the wave to code that expects nothing to be pending.
 func IsReturn(in *mir.Inst) bool { return in.Op == isa.SSetpcB64 || in.Op == mir.Return }
 
+// IsTailCall reports whether an instruction jumps to another function. It is a return as well.
+func IsTailCall(in *mir.Inst) bool {
+	return in.Op == isa.SSetpcB64 && !in.Args[0].Is(mir.ReturnAddress)
+}
+
 // Sources returns what the instruction itself reads: not the arguments of a call or the results of a return.
 func Sources(in *mir.Inst) []mir.Operand {
 	if IsCall(in) || in.Op == isa.SSetpcB64 {
