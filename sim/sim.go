@@ -19,7 +19,7 @@ import (
 
 type (
 	// Options adjusts a run. The zero value is ready for use. Its fields are MaxInstructions (for one
-	// work-group), StackSize, WaveSize (for code without a descriptor), Seed (of the garbage), Timing and Trace.
+	// work-group), StackSize, WaveSize (for code without a descriptor), Seed (of the garbage), Timing, Strict and Trace.
 	Options = machine.Options
 	// Fault is the error for code that breaks a rule of the hardware. It has the Rule's name, the Address,
 	// Place and text of the Instruction, the Register if there is one, a Detail, and the Group and Wave.

@@ -181,6 +181,48 @@ define amdgpu_kernel void @k(ptr addrspace(1) %out) {
 	}
 }
 
+func TestLLVMsCodeIsWarnedOfWhatWasFoundLater(t *testing.T) {
+	// Every wave reads the word, and after the barrier the first work-item clears it.
+	text := llvm(t, "llc", []byte(`
+define amdgpu_kernel void @k(ptr addrspace(1) %p) {
+  %old = call i32 asm sideeffect "s_load_b32 $0, $1, 0\0As_barrier_signal -1\0As_barrier_wait -1\0As_wait_kmcnt 0", "=&s,s"(ptr addrspace(1) %p)
+  store i32 %old, ptr addrspace(1) %p
+  ret void
+}`), "-mtriple="+hsa, "-mcpu=gfx1200")
+	run := func(text []byte, options sim.Options) (*sim.Result, error) {
+		object := llvm(t, "llvm-mc", text, "-triple="+hsa, "-mcpu=gfx1200", "-filetype=obj")
+		launch := &sim.Launch{Kernel: "k", Grid: []int{64}, Block: []int{64}, Args: []sim.Arg{sim.Buffer([]int32{1})}}
+		return must(sim.Load(object)).Run(context.Background(), launch, options)
+	}
+	if warnings := must(run(text, sim.Options{})).Stats.Warnings; len(warnings) != 1 || warnings[0].Rule != "barrier-scalar-load" {
+		t.Errorf("the warnings are %v", warnings)
+	}
+	_, strict := run(text, sim.Options{Strict: true})
+	_, other := run(bytes.ReplaceAll(text, []byte("gpr_maximums"), []byte("other")), sim.Options{})
+	for _, err := range []error{strict, other} {
+		if fault, ok := errors.AsType[*sim.Fault](err); !ok || fault.Rule != "barrier-scalar-load" {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestATrapNeedsAHandler(t *testing.T) {
+	ir := []byte(`define amdgpu_kernel void @k() { call void asm sideeffect "s_trap 2", ""()  ret void }`)
+	for triple, traps := range map[string]bool{hsa: true, "amdgcn-mesa-mesa3d": false} {
+		launch := &sim.Launch{Kernel: "k", Grid: []int{1}, Block: []int{1}}
+		if _, err := must(sim.Load(compile(t, ir, triple, "gfx900"))).Run(context.Background(), launch, sim.Options{}); (err != nil) != traps {
+			t.Errorf("%s: got %v", triple, err)
+		}
+	}
+	for _, chip := range chips {
+		program := must(sim.Load(compile(t, []byte(`define amdgpu_kernel void @k() { call void @llvm.trap()  unreachable }`), hsa, chip)))
+		_, err := program.Run(context.Background(), &sim.Launch{Kernel: "k", Grid: []int{1}, Block: []int{1}}, sim.Options{})
+		if fault, ok := errors.AsType[*sim.Fault](err); !ok || fault.Rule != "trap" {
+			t.Errorf("llvm.trap on %s: got %v", chip, err)
+		}
+	}
+}
+
 func TestCallRunsShadersAndFunctions(t *testing.T) {
 	program := must(sim.Load(compile(t, []byte(`
 define amdgpu_ps float @shader(float inreg %a, float %b) { %r = fmul float %a, %b  ret float %r }

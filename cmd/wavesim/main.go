@@ -43,6 +43,7 @@ func (c *command) parse(args []string, out io.Writer) error {
 	flags.SetOutput(io.Discard)
 	flags.Var(&c.stats, "stats", "print statistics and estimated cycles; -stats=json prints them as JSON")
 	flags.BoolVar(&c.trace, "trace", false, "print every executed instruction")
+	flags.BoolVar(&c.options.Strict, "strict", false, "hold LLVM's code, too, to the rules that were found after LLVM 22")
 	flags.Uint64Var(&c.options.MaxInstructions, "max-instructions", 0, "instructions after which a work-group counts as endless (default 50000000)")
 	flags.IntVar(&c.options.WaveSize, "wave-size", 0, "32 or 64, for code without a kernel descriptor (default: the chip's)")
 	stack := flags.Uint("stack-size", 0, "bytes of scratch for each lane's stack, where its depth is unknown (default 16384)")
@@ -92,6 +93,9 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	result, err := program.Run(ctx, launch, c.options)
 	if err != nil {
 		return err
+	}
+	for _, warning := range result.Stats.Warnings {
+		fmt.Fprintln(os.Stderr, "wavesim: warning:", warning)
 	}
 	mismatch := launch.Check(result)
 	buffered := bufio.NewWriter(out)

@@ -259,5 +259,8 @@ func (w *wave) readScalarCache(to []byte, address uint64) {
 		}
 		w.garbage.Bytes(to[got:])
 	}
+	if !region.ReadOnly {
+		w.noteScalarRead(address, len(to))
+	}
 	w.stats.Traffic.ScalarRead += uint64(len(to))
 }

@@ -105,5 +105,6 @@ func (w *wave) startCall(in Registers) error {
 			w.v[n].fill(values[0], w.WaveSize)
 		}
 	}
+	w.enter(returnTarget)
 	return nil
 }

@@ -10,6 +10,11 @@ import (
 func doNothing(*wave, *inst) {}
 
 func (w *wave) jump(target uint64) {
+	if dst := &w.in.dst; dst.Kind == isa.Register && dst.Reg == returnAddressReg {
+		w.enter(w.pc)
+	} else {
+		w.leave(target)
+	}
 	w.pc = target
 	w.clock += takenBranchCycles
 	w.drainTranslations()
@@ -70,8 +75,10 @@ func (r *run) controlAction(in *inst) action {
 	case isa.SNop, isa.SSleep, isa.SSleepVar, isa.SSetprio, isa.SSetprioIncWg, isa.SClause, isa.SWakeup, isa.SIcacheInv,
 		isa.SIncperflevel, isa.SDecperflevel, isa.STtracedata, isa.SInstPrefetch, isa.SWaitcntDepctr, isa.SDelayAlu:
 		return doNothing
-	case isa.STrap, isa.SSethalt, isa.SSendmsghalt, isa.SCodeEnd:
-		return func(w *wave, _ *inst) { w.fail("trap", "the wave traps or halts") }
+	case isa.STrap:
+		return r.trapAction(in)
+	case isa.SSethalt, isa.SSendmsghalt, isa.SCodeEnd:
+		return func(w *wave, _ *inst) { w.fail("trap", "the wave halts") }
 	case isa.SBarrier:
 		return func(w *wave, _ *inst) {
 			w.signalBarrier()
@@ -80,7 +87,7 @@ func (r *run) controlAction(in *inst) action {
 	case isa.SBarrierSignal, isa.SBarrierSignalIsfirst, isa.SBarrierWait:
 		return splitBarrier
 	case isa.SSendmsg:
-		return (*wave).countScalar
+		return sendMessage
 	case isa.SSendmsgRtnB32, isa.SSendmsgRtnB64:
 		return func(w *wave, in *inst) {
 			w.setScalar(&in.dst.Operand, pick(in.src[0].Imm == isa.MsgRtnGetRealtime, w.now(), 0))

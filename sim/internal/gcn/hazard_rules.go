@@ -1,6 +1,10 @@
 package gcn
 
-import "github.com/wavepipe/wavepipe/isa"
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/isa"
+)
 
 // chips is a set of generations, each named after one member. The rules name them directly, and share
 // nothing with the compiler's, so that a mistake in one table shows against the other.
@@ -11,6 +15,7 @@ const (
 	gfx700
 	gfx803
 	gfx900
+	gfx908
 	gfx90a
 	gfx942
 	gfx950
@@ -21,13 +26,15 @@ const (
 	gfx1250
 
 	gfx94x   = gfx942 | gfx950
-	gfx9     = gfx900 | gfx90a | gfx94x
+	gfx9     = gfx900 | gfx908 | gfx90a | gfx94x
 	gfx6To9  = gfx600 | gfx700 | gfx803 | gfx9
 	gfx11And = gfx1100 | gfx1150 | gfx1200 | gfx1250
 )
 
 func generationOf(t *isa.Target) chips {
 	switch t.Name {
+	case "gfx908":
+		return gfx908
 	case "gfx90a":
 		return gfx90a
 	case "gfx942":
@@ -55,6 +62,7 @@ type pairRule struct {
 	curedBy       func(*inst) bool
 	transGap      int // if not zero, this many trans instructions are a gap as well
 	fix           string
+	recent        bool // it was found after LLVM 22
 }
 
 // clock is what a gap is measured in.
@@ -79,9 +87,12 @@ var (
 	vccRegs    = regRange{isa.VCC, isa.VCCHi + 1}
 	execRegs   = regRange{isa.Exec, isa.ExecHi + 1}
 	m0Reg      = regRange{isa.M0, isa.M0 + 1}
+	anyReg     = regRange{noRegister - 1, noRegister}
 	hwregs     = regRange{firstHwreg, firstHwreg + 64}
 
 	execSpan        = [...]span{{isa.Exec, 2}}
+	flatScratchSpan = [...]span{{isa.FlatScratch, 2}}
+	anySpan         = [...]span{{noRegister - 1, 1}} // for a rule that holds whatever the registers
 	vccSpan         = [...]span{{isa.VCC, 2}}
 	scratchBaseSpan = [...]span{{102, 2}, {102, 1}, {103, 1}}
 )
@@ -95,8 +106,9 @@ var pairRules = [...]pairRule{
 	{name: "valu-mask-zero-flag", chips: gfx9, gap: 5, regs: scalarRegs, first: valuWrites, second: zeroFlagReads},
 	{name: "valu-vgpr-dpp", chips: gfx803 | gfx9, gap: 2, regs: vectorRegs, first: valuWrites, second: dppReads},
 	{name: "valu-exec-dpp", chips: gfx803 | gfx9, gap: 5, regs: execRegs, first: valuWrites, second: dppExec},
-	{name: "wide-store-data", chips: gfx700 | gfx803 | gfx900 | gfx90a, gap: 1, regs: vectorRegs, first: wideStoreData, second: valuWrites},
+	{name: "wide-store-data", chips: gfx700 | gfx803 | gfx900 | gfx908 | gfx90a, gap: 1, regs: vectorRegs, first: wideStoreData, second: valuWrites},
 	{name: "wide-store-data", chips: gfx94x, gap: 2, regs: vectorRegs, first: wideStoreData, second: valuWrites},
+	{name: "wide-store-offset", chips: gfx94x, gap: 1, regs: vectorRegs, first: offsetStoreData, second: valuWrites, recent: true},
 	{name: "setreg-getreg", chips: gfx6To9, gap: 2, regs: hwregs, first: setregWrites, second: getregReads},
 	{name: "setreg-setreg", chips: gfx600 | gfx700, gap: 1, regs: hwregs, first: setregWrites, second: setregWrites},
 	{name: "setreg-setreg", chips: gfx803 | gfx9, gap: 2, regs: hwregs, first: setregWrites, second: setregWrites},
@@ -119,12 +131,25 @@ var pairRules = [...]pairRule{
 		first: mfmaWrites, second: mfmaAddend},
 	{name: "mfma-addend-overwritten", chips: gfx90a | gfx94x, gap: longestMatrixGap, gapFor: mfmaOverwriteGap, regs: vectorRegs,
 		first: mfmaAddend, second: ordinaryWrites},
+	{name: "f64-mfma-fma", chips: gfx90a | gfx94x, gap: 2, regs: anyReg, first: doubleMFMA, second: doubleFMA},
+	{name: "valu-vgpr-mfma", chips: gfx908, gap: 3, gapFor: accumulatorWriteGap, regs: vectorRegs, first: ordinaryWrites, second: matrixUnitReads},
+	{name: "valu-exec-mfma", chips: gfx908, gap: 4, regs: execRegs, first: ordinaryWrites, second: matrixUnitExec},
+	{name: "mfma-result", chips: gfx908, gap: longestMatrixGap, gapFor: firstMFMAResultGap, regs: vectorRegs,
+		first: mfmaWrites, second: accumulatorUses},
+	{name: "mfma-addend-overwritten", chips: gfx908, gap: longestMatrixGap, gapFor: firstMFMAOverwriteGap, regs: vectorRegs,
+		first: mfmaAddend, second: ordinaryWrites},
+	{name: "agpr-read-memory", chips: gfx908, gap: 2, regs: vectorRegs, first: accumulatorReadResult, second: memoryReads},
+	{name: "float-atomic-denorm-mode", chips: gfx1030, gap: 3, regs: anyReg, first: floatAtomic, second: setsDenormals, curedBy: valuOrWait},
 	{name: "wmma-result-wmma", chips: gfx1100 | gfx1150 | gfx1200, gap: 1, clock: vectorInsts, regs: vectorRegs,
 		first: wmmaWrites, second: wmmaFactors, fix: "a v_nop"},
 	{name: "wmma-result-wmma", chips: gfx1250, gap: longestMatrixGap, gapFor: wmmaGap, clock: vectorInsts, regs: vectorRegs,
 		first: wmmaWrites, second: wmmaFactors, fix: "more vector instructions"},
 	{name: "wmma-result-valu", chips: gfx1250, gap: longestMatrixGap, gapFor: wmmaGap, clock: vectorInsts, regs: vectorRegs,
 		first: wmmaWrites, second: ordinaryOperands, fix: "more vector instructions"},
+	{name: "wmma-factor-overwritten", chips: gfx1250, gap: longestMatrixGap, gapFor: wmmaGap, clock: vectorInsts, regs: vectorRegs,
+		first: wmmaFactors, second: ordinaryWrites, fix: "more vector instructions"},
+	{name: "wmma-addend-overwritten", chips: gfx1250, gap: longestMatrixGap, gapFor: wmmaGap, clock: vectorInsts, regs: vectorRegs,
+		first: wmmaAddend, second: ordinaryWrites, fix: "more vector instructions", recent: true},
 
 	{name: "trans-use", chips: gfx1100, gap: 6, transGap: 2, clock: vectorInsts, regs: vectorRegs,
 		first: transWrites, second: valuReads, curedBy: drainsVALU, fix: "va_vdst(0)"},
@@ -167,7 +192,6 @@ func saluWrites(in *inst) []span      { return when(in.is(isa.SALU), in.writes) 
 func aluWrites(in *inst) []span       { return when(in.is(isa.SALU|isa.VALU), in.writes) }
 func smemReads(in *inst) []span       { return when(in.is(isa.SMEM), in.reads) }
 func bufferSMEMReads(in *inst) []span { return when(in.is(isa.Buffer), smemReads(in)) }
-func vmemReads(in *inst) []span       { return when(in.is(isa.VMEM), in.reads) }
 func divFmasReads(in *inst) []span    { return when(in.is(isa.ReadsVCC), valuReads(in)) }
 func dppReads(in *inst) []span        { return when(in.dpp(), in.reads) }
 func dppExec(in *inst) []span         { return when(in.dpp(), execSpan[:]) }
@@ -182,6 +206,23 @@ func readlaneReads(in *inst) []span   { return when(in.readsLane(), in.reads) }
 func permlaneReads(in *inst) []span   { return when(in.permlane(), in.reads) }
 func permlaneExec(in *inst) []span    { return when(in.permlane(), execSpan[:]) }
 func cmpxWrites(in *inst) []span      { return when(in.is(isa.Compare), valuWrites(in)) }
+
+// vmemReads includes the scalar inputs that no operand names.
+func vmemReads(in *inst) []span {
+	if !in.is(isa.VMEM) {
+		return nil
+	}
+	return slices.Concat(in.reads, execSpan[:], when(in.is(isa.Flat|isa.Scratch), flatScratchSpan[:]))
+}
+
+func floatAtomic(in *inst) []span {
+	return when(in.is(isa.VMEM) && in.is(isa.Atomic) && (in.named("_f32") || in.named("_f64")), anySpan[:])
+}
+
+func setsDenormals(in *inst) []span { return when(in.Op == isa.SDenormMode, anySpan[:]) }
+func valuOrWait(in *inst) bool {
+	return in.is(isa.VALU) || in.named("s_waitcnt") && in.Op != isa.SWaitcntDepctr
+}
 
 func laneSelect(in *inst) []span {
 	return when(in.Op == isa.VReadlaneB32 || in.Op == isa.VWritelaneB32, in.args[2:3])
@@ -226,16 +267,22 @@ func scratchBaseReads(in *inst) []span {
 	return nil
 }
 
-func wideStoreData(in *inst) []span {
-	if !in.is(isa.VMEM) || !in.is(isa.Store) {
-		return nil
-	}
-	data, offset := in.fieldSpan(isa.FieldData), in.field(isa.FieldSOffset)
-	return when(len(data) > 0 && data[0].n > 2 && (offset == nil || offset.Kind != isa.Register), data)
+func wideData(in *inst) []span {
+	data := in.fieldSpan(isa.FieldData)
+	return when(in.is(isa.VMEM) && in.is(isa.Store) && len(data) > 0 && data[0].n > 2, data)
 }
+
+func (in *inst) offsetInSGPR() bool {
+	offset := in.field(isa.FieldSOffset)
+	return offset != nil && offset.Kind == isa.Register
+}
+
+func wideStoreData(in *inst) []span   { return when(!in.offsetInSGPR(), wideData(in)) }
+func offsetStoreData(in *inst) []span { return when(in.offsetInSGPR(), wideData(in)) }
 
 func partialWrites(in *inst) []span {
 	selected := in.Enc == isa.SDWA && in.dst.vector() && in.dst.sel != isa.Dword
+	selected = selected || in.is(isa.Mix) && in.dst.typ != isa.F32
 	return when(selected || in.Args[0].Mods&isa.Hi != 0 || in.is(isa.SelectsDstByte) && in.Sel != 0, valuWrites(in))
 }
 

@@ -14,11 +14,11 @@ type liveHazard struct {
 type hazardState struct {
 	live       []liveHazard
 	clause     []*inst // the current run of scalar, or of vector, memory instructions
-	last       [2]isa.Op
-	clauseLeft int // of an s_clause
+	clauseLeft int     // of an s_clause
 	released   bool
 	sgprHazards
 	forwarding
+	errata
 }
 
 func rulesFor(generation chips) []*pairRule {
@@ -102,10 +102,16 @@ func (w *wave) checkHazards(in *inst) {
 		}
 	case w.generation == gfx1200:
 		w.checkSGPRRead(in)
+		w.checkSystemStore(in)
+	case w.generation&(gfx908|gfx90a) != 0:
+		w.checkHiddenWrite(in)
+	case w.generation == gfx1250:
+		w.checkGFX1250(in)
 	}
 	if w.Family >= isa.GFX11 {
 		w.checkSequence(in)
 	}
+	w.previous = [2]*inst{in, w.previous[0]}
 }
 
 func (w *wave) checkPair(rule *pairRule, h liveHazard, in *inst) {
@@ -114,12 +120,19 @@ func (w *wave) checkPair(rule *pairRule, h liveHazard, in *inst) {
 	if ok && rule.gapFor != nil {
 		gap = rule.gapFor(w.generation, h.first, in)
 	}
+	if rule.regs == anyReg {
+		reg = noRegister
+	}
+	report := w.failOn
+	if rule.recent {
+		report = w.breach
+	}
 	switch {
 	case !ok || int(h.passed) >= gap || rule.except != nil && rule.except(h.first, in):
 	case rule.fix != "":
-		w.failOn(reg, rule.name, "needs %s after %s", rule.fix, w.cite(h.first))
+		report(reg, rule.name, "needs %s after %s", rule.fix, w.cite(h.first))
 	default:
-		w.failOn(reg, rule.name, "needs %d wait states after %s, and has %d", gap, w.cite(h.first), h.passed)
+		report(reg, rule.name, "needs %d wait states after %s, and has %d", gap, w.cite(h.first), h.passed)
 	}
 }
 
@@ -156,7 +169,7 @@ func (w *wave) checkSequence(in *inst) {
 	case w.clauseLeft > 0 && in.Op == isa.SDelayAlu:
 		w.fail("delay-in-clause", "s_delay_alu may not stand in a clause")
 	case in.Op == isa.SSendmsg && in.imm() == isa.MsgDeallocVGPRs:
-		if w.generation != gfx1250 && w.last[0] != isa.SNop {
+		if w.generation != gfx1250 && !w.previous[0].isOp(isa.SNop) {
 			w.fail("dealloc-needs-nop", "an s_nop must precede the release of the VGPRs")
 		}
 		if w.scratchStore > w.counter[isa.StoreCnt].done {
@@ -164,12 +177,13 @@ func (w *wave) checkSequence(in *inst) {
 		}
 		w.released = true
 	case w.generation == gfx1250 && in.setreg() && isa.UnpackHwreg(in.imm()) == isa.Hwreg{ID: isa.HwregMode, Width: 1}:
-		if w.last != [2]isa.Op{isa.VNop, isa.VNop} {
+		if !w.previous[0].isOp(isa.VNop) || !w.previous[1].isOp(isa.VNop) {
 			w.failOn(in.hwreg[0].reg, "setreg-mode", "needs two v_nop before it is written")
 		}
 	}
 	if w.clauseLeft--; in.Op == isa.SClause {
 		w.clauseLeft = int(in.imm()&63) + 1
 	}
-	w.last = [2]isa.Op{in.Op, w.last[0]}
 }
+
+func (in *inst) isOp(op isa.Op) bool { return in != nil && in.Op == op }

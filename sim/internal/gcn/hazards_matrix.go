@@ -14,6 +14,7 @@ func mfmaWrites(in *inst) []span       { return when(in.is(isa.MFMA), in.writes)
 func mfmaAddend(in *inst) []span       { return when(in.is(isa.MFMA), in.args[3:4]) }
 func wmmaWrites(in *inst) []span       { return when(in.is(isa.WMMA), in.writes) }
 func wmmaFactors(in *inst) []span      { return when(in.is(isa.WMMA), in.args[1:3]) }
+func wmmaAddend(in *inst) []span       { return when(in.is(isa.WMMA), in.args[3:4]) }
 
 // resultUses returns the operands that need the whole of an MFMA's result: all but the next one's addend.
 func resultUses(in *inst) []span {
@@ -86,3 +87,58 @@ func wmmaGap(_ chips, first, second *inst) int {
 	m := first.matrix
 	return pick(m.plainFloats(), 0, pick(m.result.integer.bits != 0, 8, 4)+int(b2u(second.is(isa.WMMA))))
 }
+
+func (in *inst) doubleMFMA() bool { return in.is(isa.MFMA) && in.matrix.result.width == 64 }
+
+func doubleMFMA(in *inst) []span { return when(in.doubleMFMA(), anySpan[:]) }
+func doubleFMA(in *inst) []span {
+	return when(in.Op == isa.VFmaF64 || in.Op == isa.VFmacF64, anySpan[:])
+}
+
+// On gfx908 the AGPRs belong to the matrix unit, which also runs the two instructions that move them.
+
+func (in *inst) writesAccumulator() bool { return in.Op == isa.VAccvgprWriteB32 }
+func (in *inst) readsAccumulator() bool  { return in.Op == isa.VAccvgprReadB32 }
+func (in *inst) movesAccumulator() bool  { return in.writesAccumulator() || in.readsAccumulator() }
+
+func matrixUnitReads(in *inst) []span {
+	return when(in.is(isa.MFMA) || in.movesAccumulator(), in.reads)
+}
+func matrixUnitExec(in *inst) []span {
+	return when(in.is(isa.MFMA) || in.writesAccumulator(), execSpan[:])
+}
+func accumulatorReadResult(in *inst) []span { return when(in.readsAccumulator(), in.writes) }
+func memoryReads(in *inst) []span           { return when(in.is(isa.VMEM|isa.LDS), in.reads) }
+
+func accumulatorUses(in *inst) []span {
+	if in.is(isa.MFMA) {
+		return in.reads
+	}
+	return when(in.movesAccumulator(), in.args[:])
+}
+
+func readsAsFactor(first, second *inst) bool {
+	_, ok := overlap(first.writes, second.args[1:3], vectorRegs)
+	return ok
+}
+
+func accumulatorWriteGap(_ chips, first, second *inst) int {
+	if !first.writesAccumulator() {
+		return 2
+	}
+	return pick(second.is(isa.MFMA) && !readsAsFactor(first, second), 1, 3)
+}
+
+func firstMFMAResultGap(g chips, first, second *inst) int {
+	switch {
+	case second.readsAccumulator():
+		return first.matrix.passes(g) + 2
+	case second.writesAccumulator():
+		return first.matrix.passes(g) - 1
+	case readsAsFactor(first, second):
+		return 4
+	}
+	return pick(first.args[0] == second.args[3], 0, 2)
+}
+
+func firstMFMAOverwriteGap(g chips, first, _ *inst) int { return first.matrix.passes(g) - 3 }

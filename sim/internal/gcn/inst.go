@@ -185,6 +185,7 @@ func (w *wave) decode(variant uint32) *inst {
 		in.reads, in.writes = append(in.reads, in.second.reads...), append(in.writes, in.second.writes...)
 		in.run = dualIssue(in.run)
 	}
+	w.checkEncoding(in)
 	w.classifyHazards(in)
 	w.price(in)
 	w.all = append(w.all, in)
@@ -211,6 +212,9 @@ func (w *wave) prepare(in *inst) {
 	w.checkOverlap(in)
 	if in.run = w.semantics(in); in.run == nil {
 		w.fail("unsupported", "the simulator cannot execute %s in this form", w.Mnemonic(in.Op))
+	}
+	if w.generation == gfx1250 && in.is(isa.VALU) {
+		w.upperConstants(in)
 	}
 	if in.spoilsHigh {
 		in.run = spoilHigh(in.run)

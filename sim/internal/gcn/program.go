@@ -40,6 +40,7 @@ type Program struct {
 	chip     *isa.Chip
 	codeBase uint64
 	codeEnd  uint64
+	byLLVM   bool
 }
 
 // Load loads a finished or relocatable code object.
@@ -55,6 +56,7 @@ func Load(file []byte) (*Program, error) {
 	}
 	p := &Program{image: image, chip: chip}
 	for _, s := range image.Sections {
+		p.byLLVM = p.byLLVM || s.Name == llvmSection
 		if s.Kind != codeobject.Code {
 			continue
 		}

@@ -80,6 +80,11 @@ func TestKernelRules(t *testing.T) {
 		{"barrier-mismatch", "-", "gfx1200", "+s_barrier_signal -1\ns_barrier_wait -1"},
 		{"scratch-bounds", "-", "gfx1100", "-scratch_store_b32 off, v0, off"},
 		{"lds-bounds", "-", "gfx1100", "-ds_store_b32 v0, v0"},
+		{"pair-last-vgpr", "v15", "gfx1250", "-v_dual_add_f64 v[0:1], v[0:1], v[2:3] :: v_dual_mov_b32 v5, v15\n" +
+			"+v_dual_add_f64 v[0:1], v[0:1], v[2:3] :: v_dual_mov_b32 v5, v14"},
+		{"first-access-in-clause", "-", "gfx1250", "s_mov_b32 exec_lo, 0\n+global_load_b32 v3, v[0:1], off\ns_clause 1\n" +
+			"global_load_b32 v4, v[0:1], off\nglobal_load_b32 v5, v[0:1], off"},
+		{"trap-queue", "s0", "gfx803", "-s_trap 2"},
 	} {
 		t.Run(c.rule+"/"+c.chip, func(t *testing.T) {
 			extra := map[string]string{"gfx90a": ".amdhsa_accum_offset 8"}[c.chip]

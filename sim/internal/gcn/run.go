@@ -29,6 +29,7 @@ type run struct {
 	garbage machine.Garbage
 	trace   *bufio.Writer
 	stats   machine.Stats
+	warned  []string // the rules of stats.Warnings
 
 	generation chips
 	rules      []*pairRule
@@ -173,6 +174,8 @@ type barrier struct {
 	completed uint32 // how many times all waves have arrived
 	latest    uint64 // the clock of the latest arrival
 	released  uint64
+
+	crossing, crossed []scalarRead // unfinished at the coming barrier, and at the last
 }
 
 func (w *wave) signalBarrier() {
@@ -181,7 +184,9 @@ func (w *wave) signalBarrier() {
 		w.fail("barrier-mismatch", "the barrier is signalled twice before it completes")
 	}
 	w.signalled, b.latest = b.completed+1, max(b.latest, w.clock)
+	b.crossing = append(b.crossing, w.unfinishedReads()...)
 	if b.arrived++; b.arrived == len(w.waves) {
+		b.crossing, b.crossed = b.crossed[:0], b.crossing
 		b.arrived, b.released = 0, b.latest
 		b.completed++
 	}

@@ -48,6 +48,7 @@ func (w *wave) global(in *inst, address uint64, size int) []byte {
 		if region.ReadOnly {
 			w.fail("read-only", "lane %d writes %s", w.lane, w.memory.Describe(address))
 		}
+		w.checkScalarReads(address, size)
 		if region.Stale == nil {
 			region.Stale = slices.Clone(region.Data)
 		}

@@ -41,6 +41,7 @@ type counters struct {
 	scalarLoad   uint32           // on its counter
 	staleVCCZ    bool
 	fills        []ldsFill
+	scalarReads  []scalarRead
 }
 
 func (r *run) counterName(c isa.Counter) string {
@@ -125,6 +126,11 @@ func (w *wave) countVector(in *inst, reached spaces) {
 	}
 	if stores && reached&inScratch != 0 && id == w.storeCounter() {
 		w.scratchStore = w.counter[id].issued
+	}
+	if reached&inGlobal != 0 && id == isa.StoreCnt {
+		w.globalStore = w.counter[id].issued
+	} else if reached&inGlobal != 0 && stores {
+		w.globalAtomic = w.counter[id].issued
 	}
 	switch {
 	case w.generation == gfx600 && stores:

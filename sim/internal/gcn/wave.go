@@ -44,6 +44,7 @@ type waveState struct {
 	clock              uint64
 	delayed            uint8 // a bit for each coming instruction that s_delay_alu has announced
 
+	frames []frame
 	counters
 	hazardState
 }
@@ -126,6 +127,9 @@ func (w *wave) step() {
 	in.executed++
 	w.checkWaits(in)
 	w.checkHazards(in)
+	if len(w.frames) > 0 {
+		w.watchIdleLanes(in)
+	}
 	if w.ready != nil {
 		w.issue(in)
 	}
@@ -141,6 +145,10 @@ const noRegister = isa.Reg(0xffff)
 func (w *wave) fail(rule, format string, args ...any) { w.failOn(noRegister, rule, format, args...) }
 
 func (w *wave) failOn(reg isa.Reg, rule, format string, args ...any) {
+	panic(w.fault(reg, rule, format, args...))
+}
+
+func (w *wave) fault(reg isa.Reg, rule, format string, args ...any) *machine.Fault {
 	f := &machine.Fault{Rule: rule, Detail: fmt.Sprintf(format, args...), Group: w.group, Wave: w.index}
 	if reg != noRegister {
 		f.Register = w.regName(reg)
@@ -151,7 +159,7 @@ func (w *wave) failOn(reg isa.Reg, rule, format string, args ...any) {
 		pc, f.Instruction = w.in.pc, w.text(w.in)
 	}
 	f.Address, f.Place = pc-imageBase, w.place(pc)
-	panic(f)
+	return f
 }
 
 // cite names an earlier instruction in a message.

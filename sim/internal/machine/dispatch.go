@@ -18,6 +18,8 @@ type Options struct {
 	Seed uint32
 	// Timing turns on the latency model, which fills Stats.Timing.
 	Timing bool
+	// Strict makes faults of what would be Stats.Warnings.
+	Strict bool
 	// Trace, if set, receives a line for each executed instruction.
 	Trace io.Writer
 }
@@ -82,6 +84,8 @@ type Stats struct {
 	Traffic      Traffic      `json:"traffic"`
 	Occupancy    Occupancy    `json:"occupancy"`
 	Timing       *Timing      `json:"timing,omitempty"`
+	// Warnings has the first breach, in LLVM's code, of each rule that was found after LLVM 22.
+	Warnings []*Fault `json:"-"`
 }
 
 // Instructions counts what the waves executed, by unit. A dual-issue pair counts once.
