@@ -244,6 +244,7 @@ func gfx942() Chip {
 	c.profile = profile942
 	c.Features.remove(CacheInvVol)
 	c.Features.add(ArchitectedFlatScratch, ScratchSVS, ScratchST, CacheSCBits, ForwardingHazards)
+	c.Features.add(RemoteAgentAtomics, AtomicAddKeepsDenormals, ShortFP8ConversionBug)
 	return c
 }
 
@@ -252,6 +253,7 @@ func gfx950() Chip {
 	c.profile = profile950
 	c.LDSBytes, c.LDSGranule = 160<<10, 1280
 	c.Features.add(OCPFP8, SlowerMFMAResults, PackedF32OpSelBug)
+	c.Features.remove(ShortFP8ConversionBug)
 	return c
 }
 
@@ -282,6 +284,7 @@ func gfx11() Chip {
 	c.Features.add(ArchitectedFlatScratch, ScratchSVS, ScratchSVSSwizzleBug, PackedWorkItemIDs, True16, RealTrue16,
 		HasVOPD, WMMAReplicatedInputs, DelayALU, DeallocVGPRs, DeallocNeedsNop, StoreClauses,
 		TransUseHazard, PartialForwardingHazard, MaskWriteHazard, CmpxPermlaneHazard, PairParityHazard)
+	c.Features.add(AtomicAddKeepsDenormals, TrapIgnoredBug)
 	return c
 }
 
@@ -296,6 +299,7 @@ func gfx115() Chip {
 	c.profile = profile1150
 	c.Features.remove(TransUseHazard)
 	c.Features.add(SALUFloat, DPPSrc1SGPR)
+	c.Features.remove(TrapIgnoredBug)
 	return c
 }
 
@@ -317,6 +321,8 @@ func gfx12() Chip {
 		TransUseHazard, PartialForwardingHazard, MaskWriteHazard, PairParityHazard)
 	c.Features.add(SALUFloat, DPPSrc1SGPR, SignedScratchBase, RestrictedSOffset, GroupIDsInTTMP, OCPFP8,
 		SplitCounters, SplitBarriers, ScopedCache, WaitsBeforeSystemStores, SGPRReadHazard)
+	c.Features.remove(TrapIgnoredBug)
+	c.Features.add(RemoteAgentAtomics, WideCycleCounter)
 	return c
 }
 
@@ -332,5 +338,6 @@ func gfx1250() Chip {
 		HasVOPD3, WMMAReuse, PackedF32ScalarLow, XCnt, NonVolatileBit, ReleaseNeedsWriteback,
 		CoexecutionHazards, ScratchBaseHazard, PairLastVGPRBug, FirstAccessUnclaused, GetRegNeedsIdle, SetRegClobbersMSB,
 		UnorderedCacheOps)
+	c.Features.add(EmulatedSystemAtomics)
 	return c
 }

@@ -1,5 +1,7 @@
 package isa
 
+import "errors"
+
 // A fault is a small number, so that a pass may try many instructions without allocating or making them escape.
 type fault uint8
 
@@ -74,4 +76,10 @@ var faultTexts = [...]string{
 	errUnknown:     "unknown instruction",
 	errReserved:    "reserved or unsupported bits are set",
 	errOperand:     "an operand field has a reserved value",
+}
+
+// OutOfRange reports whether an encoder's error is about an instruction's offset, cache bits or controls,
+// and so cannot be cured by choosing other operands.
+func OutOfRange(err error) bool {
+	return errors.Is(err, errControl) || errors.Is(err, errOffset) || errors.Is(err, errCache) || errors.Is(err, errAttribute)
 }

@@ -131,6 +131,12 @@ const (
 	PackedF32OpSelBug
 	FloatAtomicDenormHazard
 	StoreClauses
+	RemoteAgentAtomics
+	EmulatedSystemAtomics
+	AtomicAddKeepsDenormals
+	TrapIgnoredBug
+	ShortFP8ConversionBug
+	WideCycleCounter
 	CacheInvVol
 	CacheGL0GL1
 	CacheDLC
@@ -256,6 +262,12 @@ var featureRows = [NumFeatures]struct{ name, doc string }{
 	SplitBarriers:               {"split-barriers", "a barrier is a signal and a wait"},
 	DelayALU:                    {"delay-alu", "s_delay_alu tells the hardware of dependencies"},
 	DeallocVGPRs:                {"dealloc-vgprs", "a wave can release its VGPRs before it ends"},
+	RemoteAgentAtomics:          {"agent-scope-fine-grained-remote-memory-atomics", "every atomic works at agent scope, wherever the memory lies"},
+	EmulatedSystemAtomics:       {"emulated-system-scope-atomics", "the hardware makes up the atomics that the bus lacks"},
+	AtomicAddKeepsDenormals:     {"memory-atomic-fadd-f32-denormal-support", "the f32 atomic addition in memory keeps denormals"},
+	TrapIgnoredBug:              {"priv-enabled-trap2-nop-bug", "waves run privileged, so s_trap does nothing"},
+	ShortFP8ConversionBug:       {"cvt-fp8-vop1-bug", "v_cvt_f32_fp8 and v_cvt_f32_bf8 are reliable only with SDWA"},
+	WideCycleCounter:            {"shader-cycles-hi-lo-registers", "two hardware registers hold a 64-bit count of cycles"},
 	DeallocNeedsNop:             {"dealloc-needs-nop", "s_nop must precede the release of VGPRs"},
 	HardClauses:                 {"hard-clauses", "s_clause groups memory instructions"},
 	NoDataDepHazard:             {"no-data-dep-hazard", "the hardware keeps the wait states of gfx6 to gfx9 itself"},

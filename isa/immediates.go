@@ -100,13 +100,14 @@ type Hwreg struct{ ID, Offset, Width uint8 }
 
 // Hardware registers that compiled code uses.
 const (
-	HwregMode          = 1
-	HwregStatus        = 2
-	HwregShMemBases    = 15
-	HwregFlatScratchLo = 20
-	HwregFlatScratchHi = 21
-	HwregIBStatus2     = 28
-	HwregShaderCycles  = 29
+	HwregMode           = 1
+	HwregStatus         = 2
+	HwregShMemBases     = 15
+	HwregFlatScratchLo  = 20
+	HwregFlatScratchHi  = 21
+	HwregIBStatus2      = 28
+	HwregShaderCycles   = 29
+	HwregShaderCyclesHi = 30
 )
 
 // Pack returns the immediate.

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"testing"
 )
 
@@ -37,9 +36,19 @@ func LLVM(t testing.TB, name string) string {
 
 // Root returns a path inside the checkout.
 func Root(elem ...string) string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(append([]string{filepath.Dir(file), "..", ".."}, elem...)...)
+	return filepath.Join(append([]string{root}, elem...)...)
 }
+
+// root is found before any test changes its folder, and not from a source path, which -trimpath hides.
+var root = func() string {
+	dir, _ := os.Getwd()
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+	}
+	return dir
+}()
 
 // Shared returns a path inside the folder of acceptance material beside the checkout.
 func Shared(t testing.TB, elem ...string) string {
