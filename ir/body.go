@@ -73,7 +73,9 @@ func (f *Body) Copy() Body {
 }
 
 func (f *Body) add(in Inst) Value {
-	f.insts = table.Append(f.insts, in)
+	if f.insts = table.Append(f.insts, in); len(f.insts)%valueBatch == 0 {
+		f.spend(valueBatch)
+	}
 	return Value(len(f.insts) - 1)
 }
 
@@ -110,7 +112,7 @@ func (f *Body) SetArgs(v Value, args ...Value) {
 		copy(f.args[in.firstArg:], args)
 	} else {
 		in.firstArg = uint32(len(f.args))
-		f.args = append(f.args, args...)
+		f.addOperands(args...)
 	}
 	in.numArgs = uint32(len(args))
 }
@@ -148,7 +150,8 @@ func (f *Body) AddIncoming(phi, v Value, from Block) {
 	in := &f.insts[phi]
 	in.firstArg, in.numArgs = uint32(len(f.args)), in.numArgs+1
 	in.Aux = uint64(len(f.targets)) | uint64(len(targets)+1)<<32
-	f.args = append(append(f.args, args...), v)
+	f.addOperands(args...)
+	f.addOperands(v)
 	f.targets = append(append(f.targets, targets...), from)
 }
 
@@ -163,7 +166,7 @@ func (f *Body) Incoming(phi Value, from Block) Value {
 // New makes an instruction that is in no block yet.
 func (f *Body) New(op Op, t Type, args ...Value) Value {
 	first := uint32(len(f.args))
-	f.args = append(f.args, args...)
+	f.addOperands(args...)
 	return f.add(Inst{Op: op, Type: t, firstArg: first, numArgs: uint32(len(args))})
 }
 

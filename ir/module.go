@@ -14,6 +14,8 @@ type Module struct {
 	DataLayout string
 	Asm        []string // lines of module-level assembly
 	Types      *Types
+	// Budget is set while a pipeline runs.
+	Budget *Budget
 
 	// The globals, in order. Add and remove them through the methods.
 	Vars    []*Global

@@ -120,6 +120,7 @@ type Frame struct {
 	Descriptor    isa.Reg
 	HasDescriptor bool
 	// LaneVGPRs hold spilled SGPRs in their lanes, whether or not those lanes are active.
+	// The allocator's slots from SavedLane on lie in scratch, and are reached through the last of these.
 	LaneVGPRs []Reg
 	// Saved lists the SGPRs that the prologue keeps for the caller, in those lanes from SavedLane on.
 	Saved     []isa.Reg

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 )
 
@@ -28,7 +29,10 @@ type Func struct {
 	Symbols []string
 	// Own, if set, is the code of an architecture that has a machine form of its own. There are then no blocks.
 	Own OwnForm
+	// Budget is the module's, which each new instruction spends.
+	Budget *ir.Budget
 
+	made     int // instructions
 	virtuals []virtual
 	blocks   table.Arena[Block]
 	insts    table.Arena[Inst]
@@ -154,6 +158,10 @@ func (f *Func) Symbol(name string, reloc Relocation, addend int64) Operand {
 
 // New returns an instruction that is not yet in a block. Optional operands left off the end are absent.
 func (f *Func) New(op isa.Op, args ...Operand) *Inst {
+	const batch, stepsEach = 128, 2 // with what the later passes keep of it
+	if f.made++; f.made%batch == 0 {
+		f.Budget.Spend(batch * stepsEach)
+	}
 	in, info := &f.insts.Take(1)[0], Info(op)
 	in.Op, in.NumDefs = op, uint8(info.Defs)
 	in.Args = f.operands.Take(max(len(args), len(info.Operands)))

@@ -2,8 +2,10 @@ package mir
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/ir"
 )
 
 // Liveness says which virtual registers are live at the edges of each block, dword by dword.
@@ -11,9 +13,12 @@ import (
 // left out: before allocation, those that the allocator may use are never live across blocks.
 //
 // Only the registers that cross blocks get a bit. They are followed back from their reads to their
-// writes 64 at a time, and only through the blocks where one of the 64 is live.
+// writes 64 at a time, and only through the blocks where one of the 64 is live. A set is cut into
+// pages, and shares each with the set before it if they agree, so what stays live through many blocks is stored once.
 type Liveness struct {
-	in, out     table.Groups[liveWord] // by block
+	in, out     table.Groups[livePage] // by block
+	stored      table.Arena[liveWord]
+	page        table.Groups[liveWord] // the page being made, for the start and the end of each place
 	regs        []Reg                  // by bit; scalar and vector registers never share a word
 	scalarWords int32
 	bitOf       []int32 // by virtual dword; staysLocal if it has none
@@ -56,15 +61,15 @@ func (l *Liveness) Out(b BlockID) LiveSet { return LiveSet{l.out.Of(int(b)), l.r
 // Split returns the scalar and the vector registers of one of the sets.
 func (l *Liveness) Split(s LiveSet) (scalar, vector LiveSet) {
 	n := 0
-	for n < len(s.words) && s.words[n].index < l.scalarWords {
+	for n < len(s.pages) && s.pages[n][0].index < l.scalarWords {
 		n++
 	}
-	return LiveSet{s.words[:n], s.regs}, LiveSet{s.words[n:], s.regs}
+	return LiveSet{s.pages[:n], s.regs}, LiveSet{s.pages[n:], s.regs}
 }
 
 // Contains reports whether a virtual register is in one of the sets.
 func (l *Liveness) Contains(s LiveSet, r Reg) bool {
-	return len(s.words) > 0 && l.bitOf[r-FirstVirtual] != staysLocal && s.hasBit(l.bitOf[r-FirstVirtual])
+	return len(s.pages) > 0 && l.bitOf[r-FirstVirtual] != staysLocal && s.hasBit(l.bitOf[r-FirstVirtual])
 }
 
 // Compute finds the sets of a function, in the storage of the last one.
@@ -76,17 +81,38 @@ func (l *Liveness) Compute(f *Func) {
 		l.findEvents(f)
 		l.numberBits(f)
 		l.words, l.pending = table.Sized(l.words, len(f.Layout)), table.Sized(l.pending, len(f.Layout)/64+1)
-		for word := range len(l.regs) / 64 {
-			if word < int(l.scalarWords) {
-				l.follow(word, &l.wavePreds)
-			} else {
-				l.follow(word, &l.lanePreds)
-			}
-			l.record(f, int32(word))
-		}
+		l.stored.Reset()
+		l.followAll(f, 0, int(l.scalarWords), &l.wavePreds)
+		l.followAll(f, int(l.scalarWords), len(l.regs)/64, &l.lanePreds)
 	}
 	l.in.Finish()
 	l.out.Finish()
+}
+
+// followAll makes the pages of the words from first to end-1.
+func (l *Liveness) followAll(f *Func, first, end int, preds *table.Groups[int32]) {
+	for ; first < end; first += pageWords {
+		l.page.Reset(2 * len(f.Layout))
+		for word := first; word < min(first+pageWords, end); word++ {
+			l.follow(word, preds)
+			f.Budget.Spend(len(l.touched) / ir.OperandsPerStep)
+			l.record(int32(word))
+		}
+		l.page.Finish()
+		var last livePage
+		for place, b := range f.Layout {
+			for side, sets := range [...]*table.Groups[livePage]{&l.in, &l.out} {
+				words := l.page.Of(2*place + side)
+				if len(words) == 0 {
+					continue
+				}
+				if !slices.Equal(words, last) {
+					last = append(l.stored.Take(len(words))[:0], words...)
+				}
+				sets.Add(int(b.ID), last)
+			}
+		}
+	}
 }
 
 func (l *Liveness) findPreds(f *Func) {
@@ -211,14 +237,14 @@ func (l *Liveness) leave(place int32, live uint64) {
 	}
 }
 
-func (l *Liveness) record(f *Func, word int32) {
+func (l *Liveness) record(word int32) {
 	for _, place := range l.touched {
-		w, id := &l.words[place], int(f.Layout[place].ID)
+		w := &l.words[place]
 		if w.in != 0 {
-			l.in.Add(id, liveWord{word, w.in})
+			l.page.Add(2*int(place), liveWord{word, w.in})
 		}
 		if w.out != 0 {
-			l.out.Add(id, liveWord{word, w.out})
+			l.page.Add(2*int(place)+1, liveWord{word, w.out})
 		}
 		*w = blockWords{}
 	}

@@ -9,9 +9,16 @@ import (
 
 // LiveSet is the virtual registers that are live at one edge of a block. The zero value is empty.
 type LiveSet struct {
-	words []liveWord // in ascending order
+	pages []livePage // in ascending order
 	regs  []Reg      // the register of each bit
 }
+
+// livePage is those of a run of pageWords words that have a bit set, in ascending order. It is never empty.
+type livePage []liveWord
+
+const pageWords = 32
+
+func (p livePage) last() int32 { return p[len(p)-1].index }
 
 // liveWord holds the bits from 64*index on.
 type liveWord struct {
@@ -26,17 +33,28 @@ func (s LiveSet) All() iter.Seq[Reg] { return s.Without(LiveSet{}) }
 // What the two sets share costs next to nothing.
 func (s LiveSet) Without(other LiveSet) iter.Seq[Reg] {
 	return func(yield func(Reg) bool) {
-		rest := other.words
-		for _, w := range s.words {
-			for len(rest) > 0 && rest[0].index < w.index {
-				rest = rest[1:]
+		others := other.pages
+		for _, page := range s.pages {
+			for len(others) > 0 && others[0].last() < page[0].index {
+				others = others[1:]
 			}
-			if len(rest) > 0 && rest[0].index == w.index {
-				w.bits &^= rest[0].bits
+			var rest livePage // the other set's part of this page, or else a later one
+			if len(others) > 0 {
+				if rest = others[0]; &rest[0] == &page[0] {
+					continue
+				}
 			}
-			for ; w.bits != 0; w.bits &= w.bits - 1 {
-				if !yield(s.regs[64*int(w.index)+bits.TrailingZeros64(w.bits)]) {
-					return
+			for _, w := range page {
+				for len(rest) > 0 && rest[0].index < w.index {
+					rest = rest[1:]
+				}
+				if len(rest) > 0 && rest[0].index == w.index {
+					w.bits &^= rest[0].bits
+				}
+				for ; w.bits != 0; w.bits &= w.bits - 1 {
+					if !yield(s.regs[64*int(w.index)+bits.TrailingZeros64(w.bits)]) {
+						return
+					}
 				}
 			}
 		}
@@ -44,6 +62,10 @@ func (s LiveSet) Without(other LiveSet) iter.Seq[Reg] {
 }
 
 func (s LiveSet) hasBit(bit int32) bool {
-	i, found := slices.BinarySearchFunc(s.words, bit/64, func(w liveWord, index int32) int { return cmp.Compare(w.index, index) })
-	return found && s.words[i].bits>>(bit%64)&1 != 0
+	at, _ := slices.BinarySearchFunc(s.pages, bit/64, func(p livePage, index int32) int { return cmp.Compare(p.last(), index) })
+	if at == len(s.pages) {
+		return false
+	}
+	i, found := slices.BinarySearchFunc(s.pages[at], bit/64, func(w liveWord, index int32) int { return cmp.Compare(w.index, index) })
+	return found && s.pages[at][i].bits>>(bit%64)&1 != 0
 }

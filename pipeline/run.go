@@ -17,6 +17,8 @@ import (
 // Job is one module's trip through a pipeline.
 type Job struct {
 	Module *ir.Module
+	// InputBytes is the size of the files that the module was read from, which sets its budget. Zero goes by its values.
+	InputBytes int
 	// Props are the properties of the input. With mir.Selected, Machine holds the functions.
 	Props mir.Properties
 	// Machine is indexed like Module.Funcs. A pipeline that ends in machine IR leaves its result here.
@@ -55,6 +57,7 @@ type Pool struct{ workers sync.Pool }
 type run struct {
 	*Job
 	ctx      context.Context
+	budget   *ir.Budget
 	workers  []*worker
 	verified []bool // by the ID of a function that came with the input
 }
@@ -72,7 +75,10 @@ type stage struct {
 // Run runs a pipeline that has passed Check. It returns the file if the pipeline ends by emitting one.
 // The output and the error do not depend on the number of workers.
 func (p Pipeline) Run(ctx context.Context, job *Job) (output []byte, err error) {
-	r := &run{Job: job, ctx: ctx}
+	steps := job.steps()
+	r := &run{Job: job, ctx: ctx, budget: ir.NewBudget(steps)}
+	defer r.lendBudget(nil)
+	r.lendBudget(r.budget)
 	if !job.Trusted {
 		if err := ir.VerifyGlobals(job.Module); err != nil {
 			return nil, err
@@ -94,6 +100,9 @@ func (p Pipeline) Run(ctx context.Context, job *Job) (output []byte, err error) 
 			output, err = r.runStage(p[:n], props)
 		}
 		props, p = p[:n].After(props), p[n:]
+	}
+	if r.budget.Left() < 0 {
+		err = r.overBudget(steps)
 	}
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err) // a failed pass may have left its storage in any state
@@ -171,7 +180,7 @@ func (r *run) eachFunc(s *stage) error {
 		for i := next.Add(1) - 1; i < int64(len(batches)); i = next.Add(1) - 1 {
 			first := int64(batches[i].funcs[0])
 			var err error
-			if first <= failedAt.Load() && r.ctx.Err() == nil {
+			if first <= failedAt.Load() && r.ctx.Err() == nil && r.budget.Left() >= 0 {
 				err = w.compile(s, batches[i].funcs)
 			}
 			for _, index := range batches[i].funcs {
@@ -195,6 +204,9 @@ func (r *run) eachFunc(s *stage) error {
 	}
 	work(r.worker(0))
 	group.Wait()
+	if r.budget.Left() < 0 {
+		return ir.ErrOverBudget
+	}
 	return cmp.Or(r.ctx.Err(), failure)
 }
 

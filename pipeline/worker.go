@@ -91,6 +91,7 @@ func (w *worker) modulePass(s Step) error {
 	}
 	if w.c.Module != w.Module {
 		w.Module, w.verified = w.c.Module, nil
+		w.lendBudget(w.budget)
 	}
 	if w.distrusts(s.Pass) {
 		return w.verifyAfter(s, func() error { return ir.Verify(w.Module) })
@@ -250,7 +251,7 @@ func (w *worker) selectFunc(s *stage, u *unit, p *Pass, props mir.Properties) er
 		u.machine.Reset()
 	}
 	u.machine.Name, u.machine.Target, u.machine.Props = u.source.Name, u.target, props
-	w.c.Machine = u.machine
+	w.c.Machine, u.machine.Budget = u.machine, w.budget
 	if err := p.Select(&w.c, u.source, u.machine); err != nil {
 		return err
 	}
@@ -292,7 +293,7 @@ func (w *worker) batchPass(s Step) error {
 	share := time.Since(start) / time.Duration(len(chosen))
 	for _, u := range chosen {
 		w.enter(u)
-		u.machine.Props = props
+		u.machine.Props, u.machine.Budget = props, w.budget
 		if err := w.verifyFunc(s, u); err != nil {
 			return err
 		}

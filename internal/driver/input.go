@@ -43,7 +43,7 @@ func (c *compile) read() error {
 	if err != nil {
 		return err
 	}
-	if !mirtext.IsFile(data) {
+	if c.job.InputBytes = len(data); !mirtext.IsFile(data) {
 		c.job.Module, err = readModule(c.Input.Name, data)
 		return err
 	}
@@ -74,10 +74,12 @@ func (c *compile) link() error {
 	if c.saved != nil {
 		return errors.New("libraries cannot be linked to machine IR")
 	}
+	c.job.InputBytes = c.job.Size()
 	libraries := make([]*ir.Module, len(c.Link))
 	for i, file := range c.Link {
 		data, err := file.Contents()
 		if err == nil {
+			c.job.InputBytes += len(data)
 			libraries[i], err = readModule(file.Name, data)
 		}
 		if err != nil {

@@ -56,6 +56,7 @@ func (c *child) supervise(started chan<- error) {
 	defer close(c.exited)
 	defer c.stdout.close()
 	defer c.stderr.close()
+	prepareToStart()
 	_, err := c.cmd.StdinPipe() // held open and never written, until Wait closes it
 	if err == nil {
 		err = c.cmd.Start()

@@ -7,3 +7,5 @@ import "syscall"
 func attributes(leadsGroup bool) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: leadsGroup}
 }
+
+func prepareToStart() {}

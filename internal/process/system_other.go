@@ -10,3 +10,5 @@ const hasSockets = false
 func attributes(bool) *syscall.SysProcAttr { return nil }
 
 func killGroup(int) {}
+
+func prepareToStart() {}

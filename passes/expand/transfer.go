@@ -165,7 +165,8 @@ func (e *expander) masked(v value) value {
 			pointer, align = e.PtrAdd(pointers, f.ConstInt(ir.I64, offset)), callconv.CommonAlign(align, offset)
 		}
 		if on := e.ExtractElement(mask, i); pointerAt == 0 {
-			vector = e.branch(on, func() value { return e.InsertElement(vector, e.Load(elem, pointer, align), i) }, just(vector))
+			otherwise := e.ExtractElement(vector, i)
+			vector = e.InsertElement(vector, e.branch(on, func() value { return e.Load(elem, pointer, align) }, just(otherwise)), i)
 		} else {
 			e.branch(on, func() value { return e.Store(e.ExtractElement(vector, i), pointer, align) }, just(0))
 		}

@@ -38,6 +38,8 @@ type lowering struct {
 	saves []mir.Operand
 	// saveArea is where in the frame the caller's vector registers are kept.
 	saveArea int32
+	// scalarArea is where the spilled SGPRs lie that have no lane of their own.
+	scalarArea int32
 	// failed is the inline assembly that err is about.
 	failed *mir.Inst
 	err    error
@@ -45,6 +47,7 @@ type lowering struct {
 
 func (l *lowering) run() {
 	f := l.f
+	l.planScalarArea()
 	if f.Role == mir.Callable {
 		l.planSaves()
 	}
@@ -82,7 +85,7 @@ func (l *lowering) lower(in *mir.Inst, rest []*mir.Inst) {
 	switch {
 	case in.Op == mir.Spill || in.Op == mir.Reload:
 		if in.Args[0].Kind == mir.SGPR {
-			l.laneAccess(in.Op == mir.Spill, in.Args[0], int(in.Offset)/4)
+			l.scalarAccess(in.Op == mir.Spill, in.Args[0], int(in.Offset)/4, rest)
 		} else {
 			l.frameAccess(in.Op == mir.Spill, in.Args[0], in.Offset, rest)
 		}

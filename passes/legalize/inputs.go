@@ -14,7 +14,16 @@ func (l *legalizer) input(which mir.Inputs) value {
 	if l.role == mir.Shader {
 		return l.refuse("%s is not available in a shader", l.old.Op(l.current))[0]
 	}
-	return l.pure(ir.ScalarInput, tupleType(which.Size()), l.i32(uint32(which)))
+	return l.arriving(ir.ScalarInput, tupleType(which.Size()), which)
+}
+
+// arriving reads an input's register in the entry block, so that all blocks share one copy of it.
+func (l *legalizer) arriving(op ir.Op, t ir.Type, which mir.Inputs) value {
+	here := l.block
+	l.block = l.f.Entry()
+	v := l.pure(op, t, l.i32(uint32(which)))
+	l.block = here
+	return v
 }
 
 // implicitArgs returns the address of the kernel's hidden arguments.
@@ -62,7 +71,7 @@ func (l *legalizer) itemID(dim int) value {
 	} else if maybe == 0 {
 		return l.i32(0)
 	}
-	register := l.pure(ir.VectorInput, ir.I32, l.i32(uint32(mir.ItemIDX<<dim)))
+	register := l.arriving(ir.VectorInput, ir.I32, mir.ItemIDX<<dim)
 	alone := (callconv.DeclaredInputs(l.f.Attrs.Fn)|l.inputs)&(mir.ItemIDY|mir.ItemIDZ) == 0
 	if l.role == mir.Kernel && (!l.t.Has(isa.PackedWorkItemIDs) || alone) {
 		return l.assume(register, maybe)
@@ -93,7 +102,7 @@ func (l *legalizer) passInputs(operands []value, needs mir.Inputs) []value {
 	if needs&callconv.ItemIDs == 0 {
 		return operands
 	}
-	packed := l.pure(ir.VectorInput, ir.I32, l.i32(uint32(mir.ItemIDX)))
+	packed := l.arriving(ir.VectorInput, ir.I32, mir.ItemIDX)
 	if l.role == mir.Kernel && !l.t.Has(isa.PackedWorkItemIDs) {
 		packed = l.i32(0)
 		for dim := range 3 {

@@ -71,11 +71,12 @@ type legalizer struct {
 	survey
 	frame
 
-	current value     // the old instruction being rewritten
-	parts   [][]value // by old value
-	lists   table.Arena[value]
-	phis    []pendingPhi
-	err     error
+	current     value     // the old instruction being rewritten
+	parts       [][]value // by old value
+	lists       table.Arena[value]
+	fieldStarts map[ir.Type][]int // of the long structs
+	phis        []pendingPhi
+	err         error
 }
 
 // pendingPhi is an old phi and the new ones that stand for it, which still lack their operands.
@@ -83,6 +84,9 @@ type pendingPhi struct {
 	old  value
 	phis []value
 }
+
+// A shorter list than longList, of parts or of fields, costs too little to keep account of.
+const longList = 32
 
 // maxParts bounds the scalars in one value.
 const maxParts = 1 << 16
@@ -98,6 +102,7 @@ func (l *legalizer) run() error {
 	f.Grow(2*l.old.NumValues(), 4*l.old.NumValues())
 	l.parts, l.phis, l.err, l.current = table.Sized(l.parts, l.old.NumValues()), l.phis[:0], nil, 0
 	l.lists.Reset()
+	clear(l.fieldStarts)
 	l.resetBuilder()
 	l.block = f.Entry()
 	l.startFrame()
@@ -155,11 +160,16 @@ func (l *legalizer) unsupported() []value {
 }
 
 func (l *legalizer) list(values ...value) []value {
-	return append(l.lists.Take(len(values))[:0], values...)
+	return append(l.room(len(values)), values...)
 }
 
 // room returns an empty list that can take n values.
-func (l *legalizer) room(n int) []value { return l.lists.Take(n)[:0] }
+func (l *legalizer) room(n int) []value {
+	if n >= longList {
+		l.f.Module.Budget.Spend(n / ir.OperandsPerStep)
+	}
+	return l.lists.Take(n)[:0]
+}
 
 // partType returns the type of the parts of a scalar.
 func partType(t ir.Type) ir.Type {
@@ -186,11 +196,7 @@ func (l *legalizer) countParts(t ir.Type) int {
 	case ir.ArrayKind:
 		return int(min(l.types.Len(t), maxParts+1)) * min(l.countParts(l.types.Member(t, 0)), maxParts+1)
 	case ir.StructKind:
-		n := 0
-		for _, field := range l.types.Fields(t) {
-			n += l.countParts(field)
-		}
-		return n
+		return l.partsBefore(t, len(l.types.Fields(t)))
 	}
 	if !t.Elem().IsScalar() {
 		return 0

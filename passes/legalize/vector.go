@@ -172,19 +172,21 @@ func (l *legalizer) rearrange(v value, op ir.Op) []value {
 	switch op {
 	case ir.ExtractValue:
 		first, count := l.locate(t, old.Args(v)[1:])
-		return source[first : first+count]
+		return l.extracted(v, source[first:first+count])
 	case ir.InsertValue:
 		first, _ := l.locate(t, old.Args(v)[2:])
 		return l.overwritten(source, first, l.get(old.Arg(v, 1)))
 	case ir.VectorExtract:
 		first := int(l.immediate(v, 1)) * n
 		if end := first + l.countParts(old.Type(v)); first >= 0 && end <= len(source) {
-			return source[first:end]
+			return l.extracted(v, source[first:end])
 		}
 		return l.filled(old.Type(v), l.f.Undef)
 	case ir.VectorInsert:
 		return l.overwritten(source, int(min(l.immediate(v, 2), uint64(t.Lanes())))*n, l.get(old.Arg(v, 1)))
-	case ir.ExtractElement, ir.InsertElement:
+	case ir.ExtractElement:
+		return l.extracted(v, l.accessLane(v, t, source))
+	case ir.InsertElement:
 		return l.accessLane(v, t, source)
 	}
 	out := l.room(l.countParts(old.Type(v)))
@@ -202,10 +204,63 @@ func (l *legalizer) rearrange(v value, op ir.Op) []value {
 	return out
 }
 
+// The result of an insertion has a list of parts that no other value shares. When all its other
+// uses were extractions, the next insertion takes that list over, so that a chain of them costs its length.
+func inserts(op ir.Op) bool {
+	return op == ir.InsertElement || op == ir.InsertValue || op == ir.VectorInsert
+}
+
+// extracted returns the parts that v takes out of its first operand, and is done with that operand.
+func (l *legalizer) extracted(v value, parts []value) []value {
+	const uncounted = 255
+	source := l.old.Arg(v, 0)
+	if !inserts(l.old.Op(source)) {
+		return parts
+	}
+	if l.uses[source] != uncounted {
+		l.uses[source]--
+	}
+	return l.list(parts...)
+}
+
 func (l *legalizer) overwritten(parts []value, first int, with []value) []value {
-	out := l.list(parts...)
-	copy(out[first:], with)
-	return out
+	if !l.isLastUse(parts) {
+		parts = l.list(parts...)
+	}
+	copy(parts[first:], with)
+	return parts
+}
+
+// isLastUse reports whether the current instruction is an insertion into parts that nothing else will read.
+func (l *legalizer) isLastUse(parts []value) bool {
+	if !inserts(l.old.Op(l.current)) || len(parts) == 0 {
+		return false
+	}
+	source := l.old.Arg(l.current, 0)
+	return inserts(l.old.Op(source)) && l.uses[source] == 1 && &l.parts[source][0] == &parts[0]
+}
+
+// partsBefore counts the parts in the first n fields of a struct.
+func (l *legalizer) partsBefore(t ir.Type, n int) (parts int) {
+	fields := l.types.Fields(t)
+	if len(fields) < longList {
+		for _, field := range fields[:n] {
+			parts += l.countParts(field)
+		}
+		return parts
+	}
+	starts := l.fieldStarts[t]
+	if starts == nil {
+		starts = make([]int, len(fields)+1)
+		for i, field := range fields {
+			starts[i+1] = starts[i] + l.countParts(field)
+		}
+		if l.fieldStarts == nil {
+			l.fieldStarts = map[ir.Type][]int{}
+		}
+		l.fieldStarts[t] = starts
+	}
+	return starts[n]
 }
 
 // locate returns which parts of an aggregate a path of indices names.
@@ -215,9 +270,7 @@ func (l *legalizer) locate(t ir.Type, path []value) (first, count int) {
 		if t.Kind() == ir.ArrayKind {
 			first += int(i) * l.countParts(l.types.Member(t, 0))
 		} else {
-			for _, field := range l.types.Fields(t)[:i] {
-				first += l.countParts(field)
-			}
+			first += l.partsBefore(t, int(i))
 		}
 		t = l.types.Member(t, int(i))
 	}

@@ -98,7 +98,7 @@ func (a *allocator) run() error {
 	}
 	a.noteEntrusted(untouched)
 	if a.c.Env.VerifyMachine {
-		if err := check(f, a.phys, a.origin); err != nil {
+		if err := check(f, a.phys, a.origin, a.lanes); err != nil {
 			return err
 		}
 	}
@@ -221,9 +221,22 @@ func (a *allocator) planSaves() {
 			used = used.without(single(n))
 		}
 	}
-	f.Frame.SavedLane = a.lanes
 	size := f.Target.WaveSize
-	f.Frame.LaneVGPRs = make([]mir.Reg, (a.lanes+len(f.Frame.Saved)+size-1)/size)
+	holding := func(slots int) int { return (slots + len(f.Frame.Saved) + size - 1) / size }
+	direct, window := a.lanes, 0
+	if fewer := max((a.mostLaneVGPRs()-1)*size-len(f.Frame.Saved), 0); holding(fewer)+1 < holding(direct) {
+		direct, window = fewer, 1
+	}
+	f.Frame.SavedLane, f.Frame.LaneVGPRs = direct, make([]mir.Reg, holding(direct)+window)
+}
+
+// mostLaneVGPRs returns how many VGPRs may be given over to spilled SGPRs. Beyond that, the slots go on to scratch.
+func (a *allocator) mostLaneVGPRs() int {
+	vgprs := newBank(mir.VGPR, isa.V0, min(a.f.MaxVGPRs, bankSize))
+	if a.f.Calls() {
+		return vgprs.usable.and(vgprs.calleeSaved).count() / 2
+	}
+	return vgprs.budget / 4
 }
 
 // rewrite puts in the physical registers, and returns the low VGPRs that are written.

@@ -131,7 +131,8 @@ func (a *allocator) planParking() (slot int32) {
 		tuple := a.f.Whole(mir.FirstVirtual + mir.Reg(i))
 		for at := range int(tuple.Size) {
 			for _, s := range a.lives.of(tuple.Reg + mir.Reg(at)) {
-				for call, end := a.callsIn(s); call < end; call++ {
+				call, end := a.callsIn(s)
+				for a.f.Budget.Spend(end - call); call < end; call++ {
 					a.parked.Add(call, tuple.Part(at, 1))
 				}
 			}

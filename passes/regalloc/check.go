@@ -17,16 +17,20 @@ const (
 	lost      mir.Reg = 1<<32 - 1 // clobbered, stale or ambiguous
 )
 
+// placesPerStep is what the budget is charged for the state of a block.
+const placesPerStep = 256
+
 type checker struct {
-	f      *mir.Func
-	phys   []isa.Reg
-	origin []mir.Reg
-	scalar bool
-	split  map[mir.Reg]bool // names that can be in several places
+	f           *mir.Func
+	phys        []isa.Reg
+	origin      []mir.Reg
+	scalarSlots int
+	scalar      bool
+	split       map[mir.Reg]bool // names that can be in several places
 }
 
-func check(f *mir.Func, phys []isa.Reg, origin []mir.Reg) error {
-	c := checker{f: f, phys: phys, origin: origin, split: map[mir.Reg]bool{}}
+func check(f *mir.Func, phys []isa.Reg, origin []mir.Reg, scalarSlots int) error {
+	c := checker{f: f, phys: phys, origin: origin, scalarSlots: scalarSlots, split: map[mir.Reg]bool{}}
 	for _, r := range origin {
 		c.split[r] = true
 	}
@@ -42,7 +46,7 @@ func (c *checker) run() error {
 	f := c.f
 	places := int(isa.NumRegs) + f.Frame.Size/4 + 1
 	if c.scalar {
-		places = int(isa.V0) + f.Frame.SavedLane
+		places = int(isa.V0) + c.scalarSlots
 	}
 	entry, dirty := make([][]mir.Reg, len(f.Blocks)), make([]bool, len(f.Blocks))
 	entry[f.Layout[0].ID], dirty[f.Layout[0].ID] = make([]mir.Reg, places), true
@@ -53,7 +57,7 @@ func (c *checker) run() error {
 				continue
 			}
 			dirty[b.ID] = false
-			copy(state, entry[b.ID])
+			f.Budget.Spend(copy(state, entry[b.ID]) / placesPerStep)
 			for i, in := range b.Insts {
 				if err := c.step(state, in); err != nil {
 					return fmt.Errorf("block %d, instruction %d (%s): %w", b.ID, i, in.Info().Name, err)

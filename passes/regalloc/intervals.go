@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 )
@@ -27,6 +28,7 @@ type intervals struct {
 	calls    []int32        // the gaps in which a call runs
 	starts   []int32        // the position of each block in the layout, then the end
 
+	budget   *ir.Budget
 	open     []int32 // for each register, 1 + the index in built of its latest segment
 	built    []ownedSegment
 	defs     []uint8
@@ -94,7 +96,7 @@ const (
 
 // compute leaves a segment open from one block into the next, so that only the changes at a block's edge cost time.
 func (iv *intervals) compute(f *mir.Func, live *mir.Liveness, how detail) {
-	iv.how, iv.open = how, table.Sized(iv.open, f.NumRegs())
+	iv.budget, iv.how, iv.open = f.Budget, how, table.Sized(iv.open, f.NumRegs())
 	iv.built, iv.calls, iv.starts = table.Room(iv.built, f.NumRegs()), iv.calls[:0], table.Room(iv.starts, len(f.Layout)+1)
 	iv.valueOf = iv.valueOf[:0]
 	if how == withValues {
@@ -220,7 +222,10 @@ func (iv *intervals) value(r mir.Reg) int32 {
 }
 
 func (iv *intervals) begin(r mir.Reg, s segment) {
-	iv.built = table.Append(iv.built, ownedSegment{s, r})
+	const batch, segmentsPerStep = 1024, 4
+	if iv.built = table.Append(iv.built, ownedSegment{s, r}); len(iv.built)%batch == 0 {
+		iv.budget.Spend(batch / segmentsPerStep)
+	}
 	iv.open[r] = int32(len(iv.built))
 }
 

@@ -11,6 +11,9 @@ import (
 
 // Inliner visits callees before their callers, so that a function is judged by its size once
 // simplified. A call into a function that is still being visited closes a cycle, and stays.
+//
+// In a long chain of functions that are each called once, every link would get a copy of all below it.
+// So there a callee is only promised to its caller, and the first that is no link copies each of them once.
 type Inliner struct {
 	// Threshold is the size in instructions up to which a function is inlined; 0 means only alwaysinline.
 	Threshold int
@@ -19,19 +22,32 @@ type Inliner struct {
 	Cleanup func(*ssa.Editor)
 
 	funcs []summary
+	room  int64 // the instructions that optional inlining may still add to the module
 }
 
 type summary struct {
 	seen, done, movable bool
 	size, references    int
+	depth               int // of the calls inlined into it
+	// promised says that its only call is yet to be expanded, owes that it has such calls, and absorbed that it is no longer called.
+	promised, owes, absorbed bool
 }
 
 // largestCaller bounds what optional inlining makes of a function; alwaysinline may go on to ten times that.
 const largestCaller = 200_000
 
+// A function is promised only if it is larger and deeper than these, since it is then simplified later than others are.
+const (
+	promisedSize  = 200
+	promisedDepth = 8
+)
+
+// budgetShare is the part of the module's budget that optional inlining may fill with instructions. Later passes spend more on each.
+const budgetShare = 16
+
 // Run inlines throughout a module.
 func (in *Inliner) Run(m *ir.Module) error {
-	in.funcs = make([]summary, m.NumGlobals())
+	in.funcs, in.room = make([]summary, m.NumGlobals()), m.Budget.Left()/budgetShare
 	for _, f := range m.Funcs {
 		if err := f.Materialize(); err != nil {
 			return err
@@ -41,7 +57,23 @@ func (in *Inliner) Run(m *ir.Module) error {
 	for _, f := range m.Funcs {
 		in.visit(f)
 	}
+	for _, f := range m.Funcs {
+		if s := &in.funcs[f.ID()]; s.owes && !s.absorbed {
+			e := in.Open(f)
+			in.expandAll(e, func(call ir.Value) bool { return in.isPromised(f, call) })
+			e.Close()
+		}
+	}
 	return nil
+}
+
+func (in *Inliner) calledOnce(f *ir.Func) bool {
+	return f.Linkage.IsLocal() && in.funcs[f.ID()].references == 1
+}
+
+func (in *Inliner) isPromised(f *ir.Func, v ir.Value) bool {
+	callee := f.Callee(v)
+	return callee != nil && in.funcs[callee.ID()].promised
 }
 
 func calls(f *ir.Func) (list []ir.Value) {
@@ -65,22 +97,42 @@ func (in *Inliner) visit(f *ir.Func) {
 		in.visit(f.Callee(v))
 	}
 	e := in.Open(f)
-	chosen, size := map[ir.Value]bool{}, e.Size()
+	chosen, size, owed := map[ir.Value]bool{}, e.Size(), 0
 	for _, v := range calls(f) {
-		if in.wants(f, v, size) {
-			chosen[v], size = true, size+in.funcs[f.Callee(v).ID()].size
+		if !in.wants(f, v, size) {
+			continue
+		}
+		callee := &in.funcs[f.Callee(v).ID()]
+		size, s.depth, callee.absorbed = size+callee.size, max(s.depth, callee.depth+1), in.calledOnce(f.Callee(v))
+		if !callee.absorbed {
+			in.room -= int64(callee.size)
+		}
+		if callee.absorbed && in.calledOnce(f) && (callee.owes || callee.size > promisedSize && callee.depth > promisedDepth) {
+			callee.promised, s.owes, owed = true, true, owed+callee.size
+		} else {
+			chosen[v] = true
 		}
 	}
 	if len(chosen) > 0 {
-		for _, b := range slices.Clone(f.Layout) {
-			expandCalls(e, b, chosen)
-		}
-		if e.Tidy(); in.Threshold > 0 && !ssa.IsOptNone(f) {
-			in.Cleanup(e)
-		}
+		in.expandAll(e, func(v ir.Value) bool { return chosen[v] || !s.owes && in.isPromised(f, v) })
 	}
 	e.Close()
-	s.done, s.size, s.movable = true, e.Size(), isMovable(f)
+	s.done, s.size, s.movable = true, e.Size()+owed, isMovable(f)
+}
+
+// expandAll expands the chosen calls, those in the new copies too, and simplifies the result.
+func (in *Inliner) expandAll(e *ssa.Editor, chosen func(ir.Value) bool) {
+	var variables [][]ir.Value
+	for i := 0; i < len(e.Layout); i++ {
+		if b := e.Layout[i]; slices.ContainsFunc(e.Insts(b), chosen) {
+			variables = append(variables, expandCalls(e, b, chosen))
+		}
+	}
+	slices.Reverse(variables)
+	e.Insert(e.Entry(), 0, slices.Concat(variables...)...)
+	if e.Tidy(); in.Threshold > 0 && !ssa.IsOptNone(e.Func) {
+		in.Cleanup(e)
+	}
 }
 
 // isMovable reports whether a function's body means the same inside another.
@@ -142,19 +194,16 @@ func (in *Inliner) wants(f *ir.Func, call ir.Value, callerSize int) bool {
 			limit = 4 * in.Threshold // the variable may then leave memory
 		}
 	}
-	return s.size <= limit || callee.Linkage.IsLocal() && s.references == 1
+	return s.size <= limit && int64(s.size) <= in.room || in.calledOnce(callee)
 }
 
 // expandCalls cuts a block at each chosen call, and puts a copy of the callee between the pieces.
-func expandCalls(e *ssa.Editor, b ir.Block, chosen map[ir.Value]bool) {
-	if !slices.ContainsFunc(e.Insts(b), func(v ir.Value) bool { return chosen[v] }) {
-		return
-	}
+// It returns the callees' variables.
+func expandCalls(e *ssa.Editor, b ir.Block, chosen func(ir.Value) bool) (variables []ir.Value) {
 	list, current := slices.Clone(e.Insts(b)), b
 	e.SetInsts(b, nil)
-	var variables []ir.Value
 	for _, v := range list {
-		if chosen[v] {
+		if chosen(v) {
 			current = expand(e, v, current, &variables)
 		} else {
 			e.Append(current, v)
@@ -163,7 +212,7 @@ func expandCalls(e *ssa.Editor, b ir.Block, chosen map[ir.Value]bool) {
 	for _, to := range e.Succs(current) {
 		edit.RenameIncoming(e.Func, to, b, current)
 	}
-	e.Insert(e.Entry(), 0, variables...)
+	return variables
 }
 
 // expand ends a block with a call's body, and returns the block in which the caller goes on.
