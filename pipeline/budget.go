@@ -5,7 +5,7 @@ import "github.com/wavepipe/wavepipe/ir"
 // A job's budget, in steps: see docs/limits.md.
 const (
 	baseSteps    = 4 << 20
-	stepsPerByte = 8
+	stepsPerByte = 4
 	// bytesPerValue stands for the size of a module that was not read from a file.
 	bytesPerValue = 32
 )

@@ -17,7 +17,7 @@ import (
 // Job is one module's trip through a pipeline.
 type Job struct {
 	Module *ir.Module
-	// InputBytes is the size of the files that the module was read from, which sets its budget. Zero goes by its values.
+	// InputBytes is the size of the module's input as text, which sets its budget. Zero goes by its values.
 	InputBytes int
 	// Props are the properties of the input. With mir.Selected, Machine holds the functions.
 	Props mir.Properties

@@ -43,7 +43,7 @@ func (c *compile) read() error {
 	if err != nil {
 		return err
 	}
-	if c.job.InputBytes = len(data); !mirtext.IsFile(data) {
+	if c.job.InputBytes = sizeAsText(data); !mirtext.IsFile(data) {
 		c.job.Module, err = readModule(c.Input.Name, data)
 		return err
 	}
@@ -56,6 +56,15 @@ func (c *compile) read() error {
 		return file.Module.Errorf(nil, "this machine IR is for %s, and the chip is %s", file.CPU, c.Cpu)
 	}
 	return nil
+}
+
+// sizeAsText lets a module have about the same budget in both its forms.
+func sizeAsText(data []byte) int {
+	const denser = 6
+	if bitcode.Is(data) {
+		return denser * len(data)
+	}
+	return len(data)
 }
 
 // readModule picks the reader by the file's content.
@@ -79,7 +88,7 @@ func (c *compile) link() error {
 	for i, file := range c.Link {
 		data, err := file.Contents()
 		if err == nil {
-			c.job.InputBytes += len(data)
+			c.job.InputBytes += sizeAsText(data)
 			libraries[i], err = readModule(file.Name, data)
 		}
 		if err != nil {

@@ -89,4 +89,5 @@ func (s *structurer) dispatch(entries []ir.Block, gates []gate) {
 	}
 	edit.At(f, hub).Switch(edit.NewPhi(f, hub, ir.I32, choices, from), entries[0], cases[1:], entries[1:])
 	s.lowerSwitch(hub)
+	s.mendPhis()
 }

@@ -31,6 +31,8 @@ var Module = pipeline.Offer(&pipeline.Pass{
 type structurer struct {
 	c *pipeline.Context
 	f *ir.Func
+	// rerouted has, for a target with phis and a block that had a switch, the blocks that now lead there in its place.
+	rerouted map[ir.Block]map[ir.Block][]ir.Block
 }
 
 func (s *structurer) graph() *cfg.Graph[ir.Block] { return analysis.CFG.Of(s.c) }
@@ -47,9 +49,11 @@ func (s *structurer) run() {
 			s.simplifyBranch(b)
 		}
 	}
+	s.mendPhis()
 	s.dropUnreachable()
 	exit := s.unifyExits()
 	for s.graph().Irreducible {
+		f.Module.Budget.Spend(len(f.Layout)) // each level of nesting takes a round
 		s.makeReducible()
 	}
 	s.shapeLoops()

@@ -2,6 +2,7 @@ package structurize
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
@@ -34,20 +35,48 @@ func (s *structurer) lowerSwitch(b ir.Block) {
 	f.SetInsts(b, f.Insts(b)[:len(f.Insts(b))-1])
 	tree.build(b, clusters)
 
-	slices.Sort(targets)
-	for _, target := range slices.Compact(targets) {
-		values := make([]ir.Value, len(f.Phis(target)))
-		for i, phi := range f.Phis(target) {
-			values[i] = f.Incoming(phi, b)
+	if s.rerouted == nil {
+		s.rerouted = map[ir.Block]map[ir.Block][]ir.Block{}
+	}
+	for _, target := range targets {
+		if f.Op(f.Insts(target)[0]) != ir.Phi {
+			continue
 		}
-		edit.KeepIncoming(f, target, func(from ir.Block) bool { return from != b })
-		preds := tree.preds[target]
-		for i, phi := range f.Phis(target) {
-			f.SetArgs(phi, append(f.Args(phi), slices.Repeat(values[i:i+1], len(preds))...)...)
-			f.SetTargets(phi, append(f.Targets(phi), preds...)...)
+		if s.rerouted[target] == nil {
+			s.rerouted[target] = map[ir.Block][]ir.Block{}
 		}
+		s.rerouted[target][b] = tree.preds[target]
 	}
 	s.changed()
+}
+
+// mendPhis gives the phis the edges of the switches lowered so far. Each is rewritten once, however many lead to it.
+func (s *structurer) mendPhis() {
+	f := s.f
+	for _, target := range slices.Sorted(maps.Keys(s.rerouted)) {
+		trees := s.rerouted[target]
+		switches := slices.Sorted(maps.Keys(trees))
+		for _, phi := range f.Phis(target) {
+			var values []ir.Value
+			var from []ir.Block
+			moved := make(map[ir.Block]ir.Value, len(trees))
+			for i, pred := range f.Targets(phi) {
+				if _, ok := trees[pred]; ok {
+					moved[pred] = f.Arg(phi, i)
+				} else {
+					values, from = append(values, f.Arg(phi, i)), append(from, pred)
+				}
+			}
+			for _, b := range switches {
+				for _, pred := range trees[b] {
+					values, from = append(values, moved[b]), append(from, pred)
+				}
+			}
+			f.SetArgs(phi, values...)
+			f.SetTargets(phi, from...)
+		}
+	}
+	s.rerouted = nil
 }
 
 func (t *switchTree) clusters(cases []ir.Value, targets []ir.Block) []cluster {

@@ -61,12 +61,15 @@ func (c *combiner) constantOf(v ir.Value) ir.Value {
 	return c.ConstAggregate(c.Type(v), lanes...)
 }
 
+// longestRefolded bounds the constant vectors that an insertion makes anew, since a chain of them costs its length squared.
+const longestRefolded = 256
+
 func (c *combiner) simplifyInsert(v ir.Value) ir.Value {
 	vector, x, index := c.Arg(v, 0), c.Arg(v, 1), c.Arg(v, 2)
 	switch {
 	case c.Op(x) == ir.Poison, c.Op(x) == ir.ExtractElement && c.Arg(x, 0) == vector && c.Arg(x, 1) == index:
 		return vector
-	case c.IsConst(vector) && c.IsConst(x):
+	case c.IsConst(vector) && c.IsConst(x) && c.Type(v).Lanes() <= longestRefolded:
 		return c.constantOf(v)
 	}
 	return 0

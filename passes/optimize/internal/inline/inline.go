@@ -43,7 +43,7 @@ const (
 )
 
 // budgetShare is the part of the module's budget that optional inlining may fill with instructions. Later passes spend more on each.
-const budgetShare = 16
+const budgetShare = 8
 
 // Run inlines throughout a module.
 func (in *Inliner) Run(m *ir.Module) error {
