@@ -90,3 +90,30 @@ func TestNothingIsLeftBehind(t *testing.T) {
 		})
 	}
 }
+
+// Ctrl-C goes to the whole process group, and so also to a child that is just being made.
+func TestEarlyInterrupts(t *testing.T) {
+	input := manyKernels(t, 5)
+	for try := range 200 {
+		sockets, err := os.MkdirTemp("", "s")
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer os.RemoveAll(sockets)
+		llc := exec.CommandContext(t.Context(), "llc", "-mcpu=gfx900")
+		var stderr strings.Builder
+		llc.Stdin, llc.Stderr, llc.Env = bytes.NewReader(input), &stderr, append(os.Environ(), "TMPDIR="+sockets)
+		llc.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+		if err := llc.Start(); err != nil {
+			t.Fatal(err)
+		}
+		time.Sleep(time.Duration(try) * 50 * time.Microsecond)
+		if err := syscall.Kill(-llc.Process.Pid, syscall.SIGINT); err != nil {
+			t.Fatal(err)
+		}
+		_ = llc.Wait() // it may also have finished, or not yet be listening
+		if left, _ := os.ReadDir(sockets); len(left) > 0 || stderr.Len() > 0 && stderr.String() != "llc: error: interrupted\n" {
+			t.Fatalf("%v with %.200q, leaving %v", llc.ProcessState, stderr.String(), left)
+		}
+	}
+}
