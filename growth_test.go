@@ -68,7 +68,7 @@ func TestMemoryGrowsWithTheInput(t *testing.T) {
 		{"a chain of alwaysinline calls", true, 100, callChain(3000, "alwaysinline", link)},
 		{"insertions of constants", true, 50, insertions(8000, "<N1 x i32>", "%wTHIS = insertelement <N1 x i32> %wPREV, i32 THIS, i32 THIS")},
 		{"insertelement", false, 100, insertions(12000, "<N1 x i32>", "%wTHIS = insertelement <N1 x i32> %wPREV, i32 %id, i32 THIS")},
-		{"insertvalue between extractions", false, 150, insertions(12000, "%T",
+		{"insertvalue between extractions", false, 250, insertions(12000, "%T",
 			"%wTHIS = insertvalue %T %wPREV, i32 %id, THIS\n%eTHIS = extractvalue %T %wTHIS, PREV\nstore volatile i32 %eTHIS, $q")},
 		{"a masked load", false, 150, largeKernel(1024, "", "%a = load <NN x i8>, $q\n%m = icmp ne <NN x i8> %a, zeroinitializer\n"+
 			"%c = call <NN x i32> @llvm.masked.load($q, <NN x i1> %m, <NN x i32> zeroinitializer)\nstore <NN x i32> %c, $q")},

@@ -94,8 +94,7 @@ func (l *Liveness) followAll(f *Func, first, end int, preds *table.Groups[int32]
 	for ; first < end; first += pageWords {
 		l.page.Reset(2 * len(f.Layout))
 		for word := first; word < min(first+pageWords, end); word++ {
-			l.follow(word, preds)
-			f.Budget.Spend(len(l.touched) / ir.OperandsPerStep)
+			f.Budget.Spend(l.follow(word, preds) / ir.OperandsPerStep)
 			l.record(int32(word))
 		}
 		l.page.Finish()
@@ -187,7 +186,7 @@ func (l *Liveness) numberBits(f *Func) {
 }
 
 // follow takes the pending block that lies last, so that outside loops each is visited once.
-func (l *Liveness) follow(word int, preds *table.Groups[int32]) {
+func (l *Liveness) follow(word int, preds *table.Groups[int32]) (visits int) {
 	first, last := int32(len(l.words)), int32(0)
 	events := l.events.Of(word)
 	for _, e := range events {
@@ -212,11 +211,13 @@ func (l *Liveness) follow(word int, preds *table.Groups[int32]) {
 		}
 		place := 64*at + int32(bits.Len64(l.pending[at])) - 1
 		l.pending[at] &^= 1 << (place % 64)
+		visits++
 		for _, p := range preds.Of(int(place)) {
 			l.leave(p, l.words[place].in)
 			first, at = min(first, p), max(at, p/64)
 		}
 	}
+	return visits
 }
 
 // touch returns a block's words, in which the caller sets a bit.

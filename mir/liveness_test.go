@@ -9,21 +9,24 @@ import (
 	"github.com/wavepipe/wavepipe/mir"
 )
 
-// randomFunc has copies among 200 registers, in blocks whose lane and wave graphs differ.
+// randomFunc has copies in blocks whose lane and wave graphs differ. One in five has so many registers that its sets have several pages.
 func randomFunc(r *rand.Rand) *mir.Func {
 	f := &mir.Func{Props: mir.ExecMasked}
 	var regs []mir.Operand
-	for range 200 {
+	count, blocks, copies := 200, 2+r.IntN(150), 12
+	if r.IntN(5) == 0 {
+		count, blocks, copies = 8000, 2+r.IntN(30), 1000
+	}
+	for range count {
 		regs = append(regs, f.NewReg(mir.SGPR+mir.Kind(r.IntN(2)), 1+r.IntN(2)))
 	}
-	blocks := 2 + r.IntN(150)
 	edges := func(from int) []mir.BlockID {
 		return []mir.BlockID{mir.BlockID(min(from+1, blocks-1)), mir.BlockID(r.IntN(blocks))}[:r.IntN(3)]
 	}
 	for i := range blocks {
 		b := f.NewBlock()
 		b.Succs, b.WaveSuccs = edges(i), edges(i)
-		for range r.IntN(12) {
+		for range r.IntN(copies) {
 			b.Insts = append(b.Insts, f.New(mir.Copy, regs[r.IntN(len(regs))], regs[r.IntN(len(regs))]))
 		}
 		f.Layout = append(f.Layout, b)

@@ -1,7 +1,7 @@
 package exectest
 
 import (
-	"encoding/binary"
+	bytewise "encoding/binary"
 	"fmt"
 	"strings"
 	"testing"
@@ -47,7 +47,7 @@ func TestScalarsSpillBeyondTheLanes(t *testing.T) {
 	const values, items = 900, 40
 	var in []byte
 	for i := range uint32(8 * values) {
-		in = binary.LittleEndian.AppendUint32(in, i*0x9e3779b1)
+		in = bytewise.LittleEndian.AppendUint32(in, i*0x9e3779b1)
 	}
 	b := &Bench{Compiler: wavepipe.New()}
 	for n, c := range Chips() {
@@ -74,7 +74,7 @@ func TestScalarsSpillBeyondTheLanes(t *testing.T) {
 				}
 				want = want*3 + sum
 			}
-			if got := binary.LittleEndian.Uint32(buffers[0][4*item:]); got != want*(item%2) {
+			if got := bytewise.LittleEndian.Uint32(buffers[0][4*item:]); got != want*(item%2) {
 				t.Fatalf("%v: item %d has %#x, want %#x", c, item, got, want*(item%2))
 			}
 		}
