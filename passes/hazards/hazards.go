@@ -140,8 +140,16 @@ func (h *fixer) instruction(halves []*mir.Inst) {
 		h.check(in, kinds[i], &c)
 	}
 	first := halves[0]
+	if c.move { // of the destination, which no load still writes. The move has hazards of its own.
+		register, rest := first.Args[0].Part(0, 1).Plain(), h.rest
+		h.rest = []*mir.Inst{h.f.New(isa.VMovB32, register, register)}
+		h.instruction(h.rest)
+		h.rest = rest
+		h.instruction(halves)
+		return
+	}
 	if c != (cure{wait: isa.DepctrNoWait}) {
-		h.apply(c, first)
+		h.apply(c)
 	}
 	h.pass(first, kinds[0])
 	for i, in := range halves {
@@ -269,7 +277,7 @@ func (h *fixer) add(op isa.Op, args ...mir.Operand) {
 	h.out.Glue(h.rest)
 }
 
-func (h *fixer) apply(c cure, before *mir.Inst) {
+func (h *fixer) apply(c cure) {
 	s := h.s
 	s.run.end()
 	if c.loneAccess {
@@ -286,14 +294,6 @@ func (h *fixer) apply(c cure, before *mir.Inst) {
 		h.add(isa.VNop)
 	}
 	by := step{states: uint8(c.states), vectors: uint8(c.vectorNops)}
-	if c.move {
-		source := mir.Phys(isa.V0, 1)
-		if before.Args[1].Kind == mir.VGPR {
-			source = before.Args[1].Part(0, 1).Plain()
-		}
-		h.add(isa.VMovB32, source, source)
-		by.vectors, by.moves = by.vectors+1, 1
-	}
 	s.advance(by, h.countsStates)
 	h.wait(c.wait)
 }

@@ -35,7 +35,7 @@ func matrixRules() Rules {
 		Producer: Vector, Consumer: Vector | VectorMemory | LocalMemory, Reach: 3,
 		Linked: func(p, c *mir.Inst) bool {
 			moves := p.Op == isa.VAccvgprWriteB32 || c.Op == isa.VAccvgprWriteB32 || p.Op == isa.VAccvgprReadB32 && !c.Has(isa.VALU)
-			return moves && readsVectorResult(p, c)
+			return moves && readsVectorResult(p, c) || p.Op == isa.VAccvgprWriteB32 && p.Op == c.Op && touchesVectorResult(p, c)
 		},
 	}, {
 		Name: "mfma-result", When: has(isa.AGPRs),

@@ -69,6 +69,7 @@ const (
 	DoubleMFMA
 	AccumulatorMove // v_accvgpr_read or v_accvgpr_write
 	FloatAtomic
+	LoadToLDS
 )
 
 func kindsOf(in *mir.Inst) (k Kinds) {
@@ -83,6 +84,9 @@ func kindsOf(in *mir.Inst) (k Kinds) {
 		}
 		if info.Is(isa.ReadsM0) || in.Attrs.Flags&(isa.AttrLDS|isa.AttrGDS) != 0 {
 			k |= ReadsM0
+		}
+		if k == VectorMemory|ReadsM0 {
+			k |= LoadToLDS
 		}
 		if info.Is(isa.VMEM) && info.Is(isa.Store) && dataOf(in).Size > 2 {
 			k |= WideStore
@@ -120,7 +124,7 @@ func vectorKinds(in *mir.Inst, info *isa.Info) Kinds {
 			k |= VectorToSGPR
 		}
 	}
-	if in.Enc >= isa.DPP16 && in.Enc <= isa.E64DPP8 {
+	if isDPP(in) {
 		k |= DPP
 	}
 	switch {
@@ -151,6 +155,8 @@ func vectorKinds(in *mir.Inst, info *isa.Info) Kinds {
 	}
 	return k
 }
+
+func isDPP(in *mir.Inst) bool { return in.Enc >= isa.DPP16 && in.Enc <= isa.E64DPP8 }
 
 func dataOf(in *mir.Inst) mir.Operand {
 	if i := in.Info().Index(isa.FieldData); i >= 0 {
@@ -193,5 +199,5 @@ func readsVectorResult(p, c *mir.Inst) bool {
 func touchesVectorResult(p, c *mir.Inst) bool { return feeds(p, c.Args, false) }
 
 func readsDestination(in *mir.Inst) bool {
-	return in.Has(isa.TiedDst) || in.Enc == isa.SDWA && in.Ctrl.SDWA().Unused == isa.UnusedPreserve
+	return in.Has(isa.TiedDst) || isDPP(in) || in.Enc == isa.SDWA && in.Ctrl.SDWA().Unused == isa.UnusedPreserve
 }

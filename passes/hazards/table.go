@@ -115,11 +115,11 @@ func forwardingRules() Rules {
 		},
 	}, {
 		Name: "trans-result", When: has(isa.ForwardingHazards),
-		Producer: Transcendental, Consumer: Vector, Reach: 1,
+		Producer: Transcendental, Consumer: Vector | LoadToLDS, Reach: 1,
 		Linked: func(p, c *mir.Inst) bool { return !c.Has(isa.Trans) && readsVectorResult(p, c) },
 	}, {
 		Name: "partial-result", When: has(isa.ForwardingHazards),
-		Producer: Vector, Consumer: Vector, Reach: 1,
+		Producer: Vector, Consumer: Vector | LoadToLDS, Reach: 1,
 		Linked: func(p, c *mir.Inst) bool { return writesPart(p) && touchesVectorResult(p, c) },
 	}, {
 		Name: "valu-sgpr-to-valu", When: has(isa.ForwardingHazards),

@@ -95,7 +95,7 @@ func (o *orderer) block(f *mir.Func, b *mir.Block) {
 			o.out.Keep(in)
 		case in.Op == mir.Fence:
 			o.fence(accessOf(in))
-		case in.Mem.Ordering != mir.NotAtomic:
+		case in.Mem.Ordering != mir.NotAtomic && (in.Mem.Spaces != mir.Private || in.Mem.Flags&mir.Volatile == 0):
 			o.atomic(in, accessOf(in))
 		default:
 			o.plain(in)
@@ -136,7 +136,7 @@ func (o *orderer) atomic(in *mir.Inst, a access) {
 	}
 }
 
-// plain handles an access that is not atomic.
+// plain handles an access that is not atomic, or is volatile and seen by no other thread.
 func (o *orderer) plain(in *mir.Inst) {
 	volatile, stores := in.Mem.Flags&mir.Volatile != 0, in.Has(isa.Store)
 	if in.Has(isa.LDS | isa.Atomic) {

@@ -59,6 +59,9 @@ type inserter struct {
 	needed, wanted counts.Wait
 }
 
+// sleepForever is the bit of s_sleep with which a wave could not wake for a replay.
+const sleepForever = 0x8000
+
 // ldsContents stands, as a register, for what loads straight into LDS write.
 var ldsContents = flow.Span{First: isa.SCC + 1, Size: 1}
 
@@ -151,6 +154,8 @@ func (p *inserter) require(in *mir.Inst, info *isa.Info) {
 		p.drain()
 	case info.Format == isa.FormatMUBUF && invalidatesAtOnce(in.Op):
 		p.wanted.AtMost(isa.LoadCnt, 0)
+	case in.Op == isa.SSleep && in.Args[0].Imm&sleepForever != 0:
+		p.wanted.AtMost(isa.XCount, 0)
 	case flow.IsReturn(in):
 		stores := p.wanted[isa.StoreCnt]
 		p.drain(isa.XCount)
