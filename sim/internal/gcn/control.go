@@ -12,7 +12,7 @@ func doNothing(*wave, *inst) {}
 func (w *wave) jump(target uint64) {
 	if dst := &w.in.dst; dst.Kind == isa.Register && dst.Reg == returnAddressReg {
 		w.enter(w.pc)
-	} else {
+	} else if w.in.Op == isa.SSetpcB64 {
 		w.leave(target)
 	}
 	w.pc = target
