@@ -243,7 +243,7 @@ const (
 	RequireInput    // asks the hardware for an input that is read some other way
 	ShaderInputs    // how many SGPRs and VGPRs a shader is given, and which interpolants
 	SymbolAddress   // of a global
-	FrameBase       // the private address of the frame, which has this size
+	FrameBase       // the private address of the frame, which has this size, and perhaps an alignment for calls
 	StackPointer    // the private address of the stack's free space
 	SetStackPointer // moves it
 	RawCall         // target, then pairs of a register and its value; the result is v0 and up
@@ -494,7 +494,7 @@ var targetIntrinsics = [firstWaveOp]opInfo{
 	RequireInput:    {"wavepipe.require.input", "void: #i32", SideEffects},
 	ShaderInputs:    {"wavepipe.shader.inputs", "void: #i32 #i32 #i32", SideEffects},
 	SymbolAddress:   {"wavepipe.symbol.address", "i64: P", Uniform},
-	FrameBase:       {"wavepipe.frame.base", "i32: #i32", SideEffects | Uniform},
+	FrameBase:       {"wavepipe.frame.base", "i32: #i32 ...", SideEffects | Uniform},
 	StackPointer:    {"wavepipe.stack.pointer", "i32:", Reads | Uniform},
 	SetStackPointer: {"wavepipe.set.stack.pointer", "void: i32", Writes | SideEffects},
 	RawCall:         {"wavepipe.call", "A: ...", Reads | Writes | SideEffects | Convergent | Divergent},

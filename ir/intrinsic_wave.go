@@ -133,6 +133,7 @@ const (
 	VectorAsmResult   // the same, in vector registers
 	PreloadedArgument // a dword of the kernel arguments that arrives in an SGPR
 
+	QueueTrap // a trap whose handler is given the address of the queue
 	endTargetOps
 )
 
@@ -268,5 +269,6 @@ var waveIntrinsics = [endTargetOps]opInfo{
 	RawAsm:            {"wavepipe.asm", "void: ...", Reads | Writes | SideEffects | Convergent},
 	ScalarAsmResult:   {"wavepipe.asm.scalar.result", "A: #i32", SideEffects | Uniform},
 	VectorAsmResult:   {"wavepipe.asm.vector.result", "A: #i32", SideEffects | Divergent},
+	QueueTrap:         {"wavepipe.trap", "void: i64", Reads | Writes | SideEffects},
 	PreloadedArgument: {"wavepipe.preloaded.argument", "i32: #i32", Uniform},
 }

@@ -168,7 +168,7 @@ func gfx6() Chip {
 		ScratchRsrc3: 0xe8f000, MaxWaveScratch: 1024 * (1<<13 - 1), InstCacheLine: 64,
 		profile: profile600,
 	}
-	c.Features.add(Addr64, PrivateRangeChecked, SMEMDwordOffsets, LDSNeedsM0, DSOffsetNeedsPositiveBase, GDS,
+	c.Features.add(TrapHandler, Addr64, PrivateRangeChecked, SMEMDwordOffsets, LDSNeedsM0, DSOffsetNeedsPositiveBase, GDS,
 		SGPRsLimitOccupancy, Wave64, CUMode, IEEEMode, ZeroesHigh16, FractBug, TrigNeedsFract, DivScaleFlagBug,
 		VMEMWritesInOrder, StoreHoldsData, VCCZBug, SMEMReadHazard)
 	return c

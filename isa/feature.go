@@ -134,6 +134,7 @@ const (
 	RemoteAgentAtomics
 	EmulatedSystemAtomics
 	AtomicAddKeepsDenormals
+	TrapHandler
 	TrapIgnoredBug
 	ShortFP8ConversionBug
 	WideCycleCounter
@@ -265,6 +266,7 @@ var featureRows = [NumFeatures]struct{ name, doc string }{
 	RemoteAgentAtomics:          {"agent-scope-fine-grained-remote-memory-atomics", "every atomic works at agent scope, wherever the memory lies"},
 	EmulatedSystemAtomics:       {"emulated-system-scope-atomics", "the hardware makes up the atomics that the bus lacks"},
 	AtomicAddKeepsDenormals:     {"memory-atomic-fadd-f32-denormal-support", "the f32 atomic addition in memory keeps denormals"},
+	TrapHandler:                 {"trap-handler", "the HSA runtime has installed a trap handler"},
 	TrapIgnoredBug:              {"priv-enabled-trap2-nop-bug", "waves run privileged, so s_trap does nothing"},
 	ShortFP8ConversionBug:       {"cvt-fp8-vop1-bug", "v_cvt_f32_fp8 and v_cvt_f32_bf8 are reliable only with SDWA"},
 	WideCycleCounter:            {"shader-cycles-hi-lo-registers", "two hardware registers hold a 64-bit count of cycles"},

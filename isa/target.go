@@ -101,6 +101,14 @@ func (t *Target) apply(name string, on bool) error {
 		t.Features.set(TgSplit, on && t.Has(UnifiedVGPRFile))
 	case "unaligned-access-mode":
 		t.Features.set(UnalignedAccessMode, on)
+	case "trap-handler":
+		t.Features.set(TrapHandler, on)
+	case "unaligned-buffer-access":
+		t.Features.set(UnalignedBufferAccess, on && t.Has(UnalignedBufferAccess))
+	case "unaligned-ds-access":
+		t.Features.set(UnalignedDSAccess, on && t.Has(UnalignedDSAccess))
+	case "unaligned-scratch-access":
+		t.Features.set(UnalignedScratchAccess, on && t.Has(UnalignedScratchAccess))
 	case "fast-fmaf":
 		t.Features.set(FastFMA32, on)
 	default:
@@ -136,7 +144,7 @@ func isPassiveAttr(name string) bool {
 	}
 	return slices.Contains([]string{
 		"fp64", "fmaf", "gws", "s-memrealtime", "permlane16-swap", "permlane32-swap", "packed-fp32-ops",
-		"promote-alloca", "load-store-opt", "enable-ds128", "enable-prt-strict-null", "trap-handler",
+		"promote-alloca", "load-store-opt", "enable-ds128", "enable-prt-strict-null",
 		"fp32-denormals", "fp64-denormals", "fp64-fp16-denormals", "DumpCode", "dumpcode", "si-scheduler",
 	}, name)
 }

@@ -29,6 +29,8 @@ type ABI struct {
 	// Callees are the functions called by name, and CallsUnknown says that a pointer is called.
 	Callees      []string
 	CallsUnknown bool
+	// OnlyJumps says that all those calls are tail calls, which never come back.
+	OnlyJumps bool
 	// Untouched has bit N set if neither a callable function nor its callees write vN. Entrusted has
 	// it set if the function keeps a value there across a call for that reason. Both come from the allocator.
 	Untouched, Entrusted uint64
@@ -107,6 +109,8 @@ type Mode struct {
 // Frame is one lane's private memory: arguments passed on the stack, then allocas, then spills.
 type Frame struct {
 	Size int
+	// Align is what the stack pointer must be a multiple of at calls, where an argument asks for more than every frame has.
+	Align int
 	// Base is the SGPR that holds the frame's start in a callable function; an entry point's starts at zero.
 	Base isa.Reg
 	// Dynamic says that the stack pointer moves while the function runs.
@@ -129,8 +133,8 @@ type Frame struct {
 	SpilledSGPRs, SpilledVGPRs int
 }
 
-// Calls reports whether the function calls another.
-func (a *ABI) Calls() bool { return len(a.Callees) > 0 || a.CallsUnknown }
+// Calls reports whether the function calls another and goes on afterwards.
+func (a *ABI) Calls() bool { return (len(a.Callees) > 0 || a.CallsUnknown) && !a.OnlyJumps }
 
 // UsesScratch reports whether the function needs private memory.
 func (a *ABI) UsesScratch() bool { return a.Frame.Size > 0 || a.Frame.Dynamic || a.Calls() }

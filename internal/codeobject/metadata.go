@@ -23,6 +23,8 @@ type Metadata struct {
 type Kernel struct {
 	AGPRs                 *uint32  `msgpack:".agpr_count,omitempty"` // only on chips that have them
 	Args                  []Arg    `msgpack:".args,omitempty"`
+	ClusterDims           []uint32 `msgpack:".cluster_dims,omitempty"`
+	EnqueueSymbol         string   `msgpack:".device_enqueue_symbol,omitempty"`
 	GroupSegmentSize      uint32   `msgpack:".group_segment_fixed_size"`
 	KernargAlign          uint32   `msgpack:".kernarg_segment_align"`
 	KernargSize           uint32   `msgpack:".kernarg_segment_size"`
@@ -74,6 +76,10 @@ const (
 	ByValue              ArgKind = "by_value"
 	GlobalBuffer         ArgKind = "global_buffer"
 	DynamicSharedPointer ArgKind = "dynamic_shared_pointer"
+	ImageObject          ArgKind = "image"
+	Sampler              ArgKind = "sampler"
+	Pipe                 ArgKind = "pipe"
+	Queue                ArgKind = "queue"
 )
 
 // The kinds of hidden argument that a kernel may or may not ask for.

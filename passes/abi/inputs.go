@@ -66,8 +66,16 @@ func ownInputs(f *ir.Func, callers [][]*ir.Func) (needs mir.Inputs) {
 			} else if f.Op(f.Arg(v, 0)) != ir.InlineAsm {
 				needs |= callconv.DeclaredInputs(nil)
 			}
-		case ir.AddrSpaceCast, ir.AMDIsShared, ir.AMDIsPrivate, ir.Trap:
+		case ir.AddrSpaceCast, ir.AMDIsShared, ir.AMDIsPrivate, ir.Trap, ir.UBSanTrap:
 			needs |= viaAperture
+		case ir.GlobalAddr:
+			if g := f.GlobalOf(v); isLDS(g) && f.Module.Lookup(callconv.LDSTableName(g)) != nil {
+				needs |= mir.LDSKernelID
+			}
+		case ir.AtomicRMW, ir.CmpXchg: // which may have to ask whether a flat pointer is private
+			if f.Type(f.Arg(v, 0)).AddrSpace() == ir.FlatSpace {
+				needs |= viaAperture
+			}
 		case ir.ConstExpr:
 			if f.Inst(v).ExprOp() == ir.AddrSpaceCast {
 				needs |= viaAperture

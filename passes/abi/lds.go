@@ -12,14 +12,15 @@ import (
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 
-// A variable that a callable function uses has one address in all kernels, so the function needs no
-// table to find it; two such variables overlap only if no kernel reaches both. Each kernel's own
-// variables follow, and then the dynamic ones, which all start where the static part ends.
+// A kernel is charged only for the variables that it reaches. A variable of a callable function has one
+// address in all kernels where that leaves none of them a hole; otherwise the function looks its address
+// up in a table, by the kernel's number. All of a kernel's dynamic variables start where its static ones end.
 var lowerLDS = &pipeline.Pass{
 	Name:  "lower-lds",
-	Doc:   "give each LDS variable its address",
+	Doc:   "give each LDS variable its address, and every other global its symbol",
 	Gives: mir.MemoryLaidOut,
 	Module: func(c *pipeline.Context, m *ir.Module) error {
+		settleSymbols(m)
 		if !slices.ContainsFunc(m.Vars, isLDS) {
 			c.Unchanged()
 			return nil
@@ -28,7 +29,7 @@ var lowerLDS = &pipeline.Pass{
 		if err != nil {
 			return err
 		}
-		l := ldsLayout{m: m, graph: graph, shared: map[*ir.Global]uint64{}}
+		l := ldsLayout{m: m, graph: graph, users: map[*ir.Global][]*ldsKernel{}, common: map[*ir.Global]uint64{}}
 		return l.run(uint64(c.Target.LDSBytes))
 	},
 }
@@ -37,7 +38,8 @@ type ldsLayout struct {
 	m       *ir.Module
 	graph   *callGraph
 	kernels []*ldsKernel
-	shared  map[*ir.Global]uint64
+	users   map[*ir.Global][]*ldsKernel
+	common  map[*ir.Global]uint64 // the addresses that callable functions can take for granted
 }
 
 type ldsKernel struct {
@@ -49,9 +51,19 @@ type ldsKernel struct {
 
 func isLDS(g *ir.Global) bool { return g.Func == nil && g.AddrSpace == ir.LocalSpace }
 
-func (l *ldsLayout) sizeOf(g *ir.Global) uint64 { return l.m.Types.SizeOf(g.ValueType) }
-
+func (l *ldsLayout) sizeOf(g *ir.Global) uint64  { return l.m.Types.SizeOf(g.ValueType) }
 func (l *ldsLayout) alignOf(g *ir.Global) uint64 { return max(g.Align, l.m.Types.AlignOf(g.ValueType)) }
+
+// fixedAddress returns where !absolute_symbol puts a variable.
+func (l *ldsLayout) fixedAddress(g *ir.Global) (uint64, bool) {
+	bounds := l.m.Node(g.FindMetadata("absolute_symbol")).Ops
+	if len(bounds) != 2 {
+		return 0, false
+	}
+	low, _ := bounds[0].Int()
+	high, _ := bounds[1].Int()
+	return low, high == low+1
+}
 
 // variables returns the LDS variables among globals, in the order that wastes least.
 func (l *ldsLayout) variables(globals []*ir.Global) []*ir.Global {
@@ -65,72 +77,173 @@ func (l *ldsLayout) variables(globals []*ir.Global) []*ir.Global {
 func (l *ldsLayout) run(limit uint64) error {
 	var inFunctions []*ir.Global
 	for _, f := range l.m.Funcs {
-		if callconv.RoleOf(f) == mir.Callable {
+		if isCallable(f) {
 			inFunctions = append(inFunctions, l.graph.mentions[f.ID()]...)
 		} else if !f.IsDeclaration() {
-			l.kernels = append(l.kernels, &ldsKernel{f: f, vars: l.variables(l.graph.reach(f)), address: map[*ir.Global]uint64{}})
+			l.addKernel(f)
 		}
 	}
 	inFunctions = l.variables(inFunctions)
-	for _, dynamic := range []bool{false, true} {
-		for _, g := range inFunctions {
-			if l.sizeOf(g) == 0 == dynamic {
-				l.shared[g] = l.place(g, l.kernels)
-			}
-		}
-		for i, k := range l.kernels {
-			for _, g := range k.vars {
-				if _, placed := k.address[g]; !placed && l.sizeOf(g) == 0 == dynamic {
-					l.place(g, l.kernels[i:i+1])
-				}
-			}
-		}
+	slices.SortStableFunc(inFunctions, func(a, b *ir.Global) int { return len(l.users[b]) - len(l.users[a]) })
+	for _, g := range inFunctions {
+		l.placeForAll(g)
 	}
 	for _, k := range l.kernels {
+		l.placeRest(k)
 		if k.size > limit {
 			return l.m.Errorf(&k.f.Global, "%s needs %d bytes of LDS, and the chip has %d", k.f.Name, k.size, limit)
 		}
 		if len(k.vars) > 0 {
-			k.f.Attrs.Fn = k.f.Attrs.Fn.With(ir.Attr{Key: callconv.LDSSizeAttr, Form: ir.StringAttr, Text: strconv.FormatUint(k.size, 10)})
+			size := ir.Attr{Key: callconv.LDSSizeAttr, Form: ir.StringAttr, Text: strconv.FormatUint(k.size, 10)}
+			k.f.Attrs.Fn = k.f.Attrs.Fn.With(size)
 		}
 		if err := l.substitute(k.f, k.address); err != nil {
 			return err
 		}
 	}
-	for _, g := range l.graph.escaped {
-		if err := l.substitute(g.Func, l.shared); err != nil {
+	l.tabulate(slices.DeleteFunc(inFunctions, l.settleCommonAddress))
+	for _, f := range l.m.Funcs {
+		if !isCallable(f) {
+			continue
+		}
+		l.trapUnreserved(f)
+		if err := l.substitute(f, l.common); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// place puts a variable after all that is placed so far in those of the kernels that reach it.
-func (l *ldsLayout) place(g *ir.Global, kernels []*ldsKernel) (address uint64) {
-	users := slices.DeleteFunc(slices.Clone(kernels), func(k *ldsKernel) bool { return !slices.Contains(k.vars, g) })
-	for _, k := range users {
-		address = max(address, callconv.AlignUp(k.size, l.alignOf(g)))
+// addKernel starts a kernel's layout with what an earlier lowering has already fixed.
+func (l *ldsLayout) addKernel(f *ir.Func) {
+	k := &ldsKernel{f: f, vars: l.variables(l.graph.reach(f)), address: map[*ir.Global]uint64{}}
+	k.size = uint64(max(callconv.Number(f.Attrs.Fn, callconv.LDSSizeAttr), 0))
+	for _, g := range k.vars {
+		l.users[g] = append(l.users[g], k)
+		if address, ok := l.fixedAddress(g); ok {
+			k.address[g], k.size = address, max(k.size, address+l.sizeOf(g))
+		}
 	}
-	for _, k := range users {
-		k.address[g], k.size = address, address+l.sizeOf(g)
-	}
-	return address
+	l.kernels = append(l.kernels, k)
 }
 
-func (l *ldsLayout) substitute(f *ir.Func, address map[*ir.Global]uint64) error {
+func (l *ldsLayout) place(g *ir.Global, k *ldsKernel) {
+	if _, placed := k.address[g]; !placed {
+		k.address[g] = callconv.AlignUp(k.size, l.alignOf(g))
+		k.size = k.address[g] + l.sizeOf(g)
+	}
+}
+
+// placeForAll places a static variable if it would come next at the same address in all its kernels.
+func (l *ldsLayout) placeForAll(g *ir.Global) {
+	users := l.users[g]
+	next := func(k *ldsKernel) uint64 { return callconv.AlignUp(k.size, l.alignOf(g)) }
+	if l.sizeOf(g) == 0 || slices.ContainsFunc(users, func(k *ldsKernel) bool { return next(k) != next(users[0]) }) {
+		return
+	}
+	for _, k := range users {
+		l.place(g, k)
+	}
+}
+
+// placeRest ends with the dynamic variables, of which the most aligned comes first and so fixes the start of all.
+func (l *ldsLayout) placeRest(k *ldsKernel) {
+	for _, dynamic := range []bool{false, true} {
+		for _, g := range k.vars {
+			if l.sizeOf(g) == 0 == dynamic {
+				l.place(g, k)
+			}
+		}
+	}
+}
+
+// settleCommonAddress reports whether a variable has the same address wherever it is used, and notes that.
+func (l *ldsLayout) settleCommonAddress(g *ir.Global) bool {
+	address, _ := l.fixedAddress(g)
+	for i, k := range l.users[g] {
+		if i > 0 && k.address[g] != address {
+			return false
+		}
+		address = k.address[g]
+	}
+	l.common[g] = address
+	return true
+}
+
+// tabulate numbers the kernels, and lists the address of each of some variables by those numbers.
+func (l *ldsLayout) tabulate(vars []*ir.Global) {
+	if len(vars) == 0 {
+		return
+	}
+	count := 0
+	for _, k := range l.kernels {
+		if id, ok := callconv.KernelID(k.f); ok {
+			count = max(count, id+1)
+		}
+	}
+	for _, k := range l.kernels {
+		if _, ok := callconv.KernelID(k.f); !ok && len(k.vars) > 0 {
+			callconv.SetKernelID(k.f, count)
+			count++
+		}
+	}
+	for _, g := range vars {
+		addresses := slices.Repeat([]*ir.Const{ir.IntConst(ir.I32, 0)}, count)
+		for _, k := range l.users[g] {
+			id, _ := callconv.KernelID(k.f)
+			addresses[id] = ir.IntConst(ir.I32, k.address[g])
+		}
+		table := l.m.NewVar(callconv.LDSTableName(g), l.m.Types.Array(uint64(count), ir.I32), ir.ConstantSpace)
+		table.Linkage, table.Constant = ir.Private, true
+		table.Init = &ir.Const{Op: ir.ConstAggregate, Type: table.ValueType, Args: addresses}
+	}
+	for _, f := range l.m.Funcs {
+		if !f.IsDeclaration() {
+			f.Attrs.Fn = f.Attrs.Fn.Without(callconv.NoKernelIDAttr)
+		}
+	}
+}
+
+// trapUnreserved stops a function before it uses a variable that no kernel here reaches.
+// Its caller is then in another object, and has reserved nothing for it.
+func (l *ldsLayout) trapUnreserved(f *ir.Func) {
+	unreserved := func(g *ir.Global) bool {
+		_, fixed := l.fixedAddress(g)
+		return isLDS(g) && !fixed && len(l.users[g]) == 0
+	}
+	if !slices.ContainsFunc(l.graph.mentions[f.ID()], unreserved) {
+		return
+	}
+	var mentions func(v ir.Value) bool
+	mentions = func(v ir.Value) bool {
+		if g := f.GlobalOf(v); g != nil {
+			return unreserved(g)
+		}
+		return f.IsConst(v) && slices.ContainsFunc(f.Args(v), mentions)
+	}
+	for _, b := range f.Layout {
+		first := slices.IndexFunc(f.Insts(b), func(v ir.Value) bool { return slices.ContainsFunc(f.Args(v), mentions) })
+		if first >= 0 {
+			f.Insert(b, max(first, len(f.Phis(b))), f.New(ir.Trap, ir.Void))
+		}
+	}
+}
+
+func (l *ldsLayout) substitute(f *ir.Func, addresses map[*ir.Global]uint64) error {
 	var values []ir.Value
 	for _, g := range l.graph.mentions[f.ID()] {
-		if !isLDS(g) {
-			continue
-		}
-		if g.Init != nil && g.Init.Op != ir.Undef && g.Init.Op != ir.Poison {
+		if isLDS(g) && g.Init != nil && g.Init.Op != ir.Undef && g.Init.Op != ir.Poison {
 			return l.m.Errorf(g, "the LDS variable %s has an initializer, which the hardware cannot give it", g.Name)
+		}
+		address, known := addresses[g]
+		if !known {
+			continue
 		}
 		if values == nil {
 			values = make([]ir.Value, f.NumValues())
 		}
-		pointer := f.ConstExpr(ir.IntToPtr, g.PtrType(), f.ConstInt(ir.I32, address[g]))
-		if l.sizeOf(g) > 0 {
+		pointer := f.ConstExpr(ir.IntToPtr, g.PtrType(), f.ConstInt(ir.I32, address))
+		if _, fixed := l.fixedAddress(g); l.sizeOf(g) > 0 && !fixed { // only then does it overlap no other
 			f.Inst(pointer).Flags |= mark.Variable
 		}
 		values[f.GlobalAddr(g)] = pointer

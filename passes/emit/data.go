@@ -129,7 +129,7 @@ func (e *emitter) namedSectionKind(name string) codeobject.SectionKind {
 		for _, g := range e.m.Vars {
 			if g.Section != "" && isDefined(g) {
 				kind := codeobject.Writable
-				if g.Constant && !mentionsAddress(g.Init) {
+				if g.Constant && !g.ExternallyInitialized && !mentionsAddress(g.Init) {
 					kind = codeobject.ReadOnly
 				}
 				e.sectionKinds[g.Section] = max(e.sectionKinds[g.Section], kind)

@@ -91,6 +91,13 @@ func (e *emitter) kernelMetadata(f *function) codeobject.Kernel {
 	} else if attrs.Has("device-fini") {
 		k.Kind = "fini"
 	}
+	k.EnqueueSymbol, _ = attrs.Text("runtime-handle")
+	if handle := callconv.RuntimeHandle(source); handle != nil {
+		k.EnqueueSymbol = symbolOf(handle)
+	}
+	if f.target.Has(isa.Clusters) {
+		k.ClusterDims = fixedClusterDims(attrs)
+	}
 	bounds, _ := attrs.Text("amdgpu-max-num-workgroups")
 	for i, text := range strings.SplitN(bounds, ",", 3) {
 		if n, err := strconv.ParseUint(text, 10, 32); err == nil && n != 1<<32-1 {
@@ -105,6 +112,35 @@ func (e *emitter) kernelMetadata(f *function) codeobject.Kernel {
 		k.Args = slices.DeleteFunc(k.Args, func(a codeobject.Arg) bool { return a.Offset+a.Size > k.KernargSize })
 	}
 	return k
+}
+
+// fixedClusterDims returns nothing where a kernel has no clusters, or leaves their size to the launch.
+func fixedClusterDims(attrs ir.AttrSet) (dims []uint32) {
+	const variable = 1024
+	text, _ := attrs.Text("amdgpu-cluster-dims")
+	for word := range strings.SplitSeq(text, ",") {
+		n, _ := strconv.ParseUint(strings.TrimSpace(word), 10, 32)
+		if n == 0 || n >= variable {
+			return nil
+		}
+		dims = append(dims, uint32(n))
+	}
+	return dims
+}
+
+// objectKind returns which of OpenCL's opaque objects an argument is, or "".
+func objectKind(baseType string, isPipe bool) codeobject.ArgKind {
+	switch {
+	case isPipe:
+		return codeobject.Pipe
+	case baseType == "sampler_t":
+		return codeobject.Sampler
+	case baseType == "queue_t":
+		return codeobject.Queue
+	case len(baseType) > 7 && slices.Contains([]string{"image1d", "image2d", "image3d"}, baseType[:7]) && strings.HasSuffix(baseType, "_t"):
+		return codeobject.ImageObject
+	}
+	return ""
 }
 
 func (e *emitter) numbers(md ir.MD) (list []uint32) {
@@ -140,6 +176,10 @@ func (e *emitter) argMetadata(f *function, i int) codeobject.Arg {
 	}
 	if access := openCL("kernel_arg_access_qual"); access != "none" {
 		arg.Access = access
+	}
+	if kind := objectKind(openCL("kernel_arg_base_type"), arg.IsPipe); kind != "" {
+		arg.Kind = kind
+		return arg
 	}
 	if place.Type.Kind() != ir.PtrKind || place.Type.IsVector() {
 		return arg

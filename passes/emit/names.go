@@ -20,7 +20,7 @@ func (e *emitter) symbolName(name string) string {
 
 func symbolOf(g *ir.Global) string {
 	name, verbatim := strings.CutPrefix(g.Name, "\x01")
-	if name == "" {
+	if name == "" { // a lone \01; lower-lds has named the others
 		name = "__unnamed_" + strconv.Itoa(g.ID())
 	}
 	switch {

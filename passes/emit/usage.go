@@ -98,7 +98,9 @@ func (t *totaller) unseen(caller *function, name string) (u usage) {
 		u.sgprs, u.vgprs = callconv.Budget(g.Func, t.e.chip)
 	}
 	if t.e.chip.HasOp(isa.VAccvgprReadB32) {
-		u.agprs = max(min(u.vgprs/2, caller.abi.MaxVGPRs-max(u.vgprs, caller.own.vgprs+3)&^3), 0)
+		half := u.vgprs / 2
+		u.vgprs = min(u.vgprs, t.e.chip.VGPRs)
+		u.agprs = max(min(half, caller.abi.MaxVGPRs-max(u.vgprs, caller.own.vgprs+3)&^3), 0)
 	}
 	return u
 }

@@ -1,9 +1,12 @@
 package expand
 
 import (
+	"slices"
+
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/passes/internal/atomics"
+	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 )
 
 // nativeAtomic reports whether one instruction does what an atomicrmw or cmpxchg says.
@@ -18,25 +21,51 @@ func (e *expander) nativeAtomic(v value) bool {
 	}
 	op := f.Inst(v).RMWOp()
 	instruction := atomics.Lookup(op, t).For(e.t, space)
-	if instruction == 0 {
+	if instruction == 0 || space == ir.LocalSpace || op == ir.RMWXchg || op == ir.RMWAdd { // which even PCIe has
+		return instruction != 0
+	}
+	if !t.Elem().IsFloat() {
+		return e.reachesAtomicUnit(v) || e.promised(v, noRemoteMemory)
+	}
+	if returns, _ := e.t.AtomicForms(instruction); !returns {
 		return false
 	}
-	if returns, _ := e.t.AtomicForms(instruction); space == ir.LocalSpace || op == ir.RMWXchg || !t.Elem().IsFloat() {
+	if unsafe, _ := f.Attrs.Fn.Text("amdgpu-unsafe-fp-atomics"); unsafe == "true" {
 		return true
-	} else if !returns {
-		return false
 	}
-	// Float atomics in memory fail on fine-grained allocations, and the f32 addition may flush denormals.
-	unsafe, _ := f.Attrs.Fn.Text("amdgpu-unsafe-fp-atomics")
-	return unsafe == "true" || f.Attached(v, "amdgpu.no.fine.grained.memory") != 0 &&
-		(t != ir.Float || op != ir.RMWFAdd || f.Attached(v, "amdgpu.ignore.denormal.mode") != 0)
+	flushesUnasked := op == ir.RMWFAdd && t == ir.Float && !e.t.Has(isa.AtomicAddKeepsDenormals) &&
+		!e.promised(v, "amdgpu.ignore.denormal.mode") && callconv.ModeOf(f).Denormals32 != 0
+	return e.reachesAtomicUnit(v) && !flushesUnasked
+}
+
+const noRemoteMemory, noFineGrainedMemory ir.MDKind = "amdgpu.no.remote.memory", "amdgpu.no.fine.grained.memory"
+
+func (e *expander) promised(v value, kind ir.MDKind) bool { return e.f.Attached(v, kind) != 0 }
+
+// reachesAtomicUnit reports whether an atomic is done by the device's own L2 cache, which has every operation, and not passed on to a bus.
+func (e *expander) reachesAtomicUnit(v value) bool {
+	withinAgent := e.f.Inst(v).Scope().Level() != ir.SystemScope
+	return e.t.Has(isa.EmulatedSystemAtomics) || e.promised(v, noFineGrainedMemory) ||
+		e.t.Has(isa.RemoteAgentAtomics) && (withinAgent || e.promised(v, noRemoteMemory))
 }
 
 // mayBePrivate reports whether a 64-bit flat atomic could reach scratch, where it does not work.
 func (e *expander) mayBePrivate(v value) bool {
 	f := e.f
 	return f.Type(f.Arg(v, 0)).AddrSpace() == ir.FlatSpace && f.Type(f.Arg(v, 1)).Bits() == 64 &&
-		f.Attached(v, "noalias.addrspace") == 0 && e.t.Has(isa.FlatAddressing) && v != e.notPrivate
+		!e.excludesSpace(v, ir.PrivateSpace) && e.t.Has(isa.FlatAddressing) && v != e.notPrivate
+}
+
+// excludesSpace reports whether an address space is in one of the ranges of an access's !noalias.addrspace.
+func (e *expander) excludesSpace(v value, space uint64) bool {
+	for bounds := range slices.Chunk(e.f.Module.Node(e.f.Attached(v, "noalias.addrspace")).Ops, 2) {
+		low, _ := bounds[0].Int()
+		high, _ := bounds[len(bounds)-1].Int()
+		if uint32(space-low) < uint32(high-low) {
+			return true
+		}
+	}
+	return false
 }
 
 func (e *expander) atomic(v value) value {
@@ -49,14 +78,26 @@ func (e *expander) atomic(v value) value {
 			return e.unshared(v, e.Cast(ir.AddrSpaceCast, pointer, ir.Ptr(ir.PrivateSpace)))
 		}, func() value {
 			if e.notPrivate = v; !e.nativeAtomic(v) {
-				return e.retrying(v)
+				return e.makeUp(v)
 			}
 			same := f.Clone(&f.Body, v, f.Args(v)...)
 			e.keep(same)
 			return same
 		})
 	}
-	return e.retrying(v)
+	return e.makeUp(v)
+}
+
+// makeUp builds an atomic from those that work everywhere.
+func (e *expander) makeUp(v value) value {
+	f, x := e.f, e.f.Arg(v, 1)
+	if f.Op(v) != ir.AtomicRMW || f.Inst(v).RMWOp() != ir.RMWSub || f.Type(x) != ir.I32 && f.Type(x) != ir.I64 {
+		return e.retrying(v)
+	}
+	sum := f.Clone(&f.Body, v, f.Arg(v, 0), e.Op(ir.Sub, e.constant(x, 0), x))
+	f.Inst(sum).SetRMWOp(ir.RMWAdd)
+	e.keep(sum)
+	return sum
 }
 
 // unshared is an atomic on memory that no other lane can reach.

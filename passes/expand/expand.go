@@ -7,6 +7,7 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 	"github.com/wavepipe/wavepipe/passes/internal/edit"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
@@ -14,20 +15,21 @@ import (
 // Module offers expand.
 var Module = pipeline.Offer(&pipeline.Pass{
 	Name:     "expand",
-	Doc:      "make loops of memory intrinsics, missing atomics, long divisions, frem and indirect calls",
+	Doc:      "make loops of memory intrinsics, missing atomics, long divisions, frem, and indirect and tail calls",
 	Gives:    mir.Expanded,
 	Precedes: mir.Structured,
 	Func: func(c *pipeline.Context, f *ir.Func) error {
-		e := expander{Builder: ir.Builder{Func: f}, f: f, t: c.Target}
+		e := expander{Builder: ir.Builder{Func: f}, f: f, t: c.Target, os: c.Env.OS}
+		changed := e.planTailCalls()
 		for _, b := range f.Layout {
 			if slices.ContainsFunc(f.Insts(b), func(v value) bool { return e.expansion(v) != nil }) {
 				e.rebuild(b)
 			}
 		}
-		if e.replaced == nil {
-			c.Unchanged()
-		} else {
+		if e.replaced != nil {
 			f.ReplaceAll(e.replaced)
+		} else if !changed {
+			c.Unchanged()
 		}
 		return e.err
 	},
@@ -40,6 +42,7 @@ type expander struct {
 	ir.Builder
 	f          *ir.Func
 	t          *isa.Target
+	os         pipeline.OS
 	replaced   []value
 	notPrivate value // the atomic whose pointer has just been tested
 	err        error
@@ -86,8 +89,12 @@ func (e *expander) expansion(v value) func(*expander, value) value {
 			return (*expander).waveReduction
 		}
 	case ir.Call:
-		if target := e.f.Op(e.f.Arg(v, 0)); !target.IsConst() {
+		if target := e.f.Op(e.f.Arg(v, 0)); !target.IsConst() && in.Flags&ir.MustTail == 0 {
 			return (*expander).indirectCall
+		}
+	case ir.Trap, ir.UBSanTrap:
+		if callconv.HandlesTraps(e.t, e.os) && e.t.Has(isa.TrapIgnoredBug) {
+			return (*expander).haltingTrap
 		}
 	}
 	return nil

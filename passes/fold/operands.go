@@ -243,14 +243,23 @@ func (l *operandLegalizer) fitFloatPair(o *mir.Operand) {
 func (l *operandLegalizer) takesConstant(in *mir.Inst, o *mir.Operand, want *isa.OperandInfo) bool {
 	if low := o.Imm & 0xffff; in.Has(isa.Packed) && !in.Has(isa.Dot) && want.Size == 1 && o.Imm>>16 == low && l.t.IsInline(low, want.Type) {
 		o.Imm, o.Mods = low, o.Mods&^isa.OpSelHi
+		if isInlineBFloat(l.t, *o, want) {
+			o.Mods |= isa.Hi | isa.OpSelHi
+			return true
+		}
 	}
 	switch {
-	case want.Type == isa.LaneMask, o.Size > 2, want.Field == isa.FieldSOffset && l.t.Has(isa.RestrictedSOffset):
+	case isInlineBFloat(l.t, *o, want), want.Type == isa.LaneMask, o.Size > 2, want.Field == isa.FieldSOffset && l.t.Has(isa.RestrictedSOffset):
 		return false
 	case want.May&isa.MayInline != 0 && l.inline(in, *o, want):
 		return true
 	}
 	return want.May&isa.MayLiteral != 0
+}
+
+// isInlineBFloat reports whether a constant would be encoded as an inline float, which the chip gives as an f32: in the upper half.
+func isInlineBFloat(t *isa.Target, o mir.Operand, want *isa.OperandInfo) bool {
+	return (want.Type == isa.BF16 || want.Type == isa.V2BF16) && t.IsInline(o.Imm, want.Type) && !t.IsInline(o.Imm, isa.B16)
 }
 
 func (l *operandLegalizer) inline(in *mir.Inst, o mir.Operand, want *isa.OperandInfo) bool {

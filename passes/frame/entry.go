@@ -74,11 +74,24 @@ func (l *lowering) initDescriptor(descriptor, offset mir.Operand) {
 			l.emit(isa.SAndB32, descriptor.Part(3, 1), descriptor.Part(3, 1), mir.Imm(^uint32(wideIndexStride)))
 		}
 	default:
-		l.emit(isa.SMovB32, lo, f.Symbol("SCRATCH_RSRC_DWORD0", mir.AbsLo, 0))
-		l.emit(isa.SMovB32, hi, f.Symbol("SCRATCH_RSRC_DWORD1", mir.AbsLo, 0))
+		l.scratchBase(descriptor.Part(0, 2))
 		l.emit(isa.SMovB32, descriptor.Part(2, 1), mir.Imm(^uint32(0)))
 		l.emit(isa.SMovB32, descriptor.Part(3, 1), mir.Imm(f.Target.ScratchRsrc3))
 	}
 	l.emit(isa.SAddU32, lo, lo, offset)
 	l.emit(isa.SAddcU32, hi, hi, mir.Imm(0))
+}
+
+// scratchBase finds where private memory starts: Mesa tells a shader through s[0:1], and otherwise the loader does.
+func (l *lowering) scratchBase(dst mir.Operand) {
+	f, given := l.f, mir.Phys(isa.S0, 2)
+	switch {
+	case l.os != pipeline.Mesa3D:
+		l.emit(isa.SMovB32, dst.Part(0, 1), f.Symbol("SCRATCH_RSRC_DWORD0", mir.AbsLo, 0))
+		l.emit(isa.SMovB32, dst.Part(1, 1), f.Symbol("SCRATCH_RSRC_DWORD1", mir.AbsLo, 0))
+	case f.Compute:
+		l.emit(isa.SMovB64, dst, given)
+	default:
+		l.emit(isa.SLoadB64, dst, given).Mem = mir.Memory{Spaces: mir.Global, Flags: mir.Invariant}
+	}
 }

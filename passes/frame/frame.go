@@ -7,7 +7,6 @@ import (
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
-	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
 
 var lowerFrame = &pipeline.Pass{
@@ -15,7 +14,6 @@ var lowerFrame = &pipeline.Pass{
 	Doc:   "write the prologue and epilogue, and turn spills, calls and returns into instructions",
 	Needs: mir.RegistersAssigned,
 	Gives: mir.FrameLowered, Precedes: mir.FrameLowered,
-	Preserves: analysis.Graphs,
 	Machine: func(c *pipeline.Context, f *mir.Func) error {
 		l := pipeline.Scratch[lowering](c)
 		*l = lowering{f: f, os: c.Env.OS, out: l.out, saves: l.saves[:0]}
@@ -59,7 +57,10 @@ func (l *lowering) run() {
 			l.entryPrologue()
 		}
 		for at, in := range b.Insts {
-			if in.IsPseudo() {
+			if in.Op == isa.SSetpcB64 || in.Op == isa.SEndpgm {
+				l.leave(in, b)
+				break
+			} else if in.IsPseudo() {
 				l.flags = in.Flags & mir.Terminator
 				l.lower(in, b.Insts[at+1:])
 				l.flags = 0
@@ -108,6 +109,15 @@ func (l *lowering) lower(in *mir.Inst, rest []*mir.Inst) {
 	default: // including the return of a shader's results, which runs on into the next part
 		l.out = append(l.out, in)
 	}
+}
+
+// leave ends a block at a tail call or at the end of the wave. Until now the block went on, so that the function had one exit.
+func (l *lowering) leave(in *mir.Inst, b *mir.Block) {
+	if in.Op == isa.SSetpcB64 {
+		l.epilogue()
+	}
+	in.Flags, b.WaveSuccs = mir.Terminator, nil
+	l.out = append(l.out, in)
 }
 
 // address adds a symbol's distance to the PC. Each relocation is measured from its own
@@ -246,6 +256,11 @@ func (l *lowering) accumulatorAccess(store bool, regs, base mir.Operand, offset 
 
 // frameSize returns by how much the function's frame moves the stack pointer.
 func (l *lowering) frameSize() int32 {
-	l.f.Frame.Size = (l.f.Frame.Size + stackAlign - 1) &^ (stackAlign - 1)
-	return int32(l.f.Frame.Size)
+	frame := &l.f.Frame
+	align := max(frame.Align, stackAlign)
+	if l.f.Role == mir.Callable { // its frame may start anywhere, so the prologue rounds the stack pointer down
+		frame.Size, align = frame.Size+align-stackAlign, stackAlign
+	}
+	frame.Size = (frame.Size + align - 1) &^ (align - 1)
+	return int32(frame.Size)
 }

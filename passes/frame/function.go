@@ -43,6 +43,9 @@ func (l *lowering) functionPrologue() {
 		sp := sgpr(mir.StackPointer)
 		l.emit(isa.SMovB32, sgpr(mir.FramePointer), sp)
 		l.emit(isa.SAddI32, sp, sp, l.scaled(l.frameSize()))
+		if align := l.f.Frame.Align; align > stackAlign {
+			l.emit(isa.SAndB32, sp, sp, l.scaled(int32(-align)))
+		}
 	}
 }
 

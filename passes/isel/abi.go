@@ -25,6 +25,7 @@ func (s *selector) describeFunction() {
 	m.Role, m.Compute, m.Mode = callconv.RoleOf(f), f.CallConv == ir.CallCS, callconv.ModeOf(f)
 	m.LDS, m.MaxWorkgroupSize = callconv.Number(f.Attrs.Fn, callconv.LDSSizeAttr), callconv.MaxGroupSize(f, s.t)
 	m.MaxSGPRs, m.MaxVGPRs = callconv.Budget(f, s.t)
+	m.OnlyJumps = true
 	for _, b := range f.Layout {
 		for _, v := range f.Insts(b) {
 			if f.Op(v) >= ir.ScalarInput {
@@ -32,12 +33,14 @@ func (s *selector) describeFunction() {
 			}
 		}
 	}
+	m.OnlyJumps = m.OnlyJumps && (len(m.Callees) > 0 || m.CallsUnknown)
 	if m.Frame.Base = mir.StackPointer; m.Calls() || m.Frame.Dynamic {
 		m.Frame.Base = mir.FramePointer
 	}
 	if m.Role == mir.Kernel {
 		s.enableKernelInputs()
 	}
+	s.keepWorkingRoom()
 }
 
 func (s *selector) noteABI(v value) {
@@ -49,10 +52,13 @@ func (s *selector) noteABI(v value) {
 	case ir.ShaderInputs:
 		m.UserSGPRs, m.InputSGPRs, m.InputVGPRs, m.PixelInputs = operand(0), operand(0), operand(1), uint32(operand(2))
 	case ir.FrameBase:
-		m.Frame.Size = operand(0)
+		if m.Frame.Size = operand(0); len(s.f.Args(v)) > 1 {
+			m.Frame.Align = operand(1)
+		}
 	case ir.SetStackPointer:
 		m.Frame.Dynamic = true
 	case ir.RawCall:
+		m.OnlyJumps = m.OnlyJumps && s.f.Inst(v).Flags&ir.MustTail != 0
 		if target := s.f.Arg(v, 0); s.f.Op(target) != ir.SymbolAddress {
 			m.CallsUnknown = true
 		} else {
@@ -188,6 +194,9 @@ func (s *selector) symbolAddress(g *ir.Global, offset int64, dst operand) {
 
 // nearby reports whether a global lies at a fixed distance from the code. Only then can its address have an offset.
 func nearby(g *ir.Global) bool {
+	if g.Linkage == ir.ExternWeak { // it may be null
+		return false
+	}
 	return g.DSOLocal || g.Linkage == ir.Private || g.Linkage == ir.Internal || g.Visibility != ir.DefaultVisibility
 }
 
@@ -234,12 +243,41 @@ func (s *selector) call(v value, dst operand) {
 			args = append(args, passed)
 		}
 	}
+	if s.f.Inst(v).Flags&ir.MustTail != 0 {
+		s.jump(args[0], args[1:])
+		return
+	}
 	in := s.emit(mir.Call, args...)
 	in.NumDefs, in.Flags = uint8(defs), mir.Pinned
 	if dst.IsReg() {
 		s.emit(mir.Copy, dst, args[0])
 	}
 	s.restoreM0()
+}
+
+// jump goes to a function that returns to this one's caller. Its address lies where the epilogue restores nothing.
+func (s *selector) jump(target operand, args []operand) {
+	held := mir.Phys(mir.ReturnAddress-2, 2)
+	if slices.ContainsFunc(args, held.Overlaps) {
+		held = mir.Phys(isa.VCC, 2)
+	}
+	s.emit(mir.Copy, held, target)
+	s.leave(isa.SSetpcB64, append([]operand{held}, args...)...)
+}
+
+// leave emits an instruction from which the wave does not come back. The block goes on until lower-frame ends it there.
+func (s *selector) leave(instruction isa.Op, args ...operand) {
+	s.emit(instruction, args...).Flags = mir.Pinned
+}
+
+// keepWorkingRoom lifts a limit on SGPRs that would not hold the function's inputs and fixed registers, and a few operands.
+func (s *selector) keepWorkingRoom() {
+	const room = 16
+	fixed := s.m.InputSGPRs
+	if s.m.Role == mir.Callable || s.m.Calls() || s.m.Frame.Dynamic {
+		fixed = max(fixed, int(mir.FramePointer)+1)
+	}
+	s.m.MaxSGPRs = max(s.m.MaxSGPRs, min(fixed+room, s.t.SGPRs-s.t.ExtraSGPRs(true, true)))
 }
 
 // relaxOccupancyGoal gives up as much of waves-per-eu as the calling convention or the widest instruction needs.
@@ -266,4 +304,5 @@ func (s *selector) relaxOccupancyGoal() {
 		}
 	}
 	s.m.MaxSGPRs, s.m.MaxVGPRs = callconv.BudgetOfAtLeast(s.f, s.t, least)
+	s.keepWorkingRoom()
 }

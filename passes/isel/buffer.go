@@ -21,7 +21,7 @@ func (s *selector) scalarOperand(v value) operand {
 // bufferPlace takes a descriptor, an index or undef, an offset and a scalar offset.
 func (s *selector) bufferPlace(instruction isa.Op, args []value, foldOffset bool) place {
 	at, offset := place{scalar: s.scalarOperand(args[0]), soffset: s.scalarOperand(args[3])}, sum{base: args[2]}
-	if a := s.fitting(instruction, args[2], false); foldOffset && a.offset >= 0 {
+	if a := s.fitting(instruction, args[2], s.t.Has(isa.WideBufferRecords)); foldOffset && a.offset >= 0 {
 		offset = a
 	}
 	if at.offset = int32(offset.offset); at.soffset == mir.Imm(0) {
@@ -48,6 +48,9 @@ func (s *selector) applyPolicy(in *mir.Inst, policy value, spaces mir.Spaces) {
 	}
 	if bits>>31 != 0 {
 		in.Mem.Flags |= mir.Volatile
+	}
+	if in.Cache != 0 {
+		s.checkImmediates(in)
 	}
 }
 

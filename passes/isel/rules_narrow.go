@@ -3,6 +3,7 @@ package isel
 import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
 )
 
 // narrowConversions are the conversions to and from the formats of eight bits and fewer.
@@ -96,6 +97,12 @@ func (r *ruleSet) narrowFormats() {
 		{isa.VCvtF32Fp8, isa.VCvtPkF32Fp8, isa.VCvtPkFp8F32, isa.VCvtSrFp8F32}, {isa.VCvtF32Bf8, isa.VCvtPkF32Bf8, isa.VCvtPkBf8F32, isa.VCvtSrBf8F32},
 	} {
 		format := ir.Op(i) // the legalizer has shifted the wanted byte or half to the bottom
+		if r.t.Has(isa.ShortFP8ConversionBug) {
+			r.vector(anyType, op(ir.AMDCvtF32FP8+format, x, imm(0)), by(row.one, func(s *selector, _ value, dst operand) {
+				in := s.emit(row.one, dst, s.inBank(s.captured[x], mir.VGPR))
+				in.Enc, in.Ctrl = isa.SDWA, isa.SDWAControl{Dst: isa.Dword, Src0: isa.Byte0}.Pack()
+			}))
+		}
 		r.vector(anyType, op(ir.AMDCvtF32FP8+format, x, imm(0)), inst(row.one, x))
 		r.vector(anyType, op(ir.AMDCvtPkF32FP8+format, x, imm(0)), inst(row.two, x))
 		for o, instruction := range map[ir.Op]isa.Op{ir.AMDCvtPkFP8F32: row.pack, ir.AMDCvtSRFP8F32: row.stochastic} {

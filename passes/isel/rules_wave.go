@@ -1,9 +1,14 @@
 package isel
 
 import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/internal/table"
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/cfg"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 )
 
 func (r *ruleSet) waveOperations() {
@@ -13,6 +18,12 @@ func (r *ruleSet) waveOperations() {
 	r.scalar(ir.I1, op(ir.AMDInverseBallot, x), inst(mir.Copy, x))
 	r.scalar(i32, op(ir.AMDReadFirstLane, x), inst(mir.Copy, x))
 	r.scalar(i32, op(ir.AMDReadLane, x, y), inst(isa.VReadlaneB32, x, y))
+	// v_writelane would also write a lane that waits, in whose registers other values lie.
+	r.vector(i32, where(op(ir.AMDWriteLane, x, y, z), (*selector).lanesMayWait), by(0, func(s *selector, _ value, dst operand) {
+		chosen := s.m.NewMask()
+		s.emit(s.m.MaskOp(isa.SLshlB32, isa.SLshlB64), chosen, mir.Imm64(1).Part(0, s.m.MaskSize()), y.operand(s))
+		s.emit(isa.VCndmaskB32, dst, z.operand(s), x.operand(s), chosen)
+	}))
 	r.vector(i32, op(ir.AMDWriteLane, x, y, z), by(0, func(s *selector, _ value, dst operand) {
 		lane := y.operand(s)
 		if lane.IsImm() {
@@ -35,6 +46,26 @@ func (r *ruleSet) waveOperations() {
 		in := s.emit(isa.DsSwizzleB32, dst, x.operand(s))
 		in.Offset, in.Mem = int32(uint16(y.constant(s))), crossLane
 	}))
+}
+
+// lanesMayWait reports whether some of the wave's lanes may be elsewhere while v runs.
+func (s *selector) lanesMayWait(v value) bool {
+	f := s.f
+	if len(s.whole) == 0 {
+		s.whole = table.Sized(s.whole, f.NumBlocks())
+		splits := func(b ir.Block) bool { return len(f.Succs(b)) > 1 && !s.uniform(f.Terminator(b)) }
+		divergent := slices.ContainsFunc(f.Layout, splits)
+		furthest := mir.BlockID(0) // that some lanes may have been sent to
+		for _, b := range f.Layout {
+			s.whole[b] = s.blockID[b] >= furthest && (!divergent || s.graph.LoopOf(b) == cfg.NoLoop)
+			for _, succ := range f.Succs(b) {
+				if !s.whole[b] || splits(b) {
+					furthest = max(furthest, s.blockID[succ])
+				}
+			}
+		}
+	}
+	return s.m.Role != mir.Kernel || !s.whole[f.Inst(v).Block]
 }
 
 // laneMoves has the rules for reading other lanes' registers.
@@ -93,7 +124,7 @@ var crossLane = mir.Memory{Spaces: mir.Local, Flags: mir.Invariant}
 
 // controls has the rules for what steers the wave rather than computes.
 func (r *ruleSet) controls() {
-	const wholeGroup, trapID, debugTrapID, realTime = 0xffff, 2, 3, 131
+	const wholeGroup, realTime = 0xffff, 131
 	r.scalar(ir.Void, op(ir.Fence), by(0, func(s *selector, v value, _ operand) {
 		in := s.emit(mir.Fence)
 		in.Mem, in.Flags = s.ordering(v, mir.AnySpace), mir.Pinned
@@ -109,9 +140,7 @@ func (r *ruleSet) controls() {
 	r.scalar(ir.Void, op(ir.AMDSchedGroupBarrier, x, y, z), by(0, func(s *selector, _ value, _ operand) {
 		s.emit(mir.ScheduleBarrier, x.operand(s), y.operand(s), z.operand(s))
 	}))
-	r.scalar(ir.Void, op(ir.Trap), inst(isa.STrap, imm(trapID)))
-	r.scalar(ir.Void, op(ir.UBSanTrap), inst(isa.STrap, imm(trapID)))
-	r.scalar(ir.Void, op(ir.DebugTrap), inst(isa.STrap, imm(debugTrapID)))
+	r.traps()
 	r.scalar(ir.Void, op(ir.AMDSSetreg, x, number(y, nil)), inst(isa.SSetregImm32B32, x, y))
 	r.scalar(ir.Void, op(ir.AMDSSendmsg, x, y), by(0, func(s *selector, _ value, _ operand) {
 		s.emit(isa.SSendmsg, x.operand(s), s.setM0(y.operand(s))).Flags |= mir.Pinned
@@ -135,9 +164,46 @@ func (r *ruleSet) controls() {
 		r.direct(row.o, anyType, row.instruction, 0)
 	}
 	r.scalar(i64, op(ir.ReadSteadyCounter), inst(isa.SSendmsgRtnB64, imm(realTime)))
+	if r.t.Has(isa.WideCycleCounter) {
+		r.scalar(i64, op(ir.ReadCycleCounter), by(0, readCycleHalves))
+	}
 	r.scalar(i64, op(ir.ReadCycleCounter), by(0, func(s *selector, _ value, dst operand) {
 		low := s.sgpr(1)
 		s.emit(isa.SGetregB32, low, mir.Imm(uint32(isa.Hwreg{ID: isa.HwregShaderCycles, Width: 20}.Pack()))).Flags |= mir.Pinned
 		s.emit(mir.Tuple, dst, low, mir.Imm(0))
+	}))
+}
+
+// readCycleHalves reads the high half twice. If it has changed between, the low half has just passed zero.
+func readCycleHalves(s *selector, _ value, dst operand) {
+	read := func(id uint8) operand {
+		half := s.sgpr(1)
+		s.emit(isa.SGetregB32, half, mir.Imm(uint32(isa.Hwreg{ID: id, Width: 32}.Pack()))).Flags |= mir.Pinned
+		return half
+	}
+	before, low, after, settled := read(isa.HwregShaderCyclesHi), read(isa.HwregShaderCycles), read(isa.HwregShaderCyclesHi), s.sgpr(1)
+	s.emit(isa.SCmpEqU32, before, after)
+	s.emit(isa.SCselectB32, settled, low, mir.Imm(0))
+	s.emit(mir.Tuple, dst, settled, after)
+}
+
+// traps enters the handler, which only HSA installs. Without one, a trap ends the wave and a breakpoint does nothing.
+func (r *ruleSet) traps() {
+	const abort, breakpoint = 2, 3
+	handled := func(o ir.Op) *pattern {
+		return where(op(o), func(s *selector, _ value) bool { return callconv.HandlesTraps(s.t, s.os) })
+	}
+	end := by(0, func(s *selector, _ value, _ operand) { s.leave(isa.SEndpgm) })
+	for _, o := range [...]ir.Op{ir.Trap, ir.UBSanTrap} {
+		r.scalar(ir.Void, handled(o), inst(isa.STrap, imm(abort)))
+		r.scalar(ir.Void, op(o), end)
+	}
+	r.scalar(ir.Void, op(ir.AMDEndpgm), end)
+	r.scalar(ir.Void, handled(ir.DebugTrap), inst(isa.STrap, imm(breakpoint)))
+	r.scalar(ir.Void, op(ir.DebugTrap), by(0, func(*selector, value, operand) {}))
+	r.scalar(ir.Void, op(ir.QueueTrap, x), by(0, func(s *selector, _ value, _ operand) {
+		queue := mir.Phys(isa.S0, 2)
+		s.emit(mir.Copy, queue, x.operand(s)).Flags |= mir.Pinned // over the scratch descriptor, which is not needed again
+		s.emit(isa.STrap, mir.Imm(abort), queue).Flags |= mir.Pinned
 	}))
 }

@@ -81,6 +81,7 @@ type selector struct {
 
 	carries     []carry // that the block's additions still have to write
 	lanes       laneUse
+	whole       []bool // by block: no lane waits elsewhere while it runs. It is empty until needed.
 	sum         sumOfDots
 	asmResults  []operand
 	descriptors []descriptor
@@ -89,6 +90,7 @@ type selector struct {
 
 func (s *selector) run() error {
 	f := s.f
+	s.whole = s.whole[:0]
 	s.carries, s.shortProducts, s.lanes = s.carries[:0], false, unknownUse
 	s.uses, s.regs, s.err = f.UseCounts(s.uses), table.Sized(s.regs, f.NumValues()), nil
 	s.blockID, s.signed = table.Sized(s.blockID, f.NumBlocks()), table.Sized(s.signed, f.NumValues())
@@ -146,6 +148,27 @@ func (s *selector) unsupported(v value) {
 		s.err = s.f.Errorf(v, "the intrinsic %s is not supported on %s, as %s", op, s.t.Name, s.f.Describe(v))
 	} else if s.err == nil {
 		s.err = s.f.Errorf(v, "cannot compile %s for %s", s.f.Describe(v), s.t.Name)
+	}
+}
+
+// checkImmediates refuses an intrinsic whose constants do not fit the fields of its instruction.
+func (s *selector) checkImmediates(in *mir.Inst) {
+	if in.IsPseudo() || s.err != nil {
+		return
+	}
+	var probe isa.Inst
+	in.Lower(&probe)
+	for i, want := range in.Info().Operands {
+		first := isa.V(32 * i)
+		if want.May&isa.MayVGPR == 0 {
+			first = isa.S(16 * i)
+		}
+		if o := in.Args[i]; o.IsReg() || o.IsImm() && want.May&isa.MayField == 0 {
+			probe.Args[i] = isa.Operand{Kind: isa.Register, Mods: o.Mods, Size: o.Size, Reg: first}
+		}
+	}
+	if err := s.t.Check(&probe); isa.OutOfRange(err) {
+		s.err = s.f.Errorf(s.current, "the intrinsic's constants do not suit %s on %s: %v", in.Info().Name, s.t.Name, err)
 	}
 }
 
@@ -297,7 +320,11 @@ func (s *selector) selectValue(v value) {
 			return
 		}
 		if r := s.findRule(v, s.unitOf(v)); r != nil {
+			first := len(s.out)
 			r.emit(s, v, dst)
+			for i := first; op.IsTargetIntrinsic() && i < len(s.out); i++ {
+				s.checkImmediates(s.out[i])
+			}
 		} else {
 			s.unsupported(v)
 		}

@@ -114,7 +114,7 @@ func (l *legalizer) receiveArguments() {
 	} else if l.types.IsVariadic(f.ValueType) {
 		l.refuse("cannot compile a function with variable arguments")
 	}
-	places, inReg := callconv.NewAssigner(l.role, l.t), false
+	places, inReg := callconv.NewAssigner(l.role, l.t, l.os), false
 	next := func() value {
 		switch p := places.Next(inReg); {
 		case p.OnStack:
@@ -142,7 +142,7 @@ func (l *legalizer) receiveArguments() {
 			}
 		}
 	}
-	if l.size = places.Stack; l.role == mir.Shader {
+	if l.size, l.incoming = places.Stack, places.Stack; l.role == mir.Shader {
 		l.checkRegisters("arguments", places.SGPRs, places.VGPRs)
 		l.effect(ir.ShaderInputs, ir.Void, l.int(places.SGPRs), l.int(places.VGPRs), l.i32(pixel.enabled))
 	}
@@ -219,7 +219,7 @@ func (l *legalizer) returnResults(ret value) {
 
 func (l *legalizer) call(v value) []value {
 	old, callee := &l.old, l.old.Callee(v)
-	needs := callconv.DeclaredInputs(old.CallAttrs(v).Fn)
+	needs := callconv.DeclaredInputs(old.CallAttrs(v).Fn) | mir.LDSKernelID
 	switch {
 	case old.Op(old.Arg(v, 0)) == ir.InlineAsm:
 		return l.inlineAsm(v)
@@ -232,43 +232,98 @@ func (l *legalizer) call(v value) []value {
 	case callee != nil:
 		needs &= callconv.DeclaredInputs(callee.Attrs.Fn)
 	}
-	t := old.Type(v)
-	operands := l.passInputs([]value{l.arg(v, 0)}, needs)
-	places, inReg := callconv.NewAssigner(mir.Callable, l.t), false
+	t, stacked := old.Type(v), l.stackedBytes(v)
+	if stacked >= uint64(l.t.MaxWaveScratch/l.t.WaveSize) {
+		return l.refuse("the arguments take %d bytes of stack, and %s allows %d", stacked, l.t.Name, l.t.MaxWaveScratch/l.t.WaveSize)
+	}
+	// A jump leaves its arguments where this function found its own.
+	jump := old.Inst(v).Flags&ir.MustTail != 0 && stacked <= l.incoming && l.returnsInMemory(t) == (l.resultSlot != 0)
+	var result access
+	if jump {
+		result.address = l.resultSlot
+	} else if l.returnsInMemory(t) {
+		align := min(l.types.AlignOf(t), stackAlign)
+		result = access{address: l.reserve(l.types.SizeOf(t), align), space: ir.PrivateSpace, align: align}
+	}
+	operands := l.passArguments(l.passInputs([]value{l.arg(v, 0)}, needs), v, result.address, jump)
+	if jump {
+		l.f.Inst(l.effect(ir.RawCall, ir.Void, operands...)).Flags = ir.MustTail
+		return l.filled(t, l.f.Undef)
+	}
+	return l.callResults(t, operands, result)
+}
+
+func argumentAttrs(f *ir.Body, call value, i int) ir.AttrSet {
+	attrs := f.CallAttrs(call).Param(i)
+	if callee := f.Callee(call); len(attrs) == 0 && callee != nil {
+		return callee.Attrs.Param(i)
+	}
+	return attrs
+}
+
+// stackedBytes returns how much of a call's arguments travels on the stack.
+func (l *legalizer) stackedBytes(call value) uint64 {
+	places := callconv.NewAssigner(mir.Callable, l.t, l.os)
+	if l.returnsInMemory(l.old.Type(call)) {
+		places.Next(false)
+	}
+	for i, arg := range l.old.Args(call)[1:] {
+		attrs := argumentAttrs(&l.old, call, i)
+		if size, align, ok := l.byValue(attrs); ok {
+			places.Reserve(size, align)
+			continue
+		}
+		for range l.travelSize(l.old.Type(arg)) {
+			places.Next(attrs.Has(ir.AttrInReg))
+		}
+	}
+	return places.Stack
+}
+
+// passArguments stores a call's arguments on the stack, or appends their registers and values.
+func (l *legalizer) passArguments(operands []value, call, resultSlot value, jump bool) []value {
+	places, inReg := callconv.NewAssigner(mir.Callable, l.t, l.os), false
 	var top value
-	stack := func(offset uint64) access {
+	var stores []func() // of a jump wait for all loads, since they may overwrite what those read
+	store := func(offset uint64, words []value, size uint64) {
+		if jump {
+			stores = append(stores, func() { l.storeWords(l.onStack(l.base, offset), words, size) })
+			return
+		}
 		if top == 0 {
 			top = l.stackPointer()
 		}
-		return l.onStack(top, offset)
+		l.storeWords(l.onStack(top, offset), words, size)
 	}
 	put := func(word value, _ ir.Type) {
 		if p := places.Next(inReg); p.OnStack {
-			l.storeWords(stack(p.Offset), l.list(word), 4)
+			store(p.Offset, l.list(word), 4)
 		} else if !l.isUndef(word) {
 			operands = append(operands, l.i32(uint32(p.Reg)), word)
 		}
 	}
-	var result access
-	if l.returnsInMemory(t) {
-		align := min(l.types.AlignOf(t), stackAlign)
-		result = access{address: l.reserve(l.types.SizeOf(t), align), space: ir.PrivateSpace, align: align}
-		put(result.address, ir.I32)
+	if resultSlot != 0 {
+		put(resultSlot, ir.I32)
 	}
-	for i, arg := range old.Args(v)[1:] {
-		attrs := old.CallAttrs(v).Param(i)
-		if len(attrs) == 0 && callee != nil {
-			attrs = callee.Attrs.Param(i)
-		}
-		if size, align, ok := l.byValue(attrs); ok {
-			source := access{address: l.get(arg)[0], space: old.Type(arg).AddrSpace(), align: align}
-			l.storeWords(stack(places.Reserve(size, align)), l.loadWords(source, size), size)
+	for i, arg := range l.old.Args(call)[1:] {
+		attrs := argumentAttrs(&l.old, call, i)
+		size, align, copied := l.byValue(attrs)
+		if !copied {
+			inReg = attrs.Has(ir.AttrInReg)
+			l.send(l.old.Type(arg), l.get(arg), attrs, put)
 			continue
 		}
-		inReg = attrs.Has(ir.AttrInReg)
-		l.send(old.Type(arg), l.get(arg), attrs, put)
+		const piece = 128 // bytes in registers at once
+		source := access{address: l.get(arg)[0], space: l.old.Type(arg).AddrSpace(), align: align}
+		for done, offset := uint64(0), places.Reserve(size, align); done < size; done += piece {
+			n := min(size-done, piece)
+			store(offset+done, l.loadWords(l.at(source, done), n), n)
+		}
 	}
-	return l.callResults(t, operands, result)
+	for _, delayed := range stores {
+		delayed()
+	}
+	return operands
 }
 
 func (l *legalizer) callResults(t ir.Type, operands []value, inMemory access) []value {

@@ -296,7 +296,7 @@ func (l *legalizer) powi(o *scalarOp, x value) value {
 			return 0
 		}
 		power := l.exponentOperand(o)
-		size := l.pow(l.fabs(x), l.pure(ir.SIToFP, ir.Float, power))
+		size := l.positivePow(l.fabs(x), l.pure(ir.SIToFP, ir.Float, power))
 		return l.choose(l.toBool(power), l.copySign(size, x), size)
 	}
 	one := l.real(x, 1)

@@ -14,6 +14,10 @@ func (l *legalizer) input(which mir.Inputs) value {
 	if l.role == mir.Shader {
 		return l.refuse("%s is not available in a shader", l.old.Op(l.current))[0]
 	}
+	if which == mir.LDSKernelID && l.role == mir.Kernel {
+		id, _ := callconv.KernelID(l.f)
+		return l.int(id)
+	}
 	return l.arriving(ir.ScalarInput, tupleType(which.Size()), which)
 }
 
@@ -82,13 +86,18 @@ func (l *legalizer) itemID(dim int) value {
 // passInputs appends the register and value of each implicit input that a callee needs.
 // One that this function has disclaimed stays undefined.
 func (l *legalizer) passInputs(operands []value, needs mir.Inputs) []value {
-	if l.role == mir.Shader {
+	if id, numbered := callconv.KernelID(l.f); l.role == mir.Shader && numbered {
+		return append(operands, l.i32(uint32(callconv.InputRegister(mir.LDSKernelID))), l.int(id))
+	} else if l.role == mir.Shader {
 		return operands
 	}
 	if l.t.Has(isa.GroupIDsInTTMP) {
 		needs &^= mir.GroupIDX | mir.GroupIDY | mir.GroupIDZ
 	}
 	needs &= callconv.DeclaredInputs(l.f.Attrs.Fn) | mir.GroupIDX | mir.ItemIDX
+	if _, numbered := callconv.KernelID(l.f); l.role == mir.Kernel && !numbered {
+		needs &^= mir.LDSKernelID
+	}
 	for _, which := range callconv.ScalarInputs() {
 		if needs&which == 0 {
 			continue

@@ -45,6 +45,12 @@ func (l *legalizer) integerOp(o *scalarOp) []value {
 		}
 		return l.each(x, y, l.and)
 	case ir.PtrMask:
+		if len(x) > 1 { // only a buffer pointer's offset, its lowest dword, can be masked
+			if o.from.AddrSpace() == ir.BufferResourceSpace {
+				return l.unsupported()
+			}
+			return l.overwritten(x, 0, l.list(l.and(x[0], l.lo(y[0]))))
+		}
 		return l.each(x, y, l.and)
 	case ir.Xor:
 		return l.each(x, y, l.xor)

@@ -4,8 +4,11 @@ import (
 	"strings"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
+	"github.com/wavepipe/wavepipe/passes/internal/mark"
+	"github.com/wavepipe/wavepipe/pipeline"
 )
 
 // intrinsic lowers the intrinsics that do not work lane by lane on a vector.
@@ -18,7 +21,7 @@ func (l *legalizer) intrinsic(v value, op ir.Op) []value {
 		return l.list(l.groupID(int(op - ir.AMDWorkgroupIDX)))
 	case ir.AMDImplicitArgPtr:
 		return l.list(l.implicitArgs())
-	case ir.AMDKernargSegmentPtr, ir.AMDDispatchPtr, ir.AMDQueuePtr, ir.AMDDispatchID:
+	case ir.AMDKernargSegmentPtr, ir.AMDDispatchPtr, ir.AMDQueuePtr, ir.AMDDispatchID, ir.AMDLDSKernelID:
 		if op == ir.AMDKernargSegmentPtr && l.role != mir.Kernel {
 			return l.list(l.i64(0))
 		}
@@ -54,7 +57,17 @@ func (l *legalizer) intrinsic(v value, op ir.Op) []value {
 	case ir.AMDPermlane16Swap, ir.AMDPermlane32Swap:
 		return l.split(l.effect(ir.SwapRows+op-ir.AMDPermlane16Swap, ir.I64, l.arg(v, 0), l.arg(v, 1), l.arg(v, 2), l.arg(v, 3)))
 	case ir.AMDImplicitBufferPtr:
-		return l.unsupported()
+		if l.role != mir.Shader || l.os != pipeline.Mesa3D {
+			return l.unsupported()
+		}
+		return l.list(l.special(ir.I64, isa.S0))
+	case ir.Trap, ir.UBSanTrap:
+		if callconv.HandlesTraps(l.t, l.os) && !l.t.Has(isa.ApertureRegs) { // the handler of these chips cannot find the queue either
+			const queueOffset = 200
+			hidden := access{address: l.implicitArgs(), space: ir.ConstantSpace, align: 8, flags: mark.Invariant}
+			l.effect(ir.QueueTrap, ir.Void, l.join(l.loadWords(l.at(hidden, queueOffset), 8)...))
+			return nil
+		}
 	case ir.AMDLoadToLDS:
 		if l.old.Type(l.old.Arg(v, 0)) != ir.Ptr(ir.GlobalSpace) {
 			return l.unsupported()

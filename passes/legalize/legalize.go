@@ -91,7 +91,19 @@ const longList = 32
 // maxParts bounds the scalars in one value.
 const maxParts = 1 << 16
 
-func (l *legalizer) run() error {
+// refusal unwinds the expansion that has met something it cannot compile.
+type refusal struct{ err error }
+
+func (l *legalizer) run() (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			refused, ok := r.(refusal)
+			if !ok {
+				panic(r)
+			}
+			err = refused.err
+		}
+	}()
 	f := l.f
 	l.surveyUses(&f.Body)
 	f.Rebuild(&l.old)
@@ -146,13 +158,10 @@ func (l *legalizer) fitsWide(in *ir.Inst) bool {
 	return l.err == nil
 }
 
-// refuse reports that the current instruction cannot be compiled, and returns stand-ins for its parts.
+// refuse reports that the current instruction cannot be compiled. It does not return.
 func (l *legalizer) refuse(format string, args ...any) []value {
-	if l.err == nil {
-		in := l.old.Inst(l.current)
-		l.err = &ir.Error{File: l.f.Module.File, Line: max(int(in.Line), l.f.Line), Col: int(in.Col), Func: l.f.Name, Msg: fmt.Sprintf(format, args...)}
-	}
-	return l.list(l.f.Undef(ir.I32))
+	in := l.old.Inst(l.current)
+	panic(refusal{&ir.Error{File: l.f.Module.File, Line: max(int(in.Line), l.f.Line), Col: int(in.Col), Func: l.f.Name, Msg: fmt.Sprintf(format, args...)}})
 }
 
 func (l *legalizer) unsupported() []value {

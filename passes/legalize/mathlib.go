@@ -225,7 +225,18 @@ func (l *legalizer) logarithm(op ir.Op, flags ir.Flags, x value) value {
 	return l.math(ir.FSub, result, l.choose(tiny, l.f32(32*factor), l.f32(0)))
 }
 
-// pow is the estimate that LLVM gives too: right for a base that is not negative.
+// pow gives the estimate for the base's magnitude the sign and the special cases that C asks for.
 func (l *legalizer) pow(x, y value) value {
+	size := l.positivePow(l.fabs(x), y)
+	if l.fabs(x) == x {
+		return size
+	}
+	isWhole := func(v value) value { return l.compareFloats(ir.FloatOEQ, l.math(ir.FTrunc, v), v) }
+	odd := l.andNot(isWhole(y), isWhole(l.fmul(y, l.f32(0.5))))
+	noRoot := l.andNot(l.and(l.compareFloats(ir.FloatOLT, x, l.f32(0)), l.finite(x)), isWhole(y))
+	return l.choose(noRoot, l.f32(math.NaN()), l.choose(odd, l.copySign(size, x), size))
+}
+
+func (l *legalizer) positivePow(x, y value) value {
 	return l.exp2(l.math(ir.AMDFMulLegacy, y, l.logarithm(ir.Log2, 0, x)))
 }

@@ -116,6 +116,10 @@ func (l *legalizer) globalAddress(g *ir.Global) value {
 		return l.pure(ir.SymbolAddress, ir.I64, l.f.GlobalAddr(g))
 	case ir.Constant32Space:
 		return l.lo(l.pure(ir.SymbolAddress, ir.I64, l.f.GlobalAddr(g)))
+	case ir.LocalSpace:
+		if table := l.f.Module.Lookup(callconv.LDSTableName(g)); table != nil {
+			return l.loadConstantWord(l.add(l.globalAddress(table), l.widen(l.shlBy(l.input(mir.LDSKernelID), 2), false)))
+		}
 	}
 	return l.refuse("the variable %s is in address space %d, where a module can have none", g.Name, g.AddrSpace)[0]
 }
@@ -189,7 +193,9 @@ func (l *legalizer) inSegment(pointer value, space int) value {
 type frame struct {
 	marker, base value
 	size         uint64
-	resultSlot   value // where results too large for registers go
+	incoming     uint64 // the bytes of it that are arguments
+	callAlign    uint64 // of the stack pointer
+	resultSlot   value  // where results too large for registers go
 }
 
 // stackAlign is the alignment of every frame, and frameLimit a bound on any private address.
@@ -199,7 +205,7 @@ const (
 )
 
 func (l *legalizer) startFrame() {
-	l.frame = frame{marker: l.unplaced(ir.FrameBase, ir.I32, l.i32(0)), base: l.i32(0)}
+	l.frame = frame{marker: l.unplaced(ir.FrameBase, ir.I32, l.i32(0)), base: l.i32(0), callAlign: max(l.argumentAlign, stackAlign)}
 	l.f.Inst(l.marker).Block = l.block
 	if l.role == mir.Callable {
 		l.base = l.assume(l.marker, frameLimit-stackAlign)
@@ -210,6 +216,9 @@ func (l *legalizer) finishFrame() {
 	if l.size >= frameLimit {
 		l.current = 0
 		l.refuse("the function needs %d bytes of private memory, and no chip has more than %d", l.size, frameLimit)
+	} else if l.callAlign > stackAlign {
+		l.f.SetArgs(l.marker, l.i32(uint32(l.size)), l.i32(uint32(l.callAlign)))
+		l.f.Insert(l.f.Entry(), 0, l.marker)
 	} else if l.size > 0 {
 		l.f.SetArg(l.marker, 0, l.i32(uint32(l.size)))
 		l.f.Insert(l.f.Entry(), 0, l.marker)
@@ -247,6 +256,6 @@ func (l *legalizer) alloca(v value) value {
 	}
 	roundUp := func(x value, align uint64) value { return l.mask(l.add(x, l.i32(uint32(align-1))), uint32(-align)) }
 	start := roundUp(l.stackPointer(), in.Align())
-	l.effect(ir.SetStackPointer, ir.Void, roundUp(l.add(start, l.mul(l.index(l.old.Arg(v, 0)), l.i32(uint32(size)))), stackAlign))
+	l.effect(ir.SetStackPointer, ir.Void, roundUp(l.add(start, l.mul(l.index(l.old.Arg(v, 0)), l.i32(uint32(size)))), l.callAlign))
 	return start
 }

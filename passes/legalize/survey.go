@@ -17,9 +17,11 @@ type survey struct {
 	uses   []uint8 // saturating
 	inputs mir.Inputs
 	// matrices says that the function multiplies some, so its vector phis may be accumulators.
-	matrices bool
-	indexed  []ir.Type // of the vectors whose registers are indexed
-	narrowed []value   // the phis whose operands were taken to need 32 bits
+	matrices      bool
+	indexed       []ir.Type // of the vectors whose registers are indexed
+	freezes       []value
+	argumentAlign uint64  // the most that a byval argument of a call asks for
+	narrowed      []value // the phis whose operands were taken to need 32 bits
 }
 
 const allBits = 255
@@ -29,6 +31,32 @@ func (l *legalizer) surveyUses(f *ir.Body) {
 	l.sweep(f, true)
 	if slices.ContainsFunc(l.narrowed, func(phi value) bool { return l.demand[phi] > 32 }) {
 		l.sweep(f, false)
+	}
+	if len(l.freezes) > 0 {
+		forgetPromises(f, l.freezes)
+	}
+}
+
+// forgetPromises drops the flags and ranges of all that a freeze is computed from. A freeze makes
+// no instruction, so its users would otherwise trust a promise that may be broken in just that case.
+func forgetPromises(f *ir.Body, work []value) {
+	const promises = ir.NUW | ir.NSW | ir.Exact | ir.Disjoint | ir.NNeg | ir.SameSign | ir.InBounds | ir.NUSW
+	seen := make([]bool, f.NumValues())
+	for len(work) > 0 {
+		v := work[len(work)-1]
+		work = work[:len(work)-1]
+		f.Inst(v).Flags &^= promises
+		if f.Attached(v, ir.MDRange) != 0 {
+			f.Attach(v, ir.MDRange, 0)
+		}
+		if f.Op(v).Effects()&(ir.Reads|ir.Writes) != 0 {
+			continue
+		}
+		for _, arg := range f.Args(v) {
+			if !seen[arg] {
+				seen[arg], work = true, append(work, arg)
+			}
+		}
 	}
 }
 
@@ -45,6 +73,7 @@ func (l *legalizer) sweep(f *ir.Body, guess bool) {
 	s := &l.survey
 	s.demand, s.uses, s.inputs = table.Sized(s.demand, f.NumValues()), table.Sized(s.uses, f.NumValues()), 0
 	s.matrices, s.narrowed, s.indexed = false, s.narrowed[:0], s.indexed[:0]
+	s.freezes, s.argumentAlign = s.freezes[:0], 0
 	for _, b := range f.Layout {
 		for _, phi := range f.Phis(b) {
 			read := uint8(allBits)
@@ -68,6 +97,13 @@ func (l *legalizer) sweep(f *ir.Body, guess bool) {
 				s.demand[v] = allBits
 			}
 			s.inputs, s.matrices = s.inputs|callconv.InputOf(op), s.matrices || op.IsMatrix()
+			if op == ir.Freeze {
+				s.freezes = append(s.freezes, v)
+			}
+			for n := 0; op == ir.Call && n < len(f.Args(v))-1; n++ {
+				_, align, _ := l.byValue(argumentAttrs(f, v, n))
+				s.argumentAlign = max(s.argumentAlign, align)
+			}
 			if (op == ir.ExtractElement || op == ir.InsertElement) && l.indexesRegisters(f, v) && !slices.Contains(s.indexed, f.Type(f.Arg(v, 0))) {
 				s.indexed = append(s.indexed, f.Type(f.Arg(v, 0)))
 			}

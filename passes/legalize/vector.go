@@ -160,6 +160,9 @@ func (l *legalizer) selectValue(v value) []value {
 func (l *legalizer) freeze(v value) []value {
 	out := l.list(l.get(l.old.Arg(v, 0))...)
 	for i, p := range out {
+		if lo, hi, split := l.halves(p); split && l.f.Type(p) == ir.I64 {
+			p = l.pair(l.defined(lo), l.defined(hi))
+		}
 		out[i] = l.defined(p)
 	}
 	return out

@@ -37,7 +37,7 @@ func InputAttrs() [12]InputAttr {
 		{mir.GroupIDX, "amdgpu-no-workgroup-id-x"}, {mir.GroupIDY, "amdgpu-no-workgroup-id-y"},
 		{mir.GroupIDZ, "amdgpu-no-workgroup-id-z"}, {mir.ItemIDX, "amdgpu-no-workitem-id-x"},
 		{mir.ItemIDY, "amdgpu-no-workitem-id-y"}, {mir.ItemIDZ, "amdgpu-no-workitem-id-z"},
-		{mir.LDSKernelID, "amdgpu-no-lds-kernel-id"}, {mir.FlatScratchInit, "amdgpu-no-flat-scratch-init"},
+		{mir.LDSKernelID, NoKernelIDAttr}, {mir.FlatScratchInit, "amdgpu-no-flat-scratch-init"},
 	}
 }
 
@@ -76,6 +76,8 @@ func InputOf(op ir.Op) mir.Inputs {
 		return mir.KernargPtr
 	case ir.AMDDispatchID:
 		return mir.DispatchID
+	case ir.AMDLDSKernelID:
+		return mir.LDSKernelID
 	}
 	return 0
 }
@@ -87,11 +89,11 @@ func Range(attrs ir.AttrSet, key string, low, high int) (int, int) {
 		return low, high
 	}
 	first, second, _ := strings.Cut(text, ",")
-	if n, err := strconv.Atoi(strings.TrimSpace(first)); err == nil {
-		low = n
+	if n, err := strconv.ParseInt(strings.TrimSpace(first), 0, 64); err == nil {
+		low = int(n)
 	}
-	if n, err := strconv.Atoi(strings.TrimSpace(second)); err == nil {
-		high = n
+	if n, err := strconv.ParseInt(strings.TrimSpace(second), 0, 64); err == nil {
+		high = int(n)
 	}
 	return low, high
 }
@@ -198,7 +200,7 @@ func BudgetOfAtLeast(f *ir.Func, t *isa.Target, least int) (sgprs, vgprs int) {
 	if n := Number(f.Attrs.Fn, "amdgpu-num-vgpr"); n > 0 {
 		vgprs = min(vgprs, n)
 	}
-	if n := Number(f.Attrs.Fn, "amdgpu-num-sgpr"); n > 0 {
+	if n := Number(f.Attrs.Fn, "amdgpu-num-sgpr"); n > t.ExtraSGPRs(true, true) {
 		sgprs = min(sgprs, n-t.ExtraSGPRs(true, true))
 	}
 	return sgprs, vgprs

@@ -82,3 +82,8 @@ func AlignUp(n, align uint64) uint64 { return (n + align - 1) &^ (align - 1) }
 
 // CommonAlign returns the alignment of an address that lies offset bytes after an aligned one.
 func CommonAlign(align, offset uint64) uint64 { return (align | offset) & -(align | offset) }
+
+// HandlesTraps reports whether s_trap leads anywhere.
+func HandlesTraps(t *isa.Target, os pipeline.OS) bool {
+	return os == pipeline.HSA && t.Has(isa.TrapHandler)
+}

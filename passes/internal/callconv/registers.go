@@ -3,6 +3,7 @@ package callconv
 import (
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/pipeline"
 )
 
 // ItemIDs is the three work-item ids, and ItemIDRegister where a callable function finds them, packed.
@@ -15,8 +16,10 @@ const (
 const ResultVGPRs = 32
 
 // ScalarInputs lists the scalar inputs that a caller passes on.
-func ScalarInputs() [7]mir.Inputs {
-	return [...]mir.Inputs{mir.DispatchPtr, mir.QueuePtr, mir.ImplicitArgPtr, mir.DispatchID, mir.GroupIDX, mir.GroupIDY, mir.GroupIDZ}
+func ScalarInputs() [8]mir.Inputs {
+	return [...]mir.Inputs{
+		mir.DispatchPtr, mir.QueuePtr, mir.ImplicitArgPtr, mir.DispatchID, mir.GroupIDX, mir.GroupIDY, mir.GroupIDZ, mir.LDSKernelID,
+	}
 }
 
 // InputRegister returns where a callable function finds one of ScalarInputs.
@@ -47,10 +50,12 @@ type Assigner struct {
 }
 
 // NewAssigner starts at the first argument of a callable function or a shader.
-func NewAssigner(role mir.Role, t *isa.Target) Assigner {
+func NewAssigner(role mir.Role, t *isa.Target, os pipeline.OS) Assigner {
 	a := Assigner{shader: role == mir.Shader}
 	if !a.shader && !t.Has(isa.ArchitectedFlatScratch) {
 		a.SGPRs = 4 // past the scratch descriptor
+	} else if a.shader && os == pipeline.Mesa3D {
+		a.SGPRs = 2 // past the pointer to the driver's buffer
 	}
 	return a
 }

@@ -103,9 +103,9 @@ func (b *body) atomic() ir.Value {
 	scope := either(b.typeOf(ptr).AddrSpace() == ir.LocalSpace, ir.WorkgroupScope, ir.AgentScope)
 	switch op, isUpdate := b.update(name); {
 	case isUpdate && n == 2:
-		return b.AtomicRMW(op, ptr, b.args[1], ir.Monotonic, scope)
+		return b.modify(op, ptr, b.args[1], ir.Monotonic, scope)
 	case (name == "inc" || name == "dec") && t.IsInt():
-		return b.AtomicRMW(either(name == "inc", ir.RMWAdd, ir.RMWSub), ptr, b.Func.ConstInt(t, 1), ir.Monotonic, scope)
+		return b.modify(either(name == "inc", ir.RMWAdd, ir.RMWSub), ptr, b.Func.ConstInt(t, 1), ir.Monotonic, scope)
 	case name == "cmpxchg" && n == 3:
 		return b.ExtractValue(b.CmpXchg(ptr, b.args[1], b.args[2], ir.Monotonic, ir.Monotonic, scope), 0)
 	}
@@ -127,7 +127,7 @@ func (b *body) orderedAtomic(name string, ptr ir.Value, t ir.Type) ir.Value {
 		return withOrderAt(orderAt, func(o ir.Ordering, s ir.Scope) ir.Value { return mark(b.Store(x, ptr, 0), o, s, ir.Acquire) })
 	}
 	modify := func(op ir.RMWOp, x ir.Value, orderAt int) ir.Value {
-		return withOrderAt(orderAt, func(o ir.Ordering, s ir.Scope) ir.Value { return b.AtomicRMW(op, ptr, x, o, s) })
+		return withOrderAt(orderAt, func(o ir.Ordering, s ir.Scope) ir.Value { return b.modify(op, ptr, x, o, s) })
 	}
 	switch op, isUpdate := b.update(strings.TrimPrefix(name, "fetch_")); {
 	case name == "load":
@@ -158,4 +158,13 @@ func (b *body) orderedAtomic(name string, ptr ir.Value, t ir.Type) ir.Value {
 		return matched
 	}
 	return 0
+}
+
+// modify is an atomic update that says what OpenCL promises: only the scope of all SVM devices may involve the host's memory.
+func (b *body) modify(op ir.RMWOp, ptr, x ir.Value, order ir.Ordering, scope ir.Scope) ir.Value {
+	v := b.AtomicRMW(op, ptr, x, order, scope)
+	if scope.Level() != ir.SystemScope && b.typeOf(ptr).AddrSpace() != ir.LocalSpace {
+		b.Func.Attach(v, "amdgpu.no.fine.grained.memory", b.Func.Module.AddNode(ir.MDNode{}))
+	}
+	return v
 }
