@@ -127,8 +127,11 @@ func Command(ctx context.Context, input, program string, args ...string) ([]byte
 
 // run launches one work-group and returns its buffers.
 func run(ctx context.Context, p *Build, kernel string, items int, args ...sim.Arg) ([][]byte, error) {
-	launch := sim.Launch{Kernel: kernel, Grid: []int{items}, Block: []int{items}, Args: args}
-	result, err := p.Run(ctx, &launch, sim.Options{WaveSize: p.waveSize})
+	return p.launch(ctx, &sim.Launch{Kernel: kernel, Grid: []int{items}, Block: []int{items}, Args: args})
+}
+
+func (p *Build) launch(ctx context.Context, launch *sim.Launch) ([][]byte, error) {
+	result, err := p.Run(ctx, launch, sim.Options{WaveSize: p.waveSize})
 	if err != nil {
 		return nil, err
 	}

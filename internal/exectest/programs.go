@@ -78,7 +78,13 @@ func OverBudget(c Config, err error) bool {
 
 // Judge runs a build of the subject.
 func (s *Subject) Judge(ctx context.Context, p *Build) error {
-	buffers, err := run(ctx, p, progen.Kernel, s.Items, sim.Buffer(make([]byte, len(s.want))), sim.Buffer(s.Input), sim.Value(s.Scalars[0]), sim.Value(s.Scalars[1]))
+	launch := &sim.Launch{Kernel: progen.Kernel, Block: s.Block[:], DynamicLDS: s.DynamicLDS, Args: []sim.Arg{
+		sim.Buffer(make([]byte, len(s.want))), sim.Buffer(s.Input), sim.Value(s.Scalars[0]), sim.Value(s.Scalars[1]),
+	}}
+	for axis, groups := range s.Groups {
+		launch.Grid = append(launch.Grid, groups*s.Block[axis])
+	}
+	buffers, err := p.launch(ctx, launch)
 	if err != nil {
 		return err
 	}

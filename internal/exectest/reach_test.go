@@ -81,3 +81,99 @@ func TestGeneratorReachesKnownKindsOfFault(t *testing.T) {
 		}
 	}
 }
+
+// The generator must make each shape of launch and of module in which faults have hidden from it.
+func TestGeneratorReachesKnownShapes(t *testing.T) {
+	t.Parallel()
+	type program struct {
+		*progen.Program
+		text string
+	}
+	has := func(patterns ...string) func(program) bool {
+		var all []*regexp.Regexp
+		for _, pattern := range patterns {
+			all = append(all, regexp.MustCompile(pattern))
+		}
+		return func(p program) bool {
+			return !slices.ContainsFunc(all, func(r *regexp.Regexp) bool { return !r.MatchString(p.text) })
+		}
+	}
+	definitions := func(p program, holds func(body string) bool) (n int) {
+		for _, body := range strings.Split(p.text, "define ")[1:] {
+			if holds(body) {
+				n++
+			}
+		}
+		return n
+	}
+	shared := func(variable string) func(program) bool {
+		return func(p program) bool {
+			users := func(kernels bool) int {
+				return definitions(p, func(body string) bool {
+					return strings.HasPrefix(body, "amdgpu_kernel") == kernels && strings.Contains(body, variable)
+				})
+			}
+			return users(true) > 1 && users(false) > 0
+		}
+	}
+	compiled := func(first func(program) bool, pattern string) func(program) bool {
+		shows := regexp.MustCompile(pattern)
+		return func(p program) bool {
+			if !first(p) {
+				return false
+			}
+			listing, err := wavepipe.New().Compile(t.Context(), wavepipe.Source{Data: []byte(p.text)}, wavepipe.Options{CPU: "gfx900"})
+			return err == nil && shows.Match(listing)
+		}
+	}
+	shapes := map[string]func(program) bool{
+		"groups in three dimensions":          func(p program) bool { return slices.Min(p.Groups[:]) > 1 },
+		"items in three dimensions":           func(p program) bool { return slices.Min(p.Block[:]) > 1 },
+		"a partial wave in each of 2 groups":  func(p program) bool { return p.Block.Count()%32 != 0 && p.Groups.Count() > 1 },
+		"a partial wave after a whole one":    func(p program) bool { return p.Block.Count() > 64 },
+		"static LDS of kernels and a callee":  shared("@cell."),
+		"dynamic LDS of kernels and a callee": shared("@dynamic"),
+		"two names for dynamic LDS":           has(`@dynamic0, i32`, `@dynamic1, i32`),
+		"unnamed LDS":                         has(`addrspace\(3\) @\d+, i32`),
+		"two unnamed variables":               has(`addrspace\([14]\) @0, i32`, `addrspace\([14]\) @1, i32`),
+		"an unnamed function":                 has(`call .* @\d+\(`),
+		"a weak variable":                     has(`@weak0 = weak `, `@weak0, i32`),
+		"a weak function":                     has(`define weak .*@f0\(`, `call .*@f0\(`),
+		"an absent hidden variable":           has(`extern_weak hidden addrspace`, `@absent, null`),
+		"an absent hidden function":           has(`extern_weak hidden i32`, `@hook, null`),
+		"byval aligned beyond the stack":      has(`call .* byval\(.*\) align (64|128)`),
+		"a tail call that is a jump":          compiled(has(` tail call`), `s_setpc_b64 s\[(?:[^3]|3[^0])`),
+		"musttail with many arguments":        has(`musttail call .*%depth, `),
+		"a long chain of musttail calls":      has(`call i32 @even\(i32 %t`),
+		"hundreds of guarded calls": func(p program) bool {
+			return definitions(p, func(body string) bool {
+				return strings.Count(body, " @f0(") > 200 && strings.Count(body, "br i1") > 200
+			}) > 0
+		},
+		"a scalar load before a store":   compiled(has(`icmp eq i32 %item, `), `s_load_dword s\d+, .*, 0x[0-9a-f]{4,}\n(?:\t[^s].*\n|\ts_[^b].*\n)*?\tglobal_store_dword`),
+		"a scalar load before a barrier": compiled(has(`barrier\(\)\n.*\n  br label %b0`), `s_load_dword s\d+, .*, 0x[0-9a-f]{4,}\n(?:\t.*\n)*?\ts_barrier`),
+	}
+	for _, promise := range []string{"add nuw", "add nsw", "shl nuw", "lshr exact", "or disjoint", "zext nneg", "trunc nsw", "getelementptr inbounds"} {
+		made := regexp.MustCompile(`(%t\d+) = ` + promise + ` `)
+		shapes["a frozen "+promise] = func(p program) bool {
+			return definitions(p, func(body string) bool {
+				return strings.Contains(body, "= freeze") && slices.ContainsFunc(made.FindAllStringSubmatch(body, -1), func(m []string) bool {
+					return strings.Contains(body, "freeze i32 "+m[1]+"\n") || strings.Contains(body, "freeze ptr addrspace(1) "+m[1]+"\n")
+				})
+			}) > 0
+		}
+	}
+	for n := uint64(0); n < 2000 && len(shapes) > 0; n++ {
+		p := progen.Generate(n, progen.Options{})
+		text := p.Device()
+		for name, shows := range shapes {
+			if shows(program{p, text}) {
+				t.Logf("seed %d has %s", n, name)
+				delete(shapes, name)
+			}
+		}
+	}
+	for name := range shapes {
+		t.Errorf("no program has %s", name)
+	}
+}

@@ -75,7 +75,7 @@ func (s *Subject) vary(c Config) Config {
 	if r.IntN(5) == 0 {
 		c.Optimize = pick(r, "default<O1>", "default<O2>", "default<O3>", "default<O3>", someOptimizations(r))
 	}
-	calls := s.Functions() > 1 || strings.Contains(s.Source, "stacksave") || strings.Contains(s.Source, "alloca i32, i")
+	calls := s.Stack
 	if r.IntN(6) == 0 && !s.Flat && !calls { // only HSA gives flat access to scratch, and a stack of unknown size
 		c.Triple = pick(r, "amdgcn", "amdgcn-mesa-mesa3d")
 	}

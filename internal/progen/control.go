@@ -17,6 +17,14 @@ func (g *generator) statements(count, depth int) {
 			pick(g, g.conditional, g.conditional, g.counted, g.counted, g.multiway, g.sweep, g.guardedRisk)(depth - 1)
 		case depth > 0 && g.chance(g.arrayUse/2):
 			g.scope(depth - 1)
+		case g.chance(g.poison):
+			g.frozen()
+		case len(g.cells) > 0 && g.chance(12):
+			g.useCell()
+		case len(g.tables) > 0 && g.chance(3):
+			g.useAbsent()
+		case g.chance(g.memory / 8):
+			g.uniformAccess()
 		case g.chance(g.gotos):
 			g.goTo()
 		case len(g.loops) > 0 && g.chance(20):
@@ -32,7 +40,7 @@ func (g *generator) statements(count, depth int) {
 			g.storeElement(pick(g, g.arrays...))
 			g.endStatement()
 		case g.chance(g.memory):
-			pick(g, g.storeMemory, g.storeMemory, g.storeMemory, g.atomic, g.sharedAtomic, g.commonStore, g.transfer, g.dynamicAlloca)()
+			pick(g, g.storeMemory, g.storeMemory, g.storeMemory, g.atomic, g.sharedAtomic, g.transfer, g.dynamicAlloca)()
 			g.endStatement()
 		case len(g.loops) < 2 && g.chance(8):
 			g.call()
@@ -56,6 +64,12 @@ func (g *generator) target() variable {
 func (g *generator) assign(x string, k kind) {
 	v := g.target()
 	g.store(v, g.convert(x, k, v.kind))
+}
+
+// fold mixes a dword into a variable, whose old value still shows.
+func (g *generator) fold(x string) {
+	v := g.target()
+	g.store(v, g.mix(v.kind, g.load(v), g.convert(x, dword(), v.kind)))
 }
 
 func (g *generator) jump(to *block) {

@@ -45,6 +45,12 @@ func (g *generator) shownBy(row, item string, k kind) string {
 	return g.value("load %s, ptr %s", k, g.value("getelementptr i64, ptr %s, i32 %s", row, item))
 }
 
+func (g *generator) barrier(scope string) {
+	g.line("fence syncscope(%q) release", scope)
+	g.line("call void @llvm.amdgcn.s.barrier()")
+	g.line("fence syncscope(%q) acquire", scope)
+}
+
 // mail has each item leave a value in LDS or in global memory, and take another's after a barrier.
 func (g *generator) mail() {
 	k, r, size, scope := kind{bits: pick(g, 16, 32, 32, 64)}, region{3, "@mailboxes"}, 8, "workgroup"
@@ -54,16 +60,11 @@ func (g *generator) mail() {
 	box := func(item string) string {
 		return g.value("getelementptr inbounds [%d x i8], %s %s, i32 %s", size, r, r.base, item)
 	}
-	barrier := func() {
-		g.line("fence syncscope(%q) release", scope)
-		g.line("call void @llvm.amdgcn.s.barrier()")
-		g.line("fence syncscope(%q) acquire", scope)
-	}
-	x, other := g.expression(k, 1), g.value("urem i32 %s, %d", g.expression(dword(), 1), g.p.Items)
+	x, other := g.expression(k, 1), g.value("urem i32 %s, %d", g.expression(dword(), 1), g.p.items)
 	g.line("store %s %s, %s %s, align 8", k, x, r, box("%item"))
 	g.assign(g.either(k, func() string {
-		barrier()
-		defer barrier()
+		g.barrier(scope)
+		defer g.barrier(scope)
 		return g.value("load %s, %s %s, align 8", k, r, box(other))
 	}, func() string { return g.shownBy(g.show(x, k), other, k) }), k)
 }
@@ -116,7 +117,7 @@ func (g *generator) permute() {
 	read := func(lane string) string {
 		return g.shownBy(g.show(x, dword()), g.value("add i32 %s, %s", group, lane), dword())
 	}
-	present := func() string { return g.intrinsic("umin", dword(), "32", g.value("sub i32 %d, %s", g.p.Items, group)) }
+	present := func() string { return g.intrinsic("umin", dword(), "32", g.value("sub i32 %d, %s", g.p.items, group)) }
 	var onDevice, onHost func() string
 	switch n := g.IntN(10); {
 	case n < 6 && g.p.DPP:
@@ -174,7 +175,7 @@ func (g *generator) vote() {
 		all := g.value("trunc <32 x i64> %s to <32 x i32>", g.value("load <32 x i64>, ptr %s, align 8", row))
 		return g.value("call i32 @llvm.vector.reduce.%s(<32 x i32> %s)", operation, all)
 	}
-	if g.p.Items <= 32 && g.chance(50) {
+	if g.p.items <= 32 && g.chance(50) {
 		// The operand is never a constant, which opt-22 takes for its own sum.
 		x, operation := g.mix(dword(), g.expression(dword(), 1), g.input(dword())), pick(g, "add", "or", "xor", "umax")
 		g.assign(g.either(dword(), func() string { return g.value("call i32 @llvm.amdgcn.wave.reduce.%s(i32 %s, i32 0)", operation, x) },

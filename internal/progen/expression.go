@@ -41,11 +41,13 @@ func (g *generator) leaf(k kind) string {
 	case n < 20 && !g.uniform:
 		return g.convert("%item", dword(), k)
 	case n < 23:
-		return g.convert("%a", dword(), k)
+		return g.convert(pick(g, "%a", "%a", "%group"), dword(), k)
 	case n < 28:
 		return g.input(k)
-	case n < 29 && !g.Linkable && !g.R600:
+	case n < 29 && g.wholeModule():
 		return g.convert(g.laneIdentity(), dword(), k)
+	case n < 33 && len(g.tables) > 0:
+		return g.convert(g.loadTable(), dword(), k)
 	case len(g.arrays) > 0 && g.chance(g.arrayUse):
 		return g.loadElement(pick(g, g.arrays...), k)
 	case g.chance(g.memory / 2):

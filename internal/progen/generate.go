@@ -35,6 +35,12 @@ type generator struct {
 	idioms, arrayUse                int
 	maxValues                       int // in a function, roughly
 	lds                             bool
+	poison, unnamed, tailCalls      int
+	manyCalls                       int // that the next function is to make
+
+	symbols int
+	cells   []cell
+	tables  []region
 
 	f         *function
 	block     *block
@@ -58,7 +64,8 @@ const hugeValues = 15000
 func Generate(seed uint64, options Options) *Program {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), Options: options, p: &Program{}, side: both}
 	p := g.p
-	p.Items, p.Flat, p.Scalars = pick(g, 7, 32, 40, 64, 70), g.chance(50), [2]uint32{g.Uint32(), uint32(g.IntN(6))}
+	g.planLaunch()
+	p.Flat, p.Scalars = g.chance(50), [2]uint32{g.Uint32(), uint32(g.IntN(6))}
 	p.r600, p.Flat = options.R600, p.Flat && !options.R600
 	for len(p.Input) < inputBytes {
 		p.Input = binary.LittleEndian.AppendUint32(p.Input, pick(g, g.Uint32(), g.Uint32(), uint32(g.edge(32))))
@@ -80,11 +87,49 @@ func Generate(seed uint64, options Options) *Program {
 	} else if options.R600 {
 		helpers, g.maxValues = 0, min(g.maxValues, 800)
 	}
-	for n := range helpers {
-		g.helper(fmt.Sprint("f", n))
+	if !options.R600 {
+		g.poison, g.tailCalls = pick(g, 0, 0, 10), pick(g, 0, 50)
 	}
-	g.kernel()
+	if g.wholeModule() {
+		g.planGlobals()
+	}
+	g.functions(helpers)
 	return p
+}
+
+// wholeModule reports whether the program may have all that a module for GCN can, since it is compiled as one.
+func (g *generator) wholeModule() bool { return !g.Linkable && !g.R600 }
+
+func (g *generator) planGlobals() {
+	g.unnamed = pick(g, 0, 0, 70)
+	if g.chance(30) {
+		g.planTables()
+	}
+	if g.chance(35) {
+		g.planCells()
+	}
+}
+
+func (g *generator) functions(helpers int) {
+	calls, caller := 0, helpers // the kernel
+	if !g.R600 && g.chance(2) {
+		calls, caller = 100+g.IntN(300), 1+g.IntN(helpers+1)
+		helpers++
+	}
+	for n := range helpers + 1 {
+		if g.manyCalls = 0; n == caller {
+			g.manyCalls = calls
+		}
+		if n < helpers {
+			g.helper(fmt.Sprint("f", n), n == 0 && calls > 0)
+		} else {
+			g.kernel()
+		}
+	}
+	if len(g.cells) > 0 && g.chance(70) {
+		g.p.rivalFirst = pick(g, "", g.rival("before"))
+		g.p.others += pick(g, "", g.rival("after"))
+	}
 }
 
 func pick[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choices))] }
@@ -122,7 +167,11 @@ func (g *generator) newBlock() *block {
 }
 
 func (g *generator) alloca(name string, of fmt.Stringer) {
-	g.allocas += fmt.Sprintf("  %s = alloca %s, align %d, addrspace(5)\n", name, of, pick(g, 16, 16, 16, 64))
+	g.alignedAlloca(name, of, pick(g, 16, 16, 16, 64))
+}
+
+func (g *generator) alignedAlloca(name string, of fmt.Stringer, align int) {
+	g.allocas += fmt.Sprintf("  %s = alloca %s, align %d, addrspace(5)\n", name, of, align)
 }
 
 func (g *generator) declare(v variable) variable {
@@ -148,7 +197,9 @@ func (g *generator) begin(f *function, variables int) {
 	g.f, g.allocas, g.variables, g.arrays, g.names = f, "", nil, nil, 0
 	g.p.functions = append(g.p.functions, f)
 	g.block = g.newBlock()
-	g.regions()
+	if g.regions(); f.name == Kernel {
+		g.fillCells()
+	}
 	f.prologue = g.take()
 	for range variables {
 		k := pick(g, g.kinds...)
@@ -175,11 +226,24 @@ func (g *generator) kernel() {
 		header += ` "amdgpu-flat-work-group-size"="1,128"`
 	}
 	g.begin(&function{name: Kernel, header: header, attributes: pick(g, "", "", "", "", ` "amdgpu-waves-per-eu"="4"`, ` "amdgpu-waves-per-eu"="8"`, ` "amdgpu-waves-per-eu"="10"`)}, pick(g, 3, 6, 10, 30))
+	if b := g.p.Block; !g.R600 && g.chance(20) {
+		g.f.attributes += fmt.Sprintf(" !reqd_work_group_size !{i32 %d, i32 %d, i32 %d}", b[0], b[1], b[2])
+		g.f.header = fmt.Sprintf(`amdgpu_kernel void @kernel(%s) "amdgpu-flat-work-group-size"="%d,%[2]d"`, common, b.Count())
+	}
+	if g.wholeModule() && g.chance(10) {
+		g.readBeforeBarrier()
+	} else if g.chance(10) {
+		g.uniformAccess()
+	}
+	if g.wholeModule() && g.tailCalls > 0 && g.chance(6) {
+		g.longChain()
+	}
+	g.callOften()
 	count := pick(g, 4, 10, 20, 40)
 	if g.maxValues == hugeValues {
 		count = hugeValues
 	}
-	if !g.Linkable && !g.R600 && g.chance(25) {
+	if g.wholeModule() && g.chance(25) {
 		g.p.DPP = g.chance(70)
 		for range 1 + g.IntN(4) {
 			g.phase(count / 4)
@@ -187,6 +251,7 @@ func (g *generator) kernel() {
 		count /= 4
 	}
 	g.statements(count, 4)
+	g.showCells()
 	for _, a := range g.arrays {
 		g.digest(a)
 	}

@@ -43,10 +43,10 @@ func (g *generator) either(k kind, onDevice, onHost func() string) string {
 	return name
 }
 
-// hostSupport is what exchanges need. Each item shows its value in the row of its turn, and may then read the whole row.
+// hostSupport is what exchanges need. Each item shows its value in the row of its group's turn, and may then read the whole row.
 const hostSupport = `@item = global i32 0
 @turn = global i32 0
-@shown = global [16 x [128 x i64]] zeroinitializer
+@shown = global [128 x [128 x i64]] zeroinitializer
 declare i64 @write(i32, ptr, i64)
 define ptr @show(i64 %x) {
   %turn = load i32, ptr @turn
@@ -62,20 +62,23 @@ define ptr @show(i64 %x) {
 
 // Host returns a program for lli that writes the output buffer to standard output.
 //
-// It runs the items in turn, and all of them once more for each exchange. The first round gets the values
+// It runs the items of all groups in turn, and all of them once more for each exchange. The first round gets the values
 // of the first exchange right, the second round those of the second, and the last round the output.
 // A bfloat is an i16 here, so that the result does not depend on how the host's processor converts one.
 func (p *Program) Host() string {
 	text := strings.NewReplacer(
 		", addrspace(5)", "", " addrspace(0)", "", " addrspace(1)", "", " addrspace(3)", "", " addrspace(4)", "", " addrspace(5)", "",
 		"amdgpu_kernel", "", "addrspacecast", "bitcast", "bfloat", "i16", "0xR", "u0x",
-		"call i32 @llvm.amdgcn.workitem.id.x()", "load i32, ptr @item",
+		"align 32 %", "align 16 %", "align 64 %", "align 16 %", "align 128 %", "align 16 %",
 	).Replace(spell(p.text(func(int) bool { return true }), host))
+	text = regexp.MustCompile(`call i32 @llvm.amdgcn.(work\w+.id..)\(\)`).ReplaceAllString(text, "load i32, ptr @$1")
+	itemIDs, setItem := hostIDs("workitem", "%item", p.Block)
+	groupIDs, setGroup := hostIDs("workgroup", "%group", p.Groups)
 	var input strings.Builder
 	for _, b := range p.Input {
 		fmt.Fprintf(&input, `\%02X`, b)
 	}
-	return regexp.MustCompile(` syncscope\("\w+"\)`).ReplaceAllString(text, "") + hostSupport + fmt.Sprintf(`@input = constant [%d x i8] c"%s", align 64
+	return regexp.MustCompile(` syncscope\("\w+"\)`).ReplaceAllString(text, "") + hostSupport + itemIDs + groupIDs + fmt.Sprintf(`@input = constant [%d x i8] c"%s", align 64
 @output = global [%d x i8] zeroinitializer, align 64
 define i32 @main() {
 entry:
@@ -85,11 +88,14 @@ round:
   call void @llvm.memset(ptr @output, i8 0, i32 %[3]d, i1 false)
   br label %%loop
 loop:
-  %%item = phi i32 [0, %%round], [%%next, %%loop]
-  store i32 %%item, ptr @item
-  store i32 0, ptr @turn
+  %%flat = phi i32 [0, %%round], [%%next, %%loop]
+  %%item = urem i32 %%flat, %d
+  %%group = udiv i32 %%flat, %[4]d
+%s  store i32 %%item, ptr @item
+  %%turn = mul i32 %%group, 16
+  store i32 %%turn, ptr @turn
   call void @kernel(ptr @output, ptr @input, i32 %d, i32 %d)
-  %%next = add i32 %%item, 1
+  %%next = add i32 %%flat, 1
   %%more = icmp ult i32 %%next, %d
   br i1 %%more, label %%loop, label %%ended
 ended:
@@ -100,5 +106,5 @@ done:
   call i64 @write(i32 1, ptr @output, i64 %[3]d)
   ret i32 0
 }
-`, inputBytes, &input, p.OutputBytes(), int32(p.Scalars[0]), int32(p.Scalars[1]), p.Items, p.exchanges)
+`, inputBytes, &input, p.OutputBytes(), p.items, setItem+setGroup, int32(p.Scalars[0]), int32(p.Scalars[1]), p.Groups.Count()*p.items, p.exchanges)
 }

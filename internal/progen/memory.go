@@ -18,8 +18,10 @@ func global() region { return region{1, "%global"} }
 
 // regions finds the work-item's memory, and fills what starts undefined.
 func (g *generator) regions() {
-	g.line("%%item = call i32 @llvm.amdgcn.workitem.id.x()")
-	g.line("%%items = getelementptr inbounds i8, ptr addrspace(1) %%out, i32 %d", sharedBytes)
+	g.flatID("%item", "workitem", g.p.Block)
+	g.flatID("%group", "workgroup", g.p.Groups)
+	g.line("%%groups = getelementptr inbounds i8, ptr addrspace(1) %%out, i32 %d", sharedBytes)
+	g.line("%%items = getelementptr inbounds [%d x i8], ptr addrspace(1) %%groups, i32 %%group", g.p.items*itemBytes)
 	g.line("%%global = getelementptr inbounds [%d x i8], ptr addrspace(1) %%items, i32 %%item", itemBytes)
 	if g.memory == 0 {
 		return
@@ -230,15 +232,6 @@ func (g *generator) sharedAtomic() {
 	g.value("atomicrmw %s %s %s, %s %s%s, align %d", operation, r, g.offset(r, 8*n), k, g.expression(k, 1), pick(g, " monotonic", " seq_cst"), k.bytes())
 }
 
-// commonStore has the items write one value to one place, and read it back by a uniform address.
-// A scalar load would be wrong there, since it does not see the kernel's own stores.
-func (g *generator) commonStore() {
-	r, at := region{1, "%out"}, sharedBytes/2+4*g.IntN(sharedBytes/8)
-	g.line("store i32 %s, %s %s, align 4%s", g.value("add i32 %%a, %d", at), r, g.offset(r, at), g.typeTag())
-	r.base = g.value("getelementptr inbounds i8, %s %%out, i32 %s", r, g.value("and i32 %%depth, 8")) // which is zero
-	g.assign(g.read(dword(), r, g.offset(r, at), 4), dword())
-}
-
 func (g *generator) transfer() {
 	to, from, toAlign, fromAlign, length := g.region(), g.region(), g.alignment(), g.alignment(), fmt.Sprint(g.IntN(64))
 	if g.chance(50) {
@@ -256,9 +249,10 @@ func (g *generator) transfer() {
 
 // dynamicAlloca writes the last element of two arrays whose length is computed, and reads the first array's back.
 func (g *generator) dynamicAlloca() {
-	if g.Linkable || g.R600 {
+	if !g.wholeModule() {
 		return
 	}
+	g.p.Stack = true
 	saved := g.value("call ptr addrspace(5) @llvm.stacksave()")
 	var places [2]string
 	for i := range places {

@@ -18,36 +18,42 @@ const (
 	regionBytes   = 128 // of each kind of memory, for each work-item
 	variableBytes = 64
 	maxVariables  = 40
-	// An item's output is its global region, copies of its private and LDS ones, the variables, and its place in exchanges.
+	// An item's output is its global region, copies of its private and LDS ones, the variables, and its place in exchanges, followed by copies of its cells.
 	mailbox     = 3*regionBytes + maxVariables*variableBytes
+	cellCopies  = mailbox + 32
 	itemBytes   = mailbox + variableBytes
-	sharedBytes = 128 // for the atomics and common stores of all items, before the first item's output
+	sharedBytes = 128 // for the atomics of all items, before the first item's output
 )
 
 // Program is a kernel named Kernel, with its functions. Its arguments are an output buffer of zeros, Input and Scalars.
 type Program struct {
-	Items   int // in its one work-group
-	Input   []byte
-	Scalars [2]uint32
-	Flat    bool // it needs flat addressing
-	DPP     bool // it needs the lane operations that came with gfx8
+	Block, Groups Shape // in items, and in work-groups
+	DynamicLDS    int   // bytes
+	Input         []byte
+	Scalars       [2]uint32
+	Stack         bool // it needs one, for calls or dynamic allocas
+	Flat          bool // it needs flat addressing
+	DPP           bool // it needs the lane operations that came with gfx8
 
-	functions  []*function // the kernel is last
-	ldsPadding int         // more than the offsets of paired accesses reach
-	r600       bool
-	exchanges  int // how many each item runs, at most
+	items              int // in a work-group
+	globals            string
+	rivalFirst, others string      // functions that stand before and after the rest, and are not reduced
+	functions          []*function // the kernel is last
+	ldsPadding         int         // more than the offsets of paired accesses reach
+	r600               bool
+	exchanges          int // how many each item runs, at most
 }
 
 // Kernel is the name of each program's kernel.
 const Kernel = "kernel"
 
 type function struct {
-	name, header string
-	attributes   string
-	result       kind
-	parameters   []parameter
-	prologue     string
-	blocks       []*block
+	name, symbol, header string
+	attributes           string
+	result               kind
+	parameters           []parameter
+	prologue             string
+	blocks               []*block
 }
 
 type block struct {
@@ -59,7 +65,7 @@ type block struct {
 }
 
 // OutputBytes returns the size of the output buffer.
-func (p *Program) OutputBytes() int { return sharedBytes + p.Items*itemBytes }
+func (p *Program) OutputBytes() int { return sharedBytes + p.Groups.Count()*p.items*itemBytes }
 
 // Describe says what a byte of the output holds.
 func (p *Program) Describe(offset int) string {
@@ -67,15 +73,13 @@ func (p *Program) Describe(offset int) string {
 		return fmt.Sprint("shared byte ", offset)
 	}
 	item, at := (offset-sharedBytes)/itemBytes, (offset-sharedBytes)%itemBytes
+	who := fmt.Sprintf("group %d, item %d", item/p.items, item%p.items)
 	if at < 3*regionBytes {
-		return fmt.Sprintf("item %d, %s byte %d", item, []string{"global", "private", "LDS"}[at/regionBytes], at%regionBytes)
+		return fmt.Sprintf("%s, %s byte %d", who, []string{"global", "private", "LDS"}[at/regionBytes], at%regionBytes)
 	}
 	at -= 3 * regionBytes
-	return fmt.Sprintf("item %d, byte %d of %%v%d", item, at%variableBytes, at/variableBytes)
+	return fmt.Sprintf("%s, byte %d of %%v%d", who, at%variableBytes, at/variableBytes)
 }
-
-// Functions returns how many functions there are. The kernel is the last.
-func (p *Program) Functions() int { return len(p.functions) }
 
 // Device returns the program's IR for the GPU.
 func (p *Program) Device() string { return p.Part(func(int) bool { return true }) }
@@ -86,17 +90,17 @@ func (p *Program) Part(defines func(function int) bool) string {
 	if p.r600 {
 		return strings.NewReplacer("addrspace(4)", "addrspace(1)", "amdgcn.workitem.id.x", "r600.read.tidig.x").Replace(text)
 	}
-	return text
+	return numberUnnamed(text)
 }
 
 // text has the lines of both spellings.
 func (p *Program) text(defines func(function int) bool) string {
 	var w strings.Builder
 	if p.exchanges > 0 {
-		fmt.Fprintf(&w, "@mailboxes = internal addrspace(3) global [%d x i64] poison, align 8\n", p.Items)
+		fmt.Fprintf(&w, "@mailboxes = internal addrspace(3) global [%d x i64] poison, align 8\n", p.items)
 	}
-	fmt.Fprintf(&w, "@lds = internal addrspace(3) global [%d x i8] poison, align 16\n", p.ldsPadding+p.Items*regionBytes)
-	w.WriteString(typeTags)
+	fmt.Fprintf(&w, "@lds = internal addrspace(3) global [%d x i8] poison, align 16\n", p.ldsPadding+p.items*regionBytes)
+	w.WriteString(p.globals + typeTags + p.rivalFirst)
 	for i, f := range p.functions {
 		if !defines(i) {
 			fmt.Fprintf(&w, "declare %s\n", f.header)
@@ -108,7 +112,7 @@ func (p *Program) text(defines func(function int) bool) string {
 		}
 		w.WriteString("}\n")
 	}
-	return w.String()
+	return w.String() + p.others
 }
 
 // Reduce removes statements and branches for as long as the program still fails.
