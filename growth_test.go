@@ -89,6 +89,7 @@ func TestMemoryGrowsWithTheInput(t *testing.T) {
 }
 
 func TestGrowthBeyondTheBudgetIsRefused(t *testing.T) {
+	long := strings.Repeat("x", 100_000)
 	// No function here is beyond the budget, but their sum is.
 	sum := each(40, "define void @fTHIS(ptr addrspace(1) %p) {\n%a = load <500 x i64>, ptr addrspace(1) %p\n%b = load volatile <500 x i64>, ptr addrspace(1) %p\n"+
 		"%c = sdiv <500 x i64> %a, %b\nstore <500 x i64> %c, ptr addrspace(1) %p\nret void\n}")
@@ -99,6 +100,10 @@ func TestGrowthBeyondTheBudgetIsRefused(t *testing.T) {
 	}{
 		{"a doubling tree", true, callChain(40, "alwaysinline", "%y = call i32 @fPREV(i32 %x)\n%z = call i32 @fPREV(i32 %y)")},
 		{"frem", false, onVectors(16000, "frem", "double")},
+		{"a long name, copied", true, "declare void @" + long + "()\ndefine internal void @g() alwaysinline {\ncall void @" + long + "()\nret void\n}\n" +
+			"define void @f() {\n" + each(10000, "call void @g()") + "ret void\n}"},
+		{"operations that make no code", false, largeKernel(8000, "", "%w0 = load <16000 x i32>, $q\n"+
+			each(8000, "%wTHIS = add <16000 x i32> %wPREV, zeroinitializer")+"store <16000 x i32> %wNN, $q")},
 		{"many functions", false, sum},
 		{"nested irreducible loops", false, largeKernel(3000, "", "%c = icmp eq i32 %id, 0\nbr i1 %c, label %in, label %bNN\nin:\n"+
 			strings.Replace(probes(3000, "br i1 %cTHIS, label %bNEXT, label %bPREV", ""), "%b0", "%b1", 1))},

@@ -14,8 +14,11 @@ type Budget struct{ left atomic.Int64 }
 // ErrOverBudget is what Spend panics with, since a pass may be anywhere in its work. The pipeline recovers it.
 var ErrOverBudget = errors.New("the budget is spent")
 
-// OperandsPerStep is how many operands, or other small entries of a table, count as one step.
-const OperandsPerStep = 8
+// So many operands, or other small entries of a table, count as one step, and so many bytes of names or other text.
+const (
+	OperandsPerStep = 8
+	BytesPerStep    = 32
+)
 
 // NewBudget returns a budget of so many steps.
 func NewBudget(steps int64) *Budget {

@@ -190,7 +190,7 @@ func (f *Body) Splat(t Type, c Value) Value {
 	}
 	first := uint32(len(f.args))
 	for range t.Lanes() {
-		f.args = append(f.args, c)
+		f.addOperands(c)
 	}
 	return f.add(Inst{Op: ConstAggregate, Type: t, firstArg: first, numArgs: uint32(t.Lanes())})
 }

@@ -152,6 +152,7 @@ func (f *Func) MaskConst(set bool) Operand {
 
 // Symbol returns an operand for part of the address of a name.
 func (f *Func) Symbol(name string, reloc Relocation, addend int64) Operand {
+	f.Budget.Spend(len(name) / ir.BytesPerStep) // the output may spell it each time
 	f.Symbols = append(f.Symbols, name)
 	return Operand{Kind: Symbol, Size: 1, Reloc: reloc, Reg: Reg(len(f.Symbols) - 1), Imm: uint64(addend)}
 }

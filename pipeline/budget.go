@@ -21,18 +21,26 @@ func (j *Job) Size() (bytes int) {
 	return bytes
 }
 
-// steps returns the job's budget.
-func (j *Job) steps() int64 { return baseSteps + stepsPerByte*int64(j.Size()) }
+// WithinBudget does more work after Run, such as printing the module, on what is left of the budget.
+func (j *Job) WithinBudget(work func() error) (err error) {
+	defer func() {
+		if j.lendBudget(nil); j.budget.Left() < 0 {
+			_, err = recover(), j.overBudget()
+		}
+	}()
+	j.lendBudget(j.budget)
+	return work()
+}
 
 // overBudget names no function, since which one spends the last step depends on the workers.
-func (r *run) overBudget(steps int64) error {
-	return r.Module.Errorf(nil, "the module grows too far beyond its input: compiling it takes more than the budget of %d steps", steps)
+func (j *Job) overBudget() error {
+	return j.Module.Errorf(nil, "the module grows too far beyond its input: compiling it takes more than the budget of %d steps", j.allowed)
 }
 
 // lendBudget lets the module and its machine functions spend a budget.
-func (r *run) lendBudget(budget *ir.Budget) {
-	r.Module.Budget = budget
-	for _, f := range r.Machine {
+func (j *Job) lendBudget(budget *ir.Budget) {
+	j.Module.Budget = budget
+	for _, f := range j.Machine {
 		if f != nil {
 			f.Budget = budget
 		}

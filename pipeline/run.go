@@ -40,6 +40,9 @@ type Job struct {
 	Observer   Observer
 	// Pool, if set, keeps the workers' storage for later jobs.
 	Pool *Pool
+
+	budget  *ir.Budget
+	allowed int64 // the steps that it began with
 }
 
 // Observer watches each run of a pass. Calls come from all workers.
@@ -57,7 +60,6 @@ type Pool struct{ workers sync.Pool }
 type run struct {
 	*Job
 	ctx      context.Context
-	budget   *ir.Budget
 	workers  []*worker
 	verified []bool // by the ID of a function that came with the input
 }
@@ -75,10 +77,11 @@ type stage struct {
 // Run runs a pipeline that has passed Check. It returns the file if the pipeline ends by emitting one.
 // The output and the error do not depend on the number of workers.
 func (p Pipeline) Run(ctx context.Context, job *Job) (output []byte, err error) {
-	steps := job.steps()
-	r := &run{Job: job, ctx: ctx, budget: ir.NewBudget(steps)}
-	defer r.lendBudget(nil)
-	r.lendBudget(r.budget)
+	job.allowed = baseSteps + stepsPerByte*int64(job.Size())
+	job.budget = ir.NewBudget(job.allowed)
+	defer job.lendBudget(nil)
+	job.lendBudget(job.budget)
+	r := &run{Job: job, ctx: ctx}
 	if !job.Trusted {
 		if err := ir.VerifyGlobals(job.Module); err != nil {
 			return nil, err
@@ -102,7 +105,7 @@ func (p Pipeline) Run(ctx context.Context, job *Job) (output []byte, err error) 
 		props, p = p[:n].After(props), p[n:]
 	}
 	if r.budget.Left() < 0 {
-		err = r.overBudget(steps)
+		err = job.overBudget()
 	}
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err) // a failed pass may have left its storage in any state

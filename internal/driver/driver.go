@@ -134,7 +134,10 @@ func (c *compile) runPipeline(ctx context.Context) error {
 	case err != nil || c.FileType == protocol.CompileRequest_NO_FILE:
 		c.Output = nil
 	case props&mir.Encoded == 0:
-		c.Output, err = c.print(props)
+		err = job.WithinBudget(func() (err error) {
+			c.Output, err = c.print(props)
+			return err
+		})
 	}
 	return err
 }

@@ -12,6 +12,9 @@ import (
 type printer struct {
 	out []byte
 	m   *ir.Module
+	// budget has been paid for the first bytes of out. Only the printing of a whole module has one.
+	budget *ir.Budget
+	paid   int
 
 	unnamedGlobals map[*ir.Global]int
 	groupNumbers   map[string]int
@@ -34,6 +37,7 @@ func newPrinter(m *ir.Module) *printer {
 // functions must have been materialized.
 func Print(m *ir.Module) []byte {
 	p := newPrinter(m)
+	p.budget = m.Budget
 	p.header()
 	p.typeDefinitions()
 	p.comdats()
@@ -80,7 +84,11 @@ func Inst(f *ir.Func, v ir.Value) string {
 }
 
 func (p *printer) put(s string) *printer {
-	p.out = append(p.out, s...)
+	const batch = 64 << 10
+	if p.out = append(p.out, s...); len(p.out)-p.paid > batch {
+		p.budget.Spend((len(p.out) - p.paid) / ir.BytesPerStep)
+		p.paid = len(p.out)
+	}
 	return p
 }
 

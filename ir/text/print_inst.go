@@ -24,6 +24,7 @@ func (p *printer) nameLocals(f *ir.Func) {
 		}
 		name := wanted
 		for taken[name] {
+			p.budget.Spend(len(name) / ir.BytesPerStep)
 			suffix++
 			name = wanted + "." + strconv.Itoa(suffix)
 		}

@@ -124,7 +124,7 @@ func (l *legalizer) bufferTransfer(at bufferOperands, t ir.Type, parts []value) 
 		return l.unsupported()
 	}
 	const volatileBit = 1 << 31
-	words, size, start := l.lists.Take(dwords(t)), uint64(t.Bits()/8), at.offset
+	words, size, start := l.blank(dwords(t)), uint64(t.Bits()/8), at.offset
 	if parts != nil {
 		words = l.toDwords(t, parts)
 	}

@@ -61,7 +61,7 @@ func (l *legalizer) send(t ir.Type, parts []value, attrs ir.AttrSet, put func(wo
 func (l *legalizer) receive(t ir.Type, next func() value) []value {
 	parts := l.room(min(l.countParts(t), maxParts) + 1)
 	take := func(t ir.Type) []value {
-		words := l.lists.Take(dwords(t))
+		words := l.blank(dwords(t))
 		for i := range words {
 			words[i] = next()
 		}

@@ -51,7 +51,7 @@ func (l *legalizer) lanewise(v value, op ir.Op, args []value) []value {
 		return l.scalar(&o)
 	}
 	lanes, first := result.Lanes(), limbs(o.to)
-	out := l.lists.Take(lanes*first + l.countParts(second))
+	out := l.blank(lanes*first + l.countParts(second))
 	for lane := 0; lane < lanes && l.err == nil; lane++ {
 		if lane+1 < lanes && l.packed(&o, operands[:len(args)], lane, out) {
 			lane++

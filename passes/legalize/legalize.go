@@ -173,11 +173,14 @@ func (l *legalizer) list(values ...value) []value {
 }
 
 // room returns an empty list that can take n values.
-func (l *legalizer) room(n int) []value {
+func (l *legalizer) room(n int) []value { return l.blank(n)[:0] }
+
+// blank returns a list of n values that are yet to be set.
+func (l *legalizer) blank(n int) []value {
 	if n >= longList {
 		l.f.Module.Budget.Spend(n / ir.OperandsPerStep)
 	}
-	return l.lists.Take(n)[:0]
+	return l.lists.Take(n)
 }
 
 // partType returns the type of the parts of a scalar.

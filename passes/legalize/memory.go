@@ -138,7 +138,7 @@ func (l *legalizer) inputOffset(address value) (uint64, bool) {
 
 // loadWords returns the dwords that hold size bytes.
 func (l *legalizer) loadWords(a access, size uint64) []value {
-	words := l.lists.Take(int(size+3) / 4)
+	words := l.blank(int(size+3) / 4)
 	offset, padded := l.inputOffset(a.address)
 	if padded = padded && a.flags&mark.Invariant != 0; padded {
 		a.align = max(a.align, callconv.CommonAlign(4, offset))

@@ -93,8 +93,7 @@ func (l *legalizer) finishPhis(terminators []value) {
 	for _, p := range l.phis {
 		l.current = p.old
 		args, from := l.old.Args(p.old), l.old.Targets(p.old)
-		operands := l.room(len(args) * len(p.phis))
-		operands = operands[:cap(operands)]
+		operands := l.blank(len(args) * len(p.phis))
 		for i, arg := range args {
 			l.block = from[i]
 			for n, part := range l.carried(p.old, arg)[:len(p.phis)] {

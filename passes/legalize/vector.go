@@ -29,7 +29,7 @@ func (l *legalizer) toDwords(t ir.Type, parts []value) []value {
 	if width%32 == 0 || t.Lanes() == 1 {
 		return loose
 	}
-	out := l.lists.Take(dwords(t))
+	out := l.blank(dwords(t))
 	for i := range out {
 		out[i] = l.undef()
 	}
