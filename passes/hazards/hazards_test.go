@@ -1,7 +1,9 @@
 package hazards_test
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"go.uber.org/fx"
@@ -9,6 +11,7 @@ import (
 	"github.com/wavepipe/wavepipe/passes/hazards"
 	"github.com/wavepipe/wavepipe/passes/internal/latetest"
 	"github.com/wavepipe/wavepipe/passes/waits"
+	"github.com/wavepipe/wavepipe/pipeline"
 )
 
 func TestEveryRule(t *testing.T) {
@@ -23,5 +26,22 @@ func TestEveryRule(t *testing.T) {
 		if !slices.Contains(names, rule.Name) {
 			t.Errorf("no case for the rule %s", rule.Name)
 		}
+	}
+}
+
+// Past the number of producers that a join tells apart, the last path's hazard still holds.
+func TestJoinOfManyPaths(t *testing.T) {
+	const paths = 300
+	var source strings.Builder
+	source.WriteString("wavepipe-mir 1\ncpu gfx900\nfunc @f {\n" + latetest.Properties + "\nabi role=shader\n")
+	for n := range paths {
+		written := map[bool]string{false: "s5", true: "s4"}[n == paths-1]
+		fmt.Fprintf(&source, "bb%d: wave=bb%d|bb%d\n%s = v_readfirstlane_b32 v2\ns_cbranch_execz bb%[3]d\n", n, n+1, paths+1, written)
+	}
+	fmt.Fprintf(&source, "bb%d:\ns_endpgm\nbb%d:\nv3 = buffer_load_b32 _, s[12:15], s4\ns_endpgm\n}\n", paths, paths+1)
+	compiler := latetest.NewCompiler(t, hazards.Module)
+	code := latetest.Instructions(compiler.MustCompile(t, source.String(), pipeline.Env{}, "hazards"))
+	if got := code[len(code)-3]; got != "s_nop 3" && got != "s_nop 4" {
+		t.Errorf("the load follows %s", got)
 	}
 }

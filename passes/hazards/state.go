@@ -9,7 +9,7 @@ import (
 
 // A producer is a recent instruction that some rule still cares about, with what has come since.
 type producer struct {
-	in    *mir.Inst // nil for the end of a callee
+	in    *mir.Inst // nil for one that is unknown, such as the end of a callee
 	kinds Kinds
 	since Kinds // of the instructions after it
 	// reach is the distance at which it is forgotten: in wait states, or between the vector instructions of later chips in those.
@@ -64,16 +64,24 @@ func (s *state) Merge(from *state) (changed bool) {
 	return s.sgprs.merge(&from.sgprs) || changed
 }
 
+// mostProducers bounds the work at a join of very many paths. Further producers are merged as unknown ones.
+const mostProducers = 128
+
 // mergeProducer keeps the shortest of each distance.
 func (s *state) mergeProducer(p producer) bool {
 	for i := range s.recent {
 		if known := &s.recent[i]; known.in == p.in && known.execWrites == p.execWrites {
 			before := *known
+			known.kinds, known.reach = known.kinds|p.kinds, max(known.reach, p.reach)
 			known.states, known.vectors = min(known.states, p.states), min(known.vectors, p.vectors)
 			known.moves, known.trans = min(known.moves, p.moves), min(known.trans, p.trans)
 			known.written, known.since = known.written && p.written, known.since|p.since
 			return *known != before
 		}
+	}
+	if len(s.recent) >= mostProducers && p.in != nil {
+		p.in = nil
+		return s.mergeProducer(p)
 	}
 	s.recent = append(s.recent, p)
 	return true

@@ -120,7 +120,11 @@ func (c chip) findings(t *testing.T, functions []function) (all []finding) {
 	mir := c.machineIR(t, functions)
 	ours := c.gapsOf(functions, mir)
 	for _, passes := range []string{"si-insert-waitcnts", "post-RA-hazard-rec,amdgpu-wait-sgpr-hazards"} {
-		output := c.llvm(t, "llc", mir, "-x=mir", "-run-pass="+passes, "-simplify-mir", "-o", "-")
+		output, err := c.tryLLVM(t, "llc", mir, "-x=mir", "-run-pass="+passes, "-simplify-mir", "-o", "-")
+		if err != nil {
+			t.Error(err)
+			return c.findings(t, readable(t, functions, mir, err))
+		}
 		if n := strings.Count(output, "\nbody:"); n != len(functions) {
 			t.Fatalf("llc gave back %d functions of %d", n, len(functions))
 		}
@@ -134,6 +138,25 @@ func (c chip) findings(t *testing.T, functions []function) (all []finding) {
 	}
 	slices.SortStableFunc(all, func(a, b finding) int { return a.at - b.at })
 	return all
+}
+
+var refusedOpcode = regexp.MustCompile(`(?:= |\n +|instruction: )([A-Z]+_\w+)\b.*debug-instr-number`)
+
+// readable leaves out the functions with an instruction that was translated wrongly, so that the rest are still checked.
+func readable(t *testing.T, functions []function, mir string, refusal error) (rest []function) {
+	opcode := refusedOpcode.FindStringSubmatch(refusal.Error())
+	if opcode == nil {
+		t.FailNow()
+	}
+	for n, body := range strings.Split(mir, "\nbody:")[1:] {
+		if !strings.Contains(body, " "+opcode[1]+" ") {
+			rest = append(rest, functions[n])
+		}
+	}
+	if len(rest) == 0 || len(rest) == len(functions) {
+		t.FailNow()
+	}
+	return rest
 }
 
 // check fails the test for each finding that has no excuse.

@@ -3,6 +3,7 @@ package llvmrules
 
 import (
 	"bytes"
+	"fmt"
 	"os/exec"
 	"strings"
 	"testing"
@@ -57,6 +58,14 @@ func (c chip) compile(t *testing.T, source wavepipe.Source) (string, error) {
 // llvm runs llc or llvm-mc for the chip.
 func (c chip) llvm(t *testing.T, program, input string, args ...string) string {
 	t.Helper()
+	output, err := c.tryLLVM(t, program, input, args...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return output
+}
+
+func (c chip) tryLLVM(t *testing.T, program, input string, args ...string) (string, error) {
 	tripleFlag, features := "-mtriple=", c.features
 	if program == "llvm-mc" {
 		tripleFlag = "-triple="
@@ -71,9 +80,9 @@ func (c chip) llvm(t *testing.T, program, input string, args ...string) string {
 	output, err := cmd.Output()
 	if err != nil {
 		text := messages.String()
-		t.Fatalf("%s: %v\n%.3000s", program, err, text[max(strings.Index(text, "*** Bad machine code"), 0):])
+		return "", fmt.Errorf("%s: %w\n%.1500s", program, err, text[max(strings.Index(text, "*** Bad machine code"), 0):])
 	}
-	return string(output)
+	return string(output), nil
 }
 
 // A function is the labels and instructions of one function of a listing.

@@ -17,8 +17,9 @@ import (
 
 // renames lead from the name of an encoded instruction to the one that LLVM's passes know. All that match apply, in order.
 var renames = compileRenames(`
+	^(V_(DIV_FIXUP|FMA|MAD)_[FIU]16)_gfx9_gfx9$ ${1}_gfx9_e64
 	(_(gfx\d+a?|vi|si|ci))+$
-	^V_\w+(V_\w+_(t|fake)16_e\w+)$     $1
+	^V_\w+[^I](V_\w+_(t|fake)16_\w+)$  $1
 	^(S(_BUFFER)?_LOAD)_B32            ${1}_DWORD
 	^(S(_BUFFER)?_LOAD)_B64            ${1}_DWORDX2
 	^(S(_BUFFER)?_LOAD)_B96            ${1}_DWORDX3
@@ -29,6 +30,8 @@ var renames = compileRenames(`
 	_gfx9\w\w_acd$
 	_gfx9\w\w_vcd$                     _vgprcd
 	_twoaddr                           _threeaddr
+	_DX9_ZERO_                         _LEGACY_
+	^V_CVT_PK_(NORM|RTZ)_              V_CVT_PK${1}_
 	^V_DOT2ACC_                        V_DOT2C_
 	^V_(ADDC|SUBB|SUBBREV)_CO_         V_${1}_
 	^V_ADD_CO_CI_                      V_ADDC_
@@ -63,6 +66,7 @@ var (
 	unsized       = regexp.MustCompile(`_(e32|e64|sdwa|dpp8?)(_|$)|^V_(PK_|DOT\d_|(MAD|FMA)(_MIX|[AM]K_)|(READ|WRITE|READFIRST)LANE|SWAP|WMMA|ACCVGPR_MOV|PERMLANE64|MOV_B64_PSEUDO)`)
 	shortEncoding = regexp.MustCompile(`\d_((t|fake)16_)?(e32|sdwa|dpp8?)$`)
 	symbol        = regexp.MustCompile(`("[^"]*"|[^\s,]+)@\w+(@(lo|hi))?([+-]\d+)?|\(\.LBB.*$`)
+	spelledOut    = regexp.MustCompile(`(swizzle|gpr_idx)\(.*\)`) // numbers that we print by name, but do not read so
 	registerTag   = regexp.MustCompile(`_(ci|vi|gfx\w+?)(_|$)`)
 	mcField       = regexp.MustCompile(`<MCInst #\d+ (\w+)|<MCOperand (\w+):([^>]+)>`)
 )
@@ -191,8 +195,7 @@ func (c chip) translate(t *testing.T, line string, mc *mcInst) string {
 		return mc.operands[0] + " = SI_CALL " + mc.operands[1] + ", 0"
 	}
 	var in isa.Inst
-	line, _, _ = strings.Cut(line, " offset:swizzle")
-	if err := c.Parse(withoutSymbols(line), &in); err != nil {
+	if err := c.Parse(spelledOut.ReplaceAllString(withoutSymbols(line), "1"), &in); err != nil {
 		t.Fatalf("%s: %v", line, err)
 	}
 	opcode, operands := c.adapt(&in, pseudoName(mc.opcode), slices.Clone(mc.operands))
@@ -226,6 +229,10 @@ func (c chip) adapt(in *isa.Inst, opcode string, operands []string) (string, []s
 		operands[last] = strconv.Itoa(int(int16(n)))
 	case in.Op == isa.VAddCoU32 || in.Op == isa.VSubCoU32 || in.Op == isa.VSubrevCoU32:
 		opcode = strings.ToUpper(in.Op.String()) + opcode[strings.LastIndexByte(opcode, '_'):]
+	case in.Op == isa.VMovreldB32 || in.Op == isa.VMovrelsB32: // which register these touch is not known
+		opcode = strings.Replace(strings.Replace(opcode, "MOVRELD", "MOV", 1), "MOVRELS", "MOV", 1)
+	case in.Op == isa.VWritelaneB32 && operands[1][0] != '$': // LLVM's passes never give it a literal
+		operands[1] = "0"
 	case in.Op == isa.VDivScaleF32 || in.Op == isa.VDivScaleF64: // LLVM wants the same register where the chip wants the same value
 		if operands[3] != operands[5] && operands[3] != operands[7] {
 			operands[3] = operands[5]
@@ -248,7 +255,7 @@ func (c chip) adapt(in *isa.Inst, opcode string, operands []string) (string, []s
 		operands = operands[:last]
 	case in.Enc == isa.SDWA && info.Is(isa.Compare) && !c.Has(isa.SDWAScalar):
 		operands = slices.Insert(operands, 0, "$vcc")
-	case in.Enc == isa.SDWA && in.Ctrl.SDWA().Unused == isa.UnusedPreserve:
+	case in.Enc == isa.SDWA && !info.Is(isa.Compare) && in.Ctrl.SDWA().Unused == isa.UnusedPreserve:
 		operands = append(operands, "implicit "+operands[0]+"(tied-def 0)")
 	}
 	return opcode, operands
@@ -286,17 +293,15 @@ func (c chip) roles(in *isa.Inst, opcode string) (defs int, unnamed []string) {
 		switch {
 		case in.Args[i].Kind == isa.None:
 			add(o.Type == isa.LaneMask && short && !c.Has(isa.NoSDstCmpx), "implicit-def $vcc")
-		case o.Type == isa.LaneMask && short:
+		case o.Type == isa.LaneMask && short && (!info.Is(isa.Compare) || in.Enc != isa.SDWA):
 			add(isResult, "implicit-def $vcc")
 			add(!isResult, "implicit $vcc")
-			if info.Is(isa.Compare) && in.Enc == isa.SDWA {
-				defs++
-			}
 		case isResult:
 			defs++
 		}
 	}
 	setsMode := slices.Contains([]isa.Op{isa.SSetregB32, isa.SSetregImm32B32, isa.SDenormMode, isa.SRoundMode}, in.Op)
+	add(strings.HasPrefix(opcode, "S_SET_GPR_IDX"), "implicit-def $mode, implicit-def $m0, implicit $mode, implicit $m0")
 	add(setsMode, "implicit-def $mode")
 	add(setsMode || info.Is(isa.VALU|isa.SALU) && info.Format != isa.FormatSOPP, "implicit $mode")
 	add(info.Is(isa.WritesSCC), "implicit-def $scc")
