@@ -28,7 +28,11 @@ func TestExportedAPI(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	listed := strings.Split(strings.TrimSpace(strings.ReplaceAll(string(read(t, apiFile).Data), "\r", "")), "\n")
+	data, err := os.ReadFile(apiFile)
+	if err != nil {
+		t.Fatal(err)
+	}
+	listed := strings.Split(strings.TrimSpace(strings.ReplaceAll(string(data), "\r", "")), "\n")
 	slices.Sort(listed)
 	for _, line := range listed {
 		if _, kept := slices.BinarySearch(now, line); !kept {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavepipe/wavepipe/internal/testenv"
 	"github.com/wavepipe/wavepipe/sim"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 // Each plugin is built, loaded by llc, seen to have its effect, and leaves saxpy right.

@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/wavepipe/wavepipe/internal/testenv"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 // TestTutorial follows docs/tutorial.md word for word in an empty folder, with the last commit of this

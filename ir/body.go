@@ -3,7 +3,7 @@ package ir
 import (
 	"slices"
 
-	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 )
 
 // Body is a function's values and blocks. The zero Body is empty storage that

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/wavepipe/wavepipe/internal/minifloat"
+	"github.com/wavepipe/wavepipe/internal/leaf/minifloat"
 )
 
 // Asm is the callee of an inline assembly call.

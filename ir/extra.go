@@ -3,7 +3,7 @@ package ir
 import (
 	"slices"
 
-	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 )
 
 // extra is what only some values have. What its fields point at is shared

@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"github.com/wavepipe/wavepipe"
-	"github.com/wavepipe/wavepipe/internal/testenv"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 var updateDoc = flag.Bool("update-doc", false, "rewrite the table in docs/intrinsics.md")

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/wavepipe/wavepipe/internal/minifloat"
+	"github.com/wavepipe/wavepipe/internal/leaf/minifloat"
 )
 
 // Parse reads one instruction as [Target.AppendText] writes it. A mnemonic without a suffix gets the

@@ -34,7 +34,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/wavepipe/wavepipe"
-	"github.com/wavepipe/wavepipe/internal/textfile"
+	"github.com/wavepipe/wavepipe/internal/leaf/textfile"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/sim"
 )

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/wavepipe/wavepipe/internal/suggest"
+	"github.com/wavepipe/wavepipe/internal/leaf/suggest"
 )
 
 const (

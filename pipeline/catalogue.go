@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/wavepipe/wavepipe/internal/suggest"
+	"github.com/wavepipe/wavepipe/internal/leaf/suggest"
 )
 
 // Catalogue is the passes and presets from which pipelines are built.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavepipe/wavepipe/internal/testenv"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 // A pipeline that is built must print as text that builds the same one.

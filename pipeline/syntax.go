@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/wavepipe/wavepipe/internal/textfile"
+	"github.com/wavepipe/wavepipe/internal/leaf/textfile"
 )
 
 // syntaxVersion is the newest "version" line of a pipeline file that is understood.

@@ -20,7 +20,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/wavepipe/wavepipe/internal/driver"
-	"github.com/wavepipe/wavepipe/internal/gctune"
+	"github.com/wavepipe/wavepipe/internal/leaf/gctune"
 	"github.com/wavepipe/wavepipe/internal/passhost"
 	"github.com/wavepipe/wavepipe/internal/protocol"
 	"github.com/wavepipe/wavepipe/pipeline"

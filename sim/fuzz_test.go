@@ -3,8 +3,8 @@ package sim_test
 import (
 	"testing"
 
-	"github.com/wavepipe/wavepipe/internal/testenv"
 	"github.com/wavepipe/wavepipe/sim"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 // A launch that is read must be fit to check a result against.

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/wavepipe/wavepipe/internal/testenv"
 	"github.com/wavepipe/wavepipe/sim"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 func llvm(t testing.TB, tool string, input []byte, args ...string) []byte {

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/wavepipe/wavepipe/internal/cli"
+	"github.com/wavepipe/wavepipe/internal/driver/cli"
 )
 
 func main() { os.Exit(cli.LLC.Main(os.Args[1:])) }

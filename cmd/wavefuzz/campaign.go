@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/wavepipe/wavepipe/internal/exectest"
+	"github.com/wavepipe/wavepipe/test/exectest"
 )
 
 // A campaign tries a range of seeds, several at once, and keeps the score.

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/wavepipe/wavepipe"
-	"github.com/wavepipe/wavepipe/internal/exectest"
-	"github.com/wavepipe/wavepipe/internal/progen"
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/test/exectest"
+	"github.com/wavepipe/wavepipe/test/progen"
 )
 
 // Each campaign tries one seed. It returns an error only if it cannot go on.

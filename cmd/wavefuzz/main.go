@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/wavepipe/wavepipe"
-	"github.com/wavepipe/wavepipe/internal/exectest"
+	"github.com/wavepipe/wavepipe/test/exectest"
 )
 
 func main() {

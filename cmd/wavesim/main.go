@@ -11,7 +11,7 @@ import (
 	"os"
 	"os/signal"
 
-	"github.com/wavepipe/wavepipe/internal/textfile"
+	"github.com/wavepipe/wavepipe/internal/leaf/textfile"
 	"github.com/wavepipe/wavepipe/sim"
 )
 

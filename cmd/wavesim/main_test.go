@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavepipe/wavepipe/internal/codeobject"
-	"github.com/wavepipe/wavepipe/internal/testenv"
+	"github.com/wavepipe/wavepipe/internal/leaf/codeobject"
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 // storeIDs returns a code object whose kernel k stores each lane's number in its one argument.

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/wavepipe/wavepipe/internal/tune"
+	"github.com/wavepipe/wavepipe/internal/driver/tune"
 )
 
 func main() { os.Exit(tune.Main(os.Args[1:])) }

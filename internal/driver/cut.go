@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/wavepipe/wavepipe/internal/suggest"
+	"github.com/wavepipe/wavepipe/internal/leaf/suggest"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
 )

@@ -14,7 +14,7 @@ import (
 
 	"go.uber.org/fx"
 
-	"github.com/wavepipe/wavepipe/internal/instrument"
+	"github.com/wavepipe/wavepipe/internal/driver/instrument"
 	"github.com/wavepipe/wavepipe/internal/protocol"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/mir"

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/suggest"
 	"github.com/wavepipe/wavepipe/internal/protocol"
-	"github.com/wavepipe/wavepipe/internal/suggest"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/pipeline"

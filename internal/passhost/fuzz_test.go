@@ -8,12 +8,12 @@ import (
 
 	"github.com/wavepipe/wavepipe/internal/mirwire"
 	"github.com/wavepipe/wavepipe/internal/protocol"
-	"github.com/wavepipe/wavepipe/internal/testenv"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	mirtext "github.com/wavepipe/wavepipe/mir/text"
 	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 func must[T any](value T, err error) T {

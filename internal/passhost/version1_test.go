@@ -8,10 +8,10 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/wavepipe/wavepipe/internal/protocol"
-	"github.com/wavepipe/wavepipe/internal/testenv"
 	"github.com/wavepipe/wavepipe/mir"
 	mirtext "github.com/wavepipe/wavepipe/mir/text"
 	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 // The files in testdata are messages as a plugin of version 1 sends them. They are never made anew.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/wavepipe/wavepipe/internal/textfile"
+	"github.com/wavepipe/wavepipe/internal/leaf/textfile"
 )
 
 // Contents returns the file's bytes, wherever they are.

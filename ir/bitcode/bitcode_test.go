@@ -12,10 +12,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/wavepipe/wavepipe/internal/testenv"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/bitcode"
 	"github.com/wavepipe/wavepipe/ir/text"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 func file(t testing.TB, name string) []byte {

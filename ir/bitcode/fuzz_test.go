@@ -3,7 +3,7 @@ package bitcode_test
 import (
 	"testing"
 
-	"github.com/wavepipe/wavepipe/internal/testenv"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 // The seeds are all.ll, examples/saxpy.ll and ir/text's constructs.ll, through llvm-as.

@@ -1,6 +1,6 @@
 package cfg
 
-import "github.com/wavepipe/wavepipe/internal/table"
+import "github.com/wavepipe/wavepipe/internal/leaf/table"
 
 // dominators holds the tree and the working storage of Lengauer and Tarjan's
 // algorithm, which works on depth-first numbers.

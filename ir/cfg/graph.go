@@ -2,7 +2,7 @@
 // It serves both the IR and the machine IR.
 package cfg
 
-import "github.com/wavepipe/wavepipe/internal/table"
+import "github.com/wavepipe/wavepipe/internal/leaf/table"
 
 // ID is a dense block handle.
 type ID interface{ ~uint32 }

@@ -1,6 +1,6 @@
 package cfg
 
-import "github.com/wavepipe/wavepipe/internal/table"
+import "github.com/wavepipe/wavepipe/internal/leaf/table"
 
 // Loop is a handle of a natural loop. Inner loops have lower numbers than those round them.
 type Loop uint32

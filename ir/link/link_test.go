@@ -7,11 +7,11 @@ import (
 	"testing"
 
 	"github.com/wavepipe/wavepipe"
-	"github.com/wavepipe/wavepipe/internal/testenv"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/bitcode"
 	"github.com/wavepipe/wavepipe/ir/link"
 	"github.com/wavepipe/wavepipe/ir/text"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 func parse(t testing.TB, source string) *ir.Module {

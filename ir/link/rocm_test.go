@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/wavepipe/wavepipe"
-	"github.com/wavepipe/wavepipe/internal/testenv"
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 // call is an OpenCL expression over a, b and c of the operand's type, which T stands for.

@@ -10,9 +10,9 @@ import (
 	llvm "github.com/llir/llvm/ir"
 	"github.com/llir/llvm/ir/types"
 
-	"github.com/wavepipe/wavepipe/internal/testenv"
 	"github.com/wavepipe/wavepipe/ir/llir"
 	"github.com/wavepipe/wavepipe/ir/text"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 func roundTrip(t *testing.T, path string) {

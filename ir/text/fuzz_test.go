@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavepipe/wavepipe/internal/testenv"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/text"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 // What is read and verified must print as text that is read and verified again.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 )
 

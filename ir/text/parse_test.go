@@ -11,9 +11,9 @@ import (
 	"testing"
 	"unicode/utf16"
 
-	"github.com/wavepipe/wavepipe/internal/testenv"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/text"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 func check(src []byte) (*ir.Module, error) {

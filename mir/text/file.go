@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/wavepipe/wavepipe/internal/textfile"
+	"github.com/wavepipe/wavepipe/internal/leaf/textfile"
 	"github.com/wavepipe/wavepipe/ir"
 	irtext "github.com/wavepipe/wavepipe/ir/text"
 	"github.com/wavepipe/wavepipe/isa"

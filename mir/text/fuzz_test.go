@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavepipe/wavepipe/internal/testenv"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 // What is read goes to the verifiers, and must print as text that is read again.

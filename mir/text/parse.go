@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/suggest"
+	"github.com/wavepipe/wavepipe/internal/leaf/textfile"
 	"github.com/wavepipe/wavepipe/internal/mirnames"
-	"github.com/wavepipe/wavepipe/internal/suggest"
-	"github.com/wavepipe/wavepipe/internal/textfile"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 )

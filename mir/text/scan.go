@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/wavepipe/wavepipe/internal/suggest"
+	"github.com/wavepipe/wavepipe/internal/leaf/suggest"
 	"github.com/wavepipe/wavepipe/ir"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/wavepipe/wavepipe/internal/codeobject"
-	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/internal/leaf/codeobject"
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"

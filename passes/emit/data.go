@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wavepipe/wavepipe/internal/codeobject"
+	"github.com/wavepipe/wavepipe/internal/leaf/codeobject"
 	"github.com/wavepipe/wavepipe/ir"
 )
 

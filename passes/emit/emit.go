@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavepipe/wavepipe/internal/codeobject"
+	"github.com/wavepipe/wavepipe/internal/leaf/codeobject"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"

@@ -13,11 +13,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/wavepipe/wavepipe/internal/codeobject"
-	"github.com/wavepipe/wavepipe/internal/testenv"
+	"github.com/wavepipe/wavepipe/internal/leaf/codeobject"
 	"github.com/wavepipe/wavepipe/passes/internal/latetest"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/sim"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 var hsa = pipeline.Env{OS: pipeline.HSA, Triple: "amdgcn-amd-amdhsa", CodeObjectVersion: 6}

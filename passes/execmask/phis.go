@@ -1,7 +1,7 @@
 package execmask
 
 import (
-	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir/cfg"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"

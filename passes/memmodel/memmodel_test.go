@@ -10,11 +10,11 @@ import (
 
 	"go.uber.org/fx"
 
-	"github.com/wavepipe/wavepipe/internal/testenv"
 	"github.com/wavepipe/wavepipe/passes/internal/latetest"
 	"github.com/wavepipe/wavepipe/passes/memmodel"
 	"github.com/wavepipe/wavepipe/passes/waits"
 	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 // An operation is one access as LLVM IR and as machine IR.

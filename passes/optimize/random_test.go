@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/wavepipe/wavepipe"
-	"github.com/wavepipe/wavepipe/internal/testenv"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 var (

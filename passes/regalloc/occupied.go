@@ -1,6 +1,6 @@
 package regalloc
 
-import "github.com/wavepipe/wavepipe/internal/table"
+import "github.com/wavepipe/wavepipe/internal/leaf/table"
 
 // occupied records which registers are taken in each gap, and tells in one
 // query all that are taken anywhere in a range. It is a tree of fan-out 16.

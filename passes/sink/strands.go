@@ -1,7 +1,7 @@
 package sink
 
 import (
-	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 )
 

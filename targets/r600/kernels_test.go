@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"github.com/wavepipe/wavepipe"
-	"github.com/wavepipe/wavepipe/internal/exectest"
-	"github.com/wavepipe/wavepipe/internal/testenv"
 	"github.com/wavepipe/wavepipe/sim"
+	"github.com/wavepipe/wavepipe/test/exectest"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 func command(t *testing.T, input, program string, args ...string) string {

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/wavepipe/wavepipe"
-	"github.com/wavepipe/wavepipe/internal/exectest"
 	"github.com/wavepipe/wavepipe/sim"
+	"github.com/wavepipe/wavepipe/test/exectest"
 )
 
 var compiler = wavepipe.New()

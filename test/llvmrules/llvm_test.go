@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/wavepipe/wavepipe"
-	"github.com/wavepipe/wavepipe/internal/testenv"
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 const triple = "amdgcn-amd-amdhsa"

@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/wavepipe/wavepipe"
-	"github.com/wavepipe/wavepipe/internal/testenv"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 const everyKind = "gfx600 gfx700 gfx803 gfx900 gfx908 gfx90a gfx942 gfx950 gfx1030 " +

@@ -3,7 +3,7 @@
 package flow
 
 import (
-	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/mir"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/wavepipe/wavepipe/internal/codeobject"
+	"github.com/wavepipe/wavepipe/internal/leaf/codeobject"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/sim/internal/machine"
 )

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavepipe/wavepipe/internal/testenv"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/sim/internal/machine"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 const bufferAt = 0x12_3456_7000

@@ -7,7 +7,7 @@ import (
 	"sort"
 	"testing"
 
-	"github.com/wavepipe/wavepipe/internal/codeobject"
+	"github.com/wavepipe/wavepipe/internal/leaf/codeobject"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/sim/internal/machine"
 )

@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavepipe/wavepipe/internal/codeobject"
+	"github.com/wavepipe/wavepipe/internal/leaf/codeobject"
 	"github.com/wavepipe/wavepipe/isa"
 )
 

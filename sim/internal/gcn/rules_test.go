@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavepipe/wavepipe/internal/testenv"
 	"github.com/wavepipe/wavepipe/sim/internal/machine"
+	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
 // variants returns the code that breaks a rule, and the code that keeps it.

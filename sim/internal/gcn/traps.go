@@ -1,7 +1,7 @@
 package gcn
 
 import (
-	"github.com/wavepipe/wavepipe/internal/codeobject"
+	"github.com/wavepipe/wavepipe/internal/leaf/codeobject"
 	"github.com/wavepipe/wavepipe/isa"
 )
 

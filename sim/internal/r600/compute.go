@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/wavepipe/wavepipe/internal/minifloat"
+	"github.com/wavepipe/wavepipe/internal/leaf/minifloat"
 	"github.com/wavepipe/wavepipe/isa/r600"
 )
 

@@ -4,7 +4,7 @@
 package alias
 
 import (
-	"github.com/wavepipe/wavepipe/internal/table"
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )

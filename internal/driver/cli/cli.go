@@ -1,0 +1,194 @@
+// Package cli is the command line of llc and opt.
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"syscall"
+	"unicode/utf8"
+
+	"github.com/wavepipe/wavepipe/internal/leaf/atomicfile"
+	"github.com/wavepipe/wavepipe/internal/leaf/flags"
+	"github.com/wavepipe/wavepipe/internal/leaf/textfile"
+	"github.com/wavepipe/wavepipe/internal/process"
+	"github.com/wavepipe/wavepipe/internal/protocol"
+	"github.com/wavepipe/wavepipe/targets"
+)
+
+// Tool is one of the two programs.
+type Tool struct {
+	name    string
+	purpose string
+	action  protocol.CompileRequest_Action
+}
+
+// The programs.
+var (
+	LLC = Tool{"llc", "Compile LLVM IR for an AMD GPU.", protocol.CompileRequest_COMPILE}
+	Opt = Tool{"opt", "Run IR passes over an LLVM module.", protocol.CompileRequest_OPTIMIZE}
+)
+
+// Main runs the program and returns its status.
+func (t Tool) Main(args []string) int {
+	serveIfAsked(args)
+	c, err := parseCommand(t, args)
+	if err == nil {
+		err = c.run(context.Background())
+	}
+	return flags.Status(t.name, err)
+}
+
+func (c *command) run(ctx context.Context) error {
+	var err error
+	if c.request.Plugins, err = process.Discover(c.plugins); err != nil {
+		return err
+	}
+	if text, err := c.information(ctx); err != nil {
+		return err
+	} else if text != nil {
+		return writeOutput("-", text)
+	}
+	if err := c.gatherFiles(); err != nil {
+		return err
+	}
+	// From here on there may be a socket or a half-written file to remove before ending.
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+	response, err := c.compile(ctx)
+	if ctx.Err() != nil {
+		return errors.New("interrupted")
+	}
+	if err != nil {
+		return err
+	}
+	if len(response.Report) > 0 {
+		if err := writeOutput(c.report, response.Report); err != nil {
+			return err
+		}
+	}
+	switch {
+	case response.Error != "":
+		return errors.New(response.Error + c.explainFailure(response))
+	case c.request.Query != protocol.CompileRequest_NONE:
+		return writeOutput("-", response.Output)
+	case c.request.FileType == protocol.CompileRequest_NO_FILE:
+		return nil
+	}
+	return writeOutput(c.outputPath(), response.Output)
+}
+
+// information answers the flags that need no subtarget.
+func (c *command) information(ctx context.Context) ([]byte, error) {
+	var out bytes.Buffer
+	switch {
+	case c.help:
+		fmt.Fprintf(&out, "Usage: %s [flags] [input]\n\n%s With no input, or -, read standard input.\n\n", c.tool.name, c.tool.purpose)
+		flags.Help(&out, c.flags())
+	case c.version:
+		version := "(devel)"
+		if info, ok := debug.ReadBuildInfo(); ok {
+			version = cmp.Or(info.Main.Version, version)
+		}
+		fmt.Fprintf(&out, "wavepipe %s %s\n", c.tool.name, version)
+	case c.request.Cpu == "help" || c.request.Features == "help":
+		fmt.Fprintln(&out, "Chips for -mcpu, by subtarget:")
+		outside, _, err := c.outsideSubtargets(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range append(targets.All(), outside...) {
+			fmt.Fprintf(&out, "  %-8s %s\n", s.Name, strings.Join(s.Chips, " "))
+		}
+		fmt.Fprintln(&out, "Switches for -mattr, each after + or -:\n  wavefrontsize32 wavefrontsize64 xnack sramecc cumode tgsplit flat-for-global unaligned-access-mode")
+	}
+	return out.Bytes(), nil
+}
+
+// gatherFiles completes the request with what the command line only names.
+func (c *command) gatherFiles() (err error) {
+	r := c.request
+	for _, s := range c.sources {
+		file := &protocol.File{Name: "-passes", Data: []byte(s.text)}
+		if s.path != "" {
+			if file, err = openFile(s.path); err != nil {
+				return err
+			}
+		}
+		r.Pipelines = append(r.Pipelines, file)
+	}
+	if len(r.Pipelines) == 0 && c.tool == Opt && r.Level+r.Preset == "" {
+		r.Level = "O0"
+	}
+	for _, edit := range c.edits {
+		r.Pipelines = append(r.Pipelines, &protocol.File{Name: "-amdgpu-scalarize-global-loads", Data: []byte(edit)})
+	}
+	for _, path := range c.libraries {
+		library, err := openFile(path)
+		if err != nil {
+			return err
+		}
+		r.Link = append(r.Link, library)
+	}
+	if c.input != "" || r.Query == protocol.CompileRequest_NONE {
+		r.Input, err = openFile(cmp.Or(c.input, "-"))
+	}
+	return err
+}
+
+// openFile leaves a regular file for the subtarget to read, which spares copying it between processes.
+func openFile(path string) (*protocol.File, error) {
+	file := &protocol.File{Name: protocol.ValidText(path), Path: path}
+	var err error
+	if path == "-" {
+		file.Name = "<stdin>"
+		if file.Data, err = textfile.ReadOpen(os.Stdin); err != nil {
+			err = fmt.Errorf("cannot read standard input: %w", err)
+		}
+	} else if isShareable(path) {
+		return file, nil
+	} else {
+		file.Data, err = file.Contents()
+	}
+	file.Path = ""
+	return file, err
+}
+
+// isShareable reports whether a child finds the same bytes at a path.
+func isShareable(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().IsRegular() && utf8.ValidString(path)
+}
+
+// outputPath keeps an object off the terminal by naming it after its input, as LLVM does.
+func (c *command) outputPath() string {
+	if c.output != "" || c.input == "" || c.input == "-" || c.request.FileType == protocol.CompileRequest_ASSEMBLY {
+		return cmp.Or(c.output, "-")
+	}
+	base := c.input
+	if extension := filepath.Ext(base); extension == ".ll" || extension == ".bc" || extension == ".mir" {
+		base = strings.TrimSuffix(base, extension)
+	}
+	if c.request.FileType == protocol.CompileRequest_OBJECT {
+		return base + ".o"
+	}
+	return base + ".hsaco"
+}
+
+func writeOutput(path string, data []byte) error {
+	if path != "-" {
+		return atomicfile.Write(path, data)
+	}
+	if _, err := os.Stdout.Write(data); err != nil {
+		return fmt.Errorf("cannot write standard output: %w", errors.Unwrap(err))
+	}
+	return nil
+}

@@ -1,0 +1,233 @@
+// Package instrument watches passes run: it dumps, times, counts, bisects and reports.
+package instrument
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/wavepipe/wavepipe/internal/driver/report"
+	"github.com/wavepipe/wavepipe/internal/leaf/suggest"
+	"github.com/wavepipe/wavepipe/internal/protocol"
+	"github.com/wavepipe/wavepipe/ir"
+	irtext "github.com/wavepipe/wavepipe/ir/text"
+	mirtext "github.com/wavepipe/wavepipe/mir/text"
+	"github.com/wavepipe/wavepipe/pipeline"
+)
+
+const allPasses = "*"
+
+// Observer is a pipeline.Observer.
+type Observer struct {
+	*protocol.Instruments
+	log io.Writer
+
+	mutex      sync.Mutex
+	times      map[string]time.Duration
+	statistics map[statistic]int
+	optionals  int64
+	report     report.Report
+	before     map[*ir.Func][]byte // the code as the running pass found it; the module's is under nil
+}
+
+type statistic struct{ pass, name string }
+
+// New returns nil if nothing is to be watched.
+func New(wanted *protocol.Instruments, catalogue *pipeline.Catalogue, log io.Writer) (*Observer, error) {
+	if proto.Size(wanted) == 0 {
+		return nil, nil
+	}
+	var names []string
+	for _, p := range catalogue.Passes() {
+		names = append(names, p.Name)
+	}
+	for _, name := range slices.Concat(wanted.PrintBefore, wanted.PrintAfter) {
+		if name != allPasses && !slices.Contains(names, name) {
+			return nil, fmt.Errorf("cannot print at unknown pass '%s'%s", name, suggest.Hint(name, names))
+		}
+	}
+	return &Observer{
+		Instruments: wanted, log: log,
+		times: map[string]time.Duration{}, statistics: map[statistic]int{}, before: map[*ir.Func][]byte{},
+	}, nil
+}
+
+// NeedsOrder reports whether the functions must be compiled one after the other.
+func (o *Observer) NeedsOrder() bool {
+	return len(o.PrintBefore)+len(o.PrintAfter) > 0 || o.PrintChanged || o.BisectLimit != nil || o.Report
+}
+
+func subject(c *pipeline.Context) string {
+	if c.Func == nil {
+		return "[module]"
+	}
+	return c.Func.Name
+}
+
+func lists(names []string, s pipeline.Step) bool {
+	return slices.Contains(names, allPasses) || slices.Contains(names, s.Pass.Name)
+}
+
+func (o *Observer) shows(f *ir.Func) bool {
+	return len(o.Functions) == 0 || slices.Contains(o.Functions, f.Name)
+}
+
+// watches leaves out filtered functions, and the start and end of emission, where no code is left to show.
+func (o *Observer) watches(c *pipeline.Context, s pipeline.Step) bool {
+	if c.Func == nil {
+		return s.Pass.Emit == nil
+	}
+	return o.shows(c.Func)
+}
+
+func (o *Observer) code(c *pipeline.Context) (text []byte) {
+	switch {
+	case c.Machine != nil:
+		return mirtext.PrintFunc(c.Machine)
+	case c.Func != nil:
+		return irtext.PrintFunc(c.Func)
+	}
+	for _, f := range c.Module.Funcs {
+		if f.IsDeclaration() || !o.shows(f) || f.Materialize() != nil { // the manager reports a body that cannot be read
+			continue
+		}
+		if len(o.Functions) > 0 {
+			text = append(text, irtext.PrintFunc(f)...)
+		}
+	}
+	if len(o.Functions) > 0 {
+		return text
+	}
+	return irtext.Print(c.Module)
+}
+
+func (o *Observer) dump(when string, c *pipeline.Context, s pipeline.Step, code []byte) {
+	fmt.Fprintf(o.log, "; *** IR Dump %s %s on %s ***\n%s", when, s, subject(c), code)
+}
+
+// Before implements pipeline.Observer.
+func (o *Observer) Before(c *pipeline.Context, s pipeline.Step) bool {
+	if o.BisectLimit != nil && s.Pass.Optional {
+		o.optionals++
+		runs, verb := *o.BisectLimit < 0 || o.optionals <= *o.BisectLimit, "running"
+		if !runs {
+			verb = "NOT running"
+		}
+		if fmt.Fprintf(o.log, "BISECT: %s pass (%d) %s on %s\n", verb, o.optionals, s, subject(c)); !runs {
+			return false
+		}
+	}
+	if !o.watches(c, s) {
+		return true
+	}
+	o.eachReported(c, func(f *ir.Func) {
+		if !o.report.Has(f) {
+			o.report.Add(f, c.Machine, "input", 0)
+		}
+	})
+	if lists(o.PrintBefore, s) {
+		o.dump("Before", c, s, o.code(c))
+	}
+	if o.PrintChanged {
+		o.before[c.Func] = o.code(c)
+	}
+	return true
+}
+
+// After implements pipeline.Observer.
+func (o *Observer) After(c *pipeline.Context, s pipeline.Step, elapsed time.Duration, counts map[string]int) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	o.times[s.Pass.Name] += elapsed
+	for name, n := range counts {
+		o.statistics[statistic{s.Pass.Name, name}] += n
+	}
+	if !o.watches(c, s) {
+		return
+	}
+	o.eachReported(c, func(f *ir.Func) { o.report.Add(f, c.Machine, s.String(), elapsed) })
+	if lists(o.PrintAfter, s) {
+		o.dump("After", c, s, o.code(c))
+	} else if o.PrintChanged {
+		if code := o.code(c); bytes.Equal(withoutProperties(code), withoutProperties(o.before[c.Func])) {
+			fmt.Fprintf(o.log, "; *** IR Dump After %s on %s omitted because no change ***\n", s, subject(c))
+		} else {
+			o.dump("After", c, s, code)
+		}
+	}
+	delete(o.before, c.Func)
+}
+
+// eachReported visits the functions that a pass may touch, if a report is wanted.
+func (o *Observer) eachReported(c *pipeline.Context, visit func(*ir.Func)) {
+	switch {
+	case !o.Report:
+	case c.Func != nil:
+		visit(c.Func)
+	default:
+		for _, f := range c.Module.Funcs {
+			if o.shows(f) {
+				visit(f)
+			}
+		}
+	}
+}
+
+// withoutProperties drops the line of a machine function that the manager writes, not the pass.
+func withoutProperties(code []byte) []byte {
+	if bytes.HasPrefix(code, []byte("func ")) {
+		return bytes.SplitN(code, []byte("\n"), 3)[2]
+	}
+	return code
+}
+
+// Finish logs the tables, and returns the report if one is wanted.
+func (o *Observer) Finish(file string, failure error) []byte {
+	if o.Statistics {
+		fmt.Fprintln(o.log, "=== Statistics ===")
+		for _, s := range slices.SortedFunc(maps.Keys(o.statistics), func(a, b statistic) int {
+			return cmp.Or(cmp.Compare(a.pass, b.pass), cmp.Compare(a.name, b.name))
+		}) {
+			fmt.Fprintf(o.log, "%9d  %-22s %s\n", o.statistics[s], s.pass, s.name)
+		}
+	}
+	if o.TimePasses {
+		o.logTimes()
+	}
+	if !o.Report {
+		return nil
+	}
+	if o.report.File = file; failure != nil {
+		o.report.Error = failure.Error()
+	}
+	for _, name := range o.slowestFirst() {
+		o.report.Times = append(o.report.Times, report.Time{Pass: name, Milliseconds: o.times[name].Seconds() * 1000})
+	}
+	return o.report.HTML()
+}
+
+func (o *Observer) slowestFirst() []string {
+	return slices.SortedFunc(maps.Keys(o.times), func(a, b string) int { return cmp.Compare(o.times[b], o.times[a]) })
+}
+
+func (o *Observer) logTimes() {
+	var total time.Duration
+	for _, t := range o.times {
+		total += t
+	}
+	fmt.Fprintln(o.log, "=== Time in each pass, summed over the workers ===")
+	row := func(name string, t time.Duration) {
+		fmt.Fprintf(o.log, "%10.3f ms %5.1f%%  %s\n", t.Seconds()*1000, 100*t.Seconds()/max(total, 1).Seconds(), name)
+	}
+	for _, name := range o.slowestFirst() {
+		row(name, o.times[name])
+	}
+	row("Total", total)
+}

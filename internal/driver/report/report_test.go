@@ -1,0 +1,98 @@
+package report
+
+import (
+	"fmt"
+	"html"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	irtext "github.com/wavepipe/wavepipe/ir/text"
+	"github.com/wavepipe/wavepipe/mir"
+	mirtext "github.com/wavepipe/wavepipe/mir/text"
+	"github.com/wavepipe/wavepipe/test/testenv"
+)
+
+const (
+	markup = "</script><b id=bold>{{data}}"
+	loop   = `func @f {
+bb0: succs=bb1
+  %0:v2 = copy v[0:1]
+  %2:s1 = copy s0
+  jump
+bb1: succs=bb1|bb2
+  %3:v1 = v_mul_f32 %2:s1, %0:v2[1]
+  branch_scc
+bb2:
+  return %3:v1
+}`
+)
+
+func sample(t *testing.T) *Report {
+	m, err := irtext.Parse("in.ll", fmt.Appendf(nil, "define void @first() { ret void }\ndefine void @%q() { ret void }", markup))
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := &Report{File: markup, Times: []Time{{"select", 2}, {"fold", 1}}}
+	r.Add(m.Funcs[0], nil, "input", 0)
+	r.Add(m.Funcs[1], nil, "input", 0)
+	for i, text := range []string{loop, loop, strings.Replace(loop, "v_mul_f32", "v_add_f32", 1)} {
+		var f mir.Func
+		if err := mirtext.ParseFunc("f.mir", []byte(text), &f); err != nil {
+			t.Fatal(err)
+		}
+		r.Add(m.Funcs[1], &f, []string{"select", "idle", "fold"}[i], time.Millisecond)
+	}
+	return r
+}
+
+func TestPressure(t *testing.T) {
+	const want = "[[0 0] [1 2] [1 1] [1 1] [1 1] [1 1] [1 2] [1 2] [0 1] [0 0] [0 0]]"
+	if got := fmt.Sprint(sample(t).Functions[1].Stages[1].Code.Pressure); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+// visit uses the page as a person would, and writes down what it shows.
+const visit = `<script>(async () => {
+  const all = selector => [...document.querySelectorAll(selector)], texts = selector => all(selector).map(e => e.textContent.trim()).join("|");
+  const after = action => new Promise(resolve => { addEventListener("hashchange", resolve, {once: true}); action(); });
+  const seen = [texts("h1"), texts("option"), texts("#times div")];
+  await after(() => { byId("function").selectedIndex = 1; byId("function").dispatchEvent(new Event("change")); });
+  await after(() => all("nav button")[2].click());
+  seen.push(texts("nav .same"), texts("#summary"));
+  await after(() => document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowDown", bubbles: true})));
+  seen.push(texts("#summary"), texts(".removed"), texts(".added"), texts("#graph text"), all("#graph .back").length, all("polyline").length, all("#bold").length);
+  const steps = difference([..."abcabba"], [..."cbabac"]), side = (skip) => steps.filter(s => s[0] !== skip).length;
+  seen.push([side("+"), side("-"), side(" ")].join());
+  document.body.textContent = "SEEN\n" + seen.join("\n") + "\nEND";
+})()</script></body>`
+
+func TestInChromium(t *testing.T) {
+	chromium, folder := testenv.Program(t, "chromium"), t.TempDir()
+	page := filepath.Join(folder, "report.html")
+	if err := os.WriteFile(page, []byte(strings.Replace(string(sample(t).HTML()), "</body>", visit, 1)), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	args := []string{
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
+		"--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir=" + folder, "--virtual-time-budget=5000", "--dump-dom",
+	}
+	if os.Geteuid() == 0 {
+		args = append(args, "--no-sandbox")
+	}
+	dom, err := exec.CommandContext(t.Context(), chromium, append(args, "file://"+page)...).Output()
+	_, got, _ := strings.Cut(html.UnescapeString(string(dom)), "SEEN\n")
+	want := strings.Join([]string{
+		markup, "first|" + markup, "select2.000 ms|fold1.000 ms", "idle1.000 ms",
+		"After idle: no change. Live at most: 2 vector and 1 scalar registers",
+		"After fold: 1 lines added, 1 removed. Live at most: 2 vector and 1 scalar registers",
+		"-   %3:v1 = v_mul_f32 %2:s1, %0:v2[1]", "2   1 +   %3:v1 = v_add_f32 %2:s1, %0:v2[1]", "bb0|bb1|bb2", "1", "2", "0", "7,6,5", "END",
+	}, "\n")
+	if err != nil || !strings.HasPrefix(got, want) {
+		t.Errorf("%v; the page shows\n%s\nwant\n%s", err, got, want)
+	}
+}
