@@ -19,15 +19,15 @@ type Subject struct {
 	// Source is the IR for the GPU, after the passes of LLVM's opt that give it its shape.
 	Source string
 
-	passes string
-	r600   bool
-	want   []byte
-	random *rand.Rand
+	passes  string
+	options progen.Options
+	want    []byte
+	random  *rand.Rand
 }
 
 // NewSubject generates the program for a seed and runs it on the host.
 func (b *Bench) NewSubject(ctx context.Context, seed uint64, options progen.Options) (*Subject, error) {
-	s := &Subject{Program: progen.Generate(seed, options), r600: options.R600, random: rand.New(rand.NewPCG(seed, 1))}
+	s := &Subject{Program: progen.Generate(seed, options), options: options, random: rand.New(rand.NewPCG(seed, 1))}
 	s.passes = pick(s.random, "function(mem2reg)", "function(mem2reg)", "function(mem2reg,simplifycfg)", "function(mem2reg,early-cse,lcssa)", "default<O2>", "default<O2>", "")
 	if options.Linkable {
 		s.passes = "function(mem2reg)" // as its parts get
@@ -40,7 +40,7 @@ func (b *Bench) shaped(ctx context.Context, s *Subject) (string, error) {
 		return s.Device(), nil
 	}
 	triple := "amdgcn-amd-amdhsa"
-	if s.r600 {
+	if s.options.R600 {
 		triple = "r600"
 	}
 	text, err := Command(ctx, s.Device(), b.Opt, "-S", "-mtriple="+triple, "-passes="+s.passes+",function(dce),globaldce")

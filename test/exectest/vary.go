@@ -46,7 +46,7 @@ func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choic
 // Configs returns a random way to compile the program for each kind of chip that can run it.
 func (s *Subject) Configs() []Config {
 	var list []Config
-	if s.r600 {
+	if s.options.R600 {
 		for _, level := range []wavepipe.Level{wavepipe.O0, wavepipe.O2, wavepipe.O3} {
 			list = append(list, Config{Triple: "r600", CPU: pick(s.random, subtargetOf("cypress").Chips...), Level: level})
 		}
@@ -87,7 +87,11 @@ func (s *Subject) vary(c Config) Config {
 			c.editAtRandom(r)
 		}
 	}
-	if r.IntN(4) == 0 {
+	if s.options.Linkable { // the other part must find our functions, and have the registers that it expects
+		if strings.Contains(c.Passes+c.Optimize, "internalize") {
+			c.Passes, c.Optimize = "", ""
+		}
+	} else if r.IntN(4) == 0 {
 		vgprs, sgprs := 12+r.IntN(20), 30+r.IntN(12)
 		if calls { // the calling convention has registers of its own
 			vgprs, sgprs = vgprs+30, sgprs+18
