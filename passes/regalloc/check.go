@@ -117,6 +117,9 @@ func (c *checker) step(state []mir.Reg, in *mir.Inst) error {
 			}
 		}
 	}
+	if in.Op == isa.STrap && len(in.Args) > 1 {
+		clear(state) // an abort, whose handler is given the queue over the scratch descriptor, and does not come back
+	}
 	if in.Op == mir.Call {
 		for r := range isa.NumRegs {
 			if r.IsScalar() == c.scalar && !mir.CalleeSaved(r) && (c.scalar || c.f.Entrusted>>(r-isa.V0)&1 == 0) && state[r] != untouched {
