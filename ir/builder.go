@@ -3,11 +3,10 @@ package ir
 // Builder appends instructions to a block, working out their types.
 // It folds nothing and checks nothing; [Verify] checks.
 type Builder struct {
-	Func  *Func
-	Block Block  // where instructions go; with 0 they are left unplaced
-	Line  uint32 // source position given to new instructions
-	Col   uint16
-	Math  Flags // fast-math flags given to new floating-point instructions
+	Func     *Func
+	Block    Block // where instructions go; with 0 they are left unplaced
+	Position       // given to new instructions
+	Math     Flags // fast-math flags given to new floating-point instructions
 }
 
 // NewBuilder defines f afresh and returns a builder at its entry block.
@@ -20,7 +19,7 @@ func NewBuilder(f *Func) *Builder {
 func (b *Builder) Emit(op Op, t Type, args ...Value) Value {
 	v := b.Func.New(op, t, args...)
 	in := b.Func.Inst(v)
-	in.Line, in.Col = b.Line, b.Col
+	in.Position = b.Position
 	if b.Math != 0 && (op == FCmp || t.Elem().IsFloat() && op.TakesFastMath()) {
 		in.Flags = b.Math
 	}

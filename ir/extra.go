@@ -56,21 +56,34 @@ func (f *Body) BlockName(b Block) string { return f.blocks[b].name }
 // SetBlockName names b.
 func (f *Body) SetBlockName(b Block, name string) { f.blocks[b].name = name }
 
-// Attachments returns the metadata attached to v. The caller must not change it.
+// Attachments returns the metadata attached to v, but for !dbg, which is part of its [Position].
+// The caller must not change it.
 func (f *Body) Attachments(v Value) []Attachment { return f.extraOf(v).attached }
 
-// SetAttachments replaces the metadata attached to v, and keeps list.
+// SetAttachments replaces the metadata attached to v, and keeps list. A !dbg in it goes to v's Position.
 func (f *Body) SetAttachments(v Value, list []Attachment) {
+	if i := slices.IndexFunc(list, func(a Attachment) bool { return a.Kind == MDDebug }); i >= 0 {
+		f.insts[v].Debug, list = list[i].Node, slices.Concat(list[:i], list[i+1:])
+	}
 	if len(list) > 0 || f.insts[v].extra != 0 {
 		f.ownExtra(v).attached = list
 	}
 }
 
 // Attached returns the node of a kind that is attached to v, or 0.
-func (f *Body) Attached(v Value, kind MDKind) MD { return findAttachment(f.Attachments(v), kind) }
+func (f *Body) Attached(v Value, kind MDKind) MD {
+	if kind == MDDebug {
+		return f.insts[v].Debug
+	}
+	return findAttachment(f.Attachments(v), kind)
+}
 
 // Attach attaches a node to v, or removes the kind if node is 0.
 func (f *Body) Attach(v Value, kind MDKind, node MD) {
+	if kind == MDDebug {
+		f.insts[v].Debug = node
+		return
+	}
 	list := slices.DeleteFunc(slices.Clone(f.Attachments(v)), func(a Attachment) bool { return a.Kind == kind })
 	if node != 0 {
 		list = append(list, Attachment{kind, node})
@@ -108,7 +121,7 @@ func (f *Body) SetDebugRecords(v Value, records []DebugRecord) {
 // value src of from. Debug records name values of from, and stay behind.
 func (f *Body) copyInfo(v Value, from *Body, src Value) {
 	in, old := &f.insts[v], &from.insts[src]
-	in.Line, in.Col = old.Line, old.Col
+	in.Position = old.Position
 	if old.extra != 0 || in.extra != 0 {
 		info := from.extras[old.extra]
 		mine := f.ownExtra(v)

@@ -12,7 +12,6 @@ type Block uint32
 // only until the next value is made.
 type Inst struct {
 	Op    Op
-	Col   uint16 // column in the source file, 0 if unknown
 	Flags Flags
 	Type  Type
 	Block Block // 0 for parameters, constants and instructions never placed
@@ -21,8 +20,8 @@ type Inst struct {
 
 	// Aux holds the bits of a scalar constant and the index of a parameter.
 	// What it holds for other ops is reached through accessors.
-	Aux  uint64
-	Line uint32 // line in the source file, 0 if unknown
+	Aux uint64
+	Position
 
 	extra uint32
 }

@@ -26,7 +26,7 @@ func parse(t *testing.T, src string) *ir.Module {
 }
 
 func TestInstSize(t *testing.T) {
-	if size := unsafe.Sizeof(ir.Inst{}); size != 40 {
+	if size := unsafe.Sizeof(ir.Inst{}); size != 48 {
 		t.Errorf("an Inst has %d bytes, want 40", size)
 	}
 }

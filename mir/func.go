@@ -27,12 +27,14 @@ type Func struct {
 	Layout []*Block
 	// Symbols holds the names that Symbol operands index.
 	Symbols []string
+	Source  Source
 	// Own, if set, is the code of an architecture that has a machine form of its own. There are then no blocks.
 	Own OwnForm
 	// Budget is the module's, which each new instruction spends.
 	Budget *ir.Budget
 
 	made     int // instructions
+	located  int // made, when all last had a location
 	virtuals []virtual
 	blocks   table.Arena[Block]
 	insts    table.Arena[Inst]
@@ -71,6 +73,7 @@ type Block struct {
 func (f *Func) Reset() {
 	*f = Func{
 		Blocks: f.Blocks[:0], Layout: f.Layout[:0], virtuals: f.virtuals[:0],
+		Source: Source{f.Source.Scopes[:0], f.Source.Places[:0]},
 		blocks: f.blocks, insts: f.insts, operands: f.operands, lists: f.lists, edges: f.edges,
 	}
 	f.blocks.Reset()

@@ -18,6 +18,8 @@ type Inst struct {
 	NumDefs uint8
 	Flags   Flags
 	Mem     Memory
+	// Loc may be left 0 in a new instruction, which then gets a neighbour's.
+	Loc Loc
 }
 
 // Flags are facts about one instruction that its table row cannot give.

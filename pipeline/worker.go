@@ -232,6 +232,9 @@ func (w *worker) funcPasses(s *stage, u *unit, steps Pipeline, props mir.Propert
 		if err != nil {
 			return err
 		}
+		if u.machine != nil && len(u.machine.Source.Scopes) > 0 { // else only a plugin reads them, and they can wait
+			u.machine.InheritLocations()
+		}
 		if p.Gives&mir.RegistersAssigned != 0 {
 			s.callees.settle(u.index, u.machine)
 		}

@@ -171,6 +171,9 @@ func (p *printer) instruction(v ir.Value) {
 		atomic := (in.Op == ir.Load || in.Op == ir.Store) && in.Ordering() != ir.NotAtomic
 		p.put(in.Op.String()).putIf(atomic, " atomic").flags(p.printedFlags(in)).afterOpcode(v)
 	}
+	if in.Debug != 0 {
+		p.put(", !dbg ").nodeRef(in.Debug)
+	}
 	p.attachments(p.f.Attachments(v), ", ")
 }
 

@@ -72,6 +72,8 @@ func (p *parser) function(f *mir.Func) {
 			p.properties()
 		case p.accept("abi"):
 			p.abi()
+		case p.accept("scope"):
+			p.scope()
 		case isLabel(p.peek("")):
 			p.blockHeader()
 		case len(f.Layout) == 0:
@@ -209,7 +211,9 @@ func (p *parser) inst() *mir.Inst {
 		p.operands()
 	}
 	in := p.f.New(op, p.args...)
-	in.NumDefs = uint8(defs)
+	if in.NumDefs = uint8(defs); len(p.f.Source.Scopes) == 0 {
+		in.Loc = mir.InputLine(uint32(p.line))
+	}
 	for i := firstUse; i < len(p.uses); i++ {
 		o := &in.Args[p.uses[i].arg]
 		p.uses[i].set = func(found mir.Operand) { *o = found.With(o.Mods) }
@@ -226,6 +230,11 @@ func (p *parser) attributes(in *mir.Inst) {
 		keys[i] = fields[i].key
 	}
 	for !p.accept("}") {
+		if p.accept("at") {
+			p.expect("=")
+			in.Loc = p.f.Source.NewLoc(p.place())
+			continue
+		}
 		field := &fields[p.choice(keys, "")]
 		p.expect("=")
 		n := p.value(field.words, field.bits)

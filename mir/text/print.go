@@ -17,7 +17,7 @@ func PrintFunc(f *mir.Func) []byte {
 	if f.Own != nil {
 		return fmt.Appendf(out, "%s}\n", f.Own)
 	}
-	out = appendABI(out, &f.ABI)
+	out = appendScopes(appendABI(out, &f.ABI), &f.Source)
 	for _, b := range f.Layout {
 		out = fmt.Appendf(out, "bb%d:", b.ID)
 		out = appendEdges(appendEdges(out, " succs=", b.Succs), " wave=", b.WaveSuccs)
@@ -70,6 +70,9 @@ func appendInst(out []byte, f *mir.Func, in *mir.Inst) []byte {
 			out = append(append(append(out, separator...), field.key...), '=')
 			out, separator = appendValue(out, n, field.words, field.bits), " "
 		}
+	}
+	if at := f.Source.Place(in.Loc); at.Scope != 0 {
+		out, separator = appendPlace(append(append(out, separator...), "at="...), at), " "
 	}
 	if separator == " " {
 		out = append(out, '}')

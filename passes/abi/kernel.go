@@ -24,7 +24,7 @@ var kernelABI = &pipeline.Pass{
 
 func loadArguments(f *ir.Func, layout callconv.KernelLayout) {
 	const segmentAlign = 16
-	b := ir.Builder{Func: f, Line: uint32(f.Line)}
+	b := ir.Builder{Func: f, Position: ir.Position{Line: uint32(f.Line)}}
 	segment := b.Emit(ir.AMDKernargSegmentPtr, ir.Ptr(ir.ConstantSpace))
 	added, values := []ir.Value{segment}, make([]ir.Value, len(f.Params)+1)
 	for i, arg := range layout.Args {

@@ -121,7 +121,7 @@ func (e *expander) rebuild(b ir.Block) {
 		if expand := e.expansion(v); expand == nil {
 			f.Append(e.Block, v)
 		} else {
-			e.Line, e.Col = f.Inst(v).Line, f.Inst(v).Col
+			e.Position = f.Inst(v).Position
 			e.replaced[v] = expand(e, v)
 		}
 	}

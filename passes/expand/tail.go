@@ -141,7 +141,7 @@ func (e *expander) cutAt(call value) {
 		edit.KeepIncoming(f, succ, func(from ir.Block) bool { return from != b })
 	}
 	f.SetInsts(b, f.Insts(b)[:slices.Index(f.Insts(b), call)])
-	e.Block, e.Line, e.Col = b, f.Inst(call).Line, f.Inst(call).Col
+	e.Block, e.Position = b, f.Inst(call).Position
 }
 
 func (e *expander) jumpIfTogether(call, everyone value) {

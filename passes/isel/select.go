@@ -86,6 +86,7 @@ type selector struct {
 	asmResults  []operand
 	descriptors []descriptor
 	shared      []*mir.Inst
+	locator     mir.Locator
 }
 
 func (s *selector) run() error {
@@ -99,6 +100,7 @@ func (s *selector) run() error {
 		block.Depth, s.blockID[b] = s.graph.Depth(b), block.ID
 		s.m.Layout = append(s.m.Layout, block)
 	}
+	s.locator.Start(f, s.m)
 	s.describeFunction()
 	s.assignBanks()
 	s.assignAccumulators()
@@ -124,6 +126,9 @@ func (s *selector) selectBlock() {
 		emit()
 		s.out, s.after = append(s.out, s.after...), s.after[:0]
 		slices.Reverse(s.out[first:])
+		for _, in := range s.out[first:] {
+			in.Loc = s.locator.Loc(s.f.Inst(s.current).Position)
+		}
 	}
 	s.out, s.descriptors, s.shared = s.out[:0], s.descriptors[:0], s.shared[:0]
 	for s.position, s.current = range slices.Backward(s.f.Insts(s.block)) {

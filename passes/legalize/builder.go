@@ -13,8 +13,7 @@ import (
 type builder struct {
 	block      ir.Block
 	terminator value // waits here until the block's phi operands have been made
-	line       uint32
-	col        uint16
+	position   ir.Position
 
 	seen    []value // an open-addressed set of the pure instructions
 	numSeen int
@@ -27,13 +26,12 @@ type builder struct {
 
 func (l *legalizer) resetBuilder() {
 	l.seen, l.numSeen = table.Sized(l.seen, 4<<bits.Len(uint(l.old.NumValues()))), 0
-	l.facts, l.line, l.col, l.beforeLastLoop = l.facts[:0], uint32(l.f.Line), 0, 0
+	l.facts, l.position, l.beforeLastLoop = l.facts[:0], ir.Position{Line: uint32(l.f.Line)}, 0
 }
 
 func (l *legalizer) unplaced(op ir.Op, t ir.Type, args ...value) value {
 	v := l.f.New(op, t, args...)
-	in := l.f.Inst(v)
-	in.Line, in.Col = l.line, l.col
+	l.f.Inst(v).Position = l.position
 	return v
 }
 

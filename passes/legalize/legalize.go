@@ -129,7 +129,7 @@ func (l *legalizer) run() (err error) {
 				continue
 			}
 			in := l.old.Inst(v)
-			l.current, l.line, l.col = v, in.Line, in.Col
+			l.current, l.position = v, in.Position
 			if in.Type.Elem().Bits() > 64 && !l.fitsWide(in) {
 				return l.err
 			}

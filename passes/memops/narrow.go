@@ -97,7 +97,9 @@ func (m *merger) joinRun(run []member) member {
 		earliest = min(earliest, part.at)
 		cover(&whole.Mem, in.Mem)
 		offset, width := mir.Imm(8*uint32(in.Offset-whole.Offset)), mir.Imm(8*uint32(in.Info().Bytes))
+		loc := in.Loc
 		*in = *f.New(narrowLoad(in.Op), in.Args[0], whole.Args[0], offset, width)
+		in.Loc = loc
 	}
 	m.before = append(m.before, insertion{earliest, whole})
 	m.merged += len(run) - 1

@@ -169,7 +169,7 @@ func (n *numberer) equal(v, w ir.Value) bool {
 func (n *numberer) merge(earlier, v ir.Value) {
 	n.Inst(earlier).Flags &= n.Inst(v).Flags
 	for _, a := range n.Attachments(earlier) {
-		if a.Kind != ir.MDDebug && n.Attached(v, a.Kind) != a.Node {
+		if n.Attached(v, a.Kind) != a.Node {
 			n.DropMetadata(earlier, a.Kind)
 		}
 	}

@@ -234,11 +234,12 @@ func expand(e *ssa.Editor, call ir.Value, b ir.Block, variables *[]ir.Value) ir.
 	}
 	copies, after := copier.Duplicate(callee.Layout...), e.AddBlock()
 	edit.At(e.Func, b).Br(copies[0])
+	locations := e.Module.NewInlining(e.Inst(call).Debug)
 	var results []ir.Value
 	var from []ir.Block
 	for _, block := range copies {
 		e.SetInsts(block, slices.DeleteFunc(e.Insts(block), func(v ir.Value) bool {
-			relocate(e, v, call, callee)
+			relocate(e, v, call, callee, locations)
 			if e.Op(v) == ir.Alloca {
 				*variables = append(*variables, v)
 			}
@@ -259,8 +260,8 @@ func expand(e *ssa.Editor, call ir.Value, b ir.Block, variables *[]ir.Value) ir.
 	return after
 }
 
-// relocate makes an inlined instruction belong to the call's place in the source.
-func relocate(e *ssa.Editor, v, call ir.Value, callee *ir.Func) {
+// relocate makes an inlined instruction belong to the call, in the source too.
+func relocate(e *ssa.Editor, v, call ir.Value, callee *ir.Func, locations *ir.Inlining) {
 	in := e.Inst(v)
 	if in.Op == ir.Call { // it may now be handed the caller's variables
 		in.Flags &^= ir.Tail
@@ -268,9 +269,9 @@ func relocate(e *ssa.Editor, v, call ir.Value, callee *ir.Func) {
 	if in.Line == 0 {
 		in.Line, in.Col = e.Inst(call).Line, e.Inst(call).Col
 	}
-	if place := e.Attached(call, ir.MDDebug); place != 0 || callee.FindMetadata(ir.MDDebug) != 0 {
+	in.Debug = locations.Move(in.Debug)
+	if in.Debug != 0 || callee.FindMetadata(ir.MDDebug) != 0 {
 		e.DropMetadata(v, "DIAssignID")
-		e.Attach(v, ir.MDDebug, place)
 		if hints := e.Attached(v, ir.MDLoop); hints != 0 {
 			e.Attach(v, ir.MDLoop, e.LoopHints(hints, func(node *ir.MDNode) bool { return node.Kind == "" }))
 		}

@@ -100,7 +100,7 @@ func (e *Editor) Place(v, before ir.Value) ir.Value {
 		e.inserted = map[ir.Value][]ir.Value{}
 	}
 	in, at := e.Inst(v), e.Inst(before)
-	in.Block, in.Line, in.Col = at.Block, at.Line, at.Col
+	in.Block, in.Position = at.Block, at.Position
 	e.inserted[before], e.pending = append(e.inserted[before], v), true
 	return v
 }
