@@ -52,6 +52,9 @@ func (in *Inst) Info() *isa.Info { return Info(in.Op) }
 // Has reports whether the instruction has any of the traits.
 func (in *Inst) Has(traits isa.Traits) bool { return Info(in.Op).Traits&traits != 0 }
 
+// IsScheduleGroup reports whether the instruction stands for llvm.amdgcn.sched.group.barrier.
+func (in *Inst) IsScheduleGroup() bool { return in.Op == ScheduleBarrier && len(in.Args) == 3 }
+
 // IsPseudo reports whether the instruction is not one of the hardware's.
 func (in *Inst) IsPseudo() bool { return in.Op >= firstPseudo }
 

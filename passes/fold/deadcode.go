@@ -27,8 +27,8 @@ var deadCode = &pipeline.Pass{
 					}
 					in.Op = 0
 					removed++
-				} else if in.Has(isa.ReadsSCC | isa.WritesSCC) {
-					sccLive = in.Has(isa.ReadsSCC)
+				} else {
+					sccLive = in.SCCLiveBefore(sccLive)
 				}
 			}
 			if c.Count("instructions removed", removed); removed > 0 {

@@ -63,7 +63,7 @@ func fuseCompare(f *mir.Func, b *mir.Block, at int) bool {
 	for from >= max(at-furthest, 0) && !mentionsVCC(f, b.Insts[from]) {
 		from--
 	}
-	if from < max(at-furthest, 0) || slices.ContainsFunc(b.Insts[at+1:], func(in *mir.Inst) bool { return in.Has(isa.ReadsSCC) }) {
+	if from < max(at-furthest, 0) || mir.SCCLive(b.Insts[at+1:]) {
 		return false
 	}
 	compare := b.Insts[from]

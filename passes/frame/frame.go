@@ -176,7 +176,7 @@ func (l *lowering) frameAccess(store bool, regs mir.Operand, offset int32, rest 
 		switch {
 		case base.Kind == mir.None:
 			l.emit(isa.SMovB32, far, l.scaled(offset))
-		case sccLive(rest) && writesSCC(l.out):
+		case mir.SCCLive(rest) && writesSCC(l.out):
 			l.emit(isa.SCselectB32, flag, mir.Imm(1), mir.Imm(0))
 			l.emit(isa.SAddI32, far, base, l.scaled(offset))
 			l.emit(isa.SCmpLgU32, flag, mir.Imm(0))
@@ -195,17 +195,6 @@ func writesSCC(insts []*mir.Inst) bool {
 		}
 	}
 	return false
-}
-
-// sccLive reports whether SCC may be read before it is next written. It is never live between blocks.
-func sccLive(rest []*mir.Inst) bool {
-	const furthest = 256
-	for _, in := range rest[:min(len(rest), furthest)] {
-		if in.Has(isa.ReadsSCC | isa.WritesSCC) {
-			return in.Has(isa.ReadsSCC)
-		}
-	}
-	return len(rest) > furthest
 }
 
 func (l *lowering) scratchAccess(store bool, regs, base mir.Operand, offset int32) {

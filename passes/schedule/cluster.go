@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/mir/depend"
 )
 
 // clusters is the state of the searches that keep added edges from making a cycle.
@@ -27,8 +28,7 @@ func (g *graph) reaches(from, to int32) bool {
 	for steps := 0; len(g.work) > 0; {
 		id := g.work[len(g.work)-1]
 		g.work = g.work[:len(g.work)-1]
-		for at := g.nodes[id].edges[down]; at != 0; at = g.edges[at].next[down] {
-			next := g.edges[at].to[down]
+		for next := range g.Edges(id, down) {
 			if steps++; next == to || steps > patience && !g.thorough {
 				return true
 			}
@@ -44,7 +44,7 @@ func (g *graph) reaches(from, to int32) bool {
 // order adds an edge that only expresses a preference, unless the opposite order is required.
 func (g *graph) order(from, to int32) {
 	if from != to && !g.reaches(to, from) {
-		g.link(from, to, 0)
+		g.Link(from, to, 0)
 		if from > to {
 			g.horizon = max(g.horizon, from)
 		}
@@ -59,41 +59,33 @@ func (g *graph) pair(first, second int32) {
 
 // usersWait keeps what uses one node's result from coming before another node.
 func (g *graph) usersWait(of, until int32) {
-	for at := g.nodes[of].edges[down]; at != 0; at = g.edges[at].next[down] {
-		g.order(until, g.edges[at].to[down])
+	for user := range g.Edges(of, down) {
+		g.order(until, user)
 	}
 }
 
 // inputsFirst makes what one node needs come before another node too.
 func (g *graph) inputsFirst(of, before int32) {
-	for at := g.nodes[of].edges[up]; at != 0; at = g.edges[at].next[up] {
-		g.order(g.edges[at].to[up], before)
+	for input := range g.Edges(of, up) {
+		g.order(input, before)
 	}
-}
-
-// key returns the register by which accesses are taken to be near one another.
-func (a *access) key() uint64 {
-	const kinds = isa.SMEM | isa.LDS | isa.Flat | isa.Global | isa.Scratch | isa.Buffer | isa.Store
-	base := a.base[0]
-	if a.in.Has(isa.SMEM|isa.Buffer) || base.writer < 0 {
-		base = a.base[1]
-	}
-	return uint64(a.in.Info().Traits&kinds)<<32 | uint64(base.reg)
 }
 
 // clusterAccesses pairs up neighbouring accesses from one base, which the memory system serves best together.
 func (g *graph) clusterAccesses() {
 	const mostDwords = 8
 	g.horizon = 0
-	all := g.memory.all
-	slices.SortStableFunc(all, func(a, b access) int { return cmp.Or(cmp.Compare(a.key(), b.key()), cmp.Compare(a.from, b.from)) })
+	all := g.Accesses
+	slices.SortStableFunc(all, func(a, b depend.Access) int {
+		return cmp.Or(cmp.Compare(a.Base(), b.Base()), cmp.Compare(a.From, b.From))
+	})
 	dwords := 0
 	for i := 1; i < len(all); i++ {
 		a, b := &all[i-1], &all[i]
-		first, second, stores := min(a.node, b.node), max(a.node, b.node), a.in.Has(isa.Store)
-		dwords += (int(a.in.Info().Bytes) + 3) / 4
-		if a.key() != b.key() || first == second || stores && !g.f.Target.Has(isa.DelayALU) ||
-			dwords+(int(b.in.Info().Bytes)+3)/4 > mostDwords || g.reaches(first, second) || g.reaches(second, first) {
+		first, second, stores := min(a.Node, b.Node), max(a.Node, b.Node), a.Inst.Has(isa.Store)
+		dwords += (int(a.Inst.Info().Bytes) + 3) / 4
+		if a.Base() != b.Base() || first == second || stores && !g.f.Target.Has(isa.DelayALU) ||
+			dwords+(int(b.Inst.Info().Bytes)+3)/4 > mostDwords || g.reaches(first, second) || g.reaches(second, first) {
 			dwords = 0
 			continue
 		}
@@ -109,16 +101,15 @@ func (g *graph) clusterAccesses() {
 // so that it can have VCC and both instructions their short encodings.
 func (g *graph) fuseMasks() {
 	for id := int32(1); int(id) < len(g.nodes); id++ {
-		in := g.insts[g.nodes[id].first]
+		in := g.Inst(id)
 		if in.Op != isa.VCndmaskB32 && in.Op != isa.VAddcCoU32 && in.Op != isa.VSubbCoU32 && in.Op != isa.VSubbrevCoU32 {
 			continue
 		}
 		mask := in.Args[len(in.Args)-1]
-		for at := g.nodes[id].edges[up]; at != 0; at = g.edges[at].next[up] {
-			maker := g.edges[at].to[up]
-			defs := g.insts[g.nodes[maker].first].Defs()
+		for maker, e := range g.Edges(id, up) {
+			defs := g.Inst(maker).Defs()
 			if g.nodes[maker].cluster|g.nodes[id].cluster == 0 && slices.ContainsFunc(defs, func(o mir.Operand) bool { return o.Overlaps(mask) }) {
-				g.edges[at].latency = 0
+				e.Latency = 0
 				g.pair(maker, id)
 				g.usersWait(maker, id)
 				g.inputsFirst(id, maker)

@@ -7,8 +7,6 @@ import (
 	"github.com/wavepipe/wavepipe/mir"
 )
 
-func isGroup(in *mir.Inst) bool { return in.Op == mir.ScheduleBarrier && len(in.Args) == 3 }
-
 // kindsOf returns an instruction's bits in the mask of llvm.amdgcn.sched.group.barrier.
 func kindsOf(in *mir.Inst) uint64 {
 	const alu, valu, salu, matrix, vmem, lds, transcendental = 0x1, 0x2, 0x4, 0x8, 0x10, 0x80, 0x400
@@ -38,19 +36,19 @@ func kindsOf(in *mir.Inst) uint64 {
 // orderGroups fills each group that the region asks for with the earliest instructions of its kinds,
 // and puts them after the members of the group before it wherever dependences allow. It reports whether there are any.
 func (g *graph) orderGroups() bool {
-	if !slices.ContainsFunc(g.insts, isGroup) {
+	if !slices.ContainsFunc(g.Insts, (*mir.Inst).IsScheduleGroup) {
 		return false
 	}
 	g.horizon, g.thorough = 0, true
 	taken, previous := make([]bool, len(g.nodes)), map[uint64][]int32{}
-	for _, group := range g.insts {
-		if !isGroup(group) {
+	for _, group := range g.Insts {
+		if !group.IsScheduleGroup() {
 			continue
 		}
 		kinds, size, id := group.Args[0].Imm, int(group.Args[1].Imm), group.Args[2].Imm
 		var members []int32
 		for n := int32(1); int(n) < len(g.nodes) && len(members) < size; n++ {
-			if !taken[n] && kindsOf(g.insts[g.nodes[n].first])&kinds != 0 {
+			if !taken[n] && kindsOf(g.Inst(n))&kinds != 0 {
 				taken[n], members = true, append(members, n)
 				for _, earlier := range previous[id] {
 					g.order(earlier, n)

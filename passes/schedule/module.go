@@ -1,6 +1,6 @@
 // Package schedule reorders the instructions within blocks, before and after register allocation.
 //
-// Both passes are list schedulers over one dependence graph (graph.go) with one choice function
+// Both passes are list schedulers over one dependence graph (mir/depend) with one choice function
 // (zone.go), and model a wave that issues in order and stalls for results. The first works bottom-up
 // and minds register pressure; the second works top-down on real registers and minds only latency.
 // Ties keep the order that the instructions had.
@@ -96,26 +96,4 @@ func (l *Latencies) ofVector(in *mir.Inst, info *isa.Info) int32 {
 		return l.Vector64
 	}
 	return l.Vector
-}
-
-// boundary reports whether nothing may move across an instruction.
-func boundary(in *mir.Inst) bool {
-	return in.Flags&mir.Terminator != 0 || in.Flags&mir.Pinned != 0 && !ordersMemory(in) || in.WritesExec()
-}
-
-// ordersMemory reports whether an instruction has an effect, but only on the order of accesses.
-func ordersMemory(in *mir.Inst) bool {
-	return in.Op == mir.Fence || in.Op == isa.SBarrier || in.Op == isa.SBarrierSignal || in.Op == isa.SBarrierWait
-}
-
-// regions calls visit for each stretch of a block between boundaries, even an empty one, last first, with what follows it.
-func regions(b *mir.Block, visit func(region, rest []*mir.Inst)) {
-	for end := len(b.Insts); end >= 0; {
-		start := end
-		for start > 0 && !boundary(b.Insts[start-1]) {
-			start--
-		}
-		visit(b.Insts[start:end], b.Insts[end:])
-		end = start - 1
-	}
 }

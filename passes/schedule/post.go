@@ -5,6 +5,7 @@ import (
 
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/mir/depend"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
@@ -20,7 +21,9 @@ func newPostPass(latencies *Latencies) *pipeline.Pass {
 			s := pipeline.Scratch[postScheduler](c)
 			s.start(f, latencies)
 			for _, b := range f.Layout {
-				regions(b, s.scheduleRegion)
+				for region, rest := range depend.Regions(b) {
+					s.scheduleRegion(region, rest)
+				}
 			}
 			return nil
 		},
@@ -35,10 +38,7 @@ type postScheduler struct {
 // bundleLength keeps glued instructions together, and runs of like accesses that do not feed one another.
 func bundleLength(insts []*mir.Inst) int {
 	const kinds, longest = isa.SMEM | isa.LDS | isa.Buffer | isa.VMEM | isa.Load | isa.Store, 16
-	n, kind := 1, insts[0].Info().Traits&kinds
-	for n < len(insts) && insts[n].Flags&mir.Glued != 0 {
-		n++
-	}
+	n, kind := depend.Glued(insts), insts[0].Info().Traits&kinds
 	for kind&(isa.Load|isa.Store) != 0 && n < min(len(insts), longest) && insts[n].Info().Traits&kinds == kind && !insts[n].ReadsResultOf(insts[:n]) {
 		n++
 	}
@@ -46,11 +46,11 @@ func bundleLength(insts []*mir.Inst) int {
 }
 
 func (s *postScheduler) scheduleRegion(region, rest []*mir.Inst) {
-	if len(region) < 2 || slices.ContainsFunc(region, isGroup) {
+	if len(region) < 2 || slices.ContainsFunc(region, (*mir.Inst).IsScheduleGroup) {
 		return
 	}
 	s.build(region, rest, bundleLength)
-	s.memory.all = slices.DeleteFunc(s.memory.all, func(a access) bool { return s.nodes[a.node].count > 1 })
+	s.Accesses = slices.DeleteFunc(s.Accesses, func(a depend.Access) bool { return s.Nodes[a.Node].Count > 1 })
 	s.clusterAccesses()
 	s.keepConstantsBehindLoads()
 	s.measure()
@@ -71,7 +71,7 @@ func (s *postScheduler) scheduleRegion(region, rest []*mir.Inst) {
 func (s *postScheduler) keepConstantsBehindLoads() {
 	load := int32(0)
 	for id := int32(1); int(id) < len(s.nodes); id++ {
-		switch in := s.instsOf(id)[0]; {
+		switch in := s.Inst(id); {
 		case in.Has(isa.Flat) && in.Has(isa.Load):
 			load = id
 		case (in.Op == isa.SMovB32 || in.Op == isa.SMovkI32) && in.Args[1].IsImm():

@@ -3,9 +3,9 @@ package schedule
 import (
 	"slices"
 
-	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/mir/depend"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
@@ -58,13 +58,10 @@ func newPrePass(latencies *Latencies) *pipeline.Pass {
 	}
 }
 
-// pressure counts live dwords.
-type pressure [3]int32
+type pressure = mir.Pressure
 
 const (
-	scalar      = 0
-	vector      = 1
-	accumulator = 2
+	scalar, vector, accumulator = mir.ScalarBank, mir.VectorBank, mir.AccumulatorBank
 	// margin is what the allocator tends to need beyond the pressure.
 	margin = 3
 	// reach is the most that one instruction usually adds.
@@ -88,9 +85,7 @@ type preScheduler struct {
 	spent   int32 // by the regions so far
 	grouped bool  // the region's order is as its author asked
 
-	live    []bool
-	now     pressure
-	changed []mir.Reg // the registers toggled since the region began
+	live mir.Tracker
 }
 
 func (s *preScheduler) aim(waves, vgprs int) {
@@ -114,65 +109,34 @@ func worthRepeating(b *mir.Block) bool {
 
 // scheduleBlocks returns the highest pressure in the blocks that it picks.
 func (s *preScheduler) scheduleBlocks(pick func(*mir.Block) bool) (most pressure) {
-	var live mir.LiveSet
-	s.live, s.now = table.Sized(s.live, s.f.NumRegs()), pressure{}
+	s.live.Reset(s.f)
 	for _, b := range slices.Backward(s.f.Layout) {
 		if len(b.Insts) <= 2 || !pick(b) {
 			continue
 		}
-		out := s.liveness.Out(b.ID)
-		for r := range live.Without(out) {
-			s.toggle(r, s.f.Whole(r).Kind)
-		}
-		for r := range out.Without(live) {
-			s.toggle(r, s.f.Whole(r).Kind)
-		}
-		regions(b, func(region, rest []*mir.Inst) {
+		s.live.Enter(s.liveness, b.ID)
+		for region, rest := range depend.Regions(b) {
 			if len(rest) > 0 {
-				s.retreat(rest[0])
+				s.live.Retreat(rest[0])
 			}
-			most = most.max(s.scheduleRegion(region, rest))
-		})
-		live = s.liveness.In(b.ID)
+			most = most.Max(s.scheduleRegion(region, rest))
+		}
 	}
 	return most
 }
 
-func (p pressure) max(q pressure) pressure {
-	return pressure{max(p[0], q[0]), max(p[1], q[1]), max(p[2], q[2])}
-}
-
-func bankOf(kind mir.Kind) int { return int(kind - mir.SGPR) }
-
-func (s *preScheduler) toggle(r mir.Reg, kind mir.Kind) {
-	s.live[r] = !s.live[r]
-	s.now[bankOf(kind)] += 2*boolCycles(s.live[r]) - 1
-	s.changed = append(s.changed, r)
-}
-
-// retreat moves the live set from below an instruction to above it.
-func (s *preScheduler) retreat(in *mir.Inst) {
-	for i, o := range in.Args {
-		for r := o.Reg; o.IsVirtual() && r < o.End(); r++ {
-			if s.live[r] == (i < int(in.NumDefs)) {
-				s.toggle(r, o.Kind)
-			}
-		}
-	}
-}
-
 // excess returns by how much the pressure would pass its limit above a node, vector registers weighing most.
 func (s *preScheduler) excess(id int32) int32 {
-	in, after := s.insts[s.nodes[id].first], s.now
+	in, after := s.Inst(id), s.live.Now
 	for i, o := range in.Args {
 		if !o.IsVirtual() || i > int(in.NumDefs) && in.Args[i-1] == o {
 			continue
 		}
 		for r := o.Reg; r < o.End(); r++ {
-			if i < int(in.NumDefs) {
-				after[bankOf(o.Kind)] -= boolCycles(s.live[r])
-			} else if !s.live[r] || in.NumDefs > 0 && in.Args[0].Overlaps(o) {
-				after[bankOf(o.Kind)]++
+			if written := i < int(in.NumDefs); written && s.live.Has(r) {
+				after[o.Kind.Bank()]--
+			} else if !written && (!s.live.Has(r) || in.NumDefs > 0 && in.Args[0].Overlaps(o)) {
+				after[o.Kind.Bank()]++
 			}
 		}
 	}
@@ -196,21 +160,18 @@ func one([]*mir.Inst) int { return 1 }
 
 // scheduleRegion reorders a region, unless that takes registers that its old order did not need. It returns the peak pressure.
 func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) pressure {
-	s.changed = s.changed[:0]
-	start, before, loaded := s.now, s.now, int32(0)
+	s.live.Mark()
+	before, loaded := s.live.Now, int32(0)
 	for _, in := range slices.Backward(region) {
-		s.retreat(in)
-		if before = before.max(s.now); in.Has(isa.Load) && in.NumDefs > 0 && in.Args[0].Kind != mir.SGPR {
+		s.live.Retreat(in)
+		if before = before.Max(s.live.Now); in.Has(isa.Load) && in.NumDefs > 0 && in.Args[0].Kind != mir.SGPR {
 			loaded += int32(in.Args[0].Size)
 		}
 	}
 	if len(region) < 2 {
 		return before
 	}
-	for _, r := range s.changed {
-		s.live[r] = !s.live[r]
-	}
-	s.now = start
+	s.live.Undo()
 	budget := s.limit[vector]
 	if s.frugal && len(region) > shortRegion {
 		s.limit[vector] = min(budget, max(before[vector]+max(before[vector]-modest, 0)+loaded, s.spent, leastLimit))
@@ -239,13 +200,13 @@ func (s *preScheduler) reorder(region, rest []*mir.Inst) (peak pressure) {
 	}
 	z := &s.zone
 	z.reset(&s.graph, up)
-	for peak = s.now; len(z.candidates()) > 0; peak = peak.max(s.now) {
+	for peak = s.live.Now; len(z.candidates()) > 0; peak = peak.Max(s.live.Now) {
 		best := 0
 		if len(z.available) > 1 {
-			tight := s.now[vector]+reach >= s.limit[vector] || s.now[scalar]+reach >= s.limit[scalar]
+			tight := s.live.Now[vector]+reach >= s.limit[vector] || s.live.Now[scalar]+reach >= s.limit[scalar]
 			best = s.choose(tight, z.latencyBound())
 		}
-		s.retreat(s.insts[s.nodes[z.available[best]].first])
+		s.live.Retreat(s.Inst(z.available[best]))
 		z.take(best)
 	}
 	return peak

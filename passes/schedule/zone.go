@@ -103,18 +103,17 @@ func (z *zone) take(i int) {
 	z.behind = max(z.behind, n.path[back])
 	z.ahead = max(max(z.ahead, n.path[z.toward])-(issued+n.slots-z.cycle), 0)
 	z.cycle = issued + n.slots
-	z.order = append(z.order, z.instsOf(id)...)
-	for at := n.edges[z.toward]; at != 0; at = z.edges[at].next[z.toward] {
-		e := &z.edges[at]
-		next := &z.nodes[e.to[z.toward]]
-		next.ready = max(next.ready, issued+e.latency)
+	z.order = append(z.order, z.InstsOf(id)...)
+	for to, e := range z.Edges(id, z.toward) {
+		next := &z.nodes[to]
+		next.ready = max(next.ready, issued+e.Latency)
 		if next.left[back]--; next.left[back] > 0 {
 			continue
 		}
 		if len(z.available) < mostAvailable+mostAvailable/2 && (len(z.waiting) == 0 || next.cluster != 0 && next.cluster == z.cluster) {
-			z.available = append(z.available, e.to[z.toward])
+			z.available = append(z.available, to)
 		} else {
-			z.waiting.Push(z.rank(e.to[z.toward]))
+			z.waiting.Push(z.rank(to))
 		}
 	}
 }

@@ -2,9 +2,14 @@
 package analysis
 
 import (
+	"iter"
+	"slices"
+
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/cfg"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/mir/depend"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 
@@ -37,6 +42,41 @@ var WaveCFG = &pipeline.Analysis[cfg.Graph[mir.BlockID]]{
 var Liveness = &pipeline.Analysis[mir.Liveness]{
 	Name:    "liveness",
 	Compute: func(c *pipeline.Context, l *mir.Liveness) { l.Compute(c.Machine) },
+}
+
+// Pressure is, by block, the most dwords of virtual registers that are live at once in each bank.
+var Pressure = &pipeline.Analysis[[]mir.Pressure]{
+	Name: "pressure",
+	Compute: func(c *pipeline.Context, peaks *[]mir.Pressure) {
+		f, live := c.Machine, pipeline.Scratch[mir.Tracker](c)
+		*peaks = table.Sized(*peaks, len(f.Blocks))
+		live.Reset(f)
+		for _, b := range slices.Backward(f.Layout) {
+			live.Enter(Liveness.Of(c), b.ID)
+			peak := live.Now
+			for _, in := range slices.Backward(b.Insts) {
+				live.Retreat(in)
+				peak = peak.Max(live.Now)
+			}
+			(*peaks)[b.ID] = peak
+		}
+	},
+}
+
+// Dependences yields each region of a block, which the caller may reorder in place, with the graph that
+// the schedulers would use for it. The graph is valid until the next.
+func Dependences(
+	c *pipeline.Context, b *mir.Block, latency func(*mir.Inst) int32,
+) iter.Seq2[[]*mir.Inst, *depend.Graph] {
+	return func(yield func([]*mir.Inst, *depend.Graph) bool) {
+		g := pipeline.Scratch[depend.Graph](c)
+		for region, rest := range depend.Regions(b) {
+			g.Start(c.Machine, latency)
+			if g.Build(region, rest, depend.Glued); !yield(region, g) {
+				return
+			}
+		}
+	}
 }
 
 // Graphs is what a pass preserves when it leaves all blocks and edges as they were.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/mir/depend"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 	"github.com/wavepipe/wavepipe/plugins"
@@ -30,69 +31,47 @@ var loadsFirst = &pipeline.Pass{
 	Preserves: analysis.Graphs,
 	Machine: func(c *pipeline.Context, f *mir.Func) error {
 		for _, b := range f.Layout {
-			start := 0
-			for i := range b.Insts {
-				if stays(b, i) {
-					schedule(b.Insts[start:i], c.Bool("interleave"))
-					start = i + 1
-				} else if i+1-start >= c.Int("window") || i+1 == len(b.Insts) {
-					schedule(b.Insts[start:i+1], c.Bool("interleave"))
-					start = i + 1
-				}
+			for region, graph := range analysis.Dependences(c, b, func(*mir.Inst) int32 { return 1 }) {
+				copy(region, schedule(graph, int32(max(c.Int("window"), 1)), c.Bool("interleave")))
 			}
 		}
 		return nil
 	},
 }
 
-// stays reports whether an instruction keeps its place, with nothing moving across it.
-func stays(b *mir.Block, i int) bool {
-	in := b.Insts[i]
-	return in.Flags&(mir.Terminator|mir.Pinned|mir.Glued) != 0 || i+1 < len(b.Insts) && b.Insts[i+1].Flags&mir.Glued != 0 ||
-		in.Has(isa.SideEffects) || in.WritesExec() || in.Mem.Ordered() ||
-		// Some instructions read M0 or VCC without naming them.
-		slices.ContainsFunc(in.Defs(), func(o mir.Operand) bool { return o.IsReg() && !o.IsVirtual() && !o.Is(isa.Null) })
-}
-
-// schedule takes each load, and then everything else, straight after what it depends on.
-func schedule(region []*mir.Inst, interleave bool) {
-	order, placed := make([]*mir.Inst, 0, len(region)), make([]bool, len(region))
-	var place func(i int)
-	place = func(i int) {
-		if placed[i] {
-			return
+// schedule takes each load of a window, and then everything else, straight after what it depends on.
+func schedule(g *depend.Graph, window int32, interleave bool) (order []*mir.Inst) {
+	placed := make([]bool, len(g.Nodes))
+	var place func(id int32)
+	place = func(id int32) {
+		var needs []int32
+		for earlier := range g.Edges(id, depend.Up) {
+			needs = append(needs, earlier)
 		}
-		for earlier := range i {
-			if !placed[earlier] && conflict(region[earlier], region[i]) {
+		slices.Sort(needs)
+		for _, earlier := range needs {
+			if !placed[earlier] {
 				place(earlier)
 			}
 		}
-		order, placed[i] = append(order, region[i]), true
-	}
-	waiting := -1 // a matrix instruction whose loads have gone out
-	for i, in := range region {
-		if in.Has(isa.Load) {
-			place(i)
-		} else if interleave && in.Has(isa.MFMA|isa.WMMA) {
-			if waiting >= 0 {
-				place(waiting)
-			}
-			waiting = i
+		if !placed[id] {
+			order, placed[id] = append(order, g.InstsOf(id)...), true
 		}
 	}
-	for i := range region {
-		place(i)
+	for start := int32(1); int(start) < len(g.Nodes); start += window {
+		end := min(start+window, int32(len(g.Nodes)))
+		var waiting int32 // a matrix instruction whose loads have gone out
+		for id := start; id < end; id++ {
+			if in := g.Inst(id); in.Has(isa.Load) {
+				place(id)
+			} else if interleave && in.Has(isa.MFMA|isa.WMMA) {
+				place(waiting)
+				waiting = id
+			}
+		}
+		for id := start; id < end; id++ {
+			place(id)
+		}
 	}
-	copy(region, order)
-}
-
-func conflict(a, b *mir.Inst) bool { return disturbs(a, b) || disturbs(b, a) }
-
-// disturbs reports whether one instruction writes something that another reads or writes.
-func disturbs(writer, other *mir.Inst) bool {
-	return writer.Has(isa.WritesSCC) && other.Has(isa.ReadsSCC|isa.WritesSCC) ||
-		writer.Has(isa.Store) && other.Has(isa.Load|isa.Store) && writer.Mem.MayOverlap(other.Mem) ||
-		slices.ContainsFunc(writer.Defs(), func(def mir.Operand) bool {
-			return !def.Is(isa.Null) && slices.ContainsFunc(other.Args, def.Overlaps)
-		})
+	return order
 }

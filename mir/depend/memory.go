@@ -1,4 +1,4 @@
-package schedule
+package depend
 
 import (
 	"github.com/wavepipe/wavepipe/isa"
@@ -9,19 +9,20 @@ import (
 type memoryState struct {
 	barrier       int32
 	barrierStores bool
-	loads, stores []access
-	all           []access // of the region, for clustering
+	loads, stores []Access
 }
 
 // window bounds how many accesses each is compared with; the next one becomes a barrier.
 const window = 48
 
-// access is a memory instruction with its address as far as it can be compared.
-type access struct {
-	in       *mir.Inst
-	node     int32
-	base     [3]version
-	from, to int32
+// Access is a memory instruction with its address as far as it can be compared.
+type Access struct {
+	Inst *mir.Inst
+	Node int32
+	From int32 // its offset from the base
+
+	to   int32
+	base [3]version
 }
 
 // version is a register as one node wrote it, or a constant.
@@ -30,15 +31,11 @@ type version struct {
 	writer int32
 }
 
-func (m *memoryState) reset() {
-	*m = memoryState{loads: m.loads[:0], stores: m.stores[:0], all: m.all[:0]}
-}
-
-func (g *graph) describe(id int32, in *mir.Inst) access {
+func (g *Graph) describe(id int32, in *mir.Inst) Access {
 	info := in.Info()
-	a := access{in: in, node: id, from: in.Offset, to: in.Offset + int32(info.Bytes)}
+	a := Access{Inst: in, Node: id, From: in.Offset, to: in.Offset + int32(info.Bytes)}
 	if info.Is(isa.TwoAddr) {
-		a.from, a.to = min(in.Offset, in.Offset1), max(in.Offset, in.Offset1)+int32(info.Bytes)
+		a.From, a.to = min(in.Offset, in.Offset1), max(in.Offset, in.Offset1)+int32(info.Bytes)
 	}
 	for i := int(info.Defs); i < len(info.Operands); i++ {
 		slot := 0
@@ -59,39 +56,49 @@ func (g *graph) describe(id int32, in *mir.Inst) access {
 	return a
 }
 
-func (a *access) overlaps(b *access) bool {
+func (a *Access) overlaps(b *Access) bool {
 	const kinds = isa.SMEM | isa.LDS | isa.Flat | isa.Global | isa.Scratch | isa.Buffer
-	if !a.in.Mem.MayOverlap(b.in.Mem) {
+	if !a.Inst.Mem.MayOverlap(b.Inst.Mem) {
 		return false
 	}
-	sameBase := a.base == b.base && a.to > a.from && b.to > b.from && a.in.Info().Traits&kinds == b.in.Info().Traits&kinds
-	return !sameBase || a.from < b.to && b.from < a.to
+	sameBase := a.base == b.base && a.to > a.From && b.to > b.From && a.Inst.Info().Traits&kinds == b.Inst.Info().Traits&kinds
+	return !sameBase || a.From < b.to && b.From < a.to
+}
+
+// Base is equal for accesses of one kind from one register, which are taken to be near one another.
+func (a *Access) Base() uint64 {
+	const kinds = isa.SMEM | isa.LDS | isa.Flat | isa.Global | isa.Scratch | isa.Buffer | isa.Store
+	base := a.base[0]
+	if a.Inst.Has(isa.SMEM|isa.Buffer) || base.writer < 0 {
+		base = a.base[1]
+	}
+	return uint64(a.Inst.Info().Traits&kinds)<<32 | uint64(base.reg)
 }
 
 // addMemoryEdges must see the registers as they are before the instruction writes any.
-func (g *graph) addMemoryEdges(id int32, in *mir.Inst) {
+func (g *Graph) addMemoryEdges(id int32, in *mir.Inst) {
 	m := &g.memory
-	if !in.Has(isa.Load|isa.Store|isa.SideEffects) && in.Flags&mir.Pinned == 0 || isGroup(in) {
+	if !in.Has(isa.Load|isa.Store|isa.SideEffects) && in.Flags&mir.Pinned == 0 || in.IsScheduleGroup() {
 		return
 	}
 	a, stores := g.describe(id, in), in.Has(isa.Store)
 	ordered := in.Mem.Ordered() || in.Has(isa.SideEffects) || in.Flags&mir.Pinned != 0
 	if !ordered && !in.Has(isa.Atomic) {
-		m.all = append(m.all, a)
+		g.Accesses = append(g.Accesses, a)
 	}
 	if !ordered && in.Mem.Flags&mir.Invariant != 0 {
 		return
 	}
 	ordered = ordered || len(m.loads)+len(m.stores) >= window
-	g.link(m.barrier, id, boolCycles(m.barrierStores))
+	g.Link(m.barrier, id, boolCycles(m.barrierStores))
 	for i := range m.stores {
 		if ordered || a.overlaps(&m.stores[i]) {
-			g.link(m.stores[i].node, id, boolCycles(ordered || !stores))
+			g.Link(m.stores[i].Node, id, boolCycles(ordered || !stores))
 		}
 	}
 	for i := 0; (ordered || stores) && i < len(m.loads); i++ {
 		if ordered || a.overlaps(&m.loads[i]) {
-			g.link(m.loads[i].node, id, 0)
+			g.Link(m.loads[i].Node, id, 0)
 		}
 	}
 	switch {

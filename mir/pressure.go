@@ -1,0 +1,110 @@
+package mir
+
+import (
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
+	"github.com/wavepipe/wavepipe/isa"
+)
+
+// Pressure counts the live dwords of virtual registers in each bank.
+type Pressure [3]int32
+
+// The indices of a Pressure.
+const (
+	ScalarBank = iota
+	VectorBank
+	AccumulatorBank
+)
+
+var banks = [256]uint8{SGPR: ScalarBank, VGPR: VectorBank, AGPR: AccumulatorBank}
+
+// Bank returns where a kind of register is counted in a Pressure.
+func (k Kind) Bank() int { return int(banks[k]) }
+
+// Max returns the higher count of each bank.
+func (p Pressure) Max(q Pressure) Pressure {
+	return Pressure{max(p[0], q[0]), max(p[1], q[1]), max(p[2], q[2])}
+}
+
+// Tracker follows the live virtual registers upwards through whole blocks.
+type Tracker struct {
+	Now Pressure
+
+	f       *Func
+	live    []bool
+	reached LiveSet // what will be live at the top of this block
+	changed []Reg   // since the mark
+	marked  Pressure
+}
+
+// Reset starts on a function.
+func (t *Tracker) Reset(f *Func) {
+	*t = Tracker{f: f, live: table.Sized(t.live, f.NumRegs()), changed: t.changed[:0]}
+}
+
+// Enter goes to the end of a block, from the top of the one before. It costs only what the two differ by.
+func (t *Tracker) Enter(l *Liveness, b BlockID) {
+	out := l.Out(b)
+	for r := range t.reached.Without(out) {
+		t.toggle(r, t.f.Whole(r).Kind)
+	}
+	for r := range out.Without(t.reached) {
+		t.toggle(r, t.f.Whole(r).Kind)
+	}
+	t.reached = l.In(b)
+	t.Mark()
+}
+
+// Has reports whether a virtual register is live.
+func (t *Tracker) Has(r Reg) bool { return t.live[r] }
+
+func (t *Tracker) toggle(r Reg, kind Kind) {
+	if t.live[r] = !t.live[r]; t.live[r] {
+		t.Now[kind.Bank()]++
+	} else {
+		t.Now[kind.Bank()]--
+	}
+	t.changed = append(t.changed, r)
+}
+
+// Retreat moves from below an instruction to above it.
+func (t *Tracker) Retreat(in *Inst) {
+	args := in.Args
+	if in.Op == Phi || in.Op == MaskPhi { // whose sources are read in other blocks
+		args = in.Defs()
+	}
+	for i, o := range args {
+		for r := o.Reg; o.IsVirtual() && r < o.End(); r++ {
+			if t.live[r] == (i < int(in.NumDefs)) {
+				t.toggle(r, o.Kind)
+			}
+		}
+	}
+}
+
+// Mark remembers this place in the block.
+func (t *Tracker) Mark() { t.changed, t.marked = t.changed[:0], t.Now }
+
+// Undo goes back down to the mark.
+func (t *Tracker) Undo() {
+	for _, r := range t.changed {
+		t.live[r] = !t.live[r]
+	}
+	t.changed, t.Now = t.changed[:0], t.marked
+}
+
+// SCCLiveBefore reports whether SCC holds something wanted before an instruction, given whether it does after.
+func (in *Inst) SCCLiveBefore(after bool) bool {
+	traits := in.Info().Traits
+	return traits&isa.ReadsSCC != 0 || after && traits&isa.WritesSCC == 0
+}
+
+// SCCLive reports whether the rest of a block may read SCC before writing it. It is never live between blocks.
+func SCCLive(rest []*Inst) bool {
+	const furthest = 256 // beyond that it is taken to be live
+	for _, in := range rest[:min(len(rest), furthest)] {
+		if in.Has(isa.ReadsSCC | isa.WritesSCC) {
+			return in.SCCLiveBefore(false)
+		}
+	}
+	return len(rest) > furthest
+}
