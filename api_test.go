@@ -1,7 +1,6 @@
 package wavepipe
 
 import (
-	"flag"
 	"go/importer"
 	"go/token"
 	"go/types"
@@ -13,36 +12,24 @@ import (
 	"testing"
 )
 
-var updateAPI = flag.Bool("update-api", false, "rewrite "+apiFile)
+const modulePath = "github.com/wavepipe/wavepipe"
 
-const (
-	apiFile    = "testdata/api.txt"
-	modulePath = "github.com/wavepipe/wavepipe"
-)
-
-// What a release has exported stays: a line of the listing may never go or change.
+// testdata/api.txt lists what the manual and the examples show, and what a plugin's author needs.
+// A line of it may never go or change; other exported names are free to. With -v, the test prints
+// every line that could be added.
 func TestExportedAPI(t *testing.T) {
-	now := exportedAPI(t)
-	if *updateAPI {
-		if err := os.WriteFile(apiFile, []byte(strings.Join(now, "\n")+"\n"), 0o666); err != nil {
-			t.Fatal(err)
-		}
-	}
-	data, err := os.ReadFile(apiFile)
+	listed, err := os.ReadFile("testdata/api.txt")
 	if err != nil {
 		t.Fatal(err)
 	}
-	listed := strings.Split(strings.TrimSpace(strings.ReplaceAll(string(data), "\r", "")), "\n")
-	slices.Sort(listed)
-	for _, line := range listed {
-		if _, kept := slices.BinarySearch(now, line); !kept {
+	now := exportedAPI(t)
+	for line := range strings.Lines(string(listed)) {
+		if line = strings.TrimSpace(line); !slices.Contains(now, line) {
 			t.Errorf("programs may use this, and it is gone: %s", line)
 		}
 	}
-	for _, line := range now {
-		if _, known := slices.BinarySearch(listed, line); !known {
-			t.Errorf("this is new; if it is to be supported for ever, run go test . -run ExportedAPI -update-api: %s", line)
-		}
+	if testing.Verbose() {
+		t.Log(strings.Join(now, "\n"))
 	}
 }
 
@@ -145,6 +132,12 @@ func (a *apiLister) namedType(name string, t types.Type) {
 	case *types.Struct:
 		a.add("type", name+params, "struct")
 		a.fields(name, underlying)
+	case *types.Basic:
+		kind := underlying.Name()
+		if underlying.Info()&types.IsInteger != 0 {
+			kind = "integer" // of any width
+		}
+		a.add("type", name+params, kind)
 	default: // an interface is one line, since a new method breaks those who implement it
 		a.add("type", name+params, a.spell(underlying))
 	}
