@@ -26,7 +26,7 @@ func TestLLVMKernels(t *testing.T) {
 	testenv.LLVM(t, "llc")
 	pattern := *kernelGlob
 	if pattern == "" {
-		pattern = filepath.Join(testenv.Shared(t, "kernels"), "*", "kernel.ll")
+		pattern = testenv.Kernels("*", "kernel.ll")
 	}
 	files, _ := filepath.Glob(pattern)
 	if len(files) == 0 {

@@ -42,7 +42,7 @@ func compile(t testing.TB, ir []byte, triple, chip string) []byte {
 
 func sharedKernel(t testing.TB, name string) ([]byte, *sim.Launch) {
 	t.Helper()
-	folder := testenv.Shared(t, "kernels", name)
+	folder := testenv.Kernels(name)
 	return must(os.ReadFile(filepath.Join(folder, "kernel.ll"))), must(sim.ReadLaunch(filepath.Join(folder, "launch.json")))
 }
 

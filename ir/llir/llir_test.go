@@ -41,7 +41,7 @@ func roundTrip(t *testing.T, path string) {
 func TestNothingIsLost(t *testing.T) { roundTrip(t, "../bitcode/testdata/all.ll") }
 
 func TestKernelsAreKept(t *testing.T) {
-	paths, _ := filepath.Glob(testenv.Shared(t, "kernels") + "/*/kernel.ll")
+	paths, _ := filepath.Glob(testenv.Kernels("*", "kernel.ll"))
 	for _, path := range paths {
 		roundTrip(t, path)
 	}

@@ -149,7 +149,7 @@ func TestLargeModuleReportsItsFirstError(t *testing.T) {
 func BenchmarkRead(b *testing.B) {
 	pattern := os.Getenv("WAVEPIPE_IR_FILES")
 	if pattern == "" {
-		pattern = filepath.Join(testenv.Shared(b, "kernels"), "*", "kernel.ll")
+		pattern = testenv.Kernels("*", "kernel.ll")
 	}
 	paths, _ := filepath.Glob(pattern)
 	var sources [][]byte

@@ -110,11 +110,11 @@ func roundTripFiles(t *testing.T, pattern string) {
 }
 
 func TestRoundTripKernels(t *testing.T) {
-	roundTripFiles(t, filepath.Join(testenv.Shared(t, "kernels"), "*", "kernel.ll"))
+	roundTripFiles(t, testenv.Kernels("*", "kernel.ll"))
 }
 
 func TestRoundTripReference(t *testing.T) {
-	roundTripFiles(t, filepath.Join(testenv.Shared(t, "reference"), "*.ll"))
+	roundTripFiles(t, filepath.Join(testenv.Outside(t, "reference"), "*.ll"))
 }
 
 // TestRoundTripOwnFiles also takes further files from the pattern in WAVEPIPE_IR_FILES.
@@ -126,7 +126,7 @@ func TestRoundTripOwnFiles(t *testing.T) {
 }
 
 func TestRoundTripDebugInfo(t *testing.T) {
-	kernels := testenv.Shared(t, "kernels")
+	kernels := testenv.Kernels()
 	for _, kernel := range []string{"bvh_traverse", "struct_copy", "atomic_stats"} {
 		for _, level := range []string{"-O0", "-O2"} {
 			t.Run(kernel+level, func(t *testing.T) {

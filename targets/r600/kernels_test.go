@@ -49,7 +49,7 @@ func TestKernels(t *testing.T) {
 	ours, theirs := 0, 0
 	for name := range strings.FieldsSeq(`bit_ops chacha20 crc32 divrem32 float_modifiers half_storage histogram int64_arith
 		loop_exits narrow_ints prefix_scan private_sort struct_copy switch_machine transpose`) {
-		folder := testenv.Shared(t, "kernels", name)
+		folder := testenv.Kernels(name)
 		launch, err := sim.ReadLaunch(filepath.Join(folder, "launch.json"))
 		if err != nil {
 			t.Fatal(err)

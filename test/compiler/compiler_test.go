@@ -46,7 +46,7 @@ func TestEveryChipHasOneSubtarget(t *testing.T) {
 
 // After every machine pass, going through the text or the compact form changes nothing in the output.
 func TestMachineIRSurvivesAtEveryStage(t *testing.T) {
-	kernels, _ := filepath.Glob(filepath.Join(testenv.Shared(t, "kernels"), "*", "kernel.ll"))
+	kernels, _ := filepath.Glob(testenv.Kernels("*", "kernel.ll"))
 	c := wavepipe.New(pipeline.Offer(&pipeline.Pass{Name: "wire", Machine: func(_ *pipeline.Context, f *mir.Func) error {
 		table := new(mirwire.Table)
 		data, err := table.Append(nil, f)

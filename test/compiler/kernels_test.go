@@ -27,7 +27,7 @@ func must[T any](value T, err error) T {
 
 // Every acceptance kernel that needs no library gives its expected results, whatever the pipeline.
 func TestKernelsUnderEachPipeline(t *testing.T) {
-	index, compiler := must(os.ReadFile(testenv.Shared(t, "kernels", "index.tsv"))), wavepipe.New()
+	index, compiler := must(os.ReadFile(testenv.Kernels("index.tsv"))), wavepipe.New()
 	for _, options := range []wavepipe.Options{
 		{CPU: "gfx803", Level: wavepipe.O0}, {CPU: "gfx700", Level: wavepipe.O3}, {CPU: "gfx950", Level: wavepipe.O3},
 		{CPU: "gfx1100", Preset: "llvm18"}, {CPU: "gfx900", Preset: "global-isel"},
@@ -39,10 +39,10 @@ func TestKernelsUnderEachPipeline(t *testing.T) {
 			t.Parallel()
 			for row := range strings.Lines(string(index)) {
 				if fields := strings.Fields(row); fields[3] == "no" {
-					path := testenv.Shared(t, "kernels", fields[0], "kernel.ll")
+					path := testenv.Kernels(fields[0], "kernel.ll")
 					code, err := compiler.Compile(t.Context(), wavepipe.Source{Name: path, Data: must(os.ReadFile(path))}, options)
 					if err == nil {
-						err = runAndCheck(t, code, must(sim.ReadLaunch(testenv.Shared(t, "kernels", fields[0], "launch.json"))))
+						err = runAndCheck(t, code, must(sim.ReadLaunch(testenv.Kernels(fields[0], "launch.json"))))
 					}
 					if err != nil {
 						t.Errorf("%s: %v", fields[0], err)
@@ -68,7 +68,7 @@ func TestReferenceListingsRun(t *testing.T) {
 		"cvt.pknorm.u16.ll": {"tahiti", "bonaire", "fiji", "gfx900"}, "fp32_to_fp16.ll": {"gfx600", "tonga", "gfx1100"},
 		"cos.bf16.ll": {"gfx1250"}, "cvt.scalef32.pk.ll": {"gfx950"},
 	} {
-		path := testenv.Shared(t, "reference", file)
+		path := testenv.Outside(t, "reference", file)
 		source := wavepipe.Source{Name: path, Data: must(os.ReadFile(path))}
 		module := must(text.Parse(path, source.Data))
 		for _, chip := range chips {

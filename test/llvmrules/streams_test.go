@@ -30,7 +30,7 @@ var (
 func TestKernels(t *testing.T) {
 	var paths []string
 	for name := range strings.FieldsSeq("atomic_stats calls_divergent div_sqrt half_storage loop_exits matmul_tiled private_sort sgpr_pressure") {
-		paths = append(paths, testenv.Shared(t, "kernels", name, "kernel.ll"))
+		paths = append(paths, testenv.Kernels(name, "kernel.ll"))
 	}
 	forChips(t, *chips, func(t *testing.T, c chip) { c.checkFiles(t, paths) })
 }

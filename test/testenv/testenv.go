@@ -50,12 +50,18 @@ var root = func() string {
 	return dir
 }()
 
-// Shared returns a path inside the folder of acceptance material beside the checkout.
-func Shared(t testing.TB, elem ...string) string {
+// Kernels returns a path inside the folder of the acceptance kernels.
+func Kernels(elem ...string) string {
+	return Root(append([]string{"test", "kernels"}, elem...)...)
+}
+
+// Outside returns a path inside the folder that WAVEPIPE_OUTSIDE_TESTS names, which has inputs that belong to
+// other projects and cannot be installed. Without it the test is skipped, even under CI.
+func Outside(t testing.TB, elem ...string) string {
 	t.Helper()
-	path := Root(append([]string{"..", "shared"}, elem...)...)
-	if _, err := os.Stat(path); err != nil {
-		Missing(t, path)
+	folder := os.Getenv("WAVEPIPE_OUTSIDE_TESTS")
+	if folder == "" {
+		t.Skip("WAVEPIPE_OUTSIDE_TESTS names no folder")
 	}
-	return path
+	return filepath.Join(append([]string{folder}, elem...)...)
 }

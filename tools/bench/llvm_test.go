@@ -33,7 +33,7 @@ func run(b *testing.B, program string, args ...string) time.Duration {
 // largeModule links renamed copies of the acceptance kernels of tiers 1 and 2, over 50,000 IR instructions in all.
 func largeModule(b *testing.B) string {
 	const copies = 24
-	index, err := os.ReadFile(testenv.Shared(b, "kernels", "index.tsv"))
+	index, err := os.ReadFile(testenv.Kernels("index.tsv"))
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -46,7 +46,7 @@ func largeModule(b *testing.B) string {
 	for row := range strings.Lines(string(index)) {
 		fields := strings.Fields(row)
 		for n := 0; n < copies && (fields[1] == "1" || fields[1] == "2"); n++ {
-			text, err := os.ReadFile(testenv.Shared(b, "kernels", fields[0], "kernel.ll"))
+			text, err := os.ReadFile(testenv.Kernels(fields[0], "kernel.ll"))
 			if err != nil {
 				b.Fatal(err)
 			}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -16,7 +15,7 @@ func TestLLVMBesideItself(t *testing.T) {
 	if _, err := exec.LookPath("llc-22"); err != nil {
 		testenv.Missing(t, "llc-22")
 	}
-	folders := []string{filepath.Join(testenv.Shared(t, "kernels"), "saxpy"), filepath.Join(testenv.Shared(t, "kernels"), "nbody")}
+	folders := []string{testenv.Kernels("saxpy"), testenv.Kernels("nbody")}
 	var out strings.Builder
 	if err := survey(&out, tools{llc: llc, flags: "-O2", suffix: "-22"}, []string{"gfx900"}, folders); err != nil {
 		t.Fatal(err)
