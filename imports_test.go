@@ -7,39 +7,70 @@ import (
 	"testing"
 )
 
-// Imports between the top folders point one way, even by way of internal.
-func TestImportDirections(t *testing.T) {
-	below := map[string]string{
-		"isa":      "",
-		"ir":       "",
-		"sim":      "isa",
-		"mir":      "isa ir",
-		"pipeline": "isa ir mir",
-		"plugins":  "isa ir mir pipeline",
-		"passes":   "isa ir mir pipeline",
-		"targets":  "isa ir mir pipeline passes",
+// layers has the folders from the bottom up. A package belongs to the longest that holds it, and may import
+// its own layer and those that the layer names, with all that those may.
+var layers = []struct{ folder, over string }{
+	{"internal/leaf", ""},
+	{"isa", "internal/leaf"},
+	{"ir", "internal/leaf"},
+	{"sim", "isa"}, // so that it cannot share a pass's mistake
+	{"mir", "ir isa"},
+	{"machine", "mir"},
+	{"pipeline", "machine"},
+	{"passes", "pipeline"},
+	{"targets", "passes"},
+	{"plugins/internal", "pipeline"},
+	{"plugins/host", "plugins/internal"},
+	{"internal/driver", "plugins/host"},
+	{"plugins", "internal/driver"}, // a built-in subtarget has no private door, so this sees no pass
+	{"internal/driver/cli", "plugins targets"},
+	{"internal/driver/tune", "internal/driver targets sim"},
+	{".", "internal/driver targets"},
+	{"passtest", ". sim"},
+	{"test", ". sim"},
+	{"examples", "passtest plugins"},
+	{"tools", "test"},
+	{"cmd", "internal/driver/cli internal/driver/tune test"},
+}
+
+func layerOf(path string) (layer string) {
+	folder := strings.TrimPrefix(path, modulePath+"/")
+	if path == modulePath {
+		return "."
 	}
-	const module = "github.com/wavepipe/wavepipe"
-	list, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...").Output()
-	if err != nil {
-		t.Fatal(err)
+	for _, l := range layers {
+		if strings.HasPrefix(folder+"/", l.folder+"/") && len(l.folder) > len(layer) {
+			layer = l.folder
+		}
 	}
-	top := func(path string) string { return strings.Split(path+"/.", "/")[3] }
-	checked := 0
+	return layer
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	allowed := map[string][]string{}
+	for _, l := range layers {
+		allowed[l.folder] = []string{l.folder}
+		for _, below := range strings.Fields(l.over) {
+			allowed[l.folder] = append(allowed[l.folder], allowed[below]...)
+		}
+	}
+	list, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...").Output()
+	if err != nil || len(list) == 0 {
+		t.Fatal("go list: ", err)
+	}
 	for line := range strings.Lines(string(list)) {
 		paths := strings.Fields(line)
-		allowed, ruled := below[top(paths[0])]
-		if !ruled || slices.Contains(paths, "testing") { // a helper of tests may use anything
+		layer := layerOf(paths[0])
+		if layer == "" {
+			t.Errorf("%s is in no layer", paths[0])
+		}
+		if slices.Contains(paths, "testing") { // a helper of tests may use anything
 			continue
 		}
-		checked++
 		for _, path := range paths[1:] {
-			if strings.HasPrefix(path, module) && !slices.Contains(append(strings.Fields(allowed), top(paths[0]), "internal"), top(path)) {
-				t.Errorf("%s depends on %s", paths[0], path)
+			if strings.HasPrefix(path, modulePath) && !slices.Contains(allowed[layer], layerOf(path)) {
+				t.Errorf("%s imports %s", paths[0], path)
 			}
 		}
-	}
-	if checked < len(below) {
-		t.Errorf("only %d packages were found", checked)
 	}
 }

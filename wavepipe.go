@@ -11,9 +11,9 @@ import (
 	"go.uber.org/fx"
 
 	"github.com/wavepipe/wavepipe/internal/driver"
-	"github.com/wavepipe/wavepipe/internal/protocol"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/plugins/host"
 	"github.com/wavepipe/wavepipe/targets"
 )
 
@@ -79,7 +79,7 @@ type Options struct {
 // Compile is llc: it takes LLVM IR or machine IR. A fault in the input is an [*ir.Error],
 // and a pass that fails gives a [*pipeline.Failure].
 func (c *Compiler) Compile(ctx context.Context, source Source, options Options) ([]byte, error) {
-	return c.run(ctx, options.request(protocol.CompileRequest_COMPILE, source), nil)
+	return c.run(ctx, options.request(host.Compile, source), nil)
 }
 
 // CompileModule is Compile for a module in memory, which it uses up.
@@ -87,40 +87,40 @@ func (c *Compiler) CompileModule(ctx context.Context, m *ir.Module, options Opti
 	if m == nil {
 		return nil, fmt.Errorf("the module is nil")
 	}
-	return c.run(ctx, options.request(protocol.CompileRequest_COMPILE, Source{Name: m.File}), m)
+	return c.run(ctx, options.request(host.Compile, Source{Name: m.File}), m)
 }
 
 // Optimize is opt: it returns the text of the module after the IR passes.
 func (c *Compiler) Optimize(ctx context.Context, source Source, options Options) ([]byte, error) {
-	return c.run(ctx, options.request(protocol.CompileRequest_OPTIMIZE, source), nil)
+	return c.run(ctx, options.request(host.Optimize, source), nil)
 }
 
 // Pipeline returns the passes that Compile would run, as text that Options.Passes takes.
 func (c *Compiler) Pipeline(ctx context.Context, options Options) (string, error) {
-	request := options.request(protocol.CompileRequest_COMPILE, Source{})
-	request.Input, request.Query = nil, protocol.CompileRequest_PIPELINE
+	request := options.request(host.Compile, Source{})
+	request.Input, request.Query = nil, host.PrintPipeline
 	result, err := c.driver.Compile(ctx, request, nil, io.Discard)
 	return result.Pipeline.String(), err
 }
 
-func (c *Compiler) run(ctx context.Context, request *protocol.CompileRequest, m *ir.Module) ([]byte, error) {
+func (c *Compiler) run(ctx context.Context, request *host.Request, m *ir.Module) ([]byte, error) {
 	result, err := c.driver.Compile(ctx, request, m, io.Discard)
 	return result.Output, err
 }
 
-func (s Source) file() *protocol.File {
-	return &protocol.File{Name: cmp.Or(s.Name, "<input>"), Data: s.Data}
+func (s Source) file() *host.File {
+	return &host.File{Name: cmp.Or(s.Name, "<input>"), Data: s.Data}
 }
 
-func (o *Options) request(action protocol.CompileRequest_Action, source Source) *protocol.CompileRequest {
-	request := &protocol.CompileRequest{
+func (o *Options) request(action host.Action, source Source) *host.Request {
+	request := &host.Request{
 		Action: action, Input: source.file(), Triple: o.Triple, Cpu: o.CPU, Features: o.Features,
-		Level: string(o.Level), Preset: o.Preset, FileType: protocol.CompileRequest_FileType(o.FileType),
+		Level: string(o.Level), Preset: o.Preset, FileType: host.FileType(o.FileType),
 		CodeObjectVersion: int32(o.CodeObjectVersion), LinkBuiltins: o.LinkBuiltins,
 		StartAfter: o.StartAfter, StopAfter: o.StopAfter, VerifyEach: o.Verify, Workers: int32(o.Workers),
 	}
 	if o.Passes != "" {
-		request.Pipelines = []*protocol.File{{Name: "<passes>", Data: []byte(o.Passes)}}
+		request.Pipelines = []*host.File{{Name: "<passes>", Data: []byte(o.Passes)}}
 	}
 	for _, library := range o.Link {
 		request.Link = append(request.Link, library.file())

@@ -21,9 +21,9 @@ import (
 
 	"github.com/wavepipe/wavepipe/internal/driver"
 	"github.com/wavepipe/wavepipe/internal/leaf/gctune"
-	"github.com/wavepipe/wavepipe/internal/passhost"
-	"github.com/wavepipe/wavepipe/internal/protocol"
 	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/plugins/internal/passhost"
+	"github.com/wavepipe/wavepipe/plugins/internal/protocol"
 )
 
 // Serve is the whole main of a plugin of Module, Func and Machine passes. It does not return.

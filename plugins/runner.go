@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"github.com/wavepipe/wavepipe/internal/driver"
-	"github.com/wavepipe/wavepipe/internal/mirwire"
-	"github.com/wavepipe/wavepipe/internal/passhost"
-	"github.com/wavepipe/wavepipe/internal/protocol"
 	"github.com/wavepipe/wavepipe/ir"
 	irtext "github.com/wavepipe/wavepipe/ir/text"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/plugins/internal/mirwire"
+	"github.com/wavepipe/wavepipe/plugins/internal/passhost"
+	"github.com/wavepipe/wavepipe/plugins/internal/protocol"
 )
 
 // runner runs one pass at a time under the same manager as the host's, and keeps its storage between calls.

@@ -15,10 +15,10 @@ import (
 	"go.uber.org/fx"
 
 	"github.com/wavepipe/wavepipe/internal/driver/instrument"
-	"github.com/wavepipe/wavepipe/internal/protocol"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/plugins/host"
 )
 
 // Driver is safe for concurrent use, and keeps what it has composed for later compiles.
@@ -39,21 +39,21 @@ type Result struct {
 }
 
 // Serve is Compile with its outcome as a message.
-func (d *Driver) Serve(ctx context.Context, request *protocol.CompileRequest, log io.Writer) *protocol.CompileResponse {
+func (d *Driver) Serve(ctx context.Context, request *host.Request, log io.Writer) *host.Response {
 	result, err := d.Compile(ctx, request, nil, log)
-	response := &protocol.CompileResponse{Output: result.Output, Report: result.Report}
+	response := &host.Response{Output: result.Output, Report: result.Report}
 	if err != nil {
-		response.Error = protocol.ValidText(err.Error())
+		response.Error = host.ValidText(err.Error())
 	}
 	if failure, ok := errors.AsType[*pipeline.Failure](err); ok {
-		response.FailedPipeline, response.Stack = result.Pipeline.String(), protocol.ValidText(failure.Stack)
+		response.FailedPipeline, response.Stack = result.Pipeline.String(), host.ValidText(failure.Stack)
 	}
 	return response
 }
 
 // Compile never panics. A module, if given, takes the place of the request's input and is used up.
-func (d *Driver) Compile(ctx context.Context, request *protocol.CompileRequest, module *ir.Module, log io.Writer) (result Result, err error) {
-	c := &compile{CompileRequest: request, log: log}
+func (d *Driver) Compile(ctx context.Context, request *host.Request, module *ir.Module, log io.Writer) (result Result, err error) {
+	c := &compile{Request: request, log: log}
 	defer func() {
 		if value := recover(); value != nil {
 			place := &ir.Error{File: request.GetInput().GetName(), Msg: fmt.Sprint("internal error: ", value)}
@@ -67,7 +67,7 @@ func (d *Driver) Compile(ctx context.Context, request *protocol.CompileRequest, 
 
 // compile is the state of one request.
 type compile struct {
-	*protocol.CompileRequest
+	*host.Request
 	Result
 	log       io.Writer
 	instance  *instance
@@ -82,7 +82,7 @@ func (c *compile) run(ctx context.Context, d *Driver) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
-	if c.FileType < 0 || c.FileType > protocol.CompileRequest_NO_FILE {
+	if c.FileType < 0 || c.FileType > host.NoFile {
 		return fmt.Errorf("there is no file type %d", c.FileType)
 	}
 	plugins := c.startPlugins(ctx)
@@ -96,14 +96,14 @@ func (c *compile) run(ctx context.Context, d *Driver) error {
 	if err := c.addPlugins(plugins); err != nil {
 		return err
 	}
-	if c.Query == protocol.CompileRequest_PASSES {
+	if c.Query == host.ListPasses {
 		c.Output = describePasses(c.catalogue, c.instance.presets)
 		return nil
 	}
 	if err := c.buildPipeline(); err != nil {
 		return err
 	}
-	if c.Query == protocol.CompileRequest_PIPELINE {
+	if c.Query == host.PrintPipeline {
 		c.Output = []byte(c.Pipeline.String() + "\n")
 		return nil
 	}
@@ -131,7 +131,7 @@ func (c *compile) runPipeline(ctx context.Context) error {
 		c.Report = observer.Finish(job.Module.File, err)
 	}
 	switch props := c.Pipeline.After(job.Props); {
-	case err != nil || c.FileType == protocol.CompileRequest_NO_FILE:
+	case err != nil || c.FileType == host.NoFile:
 		c.Output = nil
 	case props&mir.Encoded == 0:
 		err = job.WithinBudget(func() (err error) {
@@ -142,7 +142,7 @@ func (c *compile) runPipeline(ctx context.Context) error {
 	return err
 }
 
-func (c *compile) optimizes() bool { return c.Action == protocol.CompileRequest_OPTIMIZE }
+func (c *compile) optimizes() bool { return c.Action == host.Optimize }
 
 func (c *compile) buildPipeline() (err error) {
 	var sources []pipeline.Source
@@ -170,7 +170,7 @@ func (c *compile) buildPipeline() (err error) {
 	if c.Pipeline, err = c.afterLink(defaults, c.Pipeline); err != nil {
 		return err
 	}
-	if c.Query == protocol.CompileRequest_PIPELINE && c.job.Module == nil {
+	if c.Query == host.PrintPipeline && c.job.Module == nil {
 		return whole.Check(0, c.catalogue)
 	}
 	if err := c.Pipeline.Check(c.job.Props, c.catalogue); err != nil {
@@ -180,7 +180,7 @@ func (c *compile) buildPipeline() (err error) {
 	switch {
 	case c.optimizes() && props&(mir.Selected|mir.Encoded) != 0:
 		return errors.New("opt works on IR alone; use llc for machine passes")
-	case props&mir.Encoded == 0 && (c.FileType == protocol.CompileRequest_OBJECT || c.FileType == protocol.CompileRequest_CODE_OBJECT):
+	case props&mir.Encoded == 0 && (c.FileType == host.Object || c.FileType == host.CodeObject):
 		return errors.New("the pipeline stops before 'emit', so it cannot write an object file")
 	}
 	return nil

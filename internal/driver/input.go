@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/wavepipe/wavepipe/internal/protocol"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/bitcode"
 	"github.com/wavepipe/wavepipe/ir/link"
@@ -13,6 +12,7 @@ import (
 	"github.com/wavepipe/wavepipe/mir"
 	mirtext "github.com/wavepipe/wavepipe/mir/text"
 	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/plugins/host"
 )
 
 // savedState is an input of machine IR, whose functions are read once their targets are known.
@@ -33,7 +33,7 @@ func (s *savedState) features() string {
 }
 
 func (c *compile) read() error {
-	if c.job.Module != nil || c.Input == nil && c.Query != protocol.CompileRequest_NONE {
+	if c.job.Module != nil || c.Input == nil && c.Query != host.NoQuery {
 		return nil
 	}
 	if c.Input == nil {

@@ -7,23 +7,23 @@ import (
 	"sync"
 	"time"
 
-	"github.com/wavepipe/wavepipe/internal/passhost"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/plugins/host"
 )
 
 // pluginSet is the request's plugins, which start while the input is being read.
 type pluginSet struct {
 	starting sync.WaitGroup
-	loaded   []*passhost.Plugin
+	loaded   []*host.Plugin
 	errors   []error
 }
 
 func (c *compile) startPlugins(ctx context.Context) *pluginSet {
-	set := &pluginSet{loaded: make([]*passhost.Plugin, len(c.Plugins)), errors: make([]error, len(c.Plugins))}
+	set := &pluginSet{loaded: make([]*host.Plugin, len(c.Plugins)), errors: make([]error, len(c.Plugins))}
 	for i, path := range c.Plugins {
 		set.starting.Go(func() {
-			set.loaded[i], set.errors[i] = passhost.Load(ctx, path, time.Duration(c.PluginTimeoutMs)*time.Millisecond, c.log)
+			set.loaded[i], set.errors[i] = host.Load(ctx, path, time.Duration(c.PluginTimeoutMs)*time.Millisecond, c.log)
 		})
 	}
 	return set
@@ -44,7 +44,7 @@ func (c *compile) addPlugins(set *pluginSet) error {
 	if err := cmp.Or(set.errors...); err != nil {
 		return err
 	}
-	subtarget := passhost.Subtarget{Features: joinFeatures(c.instance.Features, c.sharedFeatures)}
+	subtarget := host.Subtarget{Features: joinFeatures(c.instance.Features, c.sharedFeatures)}
 	subtarget.FeaturesOf = func(f *ir.Func) string { return joinFeatures(subtarget.Features, featuresOf(f)) }
 	if c.job.Target != nil {
 		subtarget.Chip = c.instance.chip

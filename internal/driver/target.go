@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/suggest"
-	"github.com/wavepipe/wavepipe/internal/protocol"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/plugins/host"
 )
 
 const (
@@ -92,7 +92,7 @@ func selectionOf(cpu string, os pipeline.OS, features string) pipeline.Selection
 
 // Prepare composes what a request is likely to need, so that this can overlap with getting its input.
 // A wrong guess or a failure does no harm: the compile chooses again, and reports.
-func (d *Driver) Prepare(request *protocol.CompileRequest) {
+func (d *Driver) Prepare(request *host.Request) {
 	defer func() { _ = recover() }()
 	arch, os, _ := ParseTriple(cmp.Or(request.Triple, defaultTriple))
 	if subtarget, err := Find(d.Subtargets, request.Cpu); err == nil && subtarget.Arch == arch {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/wavepipe/wavepipe/internal/leaf/suggest"
 	"github.com/wavepipe/wavepipe/internal/leaf/textfile"
-	"github.com/wavepipe/wavepipe/internal/mirnames"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/mir/mirnames"
 )
 
 // Limits on what a text may ask to be allocated.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/wavepipe/wavepipe/internal/mirnames"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/mir/mirnames"
 )
 
 // version1 has every key and form of version 1, which later releases must go on reading.

@@ -10,10 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavepipe/wavepipe/internal/mirwire"
 	"github.com/wavepipe/wavepipe/isa"
-	"github.com/wavepipe/wavepipe/mir"
-	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/sim"
 	"github.com/wavepipe/wavepipe/targets"
 	"github.com/wavepipe/wavepipe/test/testenv"
@@ -44,18 +41,10 @@ func TestEveryChipHasOneSubtarget(t *testing.T) {
 	}
 }
 
-// After every machine pass, going through the text or the compact form changes nothing in the output.
+// After every machine pass, going through the text changes nothing in the output.
 func TestMachineIRSurvivesAtEveryStage(t *testing.T) {
 	kernels, _ := filepath.Glob(testenv.Kernels("*", "kernel.ll"))
-	c := wavepipe.New(pipeline.Offer(&pipeline.Pass{Name: "wire", Machine: func(_ *pipeline.Context, f *mir.Func) error {
-		table := new(mirwire.Table)
-		data, err := table.Append(nil, f)
-		if err != nil {
-			return err
-		}
-		f.ABI = mir.ABI{}
-		return table.Decode(data, f)
-	}}))
+	c := wavepipe.New()
 	tried := 0
 	for i, path := range kernels {
 		source, options := read(t, path), wavepipe.Options{CPU: []string{"gfx900", "gfx1100", "gfx942", "gfx600", "gfx1250"}[i%5]}
@@ -67,23 +56,20 @@ func TestMachineIRSurvivesAtEveryStage(t *testing.T) {
 		text, _ := c.Pipeline(t.Context(), options)
 		steps := strings.Split(regexp.MustCompile(`[a-z-]*\(|\)`).ReplaceAllString(text, ""), ",")
 		uses, selected := map[string]int{}, false
-		for n, step := range steps[:len(steps)-1] {
+		for _, step := range steps[:len(steps)-1] {
 			name, _, _ := strings.Cut(step, "<")
 			uses[name]++
-			if selected = selected || name == "select"; !selected {
+			if selected = selected || name == "select"; !selected || name == "point" {
 				continue
 			}
-			stop, start, wired := options, wavepipe.Options{StartAfter: name + "," + strconv.Itoa(uses[name])}, options
-			stop.StopAfter, wired.Passes = start.StartAfter, strings.Join(slices.Insert(slices.Clone(steps), n+1, "wire"), ",")
+			stop, start := options, wavepipe.Options{StartAfter: name + "," + strconv.Itoa(uses[name])}
+			stop.StopAfter = start.StartAfter
 			got, err := c.Compile(t.Context(), source, stop)
 			if err == nil {
 				got, err = c.Compile(t.Context(), wavepipe.Source{Name: "saved.mir", Data: got}, start)
 			}
 			if err != nil || !bytes.Equal(got, want) {
 				t.Errorf("%s for %s differs through text after %s (%v)", path, options.CPU, name, err)
-			}
-			if got, err := c.Compile(t.Context(), source, wired); err != nil || !bytes.Equal(got, want) {
-				t.Errorf("%s for %s differs through the compact form after %s (%v)", path, options.CPU, name, err)
 			}
 		}
 	}

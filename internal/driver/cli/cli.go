@@ -18,8 +18,7 @@ import (
 	"github.com/wavepipe/wavepipe/internal/leaf/atomicfile"
 	"github.com/wavepipe/wavepipe/internal/leaf/flags"
 	"github.com/wavepipe/wavepipe/internal/leaf/textfile"
-	"github.com/wavepipe/wavepipe/internal/process"
-	"github.com/wavepipe/wavepipe/internal/protocol"
+	"github.com/wavepipe/wavepipe/plugins/host"
 	"github.com/wavepipe/wavepipe/targets"
 )
 
@@ -27,13 +26,13 @@ import (
 type Tool struct {
 	name    string
 	purpose string
-	action  protocol.CompileRequest_Action
+	action  host.Action
 }
 
 // The programs.
 var (
-	LLC = Tool{"llc", "Compile LLVM IR for an AMD GPU.", protocol.CompileRequest_COMPILE}
-	Opt = Tool{"opt", "Run IR passes over an LLVM module.", protocol.CompileRequest_OPTIMIZE}
+	LLC = Tool{"llc", "Compile LLVM IR for an AMD GPU.", host.Compile}
+	Opt = Tool{"opt", "Run IR passes over an LLVM module.", host.Optimize}
 )
 
 // Main runs the program and returns its status.
@@ -48,7 +47,7 @@ func (t Tool) Main(args []string) int {
 
 func (c *command) run(ctx context.Context) error {
 	var err error
-	if c.request.Plugins, err = process.Discover(c.plugins); err != nil {
+	if c.request.Plugins, err = host.Discover(c.plugins); err != nil {
 		return err
 	}
 	if text, err := c.information(ctx); err != nil {
@@ -78,9 +77,9 @@ func (c *command) run(ctx context.Context) error {
 	switch {
 	case response.Error != "":
 		return errors.New(response.Error + c.explainFailure(response))
-	case c.request.Query != protocol.CompileRequest_NONE:
+	case c.request.Query != host.NoQuery:
 		return writeOutput("-", response.Output)
-	case c.request.FileType == protocol.CompileRequest_NO_FILE:
+	case c.request.FileType == host.NoFile:
 		return nil
 	}
 	return writeOutput(c.outputPath(), response.Output)
@@ -117,7 +116,7 @@ func (c *command) information(ctx context.Context) ([]byte, error) {
 func (c *command) gatherFiles() (err error) {
 	r := c.request
 	for _, s := range c.sources {
-		file := &protocol.File{Name: "-passes", Data: []byte(s.text)}
+		file := &host.File{Name: "-passes", Data: []byte(s.text)}
 		if s.path != "" {
 			if file, err = openFile(s.path); err != nil {
 				return err
@@ -129,7 +128,7 @@ func (c *command) gatherFiles() (err error) {
 		r.Level = "O0"
 	}
 	for _, edit := range c.edits {
-		r.Pipelines = append(r.Pipelines, &protocol.File{Name: "-amdgpu-scalarize-global-loads", Data: []byte(edit)})
+		r.Pipelines = append(r.Pipelines, &host.File{Name: "-amdgpu-scalarize-global-loads", Data: []byte(edit)})
 	}
 	for _, path := range c.libraries {
 		library, err := openFile(path)
@@ -138,15 +137,15 @@ func (c *command) gatherFiles() (err error) {
 		}
 		r.Link = append(r.Link, library)
 	}
-	if c.input != "" || r.Query == protocol.CompileRequest_NONE {
+	if c.input != "" || r.Query == host.NoQuery {
 		r.Input, err = openFile(cmp.Or(c.input, "-"))
 	}
 	return err
 }
 
 // openFile leaves a regular file for the subtarget to read, which spares copying it between processes.
-func openFile(path string) (*protocol.File, error) {
-	file := &protocol.File{Name: protocol.ValidText(path), Path: path}
+func openFile(path string) (*host.File, error) {
+	file := &host.File{Name: host.ValidText(path), Path: path}
 	var err error
 	if path == "-" {
 		file.Name = "<stdin>"
@@ -170,14 +169,14 @@ func isShareable(path string) bool {
 
 // outputPath keeps an object off the terminal by naming it after its input, as LLVM does.
 func (c *command) outputPath() string {
-	if c.output != "" || c.input == "" || c.input == "-" || c.request.FileType == protocol.CompileRequest_ASSEMBLY {
+	if c.output != "" || c.input == "" || c.input == "-" || c.request.FileType == host.Assembly {
 		return cmp.Or(c.output, "-")
 	}
 	base := c.input
 	if extension := filepath.Ext(base); extension == ".ll" || extension == ".bc" || extension == ".mir" {
 		base = strings.TrimSuffix(base, extension)
 	}
-	if c.request.FileType == protocol.CompileRequest_OBJECT {
+	if c.request.FileType == host.Object {
 		return base + ".o"
 	}
 	return base + ".hsaco"

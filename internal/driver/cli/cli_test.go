@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"os"
@@ -11,12 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hashicorp/go-plugin"
 	"github.com/rogpeppe/go-internal/testscript"
 	"go.uber.org/fx"
 
 	"github.com/wavepipe/wavepipe/internal/driver/tune"
-	"github.com/wavepipe/wavepipe/internal/protocol"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
@@ -32,18 +29,23 @@ func TestMain(m *testing.M) {
 		"opt":      func() { os.Exit(Opt.Main(os.Args[1:])) },
 		"wavetune": func() { os.Exit(tune.Main(os.Args[1:])) },
 		"faulty":   func() { plugins.Serve(misbehave, idle, breakIR, addToSub) },
-		"rawbytes": serveRaw,
 		"badchip":  serveBadChip,
 	})
 }
 
 func TestScripts(t *testing.T) {
+	rawbytes := filepath.Join(t.TempDir(), "rawbytes")
+	build := exec.Command("go", "build", "-o", rawbytes, testenv.Root("plugins", "internal", "rawbytes"))
+	if out, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
-			for _, name := range []string{"faulty", "rawbytes", "badchip"} {
+			for _, name := range []string{"faulty", "badchip"} {
 				env.Setenv(strings.ToUpper(name), program(t, name))
 			}
+			env.Setenv("RAWBYTES", rawbytes)
 			env.Setenv("EXAMPLES", testenv.Root("examples"))
 			env.Setenv("WAVEPIPE_REPRODUCERS", env.WorkDir)
 			env.Setenv("LONG", strings.Repeat("long", 40))
@@ -143,38 +145,6 @@ func serveBadChip() {
 		return s
 	}))
 	plugins.ServeSubtargets(s)
-}
-
-// raw is a plugin that does without the SDK, and so can answer with anything.
-type raw struct{ protocol.Server }
-
-func serveRaw() {
-	handshake := protocol.Handshake()
-	if os.Getenv("FROM_THE_FUTURE") != "" {
-		handshake.ProtocolVersion++
-	}
-	plugin.Serve(&plugin.ServeConfig{HandshakeConfig: handshake, Plugins: protocol.Plugins(raw{}), GRPCServer: protocol.NewGRPCServer})
-}
-
-func (raw) Describe() *protocol.Description {
-	options := []*protocol.Option{{Name: "as", Kind: protocol.Option_STRING}}
-	return &protocol.Description{Passes: []*protocol.Pass{{Name: "raw", Options: options}, {Name: "raw-ir", Kind: protocol.Pass_IR}}}
-}
-
-func (raw) RunPass(_ context.Context, request *protocol.PassRequest) *protocol.PassResponse {
-	response := &protocol.PassResponse{Functions: request.Functions, Module: []byte("define what")}
-	for i, f := range request.Functions {
-		switch as := request.Options["as"]; {
-		case f.Name != "k3":
-		case as == "text":
-			f.Text = []byte("func @k3 {\nbb0:\n  v_frobnicate\n}")
-		case as == "compact":
-			f.Compact = []byte{1, 2, 3}
-		case as == "short":
-			response.Functions = request.Functions[:i]
-		}
-	}
-	return response
 }
 
 // BenchmarkIdlePlugin reports what a machine pass that does nothing adds to a compile of 50,000 instructions.

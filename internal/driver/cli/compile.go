@@ -12,11 +12,9 @@ import (
 
 	"github.com/wavepipe/wavepipe/internal/driver"
 	"github.com/wavepipe/wavepipe/internal/leaf/gctune"
-	"github.com/wavepipe/wavepipe/internal/passhost"
-	"github.com/wavepipe/wavepipe/internal/process"
-	"github.com/wavepipe/wavepipe/internal/protocol"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/plugins"
+	"github.com/wavepipe/wavepipe/plugins/host"
 	"github.com/wavepipe/wavepipe/targets"
 )
 
@@ -25,9 +23,6 @@ const serveFlag = "-serve-subtarget="
 
 // anySubtarget is served when the chip is not known until the module has been read.
 const anySubtarget = "any"
-
-// tidyingTime is how long a compile that has been stopped gets to end its plugins.
-const tidyingTime = 200 * time.Millisecond
 
 func serveIfAsked(args []string) {
 	if len(args) != 1 || !strings.HasPrefix(args[0], serveFlag) {
@@ -40,7 +35,7 @@ func serveIfAsked(args []string) {
 }
 
 // compile hands the request to the subtarget that has its chip.
-func (c *command) compile(ctx context.Context) (*protocol.CompileResponse, error) {
+func (c *command) compile(ctx context.Context) (*host.Response, error) {
 	name := anySubtarget
 	if c.request.Cpu != "" {
 		subtarget, err := driver.Find(targets.All(), c.request.Cpu)
@@ -50,18 +45,18 @@ func (c *command) compile(ctx context.Context) (*protocol.CompileResponse, error
 		name = subtarget.Name
 	}
 	if self, err := os.Executable(); err == nil && !c.inProcess && c.profile == "" {
-		response, err := ask(ctx, c.request, 0, self, serveFlag+name)
+		response, err := host.Ask(ctx, c.request, 0, self, serveFlag+name)
 		if err == nil {
 			return response, nil
 		}
-		if !errors.Is(err, process.ErrNoSockets) {
+		if !errors.Is(err, host.ErrNoSockets) {
 			return nil, fmt.Errorf("the process of subtarget %s %w", name, err)
 		}
 	}
 	return c.compileInProcess(ctx)
 }
 
-func (c *command) compileInProcess(ctx context.Context) (*protocol.CompileResponse, error) {
+func (c *command) compileInProcess(ctx context.Context) (*host.Response, error) {
 	gctune.ForOneCompile()
 	if c.profile != "" {
 		file, err := os.Create(c.profile)
@@ -78,7 +73,7 @@ func (c *command) compileInProcess(ctx context.Context) (*protocol.CompileRespon
 	if c.request.Cpu != "" {
 		go d.Prepare(c.request)
 	}
-	done := make(chan *protocol.CompileResponse, 1)
+	done := make(chan *host.Response, 1)
 	go func() { done <- d.Serve(ctx, c.request, os.Stderr) }()
 	select {
 	case response := <-done:
@@ -87,7 +82,7 @@ func (c *command) compileInProcess(ctx context.Context) (*protocol.CompileRespon
 	}
 	select { // plugins end at once, but a pass cannot be interrupted
 	case <-done:
-	case <-time.After(tidyingTime):
+	case <-time.After(host.TidyingTime):
 	}
 	return nil, ctx.Err()
 }
@@ -95,7 +90,7 @@ func (c *command) compileInProcess(ctx context.Context) (*protocol.CompileRespon
 // outsideSubtargets returns the plugins' subtargets, and the plugin of each.
 func (c *command) outsideSubtargets(ctx context.Context) (subtargets []pipeline.Subtarget, paths []string, err error) {
 	for _, path := range c.request.Plugins {
-		plugin, err := passhost.Load(ctx, path, time.Duration(c.request.PluginTimeoutMs)*time.Millisecond, os.Stderr)
+		plugin, err := host.Load(ctx, path, time.Duration(c.request.PluginTimeoutMs)*time.Millisecond, os.Stderr)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -107,7 +102,7 @@ func (c *command) outsideSubtargets(ctx context.Context) (subtargets []pipeline.
 	return subtargets, paths, nil
 }
 
-func (c *command) compileOutside(ctx context.Context) (*protocol.CompileResponse, error) {
+func (c *command) compileOutside(ctx context.Context) (*host.Response, error) {
 	subtargets, paths, err := c.outsideSubtargets(ctx)
 	if err != nil {
 		return nil, err
@@ -120,32 +115,9 @@ func (c *command) compileOutside(ctx context.Context) (*protocol.CompileResponse
 	all := c.request.Plugins
 	defer func() { c.request.Plugins = all }()
 	c.request.Plugins = slices.DeleteFunc(slices.Clone(all), func(path string) bool { return path == paths[i] })
-	response, err := ask(ctx, c.request, c.explicitLimit, paths[i])
+	response, err := host.Ask(ctx, c.request, c.explicitLimit, paths[i])
 	if err != nil {
 		return nil, fmt.Errorf("subtarget %s of plugin %s %w", subtargets[i].Name, paths[i], err)
-	}
-	return response, nil
-}
-
-// ask runs one compile in a process of its own.
-func ask(ctx context.Context, request *protocol.CompileRequest, limit time.Duration, path string, args ...string) (*protocol.CompileResponse, error) {
-	ctx, cancel := process.WithLimit(ctx, limit)
-	defer cancel()
-	go protocol.Prepare()
-	child, err := process.Launch(ctx, 0, path, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer child.Close()
-	response, err := child.Compile(ctx, request, os.Stderr)
-	if err != nil {
-		if ctx.Err() != nil && len(request.Plugins) > 0 {
-			time.Sleep(tidyingTime) // it may be starting a plugin, whose folder it must remove
-		}
-		return nil, child.Explain(ctx, err)
-	}
-	if stdout, stderr := child.Output(); len(stdout)+len(stderr) > 0 {
-		fmt.Fprintf(os.Stderr, "%s%s", stdout, stderr)
 	}
 	return response, nil
 }

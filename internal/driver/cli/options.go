@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/flags"
-	"github.com/wavepipe/wavepipe/internal/protocol"
+	"github.com/wavepipe/wavepipe/plugins/host"
 )
 
 const defaultPluginTimeout = time.Minute
@@ -17,7 +17,7 @@ var fileTypes = []string{"asm", "obj", "hsaco", "null"}
 // command is a parsed command line.
 type command struct {
 	tool    Tool
-	request *protocol.CompileRequest
+	request *host.Request
 
 	input, output string
 	report        string
@@ -40,8 +40,8 @@ type command struct {
 type source struct{ text, path string }
 
 func parseCommand(tool Tool, args []string) (*command, error) {
-	c := &command{tool: tool, request: &protocol.CompileRequest{
-		Action: tool.action, Instruments: &protocol.Instruments{}, PluginTimeoutMs: defaultPluginTimeout.Milliseconds(),
+	c := &command{tool: tool, request: &host.Request{
+		Action: tool.action, Instruments: &host.Instruments{}, PluginTimeoutMs: defaultPluginTimeout.Milliseconds(),
 	}}
 	inputs, err := flags.Parse(c.flags(), args)
 	switch {
@@ -108,7 +108,7 @@ func (c *command) compilerFlags() []flags.Flag {
 	r := c.request
 	return []flags.Flag{
 		flags.Choice("filetype", "assembly, an object, a loadable code object, or nothing", fileTypes,
-			func(i int) { r.FileType = protocol.CompileRequest_FileType(i) }),
+			func(i int) { r.FileType = host.FileType(i) }),
 		flags.Switch("verify-machineinstrs", "check the machine IR after each pass", &r.VerifyMachine),
 		flags.List("run-pass", "PASS", "run only this pass; may be repeated", &c.runPasses),
 		flags.Text("start-before", "PASS", "skip the pipeline up to this pass", &r.StartBefore),
@@ -128,7 +128,7 @@ func (c *command) compilerFlags() []flags.Flag {
 func (c *command) optimizerFlags() []flags.Flag {
 	return []flags.Flag{
 		flags.Action("S", "write text, which is all that opt writes", func() {}),
-		flags.Action("disable-output", "write nothing", func() { c.request.FileType = protocol.CompileRequest_NO_FILE }),
+		flags.Action("disable-output", "write nothing", func() { c.request.FileType = host.NoFile }),
 		flags.Each("p", "PIPELINE", "", func(text string) { c.sources = append(c.sources, source{text: text}) }),
 	}
 }
@@ -139,8 +139,8 @@ func (c *command) pipelineFlags() []flags.Flag {
 		flags.Each("passes", "PIPELINE", "the passes to run, or edits of the default ones", func(text string) { c.sources = append(c.sources, source{text: text}) }),
 		flags.Each("passes-file", "FILE", "the same, from a file", func(path string) { c.sources = append(c.sources, source{path: path}) }),
 		flags.Text("preset", "NAME", "a named pipeline in place of the default", &r.Preset),
-		flags.Action("print-passes", "list the passes, their options, the extension points and the presets", func() { r.Query = protocol.CompileRequest_PASSES }),
-		flags.Action("print-pipeline-passes", "print the pipeline as -passes takes it", func() { r.Query = protocol.CompileRequest_PIPELINE }),
+		flags.Action("print-passes", "list the passes, their options, the extension points and the presets", func() { r.Query = host.ListPasses }),
+		flags.Action("print-pipeline-passes", "print the pipeline as -passes takes it", func() { r.Query = host.PrintPipeline }),
 		flags.Each("load-pass-plugin", "EXECUTABLE", "add a plugin's passes and subtargets; may be repeated", func(path string) { c.plugins = append(c.plugins, path) }),
 		{Name: "plugin-timeout", Value: "TIME", Doc: "the limit on one call of a pass plugin, such as 30s; 0 is none (default 1m)", Set: func(value string) error {
 			limit, err := time.ParseDuration(value)

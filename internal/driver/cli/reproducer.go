@@ -7,14 +7,14 @@ import (
 	"strings"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/flags"
-	"github.com/wavepipe/wavepipe/internal/protocol"
+	"github.com/wavepipe/wavepipe/plugins/host"
 )
 
 // reproducerVariable names the folder for reproducers, or is "off".
 const reproducerVariable = "WAVEPIPE_REPRODUCERS"
 
 // explainFailure returns the notes that follow the message of a failed pass.
-func (c *command) explainFailure(response *protocol.CompileResponse) string {
+func (c *command) explainFailure(response *host.Response) string {
 	if response.FailedPipeline+response.Stack == "" {
 		return ""
 	}
@@ -33,13 +33,13 @@ func (c *command) explainFailure(response *protocol.CompileResponse) string {
 }
 
 // writeReproducer copies all that the compile read into a new folder, and returns its file of arguments.
-func (c *command) writeReproducer(response *protocol.CompileResponse) (arguments string, err error) {
+func (c *command) writeReproducer(response *host.Response) (arguments string, err error) {
 	folder, err := os.MkdirTemp(os.Getenv(reproducerVariable), "wavepipe-reproducer-")
 	if err != nil {
 		return "", err
 	}
 	folder, _ = filepath.Abs(folder) // on failure the name stays relative
-	keep := func(name string, file *protocol.File) string {
+	keep := func(name string, file *host.File) string {
 		data, readError := file.Contents()
 		if err == nil {
 			err = readError
@@ -81,7 +81,7 @@ func (c *command) writeReproducer(response *protocol.CompileResponse) (arguments
 	}
 	pipelines := r.Pipelines
 	if response.FailedPipeline != "" && r.StartBefore+r.StartAfter == "" {
-		pipelines = []*protocol.File{{Data: []byte("version 1\n" + response.FailedPipeline + "\n")}}
+		pipelines = []*host.File{{Data: []byte("version 1\n" + response.FailedPipeline + "\n")}}
 	} else {
 		add("-start-before=", r.StartBefore)
 		add("-start-after=", r.StartAfter)
@@ -96,9 +96,9 @@ func (c *command) writeReproducer(response *protocol.CompileResponse) (arguments
 		add("", keep("input"+filepath.Ext(r.Input.Name), r.Input))
 	}
 	if response.Stack != "" {
-		keep("stack.txt", &protocol.File{Data: []byte(response.Stack)})
+		keep("stack.txt", &host.File{Data: []byte(response.Stack)})
 	}
-	keep("arguments", &protocol.File{Data: []byte(strings.Join(lines, "\n") + "\n")})
+	keep("arguments", &host.File{Data: []byte(strings.Join(lines, "\n") + "\n")})
 	if err != nil {
 		os.RemoveAll(folder)
 	}

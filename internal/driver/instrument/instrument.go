@@ -15,18 +15,18 @@ import (
 
 	"github.com/wavepipe/wavepipe/internal/driver/report"
 	"github.com/wavepipe/wavepipe/internal/leaf/suggest"
-	"github.com/wavepipe/wavepipe/internal/protocol"
 	"github.com/wavepipe/wavepipe/ir"
 	irtext "github.com/wavepipe/wavepipe/ir/text"
 	mirtext "github.com/wavepipe/wavepipe/mir/text"
 	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/plugins/host"
 )
 
 const allPasses = "*"
 
 // Observer is a pipeline.Observer.
 type Observer struct {
-	*protocol.Instruments
+	*host.Instruments
 	log io.Writer
 
 	mutex      sync.Mutex
@@ -40,7 +40,7 @@ type Observer struct {
 type statistic struct{ pass, name string }
 
 // New returns nil if nothing is to be watched.
-func New(wanted *protocol.Instruments, catalogue *pipeline.Catalogue, log io.Writer) (*Observer, error) {
+func New(wanted *host.Instruments, catalogue *pipeline.Catalogue, log io.Writer) (*Observer, error) {
 	if proto.Size(wanted) == 0 {
 		return nil, nil
 	}

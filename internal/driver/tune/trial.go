@@ -12,15 +12,15 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/wavepipe/wavepipe/internal/driver"
-	"github.com/wavepipe/wavepipe/internal/protocol"
 	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/plugins/host"
 	"github.com/wavepipe/wavepipe/sim"
 )
 
 // bench compiles one kernel in many ways, and runs what comes out.
 type bench struct {
 	driver  *driver.Driver
-	request *protocol.CompileRequest // with the starting pipeline
+	request *host.Request // with the starting pipeline
 	launch  *sim.Launch
 
 	mutex sync.Mutex
@@ -40,14 +40,14 @@ type trial struct {
 func (t *trial) cycles() uint64 { return t.stats.Timing.EstimatedCycles }
 
 // requestWith applies changes to the starting pipeline. A change that is not an edit goes under all the edits.
-func (b *bench) requestWith(changes []string) *protocol.CompileRequest {
+func (b *bench) requestWith(changes []string) *host.Request {
 	request := proto.CloneOf(b.request)
-	var edits []*protocol.File
+	var edits []*host.File
 	for _, text := range changes {
-		if file := (&protocol.File{Name: "<space>", Data: []byte(text)}); pipeline.IsEdit(text) {
+		if file := (&host.File{Name: "<space>", Data: []byte(text)}); pipeline.IsEdit(text) {
 			edits = append(edits, file)
 		} else {
-			request.Pipelines = slices.DeleteFunc(request.Pipelines, func(f *protocol.File) bool { return !pipeline.IsEdit(string(f.Data)) })
+			request.Pipelines = slices.DeleteFunc(request.Pipelines, func(f *host.File) bool { return !pipeline.IsEdit(string(f.Data)) })
 			request.Pipelines = slices.Insert(request.Pipelines, 0, file)
 		}
 	}
@@ -55,7 +55,7 @@ func (b *bench) requestWith(changes []string) *protocol.CompileRequest {
 	return request
 }
 
-func (b *bench) try(ctx context.Context, request *protocol.CompileRequest, log io.Writer) *trial {
+func (b *bench) try(ctx context.Context, request *host.Request, log io.Writer) *trial {
 	compiled, err := b.driver.Compile(ctx, request, nil, log)
 	t := &trial{pipeline: compiled.Pipeline, code: sha256.Sum256(compiled.Output), compiled: err == nil, err: err}
 	if err != nil {
@@ -116,7 +116,7 @@ func (b *bench) blame(ctx context.Context, out io.Writer) error {
 	var log strings.Builder
 	tryFirst := func(n int) *trial {
 		request := b.requestWith(nil)
-		request.Instruments = &protocol.Instruments{BisectLimit: new(int64(n))}
+		request.Instruments = &host.Instruments{BisectLimit: new(int64(n))}
 		if n < 0 {
 			return b.try(ctx, request, &log)
 		}

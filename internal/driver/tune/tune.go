@@ -19,8 +19,7 @@ import (
 	"github.com/wavepipe/wavepipe/internal/driver"
 	"github.com/wavepipe/wavepipe/internal/leaf/atomicfile"
 	"github.com/wavepipe/wavepipe/internal/leaf/flags"
-	"github.com/wavepipe/wavepipe/internal/process"
-	"github.com/wavepipe/wavepipe/internal/protocol"
+	"github.com/wavepipe/wavepipe/plugins/host"
 	"github.com/wavepipe/wavepipe/sim"
 	"github.com/wavepipe/wavepipe/targets"
 )
@@ -33,7 +32,7 @@ and rank the rest by estimated cycles.
 `
 
 type command struct {
-	request              *protocol.CompileRequest
+	request              *host.Request
 	space, output        string
 	plugins              []string
 	limit, workers, rows int
@@ -61,15 +60,15 @@ func (c *command) flags() []flags.Flag {
 		flags.Text("mattr", "+A,-B", "switches such as +wavefrontsize64", &r.Features),
 		flags.Switch("link-builtins", "link the built-in OpenCL library", &r.LinkBuiltins),
 		flags.Each("link-bitcode", "FILE", "link what is needed from a library; may be repeated", func(path string) {
-			r.Link = append(r.Link, &protocol.File{Name: path, Path: path})
+			r.Link = append(r.Link, &host.File{Name: path, Path: path})
 		}),
 		flags.Choice("O", "the level to start from, as in -O2", levels, func(i int) { r.Level = "O" + levels[i] }),
 		flags.Text("preset", "NAME", "the preset to start from", &r.Preset),
 		flags.Each("passes", "PIPELINE", "the pipeline to start from, or edits of the default", func(text string) {
-			r.Pipelines = append(r.Pipelines, &protocol.File{Name: "-passes", Data: []byte(text)})
+			r.Pipelines = append(r.Pipelines, &host.File{Name: "-passes", Data: []byte(text)})
 		}),
 		flags.Each("passes-file", "FILE", "the same, from a file", func(path string) {
-			r.Pipelines = append(r.Pipelines, &protocol.File{Name: path, Path: path})
+			r.Pipelines = append(r.Pipelines, &host.File{Name: path, Path: path})
 		}),
 		flags.Each("load-pass-plugin", "EXECUTABLE", "add a plugin's passes; may be repeated", func(path string) { c.plugins = append(c.plugins, path) }),
 		flags.Text("space", "FILE", "the alternatives to try (default: the passes' own options)", &c.space),
@@ -84,8 +83,8 @@ func (c *command) flags() []flags.Flag {
 }
 
 func run(ctx context.Context, args []string) error {
-	c := &command{output: "best.pipeline", limit: 300, rows: 10, workers: runtime.GOMAXPROCS(0), request: &protocol.CompileRequest{
-		FileType: protocol.CompileRequest_CODE_OBJECT, Workers: 1, PluginTimeoutMs: time.Minute.Milliseconds(),
+	c := &command{output: "best.pipeline", limit: 300, rows: 10, workers: runtime.GOMAXPROCS(0), request: &host.Request{
+		FileType: host.CodeObject, Workers: 1, PluginTimeoutMs: time.Minute.Milliseconds(),
 	}}
 	inputs, err := flags.Parse(c.flags(), args)
 	switch {
@@ -98,11 +97,11 @@ func run(ctx context.Context, args []string) error {
 	case len(inputs) != 2:
 		return errors.New("give a kernel and its launch file; -help lists the flags")
 	}
-	if c.request.Plugins, err = process.Discover(c.plugins); err != nil {
+	if c.request.Plugins, err = host.Discover(c.plugins); err != nil {
 		return err
 	}
-	c.request.Input = &protocol.File{Name: inputs[0], Path: inputs[0]}
-	for _, file := range append([]*protocol.File{c.request.Input}, c.request.Pipelines...) {
+	c.request.Input = &host.File{Name: inputs[0], Path: inputs[0]}
+	for _, file := range append([]*host.File{c.request.Input}, c.request.Pipelines...) {
 		if file.Data, err = file.Contents(); err != nil { // once, since it may be a pipe
 			return err
 		}
@@ -131,7 +130,7 @@ func (c *command) tune(ctx context.Context, b *bench, out io.Writer) error {
 	}
 	s := &search{bench: b, space: spaceOf(start.pipeline, c.request.Level), limit: c.limit, workers: c.workers, progress: os.Stderr}
 	if c.space != "" {
-		data, err := (&protocol.File{Name: c.space, Path: c.space}).Contents()
+		data, err := (&host.File{Name: c.space, Path: c.space}).Contents()
 		if err != nil {
 			return err
 		}

@@ -6,13 +6,13 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/wavepipe/wavepipe/internal/mirwire"
-	"github.com/wavepipe/wavepipe/internal/protocol"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	mirtext "github.com/wavepipe/wavepipe/mir/text"
 	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/plugins/internal/mirwire"
+	"github.com/wavepipe/wavepipe/plugins/internal/protocol"
 	"github.com/wavepipe/wavepipe/test/testenv"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
-	"github.com/wavepipe/wavepipe/internal/mirnames"
-	"github.com/wavepipe/wavepipe/internal/protocol"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/mir/mirnames"
+	"github.com/wavepipe/wavepipe/plugins/internal/protocol"
 )
 
 const version = 1

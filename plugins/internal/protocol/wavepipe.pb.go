@@ -10,11 +10,12 @@
 package protocol
 
 import (
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -1699,7 +1700,7 @@ const file_wavepipe_proto_rawDesc = "" +
 	"\x06Plugin\x12B\n" +
 	"\bDescribe\x12\x1c.wavepipe.v1.DescribeRequest\x1a\x18.wavepipe.v1.Description\x125\n" +
 	"\aRunPass\x12\x12.wavepipe.v1.Chunk\x1a\x12.wavepipe.v1.Chunk(\x010\x01\x125\n" +
-	"\aCompile\x12\x12.wavepipe.v1.Chunk\x1a\x12.wavepipe.v1.Chunk(\x010\x01B0Z.github.com/wavepipe/wavepipe/internal/protocolb\x06proto3"
+	"\aCompile\x12\x12.wavepipe.v1.Chunk\x1a\x12.wavepipe.v1.Chunk(\x010\x01B8Z6github.com/wavepipe/wavepipe/plugins/internal/protocolb\x06proto3"
 
 var (
 	file_wavepipe_proto_rawDescOnce sync.Once

@@ -1,4 +1,4 @@
-package process
+package host
 
 import (
 	"errors"
@@ -8,10 +8,10 @@ import (
 	"slices"
 )
 
-// PathVariable lists plugins, and folders in which every executable is one.
-const PathVariable = "WAVEPIPE_PLUGIN_PATH"
+// pathVariable lists plugins, and folders in which every executable is one.
+const pathVariable = "WAVEPIPE_PLUGIN_PATH"
 
-// Discover returns the absolute paths of the named plugins and of those in PathVariable, each once.
+// Discover returns the absolute paths of the named plugins and of those in pathVariable, each once.
 // Unlike in PATH, an empty entry does not mean the current folder.
 func Discover(named []string) (paths []string, err error) {
 	var seen []os.FileInfo
@@ -34,7 +34,7 @@ func Discover(named []string) (paths []string, err error) {
 			return nil, fmt.Errorf("cannot load plugin %s: %w", path, err)
 		}
 	}
-	for _, entry := range filepath.SplitList(os.Getenv(PathVariable)) {
+	for _, entry := range filepath.SplitList(os.Getenv(pathVariable)) {
 		if entry == "" || add(entry) == nil {
 			continue
 		}

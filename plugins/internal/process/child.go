@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/wavepipe/wavepipe/internal/protocol"
+	"github.com/wavepipe/wavepipe/plugins/internal/protocol"
 )
 
 // child is a go-plugin runner that keeps the process's output for messages and ties its life to ours.

@@ -12,12 +12,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/wavepipe/wavepipe/internal/process"
-	"github.com/wavepipe/wavepipe/internal/protocol"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/plugins/internal/process"
+	"github.com/wavepipe/wavepipe/plugins/internal/protocol"
 )
 
 // Plugin is a plugin for the length of one compile.

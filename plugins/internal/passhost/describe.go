@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavepipe/wavepipe/internal/mirnames"
-	"github.com/wavepipe/wavepipe/internal/protocol"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/mir/mirnames"
 	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/plugins/internal/protocol"
 )
 
 // This file has both directions of each description, so that they stay alike.

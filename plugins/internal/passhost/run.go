@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/wavepipe/wavepipe/internal/mirwire"
-	"github.com/wavepipe/wavepipe/internal/protocol"
 	"github.com/wavepipe/wavepipe/ir"
 	irtext "github.com/wavepipe/wavepipe/ir/text"
 	"github.com/wavepipe/wavepipe/mir"
 	mirtext "github.com/wavepipe/wavepipe/mir/text"
 	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/plugins/internal/mirwire"
+	"github.com/wavepipe/wavepipe/plugins/internal/protocol"
 )
 
 func (r *remotePass) runOnModule(c *pipeline.Context, m *ir.Module) error {
