@@ -25,6 +25,8 @@ func (w *wave) breach(reg isa.Reg, rule, format string, args ...any) {
 // checkEncoding checks what is wrong with an instruction wherever it stands.
 func (w *wave) checkEncoding(in *inst) {
 	switch g := w.generation; {
+	case g == gfx942 && in.Enc == isa.Native && (in.Op == isa.VCvtF32Fp8 || in.Op == isa.VCvtF32Bf8):
+		w.fail("fp8-short-encoding", "the conversion needs the SDWA or the 64-bit encoding")
 	case g == gfx950 && in.crossesHalves():
 		w.breach(noRegister, "packed-f32-op-sel", "with this op_sel the low result is sometimes wrong")
 	case g&gfx9 != 0 && in.is(isa.Scratch) && in.field(isa.FieldSAddr) != nil && in.Offset < 0:
