@@ -52,7 +52,11 @@ type Info struct {
 	Format   Format
 	Defs     uint8
 	Bytes    uint8 // the size of one memory access
+	Tile     Tile  // of a matrix operation
 }
+
+// Tile says that an operation multiplies matrices of M rows, summing K products for each result.
+type Tile struct{ M, K uint16 }
 
 // Is reports whether the operation has any of the traits.
 func (info *Info) Is(traits Traits) bool { return info.Traits&traits != 0 }

@@ -24,6 +24,8 @@ var profiles = []profile{
 	{"gfx90a", 9, false}, {"gfx942", 9, false}, {"gfx950", 9, false}, {"gfx1030", 10, false},
 	{"gfx1100", 11, false}, {"gfx1100", 11, true}, {"gfx1150", 11, false}, {"gfx1150", 11, true},
 	{"gfx1200", 12, false}, {"gfx1200", 12, true}, {"gfx1250", 12, false}, {"gfx1250", 12, true},
+	{"gfx1010", 10, false}, {"gfx1011", 10, false}, {"gfx9-generic", 9, false}, {"gfx9-4-generic", 9, false},
+	{"gfx1251", 12, false}, {"gfx1251", 12, true},
 }
 
 // A form mirrors the type of that name in package isa.

@@ -79,7 +79,7 @@ func (r *row) onlyReturns() bool {
 
 func (p profile) sampleTail(r *row) string {
 	switch {
-	case r.is("WMMA") && p.chip == "gfx1250":
+	case r.is("WMMA") && strings.HasPrefix(p.chip, "gfx125"):
 		return " matrix_a_reuse" // llvm-mc also takes the older WMMAs, which the chip lacks, but not with this
 	case !r.is("VMEM") || !r.onlyReturns():
 		return ""
@@ -91,7 +91,7 @@ func (p profile) returnBit() string {
 	switch {
 	case p.family == 12:
 		return " th:TH_ATOMIC_RETURN"
-	case p.chip == "gfx942" || p.chip == "gfx950":
+	case p.chip == "gfx942" || p.chip == "gfx950" || p.chip == "gfx9-4-generic":
 		return " sc0"
 	}
 	return " glc"
