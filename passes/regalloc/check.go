@@ -26,11 +26,12 @@ type checker struct {
 	origin      []mir.Reg
 	scalarSlots int
 	scalar      bool
-	split       map[mir.Reg]bool // names that can be in several places
+	split       map[mir.Reg]bool  // names that can be in several places
+	slotsOf     map[mir.Reg][]int // where each name has ever been stored
 }
 
 func check(f *mir.Func, phys []isa.Reg, origin []mir.Reg, scalarSlots int) error {
-	c := checker{f: f, phys: phys, origin: origin, scalarSlots: scalarSlots, split: map[mir.Reg]bool{}}
+	c := checker{f: f, phys: phys, origin: origin, scalarSlots: scalarSlots, split: map[mir.Reg]bool{}, slotsOf: map[mir.Reg][]int{}}
 	for _, r := range origin {
 		c.split[r] = true
 	}
@@ -44,6 +45,7 @@ func check(f *mir.Func, phys []isa.Reg, origin []mir.Reg, scalarSlots int) error
 
 func (c *checker) run() error {
 	f := c.f
+	clear(c.slotsOf)
 	places := int(isa.NumRegs) + f.Frame.Size/4 + 1
 	if c.scalar {
 		places = int(isa.V0) + c.scalarSlots
@@ -136,25 +138,42 @@ func (c *checker) write(state []mir.Reg, in *mir.Inst) {
 		for r := o.Reg; c.mine(o) && r < o.End(); r++ {
 			place, name := c.locate(r)
 			if c.split[name] {
-				for i, held := range state {
-					if held == name {
-						state[i] = lost
-					}
-				}
+				c.outdate(state, name)
 			}
 			state[place] = name
 		}
 	}
 }
 
-func (c *checker) move(state []mir.Reg, in *mir.Inst) {
-	o, slot := in.Args[0], int(isa.NumRegs)+int(in.Offset)/4
-	if c.scalar {
-		slot = int(isa.V0) + int(in.Offset)/4
+// outdate loses every copy of a name.
+func (c *checker) outdate(state []mir.Reg, name mir.Reg) {
+	for i, held := range state[:c.firstSlot()] {
+		if held == name {
+			state[i] = lost
+		}
 	}
+	for _, slot := range c.slotsOf[name] {
+		if state[slot] == name {
+			state[slot] = lost
+		}
+	}
+}
+
+func (c *checker) firstSlot() int {
+	if c.scalar {
+		return int(isa.V0)
+	}
+	return int(isa.NumRegs)
+}
+
+func (c *checker) move(state []mir.Reg, in *mir.Inst) {
+	o, slot := in.Args[0], c.firstSlot()+int(in.Offset)/4
 	for i := 0; c.mine(o) && i < int(o.Size); i++ {
 		if place, _ := c.locate(o.Reg + mir.Reg(i)); in.Op == mir.Spill {
-			state[slot+i] = state[place]
+			name := state[place]
+			if state[slot+i] = name; name != untouched && name != lost && !slices.Contains(c.slotsOf[name], slot+i) {
+				c.slotsOf[name] = append(c.slotsOf[name], slot+i)
+			}
 		} else {
 			state[place] = state[slot+i]
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
@@ -103,6 +104,11 @@ func GlobalDCE(m *ir.Module, open func(*ir.Func) *ssa.Editor) error {
 		}
 		scanMetadata()
 		eachReference(g, mark)
+		if g.AddrSpace == ir.LocalSpace { // lower-lds may have left it a table, which no code names yet
+			if table := m.Lookup(callconv.LDSTableName(g)); table != nil {
+				mark(table)
+			}
+		}
 		for _, member := range groups[g.Comdat] {
 			mark(member)
 		}
