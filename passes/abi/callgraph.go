@@ -98,5 +98,6 @@ func (g *callGraph) reach(f *ir.Func) []*ir.Global {
 			add(g.escaped)
 		}
 	}
+	f.Module.Budget.Spend(len(found) / ir.OperandsPerStep)
 	return found
 }
