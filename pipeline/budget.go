@@ -24,12 +24,18 @@ func (j *Job) Size() (bytes int) {
 // WithinBudget does more work after Run, such as printing the module, on what is left of the budget.
 func (j *Job) WithinBudget(work func() error) (err error) {
 	defer func() {
-		if j.lendBudget(nil); j.budget.Left() < 0 {
-			_, err = recover(), j.overBudget()
+		j.lendBudget(nil)
+		if value := recover(); value == ir.ErrOverBudget {
+			err = j.overBudget()
+		} else if value != nil {
+			panic(value)
 		}
 	}()
 	j.lendBudget(j.budget)
-	return work()
+	if err = work(); j.budget.Left() < 0 {
+		return j.overBudget()
+	}
+	return err
 }
 
 // overBudget names no function, since which one spends the last step depends on the workers.

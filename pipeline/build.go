@@ -26,10 +26,9 @@ type Defaults struct {
 	Optimizer bool
 }
 
-// entry is a step or an extension point in a pipeline that is being built.
+// entry is a step of a pipeline that is being built.
 type entry struct {
 	Step
-	point     string
 	automatic bool // here because of the pass's At
 }
 
@@ -61,7 +60,7 @@ func (c *Catalogue) Build(defaults Defaults, sources ...Source) (Pipeline, error
 	}
 	var p Pipeline
 	for _, e := range entries {
-		if e.Pass != nil && (!e.automatic || !placed[e.Pass]) {
+		if !e.automatic || !placed[e.Pass] {
 			p = append(p, e.Step)
 		}
 	}
@@ -146,7 +145,7 @@ func (b *builder) group(e element) ([]entry, error) {
 	}
 	list, err := b.list(e.children)
 	for _, inner := range list {
-		if inner.Pass == nil {
+		if inner.IsPoint() {
 			continue
 		}
 		kind := inner.Pass.Kind()
@@ -194,13 +193,14 @@ func (b *builder) point(e element) ([]entry, error) {
 		return nil, e.place.errorf("an extension point is written point<NAME>")
 	}
 	var list []entry
+	point := Step{Pass: pointPass, point: e.args[0]}
 	for _, pass := range b.Passes() {
 		if pass.At == e.args[0] {
 			step, _ := NewStep(pass) // only settings can be wrong
-			list = append(list, entry{Step: step, automatic: true})
+			list, point.joining = append(list, entry{Step: step, automatic: true}), append(point.joining, pass)
 		}
 	}
-	return append(list, entry{point: e.args[0]}), nil
+	return append(list, entry{Step: point}), nil
 }
 
 func (b *builder) edit(list []entry, e element) ([]entry, error) {
@@ -244,10 +244,10 @@ func (b *builder) find(list []entry, e element) (places []int, err error) {
 	name := e.args[0]
 	var points []string
 	for i, entry := range list {
-		if entry.Pass == nil {
+		if entry.IsPoint() {
 			points = append(points, entry.point)
 		}
-		if e.name == "at" && entry.point == name || e.name != "at" && entry.Pass != nil && entry.Pass.Name == name {
+		if e.name == "at" && entry.point == name || e.name != "at" && !entry.IsPoint() && entry.Pass.Name == name {
 			places = append(places, i)
 		}
 	}

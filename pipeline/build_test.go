@@ -33,20 +33,23 @@ func testCatalogue(t testing.TB) *Catalogue {
 func TestBuild(t *testing.T) {
 	c := testCatalogue(t)
 	for _, test := range []struct{ text, preset, want string }{
-		{"default", "", "link,function(tidy,guest,tidy),pick,machine-function(fold)"},
+		{"default", "", "link,function(tidy,guest),point<late>,function(tidy),pick,machine-function(fold)"},
 		{"default<O1>", "lean", "link,pick"},
-		{"default", "lean", "link,function(tidy,guest,tidy),pick"},
+		{"default", "lean", "link,function(tidy,guest),point<late>,function(tidy),pick"},
 		{"module(function(tidy<no-deep; rounds=03;mode=b>,\n tidy<deep=1>))", "", "function(tidy<no-deep;rounds=3;mode=b>,tidy)"},
-		{"disable<tidy>,disable<guest>", "", "link,pick,machine-function(fold)"},
-		{"replace<tidy;2>(link),set(tidy<mode=b>)", "lean", "link,function(tidy<mode=b>,guest),link,pick"},
-		{"insert-before<tidy>(guest)", "lean", "link,function(guest,tidy,tidy),pick"},
-		{"at<late>(link),insert-after<pick>(unphi)", "lean", "link,function(tidy,guest),link,function(tidy),pick,machine-function(unphi)"},
+		{"disable<tidy>,disable<guest>", "", "link,point<late>,disable<guest>,pick,machine-function(fold)"},
+		{"replace<tidy;2>(link),set(tidy<mode=b>)", "lean", "link,function(tidy<mode=b>,guest),point<late>,link,pick"},
+		{"insert-before<tidy>(guest)", "lean", "link,function(guest,tidy),point<late>,function(tidy),pick"},
+		{"at<late>(link),insert-after<pick>(unphi)", "lean", "link,function(tidy,guest),link,point<late>,function(tidy),pick,machine-function(unphi)"},
 		{"default", "shallow", "link,pick"},
 		{"", "", ""},
 	} {
 		p, err := c.Build(Defaults{Preset: test.preset}, Source{"text", test.text})
 		if err != nil || p.String() != test.want {
 			t.Errorf("%q gives %q, %v; want %q", test.text, p, err, test.want)
+		}
+		if again, err := c.Build(Defaults{}, Source{"text", test.want}); err != nil || again.String() != test.want {
+			t.Errorf("%q reads back as %q, %v", test.want, again, err)
 		}
 	}
 }

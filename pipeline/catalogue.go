@@ -128,11 +128,20 @@ func (o Option) canonical(value string) (string, error) {
 type Step struct {
 	Pass    *Pass
 	options map[string]string
+	// An extension point is a step that does nothing. It has a name, and the passes that join there.
+	point   string
+	joining []*Pass
 }
+
+// pointPass is the pass of every extension point.
+var pointPass = &Pass{Name: "point"}
+
+// IsPoint reports whether the step is an extension point.
+func (s Step) IsPoint() bool { return s.Pass == pointPass }
 
 // NewStep returns a use of a pass with settings such as "strategy=latency" or "no-kernels".
 func NewStep(p *Pass, settings ...string) (Step, error) {
-	s := Step{p, make(map[string]string, len(p.Options))}
+	s := Step{Pass: p, options: make(map[string]string, len(p.Options))}
 	for _, o := range p.Options {
 		s.options[o.Name] = o.initial()
 	}
@@ -174,6 +183,9 @@ func (s Step) Option(name string) string { return s.options[name] }
 
 // String returns the step as a pipeline writes it, with the options that are not at their defaults.
 func (s Step) String() string {
+	if s.IsPoint() {
+		return "point<" + s.point + ">"
+	}
 	var settings []string
 	for _, o := range s.Pass.Options {
 		switch value := s.options[o.Name]; {

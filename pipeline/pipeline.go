@@ -14,19 +14,40 @@ type Pipeline []Step
 // String returns text from which Build makes the same pipeline.
 func (p Pipeline) String() string {
 	var parts []string
-	for len(p) > 0 {
-		kind := p[0].Pass.Kind()
-		var group []string
-		for ; len(p) > 0 && p[0].Pass.Kind() == kind; p = p[1:] {
-			group = append(group, p[0].String())
+	for texts := p.Texts(); len(p) > 0; {
+		kind, n := p[0].kind(), 1
+		for n < len(p) && p[n].kind() == kind {
+			n++
 		}
-		text := strings.Join(group, ",")
+		text := strings.Join(texts[:n], ",")
 		if kind == functionKind || kind == machineKind {
 			text = kind + "(" + text + ")"
 		}
-		parts = append(parts, text)
+		parts, p, texts = append(parts, text), p[n:], texts[n:]
 	}
 	return strings.Join(parts, ",")
+}
+
+// Texts returns the text of each step. That of a point keeps out the passes that would join there and are not in p.
+func (p Pipeline) Texts() []string {
+	texts := make([]string, len(p))
+	for i, s := range p {
+		texts[i] = s.String()
+		for _, pass := range s.joining {
+			if !slices.ContainsFunc(p, func(s Step) bool { return s.Pass == pass }) {
+				texts[i] += ",disable<" + pass.Name + ">"
+			}
+		}
+	}
+	return texts
+}
+
+// kind is that of the step's pass; a point has none.
+func (s Step) kind() string {
+	if s.IsPoint() {
+		return ""
+	}
+	return s.Pass.Kind()
 }
 
 // After returns the properties that hold after the pipeline, if start held before it.
@@ -54,7 +75,9 @@ func (p *Pass) after(before mir.Properties) mir.Properties { return before&^p.Br
 func (p Pipeline) Check(have mir.Properties, c *Catalogue) error {
 	for i, s := range p {
 		needs, precedes := s.Pass.Needs, s.Pass.Precedes|mir.Encoded
-		switch s.Pass.Kind() {
+		switch s.kind() {
+		case "":
+			continue
 		case machineKind:
 			needs |= mir.Selected
 		case moduleKind, functionKind, selectKind:

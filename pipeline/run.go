@@ -77,6 +77,7 @@ type stage struct {
 // Run runs a pipeline that has passed Check. It returns the file if the pipeline ends by emitting one.
 // The output and the error do not depend on the number of workers.
 func (p Pipeline) Run(ctx context.Context, job *Job) (output []byte, err error) {
+	p = slices.DeleteFunc(slices.Clone(p), Step.IsPoint)
 	job.allowed = baseSteps + stepsPerByte*int64(job.Size())
 	job.budget = ir.NewBudget(job.allowed)
 	defer job.lendBudget(nil)

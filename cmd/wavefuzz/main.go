@@ -4,7 +4,6 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -18,15 +17,11 @@ import (
 	"time"
 
 	"github.com/wavepipe/wavepipe"
+	"github.com/wavepipe/wavepipe/internal/leaf/flags"
 	"github.com/wavepipe/wavepipe/test/exectest"
 )
 
-func main() {
-	if err := run(); err != nil {
-		fmt.Fprintln(os.Stderr, "wavefuzz:", err)
-		os.Exit(1)
-	}
-}
+func main() { os.Exit(flags.Status("wavefuzz", run())) }
 
 func run() (err error) {
 	c := &campaign{Bench: exectest.Bench{Compiler: wavepipe.New(), LLC: "llc-22", LLI: "lli-22", LLD: "ld.lld-22", Opt: "opt-22"}}
@@ -35,21 +30,24 @@ func run() (err error) {
 		"stress": (*attempt).stress, "library": (*attempt).library, "r600": (*attempt).r600,
 	}
 	names := strings.Join(slices.Sorted(maps.Keys(kinds)), ", ")
-	kind := flag.String("kind", "programs", "the campaign: "+names)
-	flag.Uint64Var(&c.first, "seed", 1, "the first seed")
-	flag.Uint64Var(&c.count, "n", 1, "how many seeds to try")
-	flag.DurationVar(&c.limit, "time", 0, "start no further seed after this long")
-	flag.Int64Var(&c.patience, "failures", 0, "start no further seed after this many failures")
-	workers := flag.Int("j", runtime.GOMAXPROCS(0), "how many seeds to try at once")
-	flag.IntVar(&c.rounds, "rounds", 1, "in how many ways to compile each program for each kind of chip")
-	flag.StringVar(&c.cpus, "mcpu", "", "try only these chips, with commas between")
-	flag.StringVar(&c.out, "out", "wavefuzz-failures", "the folder for the IR that fails")
-	flag.DurationVar(&c.reduce, "reduce", time.Minute, "how long to spend on making each failing program smaller")
-	flag.IntVar(&c.sample, "functions", 1000, "how many functions of each library to call for each seed")
-	only := flag.String("match", "", "call only the library functions whose names match this regular expression")
-	profile := flag.String("cpuprofile", "", "write a CPU profile to this file")
-	flag.Parse()
-	if c.files = flag.Args(); kinds[*kind] == nil {
+	f := flags.New("wavefuzz", "[flags] [LIBRARY...]")
+	kind := f.String("kind", "programs", "the campaign: "+names)
+	f.Uint64Var(&c.first, "seed", 1, "the first seed")
+	f.Uint64Var(&c.count, "n", 1, "how many seeds to try")
+	f.DurationVar(&c.limit, "time", 0, "start no further seed after this long")
+	f.Int64Var(&c.patience, "failures", 0, "start no further seed after this many failures")
+	workers := f.Int("j", runtime.GOMAXPROCS(0), "how many seeds to try at once")
+	f.IntVar(&c.rounds, "rounds", 1, "in how many ways to compile each program for each kind of chip")
+	f.StringVar(&c.cpus, "mcpu", "", "try only these chips, with commas between")
+	f.StringVar(&c.out, "out", "wavefuzz-failures", "the folder for the IR that fails")
+	f.DurationVar(&c.reduce, "reduce", time.Minute, "how long to spend on making each failing program smaller")
+	f.IntVar(&c.sample, "functions", 1000, "how many functions of each library to call for each seed")
+	only := f.String("match", "", "call only the library functions whose names match this regular expression")
+	profile := f.String("cpuprofile", "", "write a CPU profile to this file")
+	if c.files, err = f.Parse(os.Args[1:], os.Stdout); err != nil {
+		return err
+	}
+	if kinds[*kind] == nil {
 		return fmt.Errorf("there is no campaign %q, only %s", *kind, names)
 	}
 	if c.only, err = regexp.Compile(*only); err != nil {

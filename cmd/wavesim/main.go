@@ -5,17 +5,17 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/flags"
 	"github.com/wavepipe/wavepipe/internal/leaf/textfile"
 	"github.com/wavepipe/wavepipe/sim"
 )
 
-const usage = "usage: wavesim [flags] CODE_OBJECT launch.json"
+const usage = "[flags] CODE_OBJECT launch.json"
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -24,10 +24,7 @@ func main() {
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted")
 	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "wavesim: error:", err)
-		os.Exit(1)
-	}
+	os.Exit(flags.Status("wavesim", err))
 }
 
 type command struct {
@@ -37,42 +34,29 @@ type command struct {
 	paths   []string
 }
 
-// parse takes flags before, between and after the paths.
-func (c *command) parse(args []string, out io.Writer) error {
-	flags := flag.NewFlagSet("wavesim", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	flags.Var(&c.stats, "stats", "print statistics and estimated cycles; -stats=json prints them as JSON")
-	flags.BoolVar(&c.trace, "trace", false, "print every executed instruction")
-	flags.BoolVar(&c.options.Strict, "strict", false, "hold LLVM's code, too, to the rules that were found after LLVM 22")
-	flags.Uint64Var(&c.options.MaxInstructions, "max-instructions", 0, "instructions after which a work-group counts as endless (default 50000000)")
-	flags.IntVar(&c.options.WaveSize, "wave-size", 0, "32 or 64, for code without a kernel descriptor (default: the chip's)")
-	stack := flags.Uint("stack-size", 0, "bytes of scratch for each lane's stack, where its depth is unknown (default 16384)")
-	seed := flags.Uint("seed", 0, "picks the garbage in unwritten registers and memory")
-	for len(args) > 0 {
-		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
-			fmt.Fprintln(out, usage)
-			flags.SetOutput(out)
-			flags.PrintDefaults()
-			return err
-		} else if err != nil {
-			return fmt.Errorf("%w; -help lists the flags", err)
-		}
-		if args = flags.Args(); len(args) > 0 {
-			c.paths, args = append(c.paths, args[0]), args[1:]
-		}
+func (c *command) parse(args []string, out io.Writer) (err error) {
+	f := flags.New("wavesim", usage)
+	f.Var(&c.stats, "stats", "print statistics and estimated cycles; -stats=json prints them as JSON")
+	f.BoolVar(&c.trace, "trace", false, "print every executed instruction")
+	f.BoolVar(&c.options.Strict, "strict", false, "hold LLVM's code, too, to the rules that were found after LLVM 22")
+	f.Uint64Var(&c.options.MaxInstructions, "max-instructions", 0, "instructions after which a work-group counts as endless (default 50000000)")
+	f.IntVar(&c.options.WaveSize, "wave-size", 0, "32 or 64, for code without a kernel descriptor (default: the chip's)")
+	f.Number("stack-size", "`N` bytes of scratch for each lane's stack, where its depth is unknown (default 16384)", 0,
+		func(n int) { c.options.StackSize = uint32(n) })
+	seed := f.Uint("seed", 0, "picks the garbage in unwritten registers and memory")
+	if c.paths, err = f.Parse(args, out); err != nil {
+		return err
 	}
-	c.options.StackSize, c.options.Seed, c.options.Timing = uint32(min(*stack, 1<<31)), uint32(*seed), c.stats != ""
+	c.options.Seed, c.options.Timing = uint32(*seed), c.stats != ""
 	if len(c.paths) != 2 {
-		return errors.New(usage)
+		return errors.New("usage: wavesim " + usage)
 	}
 	return nil
 }
 
 func run(ctx context.Context, args []string, out io.Writer) error {
 	var c command
-	if err := c.parse(args, out); errors.Is(err, flag.ErrHelp) {
-		return nil
-	} else if err != nil {
+	if err := c.parse(args, out); err != nil {
 		return err
 	}
 	file, err := textfile.Read(c.paths[0])

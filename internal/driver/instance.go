@@ -43,7 +43,8 @@ func (d *Driver) instanceOf(subtarget pipeline.Subtarget, selection pipeline.Sel
 	defer d.mutex.Unlock()
 	return cached(&d.instances, selection, func() (*instance, error) {
 		var got parts
-		app := fx.New(fx.NopLogger, fx.Supply(selection), subtarget.Module, fx.Options(d.Extras...), fx.Invoke(func(p parts) { got = p }))
+		app := fx.New(fx.NopLogger, fx.RecoverFromPanics(),
+			fx.Supply(selection), subtarget.Module, fx.Options(d.Extras...), fx.Invoke(func(p parts) { got = p }))
 		if err := app.Err(); err != nil {
 			return nil, dig.RootCause(err)
 		}

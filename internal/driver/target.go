@@ -93,7 +93,6 @@ func selectionOf(cpu string, os pipeline.OS, features string) pipeline.Selection
 // Prepare composes what a request is likely to need, so that this can overlap with getting its input.
 // A wrong guess or a failure does no harm: the compile chooses again, and reports.
 func (d *Driver) Prepare(request *host.Request) {
-	defer func() { _ = recover() }()
 	arch, os, _ := ParseTriple(cmp.Or(request.Triple, defaultTriple))
 	if subtarget, err := Find(d.Subtargets, request.Cpu); err == nil && subtarget.Arch == arch {
 		_, _ = d.instanceOf(subtarget, selectionOf(request.Cpu, os, request.Features))

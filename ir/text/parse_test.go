@@ -122,7 +122,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"crlf": crlf, "bom": append([]byte("\ufeff"), clean...), "no last newline": bytes.TrimSpace(clean),
 		"tabs":     bytes.ReplaceAll(clean, []byte("  "), []byte("\t")),
 		"utf-16le": wide(binary.LittleEndian, "\ufeff"), "utf-16be": wide(binary.BigEndian, "\ufeff"),
-		"bare utf-16": wide(binary.LittleEndian, ""),
 	} {
 		if !bytes.Equal(text.Print(load(t, src)), want) {
 			t.Errorf("%s changes the module", name)

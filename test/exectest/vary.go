@@ -141,6 +141,7 @@ func (c Config) steps() (pipeline.Pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
+	steps = slices.DeleteFunc(steps, pipeline.Step.IsPoint)
 	return steps, steps.Check(0, catalogue())
 }
 

@@ -2,7 +2,6 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,12 +9,10 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 	"syscall"
 	"unicode/utf8"
 
-	"github.com/wavepipe/wavepipe/internal/leaf/atomicfile"
 	"github.com/wavepipe/wavepipe/internal/leaf/flags"
 	"github.com/wavepipe/wavepipe/internal/leaf/textfile"
 	"github.com/wavepipe/wavepipe/plugins/host"
@@ -50,10 +47,8 @@ func (c *command) run(ctx context.Context) error {
 	if c.request.Plugins, err = host.Discover(c.plugins); err != nil {
 		return err
 	}
-	if text, err := c.information(ctx); err != nil {
-		return err
-	} else if text != nil {
-		return writeOutput("-", text)
+	if c.request.Cpu == "help" || c.request.Features == "help" {
+		return c.listChips(ctx)
 	}
 	if err := c.gatherFiles(); err != nil {
 		return err
@@ -85,31 +80,18 @@ func (c *command) run(ctx context.Context) error {
 	return writeOutput(c.outputPath(), response.Output)
 }
 
-// information answers the flags that need no subtarget.
-func (c *command) information(ctx context.Context) ([]byte, error) {
-	var out bytes.Buffer
-	switch {
-	case c.help:
-		fmt.Fprintf(&out, "Usage: %s [flags] [input]\n\n%s With no input, or -, read standard input.\n\n", c.tool.name, c.tool.purpose)
-		flags.Help(&out, c.flags())
-	case c.version:
-		version := "(devel)"
-		if info, ok := debug.ReadBuildInfo(); ok {
-			version = cmp.Or(info.Main.Version, version)
-		}
-		fmt.Fprintf(&out, "wavepipe %s %s\n", c.tool.name, version)
-	case c.request.Cpu == "help" || c.request.Features == "help":
-		fmt.Fprintln(&out, "Chips for -mcpu, by subtarget:")
-		outside, _, err := c.outsideSubtargets(ctx)
-		if err != nil {
-			return nil, err
-		}
-		for _, s := range append(targets.All(), outside...) {
-			fmt.Fprintf(&out, "  %-8s %s\n", s.Name, strings.Join(s.Chips, " "))
-		}
-		fmt.Fprintln(&out, "Switches for -mattr, each after + or -:\n  wavefrontsize32 wavefrontsize64 xnack sramecc cumode tgsplit flat-for-global unaligned-access-mode")
+func (c *command) listChips(ctx context.Context) error {
+	outside, _, err := c.outsideSubtargets(ctx)
+	if err != nil {
+		return err
 	}
-	return out.Bytes(), nil
+	out := []byte("Chips for -mcpu, by subtarget:\n")
+	for _, s := range append(targets.All(), outside...) {
+		out = fmt.Appendf(out, "  %-8s %s\n", s.Name, strings.Join(s.Chips, " "))
+	}
+	return writeOutput("-", append(out, `Switches for -mattr, each after + or -:
+  wavefrontsize32 wavefrontsize64 xnack sramecc cumode tgsplit flat-for-global unaligned-access-mode
+`...))
 }
 
 // gatherFiles completes the request with what the command line only names.
@@ -184,7 +166,7 @@ func (c *command) outputPath() string {
 
 func writeOutput(path string, data []byte) error {
 	if path != "-" {
-		return atomicfile.Write(path, data)
+		return textfile.Write(path, data)
 	}
 	if _, err := os.Stdout.Write(data); err != nil {
 		return fmt.Errorf("cannot write standard output: %w", errors.Unwrap(err))

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -48,7 +49,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("RAWBYTES", rawbytes)
 			env.Setenv("EXAMPLES", testenv.Root("examples"))
 			env.Setenv("WAVEPIPE_REPRODUCERS", env.WorkDir)
-			env.Setenv("LONG", strings.Repeat("long", 40))
+			env.Setenv("TMPDIR", os.TempDir()) // that of a script may be too long for a socket
 			return os.WriteFile(filepath.Join(env.WorkDir, "many.ll"), manyKernels(t, 40), 0o666)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
@@ -177,10 +178,10 @@ func TestFlagsAreDocumented(t *testing.T) {
 	}
 	for _, tool := range []Tool{LLC, Opt} {
 		c, _ := parseCommand(tool, nil)
-		for _, flag := range c.flags() {
-			if flag.Name != "cpu-profile" && !strings.Contains(string(manual), "-"+flag.Name) {
-				t.Errorf("docs/command-line.md lacks -%s", flag.Name)
+		c.flags().VisitAll(func(f *flag.Flag) {
+			if f.Name != "cpu-profile" && !strings.Contains(string(manual), "-"+f.Name) {
+				t.Errorf("docs/command-line.md lacks -%s", f.Name)
 			}
-		}
+		})
 	}
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/flags"
@@ -45,18 +46,18 @@ var passiveFlags = []llvmFlag{
 	{"data-sections", false, []string{"false"}},
 }
 
-func llvmFlags() []flags.Flag {
-	list := make([]flags.Flag, len(passiveFlags))
-	for i, passive := range passiveFlags {
-		list[i] = flags.Flag{Name: passive.name, Set: func(value string) error {
+func llvmFlags(f *flags.Set) {
+	for _, passive := range passiveFlags {
+		check := func(value string) error {
 			if passive.only != nil && !slices.Contains(passive.only, value) {
-				return fmt.Errorf("is supported only with the value %s", strings.Join(passive.only, " or "))
+				return fmt.Errorf("it is supported only with the value %s", strings.Join(passive.only, " or "))
 			}
 			return nil
-		}}
+		}
 		if passive.valued {
-			list[i].Value = "VALUE"
+			f.Func(passive.name, "", check)
+		} else {
+			f.Switch(passive.name, "", func(on bool) error { return check(strconv.FormatBool(on)) })
 		}
 	}
-	return list
 }

@@ -99,6 +99,7 @@ func TestClosedPipe(t *testing.T) {
 	s.checkTidy([]byte("earlier"))
 }
 
+// A built-in subtarget then runs with no child process, and a plugin is refused.
 func TestUnusableTemporaryFolder(t *testing.T) {
 	s := newSite(t)
 	want := s.output()
@@ -107,10 +108,14 @@ func TestUnusableTemporaryFolder(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, folder := range []string{long, "/proc", "/dev/null", "absent"} { // not even root can write in /proc
-		llc := s.llc(":", "-o", "out.s")
-		llc.Env = append(llc.Env, "TMPDIR="+folder, "XDG_RUNTIME_DIR="+s.temporary)
-		if message, err := llc.CombinedOutput(); err != nil || len(message) > 0 {
+		plain, plugged := under(t, ":", "in.ll", "-mcpu=gfx900", "-o", "out.s"), s.llc(":", "-o", "out.s")
+		plugged.Env = append(plugged.Env, "TMPDIR="+folder)
+		plain.Dir, plain.Env = plugged.Dir, plugged.Env
+		if message, err := plain.CombinedOutput(); err != nil || len(message) > 0 {
 			t.Errorf("in %s: %v with %q", folder, err, message)
+		}
+		if message, err := plugged.CombinedOutput(); err == nil || !bytes.Contains(message, []byte("set TMPDIR")) {
+			t.Errorf("in %s, with a plugin: %v with %q", folder, err, message)
 		}
 		s.checkTidy(want)
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -23,7 +24,6 @@ type command struct {
 	report        string
 	profile       string
 	inProcess     bool
-	help, version bool
 
 	// sources are -passes and -passes-file in order; edits come from LLVM's flags and follow them.
 	sources    []source
@@ -43,7 +43,7 @@ func parseCommand(tool Tool, args []string) (*command, error) {
 	c := &command{tool: tool, request: &host.Request{
 		Action: tool.action, Instruments: &host.Instruments{}, PluginTimeoutMs: defaultPluginTimeout.Milliseconds(),
 	}}
-	inputs, err := flags.Parse(c.flags(), args)
+	inputs, err := c.flags().Parse(args, os.Stdout)
 	switch {
 	case err != nil:
 		return nil, err
@@ -68,108 +68,104 @@ func parseCommand(tool Tool, args []string) (*command, error) {
 	return c, nil
 }
 
-func (c *command) flags() []flags.Flag {
-	list := c.targetFlags()
+func (c *command) flags() *flags.Set {
+	f := flags.New(c.tool.name, "[flags] [input]\n\n"+c.tool.purpose+" With no input, or -, read standard input.")
+	c.targetFlags(f)
 	if c.tool == LLC {
-		list = append(list, c.compilerFlags()...)
+		c.compilerFlags(f)
 	} else {
-		list = append(list, c.optimizerFlags()...)
+		f.Action("S", "write text, which is all that opt writes", func() {})
+		f.Action("disable-output", "write nothing", func() { c.request.FileType = host.NoFile })
+		f.Each("p", "", c.addPasses)
 	}
-	list = append(append(list, c.pipelineFlags()...), c.instrumentFlags()...)
-	return append(append(list, llvmFlags()...),
-		flags.Switch("version", "print the version", &c.version),
-		flags.Switch("help", "print this list", &c.help),
-		flags.Switch("h", "", &c.help),
-		flags.Text("cpu-profile", "FILE", "", &c.profile),
-	)
+	c.pipelineFlags(f)
+	c.instrumentFlags(f)
+	llvmFlags(f)
+	f.StringVar(&c.profile, "cpu-profile", "", "")
+	return f
 }
 
-func (c *command) targetFlags() []flags.Flag {
-	r := c.request
-	levels := []string{"0", "1", "2", "3"}
-	return []flags.Flag{
-		flags.Text("o", "FILE", "where the output goes; - is standard output", &c.output),
-		flags.Text("mtriple", "TRIPLE", "amdgcn, amdgcn-amd-amdhsa, -amdpal, -mesa3d or r600 (default: the module's)", &r.Triple),
-		flags.Text("march", "ARCH", "amdgcn or r600, in place of the triple's first part", &r.Arch),
-		flags.Text("mcpu", "CHIP", "the chip; help lists them (default: the module's)", &r.Cpu),
-		flags.Each("mattr", "+A,-B", "switches such as +wavefrontsize64 and -xnack", func(list string) {
-			r.Features = strings.TrimPrefix(r.Features+","+list, ",")
-		}),
-		flags.Choice("O", "the optimisation level, as in -O2", levels, func(i int) { r.Level = "O" + levels[i] }),
-		flags.Number("amdhsa-code-object-version", "5 or 6 (default: the module's, or 6)", 1, func(n int) { r.CodeObjectVersion = int32(n) }),
-		flags.Switch("link-builtins", "link the built-in OpenCL library", &r.LinkBuiltins),
-		flags.Each("link-bitcode", "FILE", "link what is needed from a library; may be repeated", func(path string) { c.libraries = append(c.libraries, path) }),
-		flags.Number("j", "compile at most N functions at once (default: one for each processor)", 0, func(n int) { r.Workers = int32(n) }),
-		flags.Switch("in-process", "run a built-in subtarget with no child process", &c.inProcess),
-	}
+func (c *command) addPasses(text string) { c.sources = append(c.sources, source{text: text}) }
+
+func (c *command) targetFlags(f *flags.Set) {
+	r, levels := c.request, []string{"0", "1", "2", "3"}
+	f.StringVar(&c.output, "o", "", "the `FILE` for the output; - is standard output")
+	f.StringVar(&r.Triple, "mtriple", "",
+		"the `TRIPLE`: amdgcn, amdgcn-amd-amdhsa, -amdpal, -mesa3d or r600 (default: the module's)")
+	f.StringVar(&r.Arch, "march", "", "the `ARCH`, amdgcn or r600, in place of the triple's first part")
+	f.StringVar(&r.Cpu, "mcpu", "", "the `CHIP`; help lists them (default: the module's)")
+	f.Each("mattr", "`SWITCHES` such as +wavefrontsize64,-xnack", func(list string) {
+		r.Features = strings.TrimPrefix(r.Features+","+list, ",")
+	})
+	f.Choice("O", "the optimisation `LEVEL`, from -O0 to -O3", levels, func(i int) { r.Level = "O" + levels[i] })
+	f.Number("amdhsa-code-object-version", "version `N`, 5 or 6 (default: the module's, or 6)", 1,
+		func(n int) { r.CodeObjectVersion = int32(n) })
+	f.BoolVar(&r.LinkBuiltins, "link-builtins", false, "link the built-in OpenCL library")
+	f.Each("link-bitcode", "link what is needed from a library's `FILE`; may be repeated",
+		func(path string) { c.libraries = append(c.libraries, path) })
+	f.Number("j", "compile at most `N` functions at once (default: one for each processor)", 0,
+		func(n int) { r.Workers = int32(n) })
+	f.BoolVar(&c.inProcess, "in-process", false, "run a built-in subtarget with no child process")
 }
 
-func (c *command) compilerFlags() []flags.Flag {
+func (c *command) compilerFlags(f *flags.Set) {
 	r := c.request
-	return []flags.Flag{
-		flags.Choice("filetype", "assembly, an object, a loadable code object, or nothing", fileTypes,
-			func(i int) { r.FileType = host.FileType(i) }),
-		flags.Switch("verify-machineinstrs", "check the machine IR after each pass", &r.VerifyMachine),
-		flags.List("run-pass", "PASS", "run only this pass; may be repeated", &c.runPasses),
-		flags.Text("start-before", "PASS", "skip the pipeline up to this pass", &r.StartBefore),
-		flags.Text("start-after", "PASS", "skip the pipeline up to and including this pass", &r.StartAfter),
-		flags.Text("stop-before", "PASS", "write the IR or machine IR that this pass would get", &r.StopBefore),
-		flags.Text("stop-after", "PASS", "write the IR or machine IR that this pass leaves", &r.StopAfter),
-		flags.Switch("global-isel", "the same as -preset=global-isel", &c.globalISel),
-		{Name: "amdgpu-scalarize-global-loads", Doc: "=false keeps loads of global memory on the vector unit", Set: func(value string) error {
-			if c.edits = nil; value == "false" {
+	f.Choice("filetype", "the `KIND` of output: asm, obj, hsaco (a loadable code object) or null", fileTypes,
+		func(i int) { r.FileType = host.FileType(i) })
+	f.BoolVar(&r.VerifyMachine, "verify-machineinstrs", false, "check the machine IR after each pass")
+	f.List(&c.runPasses, "run-pass", "run only this `PASS`; may be repeated")
+	f.StringVar(&r.StartBefore, "start-before", "", "skip the pipeline up to this `PASS`")
+	f.StringVar(&r.StartAfter, "start-after", "", "skip the pipeline up to and including this `PASS`")
+	f.StringVar(&r.StopBefore, "stop-before", "", "write the IR or machine IR that this `PASS` would get")
+	f.StringVar(&r.StopAfter, "stop-after", "", "write the IR or machine IR that this `PASS` leaves")
+	f.BoolVar(&c.globalISel, "global-isel", false, "the same as -preset=global-isel")
+	f.Switch("amdgpu-scalarize-global-loads", "=false keeps loads of global memory on the vector unit",
+		func(on bool) error {
+			if c.edits = nil; !on {
 				c.edits = []string{"set(select<no-scalar-global-loads>)"}
 			}
 			return nil
-		}},
-	}
+		})
 }
 
-func (c *command) optimizerFlags() []flags.Flag {
-	return []flags.Flag{
-		flags.Action("S", "write text, which is all that opt writes", func() {}),
-		flags.Action("disable-output", "write nothing", func() { c.request.FileType = host.NoFile }),
-		flags.Each("p", "PIPELINE", "", func(text string) { c.sources = append(c.sources, source{text: text}) }),
-	}
-}
-
-func (c *command) pipelineFlags() []flags.Flag {
+func (c *command) pipelineFlags(f *flags.Set) {
 	r := c.request
-	return []flags.Flag{
-		flags.Each("passes", "PIPELINE", "the passes to run, or edits of the default ones", func(text string) { c.sources = append(c.sources, source{text: text}) }),
-		flags.Each("passes-file", "FILE", "the same, from a file", func(path string) { c.sources = append(c.sources, source{path: path}) }),
-		flags.Text("preset", "NAME", "a named pipeline in place of the default", &r.Preset),
-		flags.Action("print-passes", "list the passes, their options, the extension points and the presets", func() { r.Query = host.ListPasses }),
-		flags.Action("print-pipeline-passes", "print the pipeline as -passes takes it", func() { r.Query = host.PrintPipeline }),
-		flags.Each("load-pass-plugin", "EXECUTABLE", "add a plugin's passes and subtargets; may be repeated", func(path string) { c.plugins = append(c.plugins, path) }),
-		{Name: "plugin-timeout", Value: "TIME", Doc: "the limit on one call of a pass plugin, such as 30s; 0 is none (default 1m)", Set: func(value string) error {
-			limit, err := time.ParseDuration(value)
-			if err != nil {
-				limit, err = time.ParseDuration(value + "s")
-			}
-			if err != nil || limit < 0 {
-				return fmt.Errorf("takes a time such as 30s or 500ms, not '%s'", value)
-			}
-			c.explicitLimit = limit
-			r.PluginTimeoutMs = (limit + time.Millisecond - 1).Milliseconds()
-			return nil
-		}},
-	}
+	f.Each("passes", "the `PIPELINE` to run, or edits of the default one", c.addPasses)
+	f.Each("passes-file", "the same, from a `FILE`", func(path string) { c.sources = append(c.sources, source{path: path}) })
+	f.StringVar(&r.Preset, "preset", "", "the `NAME` of a pipeline in place of the default")
+	f.Action("print-passes", "list the passes, their options, the extension points and the presets",
+		func() { r.Query = host.ListPasses })
+	f.Action("print-pipeline-passes", "print the pipeline as -passes takes it", func() { r.Query = host.PrintPipeline })
+	f.Each("load-pass-plugin", "add the passes and subtargets of an `EXECUTABLE`; may be repeated",
+		func(path string) { c.plugins = append(c.plugins, path) })
+	f.Func("plugin-timeout", "the `TIME` for one call of a pass plugin, such as 30s; 0 is no limit (default 1m)",
+		c.setPluginTimeout)
 }
 
-func (c *command) instrumentFlags() []flags.Flag {
-	in := c.request.Instruments
-	return []flags.Flag{
-		flags.Switch("verify-each", "check the code after each pass", &c.request.VerifyEach),
-		flags.List("print-before", "PASSES", "dump the code before these passes", &in.PrintBefore),
-		flags.List("print-after", "PASSES", "dump the code after these passes", &in.PrintAfter),
-		flags.Action("print-before-all", "dump the code before each pass", func() { in.PrintBefore = append(in.PrintBefore, "*") }),
-		flags.Action("print-after-all", "dump the code after each pass", func() { in.PrintAfter = append(in.PrintAfter, "*") }),
-		flags.Switch("print-changed", "dump the code after each pass that changes it", &in.PrintChanged),
-		flags.List("filter-print-funcs", "NAMES", "dump and report only these functions", &in.Functions),
-		flags.Switch("time-passes", "print the time spent in each pass", &in.TimePasses),
-		flags.Switch("stats", "print what the passes have counted", &in.Statistics),
-		flags.Number("opt-bisect-limit", "skip optional passes after the first N; -1 only numbers them", -1, func(n int) { in.BisectLimit = new(int64(n)) }),
-		flags.Each("report", "FILE", "write an HTML report of what each pass did", func(path string) { c.report, in.Report = path, true }),
+func (c *command) setPluginTimeout(value string) error {
+	limit, err := time.ParseDuration(value)
+	if err != nil {
+		limit, err = time.ParseDuration(value + "s")
 	}
+	if err != nil || limit < 0 {
+		return errors.New("it takes a time such as 30s or 500ms")
+	}
+	c.explicitLimit, c.request.PluginTimeoutMs = limit, (limit + time.Millisecond - 1).Milliseconds()
+	return nil
+}
+
+func (c *command) instrumentFlags(f *flags.Set) {
+	in := c.request.Instruments
+	f.BoolVar(&c.request.VerifyEach, "verify-each", false, "check the code after each pass")
+	f.List(&in.PrintBefore, "print-before", "dump the code before these `PASSES`")
+	f.List(&in.PrintAfter, "print-after", "dump the code after these `PASSES`")
+	f.Action("print-before-all", "dump the code before each pass", func() { in.PrintBefore = append(in.PrintBefore, "*") })
+	f.Action("print-after-all", "dump the code after each pass", func() { in.PrintAfter = append(in.PrintAfter, "*") })
+	f.BoolVar(&in.PrintChanged, "print-changed", false, "dump the code after each pass that changes it")
+	f.List(&in.Functions, "filter-print-funcs", "dump and report only the functions with these `NAMES`")
+	f.BoolVar(&in.TimePasses, "time-passes", false, "print the time spent in each pass")
+	f.BoolVar(&in.Statistics, "stats", false, "print what the passes have counted")
+	f.Number("opt-bisect-limit", "skip optional passes after the first `N`; -1 only numbers them", -1,
+		func(n int) { in.BisectLimit = new(int64(n)) })
+	f.Each("report", "write an HTML `FILE` of what each pass did", func(path string) { c.report, in.Report = path, true })
 }

@@ -17,26 +17,24 @@ import (
 	"time"
 
 	"github.com/wavepipe/wavepipe/internal/driver"
-	"github.com/wavepipe/wavepipe/internal/leaf/atomicfile"
 	"github.com/wavepipe/wavepipe/internal/leaf/flags"
+	"github.com/wavepipe/wavepipe/internal/leaf/textfile"
 	"github.com/wavepipe/wavepipe/plugins/host"
 	"github.com/wavepipe/wavepipe/sim"
 	"github.com/wavepipe/wavepipe/targets"
 )
 
-const usage = `Usage: wavetune [flags] KERNEL.ll LAUNCH.json
+const usage = `[flags] KERNEL.ll LAUNCH.json
 
 Compile and simulate a kernel under many pipelines, drop those whose results are wrong,
-and rank the rest by estimated cycles.
-
-`
+and rank the rest by estimated cycles.`
 
 type command struct {
 	request              *host.Request
 	space, output        string
 	plugins              []string
 	limit, workers, rows int
-	blame, help          bool
+	blame                bool
 }
 
 // Main runs the program and returns its status.
@@ -51,49 +49,42 @@ func Main(args []string) int {
 	return flags.Status("wavetune", err)
 }
 
-func (c *command) flags() []flags.Flag {
-	r := c.request
-	levels := []string{"0", "1", "2", "3"}
-	return []flags.Flag{
-		flags.Text("mcpu", "CHIP", "the chip (default: the module's)", &r.Cpu),
-		flags.Text("mtriple", "TRIPLE", "the triple (default: the module's)", &r.Triple),
-		flags.Text("mattr", "+A,-B", "switches such as +wavefrontsize64", &r.Features),
-		flags.Switch("link-builtins", "link the built-in OpenCL library", &r.LinkBuiltins),
-		flags.Each("link-bitcode", "FILE", "link what is needed from a library; may be repeated", func(path string) {
-			r.Link = append(r.Link, &host.File{Name: path, Path: path})
-		}),
-		flags.Choice("O", "the level to start from, as in -O2", levels, func(i int) { r.Level = "O" + levels[i] }),
-		flags.Text("preset", "NAME", "the preset to start from", &r.Preset),
-		flags.Each("passes", "PIPELINE", "the pipeline to start from, or edits of the default", func(text string) {
-			r.Pipelines = append(r.Pipelines, &host.File{Name: "-passes", Data: []byte(text)})
-		}),
-		flags.Each("passes-file", "FILE", "the same, from a file", func(path string) {
-			r.Pipelines = append(r.Pipelines, &host.File{Name: path, Path: path})
-		}),
-		flags.Each("load-pass-plugin", "EXECUTABLE", "add a plugin's passes; may be repeated", func(path string) { c.plugins = append(c.plugins, path) }),
-		flags.Text("space", "FILE", "the alternatives to try (default: the passes' own options)", &c.space),
-		flags.Number("max", "try at most N candidates (default 300)", 1, func(n int) { c.limit = n }),
-		flags.Number("top", "print N rows (default 10)", 1, func(n int) { c.rows = n }),
-		flags.Number("j", "try N candidates at once (default: one for each processor)", 1, func(n int) { c.workers = n }),
-		flags.Text("o", "FILE", "where the best pipeline goes (default best.pipeline)", &c.output),
-		flags.Switch("blame", "do not tune: find the optional pass that makes the results wrong", &c.blame),
-		flags.Switch("help", "print this list", &c.help),
-		flags.Switch("h", "", &c.help),
-	}
+func (c *command) flags() *flags.Set {
+	f, r, levels := flags.New("wavetune", usage), c.request, []string{"0", "1", "2", "3"}
+	f.StringVar(&r.Cpu, "mcpu", "", "the `CHIP` (default: the module's)")
+	f.StringVar(&r.Triple, "mtriple", "", "the `TRIPLE` (default: the module's)")
+	f.StringVar(&r.Features, "mattr", "", "`SWITCHES` such as +wavefrontsize64")
+	f.BoolVar(&r.LinkBuiltins, "link-builtins", false, "link the built-in OpenCL library")
+	f.Each("link-bitcode", "link what is needed from a library's `FILE`; may be repeated", func(path string) {
+		r.Link = append(r.Link, &host.File{Name: path, Path: path})
+	})
+	f.Choice("O", "the `LEVEL` to start from, as in -O2", levels, func(i int) { r.Level = "O" + levels[i] })
+	f.StringVar(&r.Preset, "preset", "", "the `NAME` of the preset to start from")
+	f.Each("passes", "the `PIPELINE` to start from, or edits of the default", func(text string) {
+		r.Pipelines = append(r.Pipelines, &host.File{Name: "-passes", Data: []byte(text)})
+	})
+	f.Each("passes-file", "the same, from a `FILE`", func(path string) {
+		r.Pipelines = append(r.Pipelines, &host.File{Name: path, Path: path})
+	})
+	f.Each("load-pass-plugin", "add the passes of an `EXECUTABLE`; may be repeated",
+		func(path string) { c.plugins = append(c.plugins, path) })
+	f.StringVar(&c.space, "space", "", "the `FILE` of alternatives to try (default: the passes' own options)")
+	f.Number("max", "try at most `N` candidates (default 300)", 1, func(n int) { c.limit = n })
+	f.Number("top", "print `N` rows (default 10)", 1, func(n int) { c.rows = n })
+	f.Number("j", "try `N` candidates at once (default: one for each processor)", 1, func(n int) { c.workers = n })
+	f.StringVar(&c.output, "o", "best.pipeline", "the `FILE` for the best pipeline")
+	f.BoolVar(&c.blame, "blame", false, "do not tune: find the optional pass that makes the results wrong")
+	return f
 }
 
 func run(ctx context.Context, args []string) error {
-	c := &command{output: "best.pipeline", limit: 300, rows: 10, workers: runtime.GOMAXPROCS(0), request: &host.Request{
+	c := &command{limit: 300, rows: 10, workers: runtime.GOMAXPROCS(0), request: &host.Request{
 		FileType: host.CodeObject, Workers: 1, PluginTimeoutMs: time.Minute.Milliseconds(),
 	}}
-	inputs, err := flags.Parse(c.flags(), args)
+	inputs, err := c.flags().Parse(args, os.Stdout)
 	switch {
 	case err != nil:
 		return err
-	case c.help:
-		fmt.Print(usage)
-		flags.Help(os.Stdout, c.flags())
-		return nil
 	case len(inputs) != 2:
 		return errors.New("give a kernel and its launch file; -help lists the flags")
 	}
@@ -149,10 +140,10 @@ func (c *command) tune(ctx context.Context, b *bench, out io.Writer) error {
 	var file bytes.Buffer
 	fmt.Fprintf(&file, "version 1\n# Tuned for %q on %s: %d estimated cycles, from %d.\n# %s\n", b.launch.Kernel,
 		cmp.Or(c.request.Cpu, "its own chip"), best.cycles(), start.cycles(), strings.Join(strings.Fields(best.label()), " "))
-	for _, step := range best.pipeline {
+	for _, step := range best.pipeline.Texts() {
 		fmt.Fprintln(&file, step)
 	}
-	if err := atomicfile.Write(c.output, file.Bytes()); err != nil {
+	if err := textfile.Write(c.output, file.Bytes()); err != nil {
 		return err
 	}
 	fmt.Fprintf(out, "The best is in %s; llc takes it with -passes-file.\n", c.output)

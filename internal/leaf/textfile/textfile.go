@@ -1,49 +1,25 @@
-// Package textfile reads input files, and makes text as people save it look alike.
+// Package textfile reads and writes files, and makes text as people save it look alike.
 package textfile
 
 import (
 	"bytes"
-	"encoding/binary"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Normalize returns data as UTF-8 with no byte-order mark and with line feeds
 // for CRLF and CR. It returns data itself if that is already so, and never changes it.
 func Normalize(data []byte) []byte {
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}) || isBareUTF16(data, 1):
-		data = fromUTF16(data, binary.LittleEndian)
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}) || isBareUTF16(data, 0):
-		data = fromUTF16(data, binary.BigEndian)
+	if len(data) > 0 && data[0] >= utf8.RuneSelf { // spares other text a copy
+		data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces what it cannot decode
 	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	if bytes.IndexByte(data, '\r') >= 0 {
 		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n")) // or the first comment would swallow the file
 	}
 	return data
-}
-
-// isBareUTF16 reports whether data opens with four ASCII characters whose zero byte is at offset high.
-func isBareUTF16(data []byte, high int) bool {
-	if len(data) < 8 {
-		return false
-	}
-	for i := 0; i < 8; i += 2 {
-		if low := data[i+1-high]; data[i+high] != 0 || low == 0 || low >= utf8.RuneSelf {
-			return false
-		}
-	}
-	return true
-}
-
-func fromUTF16(data []byte, order binary.ByteOrder) []byte {
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	return []byte(string(utf16.Decode(units)))
 }
 
 // Binary names the kind of binary file that data is, such as "an ELF file",
@@ -63,7 +39,7 @@ func Binary(data []byte) string {
 		}
 	}
 	if bytes.IndexByte(data[:min(len(data), 256)], 0) >= 0 {
-		return "a binary file"
+		return "a binary file (or UTF-16 with no byte-order mark)"
 	}
 	return ""
 }

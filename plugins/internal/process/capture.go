@@ -60,7 +60,9 @@ func (c *capture) collect(greets bool) {
 			c.greeting, greets = strings.TrimSpace(string(text)), false
 			close(c.greeted)
 		} else if len(c.text) < maxCaptured {
-			c.text = append(c.text, text...)
+			if c.text = append(c.text, text...); len(c.text) >= maxCaptured {
+				c.text = append(c.text, "\nnote: what the plugin printed beyond the limit of 1 MiB is left out\n"...)
+			}
 		}
 		c.mutex.Unlock()
 		if marked {

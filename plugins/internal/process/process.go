@@ -24,8 +24,8 @@ import (
 	"github.com/wavepipe/wavepipe/plugins/internal/protocol"
 )
 
-// ErrNoSockets says that this machine has nowhere to put a plugin's socket.
-var ErrNoSockets = errors.New("needs a Unix socket, and no temporary folder can hold one")
+// ErrNoSockets says that the temporary folder cannot hold a plugin's socket.
+var ErrNoSockets = errors.New("needs a Unix socket: set TMPDIR to a writable folder with a path of at most 65 bytes")
 
 // Process is a running plugin. Its errors are phrases that follow the plugin's name.
 type Process struct {
@@ -36,19 +36,10 @@ type Process struct {
 
 // Launch starts an executable and connects to it. A limit of zero is none.
 func Launch(ctx context.Context, limit time.Duration, path string, args ...string) (*Process, error) {
-	const longestFolder = 60 // a socket's whole path may have 103 bytes
-	for _, folder := range []string{os.TempDir(), os.Getenv("XDG_RUNTIME_DIR"), "/tmp", "/var/tmp", "/dev/shm"} {
-		if !hasSockets || folder == "" || len(folder) > longestFolder || strings.ContainsAny(folder, "|\n") {
-			continue
-		}
-		if p, err := launchIn(ctx, folder, limit, path, args); !errors.Is(err, ErrNoSockets) {
-			return p, err
-		}
+	const longestFolder = 65 // a socket's whole path may have 103 bytes, and go-plugin adds up to 38
+	if !hasSockets || len(os.TempDir()) > longestFolder || strings.ContainsAny(os.TempDir(), "|\n") {
+		return nil, ErrNoSockets
 	}
-	return nil, ErrNoSockets
-}
-
-func launchIn(ctx context.Context, folder string, limit time.Duration, path string, args []string) (*Process, error) {
 	const forever = 1000 * time.Hour
 	ctx, cancel := WithLimit(ctx, limit)
 	defer cancel()
@@ -61,7 +52,6 @@ func launchIn(ctx context.Context, folder string, limit time.Duration, path stri
 		StartTimeout:        forever,
 		PluginLogBufferSize: 16,
 		GRPCDialOptions:     protocol.DialOptions(),
-		UnixSocketConfig:    &plugin.UnixSocketConfig{TempDir: folder},
 		RunnerFunc: func(_ hclog.Logger, spec *exec.Cmd, socketFolder string) (runner.Runner, error) {
 			p.child = &child{cmd: exec.Command(path, args...), socketFolder: socketFolder, abandon: ctx}
 			p.child.cmd.Env = spec.Env

@@ -1,0 +1,6 @@
+package textfile
+
+import "os"
+
+// Windows cannot replace a file in one step.
+var replace = os.WriteFile
