@@ -18,7 +18,7 @@ import (
 
 var (
 	everyKernel = flag.Bool("every-kernel", false, "compile every kernel for every chip, not a share for each")
-	kernelGlob  = flag.String("kernels", "", "pattern of the IR files to compile, in place of the shared kernels")
+	kernelGlob  = flag.String("kernels", "", "pattern of the IR files to compile, in place of the acceptance kernels")
 )
 
 // TestLLVMKernels takes what llc emits through the decoder, the encoder and the printer.

@@ -40,7 +40,7 @@ func compile(t testing.TB, ir []byte, triple, chip string) []byte {
 	return llvm(t, "llc", ir, "-mtriple="+triple, "-mcpu="+chip, "-filetype=obj")
 }
 
-func sharedKernel(t testing.TB, name string) ([]byte, *sim.Launch) {
+func acceptanceKernel(t testing.TB, name string) ([]byte, *sim.Launch) {
 	t.Helper()
 	folder := testenv.Kernels(name)
 	return must(os.ReadFile(filepath.Join(folder, "kernel.ll"))), must(sim.ReadLaunch(filepath.Join(folder, "launch.json")))
@@ -55,7 +55,7 @@ func TestLLVMsKernelsGiveTheExpectedResults(t *testing.T) {
 		for _, chip := range chips {
 			t.Run(name+"/"+chip, func(t *testing.T) {
 				t.Parallel()
-				ir, launch := sharedKernel(t, name)
+				ir, launch := acceptanceKernel(t, name)
 				result, err := must(sim.Load(compile(t, ir, hsa, chip))).Run(context.Background(), launch, sim.Options{})
 				if err == nil {
 					err = launch.Check(result)
@@ -69,7 +69,7 @@ func TestLLVMsKernelsGiveTheExpectedResults(t *testing.T) {
 }
 
 func TestAMissingWaitNamesItsRegister(t *testing.T) {
-	ir, launch := sharedKernel(t, "saxpy")
+	ir, launch := acceptanceKernel(t, "saxpy")
 	text := llvm(t, "llc", ir, "-mtriple="+hsa, "-mcpu=gfx900")
 	text = bytes.ReplaceAll(text, []byte("s_waitcnt vmcnt(0)"), nil)
 	object := llvm(t, "llvm-mc", text, "-triple="+hsa, "-mcpu=gfx900", "-filetype=obj")
@@ -241,7 +241,7 @@ define i32 @function(ptr addrspace(1) %p) { %r = atomicrmw add ptr addrspace(1) 
 }
 
 func TestStatsAndEstimate(t *testing.T) {
-	ir, launch := sharedKernel(t, "matmul_tiled")
+	ir, launch := acceptanceKernel(t, "matmul_tiled")
 	stats := func(level string) sim.Stats {
 		object := llvm(t, "llc", ir, level, "-mtriple="+hsa, "-mcpu=gfx1100", "-filetype=obj")
 		return must(must(sim.Load(object)).Run(context.Background(), launch, sim.Options{Timing: true})).Stats
@@ -260,7 +260,7 @@ func TestStatsAndEstimate(t *testing.T) {
 }
 
 func TestRunsAreIndependentAndCanBeCancelled(t *testing.T) {
-	ir, launch := sharedKernel(t, "saxpy")
+	ir, launch := acceptanceKernel(t, "saxpy")
 	program := must(sim.Load(compile(t, ir, hsa, "gfx900")))
 	var all sync.WaitGroup
 	for seed := range uint32(4) {
@@ -279,7 +279,7 @@ func TestRunsAreIndependentAndCanBeCancelled(t *testing.T) {
 }
 
 func TestALaunchMustFitItsKernel(t *testing.T) {
-	ir, launch := sharedKernel(t, "saxpy")
+	ir, launch := acceptanceKernel(t, "saxpy")
 	program := must(sim.Load(compile(t, ir, hsa, "gfx900")))
 	for want, change := range map[string]func(*sim.Launch){
 		`no kernel "other": the code object has saxpy`: func(l *sim.Launch) { l.Kernel = "other" },
@@ -303,7 +303,7 @@ func BenchmarkRun(b *testing.B) {
 	for _, name := range strings.Fields("vector_add sha256 matmul_tiled divrem64 mandelbrot") {
 		for _, chip := range []string{"gfx900", "gfx1100"} {
 			b.Run(name+"/"+chip, func(b *testing.B) {
-				ir, launch := sharedKernel(b, name)
+				ir, launch := acceptanceKernel(b, name)
 				object, executed := compile(b, ir, hsa, chip), uint64(0)
 				b.ReportAllocs()
 				for b.Loop() {

@@ -115,10 +115,7 @@ no:
 
 // deviceLibrary reads one of ROCm's files.
 func deviceLibrary(t testing.TB, name string) wavepipe.Source {
-	folder := os.Getenv("WAVEPIPE_DEVICE_LIBS")
-	if folder == "" {
-		testenv.Missing(t, "the folder of ROCm's opencl.bc in WAVEPIPE_DEVICE_LIBS")
-	}
+	folder := testenv.DeviceLibraries(t)
 	data, err := os.ReadFile(filepath.Join(folder, name+".bc"))
 	if err != nil {
 		t.Fatal(err)

@@ -144,7 +144,7 @@ func TestLargeModuleReportsItsFirstError(t *testing.T) {
 	}
 }
 
-// BenchmarkRead takes the shared kernels, or the files that match WAVEPIPE_IR_FILES.
+// BenchmarkRead takes the acceptance kernels, or the files that match WAVEPIPE_IR_FILES.
 func BenchmarkRead(b *testing.B) {
 	pattern := os.Getenv("WAVEPIPE_IR_FILES")
 	if pattern == "" {

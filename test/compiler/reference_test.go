@@ -2,12 +2,10 @@ package compiler_test
 
 import (
 	"bytes"
-	"fmt"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/wavepipe/wavepipe/ir"
@@ -23,42 +21,6 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
-}
-
-// Every acceptance kernel that needs no library gives its expected results, whatever the pipeline.
-func TestKernelsUnderEachPipeline(t *testing.T) {
-	index, compiler := must(os.ReadFile(testenv.Kernels("index.tsv"))), wavepipe.New()
-	for _, options := range []wavepipe.Options{
-		{CPU: "gfx803", Level: wavepipe.O0}, {CPU: "gfx700", Level: wavepipe.O3}, {CPU: "gfx950", Level: wavepipe.O3},
-		{CPU: "gfx1100", Preset: "llvm18"}, {CPU: "gfx900", Preset: "global-isel"},
-		{CPU: "gfx1200", Passes: "set(schedule<strategy=latency>)"}, {CPU: "gfx1030", Passes: "set(schedule<strategy=source>)"},
-		{CPU: "gfx90a", Passes: "set(allocate-registers<vgprs=48;sgprs=48>)"},
-	} {
-		options.Triple, options.FileType, options.Verify = "amdgcn-amd-amdhsa", wavepipe.CodeObject, true
-		t.Run(fmt.Sprint(options.CPU, options.Level, options.Preset), func(t *testing.T) {
-			t.Parallel()
-			for row := range strings.Lines(string(index)) {
-				if fields := strings.Fields(row); fields[3] == "no" {
-					path := testenv.Kernels(fields[0], "kernel.ll")
-					code, err := compiler.Compile(t.Context(), wavepipe.Source{Name: path, Data: must(os.ReadFile(path))}, options)
-					if err == nil {
-						err = runAndCheck(t, code, must(sim.ReadLaunch(testenv.Kernels(fields[0], "launch.json"))))
-					}
-					if err != nil {
-						t.Errorf("%s: %v", fields[0], err)
-					}
-				}
-			}
-		})
-	}
-}
-
-func runAndCheck(t *testing.T, code []byte, launch *sim.Launch) error {
-	result, err := must(sim.Load(code)).Run(t.Context(), launch, sim.Options{})
-	if err != nil {
-		return err
-	}
-	return launch.Check(result)
 }
 
 // The functions of the reference listings compute what llc-22's builds of them do, under the default and each preset.

@@ -55,6 +55,16 @@ func Kernels(elem ...string) string {
 	return Root(append([]string{"test", "kernels"}, elem...)...)
 }
 
+// DeviceLibraries returns the folder of ROCm's device libraries, which go run ./tools/corpus -device-libs installs.
+func DeviceLibraries(t testing.TB) string {
+	t.Helper()
+	folder := os.Getenv("WAVEPIPE_DEVICE_LIBS")
+	if folder == "" {
+		Missing(t, "the folder of ROCm's opencl.bc in WAVEPIPE_DEVICE_LIBS")
+	}
+	return folder
+}
+
 // Outside returns a path inside the folder that WAVEPIPE_OUTSIDE_TESTS names, which has inputs that belong to
 // other projects and cannot be installed. Without it the test is skipped, even under CI.
 func Outside(t testing.TB, elem ...string) string {

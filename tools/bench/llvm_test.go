@@ -3,24 +3,19 @@ package bench
 import (
 	"flag"
 	"fmt"
-	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/wavepipe/wavepipe"
+	"github.com/wavepipe/wavepipe/test/kernels"
 	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
-var (
-	keep   = flag.String("keep", "", "also write the large module to this file")
-	corpus = flag.String("corpus", "", "the folder of .ll and .bc files for BenchmarkUnoptimized")
-)
+var keep = flag.String("keep", "", "also write the large module to this file")
 
 func run(b *testing.B, program string, args ...string) time.Duration {
 	command := exec.Command(program, args...)
@@ -33,24 +28,19 @@ func run(b *testing.B, program string, args ...string) time.Duration {
 // largeModule links renamed copies of the acceptance kernels of tiers 1 and 2, over 50,000 IR instructions in all.
 func largeModule(b *testing.B) string {
 	const copies = 24
-	index, err := os.ReadFile(testenv.Kernels("index.tsv"))
-	if err != nil {
-		b.Fatal(err)
-	}
 	dir, ownName := b.TempDir(), regexp.MustCompile(`(?m)(@\w+)([ ,(\])]|$)`)
 	path := filepath.Join(dir, "large.ll")
 	if *keep != "" {
 		path = *keep
 	}
 	args := []string{"-S", "-o", path}
-	for row := range strings.Lines(string(index)) {
-		fields := strings.Fields(row)
-		for n := 0; n < copies && (fields[1] == "1" || fields[1] == "2"); n++ {
-			text, err := os.ReadFile(testenv.Kernels(fields[0], "kernel.ll"))
+	for _, k := range kernels.All() {
+		for n := 0; n < copies && k.Tier < 3; n++ {
+			text, err := os.ReadFile(testenv.Kernels(k.Name, "kernel.ll"))
 			if err != nil {
 				b.Fatal(err)
 			}
-			args = append(args, filepath.Join(dir, fmt.Sprint(fields[0], n, ".ll")))
+			args = append(args, filepath.Join(dir, fmt.Sprint(k.Name, n, ".ll")))
 			if err := os.WriteFile(args[len(args)-1], ownName.ReplaceAll(text, fmt.Append(nil, "${1}_", n, "${2}")), 0o600); err != nil {
 				b.Fatal(err)
 			}
@@ -75,37 +65,6 @@ func BenchmarkBesideLLVM(b *testing.B) {
 				b.ReportMetric(float64(theirs)/float64(mine), "times-llvm")
 			})
 		}
-	}
-}
-
-// BenchmarkUnoptimized reports the CPU time of llc-22 -O0 over that of our -O0: in total, as a geometric mean, and for the worst file.
-func BenchmarkUnoptimized(b *testing.B) {
-	modules, _ := filepath.Glob(filepath.Join(*corpus, "*.[lb][lc]"))
-	if *corpus == "" || len(modules) == 0 {
-		b.Skip("-corpus names no folder with modules")
-	}
-	ours := filepath.Join(b.TempDir(), "llc")
-	run(b, "go", "build", "-o", ours, testenv.Root("cmd", "llc"))
-	for _, chip := range []string{"gfx900", "gfx942", "gfx1100", "gfx1200"} {
-		b.Run(chip, func(b *testing.B) {
-			var allMine, allTheirs time.Duration
-			var logs []float64
-			for b.Loop() {
-				for _, module := range modules {
-					args := []string{"-O0", "-mtriple=amdgcn-amd-amdhsa", "-mcpu=" + chip, "-filetype=obj", module, "-o", filepath.Join(b.TempDir(), "out.o")}
-					mine, theirs := run(b, ours, args...), run(b, testenv.LLVM(b, "llc"), args...)
-					allMine, allTheirs, logs = allMine+mine, allTheirs+theirs, append(logs, math.Log(float64(theirs)/float64(mine)))
-					b.Logf("%s: %v, %v", filepath.Base(module), mine, theirs)
-				}
-			}
-			sum := 0.0
-			for _, l := range logs {
-				sum += l
-			}
-			b.ReportMetric(float64(allTheirs)/float64(allMine), "total")
-			b.ReportMetric(math.Exp(sum/float64(len(logs))), "mean")
-			b.ReportMetric(math.Exp(slices.Min(logs)), "worst")
-		})
 	}
 }
 

@@ -1,4 +1,4 @@
-// Command chart draws the CPU speeds in the output of ../shared/tools/compare, from standard input, as an SVG bar chart.
+// Command chart draws the CPU speeds in the output of tools/compare, from standard input, as an SVG bar chart.
 package main
 
 import (

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/wavepipe/wavepipe/test/kernels"
 )
 
 // tools runs the two compilers.
@@ -74,25 +76,10 @@ func (t tools) module(folder, chip string) (string, error) {
 	}
 	return t.made(source, chip+".bc", func(output string) error {
 		linked := filepath.Join(t.temporary, "linked.bc")
-		if err := run("llvm-link"+t.suffix, append(t.deviceLibraries(source, chip), "--only-needed", "--internalize", "-o", linked)...); err != nil {
+		libraries := kernels.DeviceLibraries(t.libraries, chip)
+		if err := run("llvm-link"+t.suffix, append([]string{source, "--only-needed", "--internalize", "-o", linked}, libraries...)...); err != nil {
 			return err
 		}
 		return run("opt"+t.suffix, "-O2", "-mcpu="+chip, linked, "-o", output)
 	})
-}
-
-// deviceLibraries lists a module and then the libraries, in link order.
-func (t tools) deviceLibraries(source, chip string) []string {
-	version, wave64 := strings.TrimPrefix(chip, "gfx"), "off"
-	if len(version) == 3 {
-		wave64 = "on"
-	}
-	files := []string{source}
-	for _, name := range []string{
-		"opencl", "ocml", "ockl", "oclc_daz_opt_off", "oclc_finite_only_off", "oclc_unsafe_math_off", "oclc_correctly_rounded_sqrt_on",
-		"oclc_wavefrontsize64_" + wave64, "oclc_isa_version_" + version, "oclc_abi_version_600",
-	} {
-		files = append(files, filepath.Join(t.libraries, name+".bc"))
-	}
-	return files
 }
