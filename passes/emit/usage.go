@@ -13,6 +13,8 @@ type usage struct {
 	vcc, flatScratch    bool
 	stack               int
 	written             uint64 // the low VGPRs
+	// swapped are those that are swapped and not swapped back, as the cure of a hazard does with registers that it borrows.
+	swapped uint64
 	// dynamicStack says that stack is only a lower bound.
 	dynamicStack bool
 }
@@ -22,8 +24,10 @@ func (u *usage) note(in *mir.Inst) {
 		switch o := &in.Args[i]; {
 		case o.Kind == mir.VGPR:
 			u.vgprs = max(u.vgprs, int(o.End())-int(isa.V0))
-			if i < int(in.NumDefs) {
-				u.written |= (1<<o.Size - 1) << (o.Reg - mir.Reg(isa.V0))
+			if bits := uint64(1<<o.Size-1) << (o.Reg - mir.Reg(isa.V0)); i < int(in.NumDefs) && in.Op == isa.VSwapB32 {
+				u.swapped ^= bits
+			} else if i < int(in.NumDefs) {
+				u.written |= bits
 			}
 		case o.Kind == mir.AGPR:
 			u.agprs = max(u.agprs, int(o.End())-int(isa.A0))
@@ -43,7 +47,7 @@ func (u *usage) note(in *mir.Inst) {
 func (u *usage) cover(other usage) {
 	u.sgprs, u.vgprs, u.agprs = max(u.sgprs, other.sgprs), max(u.vgprs, other.vgprs), max(u.agprs, other.agprs)
 	u.vcc, u.flatScratch = u.vcc || other.vcc, u.flatScratch || other.flatScratch
-	u.dynamicStack, u.written = u.dynamicStack || other.dynamicStack, u.written|other.written
+	u.dynamicStack, u.written = u.dynamicStack || other.dynamicStack, u.written|other.written|other.swapped
 }
 
 // A totaller sums usage over the call graph. The functions of a cycle share their registers,
@@ -131,7 +135,7 @@ func (t *totaller) visit(f *function) (earliest int) {
 			earliest, f.total.dynamicStack = min(earliest, t.order[callee.index]), true
 		}
 		f.total.cover(callee.total)
-		f.lost |= f.abi.Entrusted & callee.total.written
+		f.lost |= f.abi.Entrusted & (callee.total.written | callee.total.swapped)
 		if callee != f {
 			f.total.stack = max(f.total.stack, f.own.stack+callee.total.stack)
 		}

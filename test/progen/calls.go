@@ -119,6 +119,7 @@ func (g *generator) call() {
 		after = g.newBlock()
 		g.branch(g.value("icmp ne i32 %s, 0", g.value("and i32 %%depth, 1")), then, after)
 		g.block, depth, then.guarded = then, "0", true
+	case isUnnamed(target): // opt-22 tells the targets of a pointer apart by their names, and would drop one of two without
 	case n > 0 && g.p.functions[n-1].result == callee.result && slices.Equal(g.p.functions[n-1].parameters, callee.parameters):
 		target = g.value("select i1 %s, ptr %s, ptr %s", g.expression(boolean(), 1), target, g.p.functions[n-1].symbol)
 	}

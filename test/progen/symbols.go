@@ -22,6 +22,8 @@ func (g *generator) symbol(stem string) string {
 	return fmt.Sprintf("@%s.%d", stem, g.symbols)
 }
 
+func isUnnamed(symbol string) bool { return strings.HasPrefix(symbol, "@unnamed.") }
+
 var unnamedDefinition = regexp.MustCompile(`(?m)^ ?(?:define [^@]*)?(@unnamed\.\d+[ (])`)
 
 // numberUnnamed numbers the unnamed globals in the order of their definitions.
