@@ -96,7 +96,7 @@ var chipRows = [...]chipRow{
 	{"gfx906", 0x2f, gfx906, nil, nil},
 	{"gfx908", 0x30, gfx908, nil, nil},
 	{"gfx909", 0x31, gfx9, nil, nil},
-	{"gfx90a", 0x3f, gfx90a, []Feature{Shift64HighRegBug, DoubleMFMAHidesResult}, nil},
+	{"gfx90a", 0x3f, gfx90a, nil, nil},
 	{"gfx90c", 0x32, gfx9, nil, nil},
 	{"gfx942", 0x4c, gfx942, nil, nil},
 	{"gfx950", 0x4f, gfx950, nil, nil},
@@ -107,10 +107,10 @@ var chipRows = [...]chipRow{
 	{"gfx1034", 0x3e, gfx103, nil, nil},
 	{"gfx1035", 0x3d, gfx103, nil, nil},
 	{"gfx1036", 0x45, gfx103, nil, nil},
-	{"gfx1100", 0x41, gfx11Large, []Feature{MadIntraFwdBug, UserSGPRInit16Bug}, nil},
-	{"gfx1101", 0x46, gfx11Large, []Feature{MadIntraFwdBug}, nil},
-	{"gfx1102", 0x47, gfx11, []Feature{MadIntraFwdBug, UserSGPRInit16Bug}, nil},
-	{"gfx1103", 0x44, gfx11, []Feature{MadIntraFwdBug}, nil},
+	{"gfx1100", 0x41, gfx11Large, []Feature{UserSGPRInit16Bug}, nil},
+	{"gfx1101", 0x46, gfx11Large, nil, nil},
+	{"gfx1102", 0x47, gfx11, []Feature{UserSGPRInit16Bug}, nil},
+	{"gfx1103", 0x44, gfx11, nil, nil},
 	{"gfx1150", 0x43, gfx115, nil, nil},
 	{"gfx1151", 0x4a, gfx1151, nil, nil},
 	{"gfx1152", 0x55, gfx115, nil, nil},
@@ -128,6 +128,14 @@ func LookupChip(name string) (*Chip, bool) {
 		}
 	}
 	return nil, false
+}
+
+// Aliases returns a chip's old names.
+func Aliases(name string) []string {
+	if i := slices.IndexFunc(chipRows[:], func(row chipRow) bool { return row.name == name }); i >= 0 {
+		return chipRows[i].aliases
+	}
+	return nil
 }
 
 // ChipByMach finds a chip by the EF_AMDGPU_MACH field of an ELF header.
@@ -169,8 +177,7 @@ func gfx6() Chip {
 		profile: profile600,
 	}
 	c.Features.add(TrapHandler, Addr64, PrivateRangeChecked, SMEMDwordOffsets, LDSNeedsM0, DSOffsetNeedsPositiveBase, GDS,
-		SGPRsLimitOccupancy, Wave64, CUMode, IEEEMode, ZeroesHigh16, FractBug, TrigNeedsFract, DivScaleFlagBug,
-		VMEMWritesInOrder, StoreHoldsData, VCCZBug, SMEMReadHazard)
+		SGPRsLimitOccupancy, Wave64, CUMode, IEEEMode, FractBug, TrigNeedsFract, DivScaleFlagBug)
 	return c
 }
 
@@ -179,8 +186,8 @@ func gfx7() Chip {
 	c.profile = profile700
 	c.Family, c.LDSBytes, c.LDSGranule = GFX7, 64<<10, 512
 	c.Offsets.SMEM, c.Offsets.SMEMBuffer = unsignedBits(31), unsignedBits(31)
-	c.Features.remove(DSOffsetNeedsPositiveBase, FractBug, DivScaleFlagBug, StoreHoldsData, SMEMReadHazard)
-	c.Features.add(FlatAddressing, SMEMLiteralOffset, ThreeDwordAccess, UnalignedBufferAccess, CacheInvVol)
+	c.Features.remove(DSOffsetNeedsPositiveBase, FractBug, DivScaleFlagBug)
+	c.Features.add(FlatAddressing, SMEMLiteralOffset, ThreeDwordAccess, UnalignedBufferAccess)
 	return c
 }
 
@@ -189,8 +196,8 @@ func gfx8() Chip {
 	c.profile = profile803
 	c.Family, c.SGPRs, c.ScratchRsrc3 = GFX8, 102, 0xe80000
 	c.Offsets.SMEM, c.Offsets.SMEMBuffer = unsignedBits(20), unsignedBits(20)
-	c.Features.remove(Addr64, SMEMDwordOffsets, SMEMLiteralOffset, VCCZBug)
-	c.Features.add(FlatForGlobal, Inv2Pi, Insts16Bit, IntClamp, HasSDWA, HasDPP, DPPBroadcasts, VMEMReadHazard)
+	c.Features.remove(Addr64, SMEMDwordOffsets, SMEMLiteralOffset)
+	c.Features.add(FlatForGlobal, Inv2Pi, Insts16Bit, IntClamp, HasSDWA, HasDPP, DPPBroadcasts)
 	return c
 }
 
@@ -202,9 +209,9 @@ func gfx9() Chip {
 	c.Offsets.SMEM, c.Offsets.Flat = signedBits(21), unsignedBits(12)
 	c.Offsets.Global, c.Offsets.Scratch = signedBits(13), signedBits(13)
 	c.Features.remove(PrivateRangeChecked, LDSNeedsM0, TrigNeedsFract)
-	c.Features.add(GlobalInsts, ScratchInsts, FlatOffsets, FlatScratchIsPointer, ApertureRegs, SMEMOffsetAndSOffset,
+	c.Features.add(GlobalInsts, FlatScratchIsPointer, ApertureRegs, SMEMOffsetAndSOffset,
 		UnalignedDSAccess, UnalignedScratchAccess, LoadToLDS, XnackSupport, Xnack, PackedInsts, SDWAScalar,
-		FastFMA32, FastDenormal32, MinMaxDenormModes, NegativeScratchOffsetBug)
+		FastFMA32, MinMaxDenormModes, NegativeScratchOffsetBug)
 	return c
 }
 
@@ -234,16 +241,14 @@ func gfx90a() Chip {
 	c.profile, c.PrefetchLines = profile90a, 16
 	c.VGPRFile, c.VGPRGranule, c.VGPRUnit, c.MaxWaves, c.MaxNop = 512, 8, 8, 8, 16
 	c.Features.remove(HalfRate64, GDS)
-	c.Features.add(UnifiedVGPRFile, AlignedVGPRs, PackedWorkItemIDs, KernargPreload, DPP64, FullRate64,
-		BackOffBarrier, CacheL2Writeback)
+	c.Features.add(UnifiedVGPRFile, AlignedVGPRs, PackedWorkItemIDs, KernargPreload, DPP64, FullRate64)
 	return c
 }
 
 func gfx942() Chip {
 	c := gfx90a()
 	c.profile = profile942
-	c.Features.remove(CacheInvVol)
-	c.Features.add(ArchitectedFlatScratch, ScratchSVS, ScratchST, CacheSCBits, ForwardingHazards)
+	c.Features.add(ArchitectedFlatScratch, ScratchSVS, ScratchST, CacheSCBits)
 	c.Features.add(RemoteAgentAtomics, AtomicAddKeepsDenormals, ShortFP8ConversionBug)
 	return c
 }
@@ -252,7 +257,7 @@ func gfx950() Chip {
 	c := gfx942()
 	c.profile = profile950
 	c.LDSBytes, c.LDSGranule = 160<<10, 1280
-	c.Features.add(OCPFP8, SlowerMFMAResults, PackedF32OpSelBug)
+	c.Features.add(OCPFP8)
 	c.Features.remove(ShortFP8ConversionBug)
 	return c
 }
@@ -265,11 +270,9 @@ func gfx103() Chip {
 	c.ConstantBus, c.MaxNop, c.MaxClause = 2, 16, 63
 	c.CounterBits[DSCnt], c.CounterBits[StoreCnt] = 6, 6
 	c.Offsets.Flat, c.Offsets.Global, c.Offsets.Scratch = unsignedBits(11), signedBits(12), signedBits(12)
-	c.Features.remove(SGPRsLimitOccupancy, Wave64, CUMode, XnackSupport, Xnack, ZeroesHigh16, DPPBroadcasts, CacheInvVol,
-		VMEMReadHazard, NegativeScratchOffsetBug)
-	c.Features.add(Wave32, WGPs, NullReg, ScratchST, NegativeUnalignedScratchBug, FlatScratchBySetreg, VOP3Literal,
-		HasDPP8, DPPRowShare, NoSDstCmpx, VSCnt, FlatCountsInOrder, BackOffBarrier, HardClauses, NoDataDepHazard,
-		CacheGL0GL1, CacheDLC, CoherentLoadNeedsDLC, FloatAtomicDenormHazard)
+	c.Features.remove(SGPRsLimitOccupancy, Wave64, CUMode, XnackSupport, Xnack, DPPBroadcasts, NegativeScratchOffsetBug)
+	c.Features.add(Wave32, WGPs, NullReg, ScratchST, NegativeUnalignedScratchBug, VOP3Literal,
+		HasDPP8, DPPRowShare, NoSDstCmpx, CacheDLC)
 	return c
 }
 
@@ -279,11 +282,9 @@ func gfx11() Chip {
 	c.MaxWaveScratch, c.InstCacheLine, c.MaxInstPrefetch = 256*(1<<15-1), 128, 63
 	c.Family, c.MaxClause, c.ScratchRsrc3 = GFX11, 32, 0x31e16000
 	c.Offsets.Flat, c.Offsets.Global, c.Offsets.Scratch = unsignedBits(12), signedBits(13), signedBits(13)
-	c.Features.remove(FlatScratchBySetreg, NegativeUnalignedScratchBug, LoadToLDS, HasSDWA, SDWAScalar, CoherentLoadNeedsDLC,
-		FloatAtomicDenormHazard)
-	c.Features.add(ArchitectedFlatScratch, ScratchSVS, ScratchSVSSwizzleBug, PackedWorkItemIDs, True16, RealTrue16,
-		HasVOPD, WMMAReplicatedInputs, DelayALU, DeallocVGPRs, DeallocNeedsNop, StoreClauses,
-		TransUseHazard, PartialForwardingHazard, MaskWriteHazard, CmpxPermlaneHazard, PairParityHazard)
+	c.Features.remove(NegativeUnalignedScratchBug, LoadToLDS, HasSDWA, SDWAScalar)
+	c.Features.add(ArchitectedFlatScratch, ScratchSVS, PackedWorkItemIDs, True16, RealTrue16,
+		HasVOPD, WMMAReplicatedInputs, DelayALU)
 	c.Features.add(AtomicAddKeepsDenormals, TrapIgnoredBug)
 	return c
 }
@@ -297,8 +298,7 @@ func gfx11Large() Chip {
 func gfx115() Chip {
 	c := gfx11()
 	c.profile = profile1150
-	c.Features.remove(TransUseHazard)
-	c.Features.add(SALUFloat, DPPSrc1SGPR)
+	c.Features.add(DPPSrc1SGPR)
 	c.Features.remove(TrapIgnoredBug)
 	return c
 }
@@ -317,10 +317,9 @@ func gfx12() Chip {
 	c.CounterBits = [NumCounters]uint8{LoadCnt: 6, StoreCnt: 6, DSCnt: 6, KMCnt: 5, ExpCnt: 3}
 	wide := signedBits(24)
 	c.Offsets = Offsets{wide, unsignedBits(23), wide, wide, wide, unsignedBits(23)}
-	c.Features.remove(GDS, IEEEMode, RealTrue16, ScratchSVSSwizzleBug, WMMAReplicatedInputs, VMEMWritesInOrder, CacheGL0GL1, CacheDLC,
-		TransUseHazard, PartialForwardingHazard, MaskWriteHazard, PairParityHazard)
-	c.Features.add(SALUFloat, DPPSrc1SGPR, SignedScratchBase, RestrictedSOffset, GroupIDsInTTMP, OCPFP8,
-		SplitCounters, SplitBarriers, ScopedCache, WaitsBeforeSystemStores, SGPRReadHazard)
+	c.Features.remove(GDS, IEEEMode, RealTrue16, WMMAReplicatedInputs, CacheDLC)
+	c.Features.add(DPPSrc1SGPR, SignedScratchBase, RestrictedSOffset, GroupIDsInTTMP, OCPFP8,
+		SplitCounters, ScopedCache)
 	c.Features.remove(TrapIgnoredBug)
 	c.Features.add(RemoteAgentAtomics, WideCycleCounter)
 	return c
@@ -332,12 +331,10 @@ func gfx1250() Chip {
 	c.VGPRs, c.VGPRFile, c.VGPRGranule, c.VGPRUnit = 1024, 1024, 16, 16
 	c.LDSBytes, c.LDSGranule, c.MaxUserSGPRs, c.MaxClause = 320<<10, 2048, 32, 63
 	c.CounterBits[ExpCnt], c.CounterBits[XCount], c.CounterBits[AsyncCnt], c.CounterBits[TensorCnt] = 0, 6, 6, 6
-	c.Features.remove(WGPs, DeallocNeedsNop, WaitsBeforeSystemStores, SGPRReadHazard)
+	c.Features.remove(WGPs)
 	c.Features.add(CUMode, FlatSAddr, ScaleOffset, SignedVectorOffset, GloballyAddressableScratch, WideBufferRecords, Clusters,
 		KernargPreload, AlignedVGPRs, VGPRMSB, XnackSupport, Xnack, SramEccSupport, SramEcc, Literal64, DPP64,
-		HasVOPD3, WMMAReuse, PackedF32ScalarLow, XCnt, NonVolatileBit, ReleaseNeedsWriteback,
-		CoexecutionHazards, ScratchBaseHazard, PairLastVGPRBug, FirstAccessUnclaused, GetRegNeedsIdle, SetRegClobbersMSB,
-		UnorderedCacheOps)
+		HasVOPD3, WMMAReuse, PackedF32ScalarLow, NonVolatileBit)
 	c.Features.add(EmulatedSystemAtomics)
 	return c
 }

@@ -8,13 +8,10 @@ const (
 	Addr64 Feature = iota
 	FlatAddressing
 	GlobalInsts
-	ScratchInsts
 	FlatForGlobal
-	FlatOffsets
 	FlatSAddr
 	ScratchSVS
 	ScratchST
-	ScratchSVSSwizzleBug
 	SignedScratchBase
 	NegativeScratchOffsetBug
 	NegativeUnalignedScratchBug
@@ -22,7 +19,6 @@ const (
 	SignedVectorOffset
 	ArchitectedFlatScratch
 	FlatScratchIsPointer
-	FlatScratchBySetreg
 	GloballyAddressableScratch
 	ApertureRegs
 	PrivateRangeChecked
@@ -70,7 +66,6 @@ const (
 	PackedF32ScalarLow
 	True16
 	RealTrue16
-	ZeroesHigh16
 	IntClamp
 	HasSDWA
 	SDWAScalar
@@ -83,54 +78,18 @@ const (
 	HasVOPD
 	HasVOPD3
 	NoSDstCmpx
-	SALUFloat
 	WMMAReplicatedInputs
 	WMMAReuse
 	OCPFP8
 	FastFMA32
-	FastDenormal32
 	HalfRate64
 	FullRate64
 	MinMaxDenormModes
 	FractBug
 	TrigNeedsFract
 	DivScaleFlagBug
-	MadIntraFwdBug
-	Shift64HighRegBug
-	VSCnt
 	SplitCounters
-	XCnt
-	FlatCountsInOrder
-	VMEMWritesInOrder
-	StoreHoldsData
-	VCCZBug
-	BackOffBarrier
-	SplitBarriers
 	DelayALU
-	DeallocVGPRs
-	DeallocNeedsNop
-	HardClauses
-	NoDataDepHazard
-	SMEMReadHazard
-	VMEMReadHazard
-	ForwardingHazards
-	SlowerMFMAResults
-	TransUseHazard
-	PartialForwardingHazard
-	MaskWriteHazard
-	CmpxPermlaneHazard
-	SGPRReadHazard
-	CoexecutionHazards
-	ScratchBaseHazard
-	PairParityHazard
-	PairLastVGPRBug
-	FirstAccessUnclaused
-	GetRegNeedsIdle
-	SetRegClobbersMSB
-	DoubleMFMAHidesResult
-	PackedF32OpSelBug
-	FloatAtomicDenormHazard
-	StoreClauses
 	RemoteAgentAtomics
 	EmulatedSystemAtomics
 	AtomicAddKeepsDenormals
@@ -138,17 +97,10 @@ const (
 	TrapIgnoredBug
 	ShortFP8ConversionBug
 	WideCycleCounter
-	CacheInvVol
-	CacheGL0GL1
 	CacheDLC
-	CoherentLoadNeedsDLC
-	CacheL2Writeback
 	CacheSCBits
 	ScopedCache
-	WaitsBeforeSystemStores
 	NonVolatileBit
-	ReleaseNeedsWriteback
-	UnorderedCacheOps
 
 	NumFeatures
 )
@@ -163,13 +115,10 @@ var featureRows = [NumFeatures]struct{ name, doc string }{
 	Addr64:                      {"addr64", "buffer instructions take a 64-bit vector address"},
 	FlatAddressing:              {"flat-address-space", "flat instructions exist"},
 	GlobalInsts:                 {"flat-global-insts", "global instructions exist"},
-	ScratchInsts:                {"flat-scratch-insts", "scratch instructions exist"},
 	FlatForGlobal:               {"flat-for-global", "global memory is reached with flat instructions rather than buffer ones"},
-	FlatOffsets:                 {"flat-inst-offsets", "flat instructions have an immediate offset"},
 	FlatSAddr:                   {"flat-gvs-mode", "flat instructions take a scalar base"},
 	ScratchSVS:                  {"scratch-svs", "a scratch instruction may have both a vector and a scalar address"},
 	ScratchST:                   {"scratch-st", "a scratch instruction may have no address register at all"},
-	ScratchSVSSwizzleBug:        {"scratch-svs-swizzle-bug", "a carry out of the two low bits of a scratch access's vector and scalar addresses goes wrong"},
 	SignedScratchBase:           {"signed-scratch-base", "the address registers of a scratch instruction may be negative"},
 	NegativeScratchOffsetBug:    {"negative-scratch-offset-bug", "a scratch instruction with a scalar address faults on a negative offset"},
 	NegativeUnalignedScratchBug: {"negative-unaligned-scratch-offset-bug", "a negative scratch offset must be a multiple of four"},
@@ -177,7 +126,6 @@ var featureRows = [NumFeatures]struct{ name, doc string }{
 	ScaleOffset:                 {"scale-offset", "memory instructions can scale their offset register by the access size"},
 	ArchitectedFlatScratch:      {"architected-flat-scratch", "the hardware sets up scratch, which is reached with scratch instructions"},
 	FlatScratchIsPointer:        {"flat-scratch-is-pointer", "flat_scratch holds a 64-bit address rather than a size and an offset"},
-	FlatScratchBySetreg:         {"flat-scratch-by-setreg", "flat_scratch is written with s_setreg"},
 	GloballyAddressableScratch:  {"globally-addressable-scratch", "a private address becomes flat through src_flat_scratch_base"},
 	ApertureRegs:                {"aperture-regs", "src_shared_base and src_private_base can be read"},
 	PrivateRangeChecked:         {"private-range-checked", "the vector address of a private buffer access must not be negative"},
@@ -225,7 +173,6 @@ var featureRows = [NumFeatures]struct{ name, doc string }{
 	PackedF32ScalarLow:          {"packed-f32-scalar-low", "packed f32 operations read only the low dword of a scalar source"},
 	True16:                      {"true16", "32-bit encodings name halves of v0 to v127 for 16-bit operands"},
 	RealTrue16:                  {"real-true16", "16-bit operands are printed as halves, v0.l and v0.h"},
-	ZeroesHigh16:                {"zeroes-high-16", "16-bit results clear the high half, unless the instruction takes op_sel"},
 	IntClamp:                    {"int-clamp-insts", "clamp saturates integer additions"},
 	HasSDWA:                     {"sdwa", "the SDWA encoding exists"},
 	SDWAScalar:                  {"sdwa-scalar", "SDWA takes SGPRs, inline constants, omod and any compare destination"},
@@ -238,31 +185,18 @@ var featureRows = [NumFeatures]struct{ name, doc string }{
 	HasVOPD:                     {"vopd", "two vector operations can be issued as a pair in wave32"},
 	HasVOPD3:                    {"vopd3", "the 96-bit pair encoding exists"},
 	NoSDstCmpx:                  {"no-sdst-cmpx", "v_cmpx writes only exec"},
-	SALUFloat:                   {"salu-float", "the scalar unit has floating-point operations"},
 	WMMAReplicatedInputs:        {"wmma-replicated-inputs", "each half of a wave holds all of WMMA's A and B, and 16-bit results take whole registers"},
 	WMMAReuse:                   {"wmma-reuse", "WMMA takes hints to keep A or B for the next instruction"},
 	OCPFP8:                      {"ocp-fp8", "fp8 and bf8 are the OCP formats rather than those without negative zero"},
 	FastFMA32:                   {"fast-fmaf", "v_fma_f32 runs at full rate"},
-	FastDenormal32:              {"fast-denormal-f32", "f32 denormals cost nothing"},
 	HalfRate64:                  {"half-rate-64-ops", "f64 runs at half rate"},
 	FullRate64:                  {"full-rate-64-ops", "f64 runs at full rate"},
 	MinMaxDenormModes:           {"min-max-denorm-modes", "v_min and v_max obey the denormal mode"},
 	FractBug:                    {"fract-bug", "v_fract can return 1.0 and mishandles infinity"},
 	TrigNeedsFract:              {"trig-reduced-range", "v_sin and v_cos need their input reduced with v_fract"},
 	DivScaleFlagBug:             {"div-scale-flag-bug", "the flag of v_div_scale_f64 is unusable"},
-	MadIntraFwdBug:              {"mad-intra-fwd-bug", "the destination of v_mad_u64_u32 must not overlap its sources"},
-	Shift64HighRegBug:           {"shift64-high-reg-bug", "a 64-bit shift goes wrong when its amount is in the last VGPR of a block of eight"},
-	VSCnt:                       {"vscnt", "stores have a counter of their own"},
 	SplitCounters:               {"split-counters", "each counter has its own wait instruction"},
-	XCnt:                        {"wait-xcnt", "xcnt counts memory instructions that may still be replayed"},
-	FlatCountsInOrder:           {"flat-counts-in-order", "a pending flat instruction does not force waits for zero"},
-	VMEMWritesInOrder:           {"vmem-write-vgpr-in-order", "vector loads write their registers in order"},
-	StoreHoldsData:              {"store-holds-data", "a vector store holds its data registers until expcnt falls"},
-	VCCZBug:                     {"vccz-bug", "a scalar load in flight can corrupt vccz"},
-	BackOffBarrier:              {"back-off-barrier", "the counters need not be drained before a barrier"},
-	SplitBarriers:               {"split-barriers", "a barrier is a signal and a wait"},
 	DelayALU:                    {"delay-alu", "s_delay_alu tells the hardware of dependencies"},
-	DeallocVGPRs:                {"dealloc-vgprs", "a wave can release its VGPRs before it ends"},
 	RemoteAgentAtomics:          {"agent-scope-fine-grained-remote-memory-atomics", "every atomic works at agent scope, wherever the memory lies"},
 	EmulatedSystemAtomics:       {"emulated-system-scope-atomics", "the hardware makes up the atomics that the bus lacks"},
 	AtomicAddKeepsDenormals:     {"memory-atomic-fadd-f32-denormal-support", "the f32 atomic addition in memory keeps denormals"},
@@ -270,40 +204,10 @@ var featureRows = [NumFeatures]struct{ name, doc string }{
 	TrapIgnoredBug:              {"priv-enabled-trap2-nop-bug", "waves run privileged, so s_trap does nothing"},
 	ShortFP8ConversionBug:       {"cvt-fp8-vop1-bug", "v_cvt_f32_fp8 and v_cvt_f32_bf8 are reliable only with SDWA"},
 	WideCycleCounter:            {"shader-cycles-hi-lo-registers", "two hardware registers hold a 64-bit count of cycles"},
-	DeallocNeedsNop:             {"dealloc-needs-nop", "s_nop must precede the release of VGPRs"},
-	HardClauses:                 {"hard-clauses", "s_clause groups memory instructions"},
-	NoDataDepHazard:             {"no-data-dep-hazard", "the hardware keeps the wait states of gfx6 to gfx9 itself"},
-	SMEMReadHazard:              {"smem-read-hazard", "a scalar load needs wait states after its SGPRs are written"},
-	VMEMReadHazard:              {"vmem-read-hazard", "vector memory, messages and s_setreg need wait states after their scalar inputs are written"},
-	ForwardingHazards:           {"forwarding-hazards", "many vector results need a wait state before their use, and narrow MFMAs take half the passes"},
-	SlowerMFMAResults:           {"slower-mfma-results", "an MFMA's result takes a wait state more"},
-	TransUseHazard:              {"valu-trans-use-hazard", "a recent transcendental result must be waited for"},
-	PartialForwardingHazard:     {"partial-forwarding-hazard", "in wave64, results from both sides of a change of exec must be waited for"},
-	MaskWriteHazard:             {"mask-write-hazard", "in wave64, a write to an SGPR that was read as a lane mask must be waited for"},
-	CmpxPermlaneHazard:          {"vcmpx-permlane-hazard", "a vector instruction must separate v_cmpx from v_permlane"},
-	SGPRReadHazard:              {"sgpr-read-hazard", "a write to an SGPR pair that a vector instruction has read must be waited for"},
-	CoexecutionHazards:          {"coexecution-hazards", "transcendental and WMMA instructions run beside later vector ones, unguarded"},
-	ScratchBaseHazard:           {"scratch-base-hazard", "a write to s102 or s103 must be waited for before the flat scratch base is read"},
-	PairParityHazard:            {"vopd-interlock-hazard", "a pair whose first, or second, sources are VGPRs of one parity can miss a fresh result"},
-	PairLastVGPRBug:             {"vopd3-f64-opy-src-hazard", "beside a 64-bit operation, the second half of a pair misreads the wave's last VGPR"},
-	FirstAccessUnclaused:        {"requires-initial-unclause-vmem", "a wave's first vector memory instruction must not be in a clause"},
-	GetRegNeedsIdle:             {"getreg-needs-idle", "s_getreg of the status and exception registers does not wait for earlier instructions"},
-	SetRegClobbersMSB:           {"setreg-vgpr-msb-fixup", "bits 12 to 19 of a constant written to any field of the mode register become the high bits of VGPR numbers"},
-	DoubleMFMAHidesResult:       {"f64-mfma-hides-result", "a memory instruction does not wait for a vector result if an f64 MFMA stands between them"},
-	PackedF32OpSelBug:           {"packed-f32-op-sel-bug", "the low half of a packed f32 operation can go wrong when it reads the high half of a later source"},
-	FloatAtomicDenormHazard:     {"fp-atomic-to-denorm-mode-hazard", "s_denorm_mode needs wait states after a floating-point atomic"},
-	StoreClauses:                {"store-clauses", "stores and atomics gain from s_clause too"},
-	CacheInvVol:                 {"cache-inv-vol", "buffer_wbinvl1_vol invalidates the vector cache"},
-	CacheGL0GL1:                 {"cache-gl0-gl1", "there are two levels of vector cache below L2, with an invalidation each"},
 	CacheDLC:                    {"cache-dlc", "memory instructions have the dlc bit"},
-	CoherentLoadNeedsDLC:        {"coherent-load-needs-dlc", "a load needs dlc as well as glc to pass the L1 cache"},
-	CacheL2Writeback:            {"cache-l2-writeback", "system scope needs L2 written back and invalidated"},
 	CacheSCBits:                 {"cache-sc-bits", "the cache bits are sc0, sc1 and nt"},
 	ScopedCache:                 {"scoped-cache", "memory instructions have a temporal hint and a scope"},
-	WaitsBeforeSystemStores:     {"waits-before-system-scope-stores", "earlier accesses must finish before a plain store at system scope"},
 	NonVolatileBit:              {"non-volatile-bit", "memory instructions have the nv bit"},
-	ReleaseNeedsWriteback:       {"release-needs-writeback", "a release at device scope needs global_wb"},
-	UnorderedCacheOps:           {"unordered-cache-ops", "global_wb can overtake earlier stores, and later loads can overtake global_inv"},
 }
 
 // Features is a set of features.

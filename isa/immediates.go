@@ -123,7 +123,7 @@ func UnpackHwreg(imm uint16) Hwreg {
 // Immediates of s_sendmsg and s_sendmsg_rtn that compiled code uses.
 const (
 	MsgInterrupt      = 1
-	MsgDeallocVGPRs   = 3 // with the feature DeallocVGPRs
+	MsgDeallocVGPRs   = 3
 	MsgRtnGetDoorbell = 128
 	MsgRtnGetRealtime = 131
 )

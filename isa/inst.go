@@ -143,6 +143,12 @@ const (
 	VOPD3 // the 96-bit pair, with more operations and Neg
 )
 
+// IsPlain reports whether the encoding is Native or E64.
+func (e Encoding) IsPlain() bool { return e == Native || e == E64 }
+
+// IsDPP reports whether the encoding reads its first source from another lane.
+func (e Encoding) IsDPP() bool { return e == DPP16 || e == DPP8 || e == E64DPP16 || e == E64DPP8 }
+
 // IsPair reports whether an instruction in this encoding is half of a dual-issue pair.
 func (e Encoding) IsPair() bool { return e == VOPD || e == VOPD3 }
 

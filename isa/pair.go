@@ -116,8 +116,8 @@ func (e *encoder) pairHalf() (h half) {
 	return half{code, s[slotDst] & 0xff, s[slotSrc0], s[slotSrc1] & 0xff, s[slotSrc2] & 0xff, h.neg}
 }
 
-// pairPorts returns the VGPR that each of the three read ports serves, or zero.
-func pairPorts(in *Inst) (ports [3]Reg) {
+// PairPorts returns the VGPR that each of the three read ports serves for one half of a pair, or zero.
+func PairPorts(in *Inst) (ports [3]Reg) {
 	info := in.Op.Info()
 	for i := 1; i < len(info.Operands); i++ {
 		if a := &in.Args[i]; a.Kind == Register && a.Reg.IsVGPR() {
@@ -139,7 +139,7 @@ func (e *encoder) checkBanks(x, y *Inst) {
 	} else {
 		e.require((dstX.Reg^dstY.Reg)&1 != 0, errPairBanks)
 	}
-	portsX, portsY := pairPorts(x), pairPorts(y)
+	portsX, portsY := PairPorts(x), PairPorts(y)
 	if e.t.Family >= GFX12 && x.Op == VMovB32 && y.Op == VMovB32 {
 		return // the second move reads through the third port
 	}
@@ -182,25 +182,6 @@ func (t *Target) CheckPair(x, y *Inst) error {
 	e := encoder{t: t, in: x}
 	e.pair(y)
 	return e.err.orNil()
-}
-
-// PairMisreads reports whether a pair that passes [Target.CheckPair] meets a fault of the chip, and may read a wrong value.
-func (t *Target) PairMisreads(x, y *Inst) bool {
-	portsX, portsY := pairPorts(x), pairPorts(y)
-	for n, b := range portsY {
-		if b == 0 {
-			continue
-		}
-		a := portsX[n]
-		if t.Has(PairParityHazard) && n < 2 && a != 0 && (a^b)&1 == 0 {
-			return true
-		}
-		// Whatever the wave is given ends with a granule.
-		if t.Has(PairLastVGPRBug) && x.Args[0].Size == 2 && (b.Index()+1)%t.VGPRGranule == 0 {
-			return true
-		}
-	}
-	return false
 }
 
 // EncodePair checks a dual-issue pair and appends its bytes to dst.

@@ -134,6 +134,7 @@ func (t *Target) setOpenSwitch(s *Setting, f Feature, on bool) {
 // isPassiveAttr reports whether a name describes the chip or tunes LLVM, and so cannot change what code means.
 func isPassiveAttr(name string) bool {
 	if strings.HasSuffix(name, "-insts") || strings.HasSuffix(name, "-inst") ||
+		strings.HasSuffix(name, "-bug") || strings.HasSuffix(name, "-hazard") ||
 		strings.HasPrefix(name, "atomic-") || strings.HasPrefix(name, "max-private-element-size-") {
 		return true
 	}
@@ -146,6 +147,11 @@ func isPassiveAttr(name string) bool {
 		"fp64", "fmaf", "gws", "s-memrealtime", "permlane16-swap", "permlane32-swap", "packed-fp32-ops",
 		"promote-alloca", "load-store-opt", "enable-ds128", "enable-prt-strict-null",
 		"fp32-denormals", "fp64-denormals", "fp64-fp16-denormals", "DumpCode", "dumpcode", "si-scheduler",
+		// The machine model has these.
+		"back-off-barrier", "vscnt", "wait-xcnt", "flat-inst-offsets", "salu-float", "fast-denormal-f32",
+		"vmem-write-vgpr-in-order", "waits-before-system-scope-stores", "setreg-vgpr-msb-fixup",
+		"agent-scope-fine-grained-remote-memory-atomics", "emulated-system-scope-atomics", "trig-reduced-range",
+		"memory-atomic-fadd-f32-denormal-support", "shader-cycles-hi-lo-registers",
 	}, name)
 }
 

@@ -2,6 +2,8 @@
 package pipeline
 
 import (
+	"reflect"
+
 	"go.uber.org/fx"
 
 	"github.com/wavepipe/wavepipe/ir"
@@ -75,13 +77,15 @@ const (
 )
 
 // Offer adds passes to the catalogue from which pipelines pick by name.
-// Each is a *Pass, or a constructor that takes what it needs of the subtarget and returns one.
+// Each is a *Pass, or a constructor that takes what it needs of the subtarget and returns one or a slice.
 func Offer(passes ...any) fx.Option {
 	var ready []*Pass // offered as one, since fx spends some 50 microseconds on each constructor
 	var constructors []any
 	for _, p := range passes {
 		if pass, ok := p.(*Pass); ok {
 			ready = append(ready, pass)
+		} else if reflect.TypeOf(p).Out(0).Kind() == reflect.Slice {
+			constructors = append(constructors, fx.Annotated{Group: "passes,flatten", Target: p})
 		} else {
 			constructors = append(constructors, fx.Annotated{Group: "passes", Target: p})
 		}

@@ -4,6 +4,7 @@ package clauses
 
 import (
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/flow"
 	"github.com/wavepipe/wavepipe/pipeline"
@@ -11,35 +12,40 @@ import (
 )
 
 // Module offers form-clauses. It follows the passes that add waits, none of which may stand in a clause.
-var Module = pipeline.Offer(&pipeline.Pass{
-	Name:      "form-clauses",
-	Doc:       "put s_clause before runs of like memory instructions on one base address",
-	Needs:     mir.HazardsFixed,
-	Optional:  true,
-	Preserves: analysis.Graphs,
-	Machine: func(c *pipeline.Context, f *mir.Func) error {
-		if !f.Target.Has(isa.HardClauses) {
-			c.Unchanged()
+var Module = pipeline.Offer(newPass)
+
+func newPass(hazards machine.Hazards, timing machine.Timing) *pipeline.Pass {
+	return &pipeline.Pass{
+		Name:      "form-clauses",
+		Doc:       "put s_clause before runs of like memory instructions on one base address",
+		Needs:     mir.HazardsFixed,
+		Optional:  true,
+		Preserves: analysis.Graphs,
+		Machine: func(c *pipeline.Context, f *mir.Func) error {
+			if !f.Target.HasOp(isa.SClause) {
+				c.Unchanged()
+				return nil
+			}
+			p := pipeline.Scratch[former](c)
+			p.f, p.firstAlone, p.stores = f, hazards.FirstAccessAlone, timing.ClustersStores
+			if p.firstAlone {
+				p.solver.Forward(f, p.block)
+				return nil
+			}
+			for _, b := range f.Layout {
+				var s start
+				p.block(b, &s, true)
+			}
 			return nil
-		}
-		p := pipeline.Scratch[former](c)
-		p.f = f
-		if f.Target.Has(isa.FirstAccessUnclaused) {
-			p.solver.Forward(f, p.block)
-			return nil
-		}
-		for _, b := range f.Layout {
-			var s start
-			p.block(b, &s, true)
-		}
-		return nil
-	},
-})
+		},
+	}
+}
 
 type former struct {
-	f      *mir.Func
-	out    flow.Rewriter
-	solver flow.Solver[start, *start]
+	f                  *mir.Func
+	firstAlone, stores bool
+	out                flow.Rewriter
+	solver             flow.Solver[start, *start]
 }
 
 // start says that the wave's first vector memory instruction may be still to come, on a chip that must have it alone.
@@ -54,13 +60,12 @@ func (s *start) Merge(from *start) bool {
 }
 
 func (p *former) block(b *mir.Block, s *start, final bool) {
-	t := p.f.Target
 	if b == p.f.Layout[0] { // of a callee too, whose kernel another compiler may have made
-		*s = start(t.Has(isa.FirstAccessUnclaused))
+		*s = start(p.firstAlone)
 	}
 	p.out.Begin(p.f, b, final)
 	for rest := b.Insts; len(rest) > 0; {
-		n := length(t, rest)
+		n := p.length(rest)
 		if bool(*s) && rest[0].Has(isa.VMEM) {
 			n, *s = 1, false
 		}
@@ -76,21 +81,21 @@ func (p *former) block(b *mir.Block, s *start, final bool) {
 }
 
 // length returns how many of the instructions go together.
-func length(t *isa.Target, insts []*mir.Inst) int {
+func (p *former) length(insts []*mir.Inst) int {
 	if insts[0].Op == isa.SClause {
 		return min(int(insts[0].Args[0].Imm&63)+2, len(insts))
 	}
-	kind, n := kindOf(t, insts[0]), 1
-	for kind != 0 && n < min(len(insts), t.MaxClause) && kindOf(t, insts[n]) == kind && shareBase(insts[n-1], insts[n]) {
+	kind, n := p.kindOf(insts[0]), 1
+	for kind != 0 && n < min(len(insts), p.f.Target.MaxClause) && p.kindOf(insts[n]) == kind && shareBase(insts[n-1], insts[n]) {
 		n++
 	}
 	return n
 }
 
 // kindOf returns the traits that the members of a clause have in common, or zero if in cannot be one.
-func kindOf(t *isa.Target, in *mir.Inst) isa.Traits {
+func (p *former) kindOf(in *mir.Inst) isa.Traits {
 	kind := in.Info().Traits & (isa.SMEM | isa.VMEM | isa.Flat | isa.Load | isa.Store)
-	if kind&(isa.SMEM|isa.VMEM) == 0 || kind&(isa.Load|isa.Store) == 0 || kind&isa.Store != 0 && !t.Has(isa.StoreClauses) {
+	if kind&(isa.SMEM|isa.VMEM) == 0 || kind&(isa.Load|isa.Store) == 0 || kind&isa.Store != 0 && !p.stores {
 		return 0
 	}
 	return kind

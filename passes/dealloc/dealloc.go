@@ -4,6 +4,7 @@ package dealloc
 
 import (
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/counts"
 	"github.com/wavepipe/wavepipe/passes/internal/flow"
@@ -12,30 +13,34 @@ import (
 )
 
 // Module offers dealloc-vgprs.
-var Module = pipeline.Offer(&pipeline.Pass{
-	Name:      "dealloc-vgprs",
-	Doc:       "release a wave's VGPRs before it ends, if it must still wait for stores",
-	Options:   []pipeline.Option{{Name: "always", Doc: "do so even where VGPRs do not limit the number of waves"}},
-	Needs:     mir.WaitsInserted,
-	Optional:  true,
-	Preserves: analysis.Graphs,
-	Machine: func(c *pipeline.Context, f *mir.Func) error {
-		if f.Role == mir.Callable || !f.Target.Has(isa.DeallocVGPRs) || !c.Bool("always") && !limitedByVGPRs(f) {
-			c.Unchanged()
+var Module = pipeline.Offer(newPass)
+
+func newPass(quirks machine.Quirks) *pipeline.Pass {
+	return &pipeline.Pass{
+		Name:      "dealloc-vgprs",
+		Doc:       "release a wave's VGPRs before it ends, if it must still wait for stores",
+		Options:   []pipeline.Option{{Name: "always", Doc: "do so even where VGPRs do not limit the number of waves"}},
+		Needs:     mir.WaitsInserted,
+		Optional:  true,
+		Preserves: analysis.Graphs,
+		Machine: func(c *pipeline.Context, f *mir.Func) error {
+			if f.Role == mir.Callable || !quirks.ReleasesVGPRs || !c.Bool("always") && !limitedByVGPRs(f) {
+				c.Unchanged()
+				return nil
+			}
+			pipeline.Scratch[flow.Solver[stores, *stores]](c).Forward(f, func(b *mir.Block, s *stores, final bool) {
+				for _, in := range b.Insts {
+					s.note(f.Target, in)
+				}
+				// The message frees the wave's scratch too.
+				if last := b.Last(); final && last != nil && last.Op == isa.SEndpgm && *s == toMemory {
+					release(f, b, quirks.ReleaseNeedsNop)
+				}
+			})
 			return nil
-		}
-		pipeline.Scratch[flow.Solver[stores, *stores]](c).Forward(f, func(b *mir.Block, s *stores, final bool) {
-			for _, in := range b.Insts {
-				s.note(f.Target, in)
-			}
-			// The message frees the wave's scratch too.
-			if last := b.Last(); final && last != nil && last.Op == isa.SEndpgm && *s == toMemory {
-				release(f, b)
-			}
-		})
-		return nil
-	},
-})
+		},
+	}
+}
 
 func limitedByVGPRs(f *mir.Func) bool {
 	limit := mir.Reg(isa.V(f.Target.MaxVGPRs(f.Target.MaxWaves)))
@@ -82,13 +87,13 @@ func (s *stores) note(t *isa.Target, in *mir.Inst) {
 	}
 }
 
-func release(f *mir.Func, b *mir.Block) {
+func release(f *mir.Func, b *mir.Block, afterNop bool) {
 	at := len(b.Insts) - 1
 	if at > 0 && b.Insts[at-1].Op == isa.SSendmsg && b.Insts[at-1].Args[0] == mir.Imm(isa.MsgDeallocVGPRs) {
 		return
 	}
 	added := []*mir.Inst{f.New(isa.SNop, mir.Imm(0)), f.New(isa.SSendmsg, mir.Imm(isa.MsgDeallocVGPRs))}
-	if !f.Target.Has(isa.DeallocNeedsNop) {
+	if !afterNop {
 		added = added[1:]
 	}
 	for _, in := range added {

@@ -5,9 +5,11 @@
 package delayalu
 
 import (
+	"math"
 	"slices"
 
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/flow"
 	"github.com/wavepipe/wavepipe/pipeline"
@@ -15,23 +17,27 @@ import (
 )
 
 // Module offers insert-delay-alu.
-var Module = pipeline.Offer(&pipeline.Pass{
-	Name:      "insert-delay-alu",
-	Doc:       "name each instruction's recent producers in s_delay_alu, so that other waves can run meanwhile",
-	Needs:     mir.HazardsFixed,
-	Optional:  true,
-	Preserves: analysis.Graphs,
-	Machine: func(c *pipeline.Context, f *mir.Func) error {
-		if !f.Target.Has(isa.DelayALU) {
-			c.Unchanged()
+var Module = pipeline.Offer(newPass)
+
+func newPass(timing machine.Timing) *pipeline.Pass {
+	return &pipeline.Pass{
+		Name:      "insert-delay-alu",
+		Doc:       "name each instruction's recent producers in s_delay_alu, so that other waves can run meanwhile",
+		Needs:     mir.HazardsFixed,
+		Optional:  true,
+		Preserves: analysis.Graphs,
+		Machine: func(c *pipeline.Context, f *mir.Func) error {
+			if !f.Target.HasOp(isa.SDelayAlu) {
+				c.Unchanged()
+				return nil
+			}
+			p := pipeline.Scratch[inserter](c)
+			p.f, p.timing = f, &timing
+			p.solver.Forward(f, p.block)
 			return nil
-		}
-		p := pipeline.Scratch[inserter](c)
-		p.f = f
-		p.solver.Forward(f, p.block)
-		return nil
-	},
-})
+		},
+	}
+}
 
 type unit uint8
 
@@ -119,6 +125,7 @@ func (s *state) take(o *mir.Operand, n *need) {
 
 type inserter struct {
 	f      *mir.Func
+	timing *machine.Timing
 	solver flow.Solver[state, *state]
 	out    flow.Rewriter
 	// open is the last s_delay_alu if its second half is free, and since the instructions that follow it.
@@ -138,28 +145,6 @@ func unitOf(info *isa.Info) unit {
 		return scalarUnit
 	}
 	return noUnit
-}
-
-const scalarLatency = 2
-
-func latency(in *mir.Inst, info *isa.Info) uint8 {
-	switch {
-	case info.Is(isa.SALU) && info.Operands[0].Type.IsFloat():
-		return maxCycles + 1
-	case info.Is(isa.SALU):
-		return scalarLatency
-	case info.Is(isa.DoubleRate | isa.WMMA):
-		return 38
-	case info.Is(isa.Trans):
-		return 10
-	}
-	switch in.Op {
-	case isa.VMulLoU32, isa.VMulHiU32, isa.VMulHiI32, isa.VMadU64U32, isa.VMadI64I32:
-		return 8
-	case isa.VLshlrevB64, isa.VLshrrevB64, isa.VAshrrevI64:
-		return 6
-	}
-	return 5
 }
 
 // isNamed reports whether operand i is more than the VCC that a short encoding implies.
@@ -239,12 +224,12 @@ func (p *inserter) define(in *mir.Inst, u unit, s *state) {
 			continue
 		}
 		s.take(o, &need{})
-		cycles := latency(in, info)
+		cycles := p.timing.LatencyOf(in)
 		if i > 0 && o.Kind == mir.SGPR {
-			cycles = scalarLatency // a carry comes early
+			cycles = p.timing.Latency[machine.ScalarALU] // a carry comes early
 		}
 		for r := o.Reg; r < o.End(); r++ {
-			s.results = append(s.results, result{reg: isa.Reg(r), unit: u, cycles: cycles})
+			s.results = append(s.results, result{reg: isa.Reg(r), unit: u, cycles: uint8(min(cycles, math.MaxUint8))})
 		}
 		if o.Kind == mir.SGPR && u != scalarUnit {
 			p.lastSGPR = *o
@@ -261,7 +246,7 @@ func (p *inserter) delay(n need) {
 		ids = append(ids, isa.VALUDep1+isa.DelayID(n.vector-1))
 	}
 	if n.cycles > 0 {
-		ids = append(ids, isa.SALUCycle1+isa.DelayID(n.cycles-1))
+		ids = append(ids, isa.SALUCycle1+isa.DelayID(min(n.cycles, maxCycles)-1))
 	}
 	switch {
 	case len(ids) == 0:

@@ -6,43 +6,48 @@ package dualissue
 
 import (
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
 
 // Module offers dual-issue.
-var Module = pipeline.Offer(&pipeline.Pass{
-	Name: "dual-issue",
-	Doc:  "pair independent vector instructions into VOPD",
-	Options: []pipeline.Option{{
-		Name: "window", Kind: pipeline.IntOption, Default: "6", Doc: "how many instructions ahead to look for a partner",
-	}},
-	Needs:     mir.RegistersAssigned | mir.FrameLowered | mir.CopiesLowered,
-	Precedes:  mir.WaitsInserted,
-	Optional:  true,
-	Preserves: analysis.Graphs,
-	Machine: func(c *pipeline.Context, f *mir.Func) error {
-		if !f.Target.Has(isa.HasVOPD) || f.Target.WaveSize != 32 {
-			c.Unchanged()
-			return nil
-		}
-		p := pipeline.Scratch[pairer](c)
-		if p.t != f.Target {
-			*p = pairer{t: f.Target}
-		}
-		window, pairs := c.Int("window"), 0
-		for _, b := range f.Layout {
-			for i := 0; i < len(b.Insts); i++ {
-				for p.pairFirst(b.Insts[i:min(i+1+max(window, 0), len(b.Insts))]) {
-					pairs++
+var Module = pipeline.Offer(newPass)
+
+func newPass(hazards machine.Hazards) *pipeline.Pass {
+	return &pipeline.Pass{
+		Name: "dual-issue",
+		Doc:  "pair independent vector instructions into VOPD",
+		Options: []pipeline.Option{{
+			Name: "window", Kind: pipeline.IntOption, Default: "6", Doc: "how many instructions ahead to look for a partner",
+		}},
+		Needs:     mir.RegistersAssigned | mir.FrameLowered | mir.CopiesLowered,
+		Precedes:  mir.WaitsInserted,
+		Optional:  true,
+		Preserves: analysis.Graphs,
+		Machine: func(c *pipeline.Context, f *mir.Func) error {
+			if !f.Target.Has(isa.HasVOPD) || f.Target.WaveSize != 32 {
+				c.Unchanged()
+				return nil
+			}
+			p := pipeline.Scratch[pairer](c)
+			if p.t != f.Target {
+				*p = pairer{t: f.Target, misreads: hazards.PairMisreads}
+			}
+			window, pairs := c.Int("window"), 0
+			for _, b := range f.Layout {
+				for i := 0; i < len(b.Insts); i++ {
+					for p.pairFirst(b.Insts[i:min(i+1+max(window, 0), len(b.Insts))]) {
+						pairs++
+					}
 				}
 			}
-		}
-		c.Count("pairs", pairs)
-		return nil
-	},
-})
+			c.Count("pairs", pairs)
+			return nil
+		},
+	}
+}
 
 // roles says which halves of which encodings an operation can be.
 type roles uint8
@@ -56,14 +61,12 @@ const (
 )
 
 type pairer struct {
-	t     *isa.Target
-	roles [isa.NumOps]roles
+	t        *isa.Target
+	misreads func(t *isa.Target, x, y *isa.Inst) bool
+	roles    [isa.NumOps]roles
 }
 
 func (p *pairer) rolesOf(op isa.Op) roles {
-	if op >= isa.NumOps {
-		return 0
-	}
 	if p.roles[op] == 0 {
 		p.roles[op] = known
 		for i, can := range [...]bool{
@@ -80,22 +83,14 @@ func (p *pairer) rolesOf(op isa.Op) roles {
 const fixed = mir.Terminator | mir.Pinned | mir.Glued | mir.DualIssue
 
 func (p *pairer) isCandidate(in *mir.Inst) bool {
-	return p.rolesOf(in.Op) != 0 && in.Flags&fixed == 0 && in.Enc <= isa.E64 && in.Args[1].Kind != mir.Symbol
-}
-
-func overlapsAny(o mir.Operand, operands []mir.Operand) bool {
-	for i := range operands {
-		if operands[i].Overlaps(o) {
-			return true
-		}
-	}
-	return false
+	return !in.IsPseudo() && p.rolesOf(in.Op) != 0 && in.Flags&fixed == 0 && in.Enc.IsPlain() &&
+		in.Args[1].Kind != mir.Symbol
 }
 
 // follows reports whether later reads or writes what earlier writes.
 func follows(later, earlier *mir.Inst) bool {
 	for _, d := range earlier.Defs() {
-		if overlapsAny(d, later.Args) {
+		if machine.Touches(later.Args, d) {
 			return true
 		}
 	}
@@ -165,7 +160,7 @@ func (p *pairer) join(x, y *mir.Inst) bool {
 }
 
 func (p *pairer) works(x, y *isa.Inst) bool {
-	return !p.t.PairMisreads(x, y) && p.t.CheckPair(x, y) == nil
+	return (p.misreads == nil || !p.misreads(p.t, x, y)) && p.t.CheckPair(x, y) == nil
 }
 
 // commute exchanges the sources of one half, which is a or b, if that makes the pair legal.

@@ -4,13 +4,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavepipe/wavepipe/passes/dualissue"
 	"github.com/wavepipe/wavepipe/passes/internal/latetest"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 
 func TestPairs(t *testing.T) {
-	compiler := latetest.NewCompiler(t, dualissue.Module)
 	for _, c := range []struct{ name, chip, code, want string }{
 		{"adjacent", "gfx1100", "v0 = v_mov_b32 0; v1 = v_add_f32 v2, v3", "v_dual_mov_b32 v0, 0 :: v_dual_add_f32 v1, v2, v3"},
 		{"exchanged", "gfx1100", "v0 = v_and_b32 1, v4; v1 = v_mov_b32 0", "v_dual_mov_b32 v1, 0 :: v_dual_and_b32 v0, 1, v4"},
@@ -30,7 +28,7 @@ func TestPairs(t *testing.T) {
 		{"would pass exec", "gfx1100", "v0 = v_mov_b32 0; exec_lo = s_mov_b32 1; v1 = v_mov_b32 0", "v_mov_b32_e32 v0, 0; s_mov_b32 exec_lo, 1; v_mov_b32_e32 v1, 0"},
 	} {
 		source := "wavepipe-mir 1\ncpu " + c.chip + "\nfunc @f {\n" + latetest.Properties + "\nbb0:\n" + strings.ReplaceAll(c.code, "; ", "\n") + "\n}\n"
-		if got := strings.Join(latetest.Instructions(compiler.MustCompile(t, source, pipeline.Env{}, "dual-issue")), "; "); got != c.want {
+		if got := strings.Join(latetest.Instructions(latetest.MustCompile(t, source, pipeline.Env{}, "dual-issue")), "; "); got != c.want {
 			t.Errorf("%s: got %s", c.name, got)
 		}
 	}

@@ -76,7 +76,7 @@ func (a *assembler) numberBlocks() {
 func (a *assembler) function() {
 	a.code, a.text, a.branches = a.code[:0], a.text[:0], a.branches[:0]
 	a.out.relocs, a.out.own = nil, usage{}
-	if a.f.Preloaded > 0 && a.t.Has(isa.UnifiedVGPRFile) {
+	if a.f.Preloaded > 0 && a.e.preloadHeader {
 		a.preloadHeader()
 	}
 	for n, b := range a.f.Layout {
@@ -273,7 +273,7 @@ func (a *assembler) farBranch(op isa.Op, target mir.BlockID) {
 		}
 	}
 	settle := func() { // in case a vector instruction has ever read the spare registers
-		if a.t.Has(isa.DelayALU) {
+		if a.e.settlesSGPRs {
 			a.putOp(isa.SWaitcntDepctr, nil, isa.Imm(uint64(isa.DepctrNoWait.With(isa.SaSdst, 0))))
 		}
 	}
@@ -286,7 +286,7 @@ func (a *assembler) farBranch(op isa.Op, target mir.BlockID) {
 	spare := a.f.Frame.Spare
 	pc, lo, hi := isa.R(spare, 2), isa.R(spare, 1), isa.R(spare+1, 1)
 	a.out.own.sgprs = max(a.out.own.sgprs, int(spare)+2)
-	if a.t.Has(isa.XCnt) {
+	if a.t.HasOp(isa.SWaitXcnt) {
 		a.putOp(isa.SWaitXcnt, nil, isa.Imm(0))
 	}
 	a.putOp(isa.SGetpcB64, nil, pc)

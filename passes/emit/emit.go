@@ -16,29 +16,38 @@ import (
 	"github.com/wavepipe/wavepipe/internal/leaf/codeobject"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 
 // Module offers emit.
-var Module = pipeline.Offer(&pipeline.Pass{
-	Name: "emit",
-	Doc:  "write assembly, an object or a code object",
-	Options: []pipeline.Option{{
-		Name: "plain-wave64",
-		Doc:  "on wave32 chips, print wave64 lane masks as llc does, for llvm-mc -mattr=+wavefrontsize64, and not as .long with a comment",
-	}, {
-		Name: "whole-registers", Doc: "print a 16-bit operand as v0 and not as v0.l, as LLVM did before it allocated halves",
-	}},
-	Needs: mir.RegistersAssigned | mir.FrameLowered | mir.CopiesLowered | mir.WaitsInserted | mir.HazardsFixed,
-	Gives: mir.Encoded,
-	Emit: func(c *pipeline.Context, m *ir.Module) (pipeline.Emitter, error) {
-		return newEmitter(c, m), nil
-	},
-})
+var Module = pipeline.Offer(newPass)
+
+func newPass(hazards machine.Hazards, quirks machine.Quirks) *pipeline.Pass {
+	return &pipeline.Pass{
+		Name: "emit",
+		Doc:  "write assembly, an object or a code object",
+		Options: []pipeline.Option{{
+			Name: "plain-wave64",
+			Doc:  "on wave32 chips, print wave64 lane masks as llc does, for llvm-mc -mattr=+wavefrontsize64, and not as .long with a comment",
+		}, {
+			Name: "whole-registers", Doc: "print a 16-bit operand as v0 and not as v0.l, as LLVM did before it allocated halves",
+		}},
+		Needs: mir.RegistersAssigned | mir.FrameLowered | mir.CopiesLowered | mir.WaitsInserted | mir.HazardsFixed,
+		Gives: mir.Encoded,
+		Emit: func(c *pipeline.Context, m *ir.Module) (pipeline.Emitter, error) {
+			e := newEmitter(c, m)
+			e.settlesSGPRs, e.preloadHeader = hazards.WatchesSGPRs(), quirks.PreloadNeedsHeader
+			return e, nil
+		},
+	}
+}
 
 type emitter struct {
+	settlesSGPRs, preloadHeader bool
+
 	m      *ir.Module
 	env    *pipeline.Env
 	chip   *isa.Target

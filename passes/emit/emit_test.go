@@ -58,15 +58,14 @@ func contents(t *testing.T, object []byte) (list []string) {
 
 func checkAssembles(t *testing.T, source, cpu string, env pipeline.Env) {
 	t.Helper()
-	compiler := latetest.NewCompiler(t)
 	cmd := exec.Command(testenv.LLVM(t, "llvm-mc"), "-triple="+env.Triple, "-mcpu="+cpu, "-filetype=obj")
 	var stderr bytes.Buffer
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(compiler.MustCompile(t, source, env)), &stderr
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(latetest.MustCompile(t, source, env)), &stderr
 	theirs, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("llvm-mc: %.600s", &stderr)
 	}
-	if diff := cmp.Diff(contents(t, theirs), contents(t, compiler.MustCompile(t, source, as(env, pipeline.Object)))); diff != "" {
+	if diff := cmp.Diff(contents(t, theirs), contents(t, latetest.MustCompile(t, source, as(env, pipeline.Object)))); diff != "" {
 		t.Errorf("our assembly (-) and our object (+) differ:\n%.1500s", diff)
 	}
 }
@@ -92,7 +91,7 @@ func TestAssemblyIsTheObject(t *testing.T) {
 }
 
 func kernelOf(t *testing.T, source string) codeobject.Kernel {
-	image, err := codeobject.Load(latetest.NewCompiler(t).MustCompile(t, source, as(hsa, pipeline.CodeObject)), 1<<20, nil)
+	image, err := codeobject.Load(latetest.MustCompile(t, source, as(hsa, pipeline.CodeObject)), 1<<20, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -132,7 +131,7 @@ func TestRefusals(t *testing.T) {
 		{"@text+4", "@_Z13get_global_idj+4", "undefined symbol get_global_id (_Z13get_global_idj): "},
 		{"v_mov_b32 0", "v_add3_u32 s1, s2, s3", "cannot encode v_add3_u32 v40, s1, s2, s3 for gfx900"},
 	} {
-		_, err := latetest.NewCompiler(t).Compile(strings.Replace(module(t, "gfx900"), c.from, c.to, 1), as(hsa, pipeline.CodeObject))
+		_, err := latetest.Compile(strings.Replace(module(t, "gfx900"), c.from, c.to, 1), as(hsa, pipeline.CodeObject))
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %s", err, c.want)
 		}
@@ -161,7 +160,7 @@ func TestFarBranches(t *testing.T) {
 				s_endpgm
 			}`
 		env := pipeline.Env{Triple: "amdgcn"}
-		program, err := sim.Load(latetest.NewCompiler(t).MustCompile(t, source, as(env, pipeline.Object)))
+		program, err := sim.Load(latetest.MustCompile(t, source, as(env, pipeline.Object)))
 		if err != nil {
 			t.Fatal(err)
 		}

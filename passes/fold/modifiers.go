@@ -2,6 +2,7 @@ package fold
 
 import (
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
@@ -9,47 +10,50 @@ import (
 
 // A modifier acts on the sign bit of the float that the instruction takes the operand to be. So it
 // is folded only into an operand of a float type of the same width, or into the select that moves bits.
-var foldModifiers = &pipeline.Pass{
-	Name:      "fold-modifiers",
-	Doc:       "make source modifiers of fneg, fabs and the choice of a byte, half or lane, and an output modifier of a clamp to [0, 1]",
-	Needs:     mir.SSA,
-	Precedes:  mir.OperandsLegal,
-	Optional:  true,
-	Preserves: analysis.Graphs,
-	Machine: func(c *pipeline.Context, f *mir.Func) error {
-		m := modifierFolder{f: f, defs: pipeline.Scratch[definitions](c)}
-		m.defs.compute(f)
-		for _, b := range f.Layout {
-			for _, in := range b.Insts {
-				m.bypassPairs(in)
-				if in.Has(isa.VALU) && !in.Has(isa.MFMA|isa.WMMA|isa.Dot) && in.Enc == isa.Native {
-					m.foldFloatPairs(in)
-					c.Count("signs folded", m.foldSigns(in))
-					m.foldClamp(b, in)
-					m.foldDPP(b, in)
-					m.foldConversions(in)
-					m.extracts = m.extracts || subwordOf(in).source.IsReg()
+func foldModifiers(quirks *machine.Quirks) *pipeline.Pass {
+	return &pipeline.Pass{
+		Name:      "fold-modifiers",
+		Doc:       "make source modifiers of fneg, fabs and the choice of a byte, half or lane, and an output modifier of a clamp to [0, 1]",
+		Needs:     mir.SSA,
+		Precedes:  mir.OperandsLegal,
+		Optional:  true,
+		Preserves: analysis.Graphs,
+		Machine: func(c *pipeline.Context, f *mir.Func) error {
+			m := modifierFolder{f: f, quirks: quirks, defs: pipeline.Scratch[definitions](c)}
+			m.defs.compute(f)
+			for _, b := range f.Layout {
+				for _, in := range b.Insts {
+					m.bypassPairs(in)
+					if in.Has(isa.VALU) && !in.Has(isa.MFMA|isa.WMMA|isa.Dot) && in.Enc == isa.Native {
+						m.foldFloatPairs(in)
+						c.Count("signs folded", m.foldSigns(in))
+						m.foldClamp(b, in)
+						m.foldDPP(b, in)
+						m.foldConversions(in)
+						m.extracts = m.extracts || subwordOf(in).source.IsReg()
+					}
 				}
 			}
-		}
-		for _, b := range f.Layout {
-			for _, in := range b.Insts {
-				if in.Op == mir.Sign && m.defs.readers(in.Args[0]) > 0 {
-					m.negateProducer(b, in)
+			for _, b := range f.Layout {
+				for _, in := range b.Insts {
+					if in.Op == mir.Sign && m.defs.readers(in.Args[0]) > 0 {
+						m.negateProducer(b, in)
+					}
 				}
+				b.Sweep()
 			}
-			b.Sweep()
-		}
-		if m.extracts {
-			c.Count("subwords folded", m.foldSubwords())
-		}
-		return nil
-	},
+			if m.extracts {
+				c.Count("subwords folded", m.foldSubwords())
+			}
+			return nil
+		},
+	}
 }
 
 type modifierFolder struct {
-	f    *mir.Func
-	defs *definitions
+	quirks *machine.Quirks
+	f      *mir.Func
+	defs   *definitions
 	// lowReaders counts, for a pair of equal floats, the operands that now read only the first.
 	lowReaders map[mir.Reg]int
 	extracts   bool // the function takes subwords out of registers

@@ -3,12 +3,15 @@ package fold
 
 import (
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 
 // Module offers fold-modifiers, legalize-operands, dead-code, shrink, pair-moves, drop-repeats and compare-exec.
-var Module = pipeline.Offer(foldModifiers, legalizeOperands, deadCode, shrink, pairMoves, dropRepeats, compareExec)
+var Module = pipeline.Offer(func(quirks machine.Quirks) []*pipeline.Pass {
+	return []*pipeline.Pass{foldModifiers(&quirks), legalizeOperands, deadCode, shrink, pairMoves, dropRepeats, compareExec}
+})
 
 // definitions holds, for each virtual dword of a function in SSA form, what writes it and how often it is read.
 type definitions struct {

@@ -131,7 +131,7 @@ func (m *modifierFolder) foldFloatPairs(in *mir.Inst) {
 
 // mayReadHighFirst reports whether a source can have op_sel. With PackedF32OpSelBug one factor of an fma can, which hazards puts first.
 func (m *modifierFolder) mayReadHighFirst(in *mir.Inst, i int) bool {
-	return in.Op != isa.VPkFmaF32 || !m.f.Target.Has(isa.PackedF32OpSelBug) || i < 3 && (in.Args[1].Mods|in.Args[2].Mods)&isa.Hi == 0
+	return in.Op != isa.VPkFmaF32 || !m.quirks.PackedF32OpSelBug || i < 3 && (in.Args[1].Mods|in.Args[2].Mods)&isa.Hi == 0
 }
 
 // commonPair returns the aligned pair of VGPRs that two floats come from, with the modifiers that pick and negate them.

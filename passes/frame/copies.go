@@ -2,38 +2,42 @@ package frame
 
 import (
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
 
-var lowerCopies = &pipeline.Pass{
-	Name:      "lower-copies",
-	Doc:       "turn copies into moves",
-	Needs:     mir.FrameLowered,
-	Gives:     mir.CopiesLowered,
-	Preserves: analysis.Graphs,
-	Machine: func(c *pipeline.Context, f *mir.Func) error {
-		l := pipeline.Scratch[lowering](c)
-		l.f = f
-		for _, b := range f.Layout {
-			l.out = l.out[:0]
-			for _, in := range b.Insts {
-				switch in.Op {
-				case mir.Copy:
-					l.flags = in.Flags
-					l.move(in.Args[0], in.Args[1])
-				case mir.Indexed:
-					l.flags = mir.Pinned
-					l.moveIndexed(in.Args[0], in.Args[2], in.Args[3], in.Args[4:])
-				default:
-					l.out = append(l.out, in)
+func lowerCopies(quirks *machine.Quirks) *pipeline.Pass {
+	return &pipeline.Pass{
+		Name:      "lower-copies",
+		Doc:       "turn copies into moves",
+		Needs:     mir.FrameLowered,
+		Gives:     mir.CopiesLowered,
+		Preserves: analysis.Graphs,
+		Machine: func(c *pipeline.Context, f *mir.Func) error {
+			l := pipeline.Scratch[lowering](c)
+			l.quirks = quirks
+			l.f = f
+			for _, b := range f.Layout {
+				l.out = l.out[:0]
+				for _, in := range b.Insts {
+					switch in.Op {
+					case mir.Copy:
+						l.flags = in.Flags
+						l.move(in.Args[0], in.Args[1])
+					case mir.Indexed:
+						l.flags = mir.Pinned
+						l.moveIndexed(in.Args[0], in.Args[2], in.Args[3], in.Args[4:])
+					default:
+						l.out = append(l.out, in)
+					}
 				}
+				f.SetInsts(b, l.out)
 			}
-			f.SetInsts(b, l.out)
-		}
-		return nil
-	},
+			return nil
+		},
+	}
 }
 
 func (l *lowering) move(dst, src mir.Operand) {
@@ -67,7 +71,7 @@ func (l *lowering) moveIndexed(dst, tuple, index mir.Operand, value []mir.Operan
 		return
 	}
 	l.emit(isa.SSetGprIdxOn, index, mir.Imm(mode))
-	if len(value) > 0 && t.Has(isa.ForwardingHazards) { // a wide store may still be reading the tuple
+	if len(value) > 0 && l.quirks.IndexedWriteNeedsNop {
 		l.emit(isa.SNop, mir.Imm(0))
 	}
 	l.emit(isa.VMovB32, dst, src, tuple)

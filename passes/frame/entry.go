@@ -32,7 +32,7 @@ func (l *lowering) initFlatScratch(init, offset mir.Operand) {
 	lo, hi := init.Part(0, 1), init.Part(1, 1)
 	first := len(l.out)
 	switch {
-	case t.Has(isa.FlatScratchBySetreg):
+	case l.quirks.FlatScratchBySetreg:
 		whole := func(id uint8) mir.Operand { return mir.Imm(uint32(isa.Hwreg{ID: id, Width: 32}.Pack())) }
 		l.emit(isa.SAddU32, lo, lo, offset)
 		l.emit(isa.SAddcU32, hi, hi, mir.Imm(0))

@@ -5,35 +5,39 @@ import (
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 
-var lowerFrame = &pipeline.Pass{
-	Name:  "lower-frame",
-	Doc:   "write the prologue and epilogue, and turn spills, calls and returns into instructions",
-	Needs: mir.RegistersAssigned,
-	Gives: mir.FrameLowered, Precedes: mir.FrameLowered,
-	Machine: func(c *pipeline.Context, f *mir.Func) error {
-		l := pipeline.Scratch[lowering](c)
-		*l = lowering{f: f, os: c.Env.OS, out: l.out, saves: l.saves[:0]}
-		l.run()
-		if l.failed != nil {
-			return &ir.Error{File: c.Module.File, Line: int(l.failed.Offset), Col: 1, Func: f.Name, Msg: l.err.Error()}
-		}
-		return nil
-	},
+func lowerFrame(quirks *machine.Quirks) *pipeline.Pass {
+	return &pipeline.Pass{
+		Name:  "lower-frame",
+		Doc:   "write the prologue and epilogue, and turn spills, calls and returns into instructions",
+		Needs: mir.RegistersAssigned,
+		Gives: mir.FrameLowered, Precedes: mir.FrameLowered,
+		Machine: func(c *pipeline.Context, f *mir.Func) error {
+			l := pipeline.Scratch[lowering](c)
+			*l = lowering{f: f, quirks: quirks, os: c.Env.OS, out: l.out, saves: l.saves[:0]}
+			l.run()
+			if l.failed != nil {
+				return &ir.Error{File: c.Module.File, Line: int(l.failed.Offset), Col: 1, Func: f.Name, Msg: l.err.Error()}
+			}
+			return nil
+		},
+	}
 }
 
 // stackAlign is the alignment of every frame, in bytes for one lane.
 const stackAlign = 16
 
 type lowering struct {
-	f     *mir.Func
-	os    pipeline.OS
-	out   []*mir.Inst
-	flags mir.Flags // given to what is emitted
-	saves []mir.Operand
+	quirks *machine.Quirks
+	f      *mir.Func
+	os     pipeline.OS
+	out    []*mir.Inst
+	flags  mir.Flags // given to what is emitted
+	saves  []mir.Operand
 	// saveArea is where in the frame the caller's vector registers are kept.
 	saveArea int32
 	// scalarArea is where the spilled SGPRs lie that have no lane of their own.
@@ -126,8 +130,7 @@ func (l *lowering) address(dst, symbol mir.Operand) {
 	lo, hi := dst.Part(0, 1), dst.Part(1, 1)
 	first := len(l.out)
 	l.emit(isa.SGetpcB64, dst)
-	if l.f.Target.Has(isa.SplitCounters) && !l.f.Target.Has(isa.Literal64) {
-		// These chips zero-extend the 48-bit PC.
+	if l.quirks.GetPCZeroExtends {
 		l.emit(isa.SSextI32I16, hi, hi)
 		symbol.Imm += 4
 	}

@@ -2,7 +2,12 @@
 // spills, calls and returns, and copies.
 package frame
 
-import "github.com/wavepipe/wavepipe/pipeline"
+import (
+	"github.com/wavepipe/wavepipe/machine"
+	"github.com/wavepipe/wavepipe/pipeline"
+)
 
 // Module offers lower-frame and lower-copies.
-var Module = pipeline.Offer(lowerFrame, lowerCopies)
+var Module = pipeline.Offer(func(quirks machine.Quirks) []*pipeline.Pass {
+	return []*pipeline.Pass{lowerFrame(&quirks), lowerCopies(&quirks)}
+})

@@ -5,17 +5,17 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/flow"
 )
 
 // replaceFaulty replaces the instructions that a chip gets wrong wherever they stand. Inline assembly can hold any of them.
-func replaceFaulty(f *mir.Func, out *flow.Rewriter) error {
-	t := f.Target
-	if t.Has(isa.Shift64HighRegBug) {
+func replaceFaulty(f *mir.Func, quirks *machine.Quirks, out *flow.Rewriter) error {
+	if quirks.Shift64HighRegBug {
 		moveShiftAmounts(f, out)
 	}
-	if !t.Has(isa.PackedF32OpSelBug) && !t.Has(isa.SetRegClobbersMSB) && !t.HasOp(isa.VSRcpF16) {
+	if !quirks.PackedF32OpSelBug && !quirks.SetRegClobbersMSB && !f.Target.HasOp(isa.VSRcpF16) {
 		return nil
 	}
 	for _, b := range f.Layout {
@@ -23,14 +23,14 @@ func replaceFaulty(f *mir.Func, out *flow.Rewriter) error {
 		for _, in := range b.Insts {
 			switch in.Op {
 			case isa.VPkAddF32, isa.VPkMulF32, isa.VPkFmaF32:
-				if t.Has(isa.PackedF32OpSelBug) && !commuteHighHalf(in) {
+				if quirks.PackedF32OpSelBug && !commuteHighHalf(in) {
 					if err := unpack(f, in, out); err != nil {
 						return err
 					}
 					continue
 				}
 			case isa.SSetregImm32B32:
-				if t.Has(isa.SetRegClobbersMSB) && fieldOf(in).ID == isa.HwregMode {
+				if quirks.SetRegClobbersMSB && machine.HwregOf(in).ID == isa.HwregMode {
 					keepVGPRBank(in, out)
 					continue
 				}
@@ -93,7 +93,7 @@ func halfOf(f *mir.Func, in *mir.Inst, n int, high, negated isa.SrcMods) *mir.In
 func keepVGPRBank(set *mir.Inst, out *flow.Rewriter) {
 	const highBits = 0xff << 12
 	value := &set.Args[1].Imm
-	*value &= 1<<fieldOf(set).Width - 1
+	*value &= 1<<machine.HwregOf(set).Width - 1
 	out.Keep(set)
 	if *value&highBits != 0 {
 		out.Add(isa.SSetVgprMsb, mir.Imm(0))

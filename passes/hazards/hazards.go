@@ -1,9 +1,9 @@
 // Package hazards keeps instructions as far apart as the chip needs and does not itself ensure.
 //
-// Most hazards are a distance between a producer and a consumer, and are rows of one table. The state
+// Most hazards are a distance between a producer and a consumer, and are rows of the model. The state
 // is the list of recent producers with their distances; at a join the shortest of each holds. The
 // hazards that depend on more than two instructions have code of their own: replayed runs of memory
-// instructions, forwarding across a change of EXEC, the SGPR hazards of sgprs.go and those of registers.go.
+// instructions, forwarding across a change of EXEC, and the SGPR hazards of sgprs.go.
 // Single instructions that a chip gets wrong are replaced first: see faults.go.
 //
 // The caller answers for hazards across a call: it lets its own producers finish first, and afterwards
@@ -14,20 +14,19 @@ package hazards
 import (
 	"math/bits"
 
-	"go.uber.org/fx"
-
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/flow"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
 
-// Module offers hazards, and provides the Rules that it uses.
-var Module = fx.Options(fx.Provide(DefaultRules), pipeline.Offer(newPass))
+// Module offers hazards.
+var Module = pipeline.Offer(newPass)
 
-func newPass(rules Rules) *pipeline.Pass {
+func newPass(hazards machine.Hazards, timing machine.Timing, quirks machine.Quirks) *pipeline.Pass {
 	return &pipeline.Pass{
 		Name:  "hazards",
 		Doc:   "add the wait states and dependency waits that the chip leaves to the compiler",
@@ -36,10 +35,10 @@ func newPass(rules Rules) *pipeline.Pass {
 		Machine: func(c *pipeline.Context, f *mir.Func) error {
 			h := pipeline.Scratch[fixer](c)
 			if h.t != f.Target {
-				h.choose(f.Target, rules)
+				h.choose(f.Target, hazards, &timing)
 			}
 			h.c, h.f = c, f
-			if err := replaceFaulty(f, &h.out); err != nil {
+			if err := replaceFaulty(f, &quirks, &h.out); err != nil {
 				return &ir.Error{File: c.Module.File, Func: f.Name, Msg: err.Error()}
 			}
 			h.solver.Forward(f, h.block)
@@ -49,13 +48,11 @@ func newPass(rules Rules) *pipeline.Pass {
 }
 
 type fixer struct {
-	t     *isa.Target
-	rules Rules
-	// countsStates says that the chip's rules are in wait states, and not in vector instructions.
-	countsStates      bool
-	replayed          Kinds
-	partialForwarding bool
-	reach             [32]uint8 // by bit of Kinds
+	t               *isa.Target
+	machine.Hazards // those that apply to t
+	timing          *machine.Timing
+	reach           [32]reach     // by bit of Kinds
+	guarded         machine.Kinds // the consumers of the rows that have no producer
 
 	c      *pipeline.Context
 	f      *mir.Func
@@ -67,42 +64,46 @@ type fixer struct {
 
 // A cure is all that must be added before one instruction.
 type cure struct {
-	states, vectorNops     int
-	move, idle, loneAccess bool
-	wait                   isa.Depctr
+	states, vectorNops int
+	move, loneAccess   bool
+	wait               isa.Depctr
+	insert             *machine.Hazard
 }
 
 // calleeKinds are the producers that a function may leave unfinished.
-const calleeKinds = Scalar | SetReg | Vector | VectorToSGPR | VectorToExec | Transcendental | DotProduct
+const calleeKinds = machine.Scalar | machine.SetReg | machine.Vector | machine.VectorToSGPR | machine.VectorToExec | machine.Transcendental | machine.DotProduct
 
 func entersFunction(in *mir.Inst) bool { return flow.IsCall(in) || flow.IsTailCall(in) }
 
 // forwardingReach is how many vector instructions after the first write the read of a partial forward can be.
 const forwardingReach = 8
 
-func (h *fixer) choose(t *isa.Target, all Rules) {
-	h.t, h.rules, h.reach, h.countsStates = t, h.rules[:0], [32]uint8{}, needsWaitStates(t)
-	extend := func(kinds Kinds, reach int) {
-		for bit := range h.reach {
-			if kinds>>bit&1 != 0 {
-				h.reach[bit] = max(h.reach[bit], uint8(min(reach, farthest)))
-			}
+func (h *fixer) choose(t *isa.Target, hazards machine.Hazards, timing *machine.Timing) {
+	h.t, h.Hazards, h.timing, h.reach, h.guarded = t, hazards, timing, [32]reach{}, 0
+	if t.WaveSize != 64 {
+		h.PartialForwarding, h.MaskWrite = false, false
+	}
+	if !t.Has(isa.Xnack) {
+		h.Replayed = 0
+	}
+	extend := func(kinds machine.Kinds, far reach) {
+		for rest := uint32(kinds); rest != 0; rest &= rest - 1 {
+			known := &h.reach[bits.TrailingZeros32(rest)]
+			*known = known.max(far)
 		}
 	}
-	for _, r := range all {
-		if r.When(t) {
-			h.rules = append(h.rules, r)
-			extend(r.Producer, r.Reach)
+	for _, r := range h.Rows {
+		switch far := uint8(min(r.Reach, farthest)); {
+		case r.Producer == 0:
+			h.guarded |= r.Consumer
+		case r.Cure == machine.ScalarNops:
+			extend(r.Producer, reach{states: far})
+		default:
+			extend(r.Producer, reach{moves: far})
 		}
 	}
-	if h.partialForwarding = t.Has(isa.PartialForwardingHazard) && t.WaveSize == 64; h.partialForwarding {
-		extend(Vector, forwardingReach)
-	}
-	switch h.replayed = 0; {
-	case t.Has(isa.Xnack) && t.Has(isa.XCnt):
-		h.replayed = ScalarMemory
-	case t.Has(isa.Xnack):
-		h.replayed = ScalarMemory | VectorMemory
+	if h.PartialForwarding {
+		extend(machine.Vector, reach{moves: forwardingReach})
 	}
 }
 
@@ -112,7 +113,7 @@ func (h *fixer) block(b *mir.Block, s *state, final bool) {
 	if b == h.f.Layout[0] && h.f.Role == mir.Callable {
 		s.sgprs.otherCodeRan()
 	} else if b == h.f.Layout[0] {
-		s.noAccessYet = h.t.Has(isa.FirstAccessUnclaused)
+		s.noAccessYet = h.FirstAccessAlone
 	}
 	for i := 0; i < len(b.Insts); {
 		in, n := b.Insts[i], 1
@@ -133,16 +134,20 @@ func (h *fixer) block(b *mir.Block, s *state, final bool) {
 
 // instruction handles one instruction, or the two halves of a pair.
 func (h *fixer) instruction(halves []*mir.Inst) {
-	var kinds [2]Kinds
+	var kinds [2]machine.Kinds
 	c := cure{wait: isa.DepctrNoWait}
 	for i, in := range halves {
-		kinds[i] = kindsOf(in)
+		kinds[i] = machine.KindsOf(in)
 		h.check(in, kinds[i], &c)
 	}
 	first := halves[0]
 	if c.move { // of the destination, which no load still writes. The move has hazards of its own.
 		register, rest := first.Args[0].Part(0, 1).Plain(), h.rest
 		h.rest = []*mir.Inst{h.f.New(isa.VMovB32, register, register)}
+		if entersFunction(first) { // which has no vector destination
+			h.rest[0] = h.f.New(isa.VCmpEqU32, mir.Phys(isa.Null, h.f.MaskSize()), mir.Imm(0), mir.Imm(0))
+			h.rest[0].Enc = isa.E64
+		}
 		h.instruction(h.rest)
 		h.rest = rest
 		h.instruction(halves)
@@ -159,36 +164,34 @@ func (h *fixer) instruction(halves []*mir.Inst) {
 	if flow.IsCall(first) {
 		h.s.recent, h.s.kinds = h.s.recent[:0], 0
 		h.remember(nil, calleeKinds)
-		h.s.advance(step{states: 1}, h.countsStates) // its return
+		h.s.advance(step{states: 1}) // its return
 	}
-	if !h.countsStates {
+	if h.WatchesSGPRs() {
 		h.rest = h.rest[len(halves):]
 		h.noteSGPRs(halves, kinds[0])
 	}
 }
 
-func (h *fixer) check(in *mir.Inst, kinds Kinds, c *cure) {
+func (h *fixer) check(in *mir.Inst, kinds machine.Kinds, c *cure) {
 	calls := entersFunction(in)
-	if h.s.kinds != 0 {
-		for i := range h.rules {
-			if r := &h.rules[i]; (r.Consumer&kinds != 0 || calls) && r.Producer&h.s.kinds != 0 {
-				h.checkRule(r, in, c)
+	if h.s.kinds != 0 || kinds&h.guarded != 0 {
+		for i := range h.Rows {
+			switch r := &h.Rows[i]; {
+			case r.Consumer&kinds == 0 && !calls:
+			case r.Producer&h.s.kinds != 0:
+				h.checkRow(r, in, c)
+			case r.Producer == 0 && r.Consumer&kinds != 0 && linked(r, nil, in):
+				h.need(r, r.Reach, c)
 			}
 		}
 	}
-	if kinds&h.replayed&h.s.run.kinds != 0 && h.s.run.conflicts(in) {
+	if kinds&h.Replayed&h.s.run.kinds != 0 && h.s.run.conflicts(in) {
 		c.states = max(c.states, 1)
 		h.count("replayed-run")
 	}
-	if h.countsStates {
-		return
-	}
-	if h.partialForwarding && (kinds&Vector != 0 && h.s.forwardsPartly(in) || calls && h.s.hasUnwrittenResult()) {
+	if h.PartialForwarding && (kinds&machine.Vector != 0 && h.s.forwardsPartly(in) || calls && h.s.hasUnwrittenResult()) {
 		c.wait = c.wait.With(isa.VaVdst, 0)
 		h.count("partial-forwarding")
-	}
-	if kinds&(SetReg|GetReg) != 0 {
-		h.checkHardwareRegister(in, kinds, c)
 	}
 	// form-clauses keeps the first access out of its own clauses; these are the ones that it does not make.
 	if h.s.noAccessYet && (calls || in.Op == isa.SClause) {
@@ -204,39 +207,48 @@ func (h *fixer) count(rule string) {
 	}
 }
 
-func (h *fixer) checkRule(r *Rule, in *mir.Inst, c *cure) {
+func linked(r *machine.Hazard, p, c *mir.Inst) bool { return r.Linked == nil || r.Linked(p, c) }
+
+func (h *fixer) checkRow(r *machine.Hazard, in *mir.Inst, c *cure) {
 	for i := range h.s.recent {
 		p := &h.s.recent[i]
-		apart := int([...]uint8{ScalarNops: p.states, VectorNops: p.vectors, VectorMove: p.moves, WaitForVector: p.vectors}[r.Fix])
-		if p.kinds&r.Producer == 0 || apart >= r.Reach || r.Fix == WaitForVector && (p.written || p.trans > 1) {
+		apart := int([...]uint8{machine.ScalarNops: p.states, machine.VectorNops: p.vectors, machine.VectorMove: p.moves, machine.WaitForVector: p.vectors}[r.Cure])
+		if p.kinds&r.Producer == 0 || apart >= r.Reach || r.Cure == machine.WaitForVector && (p.written || p.trans > 1) {
 			continue
 		}
 		if r.Across != 0 && p.since&r.Across == 0 {
 			continue
 		}
 		missing, calls := 0, entersFunction(in)
-		switch unknown := p.in == nil || calls && r.Consumer&Transfer == 0; {
-		case unknown && calls && r.Fix == ScalarNops:
+		switch unknown := p.in == nil || calls && r.Consumer&machine.Transfer == 0; {
+		case unknown && calls && r.Cure == machine.ScalarNops:
 			missing = r.Reach - apart - 2 // the call, and the wait with which every function starts
-		case unknown || r.Distance == nil && r.Linked(p.in, in):
+		case unknown || r.Distance == nil && linked(r, p.in, in):
 			missing = r.Reach - apart
 		case r.Distance != nil:
-			missing = r.Distance(h.t, p.in, in) - apart
+			missing = r.Distance(h.timing, p.in, in) - apart
 		}
-		if missing <= 0 {
-			continue
+		if missing > 0 {
+			h.need(r, missing, c)
 		}
-		h.count(r.Name)
-		switch r.Fix {
-		case ScalarNops:
-			c.states = max(c.states, missing)
-		case VectorNops:
-			c.vectorNops = max(c.vectorNops, missing)
-		case VectorMove:
-			c.move = true
-		case WaitForVector:
-			c.wait = c.wait.With(isa.VaVdst, 0)
-		}
+	}
+}
+
+func (h *fixer) need(r *machine.Hazard, missing int, c *cure) {
+	h.count(r.Name)
+	switch {
+	case r.Cure == machine.ScalarNops:
+		c.states = max(c.states, missing)
+	case r.Cure == machine.VectorNops:
+		c.vectorNops = max(c.vectorNops, missing)
+	case r.Cure == machine.VectorMove:
+		c.move = true
+	case r.Cure == machine.WaitForVector:
+		c.wait = c.wait.With(isa.VaVdst, 0)
+	case r.Op == isa.SWaitcntDepctr:
+		c.wait &= isa.Depctr(r.Args[0].Imm)
+	default:
+		c.insert = r
 	}
 }
 
@@ -284,8 +296,8 @@ func (h *fixer) apply(c cure) {
 		h.add(isa.GlobalWb) // within the compute unit it has nothing to do
 		s.noAccessYet = false
 	}
-	if c.idle {
-		h.add(isa.SWaitIdle)
+	if c.insert != nil {
+		h.add(c.insert.Op, c.insert.Args...)
 	}
 	for left := c.states; left > 0; left -= h.t.MaxNop {
 		h.add(isa.SNop, mir.Imm(uint32(min(left, h.t.MaxNop)-1)))
@@ -293,8 +305,7 @@ func (h *fixer) apply(c cure) {
 	for range c.vectorNops {
 		h.add(isa.VNop)
 	}
-	by := step{states: uint8(c.states), vectors: uint8(c.vectorNops)}
-	s.advance(by, h.countsStates)
+	s.advance(step{states: uint8(c.states), vectors: uint8(c.vectorNops)})
 	h.wait(c.wait)
 }
 
@@ -319,20 +330,20 @@ func (h *fixer) waited(d isa.Depctr) {
 }
 
 // pass moves the earlier producers one instruction further away.
-func (h *fixer) pass(in *mir.Inst, kinds Kinds) {
+func (h *fixer) pass(in *mir.Inst, kinds machine.Kinds) {
 	s := h.s
 	if in.Op == isa.SWaitcntDepctr {
 		h.waited(isa.Depctr(in.Args[0].Imm))
 	}
-	if kinds&h.replayed&s.run.kinds == 0 {
+	if kinds&h.Replayed&s.run.kinds == 0 {
 		s.run.end()
 	}
-	if kinds&h.replayed != 0 {
-		s.run.kinds = kinds & h.replayed
+	if kinds&h.Replayed != 0 {
+		s.run.kinds = kinds & h.Replayed
 		s.run.read.AddAll(in.Sources())
 		s.run.written.AddAll(in.Defs())
 	}
-	s.noAccessYet = s.noAccessYet && kinds&VectorMemory == 0
+	s.noAccessYet = s.noAccessYet && kinds&machine.VectorMemory == 0
 	if len(s.recent) == 0 {
 		return
 	}
@@ -340,27 +351,27 @@ func (h *fixer) pass(in *mir.Inst, kinds Kinds) {
 	switch {
 	case in.Op == isa.VNop:
 		by.vectors = 1
-	case kinds&Transcendental != 0:
+	case kinds&machine.Transcendental != 0:
 		by.vectors, by.moves, by.trans = 1, 1, 1
-	case kinds&Vector != 0:
+	case kinds&machine.Vector != 0:
 		by.vectors, by.moves = 1, 1
 	case in.Op == isa.SNop:
 		by.states += uint8(min(int(in.Args[0].Imm), h.t.MaxNop-1))
-	case kinds&(VectorMemory|LocalMemory) != 0 && in.Has(isa.Load|isa.Store):
+	case kinds&(machine.VectorMemory|machine.LocalMemory) != 0 && in.Has(isa.Load|isa.Store):
 		s.vectorResultsWritten()
-	case h.partialForwarding && in.WritesExec():
+	case h.PartialForwarding && in.WritesExec():
 		by.execWrites = 1
 	}
-	s.advance(by, h.countsStates)
+	s.advance(by)
 }
 
-func (h *fixer) remember(in *mir.Inst, kinds Kinds) {
-	reach := uint8(0)
+func (h *fixer) remember(in *mir.Inst, kinds machine.Kinds) {
+	var far reach
 	for rest := uint32(kinds); rest != 0; rest &= rest - 1 {
-		reach = max(reach, h.reach[bits.TrailingZeros32(rest)])
+		far = far.max(h.reach[bits.TrailingZeros32(rest)])
 	}
-	if reach > 0 {
-		h.s.recent = append(h.s.recent, producer{in: in, kinds: kinds, reach: reach})
+	if far != (reach{}) {
+		h.s.recent = append(h.s.recent, producer{in: in, kinds: kinds, reach: far})
 		h.s.kinds |= kinds
 	}
 }

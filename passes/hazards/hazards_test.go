@@ -6,25 +6,28 @@ import (
 	"strings"
 	"testing"
 
-	"go.uber.org/fx"
-
-	"github.com/wavepipe/wavepipe/passes/hazards"
+	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/passes/internal/latetest"
-	"github.com/wavepipe/wavepipe/passes/waits"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 
 func TestEveryRule(t *testing.T) {
 	suite := latetest.Suite{
-		Modules: []fx.Option{hazards.Module, waits.Module}, Before: []string{"insert-waits"}, Pass: "hazards", Needed: true,
+		Before: []string{"insert-waits"}, Pass: "hazards", Needed: true,
 	}
 	names := slices.Concat(suite.Run(t, "testdata/states.txt"), suite.Run(t, "testdata/matrix.txt"), suite.Run(t, "testdata/later.txt"))
 	suite.Needed = false // there is no callee to run, and the simulator lacks some of these registers
 	suite.Run(t, "testdata/calls.txt")
 	names = append(names, suite.Run(t, "testdata/faults.txt")...)
-	for _, rule := range hazards.DefaultRules() {
-		if !slices.Contains(names, rule.Name) {
-			t.Errorf("no case for the rule %s", rule.Name)
+	for _, cpu := range isa.ChipNames() {
+		parts, err := latetest.PartsOf(cpu, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, row := range parts.Hazards.Rows {
+			if !slices.Contains(names, row.Name) {
+				t.Errorf("no case for %s, a hazard of %s", row.Name, cpu)
+			}
 		}
 	}
 }
@@ -39,8 +42,7 @@ func TestJoinOfManyPaths(t *testing.T) {
 		fmt.Fprintf(&source, "bb%d: wave=bb%d|bb%d\n%s = v_readfirstlane_b32 v2\ns_cbranch_execz bb%[3]d\n", n, n+1, paths+1, written)
 	}
 	fmt.Fprintf(&source, "bb%d:\ns_endpgm\nbb%d:\nv3 = buffer_load_b32 _, s[12:15], s4\ns_endpgm\n}\n", paths, paths+1)
-	compiler := latetest.NewCompiler(t, hazards.Module)
-	code := latetest.Instructions(compiler.MustCompile(t, source.String(), pipeline.Env{}, "hazards"))
+	code := latetest.Instructions(latetest.MustCompile(t, source.String(), pipeline.Env{}, "hazards"))
 	if got := code[len(code)-3]; got != "s_nop 3" && got != "s_nop 4" {
 		t.Errorf("the load follows %s", got)
 	}

@@ -2,15 +2,12 @@ package hazards
 
 import (
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/flow"
 )
 
-// Three hazards concern scalar registers at any distance:
-//
-//   - MaskWriteHazard: a register that a vector instruction read as a lane mask is written. A wait must follow.
-//   - SGPRReadHazard: a pair of which a vector instruction ever read a part is written. A wait must precede its next read.
-//   - ScratchBaseHazard: s102 or s103 is written. A wait must precede a read of the flat scratch base.
+// This file has the hazards that concern scalar registers at any distance: MaskWrite, SGPRRead and ScratchBase.
 
 // sgprSet has a bit for each of s0 to s105 and the two halves of VCC.
 type sgprSet [2]uint64
@@ -99,18 +96,18 @@ func scalarSources(in *mir.Inst) sgprSet {
 }
 
 // checkSGPRs returns the wait that must precede an instruction.
-func (h *fixer) checkSGPRs(in *mir.Inst, kinds Kinds) isa.Depctr {
+func (h *fixer) checkSGPRs(in *mir.Inst, kinds machine.Kinds) isa.Depctr {
 	s, d := &h.s.sgprs, isa.DepctrNoWait
 	switch {
-	case s.byScalar.or(s.byVector).empty() || kinds&(Scalar|Vector) == 0:
+	case s.byScalar.or(s.byVector).empty() || kinds&(machine.Scalar|machine.Vector) == 0:
 		return d
-	case kinds&Transfer != 0:
+	case kinds&machine.Transfer != 0:
 		d = waitFor(s.byScalar, s.byVector)
-	case h.t.Has(isa.ScratchBaseHazard):
-		if touches(in.Sources(), mir.Phys(isa.SrcFlatScratchBaseLo, 2)) {
+	case h.ScratchBase:
+		if machine.Touches(in.Sources(), mir.Phys(isa.SrcFlatScratchBaseLo, 2)) {
 			d = d.With(isa.SaSdst, 0).With(isa.VaSdst, 0)
 		}
-	case kinds&Vector != 0:
+	case kinds&machine.Vector != 0:
 		read := scalarSources(in)
 		d = waitFor(s.byScalar.and(read), s.byVector.and(read))
 	default:
@@ -123,35 +120,33 @@ func (h *fixer) checkSGPRs(in *mir.Inst, kinds Kinds) isa.Depctr {
 }
 
 // noteSGPRs records what an instruction or pair reads and writes, and adds the wait that must follow it.
-func (h *fixer) noteSGPRs(halves []*mir.Inst, kinds Kinds) {
-	s, masks := &h.s.sgprs, h.t.Has(isa.MaskWriteHazard) && h.t.WaveSize == 64
+func (h *fixer) noteSGPRs(halves []*mir.Inst, kinds machine.Kinds) {
+	s, masks := &h.s.sgprs, h.MaskWrite
 	var hazardous sgprSet
 	switch {
 	case masks:
 		s.read = s.read.or(laneMasksRead(halves[0]))
 		hazardous = s.read
-	case h.t.Has(isa.ScratchBaseHazard):
+	case h.ScratchBase:
 		hazardous[1] = scratchBaseBits
-	case !h.t.Has(isa.SGPRReadHazard):
-		return
-	case kinds&Vector != 0:
+	case kinds&machine.Vector != 0:
 		for _, in := range halves {
 			s.read = s.read.or(scalarSources(in).pairs())
 		}
 		hazardous = s.read
-	case kinds&ScalarMemory != 0 || halves[0].Has(isa.Buffer):
+	case kinds&machine.ScalarMemory != 0 || halves[0].Has(isa.Buffer):
 		s.byScalar, s.byVector = sgprSet{}, sgprSet{}
-	case kinds&Scalar != 0:
+	case kinds&machine.Scalar != 0:
 		hazardous = s.read
 		s.scalarUnitRead(scalarSources(halves[0]).and(s.read))
 	}
 	written := setOf(halves[0].Defs()).and(hazardous) // a pair writes no SGPR
 	switch {
-	case kinds&Transfer != 0:
+	case kinds&machine.Transfer != 0:
 		s.otherCodeRan()
-	case kinds&Vector != 0:
+	case kinds&machine.Vector != 0:
 		s.byVector = s.byVector.or(written)
-	case kinds&Scalar != 0:
+	case kinds&machine.Scalar != 0:
 		s.byScalar = s.byScalar.or(written)
 	}
 	if d := waitFor(s.byScalar, s.byVector); masks && d != isa.DepctrNoWait {

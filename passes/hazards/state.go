@@ -3,25 +3,30 @@ package hazards
 import (
 	"slices"
 
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/flow"
 )
 
 // A producer is a recent instruction that some rule still cares about, with what has come since.
 type producer struct {
-	in    *mir.Inst // nil for one that is unknown, such as the end of a callee
-	kinds Kinds
-	since Kinds // of the instructions after it
-	// reach is the distance at which it is forgotten: in wait states, or between the vector instructions of later chips in those.
-	reach                         uint8
+	in                            *mir.Inst // nil for one that is unknown, such as the end of a callee
+	kinds                         machine.Kinds
+	since                         machine.Kinds // of the instructions after it
+	reach                         reach
 	states, vectors, moves, trans uint8 // moves leaves out v_nop
 	execWrites                    uint8 // by scalar instructions
 	written                       bool  // its result has been waited for
 }
 
+// A reach is the distances, in wait states and in vector instructions, beyond both of which a producer is forgotten.
+type reach struct{ states, moves uint8 }
+
+func (r reach) max(o reach) reach { return reach{max(r.states, o.states), max(r.moves, o.moves)} }
+
 type state struct {
 	recent []producer
-	kinds  Kinds // of all recent producers
+	kinds  machine.Kinds // of all recent producers
 	run    memoryRun
 	sgprs  sgprState
 	// noAccessYet says that the wave may have run no vector memory instruction, on a chip that must have the first alone.
@@ -30,7 +35,7 @@ type state struct {
 
 // A memoryRun is a run of adjacent memory instructions of one kind, which a page fault would replay together.
 type memoryRun struct {
-	kinds         Kinds
+	kinds         machine.Kinds
 	read, written flow.Regs
 }
 
@@ -72,7 +77,7 @@ func (s *state) mergeProducer(p producer) bool {
 	for i := range s.recent {
 		if known := &s.recent[i]; known.in == p.in && known.execWrites == p.execWrites {
 			before := *known
-			known.kinds, known.reach = known.kinds|p.kinds, max(known.reach, p.reach)
+			known.kinds, known.reach = known.kinds|p.kinds, known.reach.max(p.reach)
 			known.states, known.vectors = min(known.states, p.states), min(known.vectors, p.vectors)
 			known.moves, known.trans = min(known.moves, p.moves), min(known.trans, p.trans)
 			known.written, known.since = known.written && p.written, known.since|p.since
@@ -90,24 +95,20 @@ func (s *state) mergeProducer(p producer) bool {
 // A step is how far one instruction moves each distance.
 type step struct {
 	states, vectors, moves, trans, execWrites uint8
-	kinds                                     Kinds
+	kinds                                     machine.Kinds
 }
 
 // farthest is beyond the reach of every rule.
 const farthest = 32
 
-func (s *state) advance(by step, countsStates bool) {
+func (s *state) advance(by step) {
 	kept := s.recent[:0]
 	s.kinds = 0
 	for _, p := range s.recent {
 		p.states, p.vectors = min(p.states+by.states, farthest), min(p.vectors+by.vectors, farthest)
 		p.moves, p.trans, p.execWrites = p.moves+by.moves, p.trans+by.trans, min(p.execWrites+by.execWrites, farthest)
 		p.since |= by.kinds
-		distance := p.moves
-		if countsStates || p.kinds&Vector == 0 {
-			distance = p.states
-		}
-		if distance < p.reach {
+		if p.states < p.reach.states || p.moves < p.reach.moves {
 			kept, s.kinds = append(kept, p), s.kinds|p.kinds
 		}
 	}
@@ -125,4 +126,6 @@ func (s *state) hasUnwrittenResult() bool {
 	return slices.ContainsFunc(s.recent, func(p producer) bool { return !p.written })
 }
 
-func (p *producer) mayFeed(in *mir.Inst) bool { return p.in == nil || readsVectorResult(p.in, in) }
+func (p *producer) mayFeed(in *mir.Inst) bool {
+	return p.in == nil || machine.ReadsVectorResult(p.in, in)
+}

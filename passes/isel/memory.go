@@ -64,7 +64,7 @@ func (s *selector) ordering(v value, spaces mir.Spaces) mir.Memory {
 		if in.Scope()&ir.OneAddrSpace != 0 {
 			m.Flags |= mir.OneSpace
 		}
-	} else if order == ir.Unordered && in.Op == ir.Store && in.Flags&ir.Volatile == 0 && s.t.Has(isa.XCnt) {
+	} else if order == ir.Unordered && in.Op == ir.Store && in.Flags&ir.Volatile == 0 && s.t.HasOp(isa.SWaitXcnt) {
 		m.Ordering = mir.Monotonic // so that it is not replayed
 	}
 	return m

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/counts"
 	"github.com/wavepipe/wavepipe/passes/internal/flow"
@@ -18,23 +19,28 @@ import (
 )
 
 // Module offers memory-model.
-var Module = pipeline.Offer(&pipeline.Pass{
-	Name:  "memory-model",
-	Doc:   "give atomics, fences and volatile accesses their cache bits, waits and cache operations",
-	Needs: mir.Selected,
-	Gives: mir.MemoryOrdered, Precedes: mir.MemoryOrdered | mir.WaitsInserted,
-	Preserves: analysis.Graphs,
-	Machine: func(c *pipeline.Context, f *mir.Func) error {
-		o := pipeline.Scratch[orderer](c)
-		o.t, o.onlyVolatileLines = f.Target, c.Env.OS == pipeline.HSA || c.Env.OS == pipeline.NoOS
-		for _, b := range f.Layout {
-			if slices.ContainsFunc(b.Insts, o.concerns) {
-				o.block(f, b)
+var Module = pipeline.Offer(newPass)
+
+func newPass(caches machine.Caches, counters machine.Counters) *pipeline.Pass {
+	return &pipeline.Pass{
+		Name:  "memory-model",
+		Doc:   "give atomics, fences and volatile accesses their cache bits, waits and cache operations",
+		Needs: mir.Selected,
+		Gives: mir.MemoryOrdered, Precedes: mir.MemoryOrdered | mir.WaitsInserted,
+		Preserves: analysis.Graphs,
+		Machine: func(c *pipeline.Context, f *mir.Func) error {
+			o := pipeline.Scratch[orderer](c)
+			o.caches, o.counters = &caches, &counters
+			o.t, o.onlyVolatileLines = f.Target, c.Env.OS == pipeline.HSA || c.Env.OS == pipeline.NoOS
+			for _, b := range f.Layout {
+				if slices.ContainsFunc(b.Insts, o.concerns) {
+					o.block(f, b)
+				}
 			}
-		}
-		return nil
-	},
-})
+			return nil
+		},
+	}
+}
 
 func (o *orderer) concerns(in *mir.Inst) bool {
 	special := in.Mem.Ordering != mir.NotAtomic || in.Mem.Flags&(mir.Volatile|mir.NonTemporal) != 0
@@ -43,13 +49,15 @@ func (o *orderer) concerns(in *mir.Inst) bool {
 
 // mustFollowAll reports whether an access that is not atomic must wait for all earlier ones, wherever its scope came from.
 func (o *orderer) mustFollowAll(in *mir.Inst) bool {
-	return in.Cache&isa.ScopeMask == isa.ScopeSystem && o.t.Has(isa.WaitsBeforeSystemStores) &&
+	return in.Cache&isa.ScopeMask == isa.ScopeSystem && o.caches.BeforeSystemStore != nil &&
 		in.Has(isa.Store) && !in.Has(isa.Atomic)
 }
 
 type orderer struct {
-	t   *isa.Target
-	out flow.Rewriter
+	t        *isa.Target
+	caches   *machine.Caches
+	counters *machine.Counters
+	out      flow.Rewriter
 	// onlyVolatileLines says that the runtime marks all shared memory volatile, so that other lines may stay cached.
 	onlyVolatileLines bool
 }
@@ -64,8 +72,11 @@ type access struct {
 	crossSpace bool
 }
 
-func (a access) acquires() bool { return a.order == mir.Acquire || a.order >= mir.AcquireRelease }
-func (a access) releases() bool { return a.order >= mir.Release }
+func (a access) both() bool {
+	return a.order == mir.AcquireRelease || a.order == mir.SequentiallyConsistent
+}
+func (a access) acquires() bool { return a.order == mir.Acquire || a.both() }
+func (a access) releases() bool { return a.order == mir.Release || a.both() }
 
 func accessOf(in *mir.Inst) access {
 	a := access{order: in.Mem.Ordering, scope: in.Mem.Scope, own: in.Mem.Spaces, ordered: mir.AnySpace, crossSpace: true}
@@ -106,18 +117,18 @@ func (o *orderer) block(f *mir.Func, b *mir.Block) {
 
 func (o *orderer) fence(a access) {
 	if a.releases() {
-		o.writeBack(a)
+		o.control(a, &o.caches.Release)
 	}
 	o.wait(a, a.ordered, true, true)
 	if a.acquires() {
-		o.invalidate(a)
+		o.control(a, &o.caches.Acquire)
 	}
 }
 
 func (o *orderer) atomic(in *mir.Inst, a access) {
 	writes := in.Has(isa.Store)
 	if writes && a.releases() {
-		o.writeBack(a)
+		o.control(a, &o.caches.Release)
 	}
 	if a.releases() {
 		o.wait(a, a.ordered, true, true)
@@ -132,7 +143,7 @@ func (o *orderer) atomic(in *mir.Inst, a access) {
 	if in.Has(isa.Load) && a.acquires() {
 		returns := in.NumDefs > 0 && in.Args[0].Kind != mir.None
 		o.wait(a, a.own, returns, !returns)
-		o.invalidate(a)
+		o.control(a, &o.caches.Acquire)
 	}
 }
 
@@ -143,14 +154,14 @@ func (o *orderer) plain(in *mir.Inst) {
 		o.out.Keep(in)
 		return
 	}
-	if in.Mem.Flags&mir.NonTemporal != 0 && (!volatile || o.t.Has(isa.ScopedCache)) {
-		in.Cache |= o.nonTemporalBits(stores)
+	if in.Mem.Flags&mir.NonTemporal != 0 && (!volatile || o.caches.HintsApart) {
+		in.Cache |= bitsFor(in, o.caches.NonTemporal)
 	}
 	if volatile {
-		in.Cache |= o.volatileBits(stores)
+		in.Cache |= bitsFor(in, o.caches.Volatile)
 	}
 	if o.mustFollowAll(in) {
-		o.drain(isa.LoadCnt, isa.KMCnt, isa.StoreCnt)
+		o.drain(o.caches.BeforeSystemStore...)
 	}
 	if !volatile {
 		o.out.Keep(in)
@@ -163,7 +174,7 @@ func (o *orderer) plain(in *mir.Inst) {
 
 // preventReplay keeps the next access from being repeated along with an earlier one.
 func (o *orderer) preventReplay() {
-	if o.t.Has(isa.XCnt) {
+	if o.counters.Counts[isa.XCount] != 0 {
 		o.drain(isa.XCount)
 	}
 }
@@ -176,21 +187,16 @@ func (o *orderer) drain(counters ...isa.Counter) {
 	w.Write(o.t, &o.out, mir.Removable)
 }
 
-// spansCaches reports whether the threads of a scope may sit behind different first-level caches.
-func (o *orderer) spansCaches(scope mir.Scope) bool {
-	return scope > mir.Workgroup || scope == mir.Workgroup && (o.t.Has(isa.TgSplit) || !o.t.Has(isa.CUMode))
-}
-
 func (o *orderer) wait(a access, spaces mir.Spaces, loads, stores bool) {
 	var w counts.Wait
-	// Where loads and stores are counted apart, even one cache does not keep them in order.
-	reorders := a.scope == mir.Workgroup && o.t.Has(isa.VSCnt) && (a.releases() || o.t.Has(isa.XCnt))
-	if spaces&mir.Global != 0 && (o.spansCaches(a.scope) || reorders) {
+	reach := o.reach(a.scope)
+	groupWaits := a.releases() && o.caches.GroupReleaseWaits || a.acquires() && o.caches.GroupAcquireWaits
+	if spaces&mir.Global != 0 && reach != machine.OneWave && (reach != machine.OneCache || groupWaits) {
 		if loads {
 			w.AtMost(isa.LoadCnt, 0)
 		}
 		if stores {
-			w.AtMost(counts.Stores(o.t), 0)
+			w.AtMost(o.counters.Of(machine.VectorStore), 0)
 		}
 	}
 	if spaces&mir.Local != 0 && a.scope >= mir.Workgroup && a.crossSpace {

@@ -8,11 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"go.uber.org/fx"
-
 	"github.com/wavepipe/wavepipe/passes/internal/latetest"
-	"github.com/wavepipe/wavepipe/passes/memmodel"
-	"github.com/wavepipe/wavepipe/passes/waits"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/test/testenv"
 )
@@ -77,13 +73,13 @@ func shapes(assembly []byte) (list []string) {
 
 // These are the rules in which we differ from LLVM 22, or that its IR does not reach in the test below.
 func TestCases(t *testing.T) {
-	suite := latetest.Suite{Modules: []fx.Option{memmodel.Module, waits.Module}, Before: []string{"memory-model"}, Pass: "insert-waits"}
+	suite := latetest.Suite{Before: []string{"memory-model"}, Pass: "insert-waits"}
 	suite.Run(t, "testdata/cases.txt")
 }
 
 // Before each operation, accesses of every kind are left outstanding, so that no wait is dropped.
 func TestAgainstLLVM(t *testing.T) {
-	llc, compiler, all := testenv.LLVM(t, "llc"), latetest.NewCompiler(t, memmodel.Module, waits.Module), operations()
+	llc, all := testenv.LLVM(t, "llc"), operations()
 	var module, functions strings.Builder
 	for i, o := range all {
 		fmt.Fprintf(&module, `define i32 @f%d(ptr addrspace(1) %%g, ptr addrspace(3) %%l, ptr %%f, i32 %%v) {
@@ -115,7 +111,7 @@ func TestAgainstLLVM(t *testing.T) {
 				t.Fatal(err)
 			}
 			source := "wavepipe-mir 1\ncpu " + cpu + "\nfeatures " + features + "\n" + functions.String()
-			ours := compiler.MustCompile(t, source, pipeline.Env{OS: pipeline.HSA}, "memory-model", "insert-waits")
+			ours := latetest.MustCompile(t, source, pipeline.Env{OS: pipeline.HSA}, "memory-model", "insert-waits")
 			got, want := shapes(ours), shapes(theirs)
 			for i, o := range all {
 				if got[i] != want[i] {

@@ -66,7 +66,6 @@ func allocatable(o mir.Operand) bool {
 // earlyClobber reports whether an instruction writes its result before it has read all its sources.
 func earlyClobber(f *mir.Func, in *mir.Inst, traits isa.Traits) bool {
 	return in.Flags&mir.EarlyClobber != 0 || traits&isa.EarlyClobber != 0 ||
-		(in.Op == isa.VMadU64U32 || in.Op == isa.VMadI64I32) && f.Target.Has(isa.MadIntraFwdBug) ||
 		traits&isa.SMEM != 0 && in.NumDefs > 0 && in.Args[0].Size > 1 && f.Target.Has(isa.Xnack) // it may be replayed when partly done
 }
 

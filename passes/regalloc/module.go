@@ -2,7 +2,32 @@
 // assigns the rest by priority, spills what does not fit, and checks the result.
 package regalloc
 
-import "github.com/wavepipe/wavepipe/pipeline"
+import (
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/pipeline"
+)
 
 // Module offers coalesce and allocate-registers.
-var Module = pipeline.Offer(coalesce, allocate)
+var Module = pipeline.Offer(func(quirks machine.Quirks) []*pipeline.Pass {
+	if quirks.MadOverlapBug {
+		return []*pipeline.Pass{keepingMadsApart(*coalesce), keepingMadsApart(*allocate)}
+	}
+	return []*pipeline.Pass{coalesce, allocate}
+})
+
+func keepingMadsApart(pass pipeline.Pass) *pipeline.Pass {
+	run := pass.Machine
+	pass.Machine = func(c *pipeline.Context, f *mir.Func) error {
+		for _, b := range f.Layout {
+			for _, in := range b.Insts {
+				if in.Op == isa.VMadU64U32 || in.Op == isa.VMadI64I32 {
+					in.Flags |= mir.EarlyClobber
+				}
+			}
+		}
+		return run(c, f)
+	}
+	return &pass
+}

@@ -84,7 +84,7 @@ func (g *graph) clusterAccesses() {
 		a, b := &all[i-1], &all[i]
 		first, second, stores := min(a.Node, b.Node), max(a.Node, b.Node), a.Inst.Has(isa.Store)
 		dwords += (int(a.Inst.Info().Bytes) + 3) / 4
-		if a.Base() != b.Base() || first == second || stores && !g.f.Target.Has(isa.DelayALU) ||
+		if a.Base() != b.Base() || first == second || stores && !g.timing.ClustersStores ||
 			dwords+(int(b.Inst.Info().Bytes)+3)/4 > mostDwords || g.reaches(first, second) || g.reaches(second, first) {
 			dwords = 0
 			continue

@@ -5,6 +5,7 @@ import (
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/mir/depend"
 )
@@ -28,15 +29,16 @@ type node struct {
 // graph is the dependences within one region, and the state of its scheduling.
 type graph struct {
 	depend.Graph
-	f     *mir.Func
-	nodes []node
+	f      *mir.Func
+	timing *machine.Timing
+	nodes  []node
 	clusters
 	work []int32
 }
 
-func (g *graph) start(f *mir.Func, latencies *Latencies) {
-	g.f = f
-	g.Start(f, latencies.of)
+func (g *graph) start(f *mir.Func, timing *machine.Timing) {
+	g.f, g.timing = f, timing
+	g.Start(f, timing.LatencyOf)
 }
 
 func (g *graph) build(region, rest []*mir.Inst, together func([]*mir.Inst) int) {

@@ -4,13 +4,14 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/mir/depend"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
 
-func newPostPass(latencies *Latencies) *pipeline.Pass {
+func newPostPass(timing machine.Timing) *pipeline.Pass {
 	return &pipeline.Pass{
 		Name:  "post-schedule",
 		Doc:   "order each block again, now that its copies and spills are instructions",
@@ -19,7 +20,7 @@ func newPostPass(latencies *Latencies) *pipeline.Pass {
 		Preserves: analysis.Graphs,
 		Machine: func(c *pipeline.Context, f *mir.Func) error {
 			s := pipeline.Scratch[postScheduler](c)
-			s.start(f, latencies)
+			s.start(f, &timing)
 			for _, b := range f.Layout {
 				for region, rest := range depend.Regions(b) {
 					s.scheduleRegion(region, rest)

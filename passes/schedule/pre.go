@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/mir/depend"
 	"github.com/wavepipe/wavepipe/pipeline"
@@ -13,7 +14,7 @@ import (
 // The occupancy strategy first aims at the most waves that the chip can run. If the function
 // cannot reach that, the registers of the occupancy that it did reach are free, and the blocks
 // with loads to hide are scheduled again with those.
-func newPrePass(latencies *Latencies) *pipeline.Pass {
+func newPrePass(timing machine.Timing) *pipeline.Pass {
 	return &pipeline.Pass{
 		Name: "schedule",
 		Doc:  "order each block to hide latency within a budget of registers",
@@ -33,8 +34,8 @@ func newPrePass(latencies *Latencies) *pipeline.Pass {
 				return nil
 			}
 			s, t := pipeline.Scratch[preScheduler](c), f.Target
-			if s.assumed = *latencies; c.Bool("slow-lds") {
-				s.assumed.LDS *= 3
+			if s.assumed = timing; c.Bool("slow-lds") {
+				s.assumed.Latency[machine.LDSAccess] *= 3
 			}
 			s.start(f, &s.assumed)
 			s.liveness = analysis.Liveness.Of(c)
@@ -77,7 +78,7 @@ const (
 type preScheduler struct {
 	graph
 	zone     zone
-	assumed  Latencies
+	assumed  machine.Timing
 	liveness *mir.Liveness
 	limit    pressure
 	// A frugal scheduler adds to the registers that a region needs only those that its loads fill, and as many as it needs beyond modest.

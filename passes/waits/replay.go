@@ -14,7 +14,7 @@ func selectReplayMode(f *mir.Func) {
 	depends := func(b *mir.Block) bool {
 		return slices.ContainsFunc(b.Insts, func(in *mir.Inst) bool { return in.Op == isa.SWaitXcnt || flow.IsCall(in) })
 	}
-	if !f.Target.Has(isa.XCnt) || f.Role != mir.Kernel || !slices.ContainsFunc(f.Layout, depends) {
+	if !f.Target.HasOp(isa.SWaitXcnt) || f.Role != mir.Kernel || !slices.ContainsFunc(f.Layout, depends) {
 		return
 	}
 	field, entry := isa.Hwreg{ID: isa.HwregMode, Offset: 25, Width: 1}, f.Layout[0]

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/passes/internal/flow"
 )
 
@@ -20,7 +21,7 @@ type hold struct {
 type counterState struct {
 	clock       int32 // operations issued in order so far
 	outstanding int32 // an upper bound
-	events      Events
+	events      machine.Events
 }
 
 type state struct {
@@ -81,7 +82,7 @@ func (s *state) retire(c isa.Counter, n int32) {
 		return
 	}
 	if counter.outstanding = min(counter.outstanding, n); n == 0 {
-		if counter.events&ScalarLoad != 0 {
+		if counter.events&machine.ScalarLoad != 0 {
 			s.scalarReads = 0
 		}
 		counter.events = 0

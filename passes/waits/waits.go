@@ -9,9 +9,8 @@
 package waits
 
 import (
-	"go.uber.org/fx"
-
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/counts"
 	"github.com/wavepipe/wavepipe/passes/internal/flow"
@@ -19,13 +18,10 @@ import (
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
 
-// Module offers insert-waits, and provides the ModelOf that it uses.
-var Module = fx.Options(fx.Provide(func() ModelOf { return NewModel }), pipeline.Offer(newPass))
+// Module offers insert-waits.
+var Module = pipeline.Offer(newPass)
 
-// ModelOf gives the counter model of a target. Decorate it to try another.
-type ModelOf func(*isa.Target) *Model
-
-func newPass(modelOf ModelOf) *pipeline.Pass {
+func newPass(counters machine.Counters) *pipeline.Pass {
 	return &pipeline.Pass{
 		Name:    "insert-waits",
 		Doc:     "wait for a memory operation just before its registers are next touched",
@@ -35,10 +31,7 @@ func newPass(modelOf ModelOf) *pipeline.Pass {
 		Preserves: analysis.Graphs,
 		Machine: func(c *pipeline.Context, f *mir.Func) error {
 			p := pipeline.Scratch[inserter](c)
-			if p.t != f.Target {
-				p.t, p.model = f.Target, modelOf(f.Target)
-			}
-			p.f, p.everywhere = f, c.Bool("everywhere")
+			p.f, p.t, p.model, p.everywhere = f, f.Target, &counters, c.Bool("everywhere")
 			p.solver.Forward(f, p.block)
 			selectReplayMode(f)
 			return nil
@@ -49,7 +42,7 @@ func newPass(modelOf ModelOf) *pipeline.Pass {
 type inserter struct {
 	f          *mir.Func
 	t          *isa.Target
-	model      *Model
+	model      *machine.Counters
 	everywhere bool
 	solver     flow.Solver[state, *state]
 	out        flow.Rewriter
@@ -125,15 +118,15 @@ func (p *inserter) enterFunction() {
 		p.out.Add(isa.SWaitSamplecnt, mir.Imm(0))
 		p.out.Add(isa.SWaitBvhcnt, mir.Imm(0))
 	}
-	p.needed.AtMost(counts.Scalar(p.t), 0)
+	p.needed.AtMost(p.model.Of(machine.ScalarLoad), 0)
 	p.otherCodeRan()
 }
 
 func (p *inserter) otherCodeRan() {
-	p.s.staleVCCZ = p.t.Has(isa.VCCZBug)
-	if p.t.Has(isa.VSCnt) {
+	p.s.staleVCCZ = p.model.ScalarLoadStalesVCCZ
+	if p.model.Counts[isa.StoreCnt] != 0 {
 		stores := &p.s.counters[isa.StoreCnt]
-		stores.outstanding, stores.events = maxAge, VectorStore
+		stores.outstanding, stores.events = maxAge, machine.VectorStore
 	}
 }
 
@@ -150,7 +143,7 @@ func (p *inserter) drain(except ...isa.Counter) {
 func (p *inserter) require(in *mir.Inst, info *isa.Info) {
 	s := p.s
 	switch {
-	case p.everywhere || in.Op == isa.SBarrier && !p.t.Has(isa.BackOffBarrier):
+	case p.everywhere || in.Op == isa.SBarrier && p.model.BarrierNeedsDrain:
 		p.drain()
 	case info.Format == isa.FormatMUBUF && invalidatesAtOnce(in.Op):
 		p.wanted.AtMost(isa.LoadCnt, 0)
@@ -160,11 +153,11 @@ func (p *inserter) require(in *mir.Inst, info *isa.Info) {
 		stores := p.wanted[isa.StoreCnt]
 		p.drain(isa.XCount)
 		p.wanted[isa.StoreCnt] = stores
-	case info.Is(isa.Branch) && info.Is(isa.ReadsVCC) && p.t.Has(isa.VCCZBug) && s.counters[isa.DSCnt].events&ScalarLoad != 0:
+	case info.Is(isa.Branch) && info.Is(isa.ReadsVCC) && p.model.ScalarLoadStalesVCCZ && s.counters[isa.DSCnt].events&machine.ScalarLoad != 0:
 		p.needed.AtMost(isa.DSCnt, 0)
 	}
 	if s.scalarReads != 0 && s.scalarReads&mayChange(in, info) != 0 {
-		p.needed.AtMost(counts.Scalar(p.t), 0)
+		p.needed.AtMost(p.model.Of(machine.ScalarLoad), 0)
 	}
 	if len(s.holds) == 0 {
 		return
@@ -176,7 +169,7 @@ func (p *inserter) require(in *mir.Inst, info *isa.Info) {
 		}
 	}
 	// Loads that are not flat write their registers in the order of their issue.
-	followsLoads := info.Is(isa.VMEM) && !info.Is(isa.Flat) && p.t.Has(isa.VMEMWritesInOrder)
+	followsLoads := info.Is(isa.VMEM) && !info.Is(isa.Flat) && p.model.LoadsWriteInOrder
 	for i := range in.NumDefs {
 		if o := &in.Args[i]; o.IsReg() {
 			p.touch(flow.SpanOf(o), true, followsLoads && !info.Is(isa.TiedDst))
@@ -254,10 +247,10 @@ func (p *inserter) flush() {
 // addressesLeft returns how many addresses can be untranslated after a wait for results, if that says anything.
 func (p *inserter) addressesLeft(w *counts.Wait) (n int, known bool) {
 	switch p.s.counters[isa.XCount].events {
-	case ScalarAddress:
+	case machine.ScalarAddress:
 		n, known = w.Count(isa.KMCnt)
 		return 0, known && n == 0
-	case VectorAddress:
+	case machine.VectorAddress:
 		n, known = w.Count(isa.LoadCnt)
 		return n, known && p.s.counters[isa.StoreCnt].outstanding == 0
 	}
@@ -267,7 +260,7 @@ func (p *inserter) addressesLeft(w *counts.Wait) (n int, known bool) {
 // issue records what an instruction sets going.
 func (p *inserter) issue(in *mir.Inst, info *isa.Info) {
 	s := p.s
-	if !p.t.Has(isa.NoDataDepHazard) {
+	if p.model.HalfWriteStalesVCCZ {
 		p.trackVCCZ(in, info)
 	}
 	if !info.Is(isa.SMEM | isa.VMEM | isa.LDS | isa.SideEffects) {
@@ -280,24 +273,24 @@ func (p *inserter) issue(in *mir.Inst, info *isa.Info) {
 	}
 	s.scalarReads |= scalarRead(in, info)
 	events := eventsOf(in, info)
-	if other := s.counters[isa.XCount].events; events&(VectorAddress|ScalarAddress) != 0 && events&other == 0 {
+	if other := s.counters[isa.XCount].events; events&(machine.VectorAddress|machine.ScalarAddress) != 0 && events&other == 0 {
 		s.retire(isa.XCount, 0)
 	}
 	for c := range isa.NumCounters {
 		counted := events & p.model.Counts[c]
-		if counted&^EitherSpace == 0 {
+		if counted&^machine.EitherSpace == 0 {
 			continue
 		}
 		counter := &s.counters[c]
 		counter.events, counter.outstanding = counter.events|counted, min(counter.outstanding+1, maxAge)
-		if counted&(Invalidate|WriteBack) == 0 { // leaving these out of ages is safe whenever they finish
+		if counted&(machine.Invalidate|machine.WriteBack) == 0 { // leaving these out of ages is safe whenever they finish
 			counter.clock++
 			p.holdRegisters(in, info, c, counted)
 		}
 	}
 }
 
-func (p *inserter) holdRegisters(in *mir.Inst, info *isa.Info, c isa.Counter, events Events) {
+func (p *inserter) holdRegisters(in *mir.Inst, info *isa.Info, c isa.Counter, events machine.Events) {
 	keep := func(regs flow.Span, written bool) {
 		p.s.add(hold{regs, c, written, info.Is(isa.Flat), p.s.counters[c].clock})
 	}
@@ -309,12 +302,12 @@ func (p *inserter) holdRegisters(in *mir.Inst, info *isa.Info, c isa.Counter, ev
 		}
 	}
 	switch {
-	case events&StoreData != 0:
+	case events&machine.StoreData != 0:
 		if data := info.Index(isa.FieldData); data >= 0 {
 			keepAll(in.Args[data:data+1], false)
 		}
-	case events&(VectorAddress|ScalarAddress) != 0:
-		if keepAll(in.Sources(), false); events&VectorAddress != 0 {
+	case events&(machine.VectorAddress|machine.ScalarAddress) != 0:
+		if keepAll(in.Sources(), false); events&machine.VectorAddress != 0 {
 			keep(flow.Span{First: isa.Exec, Size: 2}, false)
 		}
 	case loadsIntoLDS(in, info):
@@ -328,10 +321,10 @@ func (p *inserter) holdRegisters(in *mir.Inst, info *isa.Info, c isa.Counter, ev
 
 // trackVCCZ follows the two ways in which older chips let vccz go wrong: a write to half of vcc, and a scalar load.
 func (p *inserter) trackVCCZ(in *mir.Inst, info *isa.Info) {
-	bug := p.t.Has(isa.VCCZBug)
+	bug := p.model.ScalarLoadStalesVCCZ
 	for _, d := range in.Defs() {
 		if d.Is(isa.VCC) || d.Is(isa.VCCHi) {
-			p.s.staleVCCZ = d.Size < 2 || bug && p.s.counters[isa.DSCnt].events&ScalarLoad != 0
+			p.s.staleVCCZ = d.Size < 2 || bug && p.s.counters[isa.DSCnt].events&machine.ScalarLoad != 0
 		}
 	}
 	p.s.staleVCCZ = p.s.staleVCCZ || bug && info.Is(isa.SMEM)

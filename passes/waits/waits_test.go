@@ -6,17 +6,14 @@ import (
 	"slices"
 	"testing"
 
-	"go.uber.org/fx"
-
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/passes/internal/latetest"
-	"github.com/wavepipe/wavepipe/passes/waits"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/sim"
 )
 
 func TestCases(t *testing.T) {
-	latetest.Suite{Modules: []fx.Option{waits.Module}, Pass: "insert-waits", Needed: true}.Run(t, "testdata/cases.txt")
+	latetest.Suite{Pass: "insert-waits", Needed: true}.Run(t, "testdata/cases.txt")
 }
 
 const copyKernel = `wavepipe-mir 1
@@ -35,7 +32,7 @@ bb0:
 
 func TestTakingAWaitOutNamesTheRegister(t *testing.T) {
 	env := pipeline.Env{OS: pipeline.HSA, FileType: pipeline.CodeObject}
-	file := latetest.NewCompiler(t, waits.Module).MustCompile(t, copyKernel, env, "insert-waits")
+	file := latetest.MustCompile(t, copyKernel, env, "insert-waits")
 	run := func(file []byte) (*sim.Result, error) {
 		program, err := sim.Load(file)
 		if err != nil {

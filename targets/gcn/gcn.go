@@ -1,42 +1,54 @@
-// Package gcn is what the subtargets from gfx600 to gfx1250 share: their passes and pipelines.
+// Package gcn is what the subtargets from gfx600 to gfx1250 share: their passes and pipelines,
+// and the model of the first GCN chips, from which the later ones are told by their differences.
 package gcn
 
 import (
 	"embed"
 	"fmt"
-	"io/fs"
-	"strings"
+	"slices"
 
 	"go.uber.org/fx"
 
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 
 //go:embed pipelines/*.pipeline
 var pipelines embed.FS
 
-// Subtarget returns a subtarget for chips that package isa describes; their old names are added.
-// Decorate its *isa.Chip, not its *isa.Target: each function's target is made anew from the chip.
-func Subtarget(name string, chips ...string) pipeline.Subtarget {
-	s := pipeline.Subtarget{Name: name, Arch: "amdgcn", Module: shared}
-	for _, name := range chips {
-		s.Chips = append(s.Chips, name)
-		if chip, ok := isa.LookupChip(name); ok {
-			s.Chips = append(s.Chips, chip.Aliases...)
-		}
-	}
-	return s
+// Group is some chips of package isa that have one model.
+type Group struct {
+	model func() machine.Model
+	names []string
 }
 
-var shared = fx.Options(passes, fx.Provide(newChip, newTarget, readPresets))
-
-func newChip(s pipeline.Selection) (*isa.Chip, error) {
-	chip, ok := isa.LookupChip(s.CPU)
-	if !ok {
-		return nil, fmt.Errorf("unknown chip '%s'", s.CPU)
+// Chips returns the group of the named chips, which also answer to their old names.
+func Chips(model func() machine.Model, names ...string) Group {
+	g := Group{model: model}
+	for _, name := range names {
+		g.names = append(append(g.names, name), isa.Aliases(name)...)
 	}
-	return chip, nil
+	return g
+}
+
+// Subtarget returns a subtarget whose module provides the *isa.Chip and each part of its machine.Model.
+// Decorate those, not the *isa.Target: each function's target is made anew from the chip.
+func Subtarget(name string, groups ...Group) pipeline.Subtarget {
+	describe := func(s pipeline.Selection) (*isa.Chip, machine.Model, pipeline.Presets, error) {
+		chip, known := isa.LookupChip(s.CPU)
+		i := slices.IndexFunc(groups, func(g Group) bool { return slices.Contains(g.names, s.CPU) })
+		if !known || i < 0 {
+			return nil, machine.Model{}, nil, fmt.Errorf("unknown chip '%s'", s.CPU)
+		}
+		presets, err := pipeline.ReadPresets(pipelines)
+		return chip, groups[i].model(), presets, err
+	}
+	s := pipeline.Subtarget{Name: name, Arch: "amdgcn", Module: fx.Options(passes, fx.Provide(describe, newTarget, machine.Model.Parts))}
+	for _, g := range groups {
+		s.Chips = append(s.Chips, g.names...)
+	}
+	return s
 }
 
 func newTarget(chip *isa.Chip, s pipeline.Selection) (*isa.Target, error) {
@@ -45,20 +57,4 @@ func newTarget(chip *isa.Chip, s pipeline.Selection) (*isa.Target, error) {
 		return nil, fmt.Errorf("in -mattr: %w", err)
 	}
 	return target, nil
-}
-
-func readPresets() (pipeline.Presets, error) {
-	files, err := fs.ReadDir(pipelines, "pipelines")
-	if err != nil {
-		return nil, err
-	}
-	presets := pipeline.Presets{}
-	for _, file := range files {
-		text, err := pipelines.ReadFile("pipelines/" + file.Name())
-		if err != nil {
-			return nil, err
-		}
-		presets[strings.TrimSuffix(file.Name(), ".pipeline")] = string(text)
-	}
-	return presets, nil
 }

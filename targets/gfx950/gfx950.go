@@ -2,11 +2,24 @@
 package gfx950
 
 import (
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/targets/cdna"
 	"github.com/wavepipe/wavepipe/targets/gcn"
+	"github.com/wavepipe/wavepipe/targets/gfx942"
 )
 
 // Subtarget returns the chips with the fx module that compiles for them.
 func Subtarget() pipeline.Subtarget {
-	return gcn.Subtarget("gfx950", "gfx950")
+	return gcn.Subtarget("gfx950", gcn.Chips(Model, "gfx950"))
+}
+
+// Model describes gfx950.
+func Model() machine.Model {
+	m := gfx942.Model()
+	cdna.AddMatrixUnit(&m, cdna.MatrixUnit{
+		HalfPasses: true, ToUse: 4, ToAccumulator: 2, DoubleToVector: 19, DoubleToMemory: 19, DoubleToAccumulator: 17,
+	})
+	m.Quirks.ShortFP8ConversionBug, m.Quirks.PackedF32OpSelBug = false, true
+	return m
 }

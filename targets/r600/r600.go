@@ -4,13 +4,12 @@ package r600
 import (
 	"embed"
 	"fmt"
-	"io/fs"
-	"strings"
 
 	"go.uber.org/fx"
 
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/isa/r600"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/passes/abi"
 	"github.com/wavepipe/wavepipe/passes/expand"
 	"github.com/wavepipe/wavepipe/passes/legalize"
@@ -18,6 +17,7 @@ import (
 	own "github.com/wavepipe/wavepipe/passes/r600"
 	"github.com/wavepipe/wavepipe/passes/structurize"
 	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/targets/gfx600"
 )
 
 //go:embed pipelines/*.pipeline
@@ -27,7 +27,7 @@ var pipelines embed.FS
 func Subtarget() pipeline.Subtarget {
 	s := pipeline.Subtarget{Name: "r600", Arch: "r600", Module: fx.Options(
 		abi.Module, expand.Module, legalize.Module, optimize.Module, structurize.Module, own.Module,
-		fx.Provide(newChip, newLegality, readPresets),
+		fx.Provide(newChip, newLegality, readPresets, gfx600.Model, machine.Model.Parts),
 	)}
 	for _, chip := range r600.Chips() {
 		s.Chips = append(s.Chips, chip.Name)
@@ -56,15 +56,4 @@ func newLegality(chip r600.Chip) (*isa.Target, error) {
 	return isa.NewTarget(&like, "")
 }
 
-func readPresets() (pipeline.Presets, error) {
-	files, err := fs.ReadDir(pipelines, "pipelines")
-	presets := pipeline.Presets{}
-	for _, file := range files {
-		text, err := pipelines.ReadFile("pipelines/" + file.Name())
-		if err != nil {
-			return nil, err
-		}
-		presets[strings.TrimSuffix(file.Name(), ".pipeline")] = string(text)
-	}
-	return presets, err
-}
+func readPresets() (pipeline.Presets, error) { return pipeline.ReadPresets(pipelines) }

@@ -33,7 +33,7 @@ var excuses = []excuse{{
 	func(f finding) bool {
 		repeated := func(line string) bool { return strings.HasPrefix(line, "s_waitcnt_depctr") }
 		earlier := func(line string) bool { return strings.Contains(line, "depctr_"+f.what) }
-		return f.chip.Has(isa.MaskWriteHazard) && f.chip.WaveSize == 64 && slices.ContainsFunc(f.before(4), repeated) &&
+		return f.chip.Family == isa.GFX11 && f.chip.WaveSize == 64 && slices.ContainsFunc(f.before(4), repeated) &&
 			slices.ContainsFunc(f.before(40), earlier)
 	},
 }, {

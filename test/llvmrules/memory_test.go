@@ -164,9 +164,9 @@ func (tr *trace) issue(c chip, in *isa.Inst) {
 	loads := returns || in.Op == isa.GlobalInv
 	stores := !returns && info.Is(isa.Store) || in.Op == isa.GlobalWb || in.Op == isa.BufferWbl2
 	count(info.Is(isa.LDS) || info.Is(isa.Flat) && c.Has(isa.GlobalInsts), isa.DSCnt)
-	count(info.Is(isa.VMEM) && (loads || stores && !c.Has(isa.VSCnt)), isa.LoadCnt)
-	count(info.Is(isa.VMEM) && stores && c.Has(isa.VSCnt), isa.StoreCnt)
-	count(info.Is(isa.VMEM) && accesses && c.Has(isa.XCnt), isa.XCount)
+	count(info.Is(isa.VMEM) && (loads || stores && c.CounterMax(isa.StoreCnt) == 0), isa.LoadCnt)
+	count(info.Is(isa.VMEM) && stores && c.CounterMax(isa.StoreCnt) > 0, isa.StoreCnt)
+	count(info.Is(isa.VMEM) && accesses && c.HasOp(isa.SWaitXcnt), isa.XCount)
 }
 
 func (tr *trace) wait(c chip, in *isa.Inst) {

@@ -148,7 +148,7 @@ func (c chip) machineIR(t *testing.T, functions []function) string {
 			if _, operation, _ := strings.Cut(text, "= "); strings.Contains(cmp.Or(operation, text), " ") {
 				text += ","
 			}
-			if c.Has(isa.XCnt) && strings.Contains(text, "SI_CALL") { // a jump drains xcnt, which LLVM 22 knows only of branches
+			if c.HasOp(isa.SWaitXcnt) && strings.Contains(text, "SI_CALL") { // a jump drains xcnt, which LLVM 22 knows only of branches
 				out.WriteString("    S_WAIT_XCNT 0\n")
 			}
 			if fmt.Fprintf(&out, "    %s debug-instr-number %d", text, i+1); memory != "" {

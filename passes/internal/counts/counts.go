@@ -20,22 +20,6 @@ func (w *Wait) AtMost(c isa.Counter, n int) {
 // Count returns the operations that may stay outstanding, if the counter is waited on at all.
 func (w *Wait) Count(c isa.Counter) (n int, waits bool) { return int(w[c]) - 1, w[c] != 0 }
 
-// Stores returns the counter of vector stores.
-func Stores(t *isa.Target) isa.Counter {
-	if t.Has(isa.VSCnt) {
-		return isa.StoreCnt
-	}
-	return isa.LoadCnt
-}
-
-// Scalar returns the counter of scalar loads and messages.
-func Scalar(t *isa.Target) isa.Counter {
-	if t.Has(isa.SplitCounters) {
-		return isa.KMCnt
-	}
-	return isa.DSCnt
-}
-
 // splitWaits has the instruction for each counter, in the order in which they are written.
 var splitWaits = [...]struct {
 	counter isa.Counter

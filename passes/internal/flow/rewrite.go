@@ -61,7 +61,7 @@ func (r *Rewriter) Glue(rest []*mir.Inst) {
 		}
 		r.Last().Flags |= mir.Glued
 		for i := range in.Args {
-			if a := &in.Args[i]; a.Kind == mir.Symbol && a.Reloc < mir.AbsLo {
+			if a := &in.Args[i]; a.Kind == mir.Symbol && a.Reloc != mir.AbsLo && a.Reloc != mir.AbsHi {
 				a.Imm += 4
 			}
 		}

@@ -20,15 +20,15 @@ import (
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir/text"
-	"github.com/wavepipe/wavepipe/passes/emit"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/sim"
+	"github.com/wavepipe/wavepipe/targets"
 )
 
 // Suite says how the cases of a file are run.
 type Suite struct {
-	Modules []fx.Option
 	// Before are the passes that run in any event, and Pass the one under test, with its options after spaces.
 	Before []string
 	Pass   string
@@ -59,11 +59,10 @@ func (s Suite) Run(t *testing.T, file string) (names []string) {
 			cases[len(cases)-1].lines = append(cases[len(cases)-1].lines, line)
 		}
 	}
-	compiler := NewCompiler(t, s.Modules...)
 	for _, c := range cases {
 		names = append(names, strings.TrimSuffix(c.name, "?"))
 		for _, chip := range c.chips {
-			t.Run(c.name+"/"+chip, func(t *testing.T) { s.runCase(t, compiler, c, chip) })
+			t.Run(c.name+"/"+chip, func(t *testing.T) { s.runCase(t, c, chip) })
 		}
 	}
 	return names
@@ -88,9 +87,9 @@ func (c testCase) source(chip string) string {
 // Properties is the line that says a machine function is ready for the late passes.
 const Properties = "properties selected,operands-legal,no-phis,exec-masked,registers-assigned,frame-lowered,copies-lowered"
 
-func (s Suite) runCase(t *testing.T, compiler *Compiler, c testCase, chip string) {
+func (s Suite) runCase(t *testing.T, c testCase, chip string) {
 	source, with := c.source(chip), append(slices.Clone(s.Before), s.Pass)
-	got := Instructions(compiler.MustCompile(t, source, pipeline.Env{}, with...))
+	got := Instructions(MustCompile(t, source, pipeline.Env{}, with...))
 	rest, last := got, ""
 	for _, line := range c.lines {
 		want := strings.TrimSpace(line[1:])
@@ -114,11 +113,11 @@ func (s Suite) runCase(t *testing.T, compiler *Compiler, c testCase, chip string
 		return
 	}
 	object := pipeline.Env{FileType: pipeline.Object}
-	if err := simulate(t, compiler.MustCompile(t, source, object, with...), chip); err != nil {
+	if err := simulate(t, MustCompile(t, source, object, with...), chip); err != nil {
 		t.Errorf("with the pass: %v", err)
 	}
 	if slices.ContainsFunc(c.lines, func(line string) bool { return line[0] == '+' }) && !strings.HasSuffix(c.name, "?") {
-		err := simulate(t, compiler.MustCompile(t, source, object, s.Before...), chip)
+		err := simulate(t, MustCompile(t, source, object, s.Before...), chip)
 		if _, ok := errors.AsType[*sim.Fault](err); !ok {
 			t.Errorf("without the pass the simulator must object; got %v", err)
 		}
@@ -170,23 +169,30 @@ func simulate(t *testing.T, object []byte, chip string) error {
 	return err
 }
 
-// Compiler runs late passes and emit on machine IR.
-type Compiler struct{ passes []*pipeline.Pass }
+// Parts is what the subtarget of a chip provides.
+type Parts struct {
+	fx.In
+	Passes  []*pipeline.Pass `group:"passes"`
+	Target  *isa.Target
+	Hazards machine.Hazards
+}
 
-// NewCompiler returns a compiler with the passes of some modules.
-func NewCompiler(t testing.TB, modules ...fx.Option) *Compiler {
-	c := new(Compiler)
-	collect := fx.Annotate(func(passes []*pipeline.Pass) { c.passes = passes }, fx.ParamTags(`group:"passes"`))
-	if err := fx.New(fx.NopLogger, emit.Module, fx.Options(modules...), fx.Invoke(collect)).Err(); err != nil {
-		t.Fatal(err)
+// PartsOf composes the built-in subtarget of a chip.
+func PartsOf(cpu, features string) (parts Parts, err error) {
+	for _, s := range targets.All() {
+		if slices.Contains(s.Chips, cpu) {
+			selection := fx.Supply(pipeline.Selection{CPU: cpu, Features: features})
+			err = fx.New(fx.NopLogger, selection, s.Module, fx.Invoke(func(p Parts) { parts = p })).Err()
+			return parts, err
+		}
 	}
-	return c
+	return parts, fmt.Errorf("unknown chip %s", cpu)
 }
 
 // MustCompile is Compile for input that has no fault.
-func (c *Compiler) MustCompile(t testing.TB, source string, env pipeline.Env, passes ...string) []byte {
+func MustCompile(t testing.TB, source string, env pipeline.Env, passes ...string) []byte {
 	t.Helper()
-	output, err := c.Compile(source, env, passes...)
+	output, err := Compile(source, env, passes...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -194,27 +200,24 @@ func (c *Compiler) MustCompile(t testing.TB, source string, env pipeline.Env, pa
 }
 
 // Compile runs the passes and then emit, without asking whether the code is ready for them.
-func (c *Compiler) Compile(source string, env pipeline.Env, passes ...string) ([]byte, error) {
+func Compile(source string, env pipeline.Env, passes ...string) ([]byte, error) {
 	file, err := text.ParseFile("test.mir", []byte(source))
 	if err != nil {
 		return nil, err
 	}
-	chip, ok := isa.LookupChip(file.CPU)
-	if !ok {
-		return nil, fmt.Errorf("unknown chip %s", file.CPU)
-	}
-	job := &pipeline.Job{Module: file.Module, Env: env, Trusted: true}
-	if job.Target, err = isa.NewTarget(chip, file.Features); err != nil {
+	parts, err := PartsOf(file.CPU, file.Features)
+	if err != nil {
 		return nil, err
 	}
+	job := &pipeline.Job{Module: file.Module, Env: env, Trusted: true, Target: parts.Target}
 	if job.Machine, job.Props, err = file.Funcs(func(*ir.Func) (*isa.Target, error) { return job.Target, nil }); err != nil {
 		return nil, err
 	}
 	var steps pipeline.Pipeline
 	for _, use := range append(slices.Clone(passes), "emit") {
 		words := strings.Fields(use)
-		i := slices.IndexFunc(c.passes, func(p *pipeline.Pass) bool { return p.Name == words[0] })
-		step, err := pipeline.NewStep(c.passes[i], words[1:]...)
+		i := slices.IndexFunc(parts.Passes, func(p *pipeline.Pass) bool { return p.Name == words[0] })
+		step, err := pipeline.NewStep(parts.Passes[i], words[1:]...)
 		if err != nil {
 			return nil, err
 		}

@@ -1,45 +1,9 @@
-package hazards
+package machine
 
 import (
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 )
-
-// Rule says how far a consumer must stand from a producer.
-type Rule struct {
-	Name string
-	// When reports whether a target has the hazard.
-	When               func(*isa.Target) bool
-	Producer, Consumer Kinds
-	// Across, if set, limits the rule to pairs with an instruction of those kinds between them.
-	Across Kinds
-	Fix    Fix
-	// Reach is the largest distance that the rule ever asks for.
-	Reach int
-	// Linked reports whether two instructions of those kinds need to be Reach apart.
-	// A rule whose distance varies has Distance in its place.
-	Linked   func(producer, consumer *mir.Inst) bool
-	Distance func(t *isa.Target, producer, consumer *mir.Inst) int
-}
-
-// Fix is the cure of a hazard, which also decides what its distance counts.
-type Fix uint8
-
-// The cures.
-const (
-	// ScalarNops counts wait states, and adds s_nop.
-	ScalarNops Fix = iota
-	// VectorNops counts vector instructions, and adds v_nop.
-	VectorNops
-	// VectorMove counts vector instructions other than v_nop, and adds a move of a register to itself.
-	VectorMove
-	// WaitForVector counts vector instructions, and waits until their results are written.
-	// A second transcendental or any vector memory or LDS instruction ends the hazard.
-	WaitForVector
-)
-
-// Rules is a table of hazards. Decorate it to try others.
-type Rules []Rule
 
 // Kinds is a set of the parts that an instruction can play in a hazard.
 type Kinds uint32
@@ -48,7 +12,7 @@ type Kinds uint32
 const (
 	Scalar Kinds = 1 << iota
 	Vector
-	VectorToSGPR // writes an SGPR, VCC or EXEC
+	VectorToSGPR // Writes an SGPR, VCC or EXEC
 	VectorToExec
 	Transcendental
 	DotProduct
@@ -70,9 +34,12 @@ const (
 	AccumulatorMove // v_accvgpr_read or v_accvgpr_write
 	FloatAtomic
 	LoadToLDS
+
+	UsesVGPRs = Vector | VectorMemory | LocalMemory
 )
 
-func kindsOf(in *mir.Inst) (k Kinds) {
+// KindsOf returns the parts that an instruction can play.
+func KindsOf(in *mir.Inst) (k Kinds) {
 	switch info := in.Info(); {
 	case info.Is(isa.VALU):
 		return vectorKinds(in, info)
@@ -88,7 +55,7 @@ func kindsOf(in *mir.Inst) (k Kinds) {
 		if k == VectorMemory|ReadsM0 {
 			k |= LoadToLDS
 		}
-		if info.Is(isa.VMEM) && info.Is(isa.Store) && dataOf(in).Size > 2 {
+		if info.Is(isa.VMEM) && info.Is(isa.Store) && DataOf(in).Size > 2 {
 			k |= WideStore
 		}
 		if info.Is(isa.VMEM) && info.Is(isa.Atomic) && info.Operands[0].Type.IsFloat() {
@@ -124,7 +91,7 @@ func vectorKinds(in *mir.Inst, info *isa.Info) Kinds {
 			k |= VectorToSGPR
 		}
 	}
-	if isDPP(in) {
+	if in.Enc.IsDPP() {
 		k |= DPP
 	}
 	switch {
@@ -156,17 +123,16 @@ func vectorKinds(in *mir.Inst, info *isa.Info) Kinds {
 	return k
 }
 
-func isDPP(in *mir.Inst) bool { return in.Enc >= isa.DPP16 && in.Enc <= isa.E64DPP8 }
-
-func dataOf(in *mir.Inst) mir.Operand {
+// DataOf returns what a store or atomic writes.
+func DataOf(in *mir.Inst) mir.Operand {
 	if i := in.Info().Index(isa.FieldData); i >= 0 {
 		return in.Args[i]
 	}
 	return mir.Operand{}
 }
 
-// touches reports whether any of the operands shares a register with o.
-func touches(operands []mir.Operand, o mir.Operand) bool {
+// Touches reports whether any of the operands shares a register with o.
+func Touches(operands []mir.Operand, o mir.Operand) bool {
 	for i := range operands {
 		if operands[i].Overlaps(o) {
 			return true
@@ -175,29 +141,35 @@ func touches(operands []mir.Operand, o mir.Operand) bool {
 	return false
 }
 
-// writes reports whether an instruction writes any of a register operand.
-func writes(in *mir.Inst, o mir.Operand) bool {
-	return touches(in.Defs(), o) || in.Has(isa.WritesExec) && o.Overlaps(mir.Phys(isa.Exec, 2))
+// Writes reports whether an instruction writes any of a register operand.
+func Writes(in *mir.Inst, o mir.Operand) bool {
+	return Touches(in.Defs(), o) || in.Has(isa.WritesExec) && o.Overlaps(mir.Phys(isa.Exec, 2))
 }
 
-// feeds reports whether the producer writes any of the operands that are scalar, or any that are vector.
-func feeds(producer *mir.Inst, operands []mir.Operand, scalar bool) bool {
+// Feeds reports whether the producer writes any of the operands that are scalar, or any that are vector.
+func Feeds(producer *mir.Inst, operands []mir.Operand, scalar bool) bool {
 	for _, o := range operands {
-		if o.IsReg() && (o.Kind == mir.SGPR) == scalar && writes(producer, o) {
+		if o.IsReg() && (o.Kind == mir.SGPR) == scalar && Writes(producer, o) {
 			return true
 		}
 	}
 	return false
 }
 
-func readsScalarResult(p, c *mir.Inst) bool { return feeds(p, c.Sources(), true) }
+// ReadsScalarResult reports whether c reads an SGPR that p writes.
+func ReadsScalarResult(p, c *mir.Inst) bool { return Feeds(p, c.Sources(), true) }
 
-func readsVectorResult(p, c *mir.Inst) bool {
-	return feeds(p, c.Sources(), false) || readsDestination(c) && feeds(p, c.Defs(), false)
+// ReadsVectorResult reports whether c reads a vector register that p writes.
+func ReadsVectorResult(p, c *mir.Inst) bool {
+	return Feeds(p, c.Sources(), false) || readsDestination(c) && Feeds(p, c.Defs(), false)
 }
 
-func touchesVectorResult(p, c *mir.Inst) bool { return feeds(p, c.Args, false) }
+// TouchesVectorResult reports whether c reads or writes a vector register that p writes.
+func TouchesVectorResult(p, c *mir.Inst) bool { return Feeds(p, c.Args, false) }
 
 func readsDestination(in *mir.Inst) bool {
-	return in.Has(isa.TiedDst) || isDPP(in) || in.Enc == isa.SDWA && in.Ctrl.SDWA().Unused == isa.UnusedPreserve
+	return in.Has(isa.TiedDst) || in.Enc.IsDPP() || in.Enc == isa.SDWA && in.Ctrl.SDWA().Unused == isa.UnusedPreserve
 }
+
+// HwregOf returns what an s_getreg or s_setreg names.
+func HwregOf(in *mir.Inst) isa.Hwreg { return isa.UnpackHwreg(uint16(in.Sources()[0].Imm)) }
