@@ -58,6 +58,8 @@ type Env struct {
 	FileType          FileType
 	// VerifyMachine asks passes to check their own work where the machine verifier cannot.
 	VerifyMachine bool
+	// Extras, if set, is filled in by the pass that emits.
+	Extras *Extras
 }
 
 // DefaultOptionsAttr is the attribute of a function for which every pass takes its options' defaults.

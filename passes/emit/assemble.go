@@ -11,7 +11,6 @@ import (
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
-	"github.com/wavepipe/wavepipe/pipeline"
 )
 
 // An assembler encodes and prints one function. It starts with every branch short,
@@ -43,7 +42,7 @@ type branch struct {
 
 func (a *assembler) run(e *emitter, f *mir.Func, out *function) error {
 	a.e, a.f, a.t, a.out, a.err = e, f, f.Target, out, nil
-	a.printing, a.far = e.env.FileType == pipeline.Assembly, a.far[:0]
+	a.printing, a.far = e.printing(), a.far[:0]
 	if e.wholeRegisters && a.printing && a.t.Has(isa.RealTrue16) {
 		a.t = a.t.WithWholeRegisters()
 	}
@@ -76,6 +75,7 @@ func (a *assembler) numberBlocks() {
 func (a *assembler) function() {
 	a.code, a.text, a.branches = a.code[:0], a.text[:0], a.branches[:0]
 	a.out.relocs, a.out.own = nil, usage{}
+	a.startLines()
 	if a.f.Preloaded > 0 && a.e.preloadHeader {
 		a.preloadHeader()
 	}
@@ -83,6 +83,9 @@ func (a *assembler) function() {
 		a.current = n
 		a.label(b.ID)
 		for i := 0; i < len(b.Insts); i++ {
+			if len(a.out.rows) > 0 {
+				a.locate(b.Insts[i])
+			}
 			switch in := b.Insts[i]; {
 			case in.IsPseudo():
 				a.pseudo(in, n+1 == len(a.f.Layout))

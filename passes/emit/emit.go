@@ -59,6 +59,9 @@ type emitter struct {
 	hasDynamicLDS               bool
 	plainWave64, wholeRegisters bool
 	sectionKinds                map[string]codeobject.SectionKind
+	// located are the functions with debug information, and files are their sources.
+	located []*function
+	files   []sourceFile
 }
 
 func newEmitter(c *pipeline.Context, m *ir.Module) *emitter {
@@ -91,6 +94,7 @@ type function struct {
 	text   []byte // only for assembly
 	relocs []reloc
 	own    usage
+	lines
 
 	// The rest is filled in at the end.
 	total   usage
@@ -142,22 +146,46 @@ type writer interface {
 	padCode(p padding)
 	variable(v *variable)
 	alias(g, target *ir.Global, offset int64)
+	debugSection(s *debugSection)
 	finish() ([]byte, error)
 }
 
-func (e *emitter) Finish(*pipeline.Context) ([]byte, error) {
+func (e *emitter) Finish(*pipeline.Context) (file []byte, err error) {
 	if err := cmp.Or(e.checkNames(), e.checkSize(), e.describeFunctions()); err != nil {
 		return nil, err
 	}
-	var w writer
+	e.numberFiles()
+	debug := e.debugSections()
+	if e.printing() {
+		file, err = e.write(newTextWriter(e), debug)
+	}
+	if extras := e.env.Extras; extras != nil {
+		extras.Assembly = file
+		for _, f := range e.funcs {
+			if f != nil {
+				extras.Resources = append(extras.Resources, e.resources(f))
+			}
+		}
+	}
 	switch {
-	case e.env.FileType == pipeline.Assembly:
-		w = newTextWriter(e)
+	case err != nil || e.env.FileType == pipeline.Assembly:
+		return file, err
 	case len(e.m.Asm) > 0 && strings.TrimSpace(strings.Join(e.m.Asm, "")) != "":
 		return nil, e.m.Errorf(nil, "module-level assembly can only be written with -filetype=asm")
-	default:
-		w = newObjectWriter(e)
+	case debug != nil:
+		debug = append(debug, e.lineTable())
 	}
+	if file, err = e.write(newObjectWriter(e), debug); e.env.FileType == pipeline.NoFile {
+		file = nil
+	}
+	return file, err
+}
+
+func (e *emitter) printing() bool {
+	return e.env.FileType == pipeline.Assembly || e.env.Extras != nil && e.env.Extras.WantAssembly
+}
+
+func (e *emitter) write(w writer, debug []*debugSection) ([]byte, error) {
 	for _, f := range e.funcs {
 		if f != nil {
 			w.function(f)
@@ -169,11 +197,10 @@ func (e *emitter) Finish(*pipeline.Context) ([]byte, error) {
 	if err := e.writeData(w); err != nil {
 		return nil, err
 	}
-	file, err := w.finish()
-	if e.env.FileType == pipeline.NoFile {
-		file = nil
+	for _, s := range debug {
+		w.debugSection(s)
 	}
-	return file, err
+	return w.finish()
 }
 
 // padding is an alignment and then a run of one instruction.

@@ -26,7 +26,7 @@ func symbolOf(g *ir.Global) string {
 	switch {
 	case g.Linkage != ir.Private || verbatim:
 		return name
-	case hasPrefix(name, "BB", "func_end", "not_taken", "post_getpc", "private."): // the first four are our own labels
+	case hasPrefix(name, "BB", "func_", "not_taken", "post_getpc", "debug_", "private."): // all but the last are our own labels
 		return ".Lprivate." + name
 	}
 	return ".L" + name
@@ -76,5 +76,5 @@ func (e *emitter) checkName(g *ir.Global) error {
 
 func isReserved(symbol string) bool {
 	sections := []string{".", ".text", ".data", ".bss", ".rodata", ".data.rel.ro", ".note", ".note.GNU-stack", codeobject.ConfigSection}
-	return slices.Contains(sections, symbol) || hasPrefix(symbol, ".L", ".amdgcn.")
+	return slices.Contains(sections, symbol) || hasPrefix(symbol, ".L", ".amdgcn.", ".debug_")
 }

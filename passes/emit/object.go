@@ -99,6 +99,9 @@ func (w *objectWriter) function(f *function) {
 			Offset: uint64(len(s.Data)) + r.offset, Kind: r.kind, Symbol: w.symbol(e.m.Lookup(r.symbol), r.symbol), Addend: r.addend,
 		})
 	}
+	if len(f.rows) > 0 {
+		w.defineLabel(f.beginLabel(), id, uint64(len(s.Data)))
+	}
 	s.Data = append(s.Data, f.code...)
 	symbol := w.define(&f.source.Global, id, typ, start, uint64(len(s.Data))-start)
 	if f.abi.Role == mir.Kernel && e.env.OS == pipeline.HSA {
@@ -135,6 +138,19 @@ func (w *objectWriter) variable(v *variable) {
 		s.Relocs = append(s.Relocs, codeobject.Reloc{Offset: start + r.Offset, Kind: kind, Symbol: w.symbol(r.Target, ""), Addend: r.Addend})
 	}
 	w.define(v.global, id, elf.STT_OBJECT, start, v.size)
+}
+
+func (w *objectWriter) defineLabel(name string, section codeobject.SectionID, value uint64) {
+	id := w.symbol(nil, name)
+	w.object.Symbols[id] = codeobject.Symbol{Name: name, Section: section, Value: value}
+}
+
+func (w *objectWriter) debugSection(s *debugSection) {
+	section := codeobject.Section{Name: s.name, Kind: codeobject.Unloaded, Data: s.data}
+	for _, r := range s.relocs {
+		section.Relocs = append(section.Relocs, codeobject.Reloc{Offset: r.offset, Kind: r.kind, Symbol: w.symbol(nil, r.symbol), Addend: r.addend})
+	}
+	w.defineLabel(sectionLabel(s.name), w.object.AddSection(section), 0)
 }
 
 func (w *objectWriter) alias(g, target *ir.Global, offset int64) {

@@ -27,7 +27,7 @@ func newTextWriter(e *emitter) *textWriter {
 	size := 4096
 	for _, f := range e.funcs {
 		if f != nil {
-			size += len(f.text) + 512
+			size += len(f.text) + 16*len(f.rows) + 512
 			if f.abi.Role == mir.Kernel {
 				size += 6144
 			}
@@ -35,6 +35,7 @@ func newTextWriter(e *emitter) *textWriter {
 	}
 	w := &textWriter{e: e, b: e.target.AppendDirectives(make([]byte, 0, size)), used: map[*ir.Global]bool{}}
 	w.enter(".text", codeobject.Code)
+	w.b = e.appendFiles(w.b)
 	for _, line := range e.m.Asm {
 		w.printf("%s\n", line)
 		w.section = ""
@@ -56,7 +57,7 @@ func inComment(r rune) rune {
 
 var sectionFlags = [...]string{
 	codeobject.Code: `"ax",@progbits`, codeobject.ReadOnly: `"a",@progbits`,
-	codeobject.Writable: `"aw",@progbits`, codeobject.Zeroed: `"aw",@nobits`,
+	codeobject.Writable: `"aw",@progbits`, codeobject.Zeroed: `"aw",@nobits`, codeobject.Unloaded: `"",@progbits`,
 }
 
 func (w *textWriter) enter(name string, kind codeobject.SectionKind) {
@@ -104,7 +105,7 @@ func (w *textWriter) function(f *function) {
 	if e.hasKernelCode(f) {
 		w.b = f.program.AppendKernelCodeDirectives(w.b, e.target, uint32(f.kernel.align))
 	}
-	w.b = append(w.b, f.text...)
+	w.b = f.appendCode(w.b)
 	if f.abi.Role == mir.Kernel && e.env.OS == pipeline.HSA {
 		w.enter(".rodata", codeobject.ReadOnly)
 		w.printf("\t.p2align\t%d, 0x0\n", log2(codeobject.DescriptorSize))
@@ -143,15 +144,14 @@ func (w *textWriter) summary(f *function) {
 	if f.abi.Role == mir.Callable {
 		kind = "Function"
 	}
-	sgprs := int(f.program.TotalSGPRs(w.e.target))
-	w.printf("; %s info:\n; codeLenInByte = %d\n; TotalNumSgprs: %d\n; NumVgprs: %d\n", kind, len(f.code), sgprs, u.vgprs)
+	r := w.e.resources(f)
+	w.printf("; %s info:\n; codeLenInByte = %d\n; TotalNumSgprs: %d\n; NumVgprs: %d\n", kind, len(f.code), r.SGPRs, u.vgprs)
 	if t.Has(isa.AGPRs) {
 		w.printf("; NumAgprs: %d\n; TotalNumVgprs: %d\n", u.agprs, t.TotalVGPRs(u.vgprs, u.agprs))
 	}
 	w.printf("; ScratchSize: %d\n", u.stack)
 	if f.abi.Role != mir.Callable {
-		waves := min(t.Occupancy(t.TotalVGPRs(u.vgprs, u.agprs), sgprs), t.LDSOccupancy(f.abi.LDS, f.abi.MaxWorkgroupSize))
-		w.printf("; LDSByteSize: %d bytes/workgroup (compile time only)\n; Occupancy: %d\n", f.abi.LDS, waves)
+		w.printf("; LDSByteSize: %d bytes/workgroup (compile time only)\n; Occupancy: %d\n", f.abi.LDS, r.Occupancy)
 	}
 }
 
@@ -203,6 +203,29 @@ func (w *textWriter) bytes(data []byte) {
 	}
 	for _, b := range data {
 		w.printf("\t.byte\t%d\n", b)
+	}
+}
+
+func (w *textWriter) debugSection(s *debugSection) {
+	w.enter(s.name, codeobject.Unloaded)
+	w.printf("%s:\n", sectionLabel(s.name))
+	at := uint64(0)
+	ascii := func(data []byte) {
+		if len(data) > 0 {
+			w.b = append(appendString(append(w.b, "\t.ascii\t"...), string(data)), '\n')
+		}
+	}
+	for _, r := range s.relocs {
+		ascii(s.data[at:r.offset])
+		directive, size := "\t.long\t", uint64(4)
+		if r.kind == codeobject.Abs64 {
+			directive, size = "\t.quad\t", 8
+		}
+		w.b, at = append(appendAddend(append(append(w.b, directive...), r.symbol...), r.addend), '\n'), r.offset+size
+	}
+	if ascii(s.data[at:]); s.name == infoSection { // the assembler fills the line table in
+		w.enter(lineSection, codeobject.Unloaded)
+		w.printf("%s:\n", sectionLabel(lineSection))
 	}
 }
 
