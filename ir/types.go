@@ -114,6 +114,9 @@ func (ts *Types) Target(name string, types []Type, ints []uint32) Type {
 	return ts.intern(typeEntry{kind: TargetKind, name: name, fields: types, ints: ints})
 }
 
+// TargetInts returns the numbers of a target extension type. The caller must not change them.
+func (ts *Types) TargetInts(t Type) []uint32 { return ts.entry(t).ints }
+
 // Named returns the named structs, each after those it contains.
 func (ts *Types) Named() []Type {
 	var named []Type

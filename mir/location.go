@@ -59,12 +59,19 @@ func (s *Source) Place(l Loc) Place {
 func (s *Source) Scope(number uint32) *SourceScope { return &s.Scopes[number-1] }
 
 // InheritLocations gives each instruction that has no location that of the next one in its block, which it is
-// taken to serve, or else that of the one before. It costs nothing if no instruction is new.
+// taken to serve, or else that of the one before. A prologue gets the line that declares the function.
+// It costs nothing if no instruction is new.
 func (f *Func) InheritLocations() {
-	if f.located == f.made {
+	if f.located == f.made || len(f.Layout) == 0 {
 		return
 	}
 	f.located = f.made
+	if entry := f.Layout[0].Insts; len(f.Source.Scopes) > 0 && len(entry) > 0 && entry[0].Loc == 0 {
+		declared := f.Source.NewLoc(Place{Scope: 1, Line: f.Source.Scopes[0].Line})
+		for ; len(entry) > 0 && entry[0].Loc == 0; entry = entry[1:] {
+			entry[0].Loc = declared
+		}
+	}
 	for _, b := range f.Layout {
 		var next Loc
 		end := 0 // of those that have a location

@@ -74,13 +74,22 @@ func terminated(rec *record) string {
 	return chars(rec.ops[start : rec.used-1])
 }
 
+// The forms of an attribute.
+const attrFlag, attrNumber, attrKey, attrKeyAndValue, attrType, attrInterval, attrIntervals = 0, 1, 3, 4, 6, 7, 8
+
+// The words for the bits of some attributes' numbers.
+var (
+	floatClasses = []string{"snan", "qnan", "ninf", "nnorm", "nsub", "nzero", "pzero", "psub", "pnorm", "pinf"}
+	allocKinds   = []string{"alloc", "realloc", "free", "uninitialized", "zeroed", "aligned"}
+	accesses     = []string{"none", "read", "write", "readwrite"}
+)
+
 func (r *reader) attr(rec *record) ir.Attr {
-	const flag, number, key, keyAndValue, typed, interval, intervals = 0, 1, 3, 4, 6, 7, 8
 	form := rec.next()
 	switch form {
-	case key:
+	case attrKey:
 		return ir.Attr{Form: ir.StringAttr, Key: terminated(rec)}
-	case keyAndValue:
+	case attrKeyAndValue:
 		return ir.Attr{Form: ir.StringAttr, Key: terminated(rec), Text: terminated(rec)}
 	}
 	code := rec.next()
@@ -89,15 +98,15 @@ func (r *reader) attr(rec *record) ir.Attr {
 	}
 	a := ir.Attr{Key: attrKeys[code]}
 	switch form {
-	case flag:
-	case number:
+	case attrFlag:
+	case attrNumber:
 		return numberAttr(a.Key, rec.next())
-	case typed:
+	case attrType:
 		a.Form, a.Type = ir.TypeAttr, r.typ(rec.next())
-	case interval:
+	case attrInterval:
 		width := rec.next()
 		a.Form, a.Text = ir.TextAttr, fmt.Sprintf("i%d %s", width, bounds(rec, width))
-	case intervals:
+	case attrIntervals:
 		var list []string
 		for n, width := rec.next(), rec.next(); n > 0; n-- {
 			list = append(list, "("+bounds(rec, width)+")")
@@ -130,13 +139,13 @@ func numberAttr(key string, n uint64) ir.Attr {
 	case "memory":
 		a.Text = memoryText(n)
 	case "nofpclass":
-		a.Text = setBits(n, " ", "snan", "qnan", "ninf", "nnorm", "nsub", "nzero", "pzero", "psub", "pnorm", "pinf")
+		a.Text = setBits(n, " ", floatClasses...)
 	case "captures":
 		if a.Text = capturesText(n >> 4); n>>4 != n&15 {
 			a.Text += ", ret: " + capturesText(n&15)
 		}
 	case "allockind":
-		a.Text = strconv.Quote(setBits(n, ",", "alloc", "realloc", "free", "uninitialized", "zeroed", "aligned"))
+		a.Text = strconv.Quote(setBits(n, ",", allocKinds...))
 	case "allocsize", "vscale_range":
 		if a.Text = fmt.Sprint(n >> 32); uint32(n) != math.MaxUint32 {
 			a.Text += fmt.Sprint(",", uint32(n))
@@ -179,7 +188,7 @@ func memoryText(n uint64) string {
 	if n>>56 == 0 {
 		classes = classes[:2]
 	}
-	access := func(class int) string { return [...]string{"none", "read", "write", "readwrite"}[n>>(2*class)&3] }
+	access := func(class int) string { return accesses[n>>(2*class)&3] }
 	other := access(len(classes))
 	text := other
 	for i, class := range classes {

@@ -1,7 +1,7 @@
-// Package bitcode reads the binary form of LLVM IR, as LLVM 15 to 22 write it.
+// Package bitcode reads the binary form of LLVM IR, as LLVM 15 to 22 write it, and writes it for LLVM 22.
 //
 // Function bodies are read, and verified, when they are first materialized.
-// Different functions may be materialized side by side. Debug information is left out.
+// Different functions may be materialized side by side.
 package bitcode
 
 import (
@@ -143,9 +143,8 @@ func (r *reader) file(data []byte) {
 
 // findTriple looks ahead for the triple, since the types before it may fail for being those of another processor.
 func (r *reader) findTriple(s *stream) {
-	const triple = 2
 	for kind, _ := s.entry(); kind != endEntry; kind, _ = s.entry() {
-		if kind == recordEntry && s.code == triple {
+		if kind == recordEntry && s.code == moduleTriple {
 			r.m.Triple = chars(s.ops)
 			return
 		}
@@ -199,7 +198,7 @@ func (r *reader) nestedBlock(b block) {
 	case constantsBlock:
 		r.values = r.constants(s, nil, r.values)
 	case metadataBlock:
-		r.metadata = r.metadataTable(s, nil, r.metadata, nil)
+		r.metadata = r.metadataTable(s, nil, r.metadata, nil, nil)
 	case metadataKindBlock:
 		for s.scan() {
 			id := s.next()
@@ -219,41 +218,44 @@ func stringList(s *stream) (list []string) {
 	return list
 }
 
+// The records of the module.
+const (
+	moduleVersion, moduleTriple, moduleDataLayout, moduleAsm, moduleSection                  = 1, 2, 3, 4, 5
+	moduleVariable, moduleFunction, moduleComdat, moduleAlias, moduleSourceName, moduleIFunc = 7, 8, 12, 14, 16, 18
+)
+
+var comdatSelections = []string{"any", "exactmatch", "largest", "nodeduplicate", "samesize"}
+
 func (r *reader) moduleRecord(rec *record) {
-	const (
-		version, triple, dataLayout, asm, section, variable, function = 1, 2, 3, 4, 5, 7, 8
-		comdat, alias, sourceName, ifunc                              = 12, 14, 16, 18
-	)
 	switch rec.code {
-	case version:
+	case moduleVersion:
 		if rec.next() != 2 {
 			fail("this version of the bitcode format is not supported; LLVM 15 to 22 write the one that is")
 		}
-	case triple:
+	case moduleTriple:
 		if r.m.Triple = chars(rec.ops); strings.HasPrefix(r.m.Triple, "r600") {
 			r.m.Types.SetPointerBits(32)
 		}
-	case dataLayout:
+	case moduleDataLayout:
 		if r.m.DataLayout = chars(rec.ops); strings.Contains("-"+r.m.DataLayout, "-A5") {
 			r.allocaSpace = ir.PrivateSpace
 		}
-	case asm:
+	case moduleAsm:
 		r.m.Asm = strings.Split(strings.TrimSuffix(chars(rec.ops), "\n"), "\n")
-	case section:
+	case moduleSection:
 		r.sections = append(r.sections, chars(rec.ops))
-	case sourceName:
+	case moduleSourceName:
 		r.m.SourceName = chars(rec.ops)
-	case comdat:
+	case moduleComdat:
 		name := r.name(rec)
-		selections := []string{"any", "exactmatch", "largest", "nodeduplicate", "samesize"}
-		r.comdats = append(r.comdats, &ir.Comdat{Name: name, Selection: at(selections, rec.next()-1, "kind of comdat")})
-	case variable:
+		r.comdats = append(r.comdats, &ir.Comdat{Name: name, Selection: at(comdatSelections, rec.next()-1, "kind of comdat")})
+	case moduleVariable:
 		r.variable(rec)
-	case function:
+	case moduleFunction:
 		r.function(rec)
-	case alias:
+	case moduleAlias:
 		r.alias(rec)
-	case ifunc:
+	case moduleIFunc:
 		fail("ifunc is not supported on AMDGPU")
 	}
 }

@@ -101,14 +101,6 @@ func TestBodiesAreLazyAndIndependent(t *testing.T) {
 	group.Wait()
 }
 
-func TestDebugInformationIsLeftOut(t *testing.T) {
-	source := []byte("struct s { int a; }; kernel void k(global struct s *p) { for (int i = 0; i < p->a; i++) p[i].a = i; }")
-	got := mustRead(t, run(t, source, "clang", "-x", "cl", "--target=amdgcn-amd-amdhsa", "-nogpulib", "-O1", "-g", "-c", "-emit-llvm", "-o", "-", "-"))
-	if run(t, []byte(got), "opt", "-passes=verify", "-disable-output"); strings.Contains(got, "!DI") || !strings.Contains(got, "!tbaa") {
-		t.Error(got)
-	}
-}
-
 func TestAnotherProcessorIsNamed(t *testing.T) {
 	source := []byte("target triple = \"x86_64-pc-linux-gnu\"\n@g = external global x86_fp80")
 	if _, err := read(run(t, source, "opt", "-o", "-")); err == nil || !strings.Contains(err.Error(), "built for x86_64-pc-linux-gnu") {

@@ -22,6 +22,10 @@ type decoder struct {
 	budget   int                 // of constants' parts
 	bundle   string              // the tag of one that waits for its call
 
+	localMetadata map[uint64]record
+	locations     map[location]ir.MD
+	location      ir.MD // the last that was given
+
 	args    []ir.Value
 	targets []ir.Block
 	attrs   []ir.AttrSet
@@ -31,11 +35,14 @@ func (r *reader) body(f *ir.Func, b block) error {
 	d, _ := r.decoders.Get().(*decoder)
 	if d == nil {
 		d = &decoder{reader: r, imported: map[uint64]ir.Value{}, forward: map[uint64]ir.Value{}, locals: []value{}}
+		d.localMetadata, d.locations = map[uint64]record{}, map[location]ir.MD{}
 	}
 	clear(d.imported)
 	clear(d.forward)
+	clear(d.localMetadata)
+	clear(d.locations)
 	d.f, d.locals, d.metadata, d.insts, d.current, d.bundle = f, d.locals[:0], d.metadata[:0], d.insts[:0], 0, ""
-	d.budget = 1<<20 + 64*len(b.data)
+	d.budget, d.location = 1<<20+64*len(b.data), 0
 	d.stream.open(b, r.shared)
 	f.Body = d.scratch
 	f.Define()
@@ -76,14 +83,19 @@ func (d *decoder) read() {
 	}
 }
 
+// The records of a function that are neither instructions nor debug information, and those of its names.
+const (
+	declareBlocks, bundle, blockAddressUsers = 1, 55, 60
+	valueName, blockName                     = 1, 2
+)
+
 func (d *decoder) bodyBlock(b block) {
-	const valueName, blockName = 1, 2
 	f, s := d.f, &d.nested
 	switch s.open(b, d.reader.shared); b.id {
 	case constantsBlock:
 		d.locals = d.constants(s, d.values, d.locals)
 	case metadataBlock:
-		d.metadata = d.metadataTable(s, d.reader.metadata, d.metadata, d.locals)
+		d.metadata = d.metadataTable(s, d.reader.metadata, d.metadata, d.locals, d.localMetadata)
 	case namesBlock:
 		for s.scan() {
 			if id := s.next(); s.code == blockName {
@@ -104,7 +116,6 @@ func (d *decoder) bodyBlock(b block) {
 }
 
 func (d *decoder) bodyRecord() {
-	const declareBlocks, sameLocation, location, bundle, blockAddressUsers, firstDebug, lastDebug = 1, 33, 35, 55, 60, 61, 66
 	f := d.f
 	switch code := d.code; {
 	case code == declareBlocks:
@@ -116,8 +127,14 @@ func (d *decoder) bodyRecord() {
 			f.AddBlock()
 		}
 	case code == bundle:
-		d.bundle = at(d.bundleTags, d.next(), "operand bundle")
-	case code == sameLocation, code == location, code == blockAddressUsers, code >= firstDebug && code <= lastDebug:
+		if tag := at(d.bundleTags, d.next(), "operand bundle"); tag != "convergencectrl" { // no pass moves a convergent call
+			d.bundle = tag
+		}
+	case code == sameLocation, code == debugLocation:
+		d.locate()
+	case code >= valueRecord && code <= declareValueRecord:
+		d.debugRecord()
+	case code == blockAddressUsers:
 	default:
 		b, v := at(f.Layout, uint64(d.current), "block"), d.instruction()
 		if d.insts = append(d.insts, v); v == 0 {

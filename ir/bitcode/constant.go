@@ -223,36 +223,44 @@ func (r *reader) data(c *ir.Const, elements []uint64) {
 	c.Op, c.Data = ir.ConstData, string(data)
 }
 
-func binaryOp(code uint64, t ir.Type) ir.Op {
-	ops := []ir.Op{ir.Add, ir.Sub, ir.Mul, ir.UDiv, ir.SDiv, ir.URem, ir.SRem, ir.Shl, ir.LShr, ir.AShr, ir.And, ir.Or, ir.Xor}
-	if t.Elem().IsFloat() {
-		ops = []ir.Op{ir.FAdd, ir.FSub, ir.FMul, ir.UDiv, ir.FDiv, ir.URem, ir.FRem}
-	}
-	return at(ops, code, "operation")
-}
-
-func castOp(code uint64) ir.Op {
-	return at([]ir.Op{
+var (
+	integerOps = []ir.Op{ir.Add, ir.Sub, ir.Mul, ir.UDiv, ir.SDiv, ir.URem, ir.SRem, ir.Shl, ir.LShr, ir.AShr, ir.And, ir.Or, ir.Xor}
+	floatOps   = []ir.Op{ir.FAdd, ir.FSub, ir.FMul, ir.UDiv, ir.FDiv, ir.URem, ir.FRem}
+	castOps    = []ir.Op{
 		ir.Trunc, ir.ZExt, ir.SExt, ir.FPToUI, ir.FPToSI, ir.UIToFP, ir.SIToFP, ir.FPTrunc, ir.FPExt,
 		ir.PtrToInt, ir.IntToPtr, ir.BitCast, ir.AddrSpaceCast, ir.PtrToAddr,
-	}, code, "conversion")
+	}
+)
+
+func binaryOps(t ir.Type) []ir.Op {
+	if t.Elem().IsFloat() {
+		return floatOps
+	}
+	return integerOps
 }
 
-// opFlags decodes flags, whose bits mean different things for different ops.
+func binaryOp(code uint64, t ir.Type) ir.Op { return at(binaryOps(t), code, "operation") }
+
+func castOp(code uint64) ir.Op { return at(castOps, code, "conversion") }
+
+// flagMeanings returns the flags that each bit stands for, which differ from op to op.
+func flagMeanings(op ir.Op) [8]ir.Flags {
+	switch {
+	case op.TakesFastMath():
+		return [...]ir.Flags{ir.FastMath, ir.NoNaNs, ir.NoInfs, ir.NoSignedZeros, ir.AllowReciprocal, ir.AllowContract, ir.ApproxFunc, ir.Reassoc}
+	case op == ir.GEP:
+		return [8]ir.Flags{ir.InBounds | ir.NUSW, ir.NUSW, ir.NUW}
+	case op.AllowedFlags().Has(ir.NSW):
+		return [8]ir.Flags{ir.NUW, ir.NSW}
+	}
+	return [8]ir.Flags{op.AllowedFlags()}
+}
+
 func opFlags(op ir.Op, bits uint64) (flags ir.Flags) {
 	if bits == 0 {
 		return 0
 	}
-	meanings := []ir.Flags{op.AllowedFlags()}
-	switch {
-	case op.TakesFastMath():
-		meanings = []ir.Flags{ir.FastMath, ir.NoNaNs, ir.NoInfs, ir.NoSignedZeros, ir.AllowReciprocal, ir.AllowContract, ir.ApproxFunc, ir.Reassoc}
-	case op == ir.GEP:
-		meanings = []ir.Flags{ir.InBounds | ir.NUSW, ir.NUSW, ir.NUW}
-	case op.AllowedFlags().Has(ir.NSW):
-		meanings = []ir.Flags{ir.NUW, ir.NSW}
-	}
-	for i, flag := range meanings {
+	for i, flag := range flagMeanings(op) {
 		if bits>>i&1 != 0 {
 			flags |= flag
 		}

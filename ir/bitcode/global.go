@@ -29,21 +29,22 @@ func (r *reader) freshName(rec *record) string {
 	return name
 }
 
-func linkage(code uint64) ir.Linkage {
-	return at([]ir.Linkage{
-		1: ir.WeakAny, 2: ir.Appending, 3: ir.Internal, 4: ir.LinkOnce, 7: ir.ExternWeak, 8: ir.Common, 9: ir.Private,
-		10: ir.WeakODR, 11: ir.LinkOnceODR, 12: ir.AvailableExternally, 13: ir.Private, 14: ir.Private,
-		16: ir.WeakAny, 17: ir.WeakODR, 18: ir.LinkOnce, 19: ir.LinkOnceODR,
-	}, code, "linkage")
+var linkages = []ir.Linkage{
+	1: ir.WeakAny, 2: ir.Appending, 3: ir.Internal, 4: ir.LinkOnce, 7: ir.ExternWeak, 8: ir.Common, 9: ir.Private,
+	10: ir.WeakODR, 11: ir.LinkOnceODR, 12: ir.AvailableExternally, 13: ir.Private, 14: ir.Private,
+	16: ir.WeakAny, 17: ir.WeakODR, 18: ir.LinkOnce, 19: ir.LinkOnceODR,
 }
 
-func visibility(code uint64) ir.Visibility {
-	return at([]ir.Visibility{ir.DefaultVisibility, ir.Hidden, ir.Protected}, code, "visibility")
-}
+var (
+	visibilities = []ir.Visibility{ir.DefaultVisibility, ir.Hidden, ir.Protected}
+	unnamedAddrs = []ir.UnnamedAddr{ir.AddrSignificant, ir.GlobalUnnamedAddr, ir.LocalUnnamedAddr}
+)
 
-func unnamedAddr(code uint64) ir.UnnamedAddr {
-	return at([]ir.UnnamedAddr{ir.AddrSignificant, ir.GlobalUnnamedAddr, ir.LocalUnnamedAddr}, code, "kind of unnamed_addr")
-}
+func linkage(code uint64) ir.Linkage { return at(linkages, code, "linkage") }
+
+func visibility(code uint64) ir.Visibility { return at(visibilities, code, "visibility") }
+
+func unnamedAddr(code uint64) ir.UnnamedAddr { return at(unnamedAddrs, code, "kind of unnamed_addr") }
 
 func alignment(code uint64) uint64 {
 	if code > 33 {

@@ -242,8 +242,10 @@ func (d *decoder) memberAccess() ir.Value {
 	return f.New(ir.ExtractValue, t, d.args...)
 }
 
+// The bits of a call, round its calling convention.
+const tailCall, mustTailCall, noTailCall, hasMathFlags = 1 << 0, 1 << 14, 1 << 16, 1 << 17
+
 func (d *decoder) call() ir.Value {
-	const tail, mustTail, noTail, hasMathFlags = 1 << 0, 1 << 14, 1 << 16, 1 << 17
 	f, types := d.f, d.m.Types
 	attrs, bits := numbered(d.attrLists, d.next(), "attribute list"), d.next()
 	var flags ir.Flags
@@ -251,16 +253,16 @@ func (d *decoder) call() ir.Value {
 		flags = opFlags(ir.Call, d.next())
 	}
 	switch {
-	case bits&mustTail != 0:
+	case bits&mustTailCall != 0:
 		flags |= ir.MustTail
-	case bits&noTail != 0:
+	case bits&noTailCall != 0:
 		flags |= ir.NoTail
-	case bits&tail != 0:
+	case bits&tailCall != 0:
 		flags |= ir.Tail
 	}
 	sig, target := d.funcType(d.next()), &callee{op: ir.Call}
 	d.args = d.args[:0]
-	if id := d.absolute(at(d.ops, uint64(d.used), "callee")); id < uint64(len(d.values)) && d.values[id].callee != nil {
+	if id := d.absolute(at(d.ops, uint64(d.used), "callee")); id < uint64(len(d.values)) && d.values[id].callee != nil && d.values[id].callee.asm == nil {
 		target = d.values[id].callee
 		d.next()
 	} else {

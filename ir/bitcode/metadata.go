@@ -2,7 +2,6 @@ package bitcode
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/wavepipe/wavepipe/ir"
 )
@@ -15,18 +14,32 @@ func lookup[T any](outer, own []T, id uint64, what string) T {
 	return at(own, id-uint64(len(outer)), what)
 }
 
-// metadataTable appends a block's metadata to own, whose numbers follow those of outer.
-// Debug information keeps its numbers, as null entries.
-func (r *reader) metadataTable(s *stream, outer, own []ir.MDOperand, locals []value) []ir.MDOperand {
-	const constant, tuple, name, distinct, kind, named, texts, globalAttachment, indexOffset, index = 2, 3, 4, 5, 6, 10, 35, 36, 38, 39
-	var later []func() // what may name entries that follow
+// The records of metadata, but for those in debugSpec.
+const (
+	constantMetadata, tupleMetadata, nameMetadata, distinctMetadata, kindMetadata, namedMetadata = 2, 3, 4, 5, 6, 10
+	attachmentRecord, textsMetadata, globalAttachment, indexOffset, index, argListMetadata       = 11, 35, 36, 38, 39, 46
+)
+
+// metadataTable appends a block's metadata to own, whose numbers follow those of outer. Kinds that are not known
+// keep their numbers, as null entries. So do the records that name a function's values, which go to byNumber.
+func (r *reader) metadataTable(s *stream, outer, own []ir.MDOperand, locals []value, byNumber map[uint64]record) []ir.MDOperand {
+	var later []func()                      // what may name entries that follow
+	entry := func(id uint64) ir.MDOperand { // AMD's LLVM has more fields in some nodes, so a stray number is no damage
+		if id-1 >= uint64(len(outer)+len(own)) {
+			return ir.MDOperand{}
+		}
+		return lookup(outer, own, id-1, "metadata")
+	}
 	listName, inFunction := "", locals != nil
 	for s.scan() {
+		if inFunction && (s.code == constantMetadata && len(s.ops) == 2 || s.code == argListMetadata) {
+			byNumber[uint64(len(outer)+len(own))] = record{code: s.code, ops: slices.Clone(s.ops)}
+		}
 		switch s.code {
-		case kind, indexOffset, index:
-		case texts:
+		case kindMetadata, indexOffset, index:
+		case textsMetadata:
 			own = appendStrings(own, &s.record)
-		case constant:
+		case constantMetadata:
 			var operand ir.MDOperand
 			if id := s.take(2)[1]; id < uint64(len(r.values)+len(locals)) {
 				if v := lookup(r.values, locals, id, "value"); v.global != nil || v.konst != nil {
@@ -34,8 +47,8 @@ func (r *reader) metadataTable(s *stream, outer, own []ir.MDOperand, locals []va
 				}
 			}
 			own = append(own, operand)
-		case tuple, distinct:
-			md, ids := r.m.AddNode(ir.MDNode{Distinct: s.code == distinct}), slices.Clone(s.ops)
+		case tupleMetadata, distinctMetadata:
+			md, ids := r.m.AddNode(ir.MDNode{Distinct: s.code == distinctMetadata}), slices.Clone(s.ops)
 			own = append(own, ir.MDOperand{Form: ir.MDRef, Node: md})
 			later = append(later, func() {
 				node := r.m.Node(md)
@@ -47,9 +60,9 @@ func (r *reader) metadataTable(s *stream, outer, own []ir.MDOperand, locals []va
 					}
 				}
 			})
-		case name:
+		case nameMetadata:
 			listName = chars(s.ops)
-		case named, globalAttachment:
+		case namedMetadata, globalAttachment:
 			if inFunction {
 				damaged("a function holds the module's metadata")
 			}
@@ -58,7 +71,7 @@ func (r *reader) metadataTable(s *stream, outer, own []ir.MDOperand, locals []va
 				if g := at(r.values, s.next(), "value").global; g != nil {
 					later = append(later, func() { g.Metadata = r.attachments(ops[1:], own, nil) })
 				}
-			} else if !strings.HasPrefix(listName, "llvm.dbg.") {
+			} else {
 				later = append(later, func() {
 					for _, id := range ops {
 						if operand := at(own, id, "metadata"); operand.Form == ir.MDRef {
@@ -69,7 +82,15 @@ func (r *reader) metadataTable(s *stream, outer, own []ir.MDOperand, locals []va
 				})
 			}
 		default:
-			own = append(own, ir.MDOperand{})
+			forms, _ := debugForms()
+			form := forms[s.code]
+			if form == nil || len(s.ops) == 0 {
+				own = append(own, ir.MDOperand{})
+				continue
+			}
+			md, rec := r.m.AddNode(ir.MDNode{Kind: form.kind, Distinct: s.ops[0]&1 != 0}), record{ops: slices.Clone(s.ops)}
+			own = append(own, ir.MDOperand{Form: ir.MDRef, Node: md})
+			later = append(later, func() { r.m.Node(md).Ops = form.read(&rec, entry) })
 		}
 	}
 	for _, do := range later {

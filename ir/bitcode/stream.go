@@ -216,41 +216,37 @@ func (s *stream) scan() bool {
 	}
 }
 
+// defineAbbrev returns nil for one that no record could use, which a valid file may still define.
 func (s *stream) defineAbbrev() abbrev {
 	const mostOperands = 128 // literals take no bits, so this bounds the work that a bit can cause
 	n := s.count(5)
 	if n == 0 || n > mostOperands {
 		damaged("an abbreviation has an impossible length")
 	}
-	a := make(abbrev, n)
+	a, usable := make(abbrev, n), true
 	for i := range a {
 		op := &a[i]
 		if s.bits(1) == 1 {
 			op.value = s.vbr(8)
 			continue
 		}
-		valid := true
 		switch op.encoding = uint8(s.bits(3)); op.encoding {
 		case fixed, vbr:
-			op.value = s.vbr(5)
-			valid = op.value <= 32 && (op.encoding == fixed || op.value != 1)
-			if op.value == 0 {
+			if op.value = s.vbr(5); op.value == 0 {
 				op.encoding = literal
 			}
+			usable = usable && op.value <= 32 && (op.encoding == fixed || op.value != 1)
 		case array:
-			valid = i > 0 && i == len(a)-2
+			usable = usable && i > 0 && i == len(a)-2
 		case blob:
-			valid = i > 0 && i == len(a)-1 && a[i-1].encoding != array
+			usable = usable && i > 0 && i == len(a)-1 && a[i-1].encoding != array
 		case char6:
 		default:
-			valid = false
-		}
-		if !valid {
-			damaged("an abbreviation has an impossible operand")
+			damaged("an abbreviation has an unknown encoding")
 		}
 	}
-	if n > 1 && a[n-2].encoding == array && a[n-1].encoding == literal {
-		damaged("an abbreviation has an array of nothing")
+	if !usable || n > 1 && a[n-2].encoding == array && a[n-1].encoding == literal {
+		return nil
 	}
 	return a
 }
@@ -268,6 +264,9 @@ func (s *stream) scalar(op abbrevOp) uint64 {
 }
 
 func (s *stream) abbreviated(a abbrev) {
+	if a == nil {
+		damaged("an abbreviation has an impossible operand")
+	}
 	s.code, s.ops, s.blob, s.used = s.scalar(a[0]), s.ops[:0], nil, 0
 	for _, op := range a[1:] {
 		switch op.encoding {

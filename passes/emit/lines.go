@@ -46,19 +46,17 @@ func (a *assembler) startLines() {
 
 type sourceFile struct{ directory, name string }
 
-// numberFiles makes the module's table of source files. As DWARF 5 wants, file 0 is the compile unit's.
+// numberFiles makes the module's table of source files. The first is the compile unit's.
 func (e *emitter) numberFiles() {
 	numbers := map[sourceFile]uint32{}
 	for _, f := range e.funcs {
 		if f == nil || len(f.scopes) == 0 {
 			continue
 		}
-		if e.located = append(e.located, f); e.files == nil {
-			e.files = []sourceFile{{f.scopes[0].Directory, f.scopes[0].File}}
-		}
+		e.located = append(e.located, f)
 		for _, s := range f.scopes {
 			file := sourceFile{s.Directory, s.File}
-			if numbers[file] == 0 {
+			if _, known := numbers[file]; !known {
 				numbers[file], e.files = uint32(len(e.files)), append(e.files, file)
 			}
 			f.files = append(f.files, numbers[file])

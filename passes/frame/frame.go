@@ -66,7 +66,11 @@ func (l *lowering) run() {
 				break
 			} else if in.IsPseudo() {
 				l.flags = in.Flags & mir.Terminator
+				first := len(l.out)
 				l.lower(in, b.Insts[at+1:])
+				for _, made := range l.out[first:] {
+					made.Loc = in.Loc
+				}
 				l.flags = 0
 			} else {
 				l.out = append(l.out, in)
