@@ -78,7 +78,8 @@ func TestEveryChip(t *testing.T) {
 		each(t, way, map[bool]int{false: 3, true: 2}[wave64], func(t *testing.T, k Kernel) {
 			k.run(t, k.compile(t, wavepipe.Options{CPU: chip, Features: features, FileType: wavepipe.CodeObject, Verify: true}))
 			t.Run("assembly", func(t *testing.T) {
-				assemble := []string{testenv.LLVM(t, "llvm-mc"), "-triple=" + hsa, "-mcpu=" + chip, "-mattr=" + features, "-filetype=obj"}
+				assemble := []string{testenv.LLVM(t, "llvm-mc"), "-filetype=obj",
+					"-triple=" + hsa, "-mcpu=" + chip, "-mattr=" + features}
 				theirs := must(Pipe(k.compile(t, wavepipe.Options{CPU: chip, Features: features}), assemble))(t)
 				ours := k.compile(t, wavepipe.Options{CPU: chip, Features: features, FileType: wavepipe.Object})
 				if !bytes.Equal(machineCode(t, ours), machineCode(t, theirs)) {
@@ -93,7 +94,8 @@ func TestOtherPipelines(t *testing.T) {
 	for _, options := range []wavepipe.Options{
 		{CPU: "gfx803", Level: wavepipe.O0}, {CPU: "gfx700", Level: wavepipe.O3}, {CPU: "gfx950", Level: wavepipe.O3},
 		{CPU: "gfx1100", Preset: "llvm18"}, {CPU: "gfx900", Preset: "global-isel"},
-		{CPU: "gfx1200", Passes: "set(schedule<strategy=latency>)"}, {CPU: "gfx1030", Passes: "set(schedule<strategy=source>)"},
+		{CPU: "gfx1200", Passes: "set(schedule<strategy=latency>)"},
+		{CPU: "gfx1030", Passes: "set(schedule<strategy=source>)"},
 		{CPU: "gfx90a", Passes: "set(allocate-registers<vgprs=48;sgprs=48>)"},
 	} {
 		options.FileType, options.Verify = wavepipe.CodeObject, true
@@ -133,7 +135,8 @@ func TestR600(t *testing.T) {
 					testenv.LLVM(t, "clang"), "--target=r600--", "-mcpu=cypress", "-cl-std=CL1.2", "-O2", "-w", "-c", "-emit-llvm",
 					"-Xclang", "-mlink-builtin-bitcode", "-Xclang", library, filepath.Join(k.Name, "kernel.cl"), "-o", "-",
 				},
-				[]string{testenv.LLVM(t, "opt"), "-S", "-passes=internalize,globaldce", "-internalize-public-api-list=" + k.launch(t).Kernel},
+				[]string{testenv.LLVM(t, "opt"), "-S", "-passes=internalize,globaldce",
+					"-internalize-public-api-list=" + k.launch(t).Kernel},
 			))(t)}
 			k.run(t, must(compiler.Compile(t.Context(), source, wavepipe.Options{CPU: "cypress", FileType: wavepipe.Object}))(t))
 			a := aluGroups(must(compiler.Compile(t.Context(), source, wavepipe.Options{CPU: "cypress"}))(t))

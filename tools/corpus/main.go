@@ -107,7 +107,8 @@ func hashcat(mode, libraries string, raw bool) ([]byte, error) {
 	const sources = "/usr/share/hashcat/OpenCL"
 	clang := []string{
 		"clang-22", filepath.Join(sources, mode+".cl"), "-I", sources, "-DINCLUDE_PATH=" + sources, "-cl-std=CL1.2", "-w",
-		"--target=amdgcn-amd-amdhsa", "-mcpu=" + chip, "--rocm-device-lib-path=" + libraries, "-O2", "-emit-llvm", "-S", "-o", "-",
+		"--target=amdgcn-amd-amdhsa", "-mcpu=" + chip, "--rocm-device-lib-path=" + libraries,
+		"-O2", "-emit-llvm", "-S", "-o", "-",
 	}
 	for setting := range strings.FieldsSeq(hashcatSettings) {
 		clang = append(clang, "-D"+setting)

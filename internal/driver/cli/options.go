@@ -131,7 +131,8 @@ func (c *command) compilerFlags(f *flags.Set) {
 func (c *command) pipelineFlags(f *flags.Set) {
 	r := c.request
 	f.Each("passes", "the `PIPELINE` to run, or edits of the default one", c.addPasses)
-	f.Each("passes-file", "the same, from a `FILE`", func(path string) { c.sources = append(c.sources, source{path: path}) })
+	f.Each("passes-file", "the same, from a `FILE`",
+		func(path string) { c.sources = append(c.sources, source{path: path}) })
 	f.StringVar(&r.Preset, "preset", "", "the `NAME` of a pipeline in place of the default")
 	f.Action("print-passes", "list the passes, their options, the extension points and the presets",
 		func() { r.Query = host.ListPasses })

@@ -8,9 +8,8 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"text/tabwriter"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -22,7 +21,6 @@ type search struct {
 	space          space
 	limit, workers int
 	progress       io.Writer
-	terminal       bool
 
 	tried   map[string]bool
 	trials  []*trial // the starting pipeline first
@@ -62,13 +60,9 @@ func (s *search) tryAll(ctx context.Context, choices []choice) {
 		fmt.Fprintf(s.progress, "Leaving out %d candidates to stay within -max=%d.\n", len(choices)-room, s.limit)
 		choices = choices[:room]
 	}
-	trials := make([]*trial, len(choices))
-	var (
-		group   errgroup.Group
-		mutex   sync.Mutex
-		printed = time.Now()
-		done    = len(s.trials)
-	)
+	trials, total := make([]*trial, len(choices)), len(s.trials)+len(choices)
+	var group errgroup.Group
+	var done atomic.Int64
 	group.SetLimit(s.workers)
 	for i, c := range choices {
 		s.tried[fmt.Sprint(c)] = true
@@ -76,15 +70,9 @@ func (s *search) tryAll(ctx context.Context, choices []choice) {
 			changes := s.space.changes(c)
 			trials[i] = s.try(ctx, s.requestWith(changes), io.Discard)
 			trials[i].changes = changes
-			mutex.Lock()
-			defer mutex.Unlock()
-			total, end := len(s.trials)+len(choices), "\n"
-			if done++; s.terminal && done < total {
-				end = "\r"
-			}
-			if s.terminal || done == total || time.Since(printed) > 2*time.Second {
-				fmt.Fprintf(s.progress, "Tried %d of %d candidates%s", done, total, end)
-				printed = time.Now()
+			const reportEvery = 25
+			if n := len(s.trials) + int(done.Add(1)); n%reportEvery == 0 || n == total {
+				fmt.Fprintf(s.progress, "Tried %d of %d candidates\n", n, total)
 			}
 			return nil
 		})
@@ -119,6 +107,7 @@ func (s *search) print(out io.Writer, rows int) {
 	}
 	table.Flush()
 	fmt.Fprintf(out, "%d candidates: %d right, with %d different codes; %d dropped\n", len(s.trials), len(right), len(ranked), len(s.trials)-len(right))
+	cut := false
 	for _, compiled := range []bool{true, false} { // wrong results matter most
 		for _, t := range s.trials {
 			if t.err == nil || t.compiled != compiled {
@@ -129,6 +118,9 @@ func (s *search) print(out io.Writer, rows int) {
 				fmt.Fprintf(out, "wrong: %s: %s\n", t.label(), reason)
 			} else if rows >= 0 {
 				fmt.Fprintf(out, "does not compile: %s: %s\n", t.label(), reason)
+			} else if !cut {
+				fmt.Fprintln(out, "More do not compile; a larger -top lists them.")
+				cut = true
 			}
 		}
 	}

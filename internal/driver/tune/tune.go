@@ -129,9 +129,6 @@ func (c *command) tune(ctx context.Context, b *bench, out io.Writer) error {
 			return err
 		}
 	}
-	if info, err := os.Stderr.Stat(); err == nil {
-		s.terminal = info.Mode()&os.ModeCharDevice != 0
-	}
 	if s.run(ctx, start); ctx.Err() != nil {
 		return ctx.Err()
 	}
