@@ -321,11 +321,17 @@ func (f *Body) Effects(v Value) Effects {
 	in := &f.insts[v]
 	switch in.Op {
 	case Load, Store:
-		if in.Flags&Volatile != 0 || in.Ordering() > Unordered {
+		if in.Flags&Volatile != 0 || in.Ordering().Synchronizes() {
 			return Reads | Writes | SideEffects
 		}
 	case Call:
 		return f.callEffects(v)
+	}
+	if in.Op.Is(OpBuffer) {
+		const volatileBit = 1 << 31
+		if policy, _ := f.IntValue(f.Arg(v, in.Op.Describe().Arg("policy"))); policy&volatileBit != 0 {
+			return in.Op.Effects() | Reads | Writes | SideEffects
+		}
 	}
 	return in.Op.Effects()
 }
@@ -347,4 +353,15 @@ func (f *Body) callEffects(v Value) Effects {
 		e |= SideEffects
 	}
 	return e
+}
+
+// Address returns the pointer of a load, store or atomic instruction, or 0 for other values.
+func (f *Body) Address(v Value) Value {
+	switch f.Op(v) {
+	case Load, AtomicRMW, CmpXchg:
+		return f.Arg(v, 0)
+	case Store:
+		return f.Arg(v, 1)
+	}
+	return 0
 }

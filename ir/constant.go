@@ -62,16 +62,15 @@ func (f *Body) internSlot(op Op, t Type, aux uint64) *Value {
 
 // rehash rebuilds the set from the value table, so a copied body needs none.
 func (f *Body) rehash() {
-	isInterned := func(in *Inst) bool { return in.Op >= ConstInt && in.Op <= GlobalAddr }
 	f.numInterned = 0
 	for i := range f.insts {
-		if isInterned(&f.insts[i]) {
+		if f.insts[i].Op.Is(OpInterned) {
 			f.numInterned++
 		}
 	}
 	f.interned = make([]Value, max(64, 4<<bits.Len(uint(f.numInterned))))
 	for i := range f.insts {
-		if in := &f.insts[i]; isInterned(in) {
+		if in := &f.insts[i]; in.Op.Is(OpInterned) {
 			*f.internSlot(in.Op, in.Type, in.Aux) = Value(i)
 		}
 	}

@@ -1,6 +1,10 @@
 package ir
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
 
 func enumName(names []string, i int) string {
 	if i < len(names) && names[i] != "" {
@@ -54,32 +58,44 @@ var predNames = [...]string{
 
 func (p Pred) String() string { return enumName(predNames[:], int(p)) }
 
-// IsFloat reports whether p belongs to FCmp.
-func (p Pred) IsFloat() bool { return p <= FloatTrue }
+// intPreds has each integer predicate's relatives.
+var intPreds = [len(predNames)]struct{ inverse, swapped, unsigned Pred }{
+	IntEQ: {IntNE, IntEQ, IntEQ}, IntNE: {IntEQ, IntNE, IntNE},
+	IntUGT: {IntULE, IntULT, IntUGT}, IntUGE: {IntULT, IntULE, IntUGE},
+	IntULT: {IntUGE, IntUGT, IntULT}, IntULE: {IntUGT, IntUGE, IntULE},
+	IntSGT: {IntSLE, IntSLT, IntUGT}, IntSGE: {IntSLT, IntSLE, IntUGE},
+	IntSLT: {IntSGE, IntSGT, IntULT}, IntSLE: {IntSGT, IntSGE, IntULE},
+}
+
+// IsFloat reports whether p belongs to FCmp. Such a predicate has a bit for each outcome.
+func (p Pred) IsFloat() bool { return p&^FloatTrue == 0 }
+
+// IsInt reports whether p belongs to ICmp.
+func (p Pred) IsInt() bool { return int(p) < len(intPreds) && intPreds[p].inverse != 0 }
+
+// IsEquality reports whether p is IntEQ or IntNE.
+func (p Pred) IsEquality() bool { return p == IntEQ || p == IntNE }
 
 // IsSigned reports whether p orders signed integers.
-func (p Pred) IsSigned() bool { return p >= IntSGT }
+func (p Pred) IsSigned() bool { return p.IsInt() && p.Unsigned() != p }
+
+// Unsigned returns the form of an integer predicate that takes its operands as unsigned.
+func (p Pred) Unsigned() Pred { return intPreds[p].unsigned }
 
 // Inverse returns the predicate that holds exactly when p does not.
 func (p Pred) Inverse() Pred {
-	switch {
-	case p.IsFloat():
+	if p.IsFloat() {
 		return p ^ FloatTrue
-	case p <= IntNE:
-		return p ^ 1
 	}
-	return IntUGT + ((p - IntUGT) ^ 3)
+	return intPreds[p].inverse
 }
 
 // Swapped returns the predicate that gives p's answer with the operands exchanged.
 func (p Pred) Swapped() Pred {
-	switch {
-	case p.IsFloat():
+	if p.IsFloat() {
 		return p&FloatUEQ | p&FloatOGT<<1 | p&FloatOLT>>1
-	case p <= IntNE:
-		return p
 	}
-	return IntUGT + ((p - IntUGT) ^ 2)
+	return intPreds[p].swapped
 }
 
 // Ordering is the memory ordering of an access.
@@ -99,6 +115,15 @@ const (
 var orderingNames = [...]string{"notatomic", "unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"}
 
 func (o Ordering) String() string { return enumName(orderingNames[:], int(o)) }
+
+// Synchronizes reports whether o is monotonic or stronger.
+func (o Ordering) Synchronizes() bool { return o != NotAtomic && o != Unordered }
+
+// Acquires reports whether later accesses must stay behind one with this ordering.
+func (o Ordering) Acquires() bool { return o == Acquire || o == AcqRel || o == SeqCst }
+
+// Releases reports whether earlier accesses must stay before one with this ordering.
+func (o Ordering) Releases() bool { return o == Release || o == AcqRel || o == SeqCst }
 
 // Scope is the set of threads that an atomic instruction synchronizes with.
 type Scope uint8
@@ -178,7 +203,7 @@ var rmwNames = [...]string{
 func (op RMWOp) String() string { return enumName(rmwNames[:], int(op)) }
 
 // IsFloat reports whether op does floating-point arithmetic.
-func (op RMWOp) IsFloat() bool { return op >= RMWFAdd && op <= RMWFMin || op >= RMWFMaximum }
+func (op RMWOp) IsFloat() bool { return strings.HasPrefix(op.String(), "f") }
 
 // CallConv is a calling convention, numbered as in LLVM.
 type CallConv uint16
@@ -233,7 +258,7 @@ func (cc CallConv) IsKernel() bool { return cc == CallKernel || cc == CallSPIRKe
 
 // IsShader reports whether cc is that of a graphics pipeline's entry point.
 func (cc CallConv) IsShader() bool {
-	return cc >= CallVS && cc <= CallCS || cc == CallHS || cc == CallLS || cc == CallES
+	return slices.Contains([]CallConv{CallVS, CallGS, CallPS, CallCS, CallHS, CallLS, CallES}, cc)
 }
 
 // Linkage says how a global joins those of other modules.
@@ -287,3 +312,22 @@ const (
 	LocalUnnamedAddr
 	GlobalUnnamedAddr
 )
+
+// LookupRMWOp returns the operation that atomicrmw spells so, which must exist.
+func LookupRMWOp(name string) RMWOp { return RMWOp(slices.Index(rmwNames[:], name)) }
+
+// With returns the ordering of a compare-and-swap, which must also give what it gives on failure.
+func (o Ordering) With(failure Ordering) Ordering {
+	switch {
+	case o == SeqCst || !failure.Acquires():
+		return o
+	case failure != SeqCst && o.Releases():
+		return AcqRel
+	}
+	return failure
+}
+
+// SpansGroups reports whether a scope is wider than a work-group.
+func (s Scope) SpansGroups() bool {
+	return s.Level() == SystemScope || s.Level() == AgentScope || s.Level() == ClusterScope
+}

@@ -77,7 +77,7 @@ func (f *Body) Import(c *Const) Value {
 // Export returns constant v, which is not InlineAsm or MetadataArg, as a Const.
 func (f *Body) Export(v Value) *Const {
 	in := &f.insts[v]
-	c := &Const{Op: in.Op, Type: in.Type, Flags: in.Flags &^ Marks, Global: f.GlobalOf(v)}
+	c := &Const{Op: in.Op, Type: in.Type, Flags: in.Flags &^ Facts, Global: f.GlobalOf(v)}
 	switch in.Op {
 	case ConstInt, ConstFloat:
 		c.Bits = in.Aux

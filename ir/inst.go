@@ -56,16 +56,6 @@ const (
 	FastMath = Reassoc | NoNaNs | NoInfs | NoSignedZeros | AllowReciprocal | AllowContract | ApproxFunc
 )
 
-// Marks are for analyses and back ends. They are neither read nor printed.
-const (
-	Mark0 Flags = 1 << (28 + iota)
-	Mark1
-	Mark2
-	Mark3
-
-	Marks = Mark0 | Mark1 | Mark2 | Mark3
-)
-
 // Has reports whether all of want are set.
 func (f Flags) Has(want Flags) bool { return f&want == want }
 

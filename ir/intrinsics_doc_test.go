@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -42,7 +43,7 @@ func spell(mangled string) string {
 
 // kernels returns a kernel for each way of filling an intrinsic's overload slots.
 func kernels(op ir.Op, slots []string) (texts []string) {
-	results, args, _ := strings.Cut(ir.Signature(op), ":")
+	results, args, _ := strings.Cut(regexp.MustCompile(`=\S+`).ReplaceAllString(op.Describe().Signature, ""), ":")
 	opened := 0
 	resolve := func(term string) string {
 		switch c := term[0]; {

@@ -5,26 +5,14 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 )
 
-// An intrinsic's signature is written "result: arg arg ...". A result of
-// several terms is a literal struct of them. The terms are
-//
-//	void i32 f16 bf16 v2f32 p4 md   that type, spelt as in a mangled name
-//	I F   an integer, a float, or a vector of them
-//	P V A a pointer, a vector, any type
-//	0 1   the same type as that overload slot
-//	e0 b0 the element type of a slot; i1 in the shape of a slot
-//	#i32  a constant
-//	...   any further arguments, of any type
-//
-// Each capital opens the next overload slot. The slots, and then the types of
-// any further arguments, are appended to the name.
+// signature is the types of an intrinsic. ops.txt has the notation.
 type signature struct {
 	results, args []term
 	variadic      bool
 	overloaded    bool
+	fault         string // what is wrong with the text, if anything
 }
 
 type term struct {
@@ -32,30 +20,19 @@ type term struct {
 	slot      int
 	typ       Type
 	immediate bool
+	role      string
 }
 
 const maxSlots = 8
 
-type intrinsicIndex struct {
-	byName map[string]Op
-	sigs   [NumOps]atomic.Pointer[signature] // each is parsed on first use
-}
-
-func (index *intrinsicIndex) signature(op Op) *signature {
-	sig := index.sigs[op].Load()
-	if sig == nil {
-		sig = new(parseSignature(op.info().sig))
-		index.sigs[op].Store(sig)
+var intrinsicsByName = sync.OnceValue(func() map[string]Op {
+	byName := make(map[string]Op, NumOps)
+	for op := range Op(NumOps) {
+		if op.IsIntrinsic() {
+			byName[op.String()] = op
+		}
 	}
-	return sig
-}
-
-var intrinsics = sync.OnceValue(func() *intrinsicIndex {
-	index := &intrinsicIndex{byName: make(map[string]Op, NumOps)}
-	for op := firstIntrinsic; int(op) < NumOps; op++ {
-		index.byName[op.info().name] = op
-	}
-	return index
+	return byName
 })
 
 func parseSignature(text string) signature {
@@ -65,7 +42,8 @@ func parseSignature(text string) signature {
 		for word := range strings.FieldsSeq(text) {
 			var t term
 			word, t.immediate = strings.CutPrefix(word, "#")
-			switch c := word[0]; {
+			word, t.role, _ = strings.Cut(word, "=")
+			switch c := (word + " ")[0]; {
 			case word == "...":
 				sig.variadic = true
 				continue
@@ -79,7 +57,13 @@ func parseSignature(text string) signature {
 			case len(word) == 2 && (c == 'e' || c == 'b'):
 				t.class, t.slot = c, int(word[1]-'0')
 			default:
-				t.typ, _ = unmangle(word)
+				var known bool
+				if t.typ, known = unmangle(word); !known {
+					sig.fault = "the unknown type " + strconv.Quote(word)
+				}
+			}
+			if t.slot >= maxSlots {
+				sig.fault = "too many overload slots"
 			}
 			terms = append(terms, t)
 		}
@@ -88,6 +72,9 @@ func parseSignature(text string) signature {
 	results, args, _ := strings.Cut(text, ":")
 	sig.results, sig.args = parse(results), parse(args)
 	sig.overloaded = slots > 0 || sig.variadic
+	if len(sig.results) == 0 {
+		sig.fault = "no result; write void"
+	}
 	return sig
 }
 
@@ -163,8 +150,8 @@ func LookupIntrinsic(name string) Op {
 	if !strings.HasPrefix(name, "llvm.") && !strings.HasPrefix(name, "wavepipe.") {
 		return Invalid
 	}
-	index := intrinsics()
-	if op, ok := index.byName[name]; ok {
+	byName := intrinsicsByName()
+	if op, ok := byName[name]; ok {
 		return op
 	}
 	for _, aggregate := range [...]string{".s_", ".sl_"} {
@@ -180,7 +167,7 @@ func LookupIntrinsic(name string) Op {
 			return Invalid
 		}
 		name = name[:i]
-		if op, ok := index.byName[name]; ok && index.signature(op).overloaded {
+		if op, ok := byName[name]; ok && op.Describe().signature().overloaded {
 			return op
 		}
 	}
@@ -191,14 +178,13 @@ func (op Op) IsImmArg(i int) bool {
 	if !op.IsIntrinsic() {
 		return false
 	}
-	args := intrinsics().signature(op).args
+	args := op.Describe().signature().args
 	return i < len(args) && args[i].immediate
 }
 
-// terms calls visit with each term of v's signature, the type that v has
+// terms calls visit with each term of a signature, the type that a call has
 // there, and the argument's index or -1. It reports whether the shapes agree.
-func (f *Body) terms(v Value, visit func(t *term, have Type, arg int)) bool {
-	sig, result, args := intrinsics().signature(f.Op(v)), f.Type(v), f.Args(v)
+func (f *Body) terms(sig *signature, result Type, args []Value, visit func(t *term, have Type, arg int)) bool {
 	if len(args) < len(sig.args) || len(args) > len(sig.args) && !sig.variadic {
 		return false
 	}
@@ -223,12 +209,12 @@ func (t *term) opensSlot() bool { return t.class >= 'A' && t.class <= 'Z' }
 // IntrinsicName returns the mangled name of the function that intrinsic v calls.
 func (f *Body) IntrinsicName(v Value) string {
 	op := f.Op(v)
-	sig := intrinsics().signature(op)
+	sig := op.Describe().signature()
 	if !sig.overloaded {
 		return op.String()
 	}
 	name := append(make([]byte, 0, 64), op.String()...)
-	if f.terms(v, func(t *term, have Type, _ int) {
+	if f.terms(sig, f.Type(v), f.Args(v), func(t *term, have Type, _ int) {
 		if t.opensSlot() {
 			name = f.module.Types.mangle(append(name, '.'), have)
 		}
@@ -240,21 +226,21 @@ func (f *Body) IntrinsicName(v Value) string {
 	return string(name)
 }
 
-// intrinsicFault says how v departs from its signature, or returns "".
-func (f *Body) intrinsicFault(v Value) (fault string) {
+// Fault says how a call with this result and these arguments departs from the signature, or returns "".
+func (d *Description) Fault(f *Body, result Type, args []Value) (fault string) {
 	var slots [maxSlots]Type
-	if !f.terms(v, func(t *term, have Type, _ int) {
+	sig := d.signature()
+	if !f.terms(sig, result, args, func(t *term, have Type, _ int) {
 		if t.opensSlot() {
 			slots[t.slot] = have
 		}
 	}) {
-		sig := intrinsics().signature(f.Op(v))
 		return fmt.Sprintf("it takes %d arguments and has %d results", len(sig.args), len(sig.results))
 	}
-	f.terms(v, func(t *term, have Type, arg int) {
+	f.terms(sig, result, args, func(t *term, have Type, arg int) {
 		want := t.unmet(f.module.Types, have, slots[t.slot])
 		if want == "" && t.immediate {
-			if op := f.Op(f.Arg(v, arg)); op != ConstInt && op != ConstFloat {
+			if op := f.Op(args[arg]); op != ConstInt && op != ConstFloat {
 				want = "a constant"
 			}
 		}
@@ -294,4 +280,10 @@ func (t *term) unmet(types *Types, have, slot Type) string {
 		return types.String(want)
 	}
 	return ""
+}
+
+// Spells reports whether a word of a signature, such as v2f16, is a type.
+func Spells(word string, t Type) bool {
+	spelt, ok := unmangle(word)
+	return ok && spelt == t
 }

@@ -11,7 +11,7 @@ import (
 
 // sampleCall makes an instruction that fits op's signature.
 func sampleCall(f *Func, op Op) Value {
-	sig := intrinsics().signature(op)
+	sig := op.Describe().signature()
 	var slots [maxSlots]Type
 	for _, t := range append(append([]term{}, sig.results...), sig.args...) {
 		if t.opensSlot() {
@@ -50,15 +50,18 @@ func eachSampleCall(visit func(f *Func, v Value)) {
 	m := NewModule()
 	f := m.NewFunc("f", m.Types.Func(Void, nil, false))
 	f.Define()
-	for op := firstIntrinsic; int(op) < NumOps; op++ {
+	for op := range Op(NumOps) {
+		if !op.IsIntrinsic() {
+			continue
+		}
 		visit(f, sampleCall(f, op))
 	}
 }
 
 func TestIntrinsicNamesLeadBack(t *testing.T) {
 	eachSampleCall(func(f *Func, v Value) {
-		if name := f.IntrinsicName(v); LookupIntrinsic(name) != f.Op(v) || f.intrinsicFault(v) != "" {
-			t.Errorf("%s is read as %s: %s", name, LookupIntrinsic(name), f.intrinsicFault(v))
+		if name := f.IntrinsicName(v); LookupIntrinsic(name) != f.Op(v) || f.Op(v).Describe().Fault(&f.Body, f.Type(v), f.Args(v)) != "" {
+			t.Errorf("%s is read as %s: %s", name, LookupIntrinsic(name), f.Op(v).Describe().Fault(&f.Body, f.Type(v), f.Args(v)))
 		}
 	})
 }

@@ -253,7 +253,7 @@ func (c *Verifier) constFault(v Value, depth int) string {
 		}
 	case ConstExpr:
 		op := in.ExprOp()
-		if !op.IsBinary() && !op.IsCast() && op != GEP && (op < ExtractElement || op > ShuffleVector) {
+		if !op.IsBinary() && !op.IsCast() && op != GEP && !op.Is(OpRearranges) {
 			return op.String() + " cannot be a constant expression"
 		}
 		if fault := c.instFault(v, op); fault != "" {

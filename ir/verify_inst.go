@@ -41,7 +41,7 @@ func arity(op Op) (n int, orMore bool) {
 func (c *Verifier) instFault(v Value, op Op) string {
 	f := c.f
 	if op.IsIntrinsic() {
-		return f.intrinsicFault(v)
+		return f.Op(v).Describe().Fault(&f.Body, f.Type(v), f.Args(v))
 	}
 	in, args := &f.insts[v], f.Args(v)
 	if n, orMore := arity(op); len(args) < n || len(args) > n && !orMore {
@@ -60,7 +60,7 @@ func (c *Verifier) instFault(v Value, op Op) string {
 	case 0:
 	}
 	switch t := in.Type; {
-	case op >= Add && op <= Xor:
+	case op.Is(OpInteger):
 		return need(t.Elem().IsInt() && x == t && y == t, "it takes two integers of its own type")
 	case op.IsBinary():
 		return need(t.Elem().IsFloat() && x == t && y == t, "it takes two floating-point values of its own type")
@@ -68,7 +68,7 @@ func (c *Verifier) instFault(v Value, op Op) string {
 		return c.castFault(op, x, t)
 	case op.IsTerminator():
 		return c.terminatorFault(v, x)
-	case op >= Load && op <= Fence:
+	case op.Is(OpAccesses):
 		return c.accessFault(in, x, y, z)
 	}
 	switch t := in.Type; op {
@@ -77,7 +77,7 @@ func (c *Verifier) instFault(v Value, op Op) string {
 	case Freeze:
 		return need(x == t, "it takes a value of its own type")
 	case ICmp:
-		return need(x == y && (x.Elem().IsInt() || x.Elem().IsPtr()) && t == x.WithElem(I1) && in.Pred() >= IntEQ && in.Pred() <= IntSLE,
+		return need(x == y && (x.Elem().IsInt() || x.Elem().IsPtr()) && t == x.WithElem(I1) && in.Pred().IsInt(),
 			"it compares two integers or pointers of one type, by an integer predicate")
 	case FCmp:
 		return need(x == y && x.Elem().IsFloat() && t == x.WithElem(I1) && in.Pred().IsFloat(),
@@ -177,7 +177,7 @@ func (c *Verifier) accessFault(in *Inst, x, y, z Type) string {
 	ptr, data, ordering := x, y, in.Ordering()
 	switch in.Op {
 	case Fence:
-		return need(ordering >= Acquire, "its ordering must be acquire, release, acq_rel or seq_cst")
+		return need(ordering.Acquires() || ordering.Releases(), "its ordering must be acquire, release, acq_rel or seq_cst")
 	case Load:
 		data = in.Type
 	case Store:
@@ -188,7 +188,7 @@ func (c *Verifier) accessFault(in *Inst, x, y, z Type) string {
 		return "the address must be a pointer"
 	case !c.types.IsSized(data):
 		return "the type has no size"
-	case ordering == NotAtomic && in.Op <= Store:
+	case ordering == NotAtomic && (in.Op == Load || in.Op == Store):
 		return ""
 	case size < 8 || size&(size-1) != 0:
 		return "an atomic access needs a scalar or vector whose size in bytes is a power of two"
@@ -196,7 +196,7 @@ func (c *Verifier) accessFault(in *Inst, x, y, z Type) string {
 		return need(ordering != Release && ordering != AcqRel, "a load cannot release")
 	case in.Op == Store:
 		return need(ordering != Acquire && ordering != AcqRel, "a store cannot acquire")
-	case ordering < Monotonic:
+	case !ordering.Synchronizes():
 		return "its ordering must be at least monotonic"
 	case in.Op == CmpXchg:
 		if failure := in.FailureOrdering(); failure != Monotonic && failure != Acquire && failure != SeqCst {
@@ -222,7 +222,7 @@ func (c *Verifier) shuffleFault(v Value, x, y, mask Type) string {
 		lanes = f.Args(lanes[0])
 	}
 	for _, lane := range lanes {
-		if in := &f.insts[lane]; in.Op < ConstInt || in.Op > Poison || in.Aux >= uint64(2*x.Lanes()) {
+		if in := &f.insts[lane]; !in.Op.Is(OpInterned) || in.Op == GlobalAddr || in.Aux >= uint64(2*x.Lanes()) {
 			return "the mask must be constant, and name lanes that exist"
 		}
 	}

@@ -232,3 +232,13 @@ func (s *Features) remove(features ...Feature) {
 		s.set(f, false)
 	}
 }
+
+// HasNamed is Has for a feature's name.
+func (t *Target) HasNamed(name string) bool {
+	for f := range NumFeatures {
+		if f.String() == name {
+			return t.Has(f)
+		}
+	}
+	return false
+}

@@ -56,7 +56,7 @@ func (in *Inst) Has(traits isa.Traits) bool { return Info(in.Op).Traits&traits !
 func (in *Inst) IsScheduleGroup() bool { return in.Op == ScheduleBarrier && len(in.Args) == 3 }
 
 // IsPseudo reports whether the instruction is not one of the hardware's.
-func (in *Inst) IsPseudo() bool { return in.Op >= firstPseudo }
+func (in *Inst) IsPseudo() bool { return IsPseudo(in.Op) }
 
 // Tied returns the operand that must share the destination's registers, or nil.
 func (in *Inst) Tied() *Operand {

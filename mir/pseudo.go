@@ -83,3 +83,6 @@ func Info(op isa.Op) *isa.Info {
 	}
 	return op.Info()
 }
+
+// IsPseudo reports whether an operation is not one of the hardware's.
+func IsPseudo(op isa.Op) bool { return op >= firstPseudo }

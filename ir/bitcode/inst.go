@@ -69,7 +69,7 @@ func (d *decoder) computation() ir.Value {
 		y, pred, op := d.operand(t), ir.Pred(d.next()), ir.ICmp
 		if pred.IsFloat() {
 			op = ir.FCmp
-		} else if pred < ir.IntEQ || pred > ir.IntSLE {
+		} else if !pred.IsInt() {
 			damaged("there is no such predicate")
 		}
 		v := d.flagged(op, t.WithElem(ir.I1), x, y)

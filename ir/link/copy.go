@@ -180,7 +180,7 @@ func (l *library) instruction(f, source *ir.Func, v ir.Value) ir.Value {
 		in.SetElemType(l.typ(old.ElemType()))
 	}
 	f.SetAttachments(mine, l.attachments(source.Attachments(v)))
-	if old.Op >= ir.Call {
+	if old.Op.Is(ir.OpCalls) {
 		f.SetCallAttrs(mine, new(l.attrs(source.CallAttrs(v))))
 	}
 	return mine

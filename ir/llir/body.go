@@ -142,7 +142,7 @@ func (b *bodyExporter) finish(v ir.Value, built llvm.LLStringer) {
 		refuse("debug records; build without -g")
 	}
 	in, fields := b.f.Inst(v), reflect.ValueOf(built).Elem()
-	left := in.Flags &^ (ir.Marks | ir.Tail | ir.MustTail | ir.NoTail)
+	left := in.Flags &^ (ir.Facts | ir.Tail | ir.MustTail | ir.NoTail)
 	set := func(name string, flags ir.Flags, to any) {
 		if field := fields.FieldByName(name); field.IsValid() && left&flags != 0 {
 			field.Set(reflect.ValueOf(to))

@@ -33,7 +33,7 @@ func (b *bodyExporter) instruction(v ir.Value) llvm.LLStringer {
 		return binary(out, op, b.arg(v, 0), b.arg(v, 1))
 	case op.IsCast():
 		return cast(out, op, b.arg(v, 0), b.typ(in.Type))
-	case op >= ir.Call:
+	case op.Is(ir.OpCalls):
 		return b.call(v)
 	}
 	switch in.Op {

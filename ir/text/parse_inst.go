@@ -112,7 +112,24 @@ func (p *parser) instruction() ir.Value {
 	}
 	p.f.Inst(v).Flags |= flags
 	p.f.SetAttachments(v, attached)
+	if len(attached) > 0 {
+		p.takeFacts(v)
+	}
 	return v
+}
+
+// takeFacts turns the attachment that spells an instruction's facts back into them.
+func (p *parser) takeFacts(v ir.Value) {
+	node := p.f.Attached(v, ir.MDFacts)
+	if node == 0 {
+		return
+	}
+	for _, word := range p.m.Node(node).Ops {
+		if !p.f.Inst(v).SetFactWord(word.Text) {
+			p.fail("the instruction before this has the unknown fact %q", word.Text)
+		}
+	}
+	p.f.Attach(v, ir.MDFacts, 0)
 }
 
 // tailMarker reads what may stand before "call"; nothing else may open an instruction but its opcode.

@@ -2,6 +2,7 @@ package text
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
@@ -128,7 +129,7 @@ var flagWords = [...]string{
 }
 
 func (p *printer) flags(flags ir.Flags) *printer {
-	flags &^= ir.Marks | ir.Tail | ir.MustTail | ir.NoTail
+	flags &^= ir.Facts | ir.Tail | ir.MustTail | ir.NoTail
 	if flags&ir.InBounds != 0 {
 		flags |= ir.NUSW
 	}
@@ -175,6 +176,9 @@ func (p *printer) instruction(v ir.Value) {
 		p.put(", !dbg ").nodeRef(in.Debug)
 	}
 	p.attachments(p.f.Attachments(v), ", ")
+	if facts := in.FactWords(); facts != nil {
+		p.put(", !" + string(ir.MDFacts) + ` !{!"` + strings.Join(facts, `", !"`) + `"}`)
+	}
 }
 
 func (p *printer) afterOpcode(v ir.Value) {
@@ -215,7 +219,7 @@ func (p *printer) afterOpcode(v ir.Value) {
 		p.alloca(in, args[0])
 	case op == ir.VAArg:
 		p.operands(args).put(", ").typ(in.Type)
-	case op >= ir.Load && op <= ir.Fence:
+	case op.Is(ir.OpAccesses):
 		p.access(in, args)
 	default:
 		p.operands(args)

@@ -1,11 +1,13 @@
 package abi
 
 import (
+	"strconv"
+	"strings"
+
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
-	"github.com/wavepipe/wavepipe/passes/internal/mark"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
@@ -38,11 +40,12 @@ const (
 )
 
 type annotator struct {
-	c       *pipeline.Context
-	f       *ir.Func
-	objects []uint8
-	next    uint8
-	written []objectSet // by block, at its end
+	c         *pipeline.Context
+	f         *ir.Func
+	objects   []uint8
+	next      uint8
+	variables map[string]uint8 // by their address in LDS
+	written   []objectSet      // by block, at its end
 
 	outsiders       []ir.Value // the accesses to the outside object
 	typed, families []ir.MD
@@ -71,7 +74,7 @@ func (a *annotator) fresh() uint8 {
 func (a *annotator) traceObjects() (found bool) {
 	f := a.f
 	a.objects, a.next = table.Sized(a.objects, f.NumValues()), firstObject
-	a.outsiders, a.noAlias = a.outsiders[:0], false
+	a.outsiders, a.noAlias, a.variables = a.outsiders[:0], false, nil
 	for i, p := range f.Params {
 		if a.objects[p] = outside; f.Attrs.Param(i).Has(ir.AttrNoAlias) {
 			a.objects[p], a.noAlias = a.fresh(), true
@@ -93,9 +96,9 @@ func (a *annotator) traceObjects() (found bool) {
 	}
 	for _, b := range order {
 		for _, v := range f.Insts(b) {
-			if address := mark.Address(&f.Body, v); address != 0 {
+			if address := f.Address(v); address != 0 {
 				found = true
-				mark.SetObject(f.Inst(v), a.objectOf(address)%unknown)
+				f.Inst(v).SetObject(a.objectOf(address) % unknown)
 				if a.objectOf(address) == outside {
 					a.outsiders = append(a.outsiders, v)
 				}
@@ -116,8 +119,8 @@ func (a *annotator) objectOf(v ir.Value) uint8 {
 func (a *annotator) trace(v ir.Value) uint8 {
 	f, op := a.f, a.f.Op(v)
 	if op == ir.ConstExpr {
-		if op = f.Inst(v).ExprOp(); f.Inst(v).Flags&mark.Variable != 0 {
-			return a.fresh()
+		if op = f.Inst(v).ExprOp(); op == ir.IntToPtr && f.Type(v) == ir.Ptr(ir.LocalSpace) {
+			return a.variableAt(f.Arg(v, 0))
 		}
 	}
 	switch op {
@@ -146,6 +149,25 @@ func (a *annotator) trace(v ir.Value) uint8 {
 	return unknown
 }
 
+// variableAt returns the object of the LDS variable that starts at a constant address.
+func (a *annotator) variableAt(address ir.Value) uint8 {
+	if a.variables == nil {
+		a.variables = map[string]uint8{}
+		starts, _ := a.f.Attrs.Fn.Text(variablesAttr)
+		for start := range strings.SplitSeq(starts, ",") {
+			a.variables[start] = untraced
+		}
+	}
+	n, constant := a.f.IntValue(address)
+	key := strconv.FormatUint(n, 10)
+	if object, listed := a.variables[key]; !listed || !constant {
+		return unknown
+	} else if object == untraced {
+		a.variables[key] = a.fresh()
+	}
+	return a.variables[key]
+}
+
 func mayBeGlobal(pointer ir.Type) bool {
 	return pointer.AddrSpace() != ir.LocalSpace && pointer.AddrSpace() != ir.PrivateSpace
 }
@@ -157,13 +179,13 @@ func (a *annotator) clobbers(v ir.Value, anywhere objectSet) objectSet {
 	var set objectSet
 	switch in.Op {
 	case ir.Load, ir.Store, ir.AtomicRMW, ir.CmpXchg, ir.Fence:
-		if order := in.Ordering(); order == ir.Acquire || order >= ir.AcqRel || in.Op == ir.CmpXchg && in.FailureOrdering() > ir.Monotonic {
-			if set = anywhere; in.Scope().Level() < ir.WorkgroupScope {
+		if in.Ordering().Acquires() || in.Op == ir.CmpXchg && in.FailureOrdering().Acquires() {
+			if set = anywhere; in.Scope().SpansGroups() {
 				return setOf(0)
 			}
 		}
-		if in.Op != ir.Load && in.Op != ir.Fence && mayBeGlobal(f.Type(mark.Address(&f.Body, v))) {
-			set |= setOf(mark.Object(in))
+		if in.Op != ir.Load && in.Op != ir.Fence && mayBeGlobal(f.Type(f.Address(v))) {
+			set |= setOf(in.Object())
 		}
 	case ir.Memcpy, ir.MemcpyInline, ir.Memmove, ir.Memset, ir.MemsetInline:
 		switch object := a.objectOf(f.Arg(v, 0)); {
@@ -178,7 +200,7 @@ func (a *annotator) clobbers(v ir.Value, anywhere objectSet) objectSet {
 	case ir.LifetimeStart, ir.LifetimeEnd, ir.NoAliasScopeDecl, ir.Assume, ir.AMDGlobalLoadLDS, ir.AMDLoadToLDS,
 		ir.AMDSWaitcnt, ir.AMDSSleep:
 	default:
-		if in.Op >= ir.VAArg && f.Effects(v)&ir.Writes != 0 {
+		if (in.Op == ir.VAArg || in.Op.Is(ir.OpCalls)) && f.Effects(v)&ir.Writes != 0 {
 			return setOf(0)
 		}
 	}
@@ -189,7 +211,7 @@ func (a *annotator) clobbers(v ir.Value, anywhere objectSet) objectSet {
 func releasesToOthers(in *ir.Inst) bool {
 	switch in.Op {
 	case ir.Store, ir.AtomicRMW, ir.CmpXchg, ir.Fence:
-		return in.Ordering() >= ir.Release && in.Scope().Level() < ir.WorkgroupScope
+		return in.Ordering().Releases() && in.Scope().SpansGroups()
 	}
 	return false
 }
@@ -214,11 +236,11 @@ func (a *annotator) markLoads() {
 			}
 			for _, v := range f.Insts(b) {
 				if in := f.Inst(v); in.Op == ir.Load && f.Type(f.Arg(v, 0)).AddrSpace() == ir.GlobalSpace {
-					in.Flags &^= mark.Unclobbered
-					if object := setOf(mark.Object(in)); anywhere&object == 0 && !released {
-						in.Flags |= mark.Unclobbered | mark.Invariant
+					in.Flags &^= ir.FactUnclobbered
+					if object := setOf(in.Object()); anywhere&object == 0 && !released {
+						in.Flags |= ir.FactUnclobbered | ir.FactInvariant
 					} else if written&object == 0 {
-						in.Flags |= mark.Unclobbered
+						in.Flags |= ir.FactUnclobbered
 					}
 				}
 				written |= a.clobbers(v, anywhere)

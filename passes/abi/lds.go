@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
-	"github.com/wavepipe/wavepipe/passes/internal/mark"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 
@@ -33,6 +33,9 @@ var lowerLDS = &pipeline.Pass{
 		return l.run(uint64(c.Target.LDSBytes))
 	},
 }
+
+// variablesAttr lists the addresses at which a function's LDS variables start, so that accesses can still be told apart.
+const variablesAttr = "wavepipe-lds-variables"
 
 type ldsLayout struct {
 	m       *ir.Module
@@ -118,6 +121,7 @@ func (l *ldsLayout) run(limit uint64) error {
 func (l *ldsLayout) addKernel(f *ir.Func) {
 	k := &ldsKernel{f: f, vars: l.variables(l.graph.reach(f)), address: map[*ir.Global]uint64{}}
 	k.size = uint64(max(callconv.Number(f.Attrs.Fn, callconv.LDSSizeAttr), 0))
+	l.m.Budget.Spend(len(k.vars))
 	for _, g := range k.vars {
 		l.users[g] = append(l.users[g], k)
 		if address, ok := l.fixedAddress(g); ok {
@@ -231,6 +235,7 @@ func (l *ldsLayout) trapUnreserved(f *ir.Func) {
 
 func (l *ldsLayout) substitute(f *ir.Func, addresses map[*ir.Global]uint64) error {
 	var values []ir.Value
+	var starts []string
 	for _, g := range l.graph.mentions[f.ID()] {
 		if isLDS(g) && g.Init != nil && g.Init.Op != ir.Undef && g.Init.Op != ir.Poison {
 			return l.m.Errorf(g, "the LDS variable %s has an initializer, which the hardware cannot give it", g.Name)
@@ -244,12 +249,15 @@ func (l *ldsLayout) substitute(f *ir.Func, addresses map[*ir.Global]uint64) erro
 		}
 		pointer := f.ConstExpr(ir.IntToPtr, g.PtrType(), f.ConstInt(ir.I32, address))
 		if _, fixed := l.fixedAddress(g); l.sizeOf(g) > 0 && !fixed { // only then does it overlap no other
-			f.Inst(pointer).Flags |= mark.Variable
+			starts = append(starts, strconv.FormatUint(address, 10))
 		}
 		values[f.GlobalAddr(g)] = pointer
 	}
 	if values != nil {
 		f.ReplaceAll(values)
+	}
+	if starts != nil {
+		f.Attrs.Fn = f.Attrs.Fn.With(ir.Attr{Key: variablesAttr, Form: ir.StringAttr, Text: strings.Join(starts, ",")})
 	}
 	return nil
 }

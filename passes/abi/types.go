@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
-	"github.com/wavepipe/wavepipe/passes/internal/mark"
 )
 
 // A TBAA tree has char below its root, and below that the families of types, which never overlap one another.
@@ -58,8 +57,8 @@ func (a *annotator) splitByType() {
 		return
 	}
 	for i, v := range a.outsiders {
-		if mark.SetObject(f.Inst(v), 0); a.typed[i] != 0 {
-			mark.SetObject(f.Inst(v), a.next+uint8(slices.Index(a.families, a.typed[i])))
+		if f.Inst(v).SetObject(0); a.typed[i] != 0 {
+			f.Inst(v).SetObject(a.next + uint8(slices.Index(a.families, a.typed[i])))
 		}
 	}
 }

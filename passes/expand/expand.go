@@ -82,12 +82,6 @@ func (e *expander) expansion(v value) func(*expander, value) value {
 		if !e.f.Op(e.f.Arg(v, 0)).IsConst() {
 			return (*expander).dynamicAlloca
 		}
-	case ir.AMDWaveReduceAdd, ir.AMDWaveReduceSub, ir.AMDWaveReduceAnd, ir.AMDWaveReduceOr, ir.AMDWaveReduceXor,
-		ir.AMDWaveReduceMin, ir.AMDWaveReduceMax, ir.AMDWaveReduceUMin, ir.AMDWaveReduceUMax,
-		ir.AMDWaveReduceFAdd, ir.AMDWaveReduceFSub, ir.AMDWaveReduceFMin, ir.AMDWaveReduceFMax:
-		if t := in.Type; in.Op < ir.AMDWaveReduceFAdd && t.IsInt() && t.Bits() <= 64 || in.Op >= ir.AMDWaveReduceFAdd && t.IsFloat() {
-			return (*expander).waveReduction
-		}
 	case ir.Call:
 		if target := e.f.Op(e.f.Arg(v, 0)); !target.IsConst() && in.Flags&ir.MustTail == 0 {
 			return (*expander).indirectCall
@@ -95,6 +89,11 @@ func (e *expander) expansion(v value) func(*expander, value) value {
 	case ir.Trap, ir.UBSanTrap:
 		if callconv.HandlesTraps(e.t, e.os) && e.t.Has(isa.TrapIgnoredBug) {
 			return (*expander).haltingTrap
+		}
+	default:
+		t, onFloats := in.Type, in.Op.Base().TakesFastMath() && !in.Op.Base().Is(ir.OpMinMax)
+		if in.Op.Is(ir.OpWaveReduces) && (onFloats && t.IsFloat() || !onFloats && t.IsInt() && t.Bits() <= 64) {
+			return (*expander).waveReduction
 		}
 	}
 	return nil

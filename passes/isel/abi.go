@@ -28,7 +28,7 @@ func (s *selector) describeFunction() {
 	m.OnlyJumps = true
 	for _, b := range f.Layout {
 		for _, v := range f.Insts(b) {
-			if f.Op(v) >= ir.ScalarInput {
+			if f.Op(v).IsTargetIntrinsic() {
 				s.noteABI(v)
 			}
 		}

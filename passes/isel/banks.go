@@ -5,10 +5,9 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/cfg"
 	"github.com/wavepipe/wavepipe/isa"
-	"github.com/wavepipe/wavepipe/passes/internal/mark"
 )
 
-func (s *selector) uniform(v value) bool { return mark.IsUniform(s.f.Inst(v)) }
+func (s *selector) uniform(v value) bool { return s.f.Inst(v).IsUniform() }
 
 // assignBanks moves values to vector registers until none is left that must move. A uniform
 // value computed there takes its users with it, which is cheaper than reading it back.
@@ -19,7 +18,7 @@ func (s *selector) assignBanks() {
 		for _, s.block = range f.Layout {
 			for _, v := range f.Insts(s.block) {
 				s.inVGPR[v] = s.inVGPR[v] || s.needsVGPR(v)
-				if in := f.Inst(v); in.Op == ir.Mul && in.Flags&(mark.Unsigned24|mark.Signed24) != 0 {
+				if in := f.Inst(v); in.Op == ir.Mul && in.Flags&(ir.FactUnsigned24|ir.FactSigned24) != 0 {
 					s.shortProducts = true
 				}
 			}
@@ -59,7 +58,7 @@ func (s *selector) needsVGPR(v value) bool {
 // readBack reports whether a value is worth fetching from the vector unit, because its users can then all be scalar.
 func (s *selector) readBack(v value) bool {
 	in := s.f.Inst(v)
-	return in.Op == ir.FPToUI && in.Flags.Has(mark.Estimate|mark.Uniform) && s.t.HasOp(isa.SMulHiU32) && s.inVGPR[s.f.Arg(v, 0)]
+	return in.Op == ir.FPToUI && in.Flags.Has(ir.FactEstimate|ir.FactUniform) && s.t.HasOp(isa.SMulHiU32) && s.inVGPR[s.f.Arg(v, 0)]
 }
 
 func (s *selector) scalarOperands(v value) bool {
@@ -83,7 +82,7 @@ func (s *selector) scalarLoad(v value) bool {
 	case size < 4 && in.Align() < 4 && !s.t.HasOp(isa.SLoadU8):
 		return false
 	}
-	return space == ir.ConstantSpace || space == ir.GlobalSpace && s.scalarGlobalLoads && in.Flags&(mark.Invariant|mark.Unclobbered) != 0
+	return space == ir.ConstantSpace || space == ir.GlobalSpace && s.scalarGlobalLoads && in.Flags&(ir.FactInvariant|ir.FactUnclobbered) != 0
 }
 
 // unitOf returns the unit that computes a value.

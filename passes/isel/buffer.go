@@ -124,15 +124,4 @@ func (r *ruleSet) specialLoads() {
 		}
 		s.loadToLDS(instruction, at, args[1], args[3], args[4])
 	}))
-	for i, instruction := range [...]isa.Op{
-		isa.DsReadB64TrB4, isa.DsReadB96TrB6, isa.DsReadB64TrB8, isa.DsReadB64TrB16,
-		isa.DsLoadTr4B64, isa.DsLoadTr6B96, isa.DsLoadTr8B64, isa.DsLoadTr16B128,
-	} {
-		fits := func(s *selector, v value) bool {
-			return s.size(s.f.Type(v)) == int(instruction.Info().Operands[0].Size)
-		}
-		r.vector(anyType, where(op(ir.AMDDSReadTr4B64+ir.Op(i), x), fits), by(instruction, func(s *selector, _ value, dst operand) {
-			s.access(instruction, s.address(viaLDS, instruction, ir.LocalSpace, s.addressIn(s.captured[x])), dst, nil).Mem = mir.Memory{Spaces: mir.Local}
-		}))
-	}
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
-	"github.com/wavepipe/wavepipe/passes/internal/mark"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 
@@ -26,7 +25,7 @@ func (s *selector) globalBufferAddress(instruction isa.Op, address value) place 
 	base, records := mir.Imm64(0), ^uint32(0)
 	if !s.inVGPR[a.base] {
 		base = s.baseOf(a, 2)
-	} else if scalar, other := s.scalarPlus(a.base); scalar != 0 && scalar == s.f.Arg(a.base, 0) && s.f.Inst(a.base).Flags&mark.Based != 0 {
+	} else if scalar, other := s.scalarPlus(a.base); scalar != 0 && scalar == s.f.Arg(a.base, 0) && s.f.Inst(a.base).Flags&ir.FactBased != 0 {
 		// A descriptor's base has 48 bits, so it cannot be an offset that may be negative.
 		base, at.vector, at.flags, records = s.use(scalar), s.use(other), isa.AttrAddr64, 0
 	} else {
@@ -61,10 +60,15 @@ func (s *selector) anchor(address value) value {
 	}
 	scalar, _ := s.scalarPlus(address)
 	for end := i; s.inVGPR[address] && i > 0 && end-i < longest && insts[i] != scalar && s.f.Op(insts[i-1]) != ir.Phi &&
-		s.f.Inst(insts[i]).Line == s.f.Inst(address).Line; {
+		s.feeds(insts[i], insts[i+1:end+1], address); {
 		i--
 	}
 	return insts[i]
+}
+
+// feeds reports whether v is an address, or an operand of one of the instructions that lead up to it.
+func (s *selector) feeds(v value, later []value, address value) bool {
+	return v == address || slices.ContainsFunc(later, func(user value) bool { return slices.Contains(s.f.Args(user), v) })
 }
 
 // buildDescriptors emits those that follow v. Their constant dwords are registers, which shareConstants makes common to the block.

@@ -6,7 +6,6 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
-	"github.com/wavepipe/wavepipe/passes/internal/mark"
 )
 
 // dot gathers the products of two dwords' bytes. A sum of one dword's bytes has no second dword.
@@ -50,7 +49,7 @@ func (s *selector) gatherTerms(v value) {
 	}
 	a := s.fieldOf(v)
 	b := bitField{0, a.offset, a.width, a.signed}
-	if own && in.Op == ir.Mul && in.Flags&(mark.Unsigned24|mark.Signed24) != 0 {
+	if own && in.Op == ir.Mul && in.Flags&(ir.FactUnsigned24|ir.FactSigned24) != 0 {
 		if a, b = s.fieldOf(s.f.Arg(v, 0)), s.fieldOf(s.f.Arg(v, 1)); a.of > b.of {
 			a, b = b, a
 		}

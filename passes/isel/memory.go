@@ -5,7 +5,6 @@ import (
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/atomics"
-	"github.com/wavepipe/wavepipe/passes/internal/mark"
 )
 
 // family is a kind of memory instruction.
@@ -50,17 +49,26 @@ func sizeIndex(t ir.Type) int {
 	return t.Bits()/32 + 1
 }
 
+var (
+	orderings = [...]mir.Ordering{
+		ir.Monotonic: mir.Monotonic, ir.Acquire: mir.Acquire, ir.Release: mir.Release,
+		ir.AcqRel: mir.AcquireRelease, ir.SeqCst: mir.SequentiallyConsistent,
+	}
+	scopes = [...]mir.Scope{
+		ir.SystemScope: mir.System, ir.AgentScope: mir.Agent, ir.ClusterScope: mir.Cluster,
+		ir.WorkgroupScope: mir.Workgroup, ir.WavefrontScope: mir.Wavefront, ir.SingleThreadScope: mir.SingleThread,
+	}
+)
+
 func (s *selector) ordering(v value, spaces mir.Spaces) mir.Memory {
 	in := s.f.Inst(v)
 	order := in.Ordering()
-	if in.Op == ir.CmpXchg && in.FailureOrdering() == ir.Acquire && order == ir.Release {
-		order = ir.AcqRel
-	} else if in.Op == ir.CmpXchg {
-		order = max(order, in.FailureOrdering())
+	if in.Op == ir.CmpXchg {
+		order = order.With(in.FailureOrdering())
 	}
 	m := mir.Memory{Spaces: spaces}
-	if order > ir.Unordered {
-		m.Ordering, m.Scope = mir.Monotonic+mir.Ordering(order-ir.Monotonic), mir.System-mir.Scope(in.Scope().Level())
+	if order.Synchronizes() {
+		m.Ordering, m.Scope = orderings[order], scopes[in.Scope().Level()]
 		if in.Scope()&ir.OneAddrSpace != 0 {
 			m.Flags |= mir.OneSpace
 		}
@@ -70,24 +78,27 @@ func (s *selector) ordering(v value, spaces mir.Spaces) mir.Memory {
 	return m
 }
 
-func (s *selector) describeAccess(v value, space int) mir.Memory {
-	spaces := mir.Global
+func spacesOf(space int) mir.Spaces {
 	switch space {
 	case ir.FlatSpace:
-		spaces = mir.AnySpace
+		return mir.AnySpace
 	case ir.LocalSpace:
-		spaces = mir.Local
+		return mir.Local
 	case ir.PrivateSpace:
-		spaces = mir.Private
+		return mir.Private
 	}
-	in, m := s.f.Inst(v), s.ordering(v, spaces)
-	for m.Object = mark.Object(in); 1<<(m.Align+1) <= in.Align(); {
+	return mir.Global
+}
+
+func (s *selector) describeAccess(v value, space int) mir.Memory {
+	in, m := s.f.Inst(v), s.ordering(v, spacesOf(space))
+	for m.Object = in.Object(); 1<<(m.Align+1) <= in.Align(); {
 		m.Align++
 	}
 	for _, pair := range [...]struct {
 		from ir.Flags
 		to   mir.MemoryFlags
-	}{{ir.Volatile, mir.Volatile}, {mark.NonTemporal, mir.NonTemporal}, {mark.Invariant, mir.Invariant}} {
+	}{{ir.Volatile, mir.Volatile}, {ir.FactNonTemporal, mir.NonTemporal}, {ir.FactInvariant, mir.Invariant}} {
 		if in.Flags&pair.from != 0 {
 			m.Flags |= pair.to
 		}
@@ -122,7 +133,7 @@ func (s *selector) addressIn(pointer value) value {
 }
 
 func (s *selector) memory(v value, dst operand) {
-	pointer := mark.Address(&s.f.Body, v)
+	pointer := s.f.Address(v)
 	space, address := s.f.Type(pointer).AddrSpace(), s.addressIn(pointer)
 	if s.f.Op(v) == ir.Load && !s.inVGPR[v] {
 		s.loadScalar(v, s.use(v), address)

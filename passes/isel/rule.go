@@ -1,6 +1,10 @@
 package isel
 
 import (
+	"fmt"
+	"slices"
+	"sync/atomic"
+
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
@@ -140,33 +144,62 @@ func by(needs isa.Op, custom func(*selector, value, operand)) result {
 	return result{op: needs, custom: custom}
 }
 
-// ruleSet holds a chip's rules by unit and by the operation at their root.
+// ruleSet holds a target's rules by unit and by the operation at their root.
 type ruleSet struct {
-	t    *isa.Target
-	byOp [2][ir.NumOps][]*rule
+	t        *isa.Target
+	patterns [ir.NumOps][2][]*rule
+	complete [ir.NumOps]atomic.Pointer[[2][]*rule] // with the rules of the operation's row after them
 }
 
-func newRuleSet(t *isa.Target) *ruleSet {
+func newRuleSet(t *isa.Target, patterns []string, added []*ir.Intrinsic) (*ruleSet, error) {
 	r := &ruleSet{t: t}
+	for _, text := range patterns {
+		if err := r.addPattern(text); err != nil {
+			return nil, fmt.Errorf("in the selection rule %q: %w", text, err)
+		}
+	}
+	for i, row := range added {
+		if err := r.addIntrinsic(i, row); err != nil {
+			return nil, err
+		}
+	}
 	r.scalarIntegers()
 	r.vectorIntegers()
 	r.indexedLanes()
 	r.comparisons()
 	r.floats()
 	r.conversions()
-	r.narrowFormats()
 	r.waveOperations()
-	r.matrices()
-	r.dotProducts()
 	r.laneMoves()
 	r.specialLoads()
 	r.controls()
-	return r
+	return r, nil
+}
+
+func (r *ruleSet) of(o ir.Op, u unit) []*rule {
+	if rules := r.complete[o].Load(); rules != nil {
+		return rules[u]
+	}
+	rules := r.patterns[o]
+	forms, err := parseForms(o.Describe(), r.t)
+	if err != nil {
+		panic(err) // a test reads every row
+	}
+	for _, f := range forms {
+		on := unitFor(f.instruction)
+		rules[on] = append(slices.Clip(rules[on]), f.rule())
+	}
+	r.complete[o].Store(&rules)
+	return rules[u]
+}
+
+func available(t *isa.Target, instruction isa.Op) bool {
+	return mir.IsPseudo(instruction) || t.HasOp(instruction)
 }
 
 func (r *ruleSet) add(u unit, t ir.Type, match *pattern, res result) {
-	if res.op == 0 || res.op >= isa.FirstPseudo || r.t.HasOp(res.op) {
-		r.byOp[u][match.op] = append(r.byOp[u][match.op], &rule{t, match, res})
+	if res.op == 0 || available(r.t, res.op) {
+		r.patterns[match.op][u] = append(r.patterns[match.op][u], &rule{t, match, res})
 	}
 }
 
@@ -184,7 +217,7 @@ func (r *ruleSet) direct(o ir.Op, t ir.Type, onScalar, onVector isa.Op) {
 
 func (s *selector) findRule(v value, u unit) *rule {
 	in := s.f.Inst(v)
-	for _, r := range s.rules.byOp[u][in.Op] {
+	for _, r := range s.rules.of(in.Op, u) {
 		if r.typ == in.Type || r.typ == anyType {
 			if s.captured = [4]value{}; s.matchOperands(r.match, v) {
 				return r
@@ -218,18 +251,24 @@ func (s *selector) matchOperands(p *pattern, v value) bool {
 	if len(args) != len(p.args) {
 		return false
 	}
-	for swap := range 2 {
-		i := 0
-		for i < len(args) && s.match(p.args[i], args[i^swap&^(i>>1)]) {
-			i++
+	matches := func(first, second int) bool {
+		for i, arg := range args {
+			if i < 2 {
+				arg = args[[...]int{first, second}[i]]
+			}
+			if !s.match(p.args[i], arg) {
+				return false
+			}
 		}
-		if i == len(args) && (p.test == nil || p.test(s, v)) {
-			return true
-		}
-		if s.captured = before; p.op.Effects()&ir.Commutes == 0 {
-			break
-		}
+		return p.test == nil || p.test(s, v)
 	}
+	if matches(0, 1) {
+		return true
+	}
+	if s.captured = before; p.op.Effects()&ir.Commutes != 0 && matches(1, 0) {
+		return true
+	}
+	s.captured = before
 	return false
 }
 
@@ -247,25 +286,29 @@ func (r *rule) emit(s *selector, v value, dst operand) {
 	if info.Defs > 1 {
 		args[1] = s.unusedMask()
 	}
-	pairs, use := info.Is(isa.Packed) && !info.Is(isa.Dot), (*selector).use
-	if pairs {
-		use = (*selector).usePair
-	}
 	for _, src := range r.sources {
 		if n, plain := src.(variable); plain {
-			args = append(args, use(s, s.captured[n]))
-		} else if args = append(args, src.operand(s)); pairs {
+			args = append(args, s.source(info, s.captured[n]))
+		} else if args = append(args, src.operand(s)); info.Is(isa.Packed) {
 			args[len(args)-1].Mods |= isa.OpSelHi
 		}
 	}
 	for i := 0; r.sources == nil && i < len(s.f.Args(v)); i++ {
-		args = append(args, use(s, s.f.Arg(v, i)))
-	}
-	for i := int(info.Defs); info.Is(isa.Packed) && !pairs && i < len(info.Operands); i++ {
-		args[i].Mods |= isa.OpSelHi
+		args = append(args, s.source(info, s.f.Arg(v, i)))
 	}
 	in := s.emit(r.op, args...)
 	if in.Attrs = r.attrs; !s.f.Op(v).Effects().Removable() {
 		in.Flags |= mir.Pinned
 	}
+}
+
+// source returns a value as an instruction's operand. A packed instruction must be told to take high halves from high halves.
+func (s *selector) source(info *isa.Info, v value) operand {
+	switch {
+	case !info.Is(isa.Packed):
+		return s.use(v)
+	case info.Is(isa.Dot):
+		return s.use(v).With(isa.OpSelHi)
+	}
+	return s.usePair(v)
 }

@@ -5,19 +5,19 @@ import (
 	"github.com/wavepipe/wavepipe/isa"
 )
 
-// The comparisons by predicate, in the IR's order.
+// The comparisons by predicate.
 var (
 	intCompares = [...]struct{ scalar, scalar64, short, narrow, wide isa.Op }{
-		{isa.SCmpEqU32, isa.SCmpEqU64, isa.VCmpEqU16, isa.VCmpEqU32, isa.VCmpEqU64},
-		{isa.SCmpLgU32, isa.SCmpLgU64, isa.VCmpNeU16, isa.VCmpNeU32, isa.VCmpNeU64},
-		{isa.SCmpGtU32, 0, isa.VCmpGtU16, isa.VCmpGtU32, isa.VCmpGtU64},
-		{isa.SCmpGeU32, 0, isa.VCmpGeU16, isa.VCmpGeU32, isa.VCmpGeU64},
-		{isa.SCmpLtU32, 0, isa.VCmpLtU16, isa.VCmpLtU32, isa.VCmpLtU64},
-		{isa.SCmpLeU32, 0, isa.VCmpLeU16, isa.VCmpLeU32, isa.VCmpLeU64},
-		{isa.SCmpGtI32, 0, isa.VCmpGtI16, isa.VCmpGtI32, isa.VCmpGtI64},
-		{isa.SCmpGeI32, 0, isa.VCmpGeI16, isa.VCmpGeI32, isa.VCmpGeI64},
-		{isa.SCmpLtI32, 0, isa.VCmpLtI16, isa.VCmpLtI32, isa.VCmpLtI64},
-		{isa.SCmpLeI32, 0, isa.VCmpLeI16, isa.VCmpLeI32, isa.VCmpLeI64},
+		ir.IntEQ:  {isa.SCmpEqU32, isa.SCmpEqU64, isa.VCmpEqU16, isa.VCmpEqU32, isa.VCmpEqU64},
+		ir.IntNE:  {isa.SCmpLgU32, isa.SCmpLgU64, isa.VCmpNeU16, isa.VCmpNeU32, isa.VCmpNeU64},
+		ir.IntUGT: {isa.SCmpGtU32, 0, isa.VCmpGtU16, isa.VCmpGtU32, isa.VCmpGtU64},
+		ir.IntUGE: {isa.SCmpGeU32, 0, isa.VCmpGeU16, isa.VCmpGeU32, isa.VCmpGeU64},
+		ir.IntULT: {isa.SCmpLtU32, 0, isa.VCmpLtU16, isa.VCmpLtU32, isa.VCmpLtU64},
+		ir.IntULE: {isa.SCmpLeU32, 0, isa.VCmpLeU16, isa.VCmpLeU32, isa.VCmpLeU64},
+		ir.IntSGT: {isa.SCmpGtI32, 0, isa.VCmpGtI16, isa.VCmpGtI32, isa.VCmpGtI64},
+		ir.IntSGE: {isa.SCmpGeI32, 0, isa.VCmpGeI16, isa.VCmpGeI32, isa.VCmpGeI64},
+		ir.IntSLT: {isa.SCmpLtI32, 0, isa.VCmpLtI16, isa.VCmpLtI32, isa.VCmpLtI64},
+		ir.IntSLE: {isa.SCmpLeI32, 0, isa.VCmpLeI16, isa.VCmpLeI32, isa.VCmpLeI64},
 	}
 	floatCompares = [...]struct{ scalar16, scalar32, half, float, double isa.Op }{
 		ir.FloatOEQ: {isa.SCmpEqF16, isa.SCmpEqF32, isa.VCmpEqF16, isa.VCmpEqF32, isa.VCmpEqF64},
@@ -42,9 +42,9 @@ func (s *selector) compareOps(v value) (onScalar, onVector isa.Op) {
 	p := s.f.Inst(v).Pred()
 	switch s.f.Type(s.f.Arg(v, 0)) {
 	case i32:
-		return intCompares[p-ir.IntEQ].scalar, intCompares[p-ir.IntEQ].narrow
+		return intCompares[p].scalar, intCompares[p].narrow
 	case i64:
-		return intCompares[p-ir.IntEQ].scalar64, intCompares[p-ir.IntEQ].wide
+		return intCompares[p].scalar64, intCompares[p].wide
 	case ir.Half:
 		return floatCompares[p].scalar16, floatCompares[p].half
 	case ir.Float:
@@ -74,9 +74,6 @@ func (r *ruleSet) comparisons() {
 			s.emit(onVector, dst, s.arg(v, 0), s.arg(v, 1))
 		}))
 	}
-	r.scalar(ir.I1, op(ir.AMDClass, typed(ir.Half, x), y), inst(isa.VCmpClassF16, x, y))
-	r.scalar(ir.I1, op(ir.AMDClass, typed(ir.Float, x), y), inst(isa.VCmpClassF32, x, y))
-	r.scalar(ir.I1, op(ir.AMDClass, typed(ir.Double, x), y), inst(isa.VCmpClassF64, x, y))
 
 	onMasks := func(wave32, wave64 isa.Op) result {
 		return by(0, func(s *selector, _ value, dst operand) {
@@ -93,12 +90,12 @@ func (r *ruleSet) comparisons() {
 // shortComparisons spare the extension of 16-bit values.
 func (r *ruleSet) shortComparisons() {
 	emit := by(isa.VCmpEqU16, func(s *selector, v value, dst operand) {
-		s.emit(intCompares[s.f.Inst(v).Pred()-ir.IntEQ].short, dst, x.operand(s), y.operand(s))
+		s.emit(intCompares[s.f.Inst(v).Pred()].short, dst, x.operand(s), y.operand(s))
 	})
 	zeroExtended := func(n variable) *pattern { return shared(and(n, imm(0xffff))) }
 	signExtended := func(n variable) *pattern { return shared(op(ir.AMDSBFE, n, imm(0), imm(16))) }
-	unsigned := func(s *selector, v value) bool { return s.f.Inst(v).Pred() < ir.IntSGT }
-	signed := func(s *selector, v value) bool { return s.f.Inst(v).Pred() >= ir.IntSGT }
+	unsigned := func(s *selector, v value) bool { return !s.f.Inst(v).Pred().IsSigned() }
+	signed := func(s *selector, v value) bool { return s.f.Inst(v).Pred().IsSigned() }
 	r.vector(ir.I1, where(op(ir.ICmp, zeroExtended(x), zeroExtended(y)), unsigned), emit)
 	r.vector(ir.I1, where(op(ir.ICmp, zeroExtended(x), number(y, func(c uint64) bool { return c <= 0xffff })), unsigned), emit)
 	r.vector(ir.I1, where(op(ir.ICmp, signExtended(x), signExtended(y)), signed), emit)

@@ -37,10 +37,12 @@ func (r *ruleSet) conversions() {
 		}
 		r.vector(row.to, op(row.o, typed(row.from, x)), inst(row.onVector, x))
 	}
-	r.direct(ir.AMDCvtPkRTZ, anyType, isa.SCvtPkRtzF16F32, isa.VCvtPkrtzF16F32)
-	r.direct(ir.AMDCvtPkNormI16, anyType, 0, isa.VCvtPknormI16F32)
-	r.direct(ir.AMDCvtPkNormU16, anyType, 0, isa.VCvtPknormU16F32)
-	r.direct(ir.AMDCvtPkI16, anyType, 0, isa.VCvtPkI16I32)
-	r.direct(ir.AMDCvtPkU16, anyType, 0, isa.VCvtPkU16U32)
-	r.direct(ir.AMDCvtPkU8F32, anyType, 0, isa.VCvtPkU8F32)
+	if r.t.Has(isa.ShortFP8ConversionBug) {
+		for o, instruction := range map[ir.Op]isa.Op{ir.AMDCvtF32FP8: isa.VCvtF32Fp8, ir.AMDCvtF32BF8: isa.VCvtF32Bf8} {
+			r.vector(f32, op(o, x, imm(0)), by(instruction, func(s *selector, _ value, dst operand) {
+				in := s.emit(instruction, dst, s.inBank(s.captured[x], mir.VGPR))
+				in.Enc, in.Ctrl = isa.SDWA, isa.SDWAControl{Dst: isa.Dword, Src0: isa.Byte0}.Pack()
+			}))
+		}
+	}
 }

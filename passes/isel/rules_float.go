@@ -15,55 +15,6 @@ const (
 	f64  = ir.Double
 )
 
-// floatRow is one operation in each float type, on the vector unit and then on the scalar unit.
-type floatRow struct {
-	o                                  ir.Op
-	half, float, double, sHalf, sFloat isa.Op
-}
-
-var floatRows = [...]floatRow{
-	{ir.FAdd, isa.VAddF16, isa.VAddF32, isa.VAddF64, isa.SAddF16, isa.SAddF32},
-	{ir.FSub, isa.VSubF16, isa.VSubF32, 0, isa.SSubF16, isa.SSubF32},
-	{ir.FMul, isa.VMulF16, isa.VMulF32, isa.VMulF64, isa.SMulF16, isa.SMulF32},
-	{ir.FMA, isa.VFmaF16, isa.VFmaF32, isa.VFmaF64, isa.SFmacF16, isa.SFmacF32},
-	{ir.FMA, isa.VFmaLegacyF16, 0, 0, 0, 0},
-	{ir.AMDFMadFTZ, isa.VMadF16, isa.VMadF32, 0, 0, 0},
-	{ir.MinNum, isa.VMinF16, isa.VMinF32, isa.VMinF64, isa.SMinF16, isa.SMinF32},
-	{ir.MaxNum, isa.VMaxF16, isa.VMaxF32, isa.VMaxF64, isa.SMaxF16, isa.SMaxF32},
-	{ir.Minimum, isa.VMinimumF16, isa.VMinimumF32, isa.VMinimumF64, isa.SMinimumF16, isa.SMinimumF32},
-	{ir.Maximum, isa.VMaximumF16, isa.VMaximumF32, isa.VMaximumF64, isa.SMaximumF16, isa.SMaximumF32},
-	{ir.Floor, isa.VFloorF16, isa.VFloorF32, isa.VFloorF64, isa.SFloorF16, isa.SFloorF32},
-	{ir.Ceil, isa.VCeilF16, isa.VCeilF32, isa.VCeilF64, isa.SCeilF16, isa.SCeilF32},
-	{ir.FTrunc, isa.VTruncF16, isa.VTruncF32, isa.VTruncF64, isa.STruncF16, isa.STruncF32},
-	{ir.RoundEven, isa.VRndneF16, isa.VRndneF32, isa.VRndneF64, isa.SRndneF16, isa.SRndneF32},
-	{ir.Ldexp, isa.VLdexpF16, isa.VLdexpF32, isa.VLdexpF64, 0, 0},
-	{ir.AMDRcp, isa.VRcpF16, isa.VRcpF32, isa.VRcpF64, 0, 0},
-	{ir.AMDRsq, isa.VRsqF16, isa.VRsqF32, isa.VRsqF64, 0, 0},
-	{ir.AMDSqrt, isa.VSqrtF16, isa.VSqrtF32, isa.VSqrtF64, 0, 0},
-	{ir.AMDSin, isa.VSinF16, isa.VSinF32, 0, 0, 0},
-	{ir.AMDCos, isa.VCosF16, isa.VCosF32, 0, 0, 0},
-	{ir.AMDExp2, isa.VExpF16, isa.VExpF32, 0, 0, 0},
-	{ir.AMDLog, isa.VLogF16, isa.VLogF32, 0, 0, 0},
-	{ir.AMDTanh, isa.VTanhF16, isa.VTanhF32, 0, 0, 0},
-	{ir.AMDFract, isa.VFractF16, isa.VFractF32, isa.VFractF64, 0, 0},
-	{ir.AMDFrexpMant, isa.VFrexpMantF16, isa.VFrexpMantF32, isa.VFrexpMantF64, 0, 0},
-	{ir.AMDFMed3, isa.VMed3F16, isa.VMed3F32, 0, 0, 0},
-	{ir.AMDDivFixup, isa.VDivFixupF16, isa.VDivFixupF32, isa.VDivFixupF64, 0, 0},
-	{ir.AMDDivFixup, isa.VDivFixupLegacyF16, 0, 0, 0, 0},
-	{ir.DivScaleValue, 0, isa.VDivScaleF32, isa.VDivScaleF64, 0, 0},
-	{ir.AMDTrigPreop, 0, 0, isa.VTrigPreopF64, 0, 0},
-	{ir.AMDFMulLegacy, 0, isa.VMulLegacyF32, 0, 0, 0},
-	{ir.AMDFMALegacy, 0, isa.VFmaLegacyF32, 0, 0, 0},
-	{ir.AMDLogClamp, 0, isa.VLogClampF32, 0, 0, 0},
-	{ir.AMDRsqClamp, 0, isa.VRsqClampF32, isa.VRsqClampF64, 0, 0},
-	{ir.AMDRcpLegacy, 0, isa.VRcpLegacyF32, 0, 0, 0},
-	{ir.AMDRsqLegacy, 0, isa.VRsqLegacyF32, 0, 0, 0},
-	{ir.AMDCubeid, 0, isa.VCubeidF32, 0, 0, 0},
-	{ir.AMDCubema, 0, isa.VCubemaF32, 0, 0, 0},
-	{ir.AMDCubesc, 0, isa.VCubescF32, 0, 0, 0},
-	{ir.AMDCubetc, 0, isa.VCubetcF32, 0, 0, 0},
-}
-
 func (r *ruleSet) floats() {
 	r.signs()
 	r.mixedPrecision()
@@ -72,30 +23,6 @@ func (r *ruleSet) floats() {
 	r.shortConstants()
 	r.vector(f64, op(ir.FSub, x, y), inst(isa.VAddF64, x, modified(y, isa.Neg)))
 	r.vector(f32, op(ir.AMDRcp, where(x, func(s *selector, v value) bool { return s.f.Op(v) == ir.UIToFP })), inst(isa.VRcpIflagF32, x))
-	for _, row := range floatRows {
-		r.direct(row.o, f16, row.sHalf, row.half)
-		r.direct(row.o, f32, row.sFloat, row.float)
-		r.direct(row.o, f64, 0, row.double)
-	}
-	for _, row := range [...]struct {
-		o           ir.Op
-		t           ir.Type
-		instruction isa.Op
-	}{
-		{ir.AMDRcp, bf16, isa.VRcpBf16}, {ir.AMDRsq, bf16, isa.VRsqBf16}, {ir.AMDSqrt, bf16, isa.VSqrtBf16},
-		{ir.AMDSin, bf16, isa.VSinBf16}, {ir.AMDCos, bf16, isa.VCosBf16}, {ir.AMDTanh, bf16, isa.VTanhBf16},
-		{ir.AMDExp2, bf16, isa.VExpBf16}, {ir.AMDLog, bf16, isa.VLogBf16},
-		{ir.FAdd, ir.Vec(2, f16), isa.VPkAddF16}, {ir.FMul, ir.Vec(2, f16), isa.VPkMulF16}, {ir.FMA, ir.Vec(2, f16), isa.VPkFmaF16},
-		{ir.MinNum, ir.Vec(2, f16), isa.VPkMinF16}, {ir.MaxNum, ir.Vec(2, f16), isa.VPkMaxF16},
-		{ir.FAdd, ir.Vec(2, bf16), isa.VPkAddBf16}, {ir.FMul, ir.Vec(2, bf16), isa.VPkMulBf16}, {ir.FMA, ir.Vec(2, bf16), isa.VPkFmaBf16},
-		{ir.FAdd, ir.Vec(2, f32), isa.VPkAddF32}, {ir.FMul, ir.Vec(2, f32), isa.VPkMulF32}, {ir.FMA, ir.Vec(2, f32), isa.VPkFmaF32},
-	} {
-		r.direct(row.o, row.t, 0, row.instruction)
-	}
-	r.vector(i32, op(ir.AMDFrexpExp, typed(f16, x)), inst(isa.VFrexpExpI16F16, x))
-	r.vector(i32, op(ir.AMDFrexpExp, typed(f32, x)), inst(isa.VFrexpExpI32F32, x))
-	r.vector(i32, op(ir.AMDFrexpExp, typed(f64, x)), inst(isa.VFrexpExpI32F64, x))
-
 	// Adding -0.0 changes nothing; adding 0.0 only the sign of a zero.
 	anything := computed(func(*selector) operand { return operand{Size: 1} })
 	negativeZero := computed(func(*selector) operand { return mir.Imm(0).With(isa.Neg) })

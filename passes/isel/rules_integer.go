@@ -6,7 +6,6 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
-	"github.com/wavepipe/wavepipe/passes/internal/mark"
 )
 
 const (
@@ -78,7 +77,7 @@ func (r *ruleSet) scalarIntegers() {
 		{ir.Shl, i32, isa.SLshlB32}, {ir.LShr, i32, isa.SLshrB32}, {ir.AShr, i32, isa.SAshrI32},
 		{ir.SMin, i32, isa.SMinI32}, {ir.SMax, i32, isa.SMaxI32}, {ir.UMin, i32, isa.SMinU32}, {ir.UMax, i32, isa.SMaxU32},
 		{ir.Ctpop, i32, isa.SBcnt1I32B32}, {ir.BitReverse, i32, isa.SBrevB32}, {ir.Pack16, i32, isa.SPackLlB32B16},
-		{ir.LeadingZeros, i32, isa.SFlbitI32B32}, {ir.TrailingZeros, i32, isa.SFf1I32B32}, {ir.AMDSffbh, i32, isa.SFlbitI32},
+		{ir.LeadingZeros, i32, isa.SFlbitI32B32}, {ir.TrailingZeros, i32, isa.SFf1I32B32},
 		{ir.Add, i64, isa.SAddNcU64}, {ir.Sub, i64, isa.SSubNcU64},
 		{ir.Shl, i64, isa.SLshlB64}, {ir.LShr, i64, isa.SLshrB64}, {ir.AShr, i64, isa.SAshrI64},
 	} {
@@ -89,8 +88,7 @@ func (r *ruleSet) scalarIntegers() {
 	r.scalar(i64, op(ir.MulWideU, x, y), by(isa.SMulHiU32, product(isa.SMulI32, isa.SMulHiU32)))
 	r.scalar(i64, op(ir.MulWideS, x, y), by(isa.SMulHiI32, product(isa.SMulI32, isa.SMulHiI32)))
 	// The legalizer does these a dword at a time, as the vector unit must.
-	for o, instruction := range [...]isa.Op{isa.SAndB64, isa.SOrB64, isa.SXorB64} {
-		bitwise := ir.And + ir.Op(o)
+	for bitwise, instruction := range map[ir.Op]isa.Op{ir.And: isa.SAndB64, ir.Or: isa.SOrB64, ir.Xor: isa.SXorB64} {
 		r.scalar(i64, op(ir.Join, op(bitwise, half(0, x), half(0, y)), op(bitwise, half(1, x), half(1, y))), inst(instruction, x, y))
 	}
 	r.scalar(anyType, op(ir.Join), by(0, tuple))
@@ -98,7 +96,7 @@ func (r *ruleSet) scalarIntegers() {
 }
 
 func (r *ruleSet) vectorIntegers() {
-	u24, i24 := flagged(mark.Unsigned24, op(ir.Mul, x, y)), flagged(mark.Signed24, op(ir.Mul, x, y))
+	u24, i24 := flagged(ir.FactUnsigned24, op(ir.Mul, x, y)), flagged(ir.FactSigned24, op(ir.Mul, x, y))
 	disjoint := func(a, b term) *pattern { return flagged(ir.Disjoint, or(a, b)) }
 	r.byteOperations()
 	r.vector(i32, where(add(u24, z), notBothSubwords), inst(isa.VMadU32U24, low24(x), low24(y), z))
@@ -146,8 +144,8 @@ func (r *ruleSet) vectorIntegers() {
 	r.vector(i32, i24, inst(isa.VMulI32I24, low24(x), low24(y)))
 	power := computed(func(s *selector) operand { return mir.Imm(uint32(bits.TrailingZeros32(y.constant(s) - 1))) })
 	r.vector(i32, op(ir.Mul, x, number(y, abovePowerOfTwo)), inst(isa.VLshlAddU32, x, power, x))
-	r.vector(i32, flagged(mark.Unsigned24, op(ir.MulHiU, x, y)), inst(isa.VMulHiU32U24, x, y))
-	r.vector(i32, flagged(mark.Signed24, op(ir.MulHiS, x, y)), inst(isa.VMulHiI32I24, x, y))
+	r.vector(i32, flagged(ir.FactUnsigned24, op(ir.MulHiU, x, y)), inst(isa.VMulHiU32U24, x, y))
+	r.vector(i32, flagged(ir.FactSigned24, op(ir.MulHiS, x, y)), inst(isa.VMulHiI32I24, x, y))
 	r.vector(i32, op(ir.Ctpop, x), inst(isa.VBcntU32B32, x, imm(0)))
 	r.vector(i32, op(ir.Bswap, x), inst(isa.VPermB32, imm(0), x, imm(0x00010203)))
 	r.vector(i32, op(ir.ZExt, x), inst(isa.VCndmaskB32, imm(0), imm(1), x))
@@ -162,19 +160,10 @@ func (r *ruleSet) vectorIntegers() {
 		{ir.Mul, isa.VMulLoU32}, {ir.MulHiU, isa.VMulHiU32}, {ir.MulHiS, isa.VMulHiI32},
 		{ir.And, isa.VAndB32}, {ir.Or, isa.VOrB32}, {ir.Xor, isa.VXorB32},
 		{ir.SMin, isa.VMinI32}, {ir.SMax, isa.VMaxI32}, {ir.UMin, isa.VMinU32}, {ir.UMax, isa.VMaxU32},
-		{ir.Fshr, isa.VAlignbitB32}, {ir.BitReverse, isa.VBfrevB32}, {ir.AMDUBFE, isa.VBfeU32}, {ir.AMDSBFE, isa.VBfeI32},
-		{ir.LeadingZeros, isa.VFfbhU32}, {ir.TrailingZeros, isa.VFfblB32}, {ir.AMDSffbh, isa.VFfbhI32},
-		{ir.AMDMulU24, isa.VMulU32U24}, {ir.AMDMulI24, isa.VMulI32I24},
-		{ir.AMDMulHiU24, isa.VMulHiU32U24}, {ir.AMDMulHiI24, isa.VMulHiI32I24},
-		{ir.AMDAlignByte, isa.VAlignbyteB32}, {ir.AMDPerm, isa.VPermB32}, {ir.AMDLerp, isa.VLerpU8},
-		{ir.AMDSadU8, isa.VSadU8}, {ir.AMDSadHiU8, isa.VSadHiU8}, {ir.AMDSadU16, isa.VSadU16}, {ir.AMDMsadU8, isa.VMsadU8},
-		{ir.AMDQsadPkU16U8, isa.VQsadPkU16U8}, {ir.AMDMqsadPkU16U8, isa.VMqsadPkU16U8}, {ir.AMDMqsadU32U8, isa.VMqsadU32U8},
+		{ir.Fshr, isa.VAlignbitB32}, {ir.BitReverse, isa.VBfrevB32},
+		{ir.LeadingZeros, isa.VFfbhU32}, {ir.TrailingZeros, isa.VFfblB32},
 	} {
-		if row.o.IsTargetIntrinsic() && row.o != ir.AMDUBFE && row.o != ir.AMDSBFE && row.o != ir.AMDSffbh {
-			r.direct(row.o, anyType, 0, row.instruction)
-		} else {
-			r.direct(row.o, i32, 0, row.instruction)
-		}
+		r.direct(row.o, i32, 0, row.instruction)
 	}
 	for _, row := range [...]struct {
 		o            ir.Op
@@ -192,12 +181,11 @@ func (r *ruleSet) vectorIntegers() {
 }
 
 func (r *ruleSet) shifts() {
-	for i, row := range [...]struct{ narrow, wide, wideInOrder, pair isa.Op }{
-		{isa.VLshlrevB32, isa.VLshlrevB64, isa.VLshlB64, isa.VPkLshlrevB16},
-		{isa.VLshrrevB32, isa.VLshrrevB64, isa.VLshrB64, isa.VPkLshrrevB16},
-		{isa.VAshrrevI32, isa.VAshrrevI64, isa.VAshrI64, isa.VPkAshrrevI16},
+	for shift, row := range map[ir.Op]struct{ narrow, wide, wideInOrder, pair isa.Op }{
+		ir.Shl:  {isa.VLshlrevB32, isa.VLshlrevB64, isa.VLshlB64, isa.VPkLshlrevB16},
+		ir.LShr: {isa.VLshrrevB32, isa.VLshrrevB64, isa.VLshrB64, isa.VPkLshrrevB16},
+		ir.AShr: {isa.VAshrrevI32, isa.VAshrrevI64, isa.VAshrI64, isa.VPkAshrrevI16},
 	} {
-		shift := ir.Shl + ir.Op(i)
 		amount := computed(func(s *selector) operand { return s.lowDword(s.captured[y]) })
 		r.vector(i32, op(shift, x, y), inst(row.narrow, y, x))
 		r.vector(i64, op(shift, x, y), inst(row.wide, amount, x))
@@ -212,7 +200,7 @@ func (r *ruleSet) packing() {
 	result := func(n variable) *pattern {
 		return shared(op(ir.Part, where(typed(ir.Half, n), func(s *selector, v value) bool {
 			o := s.f.Op(v)
-			return o >= ir.FAdd && o <= ir.FMul || o == ir.FPTrunc || o == ir.FMA || o == ir.AMDDivFixup
+			return o.Is(ir.OpFloating) || o == ir.FPTrunc || o == ir.FMA || o == ir.AMDDivFixup
 		}), imm(0)))
 	}
 	r.vector(i32, op(ir.Pack16, result(x), result(y)), inst(isa.VPackB32F16, x, y))
@@ -250,5 +238,5 @@ func worthFusing(s *selector, v value) bool {
 		}
 	}
 	return scalars <= s.t.ConstantBus && (s.inVGPR[s.captured[x]] || s.inVGPR[s.captured[y]]) ||
-		s.f.Op(v) >= ir.SMin && s.f.Op(v) <= ir.UMax
+		s.f.Op(v).Is(ir.OpMinMax)
 }

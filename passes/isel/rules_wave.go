@@ -17,7 +17,6 @@ func (r *ruleSet) waveOperations() {
 	}))
 	r.scalar(ir.I1, op(ir.AMDInverseBallot, x), inst(mir.Copy, x))
 	r.scalar(i32, op(ir.AMDReadFirstLane, x), inst(mir.Copy, x))
-	r.scalar(i32, op(ir.AMDReadLane, x, y), inst(isa.VReadlaneB32, x, y))
 	// v_writelane would also write a lane that waits, in whose registers other values lie.
 	r.vector(i32, where(op(ir.AMDWriteLane, x, y, z), (*selector).lanesMayWait), by(0, func(s *selector, _ value, dst operand) {
 		chosen := s.m.NewMask()
@@ -33,18 +32,6 @@ func (r *ruleSet) waveOperations() {
 			defer s.restoreM0()
 		}
 		s.emit(isa.VWritelaneB32, dst, x.operand(s), lane, z.operand(s))
-	}))
-	r.direct(ir.AMDMbcntLo, i32, 0, isa.VMbcntLoU32B32)
-	r.direct(ir.AMDMbcntHi, i32, 0, isa.VMbcntHiU32B32)
-	r.direct(ir.AMDPermlane64, i32, 0, isa.VPermlane64B32)
-	for o, instruction := range map[ir.Op]isa.Op{ir.AMDDSPermute: isa.DsPermuteB32, ir.AMDDSBpermute: isa.DsBpermuteB32} {
-		r.vector(i32, op(o, x, y), by(instruction, func(s *selector, _ value, dst operand) {
-			s.emit(instruction, dst, x.operand(s), y.operand(s)).Mem = crossLane
-		}))
-	}
-	r.vector(i32, op(ir.AMDDSSwizzle, x, y), by(0, func(s *selector, _ value, dst operand) {
-		in := s.emit(isa.DsSwizzleB32, dst, x.operand(s))
-		in.Offset, in.Mem = int32(uint16(y.constant(s))), crossLane
 	}))
 }
 
@@ -80,30 +67,6 @@ func (r *ruleSet) laneMoves() {
 			in.Enc, in.Ctrl = isa.DPP8, isa.DPP8Control(y.constant(s), false)
 		}))
 	}
-	for o, instruction := range map[ir.Op]isa.Op{
-		ir.AMDPermlane16: isa.VPermlane16B32, ir.AMDPermlanex16: isa.VPermlanex16B32,
-		ir.AMDPermlane16Var: isa.VPermlane16VarB32, ir.AMDPermlanex16Var: isa.VPermlanex16VarB32,
-	} {
-		r.vector(i32, op(o), by(instruction, func(s *selector, v value, dst operand) {
-			args, operands := s.f.Args(v), []operand{dst}
-			for _, arg := range args[1 : len(args)-2] {
-				operands = append(operands, s.use(arg))
-			}
-			for i, flag := range args[len(args)-2:] { // fetch-inactive and bound control
-				if s.constant(flag) != 0 {
-					operands[1+i].Mods |= isa.Hi
-				}
-			}
-			s.emit(instruction, append(operands, s.useOrNone(args[0]))...)
-		}))
-	}
-	for o, instruction := range map[ir.Op]isa.Op{ir.SwapRows: isa.VPermlane16SwapB32, ir.SwapHalves: isa.VPermlane32SwapB32} {
-		r.vector(i64, op(o, x, y, imm(0), imm(0)), by(instruction, func(s *selector, _ value, dst operand) {
-			first, second := s.vgpr(1), s.vgpr(1)
-			s.emit(instruction, first, second, x.operand(s), y.operand(s))
-			s.emit(mir.Tuple, dst, first, second)
-		}))
-	}
 }
 
 // moveDPP takes a source, a control, row and bank masks, and whether a lane without a source reads zero.
@@ -118,9 +81,6 @@ func (s *selector) moveDPP(dst, old operand, args []value) {
 	in := s.emit(isa.VMovB32, operands...)
 	in.Enc, in.Ctrl = isa.DPP16, control.Pack()
 }
-
-// crossLane describes the LDS instructions that only move data between lanes.
-var crossLane = mir.Memory{Spaces: mir.Local, Flags: mir.Invariant}
 
 // controls has the rules for what steers the wave rather than computes.
 func (r *ruleSet) controls() {
@@ -142,28 +102,12 @@ func (r *ruleSet) controls() {
 	}))
 	r.traps()
 	r.scalar(ir.Void, op(ir.AMDSSetreg, x, number(y, nil)), inst(isa.SSetregImm32B32, x, y))
-	r.scalar(ir.Void, op(ir.AMDSSendmsg, x, y), by(0, func(s *selector, _ value, _ operand) {
-		s.emit(isa.SSendmsg, x.operand(s), s.setM0(y.operand(s))).Flags |= mir.Pinned
-		s.restoreM0()
-	}))
-	r.direct(ir.AMDSSendmsgRtn, i32, isa.SSendmsgRtnB32, 0)
-	r.direct(ir.AMDSSendmsgRtn, i64, isa.SSendmsgRtnB64, 0)
-	for _, row := range [...]struct {
-		o           ir.Op
-		instruction isa.Op
-	}{
-		{ir.AMDSBarrier, isa.SBarrier}, {ir.AMDSBarrierSignal, isa.SBarrierSignal}, {ir.AMDSBarrierWait, isa.SBarrierWait},
-		{ir.AMDSchedBarrier, mir.ScheduleBarrier}, {ir.AMDSSleep, isa.SSleep}, {ir.AMDSWaitcnt, isa.SWaitcnt},
-		{ir.AMDSNop, isa.SNop}, {ir.AMDSSetprio, isa.SSetprio}, {ir.AMDSSethalt, isa.SSethalt},
-		{ir.AMDSGetreg, isa.SGetregB32}, {ir.AMDSSetreg, isa.SSetregB32}, {ir.AMDSGetpc, isa.SGetpcB64},
-		{ir.AMDSMemtime, isa.SMemtime}, {ir.AMDSMemrealtime, isa.SMemrealtime},
-		{ir.ReadCycleCounter, isa.SMemtime}, {ir.ReadCycleCounter, isa.SGetShaderCyclesU64}, {ir.ReadSteadyCounter, isa.SMemrealtime},
-		{ir.AMDSDcacheInv, isa.SDcacheInv}, {ir.AMDSDcacheWb, isa.SDcacheWb},
-		{ir.AMDBufferWbinvl1, isa.BufferWbinvl1}, {ir.AMDBufferWbinvl1Vol, isa.BufferWbinvl1Vol},
-	} {
-		r.direct(row.o, anyType, row.instruction, 0)
+	if !r.t.HasOp(isa.SMemrealtime) {
+		r.scalar(i64, op(ir.ReadSteadyCounter), inst(isa.SSendmsgRtnB64, imm(realTime)))
 	}
-	r.scalar(i64, op(ir.ReadSteadyCounter), inst(isa.SSendmsgRtnB64, imm(realTime)))
+	if r.t.HasOp(isa.SMemtime) || r.t.HasOp(isa.SGetShaderCyclesU64) {
+		return
+	}
 	if r.t.Has(isa.WideCycleCounter) {
 		r.scalar(i64, op(ir.ReadCycleCounter), by(0, readCycleHalves))
 	}

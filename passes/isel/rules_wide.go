@@ -6,12 +6,11 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
-	"github.com/wavepipe/wavepipe/passes/internal/mark"
 )
 
 func (r *ruleSet) wideArithmetic() {
 	zero := computed(func(*selector) operand { return mir.Imm64(0) })
-	r.vector(i64, flagged(mark.Unsigned24, op(ir.MulWideU, x, y)), by(0, product(isa.VMulU32U24, isa.VMulHiU32U24)))
+	r.vector(i64, flagged(ir.FactUnsigned24, op(ir.MulWideU, x, y)), by(0, product(isa.VMulU32U24, isa.VMulHiU32U24)))
 	for _, row := range [...]struct {
 		o                 ir.Op
 		noCarry, mad, top isa.Op
@@ -63,7 +62,7 @@ func worthWidening(s *selector, v value) bool {
 	}
 	source, _ := s.alias(s.captured[z])
 	return s.multiplyAdds && s.inVGPR[product] && s.inVGPR[s.captured[z]] && source == 0 && s.f.Op(s.captured[z]) != ir.Phi &&
-		s.f.Inst(product).Flags&(mark.Unsigned24|mark.Signed24) == 0 && !s.f.IsConst(s.captured[y])
+		s.f.Inst(product).Flags&(ir.FactUnsigned24|ir.FactSigned24) == 0 && !s.f.IsConst(s.captured[y])
 }
 
 func narrowMultiplyAdd(s *selector, _ value, dst operand) {

@@ -10,11 +10,14 @@ package isel
 
 import (
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/cfg"
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
@@ -23,8 +26,16 @@ import (
 // Module offers select.
 var Module = pipeline.Offer(newPass)
 
-func newPass(t *isa.Target) *pipeline.Pass {
-	rules := newRuleSet(t)
+func newPass(extra machine.Rules) (*pipeline.Pass, error) {
+	added, err := ir.ParseIntrinsics(strings.Join(extra.Intrinsics, "\n"))
+	var byTarget sync.Map // a function's own features may change the rules
+	rulesFor := func(t *isa.Target) (*ruleSet, error) {
+		build, known := byTarget.Load(t)
+		if !known {
+			build, _ = byTarget.LoadOrStore(t, sync.OnceValues(func() (*ruleSet, error) { return newRuleSet(t, extra.Patterns, added) }))
+		}
+		return build.(func() (*ruleSet, error))()
+	}
 	return &pipeline.Pass{
 		Name: "select",
 		Doc:  "choose machine instructions, on the scalar unit for uniform values",
@@ -37,13 +48,18 @@ func newPass(t *isa.Target) *pipeline.Pass {
 		Needs: mir.Legal | mir.Structured | mir.UniformityMarked,
 		Gives: mir.Selected | mir.SSA,
 		Select: func(c *pipeline.Context, f *ir.Func, m *mir.Func) error {
+			rules, err := rulesFor(c.Target)
+			if err != nil {
+				return err
+			}
 			s := pipeline.Scratch[selector](c)
+			s.added = added
 			s.f, s.m, s.t, s.os, s.rules, s.graph = f, m, c.Target, c.Env.OS, rules, analysis.CFG.Of(c)
 			s.scalarGlobalLoads, s.earlyDescriptors = c.Bool("scalar-global-loads"), c.Bool("early-descriptors")
 			s.ascendingInputs, s.multiplyAdds = c.Bool("ascending-inputs"), c.Bool("multiply-adds")
 			return s.run()
 		},
-	}
+	}, err
 }
 
 type (
@@ -57,6 +73,7 @@ type selector struct {
 	t     *isa.Target
 	os    pipeline.OS
 	rules *ruleSet
+	added []*ir.Intrinsic
 	graph *cfg.Graph[ir.Block]
 
 	scalarGlobalLoads, earlyDescriptors, ascendingInputs, multiplyAdds bool
@@ -149,7 +166,9 @@ func (s *selector) selectBlock() {
 }
 
 func (s *selector) unsupported(v value) {
-	if op := s.f.Op(v); s.err == nil && op.IsIntrinsic() {
+	if op := s.f.Op(v); s.err == nil && (op == ir.Added || op == ir.AddedEffect) {
+		s.err = s.f.Errorf(v, "%s has no instruction for this call of %s", s.t.Name, s.added[s.constant(s.f.Arg(v, 0))].Name)
+	} else if s.err == nil && op.IsIntrinsic() {
 		s.err = s.f.Errorf(v, "the intrinsic %s is not supported on %s, as %s", op, s.t.Name, s.f.Describe(v))
 	} else if s.err == nil {
 		s.err = s.f.Errorf(v, "cannot compile %s for %s", s.f.Describe(v), s.t.Name)
@@ -182,10 +201,20 @@ func (s *selector) size(t ir.Type) int {
 	switch {
 	case t == ir.I1:
 		return s.m.MaskSize()
-	case t.IsAggregate(): // the result of a cmpxchg
-		return s.size(s.f.Module.Types.Member(t, 0))
+	case t.IsAggregate():
+		return s.sizeOfFields(s.f.Module.Types.Fields(t))
 	}
 	return (t.Bits() + 31) / 32
+}
+
+// sizeOfFields lays the results of an instruction side by side. The flag of a cmpxchg is worked out, and has no place.
+func (s *selector) sizeOfFields(fields []ir.Type) (size int) {
+	for _, t := range fields {
+		if t != ir.I1 {
+			size += s.size(t)
+		}
+	}
+	return size
 }
 
 // alias returns the value whose registers v is a part of, and from which dword, or 0.
@@ -197,7 +226,10 @@ func (s *selector) alias(v value) (source value, at int) {
 		if s.f.Type(s.f.Arg(v, 0)) != ir.I1 {
 			return s.f.Arg(v, 0), 0
 		}
-	case ir.IntToPtr, ir.Trunc, ir.ExtractValue:
+	case ir.ExtractValue:
+		fields := s.f.Module.Types.Fields(s.f.Type(s.f.Arg(v, 0)))
+		return s.f.Arg(v, 0), s.sizeOfFields(fields[:s.constant(s.f.Arg(v, 1))])
+	case ir.IntToPtr, ir.Trunc:
 		return s.f.Arg(v, 0), 0
 	}
 	return 0, 0

@@ -9,7 +9,7 @@ import (
 )
 
 // inlineAsm puts each operand in one tuple. An i1 in scalar registers is a lane mask.
-func (l *legalizer) inlineAsm(v value) []value {
+func (l *convention) inlineAsm(v value) []value {
 	old := &l.old
 	list, err := callconv.ParseConstraints(old.AsmOf(old.Arg(v, 0)).Constraints, l.t)
 	if err != nil {

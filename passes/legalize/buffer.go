@@ -1,9 +1,6 @@
 package legalize
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/passes/internal/atomics"
@@ -23,42 +20,6 @@ func (l *legalizer) makeDescriptor(v value) []value {
 	return l.list(l.lo(low), l.hi(low), l.lo(high), l.hi(high))
 }
 
-// bufferIntrinsic is what the name of one of the raw and struct buffer intrinsics says.
-type bufferIntrinsic struct {
-	indexed bool
-	kind    int // an ir.RMWOp, one of the other kinds of ir.BufferEffect, or plainLoad
-	data    int // how many operands come before the descriptor
-}
-
-const plainLoad = -1
-
-func parseBufferIntrinsic(name string) (b bufferIntrinsic, ok bool) {
-	words := strings.Split(strings.Replace(strings.TrimPrefix(name, "llvm.amdgcn."), ".ptr.", ".", 1), ".")
-	if len(words) < 4 || words[0] != "raw" && words[0] != "struct" || words[1] != "buffer" || words[3] == "format" {
-		return b, false
-	}
-	b = bufferIntrinsic{indexed: words[0] == "struct", data: 1}
-	switch what := words[2] + "." + words[3]; {
-	case what == "load.lds":
-		b.kind, b.data = atomics.BufferLoadToLDS, 0
-	case words[2] == "load":
-		b.kind, b.data = plainLoad, 0
-	case words[2] == "store":
-		b.kind = atomics.BufferStore
-	case what == "atomic.cmpswap":
-		b.kind, b.data = atomics.BufferCompareSwap, 2
-	default:
-		op, known := map[string]ir.RMWOp{
-			"swap": ir.RMWXchg, "add": ir.RMWAdd, "sub": ir.RMWSub, "and": ir.RMWAnd, "or": ir.RMWOr, "xor": ir.RMWXor,
-			"smin": ir.RMWMin, "smax": ir.RMWMax, "umin": ir.RMWUMin, "umax": ir.RMWUMax, "inc": ir.RMWUIncWrap, "dec": ir.RMWUDecWrap,
-			"fadd": ir.RMWFAdd, "fmin": ir.RMWFMin, "fmax": ir.RMWFMax,
-		}[words[3]]
-		b.kind = int(op)
-		return b, known && words[2] == "atomic" && !slices.Contains(words, "clamp")
-	}
-	return b, true
-}
-
 // bufferOperands is where a buffer access goes.
 type bufferOperands struct{ descriptor, index, offset, scalarOffset, policy value }
 
@@ -66,60 +27,46 @@ func (b bufferOperands) with(more ...value) []value {
 	return append([]value{b.descriptor, b.index, b.offset, b.scalarOffset, b.policy}, more...)
 }
 
-func (l *legalizer) bufferAccess(v value, b bufferIntrinsic) []value {
-	old, args := &l.old, l.old.Args(v)[1:]
-	words := 3
-	if b.indexed {
-		words++
+func (l *legalizer) bufferAccess(v value, op ir.Op) []value {
+	row, t := op.Describe(), l.old.Type(v)
+	whole := func(role string) value {
+		i := row.Arg(role)
+		if i < 0 {
+			return 0
+		}
+		return l.join(l.toDwords(l.old.Type(l.old.Arg(v, i)), l.get(l.old.Arg(v, i)))...)
 	}
-	if b.kind == atomics.BufferLoadToLDS {
-		words += 3 // the LDS address, the size, and an offset that both sides add
+	at := bufferOperands{descriptor: whole("descriptor"), index: l.undef(), policy: whole("policy")}
+	lds := whole("lds")
+	if index := whole("index"); index != 0 {
+		at.index = l.defined(index)
 	}
-	valid := len(args) == b.data+1+words && old.Type(args[b.data]).Bits() == 128 && old.Op(args[len(args)-1]) == ir.ConstInt
-	if !valid || slices.ContainsFunc(args[b.data+1:], func(arg value) bool { return old.Type(arg).Bits() != 32 || old.Type(arg).IsVector() }) {
-		return l.refuse("%s has the wrong operands", old.Callee(v).Name)
-	}
-	whole := func(arg value) value { return l.join(l.toDwords(old.Type(arg), l.get(arg))...) }
-	rest := args[b.data+1:]
-	next := func() (word value) {
-		word, rest = whole(rest[0]), rest[1:]
-		return word
-	}
-	at := bufferOperands{descriptor: whole(args[b.data]), index: l.undef(), policy: whole(args[len(args)-1])}
-	var lds, size value
-	if b.kind == atomics.BufferLoadToLDS {
-		lds, size = next(), next()
-	}
-	if b.indexed {
-		at.index = l.defined(next())
-	}
-	at.offset, at.scalarOffset = next(), next()
-	switch b.kind {
-	case atomics.BufferLoadToLDS:
-		l.effect(ir.BufferEffect, ir.Void, at.with(l.int(b.kind), lds, size, next())...)
+	at.offset, at.scalarOffset = whole("voffset"), whole("soffset")
+	switch {
+	case lds != 0:
+		l.effect(ir.BufferEffect, ir.Void, at.with(l.int(atomics.BufferLoadToLDS), lds, whole("size"), whole("offset"))...)
 		return nil
-	case plainLoad:
-		return l.bufferTransfer(at, old.Type(v), nil)
-	case atomics.BufferStore:
-		return l.bufferTransfer(at, old.Type(args[0]), l.get(args[0]))
-	}
-	t := old.Type(v)
-	if t != old.Type(args[0]) || t.Bits() != 32 && t.Bits() != 64 {
+	case row.Arg("data") < 0:
+		return l.bufferTransfer(at, t, nil)
+	case t == ir.Void:
+		return l.bufferTransfer(at, l.old.Type(l.old.Arg(v, 0)), l.get(l.old.Arg(v, 0)))
+	case t.Bits() != 32 && t.Bits() != 64:
 		return l.unsupported()
 	}
-	data := whole(args[0])
-	if b.kind == atomics.BufferCompareSwap {
-		data = l.join(append(l.split(data), l.split(whole(args[1]))...)...)
+	kind, data, result := atomics.BufferCompareSwap, whole("data"), tupleType(dwords(t))
+	if expected := whole("compare"); expected != 0 {
+		data = l.join(append(l.split(data), l.split(expected)...)...)
+	} else {
+		kind = int(ir.LookupRMWOp(row.RMW))
 	}
-	result := tupleType(dwords(t))
 	if t.Elem().IsFloat() {
 		result = t
 	}
-	return l.fromDwords(t, l.split(l.effect(ir.BufferEffect, result, at.with(l.int(b.kind), data)...)))
+	return l.fromDwords(t, l.split(l.effect(ir.BufferEffect, result, at.with(l.int(kind), data)...)))
 }
 
 // bufferTransfer stores parts, or loads if there are none, in pieces of at most four dwords.
-func (l *legalizer) bufferTransfer(at bufferOperands, t ir.Type, parts []value) []value {
+func (l *storage) bufferTransfer(at bufferOperands, t ir.Type, parts []value) []value {
 	if !t.Elem().IsScalar() || t.Bits()%8 != 0 {
 		return l.unsupported()
 	}

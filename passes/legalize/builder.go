@@ -1,16 +1,28 @@
 package legalize
 
 import (
+	"fmt"
 	"math/bits"
 	"slices"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/cfg"
+	"github.com/wavepipe/wavepipe/isa"
 )
 
 // builder appends instructions to the new body, and finds those it has made before.
 type builder struct {
+	f     *ir.Func
+	t     *isa.Target
+	types *ir.Types
+	graph *cfg.Graph[ir.Block]
+	// old is the function as it was, and current the instruction of it that is being rewritten.
+	old     ir.Body
+	current value
+	strict  bool // the floating-point mode may change, so float operations stay where and as they are
+	lists   table.Arena[value]
+
 	block      ir.Block
 	terminator value // waits here until the block's phi operands have been made
 	position   ir.Position
@@ -24,26 +36,26 @@ type builder struct {
 	work           []value
 }
 
-func (l *legalizer) resetBuilder() {
+func (l *builder) resetBuilder() {
 	l.seen, l.numSeen = table.Sized(l.seen, 4<<bits.Len(uint(l.old.NumValues()))), 0
 	l.facts, l.position, l.beforeLastLoop = l.facts[:0], ir.Position{Line: uint32(l.f.Line)}, 0
 }
 
-func (l *legalizer) unplaced(op ir.Op, t ir.Type, args ...value) value {
+func (l *builder) unplaced(op ir.Op, t ir.Type, args ...value) value {
 	v := l.f.New(op, t, args...)
 	l.f.Inst(v).Position = l.position
 	return v
 }
 
 // effect appends an instruction that is never merged with another.
-func (l *legalizer) effect(op ir.Op, t ir.Type, args ...value) value {
+func (l *builder) effect(op ir.Op, t ir.Type, args ...value) value {
 	v := l.unplaced(op, t, args...)
 	l.f.Append(l.block, v)
 	return v
 }
 
 // pure returns an instruction as it is given, without folding.
-func (l *legalizer) pure(op ir.Op, t ir.Type, args ...value) value {
+func (l *integers) pure(op ir.Op, t ir.Type, args ...value) value {
 	return l.emit(op, t, 0, 0, args...)
 }
 
@@ -57,7 +69,7 @@ func hash(op ir.Op, t ir.Type, aux uint64, args []value) uint64 {
 }
 
 // emit returns an equal instruction that dominates this place, or else appends one.
-func (l *legalizer) emit(op ir.Op, t ir.Type, aux uint64, flags ir.Flags, args ...value) value {
+func (l *integers) emit(op ir.Op, t ir.Type, aux uint64, flags ir.Flags, args ...value) value {
 	f, mask := l.f, uint64(len(l.seen)-1)
 	slot := hash(op, t, aux, args) & mask
 	for ; l.seen[slot] != 0; slot = (slot + 1) & mask {
@@ -82,7 +94,7 @@ func (l *legalizer) emit(op ir.Op, t ir.Type, aux uint64, flags ir.Flags, args .
 }
 
 // stale reports whether a value is a scaled index that has waited so long, or through a loop, that its registers are worth one instruction.
-func (l *legalizer) stale(v value) bool {
+func (l *builder) stale(v value) bool {
 	const furthest = 150
 	in := l.f.Inst(v)
 	switch {
@@ -100,7 +112,7 @@ func worthKeeping(op ir.Op, t ir.Type) bool {
 }
 
 // beforeLoop builds a function of x, which must be safe to run in vain, before the current loop if x is known there.
-func (l *legalizer) beforeLoop(build func(value) value, x value) value {
+func (l *builder) beforeLoop(build func(value) value, x value) value {
 	here, loop := l.block, l.graph.LoopOf(l.block)
 	if home := l.f.Inst(x).Block; loop != cfg.NoLoop && home != 0 && !l.graph.Contains(loop, home) {
 		l.block = l.graph.Idom(l.graph.Header(loop))
@@ -110,7 +122,7 @@ func (l *legalizer) beforeLoop(build func(value) value, x value) value {
 	return result
 }
 
-func (l *legalizer) growSeen() {
+func (l *builder) growSeen() {
 	old := l.seen
 	l.seen = make([]value, 4*len(old))
 	mask := uint64(len(l.seen) - 1)
@@ -126,30 +138,30 @@ func (l *legalizer) growSeen() {
 	}
 }
 
-func (l *legalizer) i32(n uint32) value { return l.f.ConstInt(ir.I32, uint64(n)) }
-func (l *legalizer) int(n int) value    { return l.i32(uint32(n)) }
-func (l *legalizer) i64(n uint64) value { return l.f.ConstInt(ir.I64, n) }
+func (l *builder) i32(n uint32) value { return l.f.ConstInt(ir.I32, uint64(n)) }
+func (l *builder) int(n int) value    { return l.i32(uint32(n)) }
+func (l *builder) i64(n uint64) value { return l.f.ConstInt(ir.I64, n) }
 
 // like returns a constant of the same type as x.
-func (l *legalizer) like(x value, n int64) value { return l.f.ConstSigned(l.f.Type(x), n) }
+func (l *builder) like(x value, n int64) value { return l.f.ConstSigned(l.f.Type(x), n) }
 
-func (l *legalizer) undef() value { return l.f.Undef(ir.I32) }
+func (l *builder) undef() value { return l.f.Undef(ir.I32) }
 
 // number returns the value of a constant integer.
-func (l *legalizer) number(v value) (uint64, bool) {
+func (l *builder) number(v value) (uint64, bool) {
 	in := l.f.Inst(v)
 	return in.Aux, in.Op == ir.ConstInt
 }
 
-func (l *legalizer) is(v value, n uint64) bool {
+func (l *builder) is(v value, n uint64) bool {
 	got, ok := l.number(v)
 	return ok && got == n
 }
 
-func (l *legalizer) isUndef(v value) bool { return l.f.Op(v) == ir.Undef }
+func (l *builder) isUndef(v value) bool { return l.f.Op(v) == ir.Undef }
 
 // withConstant matches op(x, constant).
-func (l *legalizer) withConstant(v value, op ir.Op) (x value, c uint64, ok bool) {
+func (l *builder) withConstant(v value, op ir.Op) (x value, c uint64, ok bool) {
 	if l.f.Op(v) != op {
 		return 0, 0, false
 	}
@@ -158,7 +170,7 @@ func (l *legalizer) withConstant(v value, op ir.Op) (x value, c uint64, ok bool)
 }
 
 // removeDead drops what no side effect depends on, which the naive expansions leave plenty of.
-func (l *legalizer) removeDead() {
+func (l *builder) removeDead() {
 	f := l.f
 	l.live = table.Sized(l.live, f.NumValues())
 	for i := len(f.Layout) - 1; i >= 0; i-- {
@@ -173,7 +185,7 @@ func (l *legalizer) removeDead() {
 	}
 }
 
-func (l *legalizer) keep(root value) {
+func (l *builder) keep(root value) {
 	l.live[root], l.work = true, append(l.work[:0], root)
 	for len(l.work) > 0 {
 		v := l.work[len(l.work)-1]
@@ -185,3 +197,31 @@ func (l *legalizer) keep(root value) {
 		}
 	}
 }
+
+// refuse reports that the current instruction cannot be compiled. It does not return.
+func (l *builder) refuse(format string, args ...any) []value {
+	in := l.old.Inst(l.current)
+	panic(refusal{&ir.Error{File: l.f.Module.File, Line: max(int(in.Line), l.f.Line), Col: int(in.Col), Func: l.f.Name, Msg: fmt.Sprintf(format, args...)}})
+}
+
+func (l *builder) unsupported() []value {
+	return l.refuse("cannot compile %s for %s", l.old.Describe(l.current), l.t.Name)
+}
+
+func (l *builder) list(values ...value) []value {
+	return append(l.room(len(values)), values...)
+}
+
+// room returns an empty list that can take n values.
+func (l *builder) room(n int) []value { return l.blank(n)[:0] }
+
+// blank returns a list of n values that are yet to be set.
+func (l *builder) blank(n int) []value {
+	if n >= longList {
+		l.f.Module.Budget.Spend(n / ir.OperandsPerStep)
+	}
+	return l.lists.Take(n)
+}
+
+// refusal unwinds the expansion that has met something it cannot compile.
+type refusal struct{ err error }

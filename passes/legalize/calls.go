@@ -1,27 +1,28 @@
 package legalize
 
 import (
-	"strings"
-
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 )
 
+// convention passes arguments and results as LLVM does.
+type convention struct{ vectors }
+
 // In LLVM's convention every scalar takes whole dwords, except that 16-bit lanes go in pairs on
 // chips with 16-bit arithmetic. On the others a 16-bit float travels as a float.
 
-func (l *legalizer) travelsPacked(t ir.Type) bool {
+func (l *convention) travelsPacked(t ir.Type) bool {
 	return t.IsVector() && t.Elem().Bits() == 16 && l.t.Has(isa.Insts16Bit)
 }
 
-func (l *legalizer) travelsAsFloat(t ir.Type) bool {
+func (l *convention) travelsAsFloat(t ir.Type) bool {
 	return t.IsFloat() && t.Bits() == 16 && !l.t.Has(isa.Insts16Bit)
 }
 
 // travelSize returns the dwords in which a value is passed.
-func (l *legalizer) travelSize(t ir.Type) (n int) {
+func (l *convention) travelSize(t ir.Type) (n int) {
 	l.leaves(t, func(leaf ir.Type, _ uint64, _, _ int) {
 		if l.travelsPacked(leaf) {
 			n += dwords(leaf)
@@ -33,7 +34,7 @@ func (l *legalizer) travelSize(t ir.Type) (n int) {
 }
 
 // send calls put for each dword of a value, with the type of the scalars in it.
-func (l *legalizer) send(t ir.Type, parts []value, attrs ir.AttrSet, put func(word value, of ir.Type)) {
+func (l *convention) send(t ir.Type, parts []value, attrs ir.AttrSet, put func(word value, of ir.Type)) {
 	signed := attrs.Has(ir.AttrSignExt)
 	l.leaves(t, func(leaf ir.Type, _ uint64, first, end int) {
 		elem, words := leaf.Elem(), l.room(leaf.Lanes()*dwords(leaf.Elem()))
@@ -58,7 +59,7 @@ func (l *legalizer) send(t ir.Type, parts []value, attrs ir.AttrSet, put func(wo
 }
 
 // receive builds a value from the dwords that next returns.
-func (l *legalizer) receive(t ir.Type, next func() value) []value {
+func (l *convention) receive(t ir.Type, next func() value) []value {
 	parts := l.room(min(l.countParts(t), maxParts) + 1)
 	take := func(t ir.Type) []value {
 		words := l.blank(dwords(t))
@@ -82,29 +83,17 @@ func (l *legalizer) receive(t ir.Type, next func() value) []value {
 	return parts
 }
 
-func (l *legalizer) onStack(base value, offset uint64) access {
+func (l *convention) onStack(base value, offset uint64) access {
 	return l.at(access{address: base, space: ir.PrivateSpace, align: stackAlign}, offset)
 }
 
-func (l *legalizer) returnsInMemory(t ir.Type) bool { return l.travelSize(t) > callconv.ResultVGPRs }
+func (l *convention) returnsInMemory(t ir.Type) bool { return l.travelSize(t) > callconv.ResultVGPRs }
 
 func callable(cc ir.CallConv) bool {
 	return cc == ir.CallC || cc == ir.CallFast || cc == ir.CallCold || cc == ir.CallSPIRFunc
 }
 
-// byValue returns the size and alignment of an argument that is copied onto the stack.
-func (l *legalizer) byValue(attrs ir.AttrSet) (size, align uint64, ok bool) {
-	t := attrs.Type(ir.AttrByVal)
-	if t == ir.Void {
-		return 0, 0, false
-	}
-	if align = attrs.Int(ir.AttrAlign); align == 0 {
-		align = l.types.AlignOf(t)
-	}
-	return l.types.SizeOf(t), align, true
-}
-
-func (l *legalizer) receiveArguments() {
+func (l *convention) receiveArguments() {
 	f := l.f
 	if l.role == mir.Kernel {
 		return
@@ -148,7 +137,7 @@ func (l *legalizer) receiveArguments() {
 	}
 }
 
-func (l *legalizer) checkRegisters(what string, sgprs, vgprs int) {
+func (l *convention) checkRegisters(what string, sgprs, vgprs int) {
 	if sgprs > l.t.SGPRs {
 		l.refuse("the %s need %d SGPRs, and %s has %d", what, sgprs, l.t.Name, l.t.SGPRs)
 	} else if most := min(l.t.VGPRs, 256); vgprs > most {
@@ -167,7 +156,7 @@ func (p *interpolants) next() bool {
 	return p.seen > p.count || p.enabled>>(p.seen-1)&1 != 0
 }
 
-func (l *legalizer) pixelInputs(places *callconv.Assigner) interpolants {
+func (l *convention) pixelInputs(places *callconv.Assigner) interpolants {
 	if l.f.CallConv != ir.CallPS {
 		return interpolants{}
 	}
@@ -189,7 +178,7 @@ func (l *legalizer) pixelInputs(places *callconv.Assigner) interpolants {
 	return p
 }
 
-func (l *legalizer) returnResults(ret value) {
+func (l *convention) returnResults(ret value) {
 	t := l.f.ResultType()
 	if t == ir.Void {
 		l.terminator = l.unplaced(ir.Ret, ir.Void)
@@ -217,14 +206,12 @@ func (l *legalizer) returnResults(ret value) {
 	l.effect(ir.Results, ir.Void, operands...)
 }
 
-func (l *legalizer) call(v value) []value {
+func (l *convention) call(v value) []value {
 	old, callee := &l.old, l.old.Callee(v)
 	needs := callconv.DeclaredInputs(old.CallAttrs(v).Fn) | mir.LDSKernelID
 	switch {
 	case old.Op(old.Arg(v, 0)) == ir.InlineAsm:
 		return l.inlineAsm(v)
-	case callee != nil && strings.HasPrefix(callee.Name, "llvm."):
-		return l.namedIntrinsic(v, callee.Name)
 	case !callable(old.Inst(v).CallConv()) || callee != nil && !callable(callee.CallConv):
 		return l.refuse("cannot compile a call to a kernel, a shader or another special convention")
 	case l.types.IsVariadic(old.Inst(v).FuncType()):
@@ -262,7 +249,7 @@ func argumentAttrs(f *ir.Body, call value, i int) ir.AttrSet {
 }
 
 // stackedBytes returns how much of a call's arguments travels on the stack.
-func (l *legalizer) stackedBytes(call value) uint64 {
+func (l *convention) stackedBytes(call value) uint64 {
 	places := callconv.NewAssigner(mir.Callable, l.t, l.os)
 	if l.returnsInMemory(l.old.Type(call)) {
 		places.Next(false)
@@ -281,7 +268,7 @@ func (l *legalizer) stackedBytes(call value) uint64 {
 }
 
 // passArguments stores a call's arguments on the stack, or appends their registers and values.
-func (l *legalizer) passArguments(operands []value, call, resultSlot value, jump bool) []value {
+func (l *convention) passArguments(operands []value, call, resultSlot value, jump bool) []value {
 	places, inReg := callconv.NewAssigner(mir.Callable, l.t, l.os), false
 	var top value
 	var stores []func() // of a jump wait for all loads, since they may overwrite what those read
@@ -326,7 +313,7 @@ func (l *legalizer) passArguments(operands []value, call, resultSlot value, jump
 	return operands
 }
 
-func (l *legalizer) callResults(t ir.Type, operands []value, inMemory access) []value {
+func (l *convention) callResults(t ir.Type, operands []value, inMemory access) []value {
 	size := l.travelSize(t)
 	if size == 0 || inMemory.address != 0 {
 		if l.effect(ir.RawCall, ir.Void, operands...); size == 0 {

@@ -6,25 +6,17 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 )
 
-func signedPred(p ir.Pred) bool { return p >= ir.IntSGT }
-
-// unsignedPred returns the unsigned form of an integer predicate.
-func unsignedPred(p ir.Pred) ir.Pred {
-	if signedPred(p) {
-		return p - (ir.IntSGT - ir.IntUGT)
-	}
-	return p
-}
-
 func holds(p ir.Pred, a, b uint64, width int) bool {
-	if signedPred(p) {
+	if p.IsSigned() {
 		a, b = a^1<<(width-1), b^1<<(width-1)
 	}
-	return [...]bool{a == b, a != b, a > b, a >= b, a < b, a <= b}[unsignedPred(p)-ir.IntEQ]
+	return [...]bool{
+		ir.IntEQ: a == b, ir.IntNE: a != b, ir.IntUGT: a > b, ir.IntUGE: a >= b, ir.IntULT: a < b, ir.IntULE: a <= b,
+	}[p.Unsigned()]
 }
 
 // compare builds a comparison of i32s or i64s.
-func (l *legalizer) compare(p ir.Pred, x, y value) value {
+func (l *integers) compare(p ir.Pred, x, y value) value {
 	f := l.f
 	if f.Op(x).IsConst() {
 		p, x, y = p.Swapped(), y, x
@@ -45,11 +37,11 @@ func (l *legalizer) compare(p ir.Pred, x, y value) value {
 	return l.emit(ir.ICmp, ir.I1, uint64(p), 0, x, y)
 }
 
-func (l *legalizer) compareConstant(p ir.Pred, x value, c uint64) value {
+func (l *integers) compareConstant(p ir.Pred, x value, c uint64) value {
 	f, most := l.f, uint64(l.maybe(x))
 	switch {
-	case p > ir.IntNE && (!signedPred(p) || most < 1<<31) && holds(p, 0, c, 32) == holds(p, most, c, 32),
-		p <= ir.IntNE && c&^most != 0:
+	case !p.IsEquality() && (!p.IsSigned() || most < 1<<31) && holds(p, 0, c, 32) == holds(p, most, c, 32),
+		p.IsEquality() && c&^most != 0:
 		return f.Bool(holds(p, 0, c, 32))
 	case (f.Op(x) == ir.ZExt || f.Op(x) == ir.SExt) && f.Type(f.Arg(x, 0)) == ir.I1:
 		set := uint64(1)
@@ -66,17 +58,17 @@ func (l *legalizer) compareConstant(p ir.Pred, x value, c uint64) value {
 }
 
 // narrowCompare compares i64s by one of their halves, where that is enough.
-func (l *legalizer) narrowCompare(p ir.Pred, x, y value) value {
+func (l *integers) narrowCompare(p ir.Pred, x, y value) value {
 	a, xFits := l.zeroExtended(x)
 	if b, yFits := l.zeroExtended(y); xFits && yFits {
-		return l.compare(unsignedPred(p), a, b)
+		return l.compare(p.Unsigned(), a, b)
 	}
 	a, xFits = l.signExtended(x)
 	if b, yFits := l.signExtended(y); xFits && yFits {
 		return l.compare(p, a, b)
 	}
 	c, constant := l.number(y)
-	switch u := unsignedPred(p); {
+	switch u := p.Unsigned(); {
 	case constant && uint32(c) == 0 && (u == ir.IntULT || u == ir.IntUGE),
 		constant && uint32(c) == 1<<32-1 && (u == ir.IntUGT || u == ir.IntULE),
 		constant && uint32(c) == 0 && l.f.Op(x) == ir.Join && l.is(l.lo(x), 0):
@@ -86,21 +78,21 @@ func (l *legalizer) narrowCompare(p ir.Pred, x, y value) value {
 }
 
 // logic builds a bitwise operation on i1s that constants alone do not settle.
-func (l *legalizer) logic(op ir.Op, x, y value) value {
+func (l *integers) logic(op ir.Op, x, y value) value {
 	f := l.f
 	if in := f.Inst(x); op == ir.Xor && l.is(y, 1) && (in.Op == ir.ICmp || in.Op == ir.FCmp) && in.Block == l.block {
 		return l.emit(in.Op, ir.I1, uint64(in.Pred().Inverse()), in.Flags, f.Args(x)...)
 	}
 	if op == ir.Xor && l.is(y, 1) && f.Op(x) == ir.AMDClass {
 		if mask, ok := l.number(f.Arg(x, 1)); ok {
-			return l.class(f.Arg(x, 0), ^uint32(mask))
+			return l.pure(ir.AMDClass, ir.I1, f.Arg(x, 0), l.i32(^uint32(mask)&classAll))
 		}
 	}
 	return l.pure(op, ir.I1, x, y)
 }
 
 // choose builds a select of parts of any type.
-func (l *legalizer) choose(cond, x, y value) value {
+func (l *integers) choose(cond, x, y value) value {
 	f, t := l.f, l.f.Type(x)
 	switch {
 	case x == y, l.is(cond, 1), l.isUndef(y), l.isUndef(cond):
@@ -135,14 +127,14 @@ func (l *legalizer) choose(cond, x, y value) value {
 }
 
 // opposite reports whether one comparison holds exactly when another fails.
-func (l *legalizer) opposite(a, b value) bool {
+func (l *integers) opposite(a, b value) bool {
 	first, second := l.f.Inst(a), l.f.Inst(b)
 	return first.Op == second.Op && (first.Op == ir.ICmp || first.Op == ir.FCmp) &&
 		first.Pred() == second.Pred().Inverse() && slices.Equal(l.f.Args(a), l.f.Args(b))
 }
 
 // andNot keeps the comparison that cond is, since it is wanted both ways.
-func (l *legalizer) andNot(x, cond value) value {
+func (l *integers) andNot(x, cond value) value {
 	if l.f.Op(x).IsConst() {
 		return l.and(x, l.not(cond))
 	}
@@ -150,7 +142,7 @@ func (l *legalizer) andNot(x, cond value) value {
 }
 
 // fromBool turns an i1 into 0 or 1, or into 0 or -1.
-func (l *legalizer) fromBool(x value, signed bool) value {
+func (l *integers) fromBool(x value, signed bool) value {
 	if signed {
 		return l.choose(x, l.int(-1), l.i32(0))
 	}
@@ -158,7 +150,7 @@ func (l *legalizer) fromBool(x value, signed bool) value {
 }
 
 // toBool returns the lowest bit of an i32.
-func (l *legalizer) toBool(x value) value { return l.nonZero(l.mask(x, 1)) }
+func (l *integers) toBool(x value) value { return l.nonZero(l.mask(x, 1)) }
 
-func (l *legalizer) nonZero(x value) value  { return l.compare(ir.IntNE, x, l.like(x, 0)) }
-func (l *legalizer) negative(x value) value { return l.compare(ir.IntSLT, x, l.like(x, 0)) }
+func (l *integers) nonZero(x value) value  { return l.compare(ir.IntNE, x, l.like(x, 0)) }
+func (l *integers) negative(x value) value { return l.compare(ir.IntSLT, x, l.like(x, 0)) }

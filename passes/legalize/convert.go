@@ -7,46 +7,8 @@ import (
 	"github.com/wavepipe/wavepipe/isa"
 )
 
-func (l *legalizer) convert(o *scalarOp) []value {
-	x, from, to := o.args[0], o.from.Bits(), o.to.Bits()
-	switch o.op {
-	case ir.ZExt, ir.SExt:
-		switch {
-		case o.demand <= from && from > 1 && from <= 32 && to <= 32:
-			return x
-		case o.demand <= 32 && from <= 32 && to > 32 && to <= 64:
-			return l.list(l.pair(l.resize(x, from, 32, o.op == ir.SExt)[0], l.undef()))
-		}
-		return l.resize(x, from, to, o.op == ir.SExt)
-	case ir.Trunc, ir.PtrToInt, ir.PtrToAddr, ir.IntToPtr:
-		return l.resize(x, from, to, false)
-	case ir.AddrSpaceCast:
-		return l.castPointer(x, o.from.AddrSpace(), o.to.AddrSpace())
-	case ir.FPExt, ir.FPTrunc:
-		return l.list(l.resizeFloat(x[0], o.to))
-	case ir.FPTruncRound:
-		return l.directedTruncation(o)
-	case ir.ConvertToFP16:
-		return l.list(l.bitsOf(l.resizeFloat(x[0], ir.Half)))
-	case ir.ConvertFromFP16:
-		return l.list(l.resizeFloat(l.castHalf(x[0]), o.to))
-	case ir.UIToFP, ir.SIToFP:
-		signed := o.op == ir.SIToFP
-		return l.list(l.intToFloat(l.resize(x, from, (from+31)&^31, signed), o.to, signed))
-	case ir.FPToUI, ir.FPToSI:
-		return l.floatToInt(x[0], to, o.op == ir.FPToSI)
-	case ir.FPToUISat, ir.FPToSISat:
-		return l.floatToIntSaturating(x[0], to, o.op == ir.FPToSISat)
-	case ir.LRound, ir.LLRound:
-		return l.floatToInt(l.round(ir.Round, l.atLeastFloat(x[0])), to, true)
-	case ir.LRint, ir.LLRint:
-		return l.floatToInt(l.round(ir.RoundEven, l.atLeastFloat(x[0])), to, true)
-	}
-	return l.unsupported()
-}
-
 // castHalf takes the low half of a dword as a half, seeing a change of sign written on its bits.
-func (l *legalizer) castHalf(x value) value {
+func (l *reals) castHalf(x value) value {
 	if inner, c, ok := l.withConstant(x, ir.And); ok && uint16(c) == 0x7fff {
 		return l.fabs(l.cast(ir.Half, inner))
 	}
@@ -59,7 +21,7 @@ func (l *legalizer) castHalf(x value) value {
 	return l.cast(ir.Half, x)
 }
 
-func (l *legalizer) atLeastFloat(x value) value {
+func (l *reals) atLeastFloat(x value) value {
 	if l.f.Type(x).Bits() == 16 {
 		return l.resizeFloat(x, ir.Float)
 	}
@@ -67,7 +29,7 @@ func (l *legalizer) atLeastFloat(x value) value {
 }
 
 // resizeFloat converts between float types with one rounding.
-func (l *legalizer) resizeFloat(x value, to ir.Type) value {
+func (l *reals) resizeFloat(x value, to ir.Type) value {
 	from := l.f.Type(x)
 	if from == to {
 		return x
@@ -97,13 +59,13 @@ func (l *legalizer) resizeFloat(x value, to ir.Type) value {
 
 // towardsOdd turns a result rounded to nearest into the neighbour of the true value
 // whose last bit is set. Rounding that to a shorter type is as good as rounding once.
-func (l *legalizer) towardsOdd(x, inexact, tooLarge value) value {
+func (l *reals) towardsOdd(x, inexact, tooLarge value) value {
 	raw := l.bitsOf(x)
 	towardsZero := l.choose(tooLarge, l.add(raw, l.like(raw, -1)), raw)
 	return l.cast(l.f.Type(x), l.choose(inexact, l.or(towardsZero, l.like(raw, 1)), raw))
 }
 
-func (l *legalizer) toBFloat(x value) value {
+func (l *reals) toBFloat(x value) value {
 	if l.t.HasOp(isa.VCvtPkBf16F32) {
 		return l.pure(ir.FPTrunc, ir.BFloat, x)
 	}
@@ -114,7 +76,7 @@ func (l *legalizer) toBFloat(x value) value {
 }
 
 // intToFloat converts a number whose register bits are all meaningful.
-func (l *legalizer) intToFloat(x number, to ir.Type, signed bool) value {
+func (l *reals) intToFloat(x number, to ir.Type, signed bool) value {
 	if l.f.Type(x[0]) == ir.I64 {
 		if low, ok := l.zeroExtended(x[0]); ok {
 			x, signed = l.list(low), false
@@ -158,7 +120,7 @@ func (l *legalizer) intToFloat(x number, to ir.Type, signed bool) value {
 	return l.resizeFloat(l.ldexp(l.intToFloat(l.fromWords(top), through, false), l.sub(most, shift)), to)
 }
 
-func (l *legalizer) dwordToFloat(x value, to ir.Type, signed bool) value {
+func (l *reals) dwordToFloat(x value, to ir.Type, signed bool) value {
 	op := ir.UIToFP
 	if signed = signed && l.maybe(x)>>31 != 0; signed {
 		op = ir.SIToFP
@@ -181,7 +143,7 @@ func (l *legalizer) dwordToFloat(x value, to ir.Type, signed bool) value {
 }
 
 // floatToDword is the hardware's conversion, which saturates and takes NaN as zero.
-func (l *legalizer) floatToDword(x value, signed bool) value {
+func (l *reals) floatToDword(x value, signed bool) value {
 	c, constant := l.ordinary(x)
 	switch {
 	case constant && signed:
@@ -194,7 +156,7 @@ func (l *legalizer) floatToDword(x value, signed bool) value {
 	return l.pure(ir.FPToUI, ir.I32, x)
 }
 
-func (l *legalizer) floatToInt(x value, width int, signed bool) number {
+func (l *reals) floatToInt(x value, width int, signed bool) number {
 	small := l.f.Type(x) == ir.Half
 	if small && width > 1 && width <= 16 && l.t.Has(isa.Insts16Bit) && !l.f.Op(x).IsConst() {
 		return l.list(l.floatToDword(x, signed)) // only its low half is written
@@ -223,7 +185,7 @@ func (l *legalizer) floatToInt(x value, width int, signed bool) number {
 	return l.list(result)
 }
 
-func (l *legalizer) floatToIntSaturating(x value, width int, signed bool) number {
+func (l *reals) floatToIntSaturating(x value, width int, signed bool) number {
 	x = l.atLeastFloat(x)
 	if width <= 32 {
 		result := l.floatToDword(x, signed)

@@ -3,31 +3,18 @@ package legalize
 import (
 	"math/big"
 	"math/bits"
+	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
-	"github.com/wavepipe/wavepipe/passes/internal/mark"
 )
 
-// divide builds both quotient and remainder, and returns one. The other is dropped unless
-// the function asks for it too, in which case the builder finds it already made.
-func (l *legalizer) divide(o *scalarOp, width int) number {
-	if width > 64 {
-		return l.unsupported() // the expand pass has made it a loop
-	}
-	signed := o.op == ir.SDiv || o.op == ir.SRem
-	x, y := l.clean(o.args[0], width, signed)[0], l.clean(o.args[1], width, signed)[0]
-	divRem := l.divRemUnsigned
-	if signed {
-		divRem = l.divRemSigned
-	}
-	quotient, remainder := divRem(x, y)
-	if o.op == ir.URem || o.op == ir.SRem {
-		return l.list(remainder)
-	}
-	return l.list(quotient)
+// multiplier returns the low 64 bits of floor(2^power / d) + 1, and how many bits its excess over 2^power / d has.
+func multiplier(power int, d uint64) (m uint64, errorBits int) {
+	q, r := new(big.Int).QuoRem(new(big.Int).Lsh(big.NewInt(1), uint(power)), new(big.Int).SetUint64(d), new(big.Int))
+	return uint64(q.And(q, new(big.Int).SetUint64(^uint64(0))).Uint64()) + 1, bits.Len64(d - r.Uint64() - 1)
 }
 
-func (l *legalizer) divRemSigned(x, y value) (quotient, remainder value) {
+func (l *reals) divRemSigned(x, y value) (quotient, remainder value) {
 	top := l.f.Type(x).Bits() - 1
 	xSign, ySign := l.ashrBy(x, top), l.ashrBy(y, top)
 	if d, ok := l.f.SignedValue(y); ok && d != 0 && !l.is(xSign, 0) {
@@ -42,7 +29,7 @@ func (l *legalizer) divRemSigned(x, y value) (quotient, remainder value) {
 }
 
 // magnitude returns the absolute value as an unsigned number, keeping what is known of its size.
-func (l *legalizer) magnitude(x value) value {
+func (l *reals) magnitude(x value) value {
 	if l.f.Type(x) == ir.I64 {
 		if low, ok := l.signExtended(x); ok {
 			return l.widen(l.magnitude(low), false)
@@ -55,7 +42,7 @@ func (l *legalizer) magnitude(x value) value {
 	return l.assume(l.absNumber(l.list(x))[0], lowMask(l.signedBits(x)))
 }
 
-func (l *legalizer) divRemUnsigned(x, y value) (quotient, remainder value) {
+func (l *reals) divRemUnsigned(x, y value) (quotient, remainder value) {
 	if l.f.Type(x) == ir.I64 {
 		a, xFits := l.zeroExtended(x)
 		if b, yFits := l.zeroExtended(y); xFits && yFits {
@@ -81,7 +68,7 @@ func (l *legalizer) divRemUnsigned(x, y value) (quotient, remainder value) {
 }
 
 // divideInFloat is exact for small operands: the float quotient is never too large, and at most one too small.
-func (l *legalizer) divideInFloat(x, y value) value {
+func (l *reals) divideInFloat(x, y value) value {
 	a, b := l.pure(ir.UIToFP, ir.Float, x), l.pure(ir.UIToFP, ir.Float, y)
 	estimate := l.math(ir.FTrunc, l.math(ir.FMul, a, l.math(ir.AMDRcp, b)))
 	short := l.compareFloats(ir.FloatOGE, l.math(ir.FMA, l.fneg(estimate), b, a), b)
@@ -89,9 +76,9 @@ func (l *legalizer) divideInFloat(x, y value) value {
 }
 
 // reciprocal refines a float estimate of 2^width/y from below by Newton's method.
-func (l *legalizer) reciprocal(y value) (inverse value) {
+func (l *reals) reciprocal(y value) (inverse value) {
 	toFloat := func(v value) value { return l.pure(ir.UIToFP, ir.Float, v) }
-	toInt := func(v value) value { return l.emit(ir.FPToUI, ir.I32, 0, mark.Estimate, v) }
+	toInt := func(v value) value { return l.emit(ir.FPToUI, ir.I32, 0, ir.FactEstimate, v) }
 	steps := dwords(l.f.Type(y))
 	if steps == 1 {
 		inverse = toInt(l.math(ir.FMul, l.math(ir.AMDRcp, toFloat(y)), l.f32(0x1.fffffcp31)))
@@ -108,7 +95,7 @@ func (l *legalizer) reciprocal(y value) (inverse value) {
 }
 
 // divideByReciprocal starts from a quotient that is at most two too small.
-func (l *legalizer) divideByReciprocal(x, y value) (quotient, remainder value) {
+func (l *reals) divideByReciprocal(x, y value) (quotient, remainder value) {
 	quotient = l.mulHigh(x, l.beforeLoop(l.reciprocal, y), false)
 	remainder = l.sub(x, l.mul(quotient, y))
 	for range 2 {
@@ -119,14 +106,8 @@ func (l *legalizer) divideByReciprocal(x, y value) (quotient, remainder value) {
 	return quotient, remainder
 }
 
-// multiplier returns the low 64 bits of floor(2^power / d) + 1, and how many bits its excess over 2^power / d has.
-func multiplier(power int, d uint64) (m uint64, errorBits int) {
-	q, r := new(big.Int).QuoRem(new(big.Int).Lsh(big.NewInt(1), uint(power)), new(big.Int).SetUint64(d), new(big.Int))
-	return uint64(q.And(q, new(big.Int).SetUint64(^uint64(0))).Uint64()) + 1, bits.Len64(d - r.Uint64() - 1)
-}
-
 // unsignedByConstant multiplies by the reciprocal of a d that is no power of two (Granlund and Montgomery).
-func (l *legalizer) unsignedByConstant(x value, d uint64) value {
+func (l *reals) unsignedByConstant(x value, d uint64) value {
 	t := l.f.Type(x)
 	width, used, log := t.Bits(), t.Bits(), bits.Len64(d)
 	if t == ir.I32 {
@@ -146,7 +127,7 @@ func (l *legalizer) unsignedByConstant(x value, d uint64) value {
 	return l.lshrBy(l.add(l.lshrBy(l.sub(x, high), 1), high), log-1)
 }
 
-func (l *legalizer) signedByConstant(x value, d uint64) value {
+func (l *reals) signedByConstant(x value, d uint64) value {
 	t := l.f.Type(x)
 	width, log := t.Bits(), bits.Len64(d-1)
 	if d == 1 {
@@ -163,4 +144,14 @@ func (l *legalizer) signedByConstant(x value, d uint64) value {
 		floor = l.ashrBy(l.add(l.mulHigh(x, l.f.ConstInt(t, m), true), x), log-1)
 	}
 	return l.add(floor, l.lshrBy(x, width-1))
+}
+
+// remainderOf divides a number of any length by a small constant.
+func (l *reals) remainderOf(x number, by uint32) value {
+	rest, weight := l.i32(0), bits.Rem32(1, 0, by)
+	for _, word := range slices.Backward(l.words(x)) {
+		_, digit := l.divRemUnsigned(word, l.i32(by))
+		_, rest = l.divRemUnsigned(l.add(l.mul(rest, l.i32(weight)), digit), l.i32(by))
+	}
+	return rest
 }

@@ -5,14 +5,15 @@ import (
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
-	"github.com/wavepipe/wavepipe/passes/internal/mark"
 )
+
+type integers struct{ builder }
 
 // The functions here build i32 operations, simplified. Each hands an i64 on to fold64.go, and the
 // bitwise ones an i1 to compare.go. A constant operand is always the second.
 
 // ordered puts a constant second.
-func (l *legalizer) ordered(x, y value) (value, value) {
+func (l *integers) ordered(x, y value) (value, value) {
 	if l.f.Op(x).IsConst() {
 		return y, x
 	}
@@ -20,15 +21,15 @@ func (l *legalizer) ordered(x, y value) (value, value) {
 }
 
 // both returns two constants' values.
-func (l *legalizer) both(x, y value) (a, b uint64, ok bool) {
+func (l *integers) both(x, y value) (a, b uint64, ok bool) {
 	a, okA := l.number(x)
 	b, okB := l.number(y)
 	return a, b, okA && okB
 }
 
-func (l *legalizer) add(x, y value) value { return l.addFlagged(x, y, 0) }
+func (l *integers) add(x, y value) value { return l.addFlagged(x, y, 0) }
 
-func (l *legalizer) addFlagged(x, y value, flags ir.Flags) value {
+func (l *integers) addFlagged(x, y value, flags ir.Flags) value {
 	x, y = l.ordered(x, y)
 	t := l.f.Type(x)
 	if c, ok := l.number(y); ok {
@@ -51,7 +52,7 @@ func (l *legalizer) addFlagged(x, y value, flags ir.Flags) value {
 	return l.emit(ir.Add, t, 0, flags, x, y)
 }
 
-func (l *legalizer) sub(x, y value) value {
+func (l *integers) sub(x, y value) value {
 	t := l.f.Type(x)
 	if c, ok := l.number(y); ok {
 		return l.add(x, l.f.ConstInt(t, -c))
@@ -62,9 +63,9 @@ func (l *legalizer) sub(x, y value) value {
 	return l.pure(ir.Sub, t, x, y)
 }
 
-func (l *legalizer) neg(x value) value { return l.sub(l.like(x, 0), x) }
+func (l *integers) neg(x value) value { return l.sub(l.like(x, 0), x) }
 
-func (l *legalizer) mul(x, y value) value {
+func (l *integers) mul(x, y value) value {
 	x, y = l.ordered(x, y)
 	if c, ok := l.number(y); ok {
 		switch a, constant := l.number(x); {
@@ -82,17 +83,17 @@ func (l *legalizer) mul(x, y value) value {
 	return l.emit(ir.Mul, ir.I32, 0, l.factorMarks(x, y), x, y)
 }
 
-func (l *legalizer) factorMarks(x, y value) ir.Flags {
+func (l *integers) factorMarks(x, y value) ir.Flags {
 	switch {
 	case max(l.unsignedBits(x), l.unsignedBits(y)) <= 24:
-		return mark.Unsigned24
+		return ir.FactUnsigned24
 	case max(l.signedBits(x), l.signedBits(y)) <= 24:
-		return mark.Signed24
+		return ir.FactSigned24
 	}
 	return 0
 }
 
-func (l *legalizer) mulHigh(x, y value, signed bool) value {
+func (l *integers) mulHigh(x, y value, signed bool) value {
 	if l.f.Type(x) == ir.I64 {
 		return l.mulHigh64(x, y, signed)
 	}
@@ -108,15 +109,15 @@ func (l *legalizer) mulHigh(x, y value, signed bool) value {
 	case l.unsignedBits(x)+l.unsignedBits(y) <= 32:
 		return l.i32(0)
 	}
-	return l.emit(ir.MulHiU, ir.I32, 0, l.factorMarks(x, y)&mark.Unsigned24, x, y)
+	return l.emit(ir.MulHiU, ir.I32, 0, l.factorMarks(x, y)&ir.FactUnsigned24, x, y)
 }
 
-func (l *legalizer) and(x, y value) value { return l.bitwise(ir.And, x, y) }
-func (l *legalizer) or(x, y value) value  { return l.bitwise(ir.Or, x, y) }
-func (l *legalizer) xor(x, y value) value { return l.bitwise(ir.Xor, x, y) }
-func (l *legalizer) not(x value) value    { return l.xor(x, l.like(x, -1)) }
+func (l *integers) and(x, y value) value { return l.bitwise(ir.And, x, y) }
+func (l *integers) or(x, y value) value  { return l.bitwise(ir.Or, x, y) }
+func (l *integers) xor(x, y value) value { return l.bitwise(ir.Xor, x, y) }
+func (l *integers) not(x value) value    { return l.xor(x, l.like(x, -1)) }
 
-func (l *legalizer) mask(x value, m uint32) value { return l.and(x, l.i32(m)) }
+func (l *integers) mask(x value, m uint32) value { return l.and(x, l.i32(m)) }
 
 func applyBitwise(op ir.Op, a, b uint64) uint64 {
 	switch op {
@@ -128,7 +129,7 @@ func applyBitwise(op ir.Op, a, b uint64) uint64 {
 	return a ^ b
 }
 
-func (l *legalizer) bitwise(op ir.Op, x, y value) value {
+func (l *integers) bitwise(op ir.Op, x, y value) value {
 	x, y = l.ordered(x, y)
 	t := l.f.Type(x)
 	if t == ir.I64 {
@@ -161,7 +162,7 @@ func (l *legalizer) bitwise(op ir.Op, x, y value) value {
 	return l.bitwise32(op, x, y)
 }
 
-func (l *legalizer) bitwise32(op ir.Op, x, y value) value {
+func (l *integers) bitwise32(op ir.Op, x, y value) value {
 	c, constant := l.number(y)
 	shared := l.maybe(x) & l.maybe(y)
 	switch {
@@ -181,7 +182,7 @@ func (l *legalizer) bitwise32(op ir.Op, x, y value) value {
 }
 
 // disjointOr joins values that share no bits, which may be the two halves of a funnel shift.
-func (l *legalizer) disjointOr(x, y value) value {
+func (l *integers) disjointOr(x, y value) value {
 	for range 2 {
 		high, left, isLeft := l.withConstant(x, ir.Shl)
 		if low, right, isRight := l.withConstant(y, ir.LShr); isLeft && isRight && left+right == 32 {
@@ -193,7 +194,7 @@ func (l *legalizer) disjointOr(x, y value) value {
 }
 
 // onlyBits returns a simpler value that agrees with x in the wanted bits, or x.
-func (l *legalizer) onlyBits(x value, wanted uint32) value {
+func (l *integers) onlyBits(x value, wanted uint32) value {
 	f := l.f
 	switch f.Op(x) {
 	case ir.And:
@@ -218,12 +219,12 @@ func (l *legalizer) onlyBits(x value, wanted uint32) value {
 	return x
 }
 
-func (l *legalizer) shlBy(x value, n int) value  { return l.shift(ir.Shl, x, l.int(n)) }
-func (l *legalizer) lshrBy(x value, n int) value { return l.shift(ir.LShr, x, l.int(n)) }
-func (l *legalizer) ashrBy(x value, n int) value { return l.shift(ir.AShr, x, l.int(n)) }
+func (l *integers) shlBy(x value, n int) value  { return l.shift(ir.Shl, x, l.int(n)) }
+func (l *integers) lshrBy(x value, n int) value { return l.shift(ir.LShr, x, l.int(n)) }
+func (l *integers) ashrBy(x value, n int) value { return l.shift(ir.AShr, x, l.int(n)) }
 
 // shift shifts by an i32 amount, of which only the bits that count within the width are read.
-func (l *legalizer) shift(op ir.Op, x, amount value) value {
+func (l *integers) shift(op ir.Op, x, amount value) value {
 	if l.f.Type(x) == ir.I64 {
 		return l.shift64(op, x, l.onlyBits(amount, 63))
 	}
@@ -242,7 +243,7 @@ func (l *legalizer) shift(op ir.Op, x, amount value) value {
 		return l.defined(x)
 	}
 	if a, ok := l.number(x); ok {
-		return l.i32([...]uint32{uint32(a) << n, uint32(a) >> n, uint32(int32(a) >> n)}[op-ir.Shl])
+		return l.i32([...]uint32{ir.Shl: uint32(a) << n, ir.LShr: uint32(a) >> n, ir.AShr: uint32(int32(a) >> n)}[op])
 	}
 	if folded := l.foldShift(op, x, n); folded != 0 {
 		return folded
@@ -258,14 +259,14 @@ func (l *legalizer) shift(op ir.Op, x, amount value) value {
 }
 
 // defined replaces an undefined value by zero.
-func (l *legalizer) defined(x value) value {
+func (l *integers) defined(x value) value {
 	if l.isUndef(x) {
 		return l.f.Zero(l.f.Type(x))
 	}
 	return x
 }
 
-func (l *legalizer) foldShift(op ir.Op, x value, n int) value {
+func (l *integers) foldShift(op ir.Op, x value, n int) value {
 	if op == ir.Shl && l.maybe(x)<<n == 0 || op == ir.LShr && l.maybe(x)>>n == 0 {
 		return l.i32(0)
 	}
@@ -296,7 +297,7 @@ func (l *legalizer) foldShift(op ir.Op, x value, n int) value {
 }
 
 // signedField returns width bits of x from offset on, sign-extended.
-func (l *legalizer) signedField(x value, offset, width int) value {
+func (l *integers) signedField(x value, offset, width int) value {
 	if a, ok := l.number(x); ok {
 		return l.i32(uint32(ir.SignExtend(a>>offset, width)))
 	}
@@ -310,7 +311,7 @@ func (l *legalizer) signedField(x value, offset, width int) value {
 }
 
 // funnelRight returns the low dword of high:low shifted right.
-func (l *legalizer) funnelRight(high, low, amount value) value {
+func (l *integers) funnelRight(high, low, amount value) value {
 	high, low = l.defined(high), l.defined(low)
 	if c, ok := l.number(amount); ok {
 		switch n := int(c & 31); {
@@ -324,10 +325,15 @@ func (l *legalizer) funnelRight(high, low, amount value) value {
 	return l.pure(ir.Fshr, ir.I32, high, low, l.onlyBits(amount, 31))
 }
 
+// prefersFirst returns the comparison under which a minimum or maximum is its first operand.
+func prefersFirst(op ir.Op) ir.Pred {
+	return [...]ir.Pred{ir.SMin: ir.IntSLT, ir.SMax: ir.IntSGT, ir.UMin: ir.IntULT, ir.UMax: ir.IntUGT}[op]
+}
+
 // minMax builds SMin, SMax, UMin or UMax.
-func (l *legalizer) minMax(op ir.Op, x, y value) value {
+func (l *integers) minMax(op ir.Op, x, y value) value {
 	x, y = l.ordered(x, y)
-	pred := [...]ir.Pred{ir.IntSLT, ir.IntSGT, ir.IntULT, ir.IntUGT}[op-ir.SMin]
+	pred := prefersFirst(op)
 	if _, _, constant := l.both(x, y); constant || x == y || l.f.Type(x) == ir.I64 {
 		return l.choose(l.compare(pred, x, y), x, y)
 	}
@@ -338,7 +344,7 @@ func (l *legalizer) minMax(op ir.Op, x, y value) value {
 }
 
 // pack16 joins the low halves of two dwords.
-func (l *legalizer) pack16(low, high value) value {
+func (l *integers) pack16(low, high value) value {
 	low, high = l.onlyBits(low, 0xffff), l.onlyBits(high, 0xffff)
 	if l.isUndef(high) {
 		return low
@@ -358,7 +364,7 @@ func (l *legalizer) pack16(low, high value) value {
 }
 
 // countZeros counts leading or trailing zeros, giving -1 for zero.
-func (l *legalizer) countZeros(op ir.Op, x value) value {
+func (l *integers) countZeros(op ir.Op, x value) value {
 	switch n, ok := l.number(x); {
 	case !ok:
 		return l.pure(op, ir.I32, x)
@@ -372,7 +378,7 @@ func (l *legalizer) countZeros(op ir.Op, x value) value {
 }
 
 // permute builds Ctpop, Bswap or BitReverse.
-func (l *legalizer) permute(op ir.Op, x value) value {
+func (l *integers) permute(op ir.Op, x value) value {
 	n, constant := l.number(x)
 	switch {
 	case constant && op == ir.Ctpop:
@@ -390,4 +396,4 @@ func (l *legalizer) permute(op ir.Op, x value) value {
 }
 
 // merge takes the bits of x where mask is set, and those of y elsewhere.
-func (l *legalizer) merge(mask, x, y value) value { return l.or(l.and(x, mask), l.and(y, l.not(mask))) }
+func (l *integers) merge(mask, x, y value) value { return l.or(l.and(x, mask), l.and(y, l.not(mask))) }

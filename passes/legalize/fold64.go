@@ -21,17 +21,17 @@ func tupleType(n int) ir.Type {
 	return ir.Vec(n, ir.I32)
 }
 
-func (l *legalizer) lo(x value) value { return l.part(ir.I32, x, 0) }
-func (l *legalizer) hi(x value) value { return l.part(ir.I32, x, 1) }
+func (l *integers) lo(x value) value { return l.part(ir.I32, x, 0) }
+func (l *integers) hi(x value) value { return l.part(ir.I32, x, 1) }
 
 // cast gives the same registers another type.
-func (l *legalizer) cast(t ir.Type, x value) value { return l.part(t, x, 0) }
+func (l *integers) cast(t ir.Type, x value) value { return l.part(t, x, 0) }
 
 // bitsOf returns a float as an integer.
-func (l *legalizer) bitsOf(x value) value { return l.cast(tupleType(dwords(l.f.Type(x))), x) }
+func (l *integers) bitsOf(x value) value { return l.cast(tupleType(dwords(l.f.Type(x))), x) }
 
 // part returns the registers of x from dword at on, as a t.
-func (l *legalizer) part(t ir.Type, x value, at int) value {
+func (l *integers) part(t ir.Type, x value, at int) value {
 	f := l.f
 	in := f.Inst(x)
 	if in.Type == t {
@@ -63,7 +63,7 @@ func (l *legalizer) part(t ir.Type, x value, at int) value {
 	return l.pure(ir.Part, t, x, l.int(at))
 }
 
-func (l *legalizer) partOfJoin(t ir.Type, join value, at int) value {
+func (l *integers) partOfJoin(t ir.Type, join value, at int) value {
 	members, n := l.f.Args(join), dwords(t)
 	if n == 1 {
 		return l.part(t, members[at], 0)
@@ -75,7 +75,7 @@ func (l *legalizer) partOfJoin(t ir.Type, join value, at int) value {
 }
 
 // signChange recognises a double whose sign bit was cleared or flipped as an integer.
-func (l *legalizer) signChange(t ir.Type, members []value) value {
+func (l *integers) signChange(t ir.Type, members []value) value {
 	if t != ir.Double || l.f.Op(members[0]) != ir.Part {
 		return 0
 	}
@@ -86,10 +86,10 @@ func (l *legalizer) signChange(t ir.Type, members []value) value {
 	return 0
 }
 
-func (l *legalizer) pair(lo, hi value) value { return l.join(lo, hi) }
+func (l *integers) pair(lo, hi value) value { return l.join(lo, hi) }
 
 // join makes a tuple of i32 values.
-func (l *legalizer) join(members ...value) value {
+func (l *integers) join(members ...value) value {
 	f, t := l.f, tupleType(len(members))
 	if len(members) == 1 {
 		return members[0]
@@ -123,7 +123,7 @@ func (l *legalizer) join(members ...value) value {
 }
 
 // widen extends an i32 to an i64.
-func (l *legalizer) widen(x value, signed bool) value {
+func (l *integers) widen(x value, signed bool) value {
 	if signed {
 		return l.pair(x, l.ashrBy(x, 31))
 	}
@@ -131,7 +131,7 @@ func (l *legalizer) widen(x value, signed bool) value {
 }
 
 // halves returns the dwords of an i64 if they are at hand without a new instruction.
-func (l *legalizer) halves(x value) (lo, hi value, ok bool) {
+func (l *integers) halves(x value) (lo, hi value, ok bool) {
 	if op := l.f.Op(x); op != ir.Join && op != ir.ConstInt {
 		return 0, 0, false
 	}
@@ -139,13 +139,13 @@ func (l *legalizer) halves(x value) (lo, hi value, ok bool) {
 }
 
 // zeroExtended returns the i32 that an i64 is the zero extension of.
-func (l *legalizer) zeroExtended(x value) (value, bool) {
+func (l *integers) zeroExtended(x value) (value, bool) {
 	lo, hi, ok := l.halves(x)
 	return lo, ok && l.is(hi, 0)
 }
 
 // signExtended returns the i32 that an i64 is the sign extension of.
-func (l *legalizer) signExtended(x value) (value, bool) {
+func (l *integers) signExtended(x value) (value, bool) {
 	lo, hi, ok := l.halves(x)
 	if !ok {
 		return 0, false
@@ -157,7 +157,7 @@ func (l *legalizer) signExtended(x value) (value, bool) {
 	return lo, shifted && n == 31 && source == lo || l.is(hi, 0) && l.maybe(lo)>>31 == 0
 }
 
-func (l *legalizer) add64(x, y value, flags ir.Flags) value {
+func (l *integers) add64(x, y value, flags ir.Flags) value {
 	xLo, _, xSplit := l.halves(x)
 	yLo, _, ySplit := l.halves(y)
 	_, constant := l.number(y)
@@ -169,7 +169,7 @@ func (l *legalizer) add64(x, y value, flags ir.Flags) value {
 }
 
 // mulWide returns the whole product of two i32s.
-func (l *legalizer) mulWide(x, y value, signed bool) value {
+func (l *integers) mulWide(x, y value, signed bool) value {
 	x, y = l.ordered(x, y)
 	c, constant := l.number(y)
 	switch marks := l.factorMarks(x, y); {
@@ -184,7 +184,7 @@ func (l *legalizer) mulWide(x, y value, signed bool) value {
 	}
 }
 
-func (l *legalizer) mul64(x, y value) value {
+func (l *integers) mul64(x, y value) value {
 	a, xSigned := l.signExtended(x)
 	b, ySigned := l.signExtended(y)
 	_, xUnsigned := l.zeroExtended(x)
@@ -197,7 +197,7 @@ func (l *legalizer) mul64(x, y value) value {
 }
 
 // addInProduct adds z to what mul64 made, inside its wide multiplication, where that is free. It returns 0 for other values.
-func (l *legalizer) addInProduct(product, z value) value {
+func (l *integers) addInProduct(product, z value) value {
 	f := l.f
 	if f.Op(product) != ir.Join || f.Op(z).IsConst() || !l.t.HasOp(isa.VMadU64U32) {
 		return 0
@@ -221,7 +221,7 @@ func (l *legalizer) addInProduct(product, z value) value {
 	return l.pair(l.lo(sum), high)
 }
 
-func (l *legalizer) mulHigh64(x, y value, signed bool) value {
+func (l *integers) mulHigh64(x, y value, signed bool) value {
 	product := func(a, b value, plus value) value { return l.add(l.mulWide(a, b, false), l.widen(plus, false)) }
 	middle := product(l.hi(x), l.lo(y), l.mulHigh(l.lo(x), l.lo(y), false))
 	other := product(l.lo(x), l.hi(y), l.lo(middle))
@@ -232,7 +232,7 @@ func (l *legalizer) mulHigh64(x, y value, signed bool) value {
 	return high
 }
 
-func (l *legalizer) shift64(op ir.Op, x, amount value) value {
+func (l *integers) shift64(op ir.Op, x, amount value) value {
 	c, constant := l.number(amount)
 	n := int(c & 63)
 	lo, hi, split := l.halves(x)
@@ -263,4 +263,37 @@ func (l *legalizer) shift64(op ir.Op, x, amount value) value {
 		return l.pure(op, ir.I64, x, l.i64(uint64(n)))
 	}
 	return l.pure(op, ir.I64, x, l.pair(amount, l.undef()))
+}
+
+// split returns the dwords of a legal value.
+func (l *integers) split(x value) []value { return l.appendDwords(l.room(dwords(l.f.Type(x))), x) }
+
+func (l *integers) appendDwords(list []value, x value) []value {
+	if l.f.Type(x) == ir.I1 {
+		return append(list, l.fromBool(x, false))
+	}
+	for i := range dwords(l.f.Type(x)) {
+		list = append(list, l.part(ir.I32, x, i))
+	}
+	return list
+}
+
+func (l *integers) fneg(x value) value {
+	switch in := l.f.Inst(x); in.Op {
+	case ir.ConstFloat:
+		return l.f.ConstFloat(in.Type, in.Aux^signBit(in.Type))
+	case ir.FNeg:
+		return l.f.Arg(x, 0)
+	}
+	return l.pure(ir.FNeg, l.f.Type(x), x)
+}
+
+func (l *integers) fabs(x value) value {
+	switch in := l.f.Inst(x); in.Op {
+	case ir.ConstFloat:
+		return l.f.ConstFloat(in.Type, in.Aux&^signBit(in.Type))
+	case ir.FNeg, ir.Fabs:
+		return l.fabs(l.f.Arg(x, 0))
+	}
+	return l.pure(ir.Fabs, l.f.Type(x), x)
 }

@@ -5,24 +5,32 @@ import (
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 	"github.com/wavepipe/wavepipe/passes/internal/floats"
 )
 
-func (l *legalizer) f32(x float64) value { return l.f.FloatOf(ir.Float, x) }
+// reals builds operations on floats, simplified as far as the function's mode allows.
+type reals struct {
+	numbers
+	mode        mir.Mode
+	dynamicMode bool // the f32 denormal mode is the caller's
+}
+
+func (l *reals) f32(x float64) value { return l.f.FloatOf(ir.Float, x) }
 
 // real returns a constant of the same type as x.
-func (l *legalizer) real(x value, c float64) value { return l.f.FloatOf(l.f.Type(x), c) }
+func (l *reals) real(x value, c float64) value { return l.f.FloatOf(l.f.Type(x), c) }
 
-func (l *legalizer) isReal(v value, c float64) bool {
+func (l *reals) isReal(v value, c float64) bool {
 	got, ok := l.f.FloatValue(v)
 	return ok && got == c && math.Signbit(got) == math.Signbit(c)
 }
 
 // math builds a float operation with no fast-math flags. Its type is its first operand's.
-func (l *legalizer) math(op ir.Op, args ...value) value { return l.arithmetic(op, 0, args...) }
+func (l *reals) math(op ir.Op, args ...value) value { return l.arithmetic(op, 0, args...) }
 
-func (l *legalizer) arithmetic(op ir.Op, flags ir.Flags, args ...value) value {
+func (l *reals) arithmetic(op ir.Op, flags ir.Flags, args ...value) value {
 	switch op {
 	case ir.FNeg:
 		return l.fneg(args[0])
@@ -45,8 +53,8 @@ func (l *legalizer) arithmetic(op ir.Op, flags ir.Flags, args ...value) value {
 }
 
 // simplifyArithmetic puts constants second, and spares negations and factors of one. It returns 0 if there is nothing to do.
-func (l *legalizer) simplifyArithmetic(op ir.Op, flags ir.Flags, args []value) value {
-	if op != ir.FMA && (op < ir.FAdd || op > ir.FMul) || l.strict || l.f.Type(args[0]).IsVector() {
+func (l *reals) simplifyArithmetic(op ir.Op, flags ir.Flags, args []value) value {
+	if op != ir.FMA && op != ir.FAdd && op != ir.FSub && op != ir.FMul || l.strict || l.f.Type(args[0]).IsVector() {
 		return 0
 	}
 	x, y := args[0], args[1]
@@ -74,18 +82,18 @@ func (l *legalizer) simplifyArithmetic(op ir.Op, flags ir.Flags, args []value) v
 }
 
 // ordinary returns the value of a constant that no floating-point mode treats specially.
-func (l *legalizer) ordinary(v value) (float64, bool) {
+func (l *reals) ordinary(v value) (float64, bool) {
 	x, ok := l.f.FloatValue(v)
 	return x, ok && !l.strict && isOrdinary(l.f.Type(v), x)
 }
 
 func isOrdinary(t ir.Type, x float64) bool {
-	least := [...]float64{0x1p-14, 0x1p-126, 0x1p-126, 0x1p-1022}[t.Kind()-ir.HalfKind]
+	least := [...]float64{ir.HalfKind: 0x1p-14, ir.BFloatKind: 0x1p-126, ir.FloatKind: 0x1p-126, ir.DoubleKind: 0x1p-1022}[t.Kind()]
 	return x == 0 || math.Abs(x) >= least
 }
 
 // rounded returns x as a constant of type t, or 0 if the mode could change it.
-func (l *legalizer) rounded(t ir.Type, x float64) value {
+func (l *reals) rounded(t ir.Type, x float64) value {
 	if !isOrdinary(t, x) {
 		return 0
 	}
@@ -93,7 +101,7 @@ func (l *legalizer) rounded(t ir.Type, x float64) value {
 }
 
 // foldArithmetic returns the result of an operation on constants, or 0.
-func (l *legalizer) foldArithmetic(op ir.Op, args []value) value {
+func (l *reals) foldArithmetic(op ir.Op, args []value) value {
 	x, ok := l.ordinary(args[0])
 	y, also := l.ordinary(args[len(args)-1])
 	if !ok || !also {
@@ -114,35 +122,15 @@ func (l *legalizer) foldArithmetic(op ir.Op, args []value) value {
 
 func signBit(t ir.Type) uint64 { return 1 << (t.Bits() - 1) }
 
-func (l *legalizer) fneg(x value) value {
-	switch in := l.f.Inst(x); in.Op {
-	case ir.ConstFloat:
-		return l.f.ConstFloat(in.Type, in.Aux^signBit(in.Type))
-	case ir.FNeg:
-		return l.f.Arg(x, 0)
-	}
-	return l.pure(ir.FNeg, l.f.Type(x), x)
-}
-
-func (l *legalizer) fabs(x value) value {
-	switch in := l.f.Inst(x); in.Op {
-	case ir.ConstFloat:
-		return l.f.ConstFloat(in.Type, in.Aux&^signBit(in.Type))
-	case ir.FNeg, ir.Fabs:
-		return l.fabs(l.f.Arg(x, 0))
-	}
-	return l.pure(ir.Fabs, l.f.Type(x), x)
-}
-
 // unsigned strips the changes of sign from a float.
-func (l *legalizer) unsigned(x value) value {
+func (l *reals) unsigned(x value) value {
 	for l.f.Op(x) == ir.FNeg || l.f.Op(x) == ir.Fabs {
 		x = l.f.Arg(x, 0)
 	}
 	return x
 }
 
-func (l *legalizer) copySign(magnitude, sign value) value {
+func (l *reals) copySign(magnitude, sign value) value {
 	t := l.f.Type(magnitude)
 	words, top := l.split(l.unsigned(magnitude)), dwords(t)-1
 	keep := lowMask((t.Bits() - 1) % 32)
@@ -151,9 +139,9 @@ func (l *legalizer) copySign(magnitude, sign value) value {
 }
 
 // canonical reports whether a value is known to be no signalling NaN, and no denormal that the mode would flush.
-func (l *legalizer) canonical(x value) bool { return l.canonicalWithin(x, 3) }
+func (l *reals) canonical(x value) bool { return l.canonicalWithin(x, 3) }
 
-func (l *legalizer) canonicalWithin(x value, depth int) bool {
+func (l *reals) canonicalWithin(x value, depth int) bool {
 	x = l.unsigned(x)
 	switch op := l.f.Op(x); op {
 	case ir.ConstFloat:
@@ -178,7 +166,7 @@ func (l *legalizer) canonicalWithin(x value, depth int) bool {
 }
 
 // keepsDenormals reports whether denormals of a type may have to be honoured.
-func (l *legalizer) keepsDenormals(t ir.Type) bool {
+func (l *reals) keepsDenormals(t ir.Type) bool {
 	if t = t.Elem(); t == ir.Float || t == ir.BFloat {
 		return l.mode.Denormals32 != 0
 	}
@@ -186,26 +174,23 @@ func (l *legalizer) keepsDenormals(t ir.Type) bool {
 }
 
 // flushes32 reports whether f32 denormals are certainly flushed.
-func (l *legalizer) flushes32() bool { return l.mode.Denormals32 == 0 && !l.dynamicMode }
+func (l *reals) flushes32() bool { return l.mode.Denormals32 == 0 && !l.dynamicMode }
 
-func (l *legalizer) keeps32() bool {
+func (l *reals) keeps32() bool {
 	return l.mode.Denormals32 == callconv.KeepDenormals && !l.dynamicMode
 }
 
 // minMaxNum builds the minimum or maximum that ignores a NaN. In IEEE mode the
 // instruction ignores only quiet ones, so other operands are quieted first.
-func (l *legalizer) minMaxNum(op ir.Op, flags ir.Flags, x, y value) value {
-	if op == ir.MinimumNum || op == ir.MaximumNum {
-		op -= ir.MinimumNum - ir.MinNum
-	}
+func (l *reals) minMaxNum(op ir.Op, flags ir.Flags, x, y value) value {
 	if l.mode.IEEE && l.t.Has(isa.IEEEMode) && flags&ir.NoNaNs == 0 {
 		x, y = l.math(ir.Canonicalize, x), l.math(ir.Canonicalize, y)
 	}
 	x, y = l.ordered(x, y)
-	return l.arithmetic(op, flags, x, y)
+	return l.arithmetic(op.Base(), flags, x, y)
 }
 
-func (l *legalizer) compareFloats(p ir.Pred, x, y value) value {
+func (l *reals) compareFloats(p ir.Pred, x, y value) value {
 	if l.f.Op(x).IsConst() {
 		p, x, y = p.Swapped(), y, x
 	}
@@ -231,7 +216,7 @@ const (
 	classAll      = 0x3ff
 )
 
-func (l *legalizer) class(x value, classes uint32) value {
+func (l *reals) class(x value, classes uint32) value {
 	switch classes &= classAll; classes {
 	case 0, classAll:
 		return l.f.Bool(classes != 0)
@@ -241,11 +226,11 @@ func (l *legalizer) class(x value, classes uint32) value {
 	return l.pure(ir.AMDClass, ir.I1, x, l.i32(classes))
 }
 
-func (l *legalizer) finite(x value) value {
+func (l *reals) finite(x value) value {
 	return l.compareFloats(ir.FloatOLT, l.fabs(x), l.real(x, math.Inf(1)))
 }
 
-func (l *legalizer) ldexp(x, exponent value) value {
+func (l *reals) ldexp(x, exponent value) value {
 	if l.is(exponent, 0) {
 		return x
 	}
@@ -253,6 +238,6 @@ func (l *legalizer) ldexp(x, exponent value) value {
 }
 
 // scaleIf multiplies by 2^power where cond holds.
-func (l *legalizer) scaleIf(cond, x value, power int) value {
+func (l *reals) scaleIf(cond, x value, power int) value {
 	return l.ldexp(x, l.choose(cond, l.int(power), l.i32(0)))
 }

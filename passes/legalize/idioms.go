@@ -11,7 +11,7 @@ import (
 // The functions here look past one instruction of the old function. Each returns 0 if it finds nothing.
 
 // operandOnce returns an operand of a scalar instruction, if it is an op that nothing else reads.
-func (l *legalizer) operandOnce(o *scalarOp, i int, op ir.Op) value {
+func (l *lanes) operandOnce(o *scalarOp, i int, op ir.Op) value {
 	if arg := l.old.Arg(o.v, i); l.old.Op(o.v) == o.op && l.old.Op(arg) == op && l.uses[arg] == 1 && l.old.Type(arg) == o.from {
 		return arg
 	}
@@ -19,7 +19,7 @@ func (l *legalizer) operandOnce(o *scalarOp, i int, op ir.Op) value {
 }
 
 // productPlus fuses a 64-bit multiplication with the addition after it.
-func (l *legalizer) productPlus(o *scalarOp) value {
+func (l *lanes) productPlus(o *scalarOp) value {
 	for i := 0; i < 2 && o.from == ir.I64 && o.op == l.old.Op(o.v); i++ {
 		if product := l.operandOnce(o, i, ir.Mul); product != 0 && l.old.Inst(product).Block == l.block {
 			return l.addInProduct(o.arg(i), o.arg(1-i))
@@ -29,9 +29,9 @@ func (l *legalizer) productPlus(o *scalarOp) value {
 }
 
 // divisibility tests x % c == 0 by multiplying with the inverse of c, which maps its multiples onto the lowest numbers.
-func (l *legalizer) divisibility(o *scalarOp) value {
+func (l *lanes) divisibility(o *scalarOp) value {
 	p := l.old.Inst(o.v).Pred()
-	if o.from != ir.I32 || p > ir.IntNE || !l.is(o.arg(1), 0) {
+	if o.from != ir.I32 || !p.IsEquality() || !l.is(o.arg(1), 0) {
 		return 0
 	}
 	remainder := l.operandOnce(o, 0, ir.URem)
@@ -49,11 +49,11 @@ func (l *legalizer) divisibility(o *scalarOp) value {
 		inverse *= 2 - odd*inverse
 	}
 	product := l.mul(l.arg(remainder, 0), l.i32(inverse))
-	return l.compare([...]ir.Pred{ir.IntULE, ir.IntUGT}[p-ir.IntEQ], l.funnelRight(product, product, l.int(twos)), l.i32(math.MaxUint32/uint32(c)))
+	return l.compare([...]ir.Pred{ir.IntEQ: ir.IntULE, ir.IntNE: ir.IntUGT}[p], l.funnelRight(product, product, l.int(twos)), l.i32(math.MaxUint32/uint32(c)))
 }
 
 // chosenScale multiplies by one of two powers of two through the exponent, whose constants are short.
-func (l *legalizer) chosenScale(o *scalarOp) value {
+func (l *lanes) chosenScale(o *scalarOp) value {
 	if l.old.Op(o.v) != ir.FMul || o.from.Bits() < 32 || l.strict || !l.t.HasOp(isa.VLdexpF32) {
 		return 0
 	}
@@ -75,7 +75,7 @@ func (l *legalizer) chosenScale(o *scalarOp) value {
 }
 
 // inverseRoot contracts 1 / sqrt(x) into one estimate where both operations allow that.
-func (l *legalizer) inverseRoot(o *scalarOp) value {
+func (l *lanes) inverseRoot(o *scalarOp) value {
 	old := &l.old
 	if old.Op(o.v) != ir.FDiv || old.Type(o.v) != o.from || !l.isReal(o.arg(0), 1) {
 		return 0

@@ -1,12 +1,9 @@
 package legalize
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
-	"github.com/wavepipe/wavepipe/isa"
-	"github.com/wavepipe/wavepipe/mir"
 )
 
 // A lane at a variable index is found by selects, unless the vector is long and the index looks uniform.
@@ -15,33 +12,7 @@ import (
 // laneIndex returns the index of an extractelement or insertelement.
 func laneIndex(f *ir.Body, v value) value { return f.Arg(v, len(f.Args(v))-1) }
 
-// indexesRegisters reports whether an old instruction is worth doing on a tuple.
-func (l *legalizer) indexesRegisters(f *ir.Body, v value) bool {
-	t := f.Type(f.Arg(v, 0))
-	if width := t.Elem().Bits(); width != 32 && width != 64 || t.Lanes() < 8 || t.Bits() > 1024 || f.IsConst(laneIndex(f, v)) ||
-		f.Op(v) == ir.ExtractElement && f.IsConst(f.Arg(v, 0)) || !l.t.Has(isa.GlobalInsts) || l.t.HasOp(isa.SSetVgprMsb) {
-		return false
-	}
-	const mostSteps = 24
-	seen := append(make([]value, 0, mostSteps), laneIndex(f, v))
-	for i := 0; i < len(seen); i++ {
-		switch op := f.Op(seen[i]); {
-		case op.Effects()&ir.Uniform != 0:
-			continue
-		case op.Effects()&ir.Divergent != 0, op == ir.Call, !op.IsInst() && l.role != mir.Kernel, len(seen) > mostSteps,
-			op == ir.Load && f.Type(f.Arg(seen[i], 0)).AddrSpace() == ir.PrivateSpace:
-			return false
-		}
-		for _, arg := range f.Args(seen[i]) {
-			if !f.IsConst(arg) && !slices.Contains(seen, arg) {
-				seen = append(seen, arg)
-			}
-		}
-	}
-	return true
-}
-
-func (l *legalizer) accessLane(v value, t ir.Type, parts []value) []value {
+func (l *vectors) accessLane(v value, t ir.Type, parts []value) []value {
 	index, inserts := l.index(laneIndex(&l.old, v)), l.old.Op(v) == ir.InsertElement
 	if l.f.IsConst(index) || !slices.Contains(l.indexed, t) || !l.indexesRegisters(&l.old, v) {
 		if inserts {
@@ -64,33 +35,7 @@ func (l *legalizer) accessLane(v value, t ir.Type, parts []value) []value {
 	return l.fromDwords(t.Elem(), words)
 }
 
-func (l *legalizer) extractLane(t ir.Type, parts []value, index value) []value {
-	n, width := limbs(t.Elem()), t.Elem().Bits()
-	if i, ok := l.number(index); ok {
-		return parts[int(min(i, uint64(t.Lanes()-1)))*n:][:n]
-	}
-	if narrowLanes(t) && dwords(t) == 2 && l.t.HasOp(isa.VLshrrevB64) {
-		both := l.join(l.toDwords(t, parts)...)
-		return l.list(l.cast(partType(t.Elem()), l.lo(l.shift(ir.LShr, both, l.mul(index, l.int(width))))))
-	} else if narrowLanes(t) {
-		per := 32 / width
-		word := l.extractLane(ir.Vec(dwords(t), ir.I32), l.toDwords(t, parts), l.lshrBy(index, per/2))[0]
-		return l.list(l.cast(partType(t.Elem()), l.shift(ir.LShr, word, l.mul(index, l.int(width)))))
-	}
-	return l.pick(parts, n, index)
-}
-
-// pick halves the lanes by each bit of the index. Each lane has n parts.
-func (l *legalizer) pick(parts []value, n int, index value) []value {
-	if len(parts) == n {
-		return parts
-	}
-	half := 1 << (bits.Len(uint(len(parts)/n-1)) - 1)
-	low, high := l.pick(parts[:half*n], n, index), l.pick(parts[half*n:], n, index)
-	return l.chooseNumber(l.nonZero(l.mask(index, uint32(half))), high, low)
-}
-
-func (l *legalizer) insertLane(t ir.Type, parts, lane []value, index value) []value {
+func (l *vectors) insertLane(t ir.Type, parts, lane []value, index value) []value {
 	if i, ok := l.number(index); ok {
 		return l.overwritten(parts, int(min(i, uint64(t.Lanes())))*len(lane), lane)
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // input returns a scalar input as the hardware or the caller passed it.
-func (l *legalizer) input(which mir.Inputs) value {
+func (l *storage) input(which mir.Inputs) value {
 	if l.role == mir.Shader {
 		return l.refuse("%s is not available in a shader", l.old.Op(l.current))[0]
 	}
@@ -22,7 +22,7 @@ func (l *legalizer) input(which mir.Inputs) value {
 }
 
 // arriving reads an input's register in the entry block, so that all blocks share one copy of it.
-func (l *legalizer) arriving(op ir.Op, t ir.Type, which mir.Inputs) value {
+func (l *storage) arriving(op ir.Op, t ir.Type, which mir.Inputs) value {
 	here := l.block
 	l.block = l.f.Entry()
 	v := l.pure(op, t, l.i32(uint32(which)))
@@ -31,14 +31,14 @@ func (l *legalizer) arriving(op ir.Op, t ir.Type, which mir.Inputs) value {
 }
 
 // implicitArgs returns the address of the kernel's hidden arguments.
-func (l *legalizer) implicitArgs() value {
+func (l *storage) implicitArgs() value {
 	if l.role == mir.Kernel {
 		return l.add(l.input(mir.KernargPtr), l.i64(callconv.LayOutKernel(l.f, l.os).Implicit))
 	}
 	return l.input(mir.ImplicitArgPtr)
 }
 
-func (l *legalizer) groupID(dim int) value {
+func (l *storage) groupID(dim int) value {
 	if !l.t.Has(isa.GroupIDsInTTMP) {
 		return l.input(mir.GroupIDX << dim)
 	}
@@ -60,14 +60,14 @@ func (l *legalizer) groupID(dim int) value {
 }
 
 // itemIDLimit returns the highest work-item id in a dimension.
-func (l *legalizer) itemIDLimit(dim int) uint32 {
+func (l *storage) itemIDLimit(dim int) uint32 {
 	if size, ok := callconv.RequiredGroupSize(l.f); ok {
 		return uint32(size[dim] - 1)
 	}
 	return uint32(callconv.MaxGroupSize(l.f, l.t) - 1)
 }
 
-func (l *legalizer) itemID(dim int) value {
+func (l *storage) itemID(dim int) value {
 	const fieldBits = 10
 	maybe := lowMask(bits.Len32(l.itemIDLimit(dim)))
 	if l.role == mir.Shader {
@@ -85,7 +85,7 @@ func (l *legalizer) itemID(dim int) value {
 
 // passInputs appends the register and value of each implicit input that a callee needs.
 // One that this function has disclaimed stays undefined.
-func (l *legalizer) passInputs(operands []value, needs mir.Inputs) []value {
+func (l *storage) passInputs(operands []value, needs mir.Inputs) []value {
 	if id, numbered := callconv.KernelID(l.f); l.role == mir.Shader && numbered {
 		return append(operands, l.i32(uint32(callconv.InputRegister(mir.LDSKernelID))), l.int(id))
 	} else if l.role == mir.Shader {

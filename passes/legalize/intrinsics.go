@@ -1,13 +1,14 @@
 package legalize
 
 import (
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
-	"github.com/wavepipe/wavepipe/passes/internal/mark"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 
@@ -16,9 +17,9 @@ func (l *legalizer) intrinsic(v value, op ir.Op) []value {
 	t := l.old.Type(v)
 	switch op {
 	case ir.AMDWorkitemIDX, ir.AMDWorkitemIDY, ir.AMDWorkitemIDZ:
-		return l.list(l.itemID(int(op - ir.AMDWorkitemIDX)))
+		return l.list(l.itemID(dimensionOf(op)))
 	case ir.AMDWorkgroupIDX, ir.AMDWorkgroupIDY, ir.AMDWorkgroupIDZ:
-		return l.list(l.groupID(int(op - ir.AMDWorkgroupIDX)))
+		return l.list(l.groupID(dimensionOf(op)))
 	case ir.AMDImplicitArgPtr:
 		return l.list(l.implicitArgs())
 	case ir.AMDKernargSegmentPtr, ir.AMDDispatchPtr, ir.AMDQueuePtr, ir.AMDDispatchID, ir.AMDLDSKernelID:
@@ -34,8 +35,6 @@ func (l *legalizer) intrinsic(v value, op ir.Op) []value {
 		return l.list(l.inSegment(l.arg(v, 0), ir.LocalSpace))
 	case ir.AMDIsPrivate:
 		return l.list(l.inSegment(l.arg(v, 0), ir.PrivateSpace))
-	case ir.Expect, ir.ExpectWithProbability, ir.LaunderInvariantGroup, ir.StripInvariantGroup:
-		return l.get(l.old.Arg(v, 0))
 	case ir.InvariantStart, ir.ReturnAddress, ir.FrameAddress:
 		return l.filled(t, l.f.Zero)
 	case ir.IsConstant:
@@ -47,15 +46,10 @@ func (l *legalizer) intrinsic(v value, op ir.Op) []value {
 	case ir.StackRestore:
 		l.effect(ir.SetStackPointer, ir.Void, l.arg(v, 0))
 		return nil
-	case ir.AMDReadFirstLane, ir.AMDReadLane, ir.AMDWriteLane, ir.AMDMovDPP, ir.AMDMovDPP8, ir.AMDUpdateDPP,
-		ir.AMDPermlane16, ir.AMDPermlanex16, ir.AMDPermlane64:
-		return l.dwordwise(v, op)
 	case ir.ConvergenceEntry, ir.ConvergenceAnchor, ir.ConvergenceLoop:
 		return l.room(1) // lanes rejoin as early as they can, which is what the tokens ask for
 	case ir.AMDMakeBufferRsrc:
 		return l.makeDescriptor(v)
-	case ir.AMDPermlane16Swap, ir.AMDPermlane32Swap:
-		return l.split(l.effect(ir.SwapRows+op-ir.AMDPermlane16Swap, ir.I64, l.arg(v, 0), l.arg(v, 1), l.arg(v, 2), l.arg(v, 3)))
 	case ir.AMDImplicitBufferPtr:
 		if l.role != mir.Shader || l.os != pipeline.Mesa3D {
 			return l.unsupported()
@@ -64,7 +58,7 @@ func (l *legalizer) intrinsic(v value, op ir.Op) []value {
 	case ir.Trap, ir.UBSanTrap:
 		if callconv.HandlesTraps(l.t, l.os) && !l.t.Has(isa.ApertureRegs) { // the handler of these chips cannot find the queue either
 			const queueOffset = 200
-			hidden := access{address: l.implicitArgs(), space: ir.ConstantSpace, align: 8, flags: mark.Invariant}
+			hidden := access{address: l.implicitArgs(), space: ir.ConstantSpace, align: 8, flags: ir.FactInvariant}
 			l.effect(ir.QueueTrap, ir.Void, l.join(l.loadWords(l.at(hidden, queueOffset), 8)...))
 			return nil
 		}
@@ -73,10 +67,6 @@ func (l *legalizer) intrinsic(v value, op ir.Op) []value {
 			return l.unsupported()
 		}
 		op = ir.AMDGlobalLoadLDS
-	case ir.AMDCvtF32FP8, ir.AMDCvtF32BF8:
-		return l.list(l.pure(op, t, l.lshrBy(l.arg(v, 0), 8*int(l.immediate(v, 1)&3)), l.i32(0)))
-	case ir.AMDCvtPkF32FP8, ir.AMDCvtPkF32BF8:
-		return l.fromDwords(t, l.split(l.pure(op, t, l.lshrBy(l.arg(v, 0), 16*int(l.immediate(v, 1))), l.f.Bool(false))))
 	case ir.AMDBallot:
 		return l.ballot(l.arg(v, 0), t)
 	case ir.AMDICmp, ir.AMDFCmp:
@@ -90,23 +80,36 @@ func (l *legalizer) intrinsic(v value, op ir.Op) []value {
 		}
 	case ir.AMDMulU24, ir.AMDMulI24:
 		if t == ir.I64 {
-			x, y := l.arg(v, 0), l.arg(v, 1)
-			return l.list(l.pair(l.pure(op, ir.I32, x, y), l.pure(op+ir.AMDMulHiI24-ir.AMDMulI24, ir.I32, x, y)))
+			x, y, high := l.arg(v, 0), l.arg(v, 1), ir.AMDMulHiU24
+			if op == ir.AMDMulI24 {
+				high = ir.AMDMulHiI24
+			}
+			return l.list(l.pair(l.pure(op, ir.I32, x, y), l.pure(high, ir.I32, x, y)))
 		}
 	case ir.AMDCvtPkRTZ, ir.AMDCvtPkNormI16, ir.AMDCvtPkNormU16, ir.AMDCvtPkI16, ir.AMDCvtPkU16:
 		if folded := l.foldPackedConversion(op, l.arg(v, 0), l.arg(v, 1)); folded != 0 {
 			return l.fromDwords(t, l.list(folded))
 		}
 	}
-	return l.passThrough(v, op)
+	args := l.wholeOperands(l.old.Args(v), nil)
+	for i := range args {
+		if by, shifts := strings.CutPrefix(op.Describe().Role(i), "shift."); shifts {
+			step, _ := strconv.Atoi(by)
+			args[0], args[i] = l.lshrBy(args[0], step*int(l.immediate(v, i))&31), l.f.Zero(l.f.Type(args[i]))
+		}
+	}
+	return l.passThrough(op, t, args)
 }
 
-// passThrough hands an intrinsic to the selector with each operand in one tuple.
-func (l *legalizer) passThrough(v value, op ir.Op) []value {
-	t, args := l.old.Type(v), l.room(len(l.old.Args(v)))
-	for _, arg := range l.old.Args(v) {
+func dimensionOf(op ir.Op) int {
+	return slices.IndexFunc([]int{0, 1, 2}, func(dim int) bool { return op == ir.WorkitemID(dim) || op == ir.WorkgroupID(dim) })
+}
+
+// wholeOperands appends each of an intrinsic's operands as one tuple.
+func (l *legalizer) wholeOperands(operands, args []value) []value {
+	for _, arg := range operands {
 		switch kind := l.old.Type(arg); {
-		case !kind.Elem().IsScalar() || kind.Bits() > 1024:
+		case !fitsTuple(kind):
 			return l.unsupported()
 		case l.old.Op(arg) == ir.ConstInt && kind.Bits() < 32:
 			args = append(args, l.f.CopyConst(&l.old, arg))
@@ -118,20 +121,38 @@ func (l *legalizer) passThrough(v value, op ir.Op) []value {
 			args = append(args, l.get(arg)[0])
 		}
 	}
-	if t != ir.Void && (!t.Elem().IsScalar() || t.Bits() > 1024) {
-		return l.unsupported()
-	}
+	return args
+}
+
+func fitsTuple(t ir.Type) bool { return t.Elem().IsScalar() && t.Bits() <= 1024 }
+
+// passThrough hands an intrinsic to the selector, and takes its results apart.
+func (l *legalizer) passThrough(op ir.Op, t ir.Type, args []value) (parts []value) {
 	build := l.effect
 	if op.Effects()&^(ir.Commutes|ir.Divergent) == ir.Pure {
 		build = l.pure
 	}
-	if !t.IsVector() && t != ir.Void {
-		return l.list(build(op, partType(t), args...))
+	apart := func(t ir.Type, build func(legal ir.Type) value) []value {
+		if !fitsTuple(t) {
+			return l.unsupported()
+		} else if t.IsVector() || t.Bits() > 64 {
+			return l.fromDwords(t, l.split(build(t)))
+		}
+		return l.list(build(partType(t)))
 	}
-	if result := build(op, t, args...); t != ir.Void {
-		return l.fromDwords(t, l.split(result))
+	switch t.Kind() {
+	case ir.VoidKind:
+		build(op, t, args...)
+	case ir.StructKind:
+		all := build(op, t, args...)
+		for i, field := range l.types.Fields(t) {
+			member := l.pure(ir.ExtractValue, field, all, l.int(i))
+			parts = append(parts, apart(field, func(legal ir.Type) value { return l.cast(legal, member) })...)
+		}
+	default:
+		parts = apart(t, func(legal ir.Type) value { return build(op, legal, args...) })
 	}
-	return nil
+	return parts
 }
 
 // dwordwise moves a value of any type between lanes one dword at a time.
@@ -144,8 +165,7 @@ func (l *legalizer) dwordwise(v value, op ir.Op) []value {
 	for word := range dwords(t) {
 		args := l.room(len(l.old.Args(v)))
 		for i, arg := range l.old.Args(v) {
-			data := i == 0 || i == 2 && op == ir.AMDWriteLane || i == 1 && op >= ir.AMDUpdateDPP
-			if data {
+			if op.Describe().HasResultType(i) {
 				args = append(args, l.toDwords(t, l.get(arg))[word])
 			} else {
 				args = append(args, l.get(arg)[0])
@@ -164,11 +184,11 @@ func (l *legalizer) laneCompare(v value, op ir.Op) value {
 	x, y, p := l.get(l.old.Arg(v, 0)), l.get(l.old.Arg(v, 1)), ir.Pred(l.immediate(v, 2))
 	t := l.old.Type(l.old.Arg(v, 0))
 	switch {
-	case op == ir.AMDFCmp && p <= ir.FloatTrue && t.IsFloat():
+	case op == ir.AMDFCmp && p.IsFloat() && t.IsFloat():
 		return l.compareFloats(p, l.atLeastFloat(x[0]), l.atLeastFloat(y[0]))
-	case op == ir.AMDICmp && p >= ir.IntEQ && p <= ir.IntSLE && t.IsInt():
+	case op == ir.AMDICmp && p.IsInt() && t.IsInt():
 		width := max(t.Bits(), 32)
-		return l.compareAt(p, l.resize(x, t.Bits(), width, signedPred(p)), l.resize(y, t.Bits(), width, signedPred(p)), width)
+		return l.compareAt(p, l.resize(x, t.Bits(), width, p.IsSigned()), l.resize(y, t.Bits(), width, p.IsSigned()), width)
 	}
 	return l.f.Undef(ir.I1)
 }
@@ -186,33 +206,22 @@ func (l *legalizer) bitField(op ir.Op, x, offset, width value) value {
 	return l.signedField(x, int(from), int(min(count, 32-from)))
 }
 
-// namedIntrinsic lowers the intrinsics that the IR knows only as calls.
-func (l *legalizer) namedIntrinsic(v value, name string) []value {
-	const constrained = "llvm.experimental.constrained."
-	if rest, ok := strings.CutPrefix(name, constrained); ok {
-		// They follow the mode register like all float operations, and strictfp keeps those in place.
-		base, _, _ := strings.Cut(rest, ".")
-		op := ir.LookupIntrinsic("llvm." + base)
-		for core := ir.FAdd; core <= ir.SIToFP; core++ {
-			if core.String() == base {
-				op = core
-			}
-		}
-		args := l.old.Args(v)[1:]
-		for len(args) > 0 && l.old.Op(args[len(args)-1]) == ir.MetadataArg {
-			args = args[:len(args)-1]
-		}
-		if op != ir.Invalid && op != ir.Ldexp && op != ir.Powi && op < ir.Abs {
-			return l.lanewise(v, op, args)
-		}
-	}
-	if access, ok := parseBufferIntrinsic(name); ok {
-		return l.bufferAccess(v, access)
-	}
+// addedIntrinsic lowers a call of an intrinsic that the readers do not know, if the subtarget does.
+func (l *legalizer) addedIntrinsic(v value, name string) []value {
+	number := slices.IndexFunc(l.added, func(row *ir.Intrinsic) bool { return row.Names(name) })
 	if strings.HasPrefix(name, "llvm.dbg.") {
 		return nil
+	} else if number < 0 {
+		return l.refuse("the intrinsic %s is not supported on %s", name, l.t.Name)
 	}
-	return l.refuse("the intrinsic %s is not supported on %s", name, l.t.Name)
+	row, op, operands := l.added[number], ir.AddedEffect, l.old.Args(v)[1:]
+	if fault := row.Fault(&l.old, l.old.Type(v), operands); fault != "" {
+		return l.refuse("in a call of %s, %s", name, fault)
+	}
+	if row.Effects&^ir.Commutes == ir.Pure {
+		op = ir.Added
+	}
+	return l.passThrough(op, l.old.Type(v), l.wholeOperands(operands, []value{l.int(number)}))
 }
 
 // foldPackedConversion computes the conversions that pack two results into a dword.

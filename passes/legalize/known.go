@@ -15,7 +15,7 @@ type facts struct {
 }
 
 // maybe returns the bits of an i32 that can be set.
-func (l *legalizer) maybe(v value) uint32 {
+func (l *integers) maybe(v value) uint32 {
 	if n, ok := l.number(v); ok {
 		return uint32(n)
 	}
@@ -26,10 +26,10 @@ func (l *legalizer) maybe(v value) uint32 {
 }
 
 // unsignedBits returns how many bits an i32 needs as an unsigned number.
-func (l *legalizer) unsignedBits(v value) int { return bits.Len32(l.maybe(v)) }
+func (l *integers) unsignedBits(v value) int { return bits.Len32(l.maybe(v)) }
 
 // signedBits returns how many bits an i32 needs as a signed number.
-func (l *legalizer) signedBits(v value) int {
+func (l *integers) signedBits(v value) int {
 	if n, ok := l.number(v); ok {
 		return bits.Len32(uint32(n)^uint32(int32(n)>>31)) + 1
 	}
@@ -40,7 +40,7 @@ func (l *legalizer) signedBits(v value) int {
 }
 
 // assume records facts that come from outside the operands.
-func (l *legalizer) assume(v value, maybe uint32) value {
+func (l *integers) assume(v value, maybe uint32) value {
 	if l.f.Op(v).IsInst() {
 		l.facts = table.Grown(l.facts, int(v)+1)
 		l.facts[v].zeros |= ^maybe
@@ -51,7 +51,7 @@ func (l *legalizer) assume(v value, maybe uint32) value {
 func lowMask(n int) uint32 { return uint32(uint64(1)<<min(n, 32) - 1) }
 
 // learn works out the facts of a new instruction.
-func (l *legalizer) learn(v value) {
+func (l *integers) learn(v value) {
 	in := l.f.Inst(v)
 	if in.Type != ir.I32 || in.NumArgs() == 0 {
 		return

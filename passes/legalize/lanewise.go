@@ -5,6 +5,12 @@ import (
 	"github.com/wavepipe/wavepipe/isa"
 )
 
+// lanes rewrites the operations that do the same to each lane.
+type lanes struct {
+	source
+	fsubAsFneg bool
+}
+
 // scalarOp is one lane of an operation. Operands and results are lists of parts.
 type scalarOp struct {
 	op       ir.Op
@@ -18,20 +24,12 @@ type scalarOp struct {
 // arg returns the only part of an operand.
 func (o *scalarOp) arg(i int) value { return o.args[i][0] }
 
-// lanewiseTarget reports whether a target intrinsic is plain arithmetic on floats.
-func lanewiseTarget(op ir.Op) bool {
-	return op >= ir.AMDRcp && op <= ir.AMDDivFixup || op == ir.AMDFDivFast || op == ir.AMDDivScale || op == ir.AMDFMulLegacy
-}
-
 // lanewise applies an operation to each lane of its operands; a scalar operand serves all lanes.
-func (l *legalizer) lanewise(v value, op ir.Op, args []value) []value {
+func (l *lanes) lanewise(v value, op ir.Op, args []value) []value {
 	old := &l.old
 	result, second := old.Type(v), ir.Void
 	if result.Kind() == ir.StructKind {
 		result, second = l.types.Member(result, 0), l.types.Member(result, 1)
-	}
-	if op == ir.GEP {
-		return l.elementPointers(v)
 	}
 	if len(args) == 0 || len(args) > 4 || !result.Elem().IsScalar() || result.Elem() == ir.FP128 || old.Type(args[0]).Elem() == ir.FP128 {
 		return l.unsupported()
@@ -52,7 +50,7 @@ func (l *legalizer) lanewise(v value, op ir.Op, args []value) []value {
 	}
 	lanes, first := result.Lanes(), limbs(o.to)
 	out := l.blank(lanes*first + l.countParts(second))
-	for lane := 0; lane < lanes && l.err == nil; lane++ {
+	for lane := 0; lane < lanes; lane++ {
 		if lane+1 < lanes && l.packed(&o, operands[:len(args)], lane, out) {
 			lane++
 			continue
@@ -72,7 +70,7 @@ func (l *legalizer) lanewise(v value, op ir.Op, args []value) []value {
 	return out
 }
 
-func (l *legalizer) scalar(o *scalarOp) []value {
+func (l *lanes) scalar(o *scalarOp) []value {
 	if l.shortPointer(o.from) && (o.op == ir.ICmp || o.op == ir.PtrToInt || o.op == ir.PtrToAddr) {
 		low := *o
 		low.from, low.args[0] = ir.I32, l.list(l.lo(o.arg(0)))
@@ -82,19 +80,18 @@ func (l *legalizer) scalar(o *scalarOp) []value {
 		return l.scalar(&low)
 	}
 	switch {
-	case o.op >= ir.Trunc && o.op <= ir.AddrSpaceCast, o.op >= ir.FPToSISat && o.op <= ir.FPToUISat,
-		o.op >= ir.FPTruncRound && o.op <= ir.ConvertFromFP16, o.op >= ir.LRound && o.op <= ir.LLRint:
+	case o.op.Is(ir.OpConverts):
 		return l.convert(o)
 	case o.from.IsFloat():
 		return l.floatOp(o)
-	case o.from == ir.I1 && o.op >= ir.And && o.op <= ir.Xor:
+	case o.from == ir.I1 && o.op.Is(ir.OpBitwise):
 		return l.list(l.bitwise(o.op, o.arg(0), o.arg(1)))
 	}
 	return l.integerOp(o)
 }
 
 // packedOp returns the instruction that does an operation on two lanes at once, or 0.
-func (l *legalizer) packedOp(o *scalarOp) isa.Op {
+func (l *lanes) packedOp(o *scalarOp) isa.Op {
 	type row struct {
 		op                  ir.Op
 		half, bfloat, float isa.Op
@@ -109,7 +106,7 @@ func (l *legalizer) packedOp(o *scalarOp) isa.Op {
 			{ir.FNeg, isa.VPkAddF16, isa.VPkAddF16, 0}, {ir.Fabs, isa.VPkAddF16, isa.VPkAddF16, 0},
 		} {
 			if r.op == o.op && o.to != ir.Double {
-				return [...]isa.Op{r.half, r.bfloat, r.float}[o.to.Kind()-ir.HalfKind]
+				return [...]isa.Op{ir.HalfKind: r.half, ir.BFloatKind: r.bfloat, ir.FloatKind: r.float}[o.to.Kind()]
 			}
 		}
 		return 0
@@ -125,8 +122,8 @@ func (l *legalizer) packedOp(o *scalarOp) isa.Op {
 }
 
 // packed does two lanes in one operation, if the chip can.
-func (l *legalizer) packed(o *scalarOp, operands [][]value, lane int, out []value) bool {
-	bitwise := o.to == ir.I16 && o.op >= ir.And && o.op <= ir.Xor && l.t.Has(isa.PackedInsts)
+func (l *lanes) packed(o *scalarOp, operands [][]value, lane int, out []value) bool {
+	bitwise := o.to == ir.I16 && o.op.Is(ir.OpBitwise) && l.t.Has(isa.PackedInsts)
 	if op := l.packedOp(o); !bitwise && (op == 0 || !l.t.HasOp(op)) {
 		return false
 	}
@@ -145,7 +142,7 @@ func (l *legalizer) packed(o *scalarOp, operands [][]value, lane int, out []valu
 		result = l.arithmetic(ir.FAdd, o.flags, args[0], l.fneg(args[1]))
 	case o.op == ir.FMulAdd:
 		result = l.arithmetic(ir.FMA, o.flags, args[:3]...)
-	case o.op >= ir.MinNum && o.op <= ir.MaximumNum:
+	case o.op.Base() == ir.MinNum || o.op.Base() == ir.MaxNum:
 		result = l.minMaxNum(o.op, o.flags, args[0], args[1])
 	default:
 		result = l.arithmetic(o.op, o.flags, args[:len(operands)]...)

@@ -7,16 +7,29 @@
 //
 // All new instructions go through one builder that folds, tracks known bits and reuses equal
 // instructions that dominate, so the expansions here can be written naively. Blocks and edges stay.
+//
+// The work is done in layers, each of which embeds the one before and knows nothing of those after it:
+//
+//	builder     appends instructions, and finds those it has made before
+//	integers    folds operations on i1, i32 and i64 by their known bits
+//	numbers     does arithmetic on integers of any width
+//	reals       does that on floats, converts, and divides
+//	shapes      takes types apart, and packs vectors into dwords
+//	storage     reaches memory, the frame and the function's inputs
+//	source      reads the old function
+//	lanes       rewrites its operations lane by lane
+//	vectors     rewrites those that move elements, or load and store them
+//	convention  passes arguments and results
+//	legalizer   walks the function, and has the phis and the other intrinsics
 package legalize
 
 import (
-	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
-	"github.com/wavepipe/wavepipe/ir/cfg"
-	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 	"github.com/wavepipe/wavepipe/pipeline"
@@ -24,59 +37,45 @@ import (
 )
 
 // Module offers legalize.
-var Module = pipeline.Offer(&pipeline.Pass{
-	Name: "legalize",
-	Doc:  "rewrite every type and operation into those the subtarget has, simplifying on the way",
-	Options: []pipeline.Option{{
-		Name: "fsub-as-fneg", Default: "true",
-		Doc: "take -0.0 - x as a plain change of sign; otherwise it stays an instruction that canonicalizes",
-	}, {
-		Name: "ascending-stores", Doc: "make the pieces of a wide store from the lowest address up, not from the highest down",
-	}},
-	Needs: mir.MemoryLaidOut | mir.ABILowered | mir.Expanded | mir.Structured,
-	Gives: mir.Legal, Precedes: mir.Legal,
-	Preserves: analysis.Graphs,
-	Func: func(c *pipeline.Context, f *ir.Func) error {
-		l := pipeline.Scratch[legalizer](c)
-		l.f, l.t, l.types, l.os, l.graph = f, c.Target, f.Module.Types, c.Env.OS, analysis.CFG.Of(c)
-		l.role, l.mode, l.fsubAsFneg = callconv.RoleOf(f), callconv.ModeOf(f), c.Bool("fsub-as-fneg")
-		l.strict, l.dynamicMode = f.Attrs.Fn.Has("strictfp"), callconv.DynamicDenormals(f)
-		l.ascendingStores = c.Bool("ascending-stores")
-		l.preloaded = callconv.Preloaded(f, c.Target, c.Env.OS)
-		if spare := pipeline.Scratch[ir.Body](c); spare.NumValues() > 0 {
-			l.old, *spare = *spare, ir.Body{}
-		}
-		return l.run()
-	},
-})
+var Module = pipeline.Offer(newPass)
+
+func newPass(extra machine.Rules) (*pipeline.Pass, error) {
+	added, err := ir.ParseIntrinsics(strings.Join(extra.Intrinsics, "\n"))
+	return &pipeline.Pass{
+		Name: "legalize",
+		Doc:  "rewrite every type and operation into those the subtarget has, simplifying on the way",
+		Options: []pipeline.Option{{
+			Name: "fsub-as-fneg", Default: "true",
+			Doc: "take -0.0 - x as a plain change of sign; otherwise it stays an instruction that canonicalizes",
+		}, {
+			Name: "ascending-stores", Doc: "make the pieces of a wide store from the lowest address up, not from the highest down",
+		}},
+		Needs: mir.MemoryLaidOut | mir.ABILowered | mir.Expanded | mir.Structured,
+		Gives: mir.Legal, Precedes: mir.Legal,
+		Preserves: analysis.Graphs,
+		Func: func(c *pipeline.Context, f *ir.Func) error {
+			l := pipeline.Scratch[legalizer](c)
+			l.f, l.t, l.types, l.os, l.graph = f, c.Target, f.Module.Types, c.Env.OS, analysis.CFG.Of(c)
+			l.role, l.mode, l.fsubAsFneg = callconv.RoleOf(f), callconv.ModeOf(f), c.Bool("fsub-as-fneg")
+			l.strict, l.dynamicMode = f.Attrs.Fn.Has("strictfp"), callconv.DynamicDenormals(f)
+			l.ascendingStores = c.Bool("ascending-stores")
+			l.preloaded = callconv.Preloaded(f, c.Target, c.Env.OS)
+			if spare := pipeline.Scratch[ir.Body](c); spare.NumValues() > 0 {
+				l.old, *spare = *spare, ir.Body{}
+			}
+			l.added, l.expression = added, l.lower
+			return l.run()
+		},
+	}, err
+}
 
 type value = ir.Value
 
+// legalizer walks the old function, and hands each instruction to the layer that knows it.
 type legalizer struct {
-	f         *ir.Func
-	old       ir.Body
-	t         *isa.Target
-	types     *ir.Types
-	os        pipeline.OS
-	graph     *cfg.Graph[ir.Block]
-	role      mir.Role
-	mode      mir.Mode
-	preloaded int // dwords of a kernel's arguments
-
-	strict                      bool // the floating-point mode may change, so float operations stay where and as they are
-	dynamicMode                 bool
-	fsubAsFneg, ascendingStores bool
-
-	builder
-	survey
-	frame
-
-	current     value     // the old instruction being rewritten
-	parts       [][]value // by old value
-	lists       table.Arena[value]
-	fieldStarts map[ir.Type][]int // of the long structs
-	phis        []pendingPhi
-	err         error
+	convention
+	added []*ir.Intrinsic // by the subtarget
+	phis  []pendingPhi
 }
 
 // pendingPhi is an old phi and the new ones that stand for it, which still lack their operands.
@@ -90,9 +89,6 @@ const longList = 32
 
 // maxParts bounds the scalars in one value.
 const maxParts = 1 << 16
-
-// refusal unwinds the expansion that has met something it cannot compile.
-type refusal struct{ err error }
 
 func (l *legalizer) run() (err error) {
 	defer func() {
@@ -112,12 +108,12 @@ func (l *legalizer) run() (err error) {
 	}
 	f.Layout = append(f.Layout, l.old.Layout...)
 	f.Grow(2*l.old.NumValues(), 4*l.old.NumValues())
-	l.parts, l.phis, l.err, l.current = table.Sized(l.parts, l.old.NumValues()), l.phis[:0], nil, 0
+	l.parts, l.phis, l.current = table.Sized(l.parts, l.old.NumValues()), l.phis[:0], 0
 	l.lists.Reset()
 	clear(l.fieldStarts)
 	l.resetBuilder()
 	l.block = f.Entry()
-	l.startFrame()
+	l.startFrame(l.argumentAlign)
 	l.receiveArguments()
 	terminators := l.room(len(f.Layout))
 	for _, l.block = range f.Layout {
@@ -130,23 +126,21 @@ func (l *legalizer) run() (err error) {
 			}
 			in := l.old.Inst(v)
 			l.current, l.position = v, in.Position
-			if in.Type.Elem().Bits() > 64 && !l.fitsWide(in) {
-				return l.err
+			if in.Type.Elem().Bits() > 64 {
+				l.checkWide(in)
 			}
-			if l.parts[v] = l.lower(v, in.Op); l.err != nil {
-				return l.err
-			}
+			l.parts[v] = l.lower(v, in.Op)
 		}
 		terminators = append(terminators, l.terminator)
 	}
 	l.finishPhis(terminators)
 	l.finishFrame()
 	l.removeDead()
-	return l.err
+	return nil
 }
 
-// fitsWide refuses an operation on wide integers that would become an absurd amount of code.
-func (l *legalizer) fitsWide(in *ir.Inst) bool {
+// checkWide refuses an operation on wide integers that would become an absurd amount of code.
+func (l *legalizer) checkWide(in *ir.Inst) {
 	const maxWork = 1 << 14
 	work := l.countParts(in.Type)
 	if in.Op == ir.Mul {
@@ -155,159 +149,6 @@ func (l *legalizer) fitsWide(in *ir.Inst) bool {
 	if work > maxWork {
 		l.refuse("%s takes %d operations on 32-bit parts, and the limit is %d", l.old.Describe(l.current), work, maxWork)
 	}
-	return l.err == nil
-}
-
-// refuse reports that the current instruction cannot be compiled. It does not return.
-func (l *legalizer) refuse(format string, args ...any) []value {
-	in := l.old.Inst(l.current)
-	panic(refusal{&ir.Error{File: l.f.Module.File, Line: max(int(in.Line), l.f.Line), Col: int(in.Col), Func: l.f.Name, Msg: fmt.Sprintf(format, args...)}})
-}
-
-func (l *legalizer) unsupported() []value {
-	return l.refuse("cannot compile %s for %s", l.old.Describe(l.current), l.t.Name)
-}
-
-func (l *legalizer) list(values ...value) []value {
-	return append(l.room(len(values)), values...)
-}
-
-// room returns an empty list that can take n values.
-func (l *legalizer) room(n int) []value { return l.blank(n)[:0] }
-
-// blank returns a list of n values that are yet to be set.
-func (l *legalizer) blank(n int) []value {
-	if n >= longList {
-		l.f.Module.Budget.Spend(n / ir.OperandsPerStep)
-	}
-	return l.lists.Take(n)
-}
-
-// partType returns the type of the parts of a scalar.
-func partType(t ir.Type) ir.Type {
-	switch bits := t.Bits(); {
-	case t == ir.I1 || t.IsFloat() && bits <= 64:
-		return t
-	case bits > 32 && bits <= 64:
-		return ir.I64
-	}
-	return ir.I32
-}
-
-// limbs returns how many parts a scalar has.
-func limbs(t ir.Type) int {
-	if bits := t.Bits(); bits > 64 {
-		return (bits + 31) / 32
-	}
-	return 1
-}
-
-// countParts returns how many parts a value has, or more than maxParts.
-func (l *legalizer) countParts(t ir.Type) int {
-	switch t.Kind() {
-	case ir.ArrayKind:
-		return int(min(l.types.Len(t), maxParts+1)) * min(l.countParts(l.types.Member(t, 0)), maxParts+1)
-	case ir.StructKind:
-		return l.partsBefore(t, len(l.types.Fields(t)))
-	}
-	if !t.Elem().IsScalar() {
-		return 0
-	}
-	return t.Lanes() * limbs(t.Elem())
-}
-
-// leaves calls visit for each scalar or vector in a type, with its offset in memory and the index of its first part.
-func (l *legalizer) leaves(t ir.Type, visit func(leaf ir.Type, offset uint64, first, end int)) {
-	if n := l.countParts(t); n > maxParts {
-		l.refuse("a value of type %s has more than %d scalars", l.types.String(t), maxParts)
-	} else if n > 0 {
-		l.walk(t, 0, 0, visit)
-	}
-}
-
-func (l *legalizer) walk(t ir.Type, offset uint64, first int, visit func(ir.Type, uint64, int, int)) int {
-	if n := l.countParts(t); n == 0 {
-		return first
-	} else if !t.IsAggregate() {
-		visit(t, offset, first, first+n)
-		return first + n
-	}
-	for i := range int(l.types.Len(t)) {
-		first = l.walk(l.types.Member(t, i), offset+l.memberOffset(t, i), first, visit)
-	}
-	return first
-}
-
-func (l *legalizer) memberOffset(t ir.Type, i int) uint64 {
-	if t.Kind() == ir.StructKind {
-		return l.types.FieldOffset(t, i)
-	}
-	return uint64(i) * l.types.SizeOf(l.types.Member(t, 0))
-}
-
-// get returns the parts of an old value.
-func (l *legalizer) get(v value) []value {
-	if parts := l.parts[v]; parts != nil {
-		return parts
-	}
-	parts := l.constant(v)
-	if !slices.ContainsFunc(parts, func(p value) bool { return l.f.Op(p).IsInst() }) {
-		l.parts[v] = parts // otherwise they are made again in each block that needs them
-	}
-	return parts
-}
-
-// arg returns the only part of an operand of v.
-func (l *legalizer) arg(v value, i int) value { return l.get(l.old.Arg(v, i))[0] }
-
-// immediate returns an operand that must be a constant.
-func (l *legalizer) immediate(v value, i int) uint64 {
-	n, _ := l.old.IntValue(l.old.Arg(v, i))
-	return n
-}
-
-func (l *legalizer) constant(v value) []value {
-	f, in := l.f, l.old.Inst(v)
-	switch in.Op {
-	case ir.ConstInt:
-		if t := partType(in.Type); t != ir.I1 {
-			return l.list(f.ConstSigned(t, ir.SignExtend(in.Aux, in.Type.Bits())))
-		}
-		return l.list(f.Bool(in.Aux != 0))
-	case ir.ConstFloat:
-		return l.list(f.ConstFloat(in.Type, in.Aux))
-	case ir.ConstWide:
-		parts := l.room(limbs(in.Type))
-		for i := range cap(parts) {
-			parts = append(parts, l.i32(uint32(l.old.Words(v)[i/2]>>(i%2*32))))
-		}
-		return parts
-	case ir.ConstAggregate:
-		parts := l.room(l.countParts(in.Type))
-		for _, member := range l.old.Args(v) {
-			parts = append(parts, l.get(member)...)
-		}
-		return parts
-	case ir.Zero:
-		return l.filled(in.Type, f.Zero)
-	case ir.GlobalAddr:
-		return l.list(l.globalAddress(l.old.GlobalOf(v)))
-	case ir.ConstExpr:
-		return l.lower(v, in.ExprOp())
-	case ir.InlineAsm, ir.MetadataArg:
-		return l.unsupported()
-	}
-	return l.filled(in.Type, f.Undef)
-}
-
-func (l *legalizer) filled(t ir.Type, with func(ir.Type) value) []value {
-	parts := l.room(min(l.countParts(t), maxParts))
-	l.leaves(t, func(leaf ir.Type, _ uint64, first, end int) {
-		for range end - first {
-			parts = append(parts, with(partType(leaf.Elem())))
-		}
-	})
-	return parts
 }
 
 // lower rewrites an instruction or constant expression and returns its parts.
@@ -348,13 +189,29 @@ func (l *legalizer) lower(v value, op ir.Op) []value {
 	case ir.AtomicRMW, ir.CmpXchg, ir.Fence:
 		return l.atomic(v, op)
 	case ir.Call:
+		if callee := l.old.Callee(v); callee != nil && strings.HasPrefix(callee.Name, "llvm.") {
+			return l.addedIntrinsic(v, callee.Name)
+		}
 		return l.call(v)
 	}
-	if op >= ir.ReduceAdd && op <= ir.ReduceFMul {
-		return l.reduce(v, op)
-	}
-	if op >= ir.Memcpy && op != ir.PtrMask && !lanewiseTarget(op) {
+	switch {
+	case op == ir.GEP:
+		return l.elementPointers(v)
+	case op.Is(ir.OpLanewise):
+		return l.lanewise(v, op, l.old.Args(v))
+	case op.Is(ir.OpConstrained):
+		isMode := func(arg value) bool { return l.old.Op(arg) == ir.MetadataArg }
+		return l.lanewise(v, op.Base(), l.old.Args(v)[:slices.IndexFunc(l.old.Args(v), isMode)])
+	case op.Is(ir.OpReduces):
+		return l.reduce(v, op.Base())
+	case op.Is(ir.OpBuffer):
+		return l.bufferAccess(v, op)
+	case op.Is(ir.OpDwordwise):
+		return l.dwordwise(v, op)
+	case op.Is(ir.OpIdentity):
+		return l.get(l.old.Arg(v, 0))
+	case op.IsIntrinsic():
 		return l.intrinsic(v, op)
 	}
-	return l.lanewise(v, op, l.old.Args(v))
+	return l.unsupported()
 }

@@ -10,18 +10,18 @@ import (
 // The hardware's f32 estimates are good to about one unit in the last place but flush
 // denormals. The functions here scale round that, and refine where the IR asks for more.
 
-func (l *legalizer) fma(x, y, z value) value { return l.math(ir.FMA, x, y, z) }
-func (l *legalizer) fmul(x, y value) value   { return l.math(ir.FMul, x, y) }
+func (l *reals) fma(x, y, z value) value { return l.math(ir.FMA, x, y, z) }
+func (l *reals) fmul(x, y value) value   { return l.math(ir.FMul, x, y) }
 
 // mayBeDenormal reports whether an f32 needs scaling before an estimate.
-func (l *legalizer) mayBeDenormal(x value) bool {
+func (l *reals) mayBeDenormal(x value) bool {
 	op := l.f.Op(l.unsigned(x))
 	_, ordinary := l.ordinary(x)
 	return l.f.Type(x) == ir.Float && l.mode.Denormals32&1 != 0 && !ordinary &&
 		op != ir.FPExt && op != ir.AMDFrexpMant && op != ir.UIToFP && op != ir.SIToFP
 }
 
-func (l *legalizer) divideFloats(flags ir.Flags, ulps float64, x, y value) value {
+func (l *reals) divideFloats(flags ir.Flags, ulps float64, x, y value) value {
 	t := l.f.Type(x)
 	if d, ok := l.ordinary(y); ok {
 		if mantissa, _ := math.Frexp(math.Abs(d)); (mantissa == 0.5 || flags&ir.AllowReciprocal != 0) && d != 0 {
@@ -67,14 +67,14 @@ func (l *legalizer) divideFloats(flags ir.Flags, ulps float64, x, y value) value
 }
 
 // divideScaled keeps the reciprocal of a huge divisor from being flushed.
-func (l *legalizer) divideScaled(x, y value) value {
+func (l *reals) divideScaled(x, y value) value {
 	scale := l.choose(l.compareFloats(ir.FloatOGT, l.fabs(y), l.f32(0x1p96)), l.f32(0x1p-32), l.f32(1))
 	return l.fmul(scale, l.fmul(x, l.math(ir.AMDRcp, l.fmul(y, scale))))
 }
 
 // divideHalves corrects a float quotient once, which makes a quotient that is exactly
 // halfway between two halves exact, and leaves the others on the right side of halfway.
-func (l *legalizer) divideHalves(x, y value) value {
+func (l *reals) divideHalves(x, y value) value {
 	a, b := l.resizeFloat(x, ir.Float), l.resizeFloat(y, ir.Float)
 	inverse := l.math(ir.AMDRcp, b)
 	quotient := l.fmul(a, inverse)
@@ -82,7 +82,7 @@ func (l *legalizer) divideHalves(x, y value) value {
 	return l.math(ir.AMDDivFixup, l.resizeFloat(quotient, ir.Half), y, x)
 }
 
-func (l *legalizer) sqrt(flags ir.Flags, ulps float64, x value) value {
+func (l *reals) sqrt(flags ir.Flags, ulps float64, x value) value {
 	t := l.f.Type(x)
 	switch {
 	case t.Bits() == 16, t == ir.Float && (flags&ir.ApproxFunc != 0 || ulps >= 1 && !l.mayBeDenormal(x)):
@@ -107,7 +107,7 @@ func (l *legalizer) sqrt(flags ir.Flags, ulps float64, x value) value {
 }
 
 // sqrtByNeighbours picks among the estimate and the floats on either side of it.
-func (l *legalizer) sqrtByNeighbours(x value) value {
+func (l *reals) sqrtByNeighbours(x value) value {
 	root := l.math(ir.AMDSqrt, x)
 	below, above := l.cast(ir.Float, l.add(l.bitsOf(root), l.int(-1))), l.cast(ir.Float, l.add(l.bitsOf(root), l.i32(1)))
 	tooLarge := l.compareFloats(ir.FloatOLE, l.fma(l.fneg(below), root, x), l.f32(0))
@@ -116,7 +116,7 @@ func (l *legalizer) sqrtByNeighbours(x value) value {
 }
 
 // sqrtByIteration is Goldschmidt's method, then one of Newton's steps for each dword.
-func (l *legalizer) sqrtByIteration(x value) value {
+func (l *reals) sqrtByIteration(x value) value {
 	half, inverse := l.real(x, 0.5), l.math(ir.AMDRsq, x)
 	root, halfInverse := l.fmul(x, inverse), l.fmul(inverse, half)
 	residual := l.fma(l.fneg(halfInverse), root, half)
@@ -128,7 +128,7 @@ func (l *legalizer) sqrtByIteration(x value) value {
 }
 
 // trig converts radians to the turns that the hardware takes.
-func (l *legalizer) trig(op ir.Op, flags ir.Flags, x value) value {
+func (l *reals) trig(op ir.Op, flags ir.Flags, x value) value {
 	t := l.f.Type(x)
 	if t == ir.Double {
 		return l.unsupported()[0]
@@ -148,10 +148,13 @@ func (l *legalizer) trig(op ir.Op, flags ir.Flags, x value) value {
 	if l.t.Has(isa.TrigNeedsFract) {
 		turns = l.math(ir.AMDFract, turns)
 	}
-	return l.math(ir.AMDSin+op-ir.Sin, turns)
+	if op == ir.Cos {
+		return l.math(ir.AMDCos, turns)
+	}
+	return l.math(ir.AMDSin, turns)
 }
 
-func (l *legalizer) exp2(x value) value {
+func (l *reals) exp2(x value) value {
 	if l.f.Type(x) != ir.Float || !l.keepsDenormals(ir.Float) {
 		return l.math(ir.AMDExp2, x)
 	}
@@ -160,7 +163,7 @@ func (l *legalizer) exp2(x value) value {
 }
 
 // splitFactor returns a constant as the sum of two floats, the second much smaller.
-func (l *legalizer) splitFactor(c float64) (high, low value) {
+func (l *reals) splitFactor(c float64) (high, low value) {
 	first := float64(math.Float32frombits(math.Float32bits(float32(c))))
 	if first > c {
 		first = float64(math.Nextafter32(float32(first), 0))
@@ -169,18 +172,18 @@ func (l *legalizer) splitFactor(c float64) (high, low value) {
 }
 
 // exactProduct returns x times a constant as a float and what that float lacks.
-func (l *legalizer) exactProduct(x value, c float64) (product, rest value) {
+func (l *reals) exactProduct(x value, c float64) (product, rest value) {
 	high, low := l.splitFactor(c)
 	product = l.fmul(x, high)
 	return product, l.fma(x, low, l.fma(x, high, l.fneg(product)))
 }
 
-func (l *legalizer) exponential(op ir.Op, flags ir.Flags, x value) value {
+func (l *reals) exponential(op ir.Op, flags ir.Flags, x value, narrow bool) value {
 	factor, least, most := math.Log2E, -0x1.9d1da0p+6, 0x1.62e430p+6
 	if op == ir.Exp10 {
 		factor, least, most = math.Ln10/math.Ln2, -0x1.66d3e8p+5, 0x1.344136p+5
 	}
-	fromHalf := l.f.Op(x) == ir.FPExt && flags&ir.ApproxFunc != 0 && l.old.Type(l.current).Elem() == ir.Half
+	fromHalf := l.f.Op(x) == ir.FPExt && flags&ir.ApproxFunc != 0 && narrow
 	switch {
 	case op != ir.Exp2 && fromHalf:
 		x = l.fmul(x, l.f32(factor))
@@ -202,8 +205,8 @@ func (l *legalizer) exponential(op ir.Op, flags ir.Flags, x value) value {
 	return l.choose(l.compareFloats(ir.FloatOGT, x, l.f32(most)), l.f32(math.Inf(1)), result)
 }
 
-func (l *legalizer) logarithm(op ir.Op, flags ir.Flags, x value) value {
-	factor := [...]float64{math.Ln2, 1, math.Ln2 / math.Ln10}[op-ir.Log]
+func (l *reals) logarithm(op ir.Op, flags ir.Flags, x value) value {
+	factor := [...]float64{ir.Log: math.Ln2, ir.Log2: 1, ir.Log10: math.Ln2 / math.Ln10}[op]
 	tiny := l.f.Bool(false)
 	if l.mayBeDenormal(x) {
 		tiny = l.compareFloats(ir.FloatOLT, x, l.f32(0x1p-126))
@@ -226,7 +229,7 @@ func (l *legalizer) logarithm(op ir.Op, flags ir.Flags, x value) value {
 }
 
 // pow gives the estimate for the base's magnitude the sign and the special cases that C asks for.
-func (l *legalizer) pow(x, y value) value {
+func (l *reals) pow(x, y value) value {
 	size := l.positivePow(l.fabs(x), y)
 	if l.fabs(x) == x {
 		return size
@@ -237,6 +240,6 @@ func (l *legalizer) pow(x, y value) value {
 	return l.choose(noRoot, l.f32(math.NaN()), l.choose(odd, l.copySign(size, x), size))
 }
 
-func (l *legalizer) positivePow(x, y value) value {
+func (l *reals) positivePow(x, y value) value {
 	return l.exp2(l.math(ir.AMDFMulLegacy, y, l.logarithm(ir.Log2, 0, x)))
 }

@@ -7,8 +7,19 @@ import (
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
-	"github.com/wavepipe/wavepipe/passes/internal/mark"
+	"github.com/wavepipe/wavepipe/pipeline"
 )
+
+// storage splits accesses into those that the chip has, and knows where the function's inputs and frame lie.
+type storage struct {
+	shapes
+	frame
+	os              pipeline.OS
+	role            mir.Role
+	inputs          mir.Inputs // that the function reads
+	preloaded       int        // dwords of a kernel's arguments
+	ascendingStores bool
+}
 
 // access describes a load or store that may become several.
 type access struct {
@@ -21,46 +32,15 @@ type access struct {
 
 func (a access) atomic() bool { return (&ir.Inst{Aux: a.aux}).Ordering() != ir.NotAtomic }
 
-func (l *legalizer) accessOf(v value) (access, bool) {
-	in, pointer := l.old.Inst(v), mark.Address(&l.old, v)
-	a := access{l.get(pointer)[0], l.old.Type(pointer).AddrSpace(), in.Align(), in.Flags &^ mark.Uniform, in.Aux}
-	if len(l.old.Attachments(v)) > 0 {
-		for _, note := range [...]struct {
-			kind ir.MDKind
-			flag ir.Flags
-		}{{ir.MDInvariantLoad, mark.Invariant}, {ir.MDNoClobber, mark.Unclobbered}, {ir.MDNonTemporal, mark.NonTemporal}} {
-			if l.old.Attached(v, note.kind) != 0 {
-				a.flags |= note.flag
-			}
-		}
-	}
-	if a.space == ir.Constant32Space {
-		a.address, a.space = l.castPointer(l.list(a.address), a.space, ir.ConstantSpace)[0], ir.ConstantSpace
-	}
-	if a.space == ir.ConstantSpace {
-		a.flags |= mark.Invariant
-	}
-	if !l.old.Effects(v).Removable() {
-		a.flags &^= mark.Invariant | mark.Unclobbered
-	}
-	switch {
-	case !isWhole(a.space) && !isSegment(a.space):
-		l.refuse("cannot compile an access to address space %d", a.space)
-	case a.space == ir.FlatSpace && !l.t.Has(isa.FlatAddressing):
-		l.refuse("%s has no flat addressing, so it cannot access a generic pointer", l.t.Name)
-	}
-	return a, l.err == nil
-}
-
 // at returns the access that starts some bytes further on.
-func (l *legalizer) at(a access, offset uint64) access {
+func (l *storage) at(a access, offset uint64) access {
 	a.address = l.addFlagged(a.address, l.like(a.address, int64(offset)), ir.NUW)
 	a.align = callconv.CommonAlign(a.align, offset)
 	return a
 }
 
 // chunk returns how many of the bytes left one instruction can move.
-func (l *legalizer) chunk(a access, left uint64) uint64 {
+func (l *storage) chunk(a access, left uint64) uint64 {
 	t, most, unaligned := l.t, uint64(16), isa.UnalignedBufferAccess
 	switch a.space {
 	case ir.LocalSpace:
@@ -94,13 +74,13 @@ func (l *legalizer) chunk(a access, left uint64) uint64 {
 }
 
 // memoryOp appends a load, store or atomic; data is its operands other than the pointer.
-func (l *legalizer) memoryOp(op ir.Op, t ir.Type, a access, data ...value) value {
+func (l *storage) memoryOp(op ir.Op, t ir.Type, a access, data ...value) value {
 	pointer := l.pure(ir.IntToPtr, ir.Ptr(a.space), a.address)
 	in := ir.Inst{Aux: a.aux}
 	in.SetAlign(a.align)
 	var v value
 	switch {
-	case op == ir.Load && a.flags&mark.Invariant != 0:
+	case op == ir.Load && a.flags&ir.FactInvariant != 0:
 		return l.emit(op, t, in.Aux, a.flags, pointer)
 	case op == ir.Store:
 		v = l.effect(op, t, data[0], pointer)
@@ -112,7 +92,7 @@ func (l *legalizer) memoryOp(op ir.Op, t ir.Type, a access, data ...value) value
 }
 
 // preloadedWord returns the dword at an address among the kernel's arguments if it is in a register already, or 0.
-func (l *legalizer) preloadedWord(address value) value {
+func (l *storage) preloadedWord(address value) value {
 	offset, _ := l.inputOffset(address)
 	if l.preloaded == 0 || offset%4 != 0 || offset/4 >= uint64(l.preloaded) || address != l.add(l.input(mir.KernargPtr), l.i64(offset)) {
 		return 0
@@ -120,15 +100,15 @@ func (l *legalizer) preloadedWord(address value) value {
 	return l.pure(ir.PreloadedArgument, ir.I32, l.i32(uint32(offset/4)))
 }
 
-func (l *legalizer) loadConstantWord(address value) value {
+func (l *storage) loadConstantWord(address value) value {
 	if word := l.preloadedWord(address); word != 0 {
 		return word
 	}
-	return l.memoryOp(ir.Load, ir.I32, access{address: address, space: ir.ConstantSpace, align: 4, flags: mark.Invariant})
+	return l.memoryOp(ir.Load, ir.I32, access{address: address, space: ir.ConstantSpace, align: 4, flags: ir.FactInvariant})
 }
 
 // inputOffset returns how far an address lies into a segment that the runtime provides, which is dword-aligned.
-func (l *legalizer) inputOffset(address value) (uint64, bool) {
+func (l *storage) inputOffset(address value) (uint64, bool) {
 	base, offset, added := l.withConstant(address, ir.Add)
 	if !added {
 		base, offset = address, 0
@@ -137,10 +117,10 @@ func (l *legalizer) inputOffset(address value) (uint64, bool) {
 }
 
 // loadWords returns the dwords that hold size bytes.
-func (l *legalizer) loadWords(a access, size uint64) []value {
+func (l *storage) loadWords(a access, size uint64) []value {
 	words := l.blank(int(size+3) / 4)
 	offset, padded := l.inputOffset(a.address)
-	if padded = padded && a.flags&mark.Invariant != 0; padded {
+	if padded = padded && a.flags&ir.FactInvariant != 0; padded {
 		a.align = max(a.align, callconv.CommonAlign(4, offset))
 	}
 	for done := uint64(0); done < size; {
@@ -172,7 +152,7 @@ func (l *legalizer) loadWords(a access, size uint64) []value {
 	return words
 }
 
-func (l *legalizer) storeWords(a access, words []value, size uint64) {
+func (l *storage) storeWords(a access, words []value, size uint64) {
 	pieces := make([][2]uint64, 0, 8)
 	for done := uint64(0); done < size; done += pieces[len(pieces)-1][1] {
 		pieces = append(pieces, [2]uint64{done, l.chunk(l.at(a, done), size-done)})
@@ -191,7 +171,7 @@ func (l *legalizer) storeWords(a access, words []value, size uint64) {
 	}
 }
 
-func (l *legalizer) loadValue(a access, t ir.Type) []value {
+func (l *storage) loadValue(a access, t ir.Type) []value {
 	if l.shortPointer(t) {
 		parts := l.list(l.loadWords(a, l.types.StoreSize(t))...)
 		return l.each(parts, parts, func(low, _ value) value { return l.widen(low, false) })
@@ -206,7 +186,7 @@ func (l *legalizer) loadValue(a access, t ir.Type) []value {
 	return append(l.room(len(parts)+1), parts...)
 }
 
-func (l *legalizer) storeValue(a access, t ir.Type, parts []value) {
+func (l *storage) storeValue(a access, t ir.Type, parts []value) {
 	l.leaves(t, func(leaf ir.Type, offset uint64, first, end int) {
 		words := l.toDwords(leaf, parts[first:end])
 		if l.shortPointer(leaf) {
@@ -217,60 +197,4 @@ func (l *legalizer) storeValue(a access, t ir.Type, parts []value) {
 		}
 		l.storeWords(l.at(a, offset), words, l.types.StoreSize(leaf))
 	})
-}
-
-// indivisible reports whether an atomic access is one instruction, and refuses it if not.
-func (l *legalizer) indivisible(a access, t ir.Type) bool {
-	if size := l.types.StoreSize(t); a.atomic() && a.space != ir.PrivateSpace && (size > 8 || a.align < size) {
-		l.refuse("an atomic access of %d bytes at alignment %d cannot be made in one step", size, a.align)
-	}
-	return l.err == nil
-}
-
-func (l *legalizer) load(v value) []value {
-	t := l.old.Type(v)
-	a, ok := l.accessOf(v)
-	if !ok || !l.indivisible(a, t) {
-		return nil
-	}
-	parts := l.loadValue(a, t)
-	if low, high, ok := l.old.Range(v); ok && t == ir.I32 && low < high && a.flags&mark.Invariant != 0 {
-		l.assume(parts[0], lowMask(l.unsignedBits(l.i32(uint32(high-1)))))
-	}
-	return parts
-}
-
-func (l *legalizer) store(v value) {
-	data := l.old.Arg(v, 0)
-	if op := l.old.Op(data); (op == ir.Undef || op == ir.Poison) && l.old.Effects(v)&ir.SideEffects == 0 {
-		return
-	}
-	if a, ok := l.accessOf(v); ok && l.indivisible(a, l.old.Type(data)) {
-		l.storeValue(a, l.old.Type(data), l.get(data))
-	}
-}
-
-// atomic handles what the expand pass has left: operations on one or two dwords that the chip has.
-func (l *legalizer) atomic(v value, op ir.Op) []value {
-	if op == ir.Fence {
-		fence := l.effect(op, ir.Void)
-		l.f.Inst(fence).Aux = l.old.Inst(v).Aux
-		return nil
-	}
-	t := l.old.Type(l.old.Arg(v, 1))
-	a, ok := l.accessOf(v)
-	if !ok || !l.indivisible(a, t) {
-		return nil
-	}
-	whole := func(i int) value { return l.join(l.toDwords(t, l.get(l.old.Arg(v, i)))...) }
-	data := whole(1)
-	if op == ir.AtomicRMW {
-		if l.old.Inst(v).RMWOp() != ir.RMWXchg && t.Elem().IsFloat() {
-			data = l.cast(t, data)
-		}
-		return l.fromDwords(t, l.split(l.memoryOp(op, l.f.Type(data), a, data)))
-	}
-	both := l.memoryOp(op, l.types.Struct(l.f.Type(data), ir.I1), a, data, whole(2))
-	found := l.pure(ir.ExtractValue, l.f.Type(data), both, l.i32(0))
-	return l.list(found, l.compare(ir.IntEQ, found, data))
 }

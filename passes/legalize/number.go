@@ -6,22 +6,24 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 )
 
+type numbers struct{ integers }
+
 // A number is an integer in registers: one i32, one i64, or three or more i32s, lowest first.
 // The functions here work on all of its register bits, whatever width it stands for.
 type number = []value
 
 // registerBits returns how many bits a number's registers have.
-func (l *legalizer) registerBits(x number) int { return len(x) * l.f.Type(x[0]).Bits() }
+func (l *numbers) registerBits(x number) int { return len(x) * l.f.Type(x[0]).Bits() }
 
 // words returns the dwords of a number.
-func (l *legalizer) words(x number) []value {
+func (l *numbers) words(x number) []value {
 	if len(x) == 1 {
 		return l.split(x[0])
 	}
 	return x
 }
 
-func (l *legalizer) fromWords(words []value) number {
+func (l *numbers) fromWords(words []value) number {
 	if len(words) == 2 {
 		return l.list(l.join(words...))
 	}
@@ -29,7 +31,7 @@ func (l *legalizer) fromWords(words []value) number {
 }
 
 // small returns a number shaped like x that holds n.
-func (l *legalizer) small(x number, n int64) number {
+func (l *numbers) small(x number, n int64) number {
 	if len(x) == 1 {
 		return l.list(l.like(x[0], n))
 	}
@@ -41,7 +43,7 @@ func (l *legalizer) small(x number, n int64) number {
 }
 
 // clean fills the bits above width with zeros or with the sign.
-func (l *legalizer) clean(x number, width int, signed bool) number {
+func (l *numbers) clean(x number, width int, signed bool) number {
 	if width%32 == 0 {
 		return x
 	}
@@ -55,7 +57,7 @@ func (l *legalizer) clean(x number, width int, signed bool) number {
 }
 
 // resize truncates or extends an integer of any width, i1 included.
-func (l *legalizer) resize(x number, from, to int, signed bool) number {
+func (l *numbers) resize(x number, from, to int, signed bool) number {
 	switch {
 	case from == to:
 		return x
@@ -80,7 +82,7 @@ func (l *legalizer) resize(x number, from, to int, signed bool) number {
 	return l.fromWords(out)
 }
 
-func (l *legalizer) each(x, y number, op func(a, b value) value) number {
+func (l *numbers) each(x, y number, op func(a, b value) value) number {
 	out := l.room(len(x))
 	for i := range x {
 		out = append(out, op(x[i], y[i]))
@@ -88,18 +90,18 @@ func (l *legalizer) each(x, y number, op func(a, b value) value) number {
 	return out
 }
 
-func (l *legalizer) chooseNumber(cond value, x, y number) number {
+func (l *numbers) chooseNumber(cond value, x, y number) number {
 	return l.each(x, y, func(a, b value) value { return l.choose(cond, a, b) })
 }
 
-func (l *legalizer) addNumbers(x, y number) number {
+func (l *numbers) addNumbers(x, y number) number {
 	if len(x) == 1 {
 		return l.list(l.add(x[0], y[0]))
 	}
 	return l.addWithCarry(x, y, l.i32(0))
 }
 
-func (l *legalizer) addWithCarry(x, y number, carry value) number {
+func (l *numbers) addWithCarry(x, y number, carry value) number {
 	return l.each(x, y, func(a, b value) value {
 		sum := l.add(l.add(l.widen(a, false), l.widen(b, false)), l.widen(carry, false))
 		carry = l.hi(sum)
@@ -107,14 +109,14 @@ func (l *legalizer) addWithCarry(x, y number, carry value) number {
 	})
 }
 
-func (l *legalizer) subNumbers(x, y number) number {
+func (l *numbers) subNumbers(x, y number) number {
 	if len(x) == 1 {
 		return l.list(l.sub(x[0], y[0]))
 	}
 	return l.addWithCarry(x, l.each(y, l.small(y, -1), l.xor), l.i32(1))
 }
 
-func (l *legalizer) mulNumbers(x, y number) number {
+func (l *numbers) mulNumbers(x, y number) number {
 	if len(x) == 1 {
 		return l.list(l.mul(x[0], y[0]))
 	}
@@ -129,7 +131,7 @@ func (l *legalizer) mulNumbers(x, y number) number {
 	return out
 }
 
-func (l *legalizer) compareNumbers(p ir.Pred, x, y number) value {
+func (l *numbers) compareNumbers(p ir.Pred, x, y number) value {
 	if len(x) == 1 {
 		return l.compare(p, x[0], y[0])
 	}
@@ -140,9 +142,9 @@ func (l *legalizer) compareNumbers(p ir.Pred, x, y number) value {
 		}
 		return l.compare(p, differs, l.i32(0))
 	}
-	result := l.compare(unsignedPred(p), x[0], y[0])
+	result := l.compare(p.Unsigned(), x[0], y[0])
 	for i := 1; i < len(x); i++ {
-		here := unsignedPred(p)
+		here := p.Unsigned()
 		if i == len(x)-1 {
 			here = p
 		}
@@ -152,9 +154,9 @@ func (l *legalizer) compareNumbers(p ir.Pred, x, y number) value {
 }
 
 // isNegative tests the top register bit.
-func (l *legalizer) isNegative(x number) value { return l.negative(x[len(x)-1]) }
+func (l *numbers) isNegative(x number) value { return l.negative(x[len(x)-1]) }
 
-func (l *legalizer) absNumber(x number) number {
+func (l *numbers) absNumber(x number) number {
 	if l.registerBits(x) == 32 {
 		return l.list(l.minMax(ir.SMax, x[0], l.neg(x[0])))
 	}
@@ -163,7 +165,7 @@ func (l *legalizer) absNumber(x number) number {
 }
 
 // shiftNumber shifts a long number first by whole dwords, one bit of the amount at a time, and then by the rest.
-func (l *legalizer) shiftNumber(op ir.Op, x number, amount value) number {
+func (l *numbers) shiftNumber(op ir.Op, x number, amount value) number {
 	if len(x) == 1 {
 		return l.list(l.shift(op, x[0], amount))
 	}
@@ -201,7 +203,7 @@ func (l *legalizer) shiftNumber(op ir.Op, x number, amount value) number {
 }
 
 // funnelLeft returns the high dword of high:low shifted left.
-func (l *legalizer) funnelLeft(high, low, amount value) value {
+func (l *numbers) funnelLeft(high, low, amount value) value {
 	if c, ok := l.number(amount); ok && c&31 == 0 {
 		return high
 	} else if ok || high == low {
@@ -211,7 +213,7 @@ func (l *legalizer) funnelLeft(high, low, amount value) value {
 }
 
 // countZerosIn counts a number's leading or trailing zeros as an i32, giving -1 for zero.
-func (l *legalizer) countZerosIn(op ir.Op, x number) value {
+func (l *numbers) countZerosIn(op ir.Op, x number) value {
 	words, count := l.words(x), l.int(-1)
 	for i := range words {
 		word := words[i]

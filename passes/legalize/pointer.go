@@ -5,75 +5,20 @@ import (
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
-	"github.com/wavepipe/wavepipe/passes/internal/mark"
 )
 
-// elementPointers lowers a getelementptr, of one pointer or of a vector of them.
-func (l *legalizer) elementPointers(v value) []value {
-	t := l.old.Type(v)
-	if t.Elem().Bits() > 64 {
-		return l.unsupported()
-	}
-	out := l.room(t.Lanes())
-	for lane := range t.Lanes() {
-		out = append(out, l.elementPointer(v, lane))
-	}
-	return out
-}
-
-// elementPointer keeps all constant terms for last, where a memory instruction can take them as its offset.
-// That last addition is marked nuw if the sum before it is known to be a valid address too.
-func (l *legalizer) elementPointer(v value, lane int) value {
-	old, in := &l.old, l.old.Inst(v)
-	operand := func(arg value) number {
-		parts := l.get(arg)
-		n := len(parts) / old.Type(arg).Lanes()
-		return parts[lane*n%len(parts):][:n]
-	}
-	base, offset := operand(old.Arg(v, 0))[0], int64(0)
-	t, width := in.ElemType(), l.f.Type(base).Bits()
-	noWrap, inBounds := in.Flags&ir.NUW != 0, in.Flags&ir.InBounds != 0
-	if inner, c, ok := l.withConstant(base, ir.Add); ok {
-		valid := l.f.Inst(base).Flags&ir.NUW != 0
-		base, offset, noWrap, inBounds = inner, ir.SignExtend(c, width), noWrap && valid, inBounds && valid
-	}
-	for i, arg := range old.Args(v)[1:] {
-		index := operand(arg)
-		if i > 0 && t.Kind() == ir.StructKind {
-			field, _ := l.number(index[0])
-			offset += int64(l.types.FieldOffset(t, int(field)))
-			t = l.types.Member(t, int(field))
-			continue
-		}
-		if i > 0 {
-			t = l.types.Member(t, 0)
-		}
-		size := int64(l.types.SizeOf(t))
-		variable, c, exact := l.splitConstant(l.resize(index, old.Type(arg).Elem().Bits(), width, true)[0])
-		if variable != 0 {
-			base = l.addScaled(base, l.mul(variable, l.like(base, size)), size)
-			noWrap, inBounds = noWrap && exact, inBounds && offset == 0 && c == 0
-		}
-		offset += c * size
-	}
-	if offset >= 0 && (noWrap || inBounds) {
-		return l.addFlagged(base, l.like(base, offset), ir.NUW)
-	}
-	return l.add(base, l.like(base, offset))
-}
-
 // addScaled adds the product of an index and a size to a pointer.
-func (l *legalizer) addScaled(base, product value, size int64) value {
+func (l *storage) addScaled(base, product value, size int64) value {
 	if size&(size-1) != 0 {
 		if sum := l.addInProduct(product, base); sum != 0 {
 			return sum
 		}
 	}
-	return l.addFlagged(base, product, mark.Based)
+	return l.addFlagged(base, product, ir.FactBased)
 }
 
 // splitConstant writes an index as variable + c, and says whether that sum is known not to wrap.
-func (l *legalizer) splitConstant(x value) (variable value, c int64, exact bool) {
+func (l *storage) splitConstant(x value) (variable value, c int64, exact bool) {
 	if n, ok := l.f.SignedValue(x); ok {
 		return 0, n, true
 	}
@@ -95,7 +40,7 @@ func (l *legalizer) splitConstant(x value) (variable value, c int64, exact bool)
 }
 
 // plusConstant matches the addition of a constant, and returns the ways in which it cannot wrap.
-func (l *legalizer) plusConstant(x value) (inner value, c int64, flags ir.Flags) {
+func (l *storage) plusConstant(x value) (inner value, c int64, flags ir.Flags) {
 	in := *l.f.Inst(x)
 	if in.Op != ir.Add && (in.Op != ir.Or || in.Flags&ir.Disjoint == 0) {
 		return 0, 0, 0
@@ -110,7 +55,7 @@ func (l *legalizer) plusConstant(x value) (inner value, c int64, flags ir.Flags)
 	return l.f.Arg(x, 0), c, in.Flags
 }
 
-func (l *legalizer) globalAddress(g *ir.Global) value {
+func (l *storage) globalAddress(g *ir.Global) value {
 	switch g.AddrSpace {
 	case ir.FlatSpace, ir.GlobalSpace, ir.ConstantSpace:
 		return l.pure(ir.SymbolAddress, ir.I64, l.f.GlobalAddr(g))
@@ -124,11 +69,6 @@ func (l *legalizer) globalAddress(g *ir.Global) value {
 	return l.refuse("the variable %s is in address space %d, where a module can have none", g.Name, g.AddrSpace)[0]
 }
 
-// shortPointer reports whether a pointer has only the low dword of its i64 part, as on r600.
-func (l *legalizer) shortPointer(t ir.Type) bool {
-	return t.Elem().IsPtr() && t.Elem().Bits() == 64 && l.types.Bits(t.Elem()) == 32
-}
-
 func isSegment(space int) bool { return space == ir.LocalSpace || space == ir.PrivateSpace }
 
 func isWhole(space int) bool {
@@ -136,7 +76,7 @@ func isWhole(space int) bool {
 }
 
 // castPointer maps null to null; in LDS and private memory that is all ones.
-func (l *legalizer) castPointer(parts []value, from, to int) []value {
+func (l *storage) castPointer(parts []value, from, to int) []value {
 	x, null := parts[0], l.int(-1)
 	scattered := l.t.Has(isa.GloballyAddressableScratch) && (from == ir.PrivateSpace || to == ir.PrivateSpace)
 	switch {
@@ -166,12 +106,12 @@ func (l *legalizer) castPointer(parts []value, from, to int) []value {
 }
 
 // special reads a register that the hardware fills.
-func (l *legalizer) special(t ir.Type, r isa.Reg) value {
+func (l *storage) special(t ir.Type, r isa.Reg) value {
 	return l.pure(ir.ScalarRegister, t, l.i32(uint32(r)))
 }
 
 // aperture returns the high half of the flat addresses of LDS or of private memory.
-func (l *legalizer) aperture(space int) value {
+func (l *storage) aperture(space int) value {
 	register, hidden := isa.SrcSharedBase, 196
 	if space == ir.PrivateSpace {
 		register, hidden = isa.SrcPrivateBase, 192
@@ -182,7 +122,7 @@ func (l *legalizer) aperture(space int) value {
 	return l.loadConstantWord(l.add(l.implicitArgs(), l.i64(uint64(hidden))))
 }
 
-func (l *legalizer) inSegment(pointer value, space int) value {
+func (l *storage) inSegment(pointer value, space int) value {
 	if space == ir.PrivateSpace && l.t.Has(isa.GloballyAddressableScratch) {
 		return l.compare(ir.IntULT, l.xor(l.hi(pointer), l.special(ir.I32, isa.SrcFlatScratchBaseHi)), l.i32(1<<26))
 	}
@@ -204,15 +144,15 @@ const (
 	frameLimit = 1 << 24
 )
 
-func (l *legalizer) startFrame() {
-	l.frame = frame{marker: l.unplaced(ir.FrameBase, ir.I32, l.i32(0)), base: l.i32(0), callAlign: max(l.argumentAlign, stackAlign)}
+func (l *storage) startFrame(argumentAlign uint64) {
+	l.frame = frame{marker: l.unplaced(ir.FrameBase, ir.I32, l.i32(0)), base: l.i32(0), callAlign: max(argumentAlign, stackAlign)}
 	l.f.Inst(l.marker).Block = l.block
 	if l.role == mir.Callable {
 		l.base = l.assume(l.marker, frameLimit-stackAlign)
 	}
 }
 
-func (l *legalizer) finishFrame() {
+func (l *storage) finishFrame() {
 	if l.size >= frameLimit {
 		l.current = 0
 		l.refuse("the function needs %d bytes of private memory, and no chip has more than %d", l.size, frameLimit)
@@ -226,7 +166,7 @@ func (l *legalizer) finishFrame() {
 }
 
 // reserve returns the address of new bytes in the frame.
-func (l *legalizer) reserve(size, align uint64) value {
+func (l *storage) reserve(size, align uint64) value {
 	slack := uint64(0)
 	if l.role == mir.Callable && align > stackAlign {
 		slack = align - stackAlign
@@ -240,22 +180,6 @@ func (l *legalizer) reserve(size, align uint64) value {
 	return address
 }
 
-func (l *legalizer) stackPointer() value {
+func (l *storage) stackPointer() value {
 	return l.assume(l.effect(ir.StackPointer, ir.I32), frameLimit-stackAlign)
-}
-
-// alloca takes a size that is not constant to be uniform, as the expand pass leaves it.
-func (l *legalizer) alloca(v value) value {
-	in := l.old.Inst(v)
-	if in.Type.AddrSpace() != ir.PrivateSpace {
-		return l.refuse("an alloca must be in address space 5")[0]
-	}
-	size := l.types.SizeOf(in.ElemType())
-	if n, ok := l.old.IntValue(l.old.Arg(v, 0)); ok && l.block == l.f.Entry() {
-		return l.reserve(size*min(n, 1<<62/max(size, 1)), in.Align())
-	}
-	roundUp := func(x value, align uint64) value { return l.mask(l.add(x, l.i32(uint32(align-1))), uint32(-align)) }
-	start := roundUp(l.stackPointer(), in.Align())
-	l.effect(ir.SetStackPointer, ir.Void, roundUp(l.add(start, l.mul(l.index(l.old.Arg(v, 0)), l.i32(uint32(size)))), l.callAlign))
-	return start
 }

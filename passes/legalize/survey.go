@@ -6,7 +6,6 @@ import (
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
-	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 )
 
@@ -15,7 +14,6 @@ type survey struct {
 	// demand is how many low bits of each integer are read: 0 for a dead value, allBits for the rest.
 	demand []uint8
 	uses   []uint8 // saturating
-	inputs mir.Inputs
 	// matrices says that the function multiplies some, so its vector phis may be accumulators.
 	matrices      bool
 	indexed       []ir.Type // of the vectors whose registers are indexed
@@ -27,7 +25,7 @@ type survey struct {
 const allBits = 255
 
 // surveyUses guesses that only the low dword of some 64-bit phis is read, and starts again without the guess if that is wrong.
-func (l *legalizer) surveyUses(f *ir.Body) {
+func (l *source) surveyUses(f *ir.Body) {
 	l.sweep(f, true)
 	if slices.ContainsFunc(l.narrowed, func(phi value) bool { return l.demand[phi] > 32 }) {
 		l.sweep(f, false)
@@ -69,9 +67,9 @@ func recomputed(f *ir.Body, phi value) bool {
 	})
 }
 
-func (l *legalizer) sweep(f *ir.Body, guess bool) {
+func (l *source) sweep(f *ir.Body, guess bool) {
 	s := &l.survey
-	s.demand, s.uses, s.inputs = table.Sized(s.demand, f.NumValues()), table.Sized(s.uses, f.NumValues()), 0
+	s.demand, s.uses, l.inputs = table.Sized(s.demand, f.NumValues()), table.Sized(s.uses, f.NumValues()), 0
 	s.matrices, s.narrowed, s.indexed = false, s.narrowed[:0], s.indexed[:0]
 	s.freezes, s.argumentAlign = s.freezes[:0], 0
 	for _, b := range f.Layout {
@@ -90,13 +88,13 @@ func (l *legalizer) sweep(f *ir.Body, guess bool) {
 		for j := len(insts) - 1; j >= 0; j-- {
 			v := insts[j]
 			op := f.Op(v)
-			if s.demand[v] == 0 && (ignored(op) || f.Effects(v).Removable()) {
+			if s.demand[v] == 0 && (op.Is(ir.OpHint) || f.Effects(v).Removable()) {
 				continue
 			}
 			if s.demand[v] == 0 || int(s.demand[v]) >= f.Type(v).Elem().Bits() || f.Type(v).Elem().Bits() > 64 {
 				s.demand[v] = allBits
 			}
-			s.inputs, s.matrices = s.inputs|callconv.InputOf(op), s.matrices || op.IsMatrix()
+			l.inputs, s.matrices = l.inputs|callconv.InputOf(op), s.matrices || op.IsMatrix()
 			if op == ir.Freeze {
 				s.freezes = append(s.freezes, v)
 			}
@@ -116,16 +114,6 @@ func (l *legalizer) sweep(f *ir.Body, guess bool) {
 
 func (s *survey) need(v value, bits uint8) {
 	s.demand[v], s.uses[v] = max(s.demand[v], bits), min(s.uses[v], 254)+1
-}
-
-// ignored reports whether an operation only tells optimisers something.
-func ignored(op ir.Op) bool {
-	switch op {
-	case ir.LifetimeStart, ir.LifetimeEnd, ir.InvariantStart, ir.InvariantEnd, ir.Assume, ir.NoAliasScopeDecl,
-		ir.DoNothing, ir.SideEffectHint, ir.Prefetch, ir.AMDIglpOpt:
-		return true
-	}
-	return false
 }
 
 // bitsRead returns how many low bits of operand n matter to the bits of v that are read.

@@ -1,26 +1,14 @@
 package legalize
 
 import (
-	"slices"
+	"math/bits"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
 )
 
-// split returns the dwords of a legal value.
-func (l *legalizer) split(x value) []value { return l.appendDwords(l.room(dwords(l.f.Type(x))), x) }
-
-func (l *legalizer) appendDwords(list []value, x value) []value {
-	if l.f.Type(x) == ir.I1 {
-		return append(list, l.fromBool(x, false))
-	}
-	for i := range dwords(l.f.Type(x)) {
-		list = append(list, l.part(ir.I32, x, i))
-	}
-	return list
-}
-
 // toDwords lays a scalar or vector out as in memory. The bits past its end are arbitrary.
-func (l *legalizer) toDwords(t ir.Type, parts []value) []value {
+func (l *shapes) toDwords(t ir.Type, parts []value) []value {
 	width := t.Elem().Bits()
 	loose := l.room(t.Lanes() * dwords(t.Elem()))
 	for _, p := range parts {
@@ -64,7 +52,7 @@ func (l *legalizer) toDwords(t ir.Type, parts []value) []value {
 }
 
 // unsliced returns the dwords that a list of narrow lanes was cut from, if all were.
-func (l *legalizer) unsliced(lanes []value, width int) []value {
+func (l *shapes) unsliced(lanes []value, width int) []value {
 	if 32%width != 0 {
 		return nil
 	}
@@ -81,7 +69,7 @@ func (l *legalizer) unsliced(lanes []value, width int) []value {
 }
 
 // fromDwords undoes toDwords.
-func (l *legalizer) fromDwords(t ir.Type, words []value) []value {
+func (l *shapes) fromDwords(t ir.Type, words []value) []value {
 	elem := t.Elem()
 	width, kind := elem.Bits(), partType(elem)
 	word := func(at, size int) value {
@@ -107,7 +95,7 @@ func (l *legalizer) fromDwords(t ir.Type, words []value) []value {
 }
 
 // reinterpret is a bitcast.
-func (l *legalizer) reinterpret(from, to ir.Type, parts []value) []value {
+func (l *shapes) reinterpret(from, to ir.Type, parts []value) []value {
 	if from.Lanes() != to.Lanes() {
 		return l.fromDwords(to, l.toDwords(from, parts))
 	}
@@ -119,7 +107,7 @@ func (l *legalizer) reinterpret(from, to ir.Type, parts []value) []value {
 }
 
 // castScalar is cast, but sees a change of sign that was written on a float's bits.
-func (l *legalizer) castScalar(t ir.Type, x value) value {
+func (l *shapes) castScalar(t ir.Type, x value) value {
 	if t == ir.Float {
 		if inner, c, ok := l.withConstant(x, ir.And); ok && c == 1<<31-1 {
 			return l.fabs(l.cast(t, inner))
@@ -136,115 +124,14 @@ func narrowLanes(t ir.Type) bool {
 	return t.IsVector() && (t.Elem().Bits() == 8 || t.Elem().Bits() == 16)
 }
 
-func (l *legalizer) selectValue(v value) []value {
-	t, cond := l.old.Type(v), l.get(l.old.Arg(v, 0))
-	x, y := l.get(l.old.Arg(v, 1)), l.get(l.old.Arg(v, 2))
-	if l.uses[l.old.Arg(v, 0)] == 1 && len(cond) == 1 && t.IsScalar() && l.f.Op(x[0]).IsConst() && !l.f.Op(y[0]).IsConst() {
-		cond, x, y = l.list(l.not(cond[0])), y, x // only the false operand of the short encoding can be a constant
-	}
-	pack := len(cond) == 1 && narrowLanes(t)
-	if pack {
-		x, y = l.toDwords(t, x), l.toDwords(t, y)
-	}
-	out := l.room(len(x))
-	for i := range x {
-		out = append(out, l.choose(cond[i*len(cond)/len(x)], x[i], y[i]))
-	}
-	if pack {
-		return l.fromDwords(t, out)
-	}
-	return out
-}
-
-// freeze pins undefined parts to zero. Registers hold one value, so the rest are frozen already.
-func (l *legalizer) freeze(v value) []value {
-	out := l.list(l.get(l.old.Arg(v, 0))...)
-	for i, p := range out {
-		if lo, hi, split := l.halves(p); split && l.f.Type(p) == ir.I64 {
-			p = l.pair(l.defined(lo), l.defined(hi))
-		}
-		out[i] = l.defined(p)
-	}
-	return out
-}
-
-func (l *legalizer) rearrange(v value, op ir.Op) []value {
-	old := &l.old
-	t, source := old.Type(old.Arg(v, 0)), l.get(old.Arg(v, 0))
-	n := limbs(t.Elem())
-	switch op {
-	case ir.ExtractValue:
-		first, count := l.locate(t, old.Args(v)[1:])
-		return l.extracted(v, source[first:first+count])
-	case ir.InsertValue:
-		first, _ := l.locate(t, old.Args(v)[2:])
-		return l.overwritten(source, first, l.get(old.Arg(v, 1)))
-	case ir.VectorExtract:
-		first := int(l.immediate(v, 1)) * n
-		if end := first + l.countParts(old.Type(v)); first >= 0 && end <= len(source) {
-			return l.extracted(v, source[first:end])
-		}
-		return l.filled(old.Type(v), l.f.Undef)
-	case ir.VectorInsert:
-		return l.overwritten(source, int(min(l.immediate(v, 2), uint64(t.Lanes())))*n, l.get(old.Arg(v, 1)))
-	case ir.ExtractElement:
-		return l.extracted(v, l.accessLane(v, t, source))
-	case ir.InsertElement:
-		return l.accessLane(v, t, source)
-	}
-	out := l.room(l.countParts(old.Type(v)))
-	for i := range old.Type(v).Lanes() {
-		lane := t.Lanes() - 1 - i
-		if op == ir.ShuffleVector {
-			lane = old.ShuffleLane(v, i)
-		}
-		if lane < 0 {
-			out = append(out, l.filled(t.Elem(), l.f.Undef)...)
-		} else {
-			out = append(out, l.get(old.Arg(v, lane/t.Lanes()))[lane%t.Lanes()*n:][:n]...)
-		}
-	}
-	return out
-}
-
 // The result of an insertion has a list of parts that no other value shares. When all its other
 // uses were extractions, the next insertion takes that list over, so that a chain of them costs its length.
 func inserts(op ir.Op) bool {
 	return op == ir.InsertElement || op == ir.InsertValue || op == ir.VectorInsert
 }
 
-// extracted returns the parts that v takes out of its first operand, and is done with that operand.
-func (l *legalizer) extracted(v value, parts []value) []value {
-	const uncounted = 255
-	source := l.old.Arg(v, 0)
-	if !inserts(l.old.Op(source)) {
-		return parts
-	}
-	if l.uses[source] != uncounted {
-		l.uses[source]--
-	}
-	return l.list(parts...)
-}
-
-func (l *legalizer) overwritten(parts []value, first int, with []value) []value {
-	if !l.isLastUse(parts) {
-		parts = l.list(parts...)
-	}
-	copy(parts[first:], with)
-	return parts
-}
-
-// isLastUse reports whether the current instruction is an insertion into parts that nothing else will read.
-func (l *legalizer) isLastUse(parts []value) bool {
-	if !inserts(l.old.Op(l.current)) || len(parts) == 0 {
-		return false
-	}
-	source := l.old.Arg(l.current, 0)
-	return inserts(l.old.Op(source)) && l.uses[source] == 1 && &l.parts[source][0] == &parts[0]
-}
-
 // partsBefore counts the parts in the first n fields of a struct.
-func (l *legalizer) partsBefore(t ir.Type, n int) (parts int) {
+func (l *shapes) partsBefore(t ir.Type, n int) (parts int) {
 	fields := l.types.Fields(t)
 	if len(fields) < longList {
 		for _, field := range fields[:n] {
@@ -266,47 +153,28 @@ func (l *legalizer) partsBefore(t ir.Type, n int) (parts int) {
 	return starts[n]
 }
 
-// locate returns which parts of an aggregate a path of indices names.
-func (l *legalizer) locate(t ir.Type, path []value) (first, count int) {
-	for _, index := range path {
-		i, _ := l.old.IntValue(index)
-		if t.Kind() == ir.ArrayKind {
-			first += int(i) * l.countParts(l.types.Member(t, 0))
-		} else {
-			first += l.partsBefore(t, int(i))
-		}
-		t = l.types.Member(t, int(i))
+func (l *shapes) extractLane(t ir.Type, parts []value, index value) []value {
+	n, width := limbs(t.Elem()), t.Elem().Bits()
+	if i, ok := l.number(index); ok {
+		return parts[int(min(i, uint64(t.Lanes()-1)))*n:][:n]
 	}
-	return first, l.countParts(t)
+	if narrowLanes(t) && dwords(t) == 2 && l.t.HasOp(isa.VLshrrevB64) {
+		both := l.join(l.toDwords(t, parts)...)
+		return l.list(l.cast(partType(t.Elem()), l.lo(l.shift(ir.LShr, both, l.mul(index, l.int(width))))))
+	} else if narrowLanes(t) {
+		per := 32 / width
+		word := l.extractLane(ir.Vec(dwords(t), ir.I32), l.toDwords(t, parts), l.lshrBy(index, per/2))[0]
+		return l.list(l.cast(partType(t.Elem()), l.shift(ir.LShr, word, l.mul(index, l.int(width)))))
+	}
+	return l.pick(parts, n, index)
 }
 
-// index returns an old integer as an unsigned i32.
-func (l *legalizer) index(v value) value {
-	return l.resize(l.get(v), l.old.Type(v).Bits(), 32, false)[0]
-}
-
-func (l *legalizer) reduce(v value, op ir.Op) []value {
-	args := l.old.Args(v)
-	t := l.old.Type(v)
-	o := scalarOp{v: v, to: t, from: t, flags: l.old.Inst(v).Flags, demand: allBits, op: [...]ir.Op{
-		ir.Add, ir.Mul, ir.And, ir.Or, ir.Xor, ir.SMin, ir.SMax, ir.UMin, ir.UMax,
-		ir.MinNum, ir.MaxNum, ir.Minimum, ir.Maximum, ir.FAdd, ir.FMul,
-	}[op-ir.ReduceAdd]}
-	if t == ir.FP128 {
-		return l.unsupported()
+// pick halves the lanes by each bit of the index. Each lane has n parts.
+func (l *shapes) pick(parts []value, n int, index value) []value {
+	if len(parts) == n {
+		return parts
 	}
-	var lanes [][]value
-	for _, arg := range args {
-		lanes = slices.AppendSeq(lanes, slices.Chunk(l.get(arg), limbs(t)))
-	}
-	ordered := len(args) == 2 && o.flags&ir.Reassoc == 0
-	for len(lanes) > 1 {
-		o.args[0], o.args[1] = lanes[0], lanes[1]
-		if ordered {
-			lanes[1], lanes = l.scalar(&o), lanes[1:]
-		} else {
-			lanes = append(lanes[2:], l.scalar(&o))
-		}
-	}
-	return lanes[0]
+	half := 1 << (bits.Len(uint(len(parts)/n-1)) - 1)
+	low, high := l.pick(parts[:half*n], n, index), l.pick(parts[half*n:], n, index)
+	return l.chooseNumber(l.nonZero(l.mask(index, uint32(half))), high, low)
 }

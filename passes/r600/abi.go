@@ -7,7 +7,6 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa/r600"
 	"github.com/wavepipe/wavepipe/mir"
-	"github.com/wavepipe/wavepipe/passes/internal/mark"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
@@ -170,7 +169,7 @@ func (o *origins) mark(v ir.Value) error {
 	if op == ir.Load {
 		for buffer := range uint8(r600.ParameterBuffer + 1) {
 			if max(o.of(f.Arg(v, 0)), inGlobal) == 1<<buffer {
-				mark.SetObject(f.Inst(v), buffer)
+				f.Inst(v).SetObject(buffer)
 				return nil
 			}
 		}

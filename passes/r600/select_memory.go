@@ -6,7 +6,6 @@ import (
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa/r600"
-	"github.com/wavepipe/wavepipe/passes/internal/mark"
 )
 
 // cachedBytes is how much of the parameters an ALU clause can lock in the constant cache.
@@ -22,7 +21,7 @@ func (s *selector) access(v ir.Value, op ir.Op) []operand {
 		s.add(s.fitted(r600.GroupBarrier)).writes = globalSpace | localSpace
 		return nil
 	}
-	pointer := mark.Address(&f.Body, v)
+	pointer := f.Address(v)
 	address, where := s.plain(s.get(pointer)[0]), f.Type(pointer).AddrSpace()
 	switch {
 	case op == ir.Load && where == ir.LocalSpace:
@@ -55,9 +54,9 @@ func (s *selector) fetch(v ir.Value, address operand, size int) []operand {
 	if size == 12 {
 		return append(s.fetch(v, address, 8), s.fetch(v, s.with(r600.AddInt, address, 8), 4)...)
 	}
-	buffer := mark.Object(s.f.Inst(v))
+	buffer := s.f.Inst(v).Object()
 	at, fixed := address.Constant()
-	if fixed && buffer == 0 && s.f.Inst(v).Flags&mark.Invariant != 0 {
+	if fixed && buffer == 0 && s.f.Inst(v).Flags&ir.FactInvariant != 0 {
 		buffer = r600.ParameterBuffer // legalize has widened the load of a narrow argument
 	} else if buffer == 0 {
 		return s.refuse("the load has no buffer: r600-abi must run before legalize, in the same compile")
@@ -78,7 +77,7 @@ func (s *selector) fetch(v ir.Value, address operand, size int) []operand {
 	}
 	if !s.f.Effects(v).Removable() {
 		in.writes = globalSpace
-	} else if s.f.Inst(v).Flags&mark.Invariant == 0 {
+	} else if s.f.Inst(v).Flags&ir.FactInvariant == 0 {
 		in.reads = globalSpace
 	}
 	in.Src[0], in.Dst, in.Write = s.inX(address), s.newRegister(register{tuple: size > 4, required: true}), true

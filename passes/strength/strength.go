@@ -11,7 +11,6 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/cfg"
 	"github.com/wavepipe/wavepipe/mir"
-	"github.com/wavepipe/wavepipe/passes/internal/mark"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
@@ -58,7 +57,7 @@ type known struct {
 
 // address reports whether v accesses global memory at a computed address, and takes that apart.
 func (r *reducer) address(v value, into *known) bool {
-	into.pointer = mark.Address(&r.f.Body, v)
+	into.pointer = r.f.Address(v)
 	if into.pointer == 0 || r.f.Op(into.pointer) != ir.GEP {
 		return false
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/cfg"
 	"github.com/wavepipe/wavepipe/mir"
-	"github.com/wavepipe/wavepipe/passes/internal/mark"
 	"github.com/wavepipe/wavepipe/passes/internal/wave"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
@@ -57,7 +56,7 @@ func (a *analyser) run() {
 	}
 	for _, b := range f.Layout {
 		for _, v := range f.Insts(b) {
-			f.Inst(v).Flags |= mark.Uniform
+			f.Inst(v).Flags |= ir.FactUniform
 			for i := 0; loops && i < len(f.Args(v)); i++ {
 				a.users.Add(int(f.Arg(v, i)), v)
 			}
@@ -75,14 +74,14 @@ func (a *analyser) run() {
 	}
 }
 
-func (a *analyser) uniform(v ir.Value) bool { return mark.IsUniform(a.f.Inst(v)) }
+func (a *analyser) uniform(v ir.Value) bool { return a.f.Inst(v).IsUniform() }
 
 // visit brings a block's values up to date, and reports whether its branch is divergent.
 func (a *analyser) visit(b ir.Block) bool {
 	f := a.f
 	for _, v := range f.Insts(b) {
 		if a.uniform(v) && a.diverges(v, b) {
-			f.Inst(v).Flags &^= mark.Uniform
+			f.Inst(v).Flags &^= ir.FactUniform
 			if a.graph.LoopOf(b) != cfg.NoLoop {
 				a.spreadBack(v, b)
 			}
@@ -106,7 +105,7 @@ func (a *analyser) diverges(v ir.Value, b ir.Block) bool {
 		}
 	}
 	for _, arg := range f.Args(v) {
-		if in := f.Inst(arg); !mark.IsUniform(in) || in.Block != b && in.Block != 0 && a.wave.LeftApart(in.Block, b) {
+		if in := f.Inst(arg); !in.IsUniform() || in.Block != b && in.Block != 0 && a.wave.LeftApart(in.Block, b) {
 			return true
 		}
 	}
@@ -120,10 +119,10 @@ func (a *analyser) spreadBack(v ir.Value, sweepAt ir.Block) {
 		a.work = a.work[:len(a.work)-1]
 		for _, user := range a.users.Of(int(from)) {
 			in := a.f.Inst(user)
-			if in.Flags&mark.Uniform == 0 || in.Op.Effects()&ir.Uniform != 0 || a.wave.Before(sweepAt, in.Block) {
+			if in.Flags&ir.FactUniform == 0 || in.Op.Effects()&ir.Uniform != 0 || a.wave.Before(sweepAt, in.Block) {
 				continue
 			}
-			in.Flags &^= mark.Uniform
+			in.Flags &^= ir.FactUniform
 			a.work = append(a.work, user)
 			a.stale = a.stale || in.Op == ir.CondBr && in.Block != sweepAt
 		}

@@ -62,10 +62,18 @@ func DeclaredInputs(attrs ir.AttrSet) (inputs mir.Inputs) {
 // InputOf returns the input that an intrinsic reads, or 0.
 func InputOf(op ir.Op) mir.Inputs {
 	switch op {
-	case ir.AMDWorkitemIDX, ir.AMDWorkitemIDY, ir.AMDWorkitemIDZ:
-		return mir.ItemIDX << (op - ir.AMDWorkitemIDX)
-	case ir.AMDWorkgroupIDX, ir.AMDWorkgroupIDY, ir.AMDWorkgroupIDZ:
-		return mir.GroupIDX << (op - ir.AMDWorkgroupIDX)
+	case ir.AMDWorkitemIDX:
+		return mir.ItemIDX
+	case ir.AMDWorkitemIDY:
+		return mir.ItemIDY
+	case ir.AMDWorkitemIDZ:
+		return mir.ItemIDZ
+	case ir.AMDWorkgroupIDX:
+		return mir.GroupIDX
+	case ir.AMDWorkgroupIDY:
+		return mir.GroupIDY
+	case ir.AMDWorkgroupIDZ:
+		return mir.GroupIDZ
 	case ir.AMDDispatchPtr:
 		return mir.DispatchPtr
 	case ir.AMDQueuePtr:

@@ -20,9 +20,9 @@ func (b *body) hidden(t ir.Type, offset, dim int) ir.Value {
 	return b.field(ir.AMDImplicitArgPtr, t, offset, dim)
 }
 
-func (b *body) localID(dim int) ir.Value { return b.Emit(ir.AMDWorkitemIDX+ir.Op(dim), ir.I32) }
+func (b *body) localID(dim int) ir.Value { return b.Emit(ir.WorkitemID(dim), ir.I32) }
 
-func (b *body) groupID(dim int) ir.Value { return b.Emit(ir.AMDWorkgroupIDX+ir.Op(dim), ir.I32) }
+func (b *body) groupID(dim int) ir.Value { return b.Emit(ir.WorkgroupID(dim), ir.I32) }
 
 func (b *body) fullSize(dim int) ir.Value { return b.hidden(ir.I16, groupSizeAt, dim) }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
-	"github.com/wavepipe/wavepipe/passes/internal/mark"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
@@ -36,7 +35,7 @@ func Share(e *ssa.Editor) {
 		for _, v := range e.Insts(b) {
 			if markerOf(e, v, variables)&shared != 0 {
 				e.Remove(v)
-			} else if p := mark.Address(&e.Body, v); p != 0 && e.Type(p).AddrSpace() != ir.GlobalSpace || e.Op(v) >= ir.Memcpy || e.Op(v) == ir.Call { // what they say of distinct objects no longer holds
+			} else if p := e.Address(v); p != 0 && e.Type(p).AddrSpace() != ir.GlobalSpace || e.Op(v) >= ir.Memcpy || e.Op(v) == ir.Call { // what they say of distinct objects no longer holds
 				e.DropMetadata(v, ir.MDTBAA, ir.MDAliasScope, ir.MDNoAlias)
 			}
 		}
