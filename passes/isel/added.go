@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/wavepipe/wavepipe/internal/mirnames"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/mir/mirnames"
 )
 
 // addPattern reads one of machine.Rules' patterns.

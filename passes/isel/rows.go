@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/wavepipe/wavepipe/internal/mirnames"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/mir/mirnames"
 )
 
 // The rules here come from the instructions that ir/ops.txt lists for an operation. They are tried after

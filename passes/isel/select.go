@@ -298,7 +298,7 @@ func (s *selector) emit(op isa.Op, args ...operand) *mir.Inst {
 	info := in.Info()
 	for i := int(info.Defs); i < len(info.Operands); i++ {
 		o, want := &in.Args[i], &info.Operands[i]
-		if want.Size != 0 && o.Size > want.Size && want.Type != isa.LaneMask {
+		if want.Size != 0 && o.Size > want.Size && want.Type != isa.LaneMask && !info.Is(isa.WMMA) {
 			*o = o.Part(0, int(want.Size))
 		}
 		if o.IsImm() && want.Type.Is16() && (!info.Is(isa.Mix) || o.Mods&isa.OpSelHi != 0) {
