@@ -17,11 +17,15 @@ const (
 	FactSigned24                             // or as signed ones
 	FactEstimate                             // the conversion that a division starts from, whose later steps can all be scalar
 	FactBased                                // a sum of an address and then an offset
+	FactLowNatural                           // a join whose low dword has no sign bit
+	FactLowHalf                              // a pack16 whose first operand has nothing in its upper half
 
-	Facts = FactBased<<1 - FactUniform
+	Facts = FactLowHalf<<1 - FactUniform
 )
 
-var factNames = [...]string{"uniform", "unclobbered", "invariant", "nontemporal", "unsigned24", "signed24", "estimate", "based"}
+var factNames = [...]string{
+	"uniform", "unclobbered", "invariant", "nontemporal", "unsigned24", "signed24", "estimate", "based", "low-natural", "low-half",
+}
 
 // MDFacts is the kind of attachment that stands for an instruction's facts in text.
 const MDFacts MDKind = "wavepipe.facts"

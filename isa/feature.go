@@ -242,3 +242,9 @@ func (t *Target) HasNamed(name string) bool {
 	}
 	return false
 }
+
+// With returns the set with a further feature.
+func (s Features) With(f Feature) Features {
+	s.add(f)
+	return s
+}

@@ -189,6 +189,10 @@ func (p *parser) emit(op ir.Op, t ir.Type, args ...ir.Value) (v ir.Value) {
 func (p *parser) value(t ir.Type) ir.Value {
 	f := p.f
 	switch p.kind {
+	case tokWord:
+		if t.IsPtr() && p.acceptWord("asm") { // an operand in legalized IR; the verifier refuses it elsewhere
+			return p.inlineAsm()
+		}
 	case tokLocal:
 		l := p.tokenSlot()
 		switch {

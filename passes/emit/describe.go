@@ -9,6 +9,7 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 
@@ -50,11 +51,6 @@ func (e *emitter) describeFunctions() error {
 
 func (e *emitter) checkLimits(f *function) error {
 	t, u := f.target, f.total
-	groupWaves := (f.abi.MaxWorkgroupSize + t.WaveSize - 1) / t.WaveSize
-	simds := 4
-	if t.Has(isa.WGPs) && t.Has(isa.CUMode) {
-		simds = 2
-	}
 	for _, limit := range []struct {
 		what         string
 		needs, bound int
@@ -62,7 +58,7 @@ func (e *emitter) checkLimits(f *function) error {
 		{"bytes of scratch for each work-item", u.stack, t.MaxWaveScratch / t.WaveSize},
 		{"bytes of LDS", f.abi.LDS, t.LDSBytes},
 		{"SGPRs", u.sgprs, t.SGPRs},
-		{"vector registers", t.TotalVGPRs(u.vgprs, u.agprs), t.MaxVGPRs((groupWaves + simds - 1) / simds)},
+		{"vector registers", t.TotalVGPRs(u.vgprs, u.agprs), f.mostVGPRs()},
 	} {
 		if limit.needs > limit.bound {
 			return e.errorIn(f, "it needs %d %s, and %s allows %d", limit.needs, limit.what, t.Name, limit.bound)
@@ -151,4 +147,9 @@ func (e *emitter) targetID() string {
 		parts[i] = cmp.Or(parts[i], "unknown")
 	}
 	return e.target.IDFor(strings.Join(parts, "-"))
+}
+
+// mostVGPRs returns the vector registers with which a whole work-group still fits.
+func (f *function) mostVGPRs() int {
+	return f.target.MaxVGPRs(callconv.WavesOfGroup(f.target, f.abi.MaxWorkgroupSize))
 }

@@ -96,7 +96,7 @@ func (t *totaller) callee(name string) *function {
 }
 
 // unseen returns what a function of another object may use: all that its attributes allow.
-// LLVM may take half of that as AGPRs, which are provided if the caller's own budget has room.
+// LLVM may take half of that as AGPRs, which are provided if the caller's work-group leaves room.
 func (t *totaller) unseen(caller *function, name string) (u usage) {
 	if g := t.e.m.Lookup(name); g != nil && g.Func != nil {
 		u.sgprs, u.vgprs = callconv.Budget(g.Func, t.e.chip)
@@ -104,7 +104,7 @@ func (t *totaller) unseen(caller *function, name string) (u usage) {
 	if t.e.chip.HasOp(isa.VAccvgprReadB32) {
 		half := u.vgprs / 2
 		u.vgprs = min(u.vgprs, t.e.chip.VGPRs)
-		u.agprs = max(min(half, caller.abi.MaxVGPRs-max(u.vgprs, caller.own.vgprs+3)&^3), 0)
+		u.agprs = max(min(half, caller.mostVGPRs()-max(u.vgprs, caller.own.vgprs+3)&^3), 0)
 	}
 	return u
 }

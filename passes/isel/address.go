@@ -65,7 +65,7 @@ func (s *selector) scalarPlus(v value) (scalar, other value) {
 
 // dwordOffset returns the i32 that an i64 extends, if a 32-bit offset register can stand for it.
 func (s *selector) dwordOffset(v value, signed bool) value {
-	if s.f.Op(v) != ir.Join || !s.visible(v) || signed && s.f.Inst(v).Flags&ir.NNeg == 0 {
+	if s.f.Op(v) != ir.Join || !s.visible(v) || signed && s.f.Inst(v).Flags&ir.FactLowNatural == 0 {
 		return 0
 	}
 	if high, ok := s.f.IntValue(s.f.Arg(v, 1)); !ok || high != 0 {

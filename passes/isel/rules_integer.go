@@ -207,7 +207,7 @@ func (r *ruleSet) packing() {
 	r.vector(i32, op(ir.Pack16, highHalf(x), highHalf(y)), inst(isa.VPermB32, y, x, imm(0x07060302)))
 	r.vector(i32, op(ir.Pack16, highHalf(x), y), inst(isa.VAlignbitB32, y, x, imm(16)))
 	r.vector(i32, op(ir.Pack16, x, highHalf(y)), inst(isa.VBfiB32, imm(0xffff), x, y))
-	r.vector(i32, flagged(ir.Disjoint, op(ir.Pack16, x, y)), inst(isa.VLshlOrB32, y, imm(16), x))
+	r.vector(i32, flagged(ir.FactLowHalf, op(ir.Pack16, x, y)), inst(isa.VLshlOrB32, y, imm(16), x))
 	r.vector(i32, op(ir.Pack16, x, y), inst(isa.VPermB32, y, x, imm(0x05040100)))
 	for _, row := range [...]struct {
 		o           ir.Op

@@ -358,7 +358,7 @@ func (l *integers) pack16(low, high value) value {
 	}
 	var flags ir.Flags
 	if l.maybe(low) <= 0xffff {
-		flags = ir.Disjoint
+		flags = ir.FactLowHalf
 	}
 	return l.emit(ir.Pack16, ir.I32, 0, flags, low, high)
 }

@@ -117,7 +117,7 @@ func (l *integers) join(members ...value) value {
 	}
 	var flags ir.Flags
 	if t == ir.I64 && l.maybe(members[0])>>31 == 0 {
-		flags = ir.NNeg // of the low dword
+		flags = ir.FactLowNatural
 	}
 	return l.emit(ir.Join, t, 0, flags, members...)
 }

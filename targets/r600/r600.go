@@ -53,6 +53,7 @@ func newLegality(chip r600.Chip) (*isa.Target, error) {
 	oldest, _ := isa.LookupChip("gfx600")
 	like := *oldest
 	like.Name, like.Aliases, like.LDSBytes = chip.Name, nil, r600.LDSBytes
+	like.Features = like.Features.With(isa.EmulatedSystemAtomics) // its memory is all its own
 	return isa.NewTarget(&like, "")
 }
 

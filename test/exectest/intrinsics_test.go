@@ -3,14 +3,12 @@ package exectest
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/wavepipe/wavepipe/test/testenv"
+	"github.com/wavepipe/wavepipe/ir"
 )
 
 var mangling = regexp.MustCompile(`^(?:v(\d+))?(i|f|bf)(\d+)$`)
@@ -27,17 +25,12 @@ type intrinsicRow struct {
 	operands     []string
 }
 
-// intrinsicRows reads the IR's own tables, so that a new intrinsic is tried unasked. Its arguments are patterns.
-func intrinsicRows(t *testing.T, name, traits string) []intrinsicRow {
-	files, _ := filepath.Glob(testenv.Root("ir", "intrinsic*.go"))
-	var rows []intrinsicRow
-	for _, file := range files {
-		table, err := os.ReadFile(file)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, m := range regexp.MustCompile(`"(`+name+`)", "(\w+): ([^"pP]+)", (?:`+traits+`)\}`).FindAllStringSubmatch(string(table), -1) {
-			rows = append(rows, intrinsicRow{m[1], m[2], strings.Fields(m[3])})
+// intrinsicRows returns the wanted ones of those with one result and no pointer, so that a new intrinsic is tried unasked.
+func intrinsicRows(t *testing.T, wanted func(ir.Op) bool) (rows []intrinsicRow) {
+	for op := range ir.Op(ir.NumOps) {
+		result, args, _ := strings.Cut(regexp.MustCompile(`=\S+`).ReplaceAllString(op.Describe().Signature, ""), ": ")
+		if strings.HasPrefix(op.String(), "llvm.amdgcn.") && wanted(op) && args != "" && !strings.ContainsAny(args, "pP") && !strings.Contains(result, " ") {
+			rows = append(rows, intrinsicRow{op.String(), result, strings.Fields(args)})
 		}
 	}
 	if len(rows) < 80 {
@@ -48,7 +41,7 @@ func intrinsicRows(t *testing.T, name, traits string) []intrinsicRow {
 
 // intrinsics returns every pure target intrinsic.
 func intrinsics(t *testing.T, r *rand.Rand) []Operation {
-	rows := intrinsicRows(t, `llvm\.amdgcn\.[\w.]+`, "Pure|Commutes")
+	rows := intrinsicRows(t, func(op ir.Op) bool { return op.Effects()&^ir.Commutes == ir.Pure })
 	for _, name := range []string{"sin", "cos", "exp2", "log2", "sqrt"} {
 		rows = append(rows, intrinsicRow{"llvm." + name, "F", []string{"0"}})
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/wavepipe/wavepipe"
+	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/sim"
 	"github.com/wavepipe/wavepipe/test/testenv"
 )
@@ -189,7 +190,7 @@ func (p product) defined(c Config, output []byte) []byte {
 func TestMatrixProductsAgreeWithLLVM(t *testing.T) {
 	t.Parallel()
 	b, tried := &Bench{Compiler: wavepipe.New(), LLC: testenv.LLVM(t, "llc")}, map[string]bool{}
-	rows := intrinsicRows(t, `llvm\.amdgcn\.(?:mfma|wmma)\.[\w.]+`, `[^}]+`)
+	rows := intrinsicRows(t, ir.Op.IsMatrix)
 	configs := []Config{{CPU: "gfx1100", Features: "+wavefrontsize64"}, {CPU: "gfx1200", Features: "+wavefrontsize64"}}
 	for cpu := range strings.FieldsSeq("gfx908 gfx90a gfx942 gfx950 gfx1100 gfx1200 gfx1250") {
 		configs = append(configs, Config{CPU: cpu})

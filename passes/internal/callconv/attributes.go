@@ -193,11 +193,7 @@ func Budget(f *ir.Func, t *isa.Target) (sgprs, vgprs int) { return BudgetOfAtLea
 
 // BudgetOfAtLeast is Budget with waves-per-eu, which is only a goal, lowered until it leaves some number of VGPRs.
 func BudgetOfAtLeast(f *ir.Func, t *isa.Target, least int) (sgprs, vgprs int) {
-	simds := 4
-	if t.Has(isa.WGPs) && t.Has(isa.CUMode) {
-		simds = 2
-	}
-	waves := ((MaxGroupSize(f, t)+t.WaveSize-1)/t.WaveSize + simds - 1) / simds
+	waves := WavesOfGroup(t, MaxGroupSize(f, t))
 	if asked := Number(f.Attrs.Fn, "amdgpu-waves-per-eu"); asked <= t.MaxWaves {
 		for asked > waves && t.MaxVGPRs(asked) < least {
 			asked--
@@ -212,4 +208,13 @@ func BudgetOfAtLeast(f *ir.Func, t *isa.Target, least int) (sgprs, vgprs int) {
 		sgprs = min(sgprs, n-t.ExtraSGPRs(true, true))
 	}
 	return sgprs, vgprs
+}
+
+// WavesOfGroup returns how many of a work-group's waves share one SIMD.
+func WavesOfGroup(t *isa.Target, size int) int {
+	simds := 4
+	if t.Has(isa.WGPs) && t.Has(isa.CUMode) {
+		simds = 2
+	}
+	return ((size+t.WaveSize-1)/t.WaveSize + simds - 1) / simds
 }
