@@ -77,6 +77,18 @@ func (g *Graph[B]) LoopOf(b B) Loop { return g.loopOf[b] }
 // Header returns the block by which a loop is entered.
 func (g *Graph[B]) Header(l Loop) B { return g.header[l] }
 
+// Sides returns the blocks that enter a loop, and those that go round it.
+func (g *Graph[B]) Sides(id Loop) (outside, inside []B) {
+	for _, p := range g.Preds(g.Header(id)) {
+		if g.Contains(id, p) {
+			inside = append(inside, p)
+		} else {
+			outside = append(outside, p)
+		}
+	}
+	return outside, inside
+}
+
 // IsHeader reports whether b heads a loop.
 func (g *Graph[B]) IsHeader(b B) bool { return g.loopOf[b] != NoLoop && g.header[g.loopOf[b]] == b }
 

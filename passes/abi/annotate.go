@@ -1,11 +1,14 @@
 package abi
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/alias"
+	"github.com/wavepipe/wavepipe/ir/cfg"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 	"github.com/wavepipe/wavepipe/pipeline"
@@ -23,29 +26,24 @@ var annotateMemory = &pipeline.Pass{
 	Preserves: analysis.Graphs,
 	Func: func(c *pipeline.Context, f *ir.Func) error {
 		a := pipeline.Scratch[annotator](c)
-		a.c, a.f = c, f
-		if a.traceObjects() && callconv.RoleOf(f) != mir.Callable {
-			a.markLoads()
+		a.f, a.aliases, a.starts = f, analysis.Alias.Of(c), nil
+		if g := analysis.CFG.Of(c); a.labelAccesses(g.RPO) && callconv.RoleOf(f) != mir.Callable {
+			a.markLoads(g)
 		}
 		return nil
 	},
 }
 
-// Objects are numbered from firstObject. The lattice runs from untraced through an object to unknown.
-const (
-	untraced    uint8 = 0
-	outside     uint8 = mir.OutsideObject
-	firstObject uint8 = 2
-	unknown     uint8 = 255
-)
+// The number 0 is an unknown object.
+const firstObject, lastObject = mir.OutsideObject + 1, 254
 
 type annotator struct {
-	c         *pipeline.Context
-	f         *ir.Func
-	objects   []uint8
-	next      uint8
-	variables map[string]uint8 // by their address in LDS
-	written   []objectSet      // by block, at its end
+	f       *ir.Func
+	aliases *alias.Analysis
+	numbers []uint8 // by object
+	next    uint8
+	starts  []string    // of the LDS variables
+	written []objectSet // by block, at its end
 
 	outsiders       []ir.Value // the accesses to the outside object
 	typed, families []ir.MD
@@ -62,44 +60,16 @@ func setOf(object uint8) objectSet {
 	return 1 << (object % 64)
 }
 
-func (a *annotator) fresh() uint8 {
-	if a.next < unknown {
-		a.next++
-		return a.next - 1
-	}
-	return unknown
-}
-
-// traceObjects labels the function's accesses, and reports whether it has any.
-func (a *annotator) traceObjects() (found bool) {
+// labelAccesses reports whether the function has any.
+func (a *annotator) labelAccesses(order []ir.Block) (found bool) {
 	f := a.f
-	a.objects, a.next = table.Sized(a.objects, f.NumValues()), firstObject
-	a.outsiders, a.noAlias, a.variables = a.outsiders[:0], false, nil
-	for i, p := range f.Params {
-		if a.objects[p] = outside; f.Attrs.Param(i).Has(ir.AttrNoAlias) {
-			a.objects[p], a.noAlias = a.fresh(), true
-		}
-	}
-	g := analysis.CFG.Of(a.c)
-	order, cyclic := g.RPO, g.NumLoops() > 0 || g.Irreducible
-	for again := true; again; {
-		again = false
-		for _, b := range order {
-			for _, v := range f.Insts(b) {
-				if f.Type(v).IsPtr() {
-					object := a.trace(v)
-					again = again || cyclic && object != a.objects[v]
-					a.objects[v] = object
-				}
-			}
-		}
-	}
+	a.numbers, a.next, a.outsiders = table.Sized(a.numbers, f.NumValues()), firstObject, a.outsiders[:0]
+	a.noAlias = slices.ContainsFunc(f.Params, func(p ir.Value) bool { return a.aliases.KindOf(p) == alias.Own })
 	for _, b := range order {
 		for _, v := range f.Insts(b) {
 			if address := f.Address(v); address != 0 {
 				found = true
-				f.Inst(v).SetObject(a.objectOf(address) % unknown)
-				if a.objectOf(address) == outside {
+				if f.Inst(v).SetObject(a.numberOf(address)); f.Inst(v).Object() == mir.OutsideObject {
 					a.outsiders = append(a.outsiders, v)
 				}
 			}
@@ -109,63 +79,37 @@ func (a *annotator) traceObjects() (found bool) {
 	return found
 }
 
-func (a *annotator) objectOf(v ir.Value) uint8 {
-	if a.objects[v] == untraced && a.f.Op(v).IsConst() {
-		a.objects[v] = a.trace(v)
+func (a *annotator) numberOf(pointer ir.Value) uint8 {
+	object := a.aliases.Object(pointer)
+	kind := a.aliases.KindOf(object)
+	switch {
+	case kind == alias.Outside:
+		return mir.OutsideObject
+	case a.startsVariable(object):
+		object = a.f.Arg(object, 0) // of which there is only one for each address
+	case kind == alias.Unknown:
+		return 0
 	}
-	return a.objects[v]
+	if a.numbers[object] == 0 && a.next <= lastObject {
+		a.numbers[object] = a.next
+		a.next++
+	}
+	return a.numbers[object]
 }
 
-func (a *annotator) trace(v ir.Value) uint8 {
-	f, op := a.f, a.f.Op(v)
-	if op == ir.ConstExpr {
-		if op = f.Inst(v).ExprOp(); op == ir.IntToPtr && f.Type(v) == ir.Ptr(ir.LocalSpace) {
-			return a.variableAt(f.Arg(v, 0))
-		}
+// startsVariable reports whether an object is a constant address at which lower-lds has put a variable.
+func (a *annotator) startsVariable(object ir.Value) bool {
+	f := a.f
+	if f.Op(object) != ir.ConstExpr || f.Operation(object) != ir.IntToPtr || f.Type(object) != ir.Ptr(ir.LocalSpace) {
+		return false
 	}
-	switch op {
-	case ir.Alloca:
-		if a.objects[v] != untraced {
-			return a.objects[v]
-		}
-		return a.fresh()
-	case ir.GlobalAddr:
-		return outside
-	case ir.GEP, ir.AddrSpaceCast, ir.BitCast:
-		return a.objectOf(f.Arg(v, 0))
-	case ir.Phi, ir.Select:
-		object := untraced
-		for _, arg := range f.Args(v) {
-			if next := a.objectOf(arg); !f.Type(arg).IsPtr() || next == untraced || next == object {
-				continue
-			} else if object == untraced {
-				object = next
-			} else {
-				return unknown
-			}
-		}
-		return object
+	if a.starts == nil {
+		text, _ := f.Attrs.Fn.Text(variablesAttr)
+		a.starts = slices.Sorted(strings.SplitSeq(text, ","))
 	}
-	return unknown
-}
-
-// variableAt returns the object of the LDS variable that starts at a constant address.
-func (a *annotator) variableAt(address ir.Value) uint8 {
-	if a.variables == nil {
-		a.variables = map[string]uint8{}
-		starts, _ := a.f.Attrs.Fn.Text(variablesAttr)
-		for start := range strings.SplitSeq(starts, ",") {
-			a.variables[start] = untraced
-		}
-	}
-	n, constant := a.f.IntValue(address)
-	key := strconv.FormatUint(n, 10)
-	if object, listed := a.variables[key]; !listed || !constant {
-		return unknown
-	} else if object == untraced {
-		a.variables[key] = a.fresh()
-	}
-	return a.variables[key]
+	address, constant := f.IntValue(f.Arg(object, 0))
+	_, listed := slices.BinarySearch(a.starts, strconv.FormatUint(address, 10))
+	return constant && listed
 }
 
 func mayBeGlobal(pointer ir.Type) bool {
@@ -188,12 +132,12 @@ func (a *annotator) clobbers(v ir.Value, anywhere objectSet) objectSet {
 			set |= setOf(in.Object())
 		}
 	case ir.Memcpy, ir.MemcpyInline, ir.Memmove, ir.Memset, ir.MemsetInline:
-		switch object := a.objectOf(f.Arg(v, 0)); {
+		switch {
 		case !mayBeGlobal(f.Type(f.Arg(v, 0))):
 		case a.split:
 			return setOf(0)
 		default:
-			return setOf(object % unknown)
+			return setOf(a.numberOf(f.Arg(v, 0)))
 		}
 	case ir.AMDSBarrier, ir.AMDSBarrierSignal, ir.AMDSBarrierWait, ir.AMDWaveBarrier:
 		return anywhere
@@ -216,8 +160,8 @@ func releasesToOthers(in *ir.Inst) bool {
 	return false
 }
 
-func (a *annotator) markLoads() {
-	f, g := a.f, analysis.CFG.Of(a.c)
+func (a *annotator) markLoads(g *cfg.Graph[ir.Block]) {
+	f := a.f
 	var anywhere objectSet
 	released := false
 	for _, b := range g.RPO {

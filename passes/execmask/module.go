@@ -3,8 +3,8 @@
 package execmask
 
 import (
+	"github.com/wavepipe/wavepipe/ir/wave"
 	"github.com/wavepipe/wavepipe/mir"
-	"github.com/wavepipe/wavepipe/passes/internal/wave"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )

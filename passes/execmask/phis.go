@@ -3,9 +3,9 @@ package execmask
 import (
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir/cfg"
+	"github.com/wavepipe/wavepipe/ir/wave"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
-	"github.com/wavepipe/wavepipe/passes/internal/wave"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )

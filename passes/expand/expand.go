@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/edit"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
-	"github.com/wavepipe/wavepipe/passes/internal/edit"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 

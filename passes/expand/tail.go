@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/edit"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
-	"github.com/wavepipe/wavepipe/passes/internal/edit"
 )
 
 // A tail call can be a jump only if no lane waits for the function to go on, since the callee then returns

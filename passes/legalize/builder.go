@@ -8,6 +8,8 @@ import (
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/cfg"
+	"github.com/wavepipe/wavepipe/ir/edit"
+	"github.com/wavepipe/wavepipe/ir/known"
 	"github.com/wavepipe/wavepipe/isa"
 )
 
@@ -31,14 +33,16 @@ type builder struct {
 	numSeen int
 	// beforeLastLoop is how many values there were when the latest loop began.
 	beforeLastLoop int
-	facts          []facts
-	live           []bool
+	bits           known.Table
+	sweeper        edit.Sweeper
 	work           []value
 }
 
 func (l *builder) resetBuilder() {
 	l.seen, l.numSeen = table.Sized(l.seen, 4<<bits.Len(uint(l.old.NumValues()))), 0
-	l.facts, l.position, l.beforeLastLoop = l.facts[:0], ir.Position{Line: uint32(l.f.Line)}, 0
+	l.bits.Reset(l.f)
+	l.sweeper.KeepCalls = true
+	l.position, l.beforeLastLoop = ir.Position{Line: uint32(l.f.Line)}, 0
 }
 
 func (l *builder) unplaced(op ir.Op, t ir.Type, args ...value) value {
@@ -86,7 +90,9 @@ func (l *integers) emit(op ir.Op, t ir.Type, aux uint64, flags ir.Flags, args ..
 	v := l.effect(op, t, args...)
 	in := f.Inst(v)
 	in.Aux, in.Flags, l.seen[slot] = aux, flags, v
-	l.learn(v)
+	if t == ir.I32 {
+		l.bits.Learn(v)
+	}
 	if l.numSeen++; 2*l.numSeen > len(l.seen) {
 		l.growSeen()
 	}
@@ -167,35 +173,6 @@ func (l *builder) withConstant(v value, op ir.Op) (x value, c uint64, ok bool) {
 	}
 	c, ok = l.number(l.f.Arg(v, 1))
 	return l.f.Arg(v, 0), c, ok
-}
-
-// removeDead drops what no side effect depends on, which the naive expansions leave plenty of.
-func (l *builder) removeDead() {
-	f := l.f
-	l.live = table.Sized(l.live, f.NumValues())
-	for i := len(f.Layout) - 1; i >= 0; i-- {
-		for _, v := range slices.Backward(f.Insts(f.Layout[i])) {
-			if op := f.Op(v); !op.Effects().Removable() || op == ir.Load && !f.Effects(v).Removable() {
-				l.keep(v)
-			}
-		}
-	}
-	for _, b := range f.Layout {
-		f.SetInsts(b, slices.DeleteFunc(f.Insts(b), func(v value) bool { return !l.live[v] }))
-	}
-}
-
-func (l *builder) keep(root value) {
-	l.live[root], l.work = true, append(l.work[:0], root)
-	for len(l.work) > 0 {
-		v := l.work[len(l.work)-1]
-		l.work = l.work[:len(l.work)-1]
-		for _, arg := range l.f.Args(v) {
-			if !l.live[arg] {
-				l.live[arg], l.work = true, append(l.work, arg)
-			}
-		}
-	}
 }
 
 // refuse reports that the current instruction cannot be compiled. It does not return.

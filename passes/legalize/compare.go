@@ -4,16 +4,8 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/fold"
 )
-
-func holds(p ir.Pred, a, b uint64, width int) bool {
-	if p.IsSigned() {
-		a, b = a^1<<(width-1), b^1<<(width-1)
-	}
-	return [...]bool{
-		ir.IntEQ: a == b, ir.IntNE: a != b, ir.IntUGT: a > b, ir.IntUGE: a >= b, ir.IntULT: a < b, ir.IntULE: a <= b,
-	}[p.Unsigned()]
-}
 
 // compare builds a comparison of i32s or i64s.
 func (l *integers) compare(p ir.Pred, x, y value) value {
@@ -22,7 +14,7 @@ func (l *integers) compare(p ir.Pred, x, y value) value {
 		p, x, y = p.Swapped(), y, x
 	}
 	if a, b, ok := l.both(x, y); ok || x == y {
-		return f.Bool(holds(p, a, b, f.Type(x).Bits()))
+		return f.Bool(fold.Compare(p, a, b, f.Type(x).Bits()))
 	}
 	c, constant := l.number(y)
 	if f.Type(x) == ir.I64 {
@@ -40,18 +32,18 @@ func (l *integers) compare(p ir.Pred, x, y value) value {
 func (l *integers) compareConstant(p ir.Pred, x value, c uint64) value {
 	f, most := l.f, uint64(l.maybe(x))
 	switch {
-	case !p.IsEquality() && (!p.IsSigned() || most < 1<<31) && holds(p, 0, c, 32) == holds(p, most, c, 32),
+	case !p.IsEquality() && (!p.IsSigned() || most < 1<<31) && fold.Compare(p, 0, c, 32) == fold.Compare(p, most, c, 32),
 		p.IsEquality() && c&^most != 0:
-		return f.Bool(holds(p, 0, c, 32))
+		return f.Bool(fold.Compare(p, 0, c, 32))
 	case (f.Op(x) == ir.ZExt || f.Op(x) == ir.SExt) && f.Type(f.Arg(x, 0)) == ir.I1:
 		set := uint64(1)
 		if f.Op(x) == ir.SExt {
 			set = 1<<32 - 1
 		}
-		return l.choose(f.Arg(x, 0), f.Bool(holds(p, set, c, 32)), f.Bool(holds(p, 0, c, 32)))
+		return l.choose(f.Arg(x, 0), f.Bool(fold.Compare(p, set, c, 32)), f.Bool(fold.Compare(p, 0, c, 32)))
 	case f.Op(x) == ir.Select:
 		if a, b, ok := l.both(f.Arg(x, 1), f.Arg(x, 2)); ok {
-			return l.choose(f.Arg(x, 0), f.Bool(holds(p, a, c, 32)), f.Bool(holds(p, b, c, 32)))
+			return l.choose(f.Arg(x, 0), f.Bool(fold.Compare(p, a, c, 32)), f.Bool(fold.Compare(p, b, c, 32)))
 		}
 	}
 	return 0

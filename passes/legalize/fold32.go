@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/fold"
 	"github.com/wavepipe/wavepipe/isa"
 )
 
@@ -101,9 +102,9 @@ func (l *integers) mulHigh(x, y value, signed bool) value {
 	a, b, constant := l.both(x, y)
 	switch {
 	case constant && signed:
-		return l.i32(uint32(int64(int32(a)) * int64(int32(b)) >> 32))
+		return l.folded(ir.MulHiS, ir.I32, a, b)
 	case constant:
-		return l.i32(uint32(a * b >> 32))
+		return l.folded(ir.MulHiU, ir.I32, a, b)
 	case signed:
 		return l.emit(ir.MulHiS, ir.I32, 0, l.factorMarks(x, y), x, y)
 	case l.unsignedBits(x)+l.unsignedBits(y) <= 32:
@@ -118,16 +119,6 @@ func (l *integers) xor(x, y value) value { return l.bitwise(ir.Xor, x, y) }
 func (l *integers) not(x value) value    { return l.xor(x, l.like(x, -1)) }
 
 func (l *integers) mask(x value, m uint32) value { return l.and(x, l.i32(m)) }
-
-func applyBitwise(op ir.Op, a, b uint64) uint64 {
-	switch op {
-	case ir.And:
-		return a & b
-	case ir.Or:
-		return a | b
-	}
-	return a ^ b
-}
 
 func (l *integers) bitwise(op ir.Op, x, y value) value {
 	x, y = l.ordered(x, y)
@@ -145,7 +136,7 @@ func (l *integers) bitwise(op ir.Op, x, y value) value {
 	ones := constant && y == l.like(y, -1)
 	switch a, known := l.number(x); {
 	case known && constant:
-		return l.f.ConstInt(t, applyBitwise(op, a, c))
+		return l.folded(op, t, a, c)
 	case x == y && op == ir.Xor:
 		return l.f.Zero(t)
 	case x == y, constant && c == 0 && op != ir.And, ones && op == ir.And:
@@ -154,7 +145,7 @@ func (l *integers) bitwise(op ir.Op, x, y value) value {
 		return y
 	}
 	if inner, a, ok := l.withConstant(x, op); ok && constant {
-		return l.bitwise(op, inner, l.f.ConstInt(t, applyBitwise(op, a, c)))
+		return l.bitwise(op, inner, l.folded(op, t, a, c))
 	}
 	if t == ir.I1 {
 		return l.logic(op, x, y)
@@ -243,7 +234,7 @@ func (l *integers) shift(op ir.Op, x, amount value) value {
 		return l.defined(x)
 	}
 	if a, ok := l.number(x); ok {
-		return l.i32([...]uint32{ir.Shl: uint32(a) << n, ir.LShr: uint32(a) >> n, ir.AShr: uint32(int32(a) >> n)}[op])
+		return l.folded(op, ir.I32, a, uint64(n))
 	}
 	if folded := l.foldShift(op, x, n); folded != 0 {
 		return folded
@@ -325,15 +316,10 @@ func (l *integers) funnelRight(high, low, amount value) value {
 	return l.pure(ir.Fshr, ir.I32, high, low, l.onlyBits(amount, 31))
 }
 
-// prefersFirst returns the comparison under which a minimum or maximum is its first operand.
-func prefersFirst(op ir.Op) ir.Pred {
-	return [...]ir.Pred{ir.SMin: ir.IntSLT, ir.SMax: ir.IntSGT, ir.UMin: ir.IntULT, ir.UMax: ir.IntUGT}[op]
-}
-
 // minMax builds SMin, SMax, UMin or UMax.
 func (l *integers) minMax(op ir.Op, x, y value) value {
 	x, y = l.ordered(x, y)
-	pred := prefersFirst(op)
+	pred := fold.KeepsFirst(op)
 	if _, _, constant := l.both(x, y); constant || x == y || l.f.Type(x) == ir.I64 {
 		return l.choose(l.compare(pred, x, y), x, y)
 	}
@@ -365,28 +351,18 @@ func (l *integers) pack16(low, high value) value {
 
 // countZeros counts leading or trailing zeros, giving -1 for zero.
 func (l *integers) countZeros(op ir.Op, x value) value {
-	switch n, ok := l.number(x); {
-	case !ok:
-		return l.pure(op, ir.I32, x)
-	case n == 0:
-		return l.int(-1)
-	case op == ir.LeadingZeros:
-		return l.int(bits.LeadingZeros32(uint32(n)))
-	default:
-		return l.int(bits.TrailingZeros64(n))
+	if n, constant := l.number(x); constant {
+		return l.folded(op, ir.I32, n, 0)
 	}
+	return l.pure(op, ir.I32, x)
 }
 
 // permute builds Ctpop, Bswap or BitReverse.
 func (l *integers) permute(op ir.Op, x value) value {
 	n, constant := l.number(x)
 	switch {
-	case constant && op == ir.Ctpop:
-		return l.int(bits.OnesCount64(n))
-	case constant && op == ir.Bswap:
-		return l.i32(bits.ReverseBytes32(uint32(n)))
 	case constant:
-		return l.i32(bits.Reverse32(uint32(n)))
+		return l.folded(op, ir.I32, n, 0)
 	case op != ir.Ctpop && l.f.Op(x) == op:
 		return l.f.Arg(x, 0)
 	case op == ir.Bswap && !l.t.HasOp(isa.VPermB32):

@@ -2,12 +2,13 @@ package legalize
 
 import (
 	"math"
+	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/fold"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
-	"github.com/wavepipe/wavepipe/passes/internal/floats"
 )
 
 // reals builds operations on floats, simplified as far as the function's mode allows.
@@ -113,7 +114,7 @@ func (l *reals) foldArithmetic(op ir.Op, args []value) value {
 	case ir.AMDFrexpMant:
 		x, _ = math.Frexp(x)
 	default:
-		if x, ok = floats.Evaluate(op, x, y); !ok {
+		if x, ok = fold.Float(op, x, y); !ok {
 			return 0
 		}
 	}
@@ -196,15 +197,36 @@ func (l *reals) compareFloats(p ir.Pred, x, y value) value {
 	}
 	b, constant := l.ordinary(y)
 	if a, ok := l.ordinary(x); ok && constant {
-		return l.f.Bool(floats.Compare(p, a, b))
+		return l.f.Bool(fold.CompareFloats(p, a, b))
 	}
 	switch {
 	case p == ir.FloatFalse || p == ir.FloatTrue:
 		return l.f.Bool(p == ir.FloatTrue)
 	case constant && (p == ir.FloatORD || p == ir.FloatUNO):
 		y = x
+	case constant && math.IsInf(b, 1) && l.f.Type(x) == ir.Double && l.f.Op(x) == ir.Fabs && l.t.HasOp(isa.VCmpClassF64) &&
+		!l.t.Has(isa.VOP3Literal) && (p != ir.FloatUNE || !l.listingGuardsFract(x)):
+		var classes uint32 // which fit a shorter constant than infinity does
+		for _, outcome := range [...]struct {
+			value   float64
+			classes uint32
+		}{{math.NaN(), classNaN}, {b, classInfinity}, {0, classAll &^ (classNaN | classInfinity)}} {
+			if fold.CompareFloats(p, outcome.value, b) {
+				classes |= outcome.classes
+			}
+		}
+		return l.class(l.unsigned(x), classes)
 	}
 	return l.emit(ir.FCmp, ir.I1, uint64(p), 0, x, y)
+}
+
+// listingGuardsFract is a listing rule: ROCm's test of fract wants the comparison with infinity that follows it spelt out.
+func (l *reals) listingGuardsFract(x value) bool {
+	const nearby = 48
+	made := l.f.Insts(l.block)
+	return slices.ContainsFunc(made[max(len(made)-nearby, 0):], func(v value) bool {
+		return l.f.Op(v) == ir.AMDFract && l.f.Arg(v, 0) == l.unsigned(x)
+	})
 }
 
 // The classes of llvm.is.fpclass, which are also the hardware's.

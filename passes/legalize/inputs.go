@@ -61,7 +61,7 @@ func (l *storage) groupID(dim int) value {
 
 // itemIDLimit returns the highest work-item id in a dimension.
 func (l *storage) itemIDLimit(dim int) uint32 {
-	if size, ok := callconv.RequiredGroupSize(l.f); ok {
+	if size, ok := l.f.RequiredGroupSize(); ok {
 		return uint32(size[dim] - 1)
 	}
 	return uint32(callconv.MaxGroupSize(l.f, l.t) - 1)

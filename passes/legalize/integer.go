@@ -2,6 +2,7 @@ package legalize
 
 import (
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/fold"
 	"github.com/wavepipe/wavepipe/isa"
 )
 
@@ -31,7 +32,7 @@ func (l *numbers) minMaxNumbers(op ir.Op, x, y number) number {
 	if len(x) == 1 {
 		return l.list(l.minMax(op, x[0], y[0]))
 	}
-	return l.chooseNumber(l.compareNumbers(prefersFirst(op), x, y), x, y)
+	return l.chooseNumber(l.compareNumbers(fold.KeepsFirst(op), x, y), x, y)
 }
 
 // checked returns a wrapped result and whether it overflowed.

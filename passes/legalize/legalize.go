@@ -135,7 +135,7 @@ func (l *legalizer) run() (err error) {
 	}
 	l.finishPhis(terminators)
 	l.finishFrame()
-	l.removeDead()
+	l.sweeper.Sweep(l.f) // the naive expansions leave plenty
 	return nil
 }
 

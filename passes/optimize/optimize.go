@@ -77,11 +77,7 @@ func passes() []*pipeline.Pass {
 }
 
 func opener(c *pipeline.Context) func(*ir.Func) *ssa.Editor {
-	return func(f *ir.Func) *ssa.Editor {
-		e := pipeline.Scratch[ssa.Editor](c)
-		e.Open(f, c.Target)
-		return e
-	}
+	return func(f *ir.Func) *ssa.Editor { return ssa.Open(c, f) }
 }
 
 func onFunc(name, doc string, run func(*ssa.Editor), options ...pipeline.Option) *pipeline.Pass {
@@ -107,7 +103,7 @@ func withContext(name, doc string, run func(*pipeline.Context, *ssa.Editor), opt
 				c.Unchanged()
 				return nil
 			}
-			e := opener(c)(f)
+			e := ssa.Open(c, f)
 			run(c, e)
 			e.Close()
 			return nil

@@ -87,7 +87,7 @@ func lowerCall(b *ir.Builder, v ir.Value) error {
 		dim := slices.Index([]string{".x", ".y", ".z"}, name[len(name)-2:])
 		which := slices.Index([]string{"read.ngroups", "read.global.size", "read.local.size", "read.tidig", "read.tgid"}, name[:len(name)-2])
 		if dim >= 0 && which >= 3 {
-			f.Rewrite(v, [...]ir.Op{ir.AMDWorkitemIDX, ir.AMDWorkgroupIDX}[which-3]+ir.Op(dim))
+			f.Rewrite(v, [...]ir.Op{ir.WorkitemID(dim), ir.WorkgroupID(dim)}[which-3])
 		} else if dim >= 0 && which >= 0 {
 			parameters := b.Emit(ir.AMDKernargSegmentPtr, ir.Ptr(ir.ConstantSpace))
 			f.Rewrite(v, ir.Load, b.PtrAdd(parameters, f.ConstInt(ir.I32, uint64(12*which+4*dim))))
@@ -176,7 +176,7 @@ func (o *origins) mark(v ir.Value) error {
 		return f.Errorf(v, "the pointer may be to a constant table, a parameter or global memory, which R600 reads by different instructions")
 	}
 	for _, arg := range f.Args(v) {
-		harmless := op == ir.ICmp || op == ir.Call || op >= ir.LifetimeStart && op <= ir.SideEffectHint || passesPointer(op)
+		harmless := op == ir.ICmp || op == ir.Call || op.Is(ir.OpHint) || passesPointer(op)
 		if o.of(arg)&^inGlobal != 0 && (!harmless || f.Type(arg).Elem().IsInt()) {
 			return f.Errorf(v, "on R600 the address of a module's variable or of a parameter can only be loaded from: cannot compile %s", f.Describe(v))
 		}

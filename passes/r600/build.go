@@ -4,6 +4,9 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/fold"
+	"github.com/wavepipe/wavepipe/ir/known"
 	"github.com/wavepipe/wavepipe/isa/r600"
 )
 
@@ -15,10 +18,10 @@ const (
 // builder appends instructions in SSA form, folding what the expansion of wide and narrow values leaves.
 type builder struct {
 	*code
-	block  *block
-	made   map[expression]operand // in this block
-	defs   map[operand]*inst
-	bounds map[operand]uint32 // the bits that can be set, if not all
+	block *block
+	made  map[expression]operand // in this block
+	defs  map[operand]*inst
+	zeros map[operand]uint32 // the bits that are certainly clear
 }
 
 type expression struct {
@@ -58,15 +61,14 @@ func absolute(o operand) operand {
 	return o
 }
 
-func (b *builder) maybe(o operand) uint32 {
+func (b *builder) bits(o operand) known.Bits {
 	if n, ok := o.Constant(); ok {
-		return n
+		return known.Constant(uint64(n), 32)
 	}
-	if bound, ok := b.bounds[o]; ok {
-		return bound
-	}
-	return allOnes
+	return known.Within(uint64(^b.zeros[o]), 32)
 }
+
+func (b *builder) maybe(o operand) uint32 { return uint32(b.bits(o).Max()) }
 
 // match returns the sources of the instruction that made o, if that is an op.
 func (b *builder) match(o operand, op r600.Op) (x, y operand, ok bool) {
@@ -118,7 +120,7 @@ func (b *builder) op(op r600.Op, src ...operand) operand {
 	in.Dst, in.Write = b.newScalar(), true
 	b.made[e], b.defs[in.Dst] = in.Dst, in
 	if bound := b.bound(op, in.Src[0], in.Src[1]); bound != allOnes {
-		b.bounds[in.Dst] = bound
+		b.zeros[in.Dst] = ^bound
 	}
 	return in.Dst
 }
@@ -129,52 +131,30 @@ func (b *builder) with(op r600.Op, x operand, n uint32) operand { return b.op(op
 // choose returns x where cond is not zero, and y elsewhere.
 func (b *builder) choose(cond, x, y operand) operand { return b.op(r600.CndEInt, cond, y, x) }
 
-func (b *builder) bound(op r600.Op, x, y operand) uint32 {
-	n, fixed := y.Constant()
-	switch {
-	case op == r600.And:
-		return b.maybe(x) & b.maybe(y)
-	case op == r600.Or || op == r600.Xor:
-		return b.maybe(x) | b.maybe(y)
-	case op == r600.LShl && fixed:
-		return b.maybe(x) << (n & 31)
-	case op == r600.LShr && fixed:
-		return b.maybe(x) >> (n & 31)
-	case op == r600.AddCarry || op == r600.SubBorrow:
-		return 1
-	case op == r600.Flt32To16:
-		return math.MaxUint16
-	}
-	return allOnes
+// integerOps are the operations that the IR has too. Shifts read five bits of their amount.
+var integerOps = map[r600.Op]ir.Op{
+	r600.AddInt: ir.Add, r600.SubInt: ir.Sub, r600.And: ir.And, r600.Or: ir.Or, r600.Xor: ir.Xor,
+	r600.LShl: ir.Shl, r600.LShr: ir.LShr, r600.AShr: ir.AShr,
 }
 
-func evaluate(op r600.Op, x, y uint32) (uint32, bool) {
+func (b *builder) bound(op r600.Op, x, y operand) uint32 {
 	switch op {
-	case r600.AddInt:
-		return x + y, true
-	case r600.SubInt:
-		return x - y, true
-	case r600.And:
-		return x & y, true
-	case r600.Or:
-		return x | y, true
-	case r600.Xor:
-		return x ^ y, true
-	case r600.LShl:
-		return x << (y & 31), true
-	case r600.LShr:
-		return x >> (y & 31), true
-	case r600.AShr:
-		return uint32(int32(x) >> (y & 31)), true
+	case r600.AddCarry, r600.SubBorrow:
+		return 1
+	case r600.Flt32To16:
+		return math.MaxUint16
 	}
-	return 0, false
+	return uint32(known.Apply(integerOps[op], b.bits(x), b.bits(y)).Max())
 }
 
 func (b *builder) fold(op r600.Op, x, y, z operand) (operand, bool) {
 	m, xFixed := x.Constant()
 	n, yFixed := y.Constant()
-	if result, ok := evaluate(op, m, n); ok && xFixed && yFixed {
-		return constant(result), true
+	if integerOps[op].Is(ir.OpShifts) {
+		n &= 31
+	}
+	if result, ok := fold.Int(integerOps[op], 32, uint64(m), uint64(n), 0); ok && xFixed && yFixed {
+		return constant(uint32(result)), true
 	}
 	switch op {
 	case r600.AddInt, r600.Or, r600.Xor, r600.And, r600.MulLo, r600.MulHi, r600.AddCarry:
@@ -223,7 +203,7 @@ func (b *builder) foldConstant(op r600.Op, x operand, n uint32) (operand, bool) 
 			return x, true
 		case shifted && n&(n+1) == 0 && n != 1:
 			field := b.op(r600.BFEUint, whole, by, constant(uint32(bits.Len32(n))))
-			b.bounds[field] = n
+			b.zeros[field] = ^n
 			return field, true
 		}
 	}

@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/codeobject"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa/r600"
 	"github.com/wavepipe/wavepipe/mir"
@@ -71,7 +70,7 @@ func (e *emitter) Finish(c *pipeline.Context) ([]byte, error) {
 	case pipeline.Assembly:
 		return e.text(), nil
 	case pipeline.Object:
-		return e.object(), nil
+		return e.object()
 	}
 	return nil, nil
 }
@@ -87,13 +86,7 @@ func nameOf(g *ir.Global) string {
 	return g.Name
 }
 
-func quotedName(g *ir.Global) string {
-	name := nameOf(g)
-	if strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.$") != "" {
-		return strconv.Quote(name)
-	}
-	return name
-}
+func quotedName(g *ir.Global) string { return string(codeobject.AppendSymbol(nil, nameOf(g))) }
 
 func appendSymbol(out []byte, g *ir.Global, kind string, align int) []byte {
 	name := quotedName(g)

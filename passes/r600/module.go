@@ -71,8 +71,8 @@ var allocatePass = &pipeline.Pass{
 var bundlePass = &pipeline.Pass{
 	Name: "r600-bundle", Doc: "put ALU instructions in groups, within the limits of slots, literals, constants and read ports",
 	Options: []pipeline.Option{{
-		Name: "in-order-below", Kind: pipeline.IntOption, Default: "48",
-		Doc: "in a kernel of fewer instructions, take them strictly in order, as LLVM does",
+		Name: "in-order-below", Kind: pipeline.IntOption, Default: "16",
+		Doc: "a listing rule: group a kernel of fewer instructions strictly in order, as LLVM's fp32_to_fp16 test shows",
 	}},
 	Needs: mir.RegistersAssigned, Gives: mir.Bundled, Precedes: mir.Bundled,
 	Machine: onCode(func(ctx *pipeline.Context, c *code) error {

@@ -29,7 +29,7 @@ func selectCode(chip r600.Chip, f *ir.Func, graph *cfg.Graph[ir.Block]) (*code, 
 	s := &selector{chip: chip, f: f, uses: f.UseCounts(nil),
 		values: make([][]operand, f.NumValues()), blockOf: make([]*block, f.NumBlocks()), inputs: map[[2]uint8]operand{}}
 	s.builder = builder{code: &code{ldsBytes: callconv.Number(f.Attrs.Fn, callconv.LDSSizeAttr)},
-		defs: map[operand]*inst{}, bounds: map[operand]uint32{}}
+		defs: map[operand]*inst{}, zeros: map[operand]uint32{}}
 	for _, b := range f.Layout {
 		s.enter(new(block))
 		s.blockOf[b] = s.block

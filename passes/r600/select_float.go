@@ -47,7 +47,7 @@ func (s *selector) float(v ir.Value) []operand {
 		if inner, _, ok := s.match(x, r600.Fract); ok {
 			x = inner
 		}
-		return list(s.op(r600.Sin+r600.Op(op-ir.AMDSin), s.op(r600.Add, x, negated(s.op(r600.RndNE, x)))))
+		return list(s.op(map[ir.Op]r600.Op{ir.AMDSin: r600.Sin, ir.AMDCos: r600.Cos}[op], s.op(r600.Add, x, negated(s.op(r600.RndNE, x)))))
 	case ir.AMDFMed3:
 		low, high := s.op(r600.MinDX10, x, s.arg(1)), s.op(r600.MaxDX10, x, s.arg(1))
 		return list(s.op(r600.MaxDX10, low, s.op(r600.MinDX10, high, s.arg(2))))

@@ -107,10 +107,8 @@ func (s *selector) compareIntegers(p ir.Pred, x, y []operand) operand {
 		return s.op(r600.And, s.op(ops[p], x[0], y[0]), high)
 	case ir.IntNE:
 		return s.op(r600.Or, s.op(ops[p], x[0], y[0]), high)
-	case ir.IntSGT, ir.IntSGE:
-		p -= ir.IntSGT - ir.IntUGT
 	}
-	return s.choose(s.op(r600.SetEInt, x[1], y[1]), s.op(ops[p], x[0], y[0]), high)
+	return s.choose(s.op(r600.SetEInt, x[1], y[1]), s.op(ops[p.Unsigned()], x[0], y[0]), high)
 }
 
 // branchOn appends the instruction that leaves active the lanes in which cond is as wanted.

@@ -82,7 +82,7 @@ func (s *selector) fetch(v ir.Value, address operand, size int) []operand {
 	}
 	in.Src[0], in.Dst, in.Write = s.inX(address), s.newRegister(register{tuple: size > 4, required: true}), true
 	s.add(in)
-	s.bounds[in.Dst] = sizeMask(size)
+	s.zeros[in.Dst] = ^sizeMask(size)
 	for i := range parts {
 		parts[i] = operand{Sel: in.Dst.Sel, Chan: uint8(i)}
 	}
@@ -148,7 +148,7 @@ func (s *selector) loadLocal(address operand, size int) []operand {
 		if s.f.Effects(s.current).Removable() {
 			in.reads, in.writes = localSpace, 0
 		}
-		parts[i], s.bounds[in.Dst] = in.Dst, sizeMask(size)
+		parts[i], s.zeros[in.Dst] = in.Dst, ^sizeMask(size)
 	}
 	return parts
 }

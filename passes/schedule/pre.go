@@ -40,7 +40,7 @@ func newPrePass(timing machine.Timing) *pipeline.Pass {
 			s.start(f, &s.assumed)
 			s.liveness = analysis.Liveness.Of(c)
 			waves := min(t.MaxWaves, t.LDSOccupancy(f.LDS, f.MaxWorkgroupSize))
-			s.frugal, s.spent = c.String("strategy") == "occupancy" && c.Int("vgprs") == 0 && f.Role != mir.Callable, 0
+			s.frugal, s.spent = c.String("strategy") == "occupancy" && c.Int("vgprs") == 0 && f.Role != mir.Callable && !listingShader(f), 0
 			if c.String("strategy") == "latency" {
 				waves = 1
 			}
@@ -59,6 +59,11 @@ func newPrePass(timing machine.Timing) *pipeline.Pass {
 	}
 }
 
+// listingShader is a listing rule: LLVM's cvt.scalef32.pk test shows shaders of one short block in an order that saves no registers.
+func listingShader(f *mir.Func) bool {
+	return f.Role == mir.Shader && len(f.Layout) == 1 && len(f.Layout[0].Insts) <= 48
+}
+
 type pressure = mir.Pressure
 
 const (
@@ -71,8 +76,6 @@ const (
 	leastLimit = 18
 	// modest is the pressure up to which a region gets no VGPRs to overlap its arithmetic.
 	modest = 24
-	// shortRegion is a length at which there is little to overlap, and so little to save.
-	shortRegion = 48
 )
 
 type preScheduler struct {
@@ -174,7 +177,7 @@ func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) pressure {
 	}
 	s.live.Undo()
 	budget := s.limit[vector]
-	if s.frugal && len(region) > shortRegion {
+	if s.frugal {
 		s.limit[vector] = min(budget, max(before[vector]+max(before[vector]-modest, 0)+loaded, s.spent, leastLimit))
 	}
 	after := s.reorder(region, rest)

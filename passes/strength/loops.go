@@ -5,6 +5,7 @@ import (
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/alias"
 	"github.com/wavepipe/wavepipe/ir/cfg"
 )
 
@@ -63,7 +64,7 @@ func (r *reducer) stepThrough(l *loop) {
 	}
 	for i := range r.streams {
 		s := &r.streams[i]
-		s.pointer = r.advance(r.onFirstTrip(l, s.pointer), r.number(s.lowest-s.offset))
+		s.pointer = r.advance(r.onFirstTrip(l, s.pointer), r.number(s.lowest-s.Offset))
 	}
 	r.placeAtEnd(l.preheader)
 	for i := range r.streams {
@@ -99,21 +100,21 @@ func (r *reducer) findStreams(l *loop, b ir.Block) {
 	}
 	var now known
 	for _, v := range r.f.Insts(b) {
-		if !r.address(v, &now) || !r.varies(l, now.pointer) || r.varies(l, now.base) || now.n == 1 && now.terms[0].extend == ir.ZExt && now.terms[0].scale == 1 {
+		if !r.address(v, &now) || !r.varies(l, now.pointer) || r.varies(l, now.Base) || len(now.Terms()) == 1 && now.Terms()[0].Extend == ir.ZExt && now.Terms()[0].Scale == 1 {
 			continue // the last is an offset that an access adds by itself
 		}
-		i := slices.IndexFunc(r.streams, func(s stream) bool { return s.sameTerms(&now.sum) })
+		i := slices.IndexFunc(r.streams, func(s stream) bool { return s.SameTerms(&now.Sum) })
 		if i < 0 && len(r.streams) < mostStreams {
 			before := len(r.made)
-			if step := r.step(l, &now.sum, 0); step != 0 {
-				i, r.streams = len(r.streams), append(r.streams, stream{now, step, now.offset})
+			if step := r.step(l, &now.Sum, 0); step != 0 {
+				i, r.streams = len(r.streams), append(r.streams, stream{now, step, now.Offset})
 			} else {
 				r.made = r.made[:before]
 			}
 		}
 		if i >= 0 {
-			r.streams[i].lowest = min(r.streams[i].lowest, now.offset)
-			r.members = append(r.members, member{v, i, now.offset})
+			r.streams[i].lowest = min(r.streams[i].lowest, now.Offset)
+			r.members = append(r.members, member{v, i, now.Offset})
 		}
 	}
 }
@@ -124,10 +125,10 @@ func (r *reducer) varies(l *loop, v value) bool {
 }
 
 // step returns what each trip adds to a sum, or 0 if that is not always the same.
-func (r *reducer) step(l *loop, s *sum, depth int) value {
+func (r *reducer) step(l *loop, s *alias.Sum, depth int) value {
 	total := r.number(0)
-	for _, t := range s.list() {
-		if !r.varies(l, t.of) {
+	for _, t := range s.Terms() {
+		if !r.varies(l, t.Of) {
 			continue
 		}
 		step := r.stepOfTerm(l, t, depth)
@@ -141,11 +142,11 @@ func (r *reducer) step(l *loop, s *sum, depth int) value {
 
 // stepOfTerm knows counters, and the products of what steps evenly with what stays the same.
 func (r *reducer) stepOfTerm(l *loop, t term, depth int) value {
-	f, v, wanted := r.f, t.of, ir.Mul
+	f, v, wanted := r.f, t.Of, ir.Mul
 	if f.Op(v) == ir.Phi && f.Inst(v).Block == l.header {
 		v, wanted = f.Incoming(v, l.latch), ir.Add
 	}
-	if f.Op(v) != wanted || !distributes(f.Inst(v), t.extend) {
+	if f.Op(v) != wanted || !alias.Distributes(f.Inst(v), t.Extend) {
 		return 0
 	}
 	moving, fixed := f.Arg(v, 0), f.Arg(v, 1)
@@ -153,15 +154,15 @@ func (r *reducer) stepOfTerm(l *loop, t term, depth int) value {
 		moving, fixed = fixed, moving
 	}
 	switch {
-	case r.varies(l, fixed), depth == deepestProduct && wanted == ir.Mul, wanted == ir.Add && moving != t.of:
+	case r.varies(l, fixed), depth == deepestProduct && wanted == ir.Mul, wanted == ir.Add && moving != t.Of:
 		return 0
 	case wanted == ir.Add:
-		return r.evaluate(term{fixed, t.extend, t.scale})
+		return r.evaluate(term{Of: fixed, Extend: t.Extend, Scale: t.Scale})
 	}
-	var factor sum
-	if factor.add(f, term{moving, t.extend, 1}); factor.visits <= mostVisits {
+	var factor alias.Sum
+	if factor.OfInteger(f, term{Of: moving, Extend: t.Extend, Scale: 1}) {
 		if step := r.step(l, &factor, depth+1); step != 0 {
-			return r.emit(ir.Mul, ir.I64, r.evaluate(term{fixed, t.extend, t.scale}), step)
+			return r.emit(ir.Mul, ir.I64, r.evaluate(term{Of: fixed, Extend: t.Extend, Scale: t.Scale}), step)
 		}
 	}
 	return 0

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/alias"
 	"github.com/wavepipe/wavepipe/ir/cfg"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
@@ -35,7 +36,10 @@ var Module = pipeline.Offer(&pipeline.Pass{
 	},
 })
 
-type value = ir.Value
+type (
+	value = ir.Value
+	term  = alias.Term
+)
 
 type reducer struct {
 	f       *ir.Func
@@ -51,7 +55,7 @@ type reducer struct {
 
 // known is a pointer and what it is the sum of.
 type known struct {
-	sum
+	alias.Sum
 	pointer value
 }
 
@@ -62,7 +66,7 @@ func (r *reducer) address(v value, into *known) bool {
 		return false
 	}
 	space := r.f.Type(into.pointer).AddrSpace()
-	return (space == ir.GlobalSpace || space == ir.ConstantSpace) && into.ofAddress(r.f, into.pointer)
+	return (space == ir.GlobalSpace || space == ir.ConstantSpace) && into.OfAddress(r.f, into.pointer) && len(into.Terms()) > 0
 }
 
 func (r *reducer) setAddress(access, pointer value) {
@@ -89,10 +93,10 @@ func (r *reducer) advance(pointer, bytes value) value {
 }
 
 func (r *reducer) evaluate(t term) value {
-	if t.extend != 0 {
-		t.of = r.emit(t.extend, ir.I64, t.of)
+	if t.Extend != 0 {
+		t.Of = r.emit(t.Extend, ir.I64, t.Of)
 	}
-	return r.emit(ir.Mul, ir.I64, t.of, r.number(t.scale))
+	return r.emit(ir.Mul, ir.I64, t.Of, r.number(t.Scale))
 }
 
 // chain turns base + i + k*n, for one k after another, into repeated additions of n.
@@ -107,13 +111,13 @@ func (r *reducer) chain(b ir.Block) {
 		}
 		if from, by := r.nearest(&now); from != nil {
 			r.made, copied = append(r.made, insts[copied:i]...), i
-			if now.pointer = from.pointer; by.scale != 0 {
+			if now.pointer = from.pointer; by.Scale != 0 {
 				now.pointer = r.advance(now.pointer, r.evaluate(by))
 			}
-			now.pointer = r.advance(now.pointer, r.number(now.offset-from.offset))
+			now.pointer = r.advance(now.pointer, r.number(now.Offset-from.Offset))
 			r.setAddress(v, now.pointer)
 		}
-		if !slices.ContainsFunc(r.earlier, func(k known) bool { return k.sameTerms(&now.sum) }) {
+		if !slices.ContainsFunc(r.earlier, func(k known) bool { return k.SameTerms(&now.Sum) }) {
 			r.earlier = append(slices.Delete(r.earlier, 0, len(r.earlier)/remembered), now)
 		}
 	}
@@ -127,11 +131,11 @@ func (r *reducer) chain(b ir.Block) {
 func (r *reducer) nearest(to *known) (best *known, least term) {
 	for i := range r.earlier {
 		from := &r.earlier[i]
-		if by, ok := difference(&from.sum, &to.sum); ok && (best == nil || by.scale <= least.scale) {
+		if by, ok := difference(&from.Sum, &to.Sum); ok && (best == nil || by.Scale <= least.Scale) {
 			best, least = from, by
 		}
 	}
-	if best != nil && least.scale == 0 && r.root(best.pointer) == r.root(to.pointer) {
+	if best != nil && least.Scale == 0 && r.root(best.pointer) == r.root(to.pointer) {
 		return nil, term{} // they are as near as they can be
 	}
 	return best, least
@@ -149,28 +153,28 @@ func (r *reducer) root(pointer value) value {
 }
 
 // difference returns the one term by which a sum exceeds another, if that is cheaper than the sum itself.
-func difference(from, to *sum) (by term, ok bool) {
-	if from.base != to.base || from.n > to.n {
+func difference(from, to *alias.Sum) (by term, ok bool) {
+	if from.Base != to.Base || len(from.Terms()) > len(to.Terms()) {
 		return by, false
 	}
 	matched, narrow := 0, false
-	for _, t := range to.list() {
-		scale := t.scale
-		if i := from.find(t); i >= 0 {
-			t.scale -= from.terms[i].scale
+	for _, t := range to.Terms() {
+		scale := t.Scale
+		if i := from.Find(t); i >= 0 {
+			t.Scale -= from.Terms()[i].Scale
 			matched++
 		}
 		switch {
-		case t.scale == 0:
-			narrow = narrow || t.extend == ir.ZExt
-		case t.scale < 0 || by.scale != 0 || powerOfTwo(scale) && !powerOfTwo(t.scale):
+		case t.Scale == 0:
+			narrow = narrow || t.Extend == ir.ZExt
+		case t.Scale < 0 || by.Scale != 0 || powerOfTwo(scale) && !powerOfTwo(t.Scale):
 			return by, false
 		default:
 			by = t
 		}
 	}
 	// An unsigned term may be all that the access needs beside a scalar base, so the first of a chain is left alone.
-	return by, matched == from.n && (matched == to.n || !narrow)
+	return by, matched == len(from.Terms()) && (matched == len(to.Terms()) || !narrow)
 }
 
 func powerOfTwo(n int64) bool { return n&(n-1) == 0 }

@@ -1,18 +1,15 @@
-// Package uniformity finds the values that are the same in all active lanes, so that the
-// scalar unit can compute them.
+// Package uniformity marks the values that the scalar unit can compute.
 //
-// Every value starts uniform. It becomes divergent if its operation is, if an operand is, if it is
-// a phi where lanes rejoin, or if it uses a value from a loop that lanes leave at different times.
-// In that last case the value itself may be uniform, and its scalar register goes on changing after
-// a lane has left; so it is copied to a vector register inside the loop, and read from there outside.
+// A value may be uniform within a loop that lanes leave at different times. Its scalar register goes on changing
+// after a lane has left; so it is copied to a vector register inside the loop, and read from there outside.
 package uniformity
 
 import (
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/cfg"
+	"github.com/wavepipe/wavepipe/ir/wave"
 	"github.com/wavepipe/wavepipe/mir"
-	"github.com/wavepipe/wavepipe/passes/internal/wave"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
@@ -27,106 +24,21 @@ var Module = pipeline.Offer(&pipeline.Pass{
 	Func: func(c *pipeline.Context, f *ir.Func) error {
 		a := pipeline.Scratch[analyser](c)
 		a.f, a.graph = f, analysis.CFG.Of(c)
-		a.wave.Reset(a.graph, f.Layout)
-		if err := a.wave.Check(); err != nil {
+		if err := a.wave.Mark(f, a.graph); err != nil {
 			return err
 		}
-		a.run()
+		if a.graph.NumLoops() > 0 {
+			a.copyOutOfLoops()
+		}
 		return nil
 	},
 })
 
 type analyser struct {
-	f     *ir.Func
-	graph *cfg.Graph[ir.Block]
-	wave  wave.Path[ir.Block]
-	users table.Groups[ir.Value]
-	work  []ir.Value
-	// stale says that a branch already swept has turned out to be divergent.
-	stale bool
-
-	copies []ir.Value
-	list   []ir.Value
-}
-
-func (a *analyser) run() {
-	f, loops := a.f, a.graph.NumLoops() > 0
-	if loops {
-		a.users.Reset(f.NumValues())
-	}
-	for _, b := range f.Layout {
-		for _, v := range f.Insts(b) {
-			f.Inst(v).Flags |= ir.FactUniform
-			for i := 0; loops && i < len(f.Args(v)); i++ {
-				a.users.Add(int(f.Arg(v, i)), v)
-			}
-		}
-	}
-	if loops {
-		a.users.Finish()
-	}
-	for again := true; again; again = again || a.stale {
-		a.stale = false
-		again = a.wave.Sweep(a.visit)
-	}
-	if loops {
-		a.copyOutOfLoops()
-	}
-}
-
-func (a *analyser) uniform(v ir.Value) bool { return a.f.Inst(v).IsUniform() }
-
-// visit brings a block's values up to date, and reports whether its branch is divergent.
-func (a *analyser) visit(b ir.Block) bool {
-	f := a.f
-	for _, v := range f.Insts(b) {
-		if a.uniform(v) && a.diverges(v, b) {
-			f.Inst(v).Flags &^= ir.FactUniform
-			if a.graph.LoopOf(b) != cfg.NoLoop {
-				a.spreadBack(v, b)
-			}
-		}
-	}
-	last := f.Terminator(b)
-	return f.Op(last) == ir.CondBr && !a.uniform(last)
-}
-
-func (a *analyser) diverges(v ir.Value, b ir.Block) bool {
-	f, op := a.f, a.f.Op(v)
-	switch effects := op.Effects(); {
-	case effects&ir.Uniform != 0:
-		return false
-	case effects&ir.Divergent != 0, op == ir.Phi && a.wave.Rejoins(b):
-		return true
-	case op == ir.Load:
-		// Each lane has its own private memory at the same address.
-		if space := f.Type(f.Arg(v, 0)).AddrSpace(); space == ir.PrivateSpace || space == ir.FlatSpace {
-			return true
-		}
-	}
-	for _, arg := range f.Args(v) {
-		if in := f.Inst(arg); !in.IsUniform() || in.Block != b && in.Block != 0 && a.wave.LeftApart(in.Block, b) {
-			return true
-		}
-	}
-	return false
-}
-
-// spreadBack passes divergence along back edges, to what the sweep has already seen.
-func (a *analyser) spreadBack(v ir.Value, sweepAt ir.Block) {
-	for a.work = append(a.work[:0], v); len(a.work) > 0; {
-		from := a.work[len(a.work)-1]
-		a.work = a.work[:len(a.work)-1]
-		for _, user := range a.users.Of(int(from)) {
-			in := a.f.Inst(user)
-			if in.Flags&ir.FactUniform == 0 || in.Op.Effects()&ir.Uniform != 0 || a.wave.Before(sweepAt, in.Block) {
-				continue
-			}
-			in.Flags &^= ir.FactUniform
-			a.work = append(a.work, user)
-			a.stale = a.stale || in.Op == ir.CondBr && in.Block != sweepAt
-		}
-	}
+	f            *ir.Func
+	graph        *cfg.Graph[ir.Block]
+	wave         wave.Marker
+	copies, list []ir.Value
 }
 
 // copyOutOfLoops reroutes the uses that a scalar register cannot serve. A lane mask is such
@@ -153,7 +65,7 @@ func (a *analyser) reroute(b ir.Block) {
 			if f.Op(v) == ir.Phi {
 				where = f.Targets(v)[i]
 			}
-			if def.Block == 0 || def.Block == where || !a.wave.LeftApart(def.Block, where) || !a.uniform(arg) && def.Type != ir.I1 {
+			if def.Block == 0 || def.Block == where || !a.wave.LeftApart(def.Block, where) || !def.IsUniform() && def.Type != ir.I1 {
 				continue
 			}
 			kept := a.copyOf(arg)

@@ -7,7 +7,10 @@ import (
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/alias"
 	"github.com/wavepipe/wavepipe/ir/cfg"
+	"github.com/wavepipe/wavepipe/ir/known"
+	"github.com/wavepipe/wavepipe/ir/wave"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/mir/depend"
 	"github.com/wavepipe/wavepipe/pipeline"
@@ -19,6 +22,31 @@ var CFG = &pipeline.Analysis[cfg.Graph[ir.Block]]{
 	Compute: func(c *pipeline.Context, g *cfg.Graph[ir.Block]) {
 		g.Build(c.Func.NumBlocks(), c.Func.Layout[0], c.Func.Succs)
 	},
+}
+
+// Alias says which accesses of an IR function may touch the same memory.
+var Alias = &pipeline.Analysis[alias.Analysis]{
+	Name:    "alias",
+	Compute: func(c *pipeline.Context, a *alias.Analysis) { a.Reset(c.Func, CFG.Of(c)) },
+}
+
+// KnownBits is what is certain of the bits of an IR function's integers, where they are not poison.
+var KnownBits = &pipeline.Analysis[known.Table]{
+	Name: "known-bits",
+	Compute: func(c *pipeline.Context, t *known.Table) {
+		t.Reset(c.Func)
+		for _, b := range CFG.Of(c).RPO {
+			for _, v := range c.Func.Insts(b) {
+				t.Trust(v)
+			}
+		}
+	},
+}
+
+// Uniformity says, by value, whether all the lanes that compute it together get the same. It serves IR at any stage.
+var Uniformity = &pipeline.Analysis[[]bool]{
+	Name:    "uniformity",
+	Compute: func(c *pipeline.Context, uniform *[]bool) { *uniform = wave.Uniform(c.Func) },
 }
 
 // LaneCFG is the order, dominators and loops of a machine function's lane graph.

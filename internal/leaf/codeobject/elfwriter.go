@@ -4,16 +4,42 @@ import (
 	"debug/elf"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 const (
 	headerSize        = 64
 	programHeaderSize = 56
-	sectionHeaderSize = 64
 	symbolSize        = 24
 	relSize           = 16
 	relaSize          = 24
 )
+
+// class is the bytes in an address. R600's files have 4, and are only ever relocatable.
+type class uint64
+
+const class32, class64 class = 4, 8
+
+func (t Target) class() class {
+	if t.Processor == "" || t.Processor == "generic" || strings.HasPrefix(t.Processor, "gfx") {
+		return class64
+	}
+	return class32
+}
+
+func (c class) append(b []byte, words ...uint64) []byte {
+	for _, word := range words {
+		if c == class32 {
+			b = le.AppendUint32(b, uint32(word))
+		} else {
+			b = le.AppendUint64(b, word)
+		}
+	}
+	return b
+}
+
+func (c class) symbolSize() uint64        { return 8 + 2*uint64(c) }
+func (c class) sectionHeaderSize() uint64 { return 16 + 6*uint64(c) }
 
 // fileSection is a section of a file that is being written.
 type fileSection struct {
@@ -70,13 +96,16 @@ func (o *Object) noteSection() *fileSection {
 }
 
 // symbolTable builds a symbol table and its strings.
-type symbolTable struct{ entries, names []byte }
-
-func newSymbolTable(symbols int) *symbolTable {
-	return &symbolTable{make([]byte, symbolSize, (symbols+1)*symbolSize), make([]byte, 1, 16*symbols+1)}
+type symbolTable struct {
+	class
+	entries, names []byte
 }
 
-func (t *symbolTable) count() uint32 { return uint32(len(t.entries) / symbolSize) }
+func newSymbolTable(c class, symbols int) *symbolTable {
+	return &symbolTable{c, make([]byte, c.symbolSize(), (symbols+1)*symbolSize), make([]byte, 1, 16*symbols+1)}
+}
+
+func (t *symbolTable) count() uint32 { return uint32(uint64(len(t.entries)) / t.symbolSize()) }
 
 // add appends a symbol whose Section and Value are those of the file, and returns its index.
 func (t *symbolTable) add(s Symbol) uint32 {
@@ -87,14 +116,19 @@ func (t *symbolTable) add(s Symbol) uint32 {
 	if s.Section == Undefined && s.Binding == elf.STB_LOCAL {
 		s.Binding = elf.STB_GLOBAL
 	}
-	b := append(le.AppendUint32(t.entries, uint32(name)), elf.ST_INFO(s.Binding, s.Type), byte(s.Visibility))
-	t.entries = le.AppendUint64(le.AppendUint64(le.AppendUint16(b, uint16(s.Section)), s.Value), s.Size)
+	b := le.AppendUint32(t.entries, uint32(name))
+	kind := uint32(elf.ST_INFO(s.Binding, s.Type)) | uint32(s.Visibility)<<8 | uint32(s.Section)<<16
+	if t.class == class32 {
+		t.entries = le.AppendUint32(t.append(b, s.Value, s.Size), kind)
+	} else {
+		t.entries = t.append(le.AppendUint32(b, kind), s.Value, s.Size)
+	}
 	return t.count() - 1
 }
 
 func (w *elfWriter) addSymbols(t *symbolTable, firstGlobal uint32) uint32 {
-	index := w.add(&fileSection{name: ".symtab", kind: elf.SHT_SYMTAB, data: t.entries, align: 8,
-		entrySize: symbolSize, link: uint32(len(w.sections) + 2), info: firstGlobal})
+	index := w.add(&fileSection{name: ".symtab", kind: elf.SHT_SYMTAB, data: t.entries, align: uint64(t.class),
+		entrySize: t.symbolSize(), link: uint32(len(w.sections) + 2), info: firstGlobal})
 	w.add(&fileSection{name: ".strtab", kind: elf.SHT_STRTAB, data: t.names})
 	return index
 }
@@ -121,42 +155,36 @@ func (w *elfWriter) bytes(t Target, kind elf.Type, end uint64) ([]byte, error) {
 			end = s.offset + uint64(len(s.data))
 		}
 	}
-	headers := alignUp(end, 8)
-	file := make([]byte, headers+uint64(len(w.sections)+1)*sectionHeaderSize)
+	headers, c := alignUp(end, 8), t.class()
+	file := make([]byte, headers+uint64(len(w.sections)+1)*c.sectionHeaderSize())
 	w.appendHeaders(file[:0], t, kind, flags, headers)
-	b, name := file[:headers+sectionHeaderSize], 1
+	b, name := file[:headers+c.sectionHeaderSize()], 1
 	for _, s := range w.sections {
 		copy(file[s.offset:], s.data)
 		b = le.AppendUint32(le.AppendUint32(b, uint32(name)), uint32(s.kind))
-		b = appendWords(b, uint64(s.flags), s.address, s.offset, s.size, uint64(s.info)<<32|uint64(s.link), s.align, s.entrySize)
+		b = c.append(b, uint64(s.flags), s.address, s.offset, s.size)
+		b = c.append(le.AppendUint32(le.AppendUint32(b, s.link), s.info), s.align, s.entrySize)
 		name += len(s.name) + 1
 	}
 	return file, nil
 }
 
 func (w *elfWriter) appendHeaders(b []byte, t Target, kind elf.Type, flags uint32, sectionHeaders uint64) []byte {
-	abiVersion, segmentsAt, segmentSize := 0, 0, 0
+	abiVersion, segmentsAt, segmentSize, c := 0, 0, 0, t.class()
 	if t.OS == HSA {
 		abiVersion = t.version() - 2
 	}
 	if len(w.segments) > 0 {
 		segmentsAt, segmentSize = headerSize, programHeaderSize
 	}
-	b = append(append(b, elf.ELFMAG...), byte(elf.ELFCLASS64), byte(elf.ELFDATA2LSB), 1, byte(t.OS), byte(abiVersion))
+	b = append(append(b, elf.ELFMAG...), byte(c/4), byte(elf.ELFDATA2LSB), 1, byte(t.OS), byte(abiVersion))
 	b = le.AppendUint16(le.AppendUint16(padTo(b, elf.EI_NIDENT), uint16(kind)), uint16(elf.EM_AMDGPU))
-	b = le.AppendUint32(appendWords(le.AppendUint32(b, 1), 0, uint64(segmentsAt), sectionHeaders), flags)
-	for _, half := range [...]int{headerSize, segmentSize, len(w.segments), sectionHeaderSize, len(w.sections) + 1, len(w.sections)} {
+	b = le.AppendUint32(c.append(le.AppendUint32(b, 1), 0, uint64(segmentsAt), sectionHeaders), flags)
+	for _, half := range [...]int{40 + 3*int(c), segmentSize, len(w.segments), int(c.sectionHeaderSize()), len(w.sections) + 1, len(w.sections)} {
 		b = le.AppendUint16(b, uint16(half))
 	}
 	for _, p := range w.segments {
-		b = appendWords(b, uint64(p.Flags)<<32|uint64(p.Type), p.Off, p.Vaddr, p.Vaddr, p.Filesz, p.Memsz, p.Align)
-	}
-	return b
-}
-
-func appendWords(b []byte, words ...uint64) []byte {
-	for _, word := range words {
-		b = le.AppendUint64(b, word)
+		b = c.append(b, uint64(p.Flags)<<32|uint64(p.Type), p.Off, p.Vaddr, p.Vaddr, p.Filesz, p.Memsz, p.Align)
 	}
 	return b
 }
@@ -174,7 +202,7 @@ func (o *Object) Relocatable() ([]byte, error) {
 		w.add(o.noteSection())
 	}
 	// A relocation to a temporary symbol goes by its section's symbol instead.
-	table, index := newSymbolTable(len(o.Symbols)), make([]uint32, len(o.Symbols))
+	table, index := newSymbolTable(o.Target.class(), len(o.Symbols)), make([]uint32, len(o.Symbols))
 	sectionSymbols := make([]uint32, len(o.Sections)+1)
 	for i, s := range o.Symbols {
 		switch {
@@ -210,26 +238,30 @@ func (o *Object) Relocatable() ([]byte, error) {
 
 // relocationSection encodes a section's relocations. Outside HSA loaders expect each addend in its field.
 func (o *Object) relocationSection(s *Section, written *fileSection, index []uint32) (*fileSection, error) {
-	f := &fileSection{name: ".rela" + s.Name, kind: elf.SHT_RELA, flags: elf.SHF_INFO_LINK, align: 8, entrySize: relaSize}
+	c := o.Target.class()
+	f := &fileSection{name: ".rela" + s.Name, kind: elf.SHT_RELA, flags: elf.SHF_INFO_LINK, align: uint64(c), entrySize: relaSize}
 	if o.Target.OS != HSA {
-		f.name, f.kind, f.entrySize, written.data = ".rel"+s.Name, elf.SHT_REL, relSize, slices.Clone(s.Data)
+		f.name, f.kind, f.entrySize, written.data = ".rel"+s.Name, elf.SHT_REL, 2*uint64(c), slices.Clone(s.Data)
 	}
 	f.data = make([]byte, 0, len(s.Relocs)*relaSize)
 	for _, r := range s.Relocs {
 		if symbol := &o.Symbols[r.Symbol]; symbol.temporary() {
 			r.Addend += int64(symbol.Value)
 		}
-		f.data = appendRela(f.data, r.Offset, r.Kind, index[r.Symbol], r.Addend)
 		if f.kind == elf.SHT_RELA {
+			f.data = appendRela(f.data, r.Offset, r.Kind, index[r.Symbol], r.Addend)
 			continue
 		}
 		size, unused := r.Kind.size(), 64-8*r.Kind.size()
 		if r.Addend<<unused>>unused != r.Addend {
 			return nil, fmt.Errorf("the addend %d at %s+%#x does not fit its field", r.Addend, s.Name, r.Offset)
 		}
-		addend := len(f.data) - 8
-		copy(written.data[r.Offset:][:size], f.data[addend:])
-		f.data = f.data[:addend]
+		info := elf.R_INFO(index[r.Symbol], uint32(r.Kind))
+		if c == class32 {
+			info = uint64(elf.R_INFO32(index[r.Symbol], uint32(r.Kind)))
+		}
+		f.data = c.append(f.data, r.Offset, info)
+		copy(written.data[r.Offset:][:size], le.AppendUint64(nil, uint64(r.Addend)))
 	}
 	return f, nil
 }

@@ -33,7 +33,7 @@ func gnuHashTable(hashes []uint32, buckets, first uint32) []byte {
 		table[int(buckets)+i] = h&^1 | bit(last)
 	}
 	header := appendDwords(nil, buckets, first, uint32(len(filter)), secondBitShift)
-	return appendDwords(appendWords(header, filter...), table...)
+	return appendDwords(class64.append(header, filter...), table...)
 }
 
 // sysvHashTable returns .hash for the symbols from index 1 on.

@@ -256,7 +256,7 @@ func (l *linker) assignAddresses() uint64 {
 
 func (l *linker) dynamicEntries() []byte {
 	var b []byte
-	put := func(tag elf.DynTag, value uint64) { b = appendWords(b, uint64(tag), value) }
+	put := func(tag elf.DynTag, value uint64) { b = class64.append(b, uint64(tag), value) }
 	if l.rela.size > 0 {
 		put(elf.DT_RELA, l.rela.address)
 		put(elf.DT_RELASZ, l.rela.size)
@@ -286,7 +286,7 @@ func (l *linker) linked(id SymbolID) Symbol {
 }
 
 func (l *linker) fillSymbols() {
-	dynamic, all := newSymbolTable(len(l.exported)), newSymbolTable(len(l.Symbols))
+	dynamic, all := newSymbolTable(class64, len(l.exported)), newSymbolTable(class64, len(l.Symbols))
 	for i := range l.Symbols {
 		if s := l.linked(SymbolID(i)); !s.visible() && !s.temporary() && s.Section != Undefined && s.Type != elf.STT_SECTION {
 			s.Binding = elf.STB_LOCAL

@@ -112,32 +112,13 @@ func Number(attrs ir.AttrSet, key string) int {
 	return n
 }
 
-// LargestGroup is the most work-items that any work-group has.
-const LargestGroup = 1024
-
-// RequiredGroupSize returns the work-group's size in each dimension, if the function fixes it.
-func RequiredGroupSize(f *ir.Func) (size [3]int, ok bool) {
-	node := f.FindMetadata(ir.MDReqdWorkGroupSize)
-	if node == 0 || len(f.Module.Node(node).Ops) != 3 {
-		return size, false
-	}
-	for i, op := range f.Module.Node(node).Ops {
-		n, _ := op.Int()
-		if n == 0 || n > LargestGroup {
-			return size, false
-		}
-		size[i] = int(n)
-	}
-	return size, true
-}
-
 // MaxGroupSize returns the most work-items in a group that runs the function.
 func MaxGroupSize(f *ir.Func, t *isa.Target) int {
-	size := LargestGroup
+	size := ir.MaxGroupSize
 	if RoleOf(f) == mir.Shader && f.CallConv != ir.CallCS {
 		size = t.WaveSize
 	}
-	if low, high := Range(f.Attrs.Fn, "amdgpu-flat-work-group-size", 1, size); low >= 1 && low <= high && high <= LargestGroup {
+	if low, high := Range(f.Attrs.Fn, "amdgpu-flat-work-group-size", 1, size); low >= 1 && low <= high && high <= ir.MaxGroupSize {
 		size = high
 	}
 	return size

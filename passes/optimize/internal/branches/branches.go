@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
-	"github.com/wavepipe/wavepipe/passes/internal/edit"
+	"github.com/wavepipe/wavepipe/ir/edit"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
@@ -167,7 +167,7 @@ func (s *simplifier) skipEmpty() {
 			}
 		}
 		for _, p := range preds {
-			s.redirect(p, b, to)
+			edit.Redirect(s.Func, p, b, to)
 			if hints != 0 {
 				s.Attach(s.Terminator(p), ir.MDLoop, hints)
 			}
@@ -203,15 +203,6 @@ func (s *simplifier) phisAllowSkip(b, to ir.Block, uses []uint32) bool {
 	return outside == 0
 }
 
-func (s *simplifier) redirect(b, old, to ir.Block) {
-	targets := s.Succs(b)
-	for i := range targets {
-		if targets[i] == old {
-			targets[i] = to
-		}
-	}
-}
-
 // thread gives a predecessor its own copy of a block whose branch that predecessor decides.
 // Front ends make such blocks for && and ||, and for leaving scopes.
 func (s *simplifier) thread() {
@@ -224,7 +215,7 @@ func (s *simplifier) thread() {
 			continue
 		}
 		phi := s.Arg(last, 0)
-		if s.Op(phi) == ir.ICmp && s.Inst(phi).Block == b && s.Inst(phi).Pred() <= ir.IntNE && s.Op(s.Arg(phi, 1)) == ir.ConstInt {
+		if s.Op(phi) == ir.ICmp && s.Inst(phi).Block == b && s.Inst(phi).Pred().IsEquality() && s.Op(s.Arg(phi, 1)) == ir.ConstInt {
 			phi = s.Arg(phi, 0)
 		}
 		if s.Op(phi) != ir.Phi || s.Inst(phi).Block != b || !slices.ContainsFunc(s.Args(phi), func(v ir.Value) bool { return s.Op(v) == ir.ConstInt }) {
@@ -257,7 +248,7 @@ func (s *simplifier) thread() {
 			s.Jump(own, to)
 			s.Attach(s.Terminator(own), ir.MDLoop, hints)
 			copier.Join(b, to)
-			s.redirect(p, b, own)
+			edit.Redirect(s.Func, p, b, own)
 		}
 		copier.Forget(b)
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
-	"github.com/wavepipe/wavepipe/passes/internal/edit"
+	"github.com/wavepipe/wavepipe/ir/edit"
 )
 
 // speculationBudget is about what a divergent branch costs in instructions.
@@ -19,7 +19,7 @@ func (s *simplifier) cost(b ir.Block) (total int) {
 		case !s.CanSpeculate(v) || total > speculationBudget:
 			return never
 		case op == ir.BitCast || op == ir.Trunc || op == ir.FNeg || op == ir.Fabs || op == ir.Freeze || op == ir.ExtractValue:
-		case op == ir.FDiv || op == ir.FRem || op >= ir.UDiv && op <= ir.SRem || op >= ir.Sqrt && op <= ir.Log10 || op == ir.Pow:
+		case op == ir.FDiv || op == ir.FRem || op.Is(ir.OpDivides|ir.OpTranscendental):
 			return never
 		default:
 			total += s.Type(v).Lanes()

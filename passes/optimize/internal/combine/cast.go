@@ -1,6 +1,9 @@
 package combine
 
-import "github.com/wavepipe/wavepipe/ir"
+import (
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/fold"
+)
 
 func (c *combiner) cast(v ir.Value) ir.Value {
 	op, t, x := c.Op(v), c.Type(v), c.Arg(v, 0)
@@ -20,7 +23,7 @@ func (c *combiner) cast(v ir.Value) ir.Value {
 	case op == ir.SExt && inner == ir.ZExt, op == ir.Trunc && isExtension:
 		return c.resize(inner, c.Arg(x, 0), t)
 	case op == ir.ZExt && inner == ir.Trunc && c.width(v) > 0 && c.width(v) <= 32 && c.width(x) > 1:
-		return c.withConst(ir.And, c.resize(ir.ZExt, c.Arg(x, 0), t), ones(c.width(x)))
+		return c.withConst(ir.And, c.resize(ir.ZExt, c.Arg(x, 0), t), fold.Ones(c.width(x)))
 	case op == ir.Trunc && c.width(v) >= 32 && c.narrows(x, c.width(v)):
 		return c.narrow(x, t)
 	case op == ir.BitCast && inner == ir.Select && t.Lanes() == c.Type(x).Lanes() && c.isCastFrom(c.Arg(x, 1), t) && c.isCastFrom(c.Arg(x, 2), t):
@@ -39,9 +42,9 @@ func (c *combiner) narrows(v ir.Value, width int) bool {
 	}
 	switch op := c.Op(v); {
 	case op == ir.Shl:
-		n, constant := c.Bits(c.Arg(v, 1))
+		n, constant := c.SplatBits(c.Arg(v, 1))
 		return constant && n < uint64(width) && c.oneUse(v)
-	case op >= ir.Add && op <= ir.Mul || op >= ir.And && op <= ir.Xor:
+	case op == ir.Add || op == ir.Sub || op == ir.Mul || op.Is(ir.OpBitwise):
 		return c.oneUse(v)
 	case op == ir.Select:
 		return c.oneUse(v) && isNarrow(1) && isNarrow(2)

@@ -7,13 +7,16 @@ package combine
 
 import (
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/fold"
+	"github.com/wavepipe/wavepipe/ir/known"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
+	"github.com/wavepipe/wavepipe/pipeline"
 )
 
 type combiner struct {
 	*ssa.Editor
 	rewrites bool
-	facts    []known
+	bits     known.Table
 	uses     []uint32 // as the sweep began, so good only for judging what pays
 	at       ir.Value // new instructions go before it
 	depth    int
@@ -21,15 +24,23 @@ type combiner struct {
 }
 
 // Simplify is the instsimplify pass.
-func Simplify(e *ssa.Editor) { (&combiner{Editor: e}).run() }
+func Simplify(e *ssa.Editor) { start(e, false).run() }
 
 // Run is the instcombine pass.
-func Run(e *ssa.Editor) { (&combiner{Editor: e, rewrites: true}).run() }
+func Run(e *ssa.Editor) { start(e, true).run() }
+
+func start(e *ssa.Editor, rewrites bool) *combiner {
+	c := pipeline.Scratch[combiner](e.Context)
+	c.Editor, c.rewrites = e, rewrites
+	c.bits.Reset(e.Func)
+	return c
+}
 
 func (c *combiner) run() {
 	const mostSweeps = 4
 	for sweep := 0; sweep < mostSweeps && (sweep == 0 || c.changed); sweep++ {
-		c.changed, c.facts, c.uses = false, c.facts[:0], c.UseCounts(c.uses)
+		c.changed, c.uses = false, c.UseCounts(c.uses)
+		c.bits.Reset(c.Func)
 		for _, b := range c.Graph.RPO {
 			for _, v := range c.Insts(b) {
 				c.at = v
@@ -60,8 +71,8 @@ func (c *combiner) visit(v ir.Value) ir.Value {
 			return better
 		}
 	}
-	if k, width := c.learn(v), c.width(v); width > 0 && k.zero^k.one == ones(width) && c.IsPure(v) {
-		return c.ConstInt(c.Type(v), k.one)
+	if k := c.learn(v); k.IsConstant() && c.IsPure(v) {
+		return c.ConstInt(c.Type(v), k.One)
 	}
 	return v
 }
@@ -112,8 +123,8 @@ func (c *combiner) oneUse(v ir.Value) bool { return int(v) >= len(c.uses) || c.u
 
 // is reports whether every lane of v has these bits.
 func (c *combiner) is(v ir.Value, want uint64) bool {
-	x, constant := c.Bits(v)
-	return constant && x == want&ones(c.Type(v).Elem().Bits())
+	x, constant := c.SplatBits(v)
+	return constant && x == want&fold.Ones(c.Type(v).Elem().Bits())
 }
 
 // byConst takes apart an operation whose second operand is a constant.
@@ -121,7 +132,7 @@ func (c *combiner) byConst(v ir.Value, op ir.Op) (x ir.Value, n uint64, ok bool)
 	if c.Op(v) != op {
 		return 0, 0, false
 	}
-	n, ok = c.Bits(c.Arg(v, 1))
+	n, ok = c.SplatBits(c.Arg(v, 1))
 	return c.Arg(v, 0), n, ok
 }
 
@@ -143,7 +154,7 @@ func (c *combiner) rewrite(v ir.Value) ir.Value {
 		return v
 	}
 	switch {
-	case op >= ir.Add && op <= ir.Xor && c.width(v) > 0:
+	case op.Is(ir.OpInteger) && c.width(v) > 0:
 		return c.integer(v)
 	case op.IsCast():
 		return c.cast(v)
@@ -160,7 +171,7 @@ func (c *combiner) rewrite(v ir.Value) ir.Value {
 		args[0], targets[0], targets[1] = c.negated(args[0]), targets[1], targets[0]
 		c.DropMetadata(v, "prof")
 		return v
-	case c.Type(v).Elem().IsFloat() && isNumeric(c.Type(v)):
+	case c.Type(v).Elem().IsFloat() && c.Type(v).IsNumeric():
 		return c.float(v)
 	}
 	return 0

@@ -1,23 +1,19 @@
 package combine
 
-import "github.com/wavepipe/wavepipe/ir"
-
-func unsigned(p ir.Pred) ir.Pred {
-	if p.IsSigned() {
-		return p - (ir.IntSGT - ir.IntUGT)
-	}
-	return p
-}
+import (
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/fold"
+)
 
 func (c *combiner) comparison(v ir.Value) ir.Value {
 	p, x, y := c.Inst(v).Pred(), c.Arg(v, 0), c.Arg(v, 1)
-	width, equality := c.width(x), p <= ir.IntNE
-	n, constant := c.Bits(y)
+	width, equality := c.width(x), p.IsEquality()
+	n, constant := c.SplatBits(y)
 	if extension := c.Op(x); extension == ir.ZExt || extension == ir.SExt {
 		source := c.Arg(x, 0)
-		narrow, fits := p, n == uint64(ir.SignExtend(n, c.width(source)))&ones(width)
+		narrow, fits := p, n == uint64(ir.SignExtend(n, c.width(source)))&fold.Ones(width)
 		if extension == ir.ZExt {
-			narrow, fits = unsigned(p), n <= ones(c.width(source))
+			narrow, fits = p.Unsigned(), n <= fold.Ones(c.width(source))
 		}
 		worthwhile := c.width(source) >= 32 || c.width(source) == 1 && equality
 		switch {
@@ -28,9 +24,9 @@ func (c *combiner) comparison(v ir.Value) ir.Value {
 			return c.compare(narrow, source, c.Arg(y, 0))
 		}
 	}
-	if width > 32 && (c.known(x).largest(width)|c.known(y).largest(width))>>32 == 0 {
+	if width > 32 && (c.known(x).Max()|c.known(y).Max())>>32 == 0 {
 		t := c.Type(x).WithElem(ir.I32)
-		return c.compare(unsigned(p), c.emit(ir.Trunc, t, x), c.emit(ir.Trunc, t, y))
+		return c.compare(p.Unsigned(), c.emit(ir.Trunc, t, x), c.emit(ir.Trunc, t, y))
 	}
 	if !constant {
 		return 0
@@ -41,16 +37,16 @@ func (c *combiner) comparison(v ir.Value) ir.Value {
 	case op == ir.Select && c.IsConst(c.Arg(x, 1)) && c.IsConst(c.Arg(x, 2)):
 		return c.emit(ir.Select, c.Type(v), c.Arg(x, 0), c.compare(p, c.Arg(x, 1), y), c.compare(p, c.Arg(x, 2), y))
 	case op == ir.SExt && c.width(c.Arg(x, 0)) == 1:
-		t, ifSet, ifClear := c.Type(v), compareInts(p, ones(width), n, width), compareInts(p, 0, n, width)
+		t, ifSet, ifClear := c.Type(v), fold.Compare(p, fold.Ones(width), n, width), fold.Compare(p, 0, n, width)
 		return c.emit(ir.Select, t, c.Arg(x, 0), c.ConstInt(t, truth(ifSet)), c.ConstInt(t, truth(ifClear)))
 	case equality && n == 0 && (op == ir.Sub || op == ir.Xor) && c.oneUse(x):
 		return c.compare(p, c.Arg(x, 0), c.Arg(x, 1))
 	case p == ir.IntUGT && n == 0:
 		return c.compare(ir.IntNE, x, y)
 	case p == ir.IntULE || p == ir.IntSLE: // were n the greatest, the outcome would be certain
-		return c.compare(p-1, x, c.ConstInt(c.Type(y), n+1))
+		return c.compare(p.Swapped().Inverse(), x, c.ConstInt(c.Type(y), n+1))
 	case p == ir.IntUGE || p == ir.IntSGE:
-		return c.compare(p-1, x, c.ConstInt(c.Type(y), n-1))
+		return c.compare(p.Swapped().Inverse(), x, c.ConstInt(c.Type(y), n-1))
 	}
 	return 0
 }
@@ -84,7 +80,7 @@ func (c *combiner) selection(v ir.Value) ir.Value {
 // extremum recognises min, max and abs.
 func (c *combiner) extremum(cond, x, y ir.Value) ir.Value {
 	p, a, b := c.Inst(cond).Pred(), c.Arg(cond, 0), c.Arg(cond, 1)
-	if p <= ir.IntNE {
+	if p.IsEquality() {
 		return 0
 	}
 	if y == a {
@@ -93,16 +89,17 @@ func (c *combiner) extremum(cond, x, y ir.Value) ir.Value {
 	if x != a {
 		return 0
 	}
-	greater := unsigned(p) <= ir.IntUGE
+	greater := p.Unsigned() == ir.IntUGT || p.Unsigned() == ir.IntUGE
 	if c.Op(y) == ir.Sub && c.is(c.Arg(y, 0), 0) && c.Arg(y, 1) == a && p.IsSigned() && greater && (c.is(b, 0) || p == ir.IntSGT && c.is(b, ^uint64(0))) {
 		return c.op(ir.Abs, a, c.Bool(false))
 	}
 	if y != b {
 		return 0
 	}
-	op := ir.UMin
-	if p.IsSigned() {
-		op = ir.SMin
+	for _, op := range [...]ir.Op{ir.SMin, ir.SMax, ir.UMin, ir.UMax} {
+		if keeps := fold.KeepsFirst(op); keeps == p || keeps.Swapped().Inverse() == p {
+			return c.op(op, a, b)
+		}
 	}
-	return c.op(op+ir.Op(truth(greater)), a, b)
+	return 0
 }

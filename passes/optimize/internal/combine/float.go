@@ -16,14 +16,14 @@ func (c *combiner) float(v ir.Value) ir.Value {
 			return c.flagged(ir.FNeg, in.Flags, args[1])
 		}
 		if c.Op(args[1]) == ir.FNeg {
-			return c.flagged(ir.FAdd+ir.FSub-in.Op, in.Flags, args[0], c.Arg(args[1], 0))
+			return c.flagged(other(in.Op, ir.FAdd, ir.FSub), in.Flags, args[0], c.Arg(args[1], 0))
 		}
 	case ir.FMul:
 		if c.is(args[1], ir.FloatBits(t, -1)) {
 			return c.flagged(ir.FNeg, in.Flags, args[0])
 		}
 	case ir.FDiv:
-		raw, constant := c.Bits(args[1])
+		raw, constant := c.SplatBits(args[1])
 		divisor := ir.FloatFromBits(t, raw)
 		fraction, _ := math.Frexp(math.Abs(divisor))
 		inverse := ir.FloatBits(t, 1/divisor)

@@ -18,7 +18,7 @@ func MayHaveFract(f *ir.Func) bool {
 
 // Fract applies the rules of this file alone, for IR that was optimised without knowing the chip.
 func Fract(e *ssa.Editor) {
-	c := &combiner{Editor: e}
+	c := start(e, false)
 	for _, b := range e.Graph.RPO {
 		for _, v := range e.Insts(b) {
 			c.at = v
@@ -43,8 +43,8 @@ func (c *combiner) fractOfNumber(v ir.Value) ir.Value {
 // fractOf returns x if v is min(x - floor(x), the greatest number below 1) and the chip has an instruction for it.
 func (c *combiner) fractOf(v ir.Value) ir.Value {
 	t := c.Type(v).Elem()
-	if c.Op(v) != ir.MinNum && c.Op(v) != ir.MinimumNum || c.Target == nil || c.Target.Has(isa.FractBug) ||
-		t != ir.Float && t != ir.Double && (t != ir.Half || !c.Target.HasOp(isa.VFractF16)) {
+	if c.Op(v) != ir.MinNum && c.Op(v) != ir.MinimumNum || c.Context.Target == nil || c.Context.Target.Has(isa.FractBug) ||
+		t != ir.Float && t != ir.Double && (t != ir.Half || !c.Context.Target.HasOp(isa.VFractF16)) {
 		return 0
 	}
 	difference := c.Arg(v, 0)
@@ -79,7 +79,7 @@ func (c *combiner) nanTest(v ir.Value) (x, otherwise ir.Value) {
 	var isNaN, isNumber bool
 	switch c.Op(cond) {
 	case ir.FCmp:
-		raw, constant := c.Bits(c.Arg(cond, 1))
+		raw, constant := c.SplatBits(c.Arg(cond, 1))
 		p, alone := c.Inst(cond).Pred(), c.Arg(cond, 0) == c.Arg(cond, 1)
 		plain := alone || constant && !math.IsNaN(ir.FloatFromBits(c.Type(c.Arg(cond, 1)).Elem(), raw))
 		isNaN, isNumber = plain && p == ir.FloatUNO || alone && p == ir.FloatUNE, plain && p == ir.FloatORD || alone && p == ir.FloatOEQ
@@ -106,7 +106,7 @@ func (c *combiner) infinityTest(v ir.Value) (x, ifInfinite, ifNot ir.Value) {
 		return c.Arg(cond, 0), ifInfinite, ifNot
 	}
 	if c.Op(cond) != ir.FCmp || c.Op(c.Arg(cond, 0)) != ir.Fabs || c.Type(c.Arg(cond, 0)) != c.Type(v) ||
-		!isNumeric(c.Type(v)) || !c.is(c.Arg(cond, 1), ir.FloatBits(c.Type(v).Elem(), math.Inf(1))) {
+		!c.Type(v).IsNumeric() || !c.is(c.Arg(cond, 1), ir.FloatBits(c.Type(v).Elem(), math.Inf(1))) {
 		return 0, 0, 0
 	}
 	switch x = c.Arg(c.Arg(cond, 0), 0); c.Inst(cond).Pred() {

@@ -5,21 +5,26 @@ import (
 	"math/bits"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/fold"
 )
 
 func (c *combiner) integer(v ir.Value) ir.Value {
 	in, x, y := *c.Inst(v), c.Arg(v, 0), c.Arg(v, 1)
 	width := c.width(v)
-	if n, constant := c.Bits(y); constant {
+	if n, constant := c.SplatBits(y); constant {
 		if better := c.integerByConst(&in, x, n); better != 0 {
 			return better
 		}
 	}
-	disjoint := c.known(x).largest(width)&c.known(y).largest(width) == 0
+	disjoint := c.known(x).Max()&c.known(y).Max() == 0
 	switch in.Op {
-	case ir.SDiv, ir.SRem:
+	case ir.SDiv:
 		if c.nonNegative(x) && c.nonNegative(y) {
-			return c.flagged(in.Op-1, in.Flags, x, y)
+			return c.flagged(ir.UDiv, in.Flags, x, y)
+		}
+	case ir.SRem:
+		if c.nonNegative(x) && c.nonNegative(y) {
+			return c.op(ir.URem, x, y)
 		}
 	case ir.AShr:
 		if c.nonNegative(x) {
@@ -30,14 +35,14 @@ func (c *combiner) integer(v ir.Value) ir.Value {
 			if in.Op == ir.UDiv {
 				return c.op(ir.LShr, x, c.Arg(y, 1))
 			}
-			return c.op(ir.And, x, c.withConst(ir.Add, y, ones(width)))
+			return c.op(ir.And, x, c.withConst(ir.Add, y, fold.Ones(width)))
 		}
-		if narrow := in.Type.WithElem(ir.I32); width > 32 && (c.known(x).largest(width)|c.known(y).largest(width))>>32 == 0 {
+		if narrow := in.Type.WithElem(ir.I32); width > 32 && (c.known(x).Max()|c.known(y).Max())>>32 == 0 {
 			return c.emit(ir.ZExt, in.Type, c.op(in.Op, c.emit(ir.Trunc, narrow, x), c.emit(ir.Trunc, narrow, y)))
 		}
 	case ir.Add, ir.Sub:
 		if c.Op(y) == ir.Sub && c.is(c.Arg(y, 0), 0) {
-			return c.op(ir.Add+ir.Sub-in.Op, x, c.Arg(y, 1))
+			return c.op(other(in.Op, ir.Add, ir.Sub), x, c.Arg(y, 1))
 		}
 		if in.Op == ir.Add {
 			return c.sum(v, x, y)
@@ -50,7 +55,7 @@ func (c *combiner) integer(v ir.Value) ir.Value {
 			c.Inst(v).Flags |= ir.Disjoint
 		}
 	}
-	if op := c.Op(x); in.Op >= ir.And && (op == ir.ZExt || op == ir.SExt) && c.Op(y) == op &&
+	if op := c.Op(x); in.Op.Is(ir.OpBitwise) && (op == ir.ZExt || op == ir.SExt) && c.Op(y) == op &&
 		c.Type(c.Arg(x, 0)) == c.Type(c.Arg(y, 0)) && (c.oneUse(x) || c.oneUse(y)) {
 		return c.emit(op, in.Type, c.op(in.Op, c.Arg(x, 0), c.Arg(y, 0)))
 	}
@@ -106,13 +111,13 @@ func (c *combiner) integerByConst(in *ir.Inst, x ir.Value, n uint64) ir.Value {
 		return c.flagged(ir.Add, when(n != 1<<(width-1), in.Flags&ir.NSW), x, c.ConstInt(t, -n))
 	case in.Op == ir.Mul && power:
 		return c.flagged(ir.Shl, in.Flags&^when(int(shift) == width-1, ir.NSW), x, c.ConstInt(t, shift))
-	case in.Op == ir.Mul && n == ones(width):
+	case in.Op == ir.Mul && n == fold.Ones(width):
 		return c.op(ir.Sub, c.Zero(t), x)
 	case in.Op == ir.UDiv && power:
 		return c.withConst(ir.LShr, x, shift)
 	case in.Op == ir.URem && power:
 		return c.withConst(ir.And, x, n-1)
-	case in.Op >= ir.Shl && in.Op <= ir.AShr:
+	case in.Op.Is(ir.OpShifts):
 		return c.shift(in, x, n)
 	case in.Op == ir.Add && (nested || c.Op(x) == ir.Or && c.Inst(x).Flags.Has(ir.Disjoint) && c.Op(c.Arg(x, 1)) == ir.ConstInt):
 		flags := in.Flags & c.Inst(x).Flags
@@ -124,7 +129,7 @@ func (c *combiner) integerByConst(in *ir.Inst, x ir.Value, n uint64) ir.Value {
 		}
 		return c.flagged(ir.Add, flags, inner, c.ConstInt(t, m+n))
 	case nested && in.Op.Effects()&ir.Commutes != 0:
-		both, _ := evaluateInt(in, width, [3]uint64{m, n})
+		both, _ := fold.Int(in.Op, width, m, n, 0)
 		return c.withConst(in.Op, inner, both)
 	case in.Op == ir.Add && c.Op(x) == ir.Sub && c.IsConst(c.Arg(x, 0)):
 		return c.op(ir.Sub, c.withConst(ir.Add, c.Arg(x, 0), n), c.Arg(x, 1))
@@ -153,7 +158,7 @@ func (c *combiner) distribute(in *ir.Inst, x ir.Value, n uint64) ir.Value {
 	if flags == 0 && in.Flags != 0 {
 		return 0
 	}
-	scaled, _ := evaluateInt(in, c.width(x), [3]uint64{a, n})
+	scaled, _ := fold.Int(in.Op, c.width(x), a, n, 0)
 	return c.flagged(ir.Add, flags, c.flagged(in.Op, flags, inner, c.ConstInt(in.Type, n)), c.ConstInt(in.Type, scaled))
 }
 
@@ -164,19 +169,19 @@ func (c *combiner) mask(x ir.Value, n uint64) ir.Value {
 	case ir.Or, ir.Xor, ir.Add:
 		matters := n
 		if op == ir.Add {
-			matters = ones(bits.Len64(n))
+			matters = fold.Ones(bits.Len64(n))
 		}
 		for i := range 2 {
-			if c.known(c.Arg(x, i)).largest(width)&matters == 0 {
+			if c.known(c.Arg(x, i)).Max()&matters == 0 {
 				return c.withConst(ir.And, c.Arg(x, 1-i), n)
 			}
 		}
 	case ir.ZExt, ir.SExt:
-		if source := c.Arg(x, 0); c.width(source) >= 32 && (op == ir.ZExt || n <= ones(c.width(source))) && c.oneUse(x) {
+		if source := c.Arg(x, 0); c.width(source) >= 32 && (op == ir.ZExt || n <= fold.Ones(c.width(source))) && c.oneUse(x) {
 			return c.emit(ir.ZExt, t, c.withConst(ir.And, source, n))
 		}
 	case ir.AShr:
-		if source, by, ok := c.byConst(x, op); ok && by < uint64(width) && n <= ones(width)>>by && c.oneUse(x) {
+		if source, by, ok := c.byConst(x, op); ok && by < uint64(width) && n <= fold.Ones(width)>>by && c.oneUse(x) {
 			return c.withConst(ir.And, c.withConst(ir.LShr, source, by), n)
 		}
 	}
@@ -193,21 +198,21 @@ func (c *combiner) shift(in *ir.Inst, x ir.Value, n uint64) ir.Value {
 	}
 	if in.Op == ir.Shl {
 		if inner, m, ok := c.byConst(x, ir.LShr); ok && m == n {
-			return c.withConst(ir.And, inner, ones(width)<<n)
+			return c.withConst(ir.And, inner, fold.Ones(width)<<n)
 		}
 		return c.distribute(in, x, n)
 	}
 	if inner, m, ok := c.byConst(x, ir.Shl); ok && m == n {
 		if in.Op == ir.LShr {
-			return c.withConst(ir.And, inner, ones(width)>>n)
+			return c.withConst(ir.And, inner, fold.Ones(width)>>n)
 		}
-		if c.Inst(x).Flags.Has(ir.NSW) || c.known(inner).largest(width) <= ones(width-1)>>n {
+		if c.Inst(x).Flags.Has(ir.NSW) || c.known(inner).Max() <= fold.Ones(width-1)>>n {
 			return inner
 		}
 	}
 	if c.Op(x) == ir.Or && in.Op == ir.LShr {
 		for i := range 2 {
-			if c.known(c.Arg(x, i)).largest(width)>>n == 0 {
+			if c.known(c.Arg(x, i)).Max()>>n == 0 {
 				return c.withConst(ir.LShr, c.Arg(x, 1-i), n)
 			}
 		}
@@ -223,4 +228,12 @@ func when(holds bool, flags ir.Flags) ir.Flags {
 		return flags
 	}
 	return 0
+}
+
+// other returns the one of two operations that op is not.
+func other(op, a, b ir.Op) ir.Op {
+	if op == a {
+		return b
+	}
+	return a
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/fold"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
@@ -11,7 +12,7 @@ import (
 func loadConstant(e *ssa.Editor, v ir.Value) ir.Value {
 	ptr, offset := e.Arg(v, 0), int64(0)
 	for range 8 {
-		if step, constant := e.ConstOffset(ptr); constant || e.Kind(ptr) == ir.AddrSpaceCast {
+		if step, constant := e.ConstOffset(ptr); constant || e.Operation(ptr) == ir.AddrSpaceCast {
 			ptr, offset = e.Resolve(e.Arg(ptr, 0)), offset+step
 		}
 	}
@@ -51,23 +52,13 @@ func readConstant(e *ssa.Editor, c *ir.Const, offset uint64, t ir.Type) ir.Value
 			i--
 		}
 		return readConstant(e, c.Args[i], offset-e.Types.FieldOffset(c.Type, i), t)
-	case !isNumeric(t) || t.IsVector() || t.Bits()%8 != 0:
+	case !t.IsNumeric() || t.IsVector() || t.Bits()%8 != 0:
 	case c.Op == ir.ConstData:
-		return number(e, t, (&ir.Const{Data: c.Data[offset:]}).DataElem(0, int(size)))
+		return fold.Number(e.Func, t, (&ir.Const{Data: c.Data[offset:]}).DataElem(0, int(size)))
 	case c.Op == ir.ConstInt || c.Op == ir.ConstFloat:
-		return number(e, t, c.Bits>>(8*offset))
+		return fold.Number(e.Func, t, c.Bits>>(8*offset))
 	}
 	return 0
-}
-
-// groupSize returns the size that a kernel requires of its work-groups in one dimension, or a default.
-func groupSize(f *ir.Func, dim int, otherwise uint64) uint64 {
-	if sizes := f.Module.Node(f.FindMetadata(ir.MDReqdWorkGroupSize)).Ops; f.CallConv.IsKernel() && len(sizes) == 3 {
-		if size, _ := sizes[dim].Int(); size != 0 {
-			return size
-		}
-	}
-	return otherwise
 }
 
 // hiddenArgument returns the 16 bits at an offset of the hidden arguments, if they are a required work-group size.
@@ -77,8 +68,8 @@ func hiddenArgument(e *ssa.Editor, offset int64) ir.Value {
 	if offset < first || offset > last || offset%2 != 0 || version < 500 || !strings.Contains(e.Module.Triple, "amdhsa") {
 		return 0
 	}
-	if size := groupSize(e.Func, int(offset-first)/2, 0); size != 0 {
-		return e.ConstInt(ir.I16, size)
+	if size, required := e.RequiredGroupSize(); required && e.CallConv.IsKernel() {
+		return e.ConstInt(ir.I16, uint64(size[(offset-first)/2]))
 	}
 	return 0
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/fold"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/branches"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
@@ -109,5 +110,5 @@ func (p *propagator) evaluate(v ir.Value, args []ir.Value) ir.Value {
 	case op == ir.Select && p.Op(args[0]) == ir.ConstInt:
 		return args[2-p.Inst(args[0]).Aux]
 	}
-	return Fold(p.Editor, v, args)
+	return fold.Constant(p.Func, v, args)
 }

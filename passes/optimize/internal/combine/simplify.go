@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/fold"
+	"github.com/wavepipe/wavepipe/ir/known"
 )
 
 // longestChain bounds a walk back through insertions.
@@ -37,7 +39,7 @@ func (c *combiner) simplify(v ir.Value) ir.Value {
 		}
 		return 0
 	}
-	if folded := Fold(c.Editor, v, args); folded != 0 {
+	if folded := fold.Constant(c.Func, v, args); folded != 0 {
 		return folded
 	}
 	switch {
@@ -54,14 +56,14 @@ func (c *combiner) simplify(v ir.Value) ir.Value {
 			return same
 		}
 		return c.simplifyInteger(op, args[1], args[0])
-	case t.Elem().IsFloat() && isNumeric(t):
+	case t.Elem().IsFloat() && t.IsNumeric():
 		return c.simplifyFloat(v)
 	}
 	return 0
 }
 
 func (c *combiner) simplifyInteger(op ir.Op, x, y ir.Value) ir.Value {
-	t, width := c.Type(x), c.width(x)
+	t := c.Type(x)
 	kx, ky := c.known(x), c.known(y)
 	switch op {
 	case ir.Add, ir.Shl, ir.LShr, ir.AShr:
@@ -89,49 +91,31 @@ func (c *combiner) simplifyInteger(op ir.Op, x, y ir.Value) ir.Value {
 			return x
 		}
 	case ir.URem:
-		if kx.largest(width) < ky.one {
+		if kx.Max() < ky.One {
 			return x
 		}
 	case ir.And:
-		if x == y || kx.largest(width)&^ky.one == 0 {
+		if x == y || kx.Max()&^ky.One == 0 {
 			return x
 		}
 	case ir.Or:
-		if x == y || ky.largest(width)&^kx.one == 0 {
+		if x == y || ky.Max()&^kx.One == 0 {
 			return x
 		}
 	case ir.SMin, ir.SMax, ir.UMin, ir.UMax:
-		if wins, decided := c.decide(keepsFirst(op), x, y); wins && decided {
+		if loses, decided := c.decide(fold.KeepsFirst(op), y, x); !loses && decided {
 			return x
 		}
 	}
 	return 0
 }
 
-func keepsFirst(op ir.Op) ir.Pred {
-	return [...]ir.Pred{ir.IntSLE, ir.IntSGE, ir.IntULE, ir.IntUGE}[op-ir.SMin]
-}
-
 // decide returns the outcome of an integer comparison, if it is certain.
 func (c *combiner) decide(p ir.Pred, x, y ir.Value) (result, decided bool) {
 	if x == y {
-		return compareInts(p, 0, 0, 8), true
+		return fold.Compare(p, 0, 0, 8), true
 	}
-	if c.width(x) == 0 {
-		return false, false
-	}
-	if p <= ir.IntNE {
-		kx, ky := c.known(x), c.known(y)
-		return p == ir.IntNE, kx.one&ky.zero|kx.zero&ky.one != 0
-	}
-	lowX, highX := c.bounds(x, p.IsSigned())
-	lowY, highY := c.bounds(y, p.IsSigned())
-	if p.IsSigned() {
-		p -= ir.IntSGT - ir.IntUGT
-	}
-	result = compareInts(p, lowX, highY, 64)
-	decided = result == compareInts(p, highX, lowY, 64)
-	return result, decided
+	return known.Decide(p, c.known(x), c.known(y))
 }
 
 func (c *combiner) simplifySelect(cond, x, y ir.Value) ir.Value {
@@ -142,7 +126,7 @@ func (c *combiner) simplifySelect(cond, x, y ir.Value) ir.Value {
 		return y
 	case c.Type(x) == c.Type(cond) && (c.is(x, 1) || x == cond) && (c.is(y, 0) || y == cond):
 		return cond
-	case c.Op(cond) == ir.ICmp && c.Inst(cond).Pred() <= ir.IntNE && c.width(x) > 0 &&
+	case c.Op(cond) == ir.ICmp && c.Inst(cond).Pred().IsEquality() && c.width(x) > 0 &&
 		slices.Contains(c.Args(cond), x) && slices.Contains(c.Args(cond), y):
 		if c.Inst(cond).Pred() == ir.IntEQ {
 			return y
@@ -156,7 +140,7 @@ func (c *combiner) simplifyCast(op ir.Op, x ir.Value, t ir.Type) ir.Value {
 	if c.Type(x) == t {
 		return x
 	}
-	inner := c.Kind(x)
+	inner := c.Operation(x)
 	if !inner.IsCast() || c.Type(c.Arg(x, 0)) != t {
 		return 0
 	}
@@ -166,7 +150,7 @@ func (c *combiner) simplifyCast(op ir.Op, x ir.Value, t ir.Type) ir.Value {
 		op == ir.FPTrunc && inner == ir.FPExt,
 		op == ir.AddrSpaceCast && inner == op && c.Type(x).AddrSpace() == ir.FlatSpace,
 		(op == ir.IntToPtr && inner == ir.PtrToInt || op == ir.PtrToInt && inner == ir.IntToPtr) && c.Types.Bits(t) == c.Types.Bits(c.Type(x)),
-		op == ir.ZExt && inner == ir.Trunc && c.width(source) > 0 && c.known(source).largest(c.width(source)) <= ones(c.width(x)):
+		op == ir.ZExt && inner == ir.Trunc && c.width(source) > 0 && c.known(source).Max() <= fold.Ones(c.width(x)):
 		return source
 	}
 	return 0

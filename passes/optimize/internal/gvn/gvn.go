@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
-	"github.com/wavepipe/wavepipe/passes/optimize/internal/alias"
+	"github.com/wavepipe/wavepipe/ir/alias"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
@@ -35,6 +35,7 @@ type loadKey struct {
 }
 
 type numberer struct {
+	*ssa.Editor
 	*alias.Analysis
 	global    bool
 	values    map[uint64]ir.Value
@@ -54,7 +55,7 @@ func EarlyCSE(e *ssa.Editor) { run(e, false) }
 
 func run(e *ssa.Editor, global bool) {
 	n := &numberer{
-		Analysis: alias.New(e), global: global, values: make(map[uint64]ir.Value, e.Size()), loads: map[loadKey]ir.Value{},
+		Editor: e, Analysis: e.Aliases(), global: global, values: make(map[uint64]ir.Value, e.Size()), loads: map[loadKey]ir.Value{},
 		constants: map[ir.Value]ir.Value{}, decides: map[ir.Value]ir.Block{}, firstLoad: map[address]ir.Value{},
 		writes: make([][]ir.Value, e.NumBlocks()), out: make([]*version, e.NumBlocks()),
 	}
@@ -82,9 +83,9 @@ func (n *numberer) block(b ir.Block) {
 				n.SetArg(v, i, outcome)
 			}
 		}
+		n.Forget(v)
 		switch op := n.Op(v); {
 		case len(writes) > 0 && writes[0] == v:
-			n.Forget(v)
 			memory, writes = &version{writes[:1], memory, true}, writes[1:]
 		case op == ir.Load && n.IsPlain(v):
 			n.load(v, memory)

@@ -9,39 +9,6 @@ import (
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
-func inConstant(c *ir.Const, visit func(*ir.Global)) {
-	if c.Global != nil {
-		visit(c.Global)
-	}
-	for _, arg := range c.Args {
-		inConstant(arg, visit)
-	}
-}
-
-func inOperands(f *ir.Func, v ir.Value, visit func(*ir.Global)) {
-	for _, arg := range f.Args(v) {
-		if g := f.GlobalOf(arg); g != nil {
-			visit(g)
-		} else if f.IsConst(arg) {
-			inOperands(f, arg, visit)
-		}
-	}
-}
-
-// eachReference visits the globals that g's initializer or body names, once for each use.
-func eachReference(g *ir.Global, visit func(*ir.Global)) {
-	if g.Init != nil {
-		inConstant(g.Init, visit)
-	}
-	if f := g.Func; f != nil {
-		for _, b := range f.Layout {
-			for _, v := range f.Insts(b) {
-				inOperands(f, v, visit)
-			}
-		}
-	}
-}
-
 func globals(m *ir.Module) []*ir.Global {
 	all := slices.Concat(m.Vars, m.Aliases)
 	for _, f := range m.Funcs {
@@ -56,7 +23,7 @@ func Internalize(m *ir.Module, keep []string) {
 	for _, g := range m.Vars {
 		if g.Linkage == ir.Appending {
 			pinned[g] = true
-			eachReference(g, func(used *ir.Global) { pinned[used] = true })
+			g.References(func(used *ir.Global) { pinned[used] = true })
 		}
 	}
 	for _, g := range globals(m) {
@@ -90,7 +57,7 @@ func GlobalDCE(m *ir.Module, open func(*ir.Func) *ssa.Editor) error {
 		for ; scanned < m.NumNodes(); scanned++ {
 			for _, op := range m.Node(ir.MD(scanned)).Ops {
 				if op.Const != nil {
-					inConstant(op.Const, mark)
+					op.Const.References(mark)
 				}
 			}
 		}
@@ -103,7 +70,7 @@ func GlobalDCE(m *ir.Module, open func(*ir.Func) *ssa.Editor) error {
 			}
 		}
 		scanMetadata()
-		eachReference(g, mark)
+		g.References(mark)
 		if g.AddrSpace == ir.LocalSpace { // lower-lds may have left it a table, which no code names yet
 			if table := m.Lookup(callconv.LDSTableName(g)); table != nil {
 				mark(table)

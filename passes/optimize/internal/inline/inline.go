@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
-	"github.com/wavepipe/wavepipe/passes/internal/edit"
+	"github.com/wavepipe/wavepipe/ir/edit"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
@@ -52,7 +52,7 @@ func (in *Inliner) Run(m *ir.Module) error {
 		if err := f.Materialize(); err != nil {
 			return err
 		}
-		eachReference(&f.Global, func(g *ir.Global) { in.funcs[g.ID()].references++ })
+		f.References(func(g *ir.Global) { in.funcs[g.ID()].references++ })
 	}
 	for _, f := range m.Funcs {
 		in.visit(f)

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
-	"github.com/wavepipe/wavepipe/passes/optimize/internal/alias"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
@@ -12,7 +11,7 @@ import (
 // computations that cannot fault, and loads that are certain to run and that no write in the loop can change.
 func Hoist(e *ssa.Editor) {
 	const mostWrites, mostExits = 128, 16
-	loops, g, aliases := find(e), &e.Graph, alias.New(e)
+	loops, g, aliases := find(e), &e.Graph, e.Aliases()
 	for _, l := range loops {
 		var writes, hoisted []ir.Value
 		mayStop := len(l.exiting) > mostExits

@@ -6,7 +6,7 @@ import (
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/cfg"
-	"github.com/wavepipe/wavepipe/passes/internal/edit"
+	"github.com/wavepipe/wavepipe/ir/edit"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
@@ -31,7 +31,7 @@ func find(e *ssa.Editor) []*loop {
 	before := len(e.Layout)
 	for id := cfg.Loop(1); int(id) <= g.NumLoops(); id++ {
 		header := g.Header(id)
-		outside, inside := sides(g, id)
+		outside, inside := g.Sides(id)
 		if len(slices.Compact(slices.Clone(g.Preds(header)))) < len(g.Preds(header)) {
 			continue // a switch has two edges to it
 		}
@@ -65,24 +65,12 @@ func find(e *ssa.Editor) []*loop {
 	for id := cfg.Loop(1); int(id) < len(all); id++ {
 		l := &all[id]
 		height[g.Outer(id)] = max(height[g.Outer(id)], height[id]+1)
-		if outside, inside := sides(g, id); len(outside) == 1 && len(inside) == 1 && len(g.Succs(outside[0])) == 1 && height[id] < deepestLoop {
+		if outside, inside := g.Sides(id); len(outside) == 1 && len(inside) == 1 && len(g.Succs(outside[0])) == 1 && height[id] < deepestLoop {
 			l.id, l.preheader, l.header, l.latch, l.innermost = id, outside[0], g.Header(id), inside[0], height[id] == 0
 			found = append(found, l)
 		}
 	}
 	return found
-}
-
-// sides returns the predecessors of a loop's header.
-func sides(g *cfg.Graph[ir.Block], id cfg.Loop) (outside, inside []ir.Block) {
-	for _, p := range g.Preds(g.Header(id)) {
-		if g.Contains(id, p) {
-			inside = append(inside, p)
-		} else {
-			outside = append(outside, p)
-		}
-	}
-	return outside, inside
 }
 
 // hint returns the operands of one of the loop's hints, such as llvm.loop.unroll.count, or nil.

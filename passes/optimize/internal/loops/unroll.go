@@ -5,9 +5,10 @@ import (
 	"strings"
 
 	"github.com/wavepipe/wavepipe/ir"
-	"github.com/wavepipe/wavepipe/passes/optimize/internal/alias"
+	"github.com/wavepipe/wavepipe/ir/alias"
+	"github.com/wavepipe/wavepipe/ir/edit"
+	"github.com/wavepipe/wavepipe/ir/fold"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/branches"
-	"github.com/wavepipe/wavepipe/passes/optimize/internal/combine"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
@@ -79,7 +80,7 @@ func count(e *ssa.Editor, l *loop, branch ir.Value, counter []ir.Value) int {
 				for _, arg := range e.Args(v) {
 					args = append(args, value(now, arg))
 				}
-				now[i] = combine.Fold(e, v, args)
+				now[i] = fold.Constant(e.Func, v, args)
 			}
 			if op := e.Op(now[i]); op != ir.ConstInt && op != ir.ConstFloat {
 				return 0
@@ -115,13 +116,13 @@ func (u Unroller) Run(e *ssa.Editor) {
 	const mostRounds = 6
 	for range mostRounds {
 		loops, room := find(e), largestResult-e.Size()
-		region, aliases := make([]int32, e.NumBlocks()), alias.New(e)
+		region, aliases := make([]int32, e.NumBlocks()), e.Aliases()
 		var plans []plan
 		for _, l := range loops {
 			if slices.ContainsFunc(l.blocks, func(b ir.Block) bool { return region[b] != 0 }) {
 				continue // until the loop inside it has been unrolled
 			}
-			if p := u.plan(aliases, l, &room); p.copies > 1 || p.whole {
+			if p := u.plan(e, aliases, l, &room); p.copies > 1 || p.whole {
 				plans = append(plans, p)
 				for _, b := range l.blocks {
 					region[b] = int32(len(plans))
@@ -141,19 +142,19 @@ func (u Unroller) Run(e *ssa.Editor) {
 	}
 }
 
-func (u Unroller) plan(e *alias.Analysis, l *loop, room *int) plan {
+func (u Unroller) plan(e *ssa.Editor, aliases *alias.Analysis, l *loop, room *int) plan {
 	p := plan{loop: l}
-	if l.hint(e.Editor, "llvm.loop.unroll.disable") != nil || l.has(e.Editor, func(v ir.Value) bool { return unique(e.Editor, v) }) {
+	if l.hint(e, "llvm.loop.unroll.disable") != nil || l.has(e, func(v ir.Value) bool { return unique(e, v) }) {
 		return p
 	}
-	trips, test, folded := simulate(e.Editor, l)
-	size, limit := u.measure(e, l)
+	trips, test, folded := simulate(e, l)
+	size, limit := u.measure(e, aliases, l)
 	size = max(size-folded, 1)
 	asked := 0
-	if hint := l.hint(e.Editor, "llvm.loop.unroll.count"); len(hint) == 2 {
+	if hint := l.hint(e, "llvm.loop.unroll.count"); len(hint) == 2 {
 		n, _ := hint[1].Int()
 		asked = int(min(n, mostTrips))
-	} else if l.hint(e.Editor, "llvm.loop.unroll.full") != nil || l.hint(e.Editor, "llvm.loop.unroll.enable") != nil {
+	} else if l.hint(e, "llvm.loop.unroll.full") != nil || l.hint(e, "llvm.loop.unroll.enable") != nil {
 		limit = pragmaLimit
 	}
 	switch {
@@ -162,7 +163,7 @@ func (u Unroller) plan(e *alias.Analysis, l *loop, room *int) plan {
 	case !l.innermost && asked == 0:
 	case asked > 0 && asked*size <= pragmaLimit && trips > 0 && trips%asked == 0:
 		p.copies, p.test = asked, test
-	case asked > 0 && asked*size <= pragmaLimit && !l.has(e.Editor, func(v ir.Value) bool { return bound(e.Editor, v) }):
+	case asked > 0 && asked*size <= pragmaLimit && !l.has(e, func(v ir.Value) bool { return bound(e, v) }):
 		p.copies = asked
 	case asked == 0 && trips > 0 && u.Partial:
 		for p.copies, p.test = max(min(u.Threshold/2/size, trips/2), 1), test; trips%p.copies != 0; {
@@ -178,7 +179,7 @@ func (u Unroller) plan(e *alias.Analysis, l *loop, room *int) plan {
 
 // measure returns a loop's size, and how large it may become. Constant indices let
 // a private array leave memory and LDS accesses share an address, which is worth more code.
-func (u Unroller) measure(e *alias.Analysis, l *loop) (size, limit int) {
+func (u Unroller) measure(e *ssa.Editor, aliases *alias.Analysis, l *loop) (size, limit int) {
 	const largestArray = 1024
 	limit = u.Threshold
 	for _, b := range l.blocks {
@@ -191,7 +192,7 @@ func (u Unroller) measure(e *alias.Analysis, l *loop) (size, limit int) {
 				if home := e.Inst(ptr).Block; home == 0 || e.Graph.LoopOf(home) != l.id {
 					break
 				}
-				if object := e.Of(v).Object; e.Op(object) == ir.Alloca && e.Types.SizeOf(e.Inst(object).ElemType()) <= largestArray {
+				if object := aliases.Object(ptr); e.Op(object) == ir.Alloca && e.Types.SizeOf(e.Inst(object).ElemType()) <= largestArray {
 					limit = max(limit, 9*u.Threshold)
 				} else if e.Type(ptr).AddrSpace() == ir.LocalSpace {
 					limit = max(limit, 3*u.Threshold)
@@ -204,7 +205,7 @@ func (u Unroller) measure(e *alias.Analysis, l *loop) (size, limit int) {
 }
 
 // apply chains copies of the loop. The original is the first, and is changed only when all are made.
-func (p plan) apply(e *ssa.Editor, copier *ssa.Copier) {
+func (p plan) apply(e *ssa.Editor, copier *edit.Copier) {
 	phis := slices.Clone(e.Phis(p.header))
 	carried := make([]ir.Value, len(phis))
 	for i, phi := range phis {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
-	"github.com/wavepipe/wavepipe/passes/optimize/internal/alias"
+	"github.com/wavepipe/wavepipe/ir/alias"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
@@ -15,16 +15,16 @@ const window = 48
 // DeadStores is the dse pass. It removes a store that a later one in its block overwrites
 // before anything can read it, and all writes to a private variable that is never read.
 func DeadStores(e *ssa.Editor) {
-	a := alias.New(e)
+	a := e.Aliases()
 	read := map[ir.Value]bool{}
 	var writes []ir.Value
 	for _, b := range e.Layout {
-		var overwritten []*alias.Place
+		var overwritten []alias.Place
 		for _, v := range slices.Backward(e.Insts(b)) {
 			op, effects := e.Op(v), e.Effects(v)
 			if op == ir.Store && e.IsPlain(v) {
 				p := a.Of(v)
-				if writes = append(writes, v); slices.ContainsFunc(overwritten, func(q *alias.Place) bool {
+				if writes = append(writes, v); slices.ContainsFunc(overwritten, func(q alias.Place) bool {
 					return q.Origin == p.Origin && q.Offset <= p.Offset && p.Offset+p.Size <= q.Offset+q.Size
 				}) {
 					e.Remove(v)
@@ -36,7 +36,7 @@ func DeadStores(e *ssa.Editor) {
 			if effects&(ir.Reads|ir.Writes|ir.SideEffects) == 0 {
 				continue
 			}
-			overwritten = slices.DeleteFunc(overwritten, func(p *alias.Place) bool {
+			overwritten = slices.DeleteFunc(overwritten, func(p alias.Place) bool {
 				return effects&ir.SideEffects != 0 || a.Touches(v, p)&ir.Reads != 0
 			})
 			args := e.Args(v)
@@ -45,14 +45,14 @@ func DeadStores(e *ssa.Editor) {
 			}
 			for _, arg := range args {
 				if e.Type(arg).IsPtr() {
-					read[a.At(arg, alias.Unbounded).Object] = true
+					read[a.Object(arg)] = true
 				}
 			}
 		}
 	}
 	for _, v := range writes {
 		ptr, _ := e.Access(v)
-		if object := a.At(ptr, alias.Unbounded).Object; e.Op(object) == ir.Alloca && !read[object] && !a.Escapes(object) {
+		if object := a.Object(ptr); e.Op(object) == ir.Alloca && !read[object] && !a.Escapes(object) {
 			e.Remove(v)
 		}
 	}

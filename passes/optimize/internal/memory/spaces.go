@@ -52,7 +52,7 @@ func (in *inference) of(v ir.Value) int {
 	if space, ok := in.space[v]; ok {
 		return space
 	}
-	switch op := in.Kind(v); {
+	switch op := in.Operation(v); {
 	case in.IsUndefined(v):
 		return unseen
 	case op == ir.GEP:
@@ -113,7 +113,7 @@ func (in *inference) twin(v ir.Value, space int) ir.Value {
 	switch {
 	case in.of(v) == unseen:
 		return in.Poison(ir.Ptr(space))
-	case in.Kind(v) == ir.AddrSpaceCast:
+	case in.Operation(v) == ir.AddrSpaceCast:
 		return in.Arg(v, 0)
 	case in.twins[v] == 0: // a constant GEP
 		base, twin := in.twin(in.Arg(v, 0), space), in.Clone(&in.Body, v, in.Args(v)...)

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
-	"github.com/wavepipe/wavepipe/passes/optimize/internal/alias"
+	"github.com/wavepipe/wavepipe/ir/alias"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
@@ -20,13 +20,14 @@ type chain struct {
 }
 
 type vectorizer struct {
+	*ssa.Editor
 	*alias.Analysis
 	open []*chain
 }
 
 // Vectorize is the load-store-vectorizer pass. It joins adjacent accesses of a block into ones of up to 16 bytes.
 func Vectorize(e *ssa.Editor) {
-	z := &vectorizer{Analysis: alias.New(e)}
+	z := &vectorizer{Editor: e, Analysis: e.Aliases()}
 	for _, b := range e.Layout {
 		var closed []*chain
 		for _, v := range e.Insts(b) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/edit"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
@@ -45,7 +46,7 @@ func (g *group) chooseType(types *ir.Types) bool {
 	return true
 }
 
-func (g *group) rewrite(c ssa.Cursor, a access, slot ir.Value) {
+func (g *group) rewrite(c edit.Cursor, a access, slot ir.Value) {
 	whole := a.end-a.from == g.end-g.from
 	if c.Op(a.inst) == ir.Load {
 		x := c.Load(g.typ, slot, 1)
@@ -69,7 +70,7 @@ func (g *group) lanes(a access) (first, count int) {
 	return int((a.from - g.from) / bytes), int((a.end - a.from) / bytes)
 }
 
-func shuffle(c ssa.Cursor, x, y ir.Value, count int, lane func(int) int) ir.Value {
+func shuffle(c edit.Cursor, x, y ir.Value, count int, lane func(int) int) ir.Value {
 	mask := make([]int, count)
 	for i := range mask {
 		mask[i] = lane(i)
@@ -77,7 +78,7 @@ func shuffle(c ssa.Cursor, x, y ir.Value, count int, lane func(int) int) ir.Valu
 	return c.Place((&ir.Builder{Func: c.Func}).Shuffle(x, y, mask...), c.At)
 }
 
-func (g *group) extract(c ssa.Cursor, all ir.Value, a access) ir.Value {
+func (g *group) extract(c edit.Cursor, all ir.Value, a access) ir.Value {
 	if !g.typ.IsVector() {
 		shifted := c.Emit(ir.LShr, g.typ, all, c.ConstInt(g.typ, uint64(8*(a.from-g.from))))
 		return c.Emit(ir.Trunc, ir.Int(8*int(a.end-a.from)), shifted)
@@ -89,7 +90,7 @@ func (g *group) extract(c ssa.Cursor, all ir.Value, a access) ir.Value {
 	return shuffle(c, all, c.Poison(g.typ), count, func(i int) int { return first + i })
 }
 
-func (g *group) insert(c ssa.Cursor, all, x ir.Value, a access) ir.Value {
+func (g *group) insert(c edit.Cursor, all, x ir.Value, a access) ir.Value {
 	if !g.typ.IsVector() {
 		shift, bits := uint64(8*(a.from-g.from)), 8*int(a.end-a.from)
 		wide := c.Emit(ir.ZExt, g.typ, c.Reinterpret(x, ir.Int(bits)))

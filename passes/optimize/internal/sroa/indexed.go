@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/edit"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
@@ -110,9 +111,9 @@ func vectorize(e *ssa.Editor, v *variable) {
 	}
 }
 
-func number(c ssa.Cursor, n int64) ir.Value { return c.ConstInt(ir.I32, uint64(uint32(n))) }
+func number(c edit.Cursor, n int64) ir.Value { return c.ConstInt(ir.I32, uint64(uint32(n))) }
 
-func byteOffset(c ssa.Cursor, alloca, address ir.Value) ir.Value {
+func byteOffset(c edit.Cursor, alloca, address ir.Value) ir.Value {
 	offset := number(c, 0)
 	for ; address != alloca; address = c.Arg(address, 0) {
 		constant := c.Indices(address, func(index ir.Value, scale int64) {
@@ -128,7 +129,7 @@ func byteOffset(c ssa.Cursor, alloca, address ir.Value) ir.Value {
 	return offset
 }
 
-func accessWhole(c ssa.Cursor, alloca ir.Value, t ir.Type, a access) {
+func accessWhole(c edit.Cursor, alloca ir.Value, t ir.Type, a access) {
 	address, _ := c.Access(a.inst)
 	elem, length, loads := t.Elem(), int(a.end-a.from), c.Op(a.inst) == ir.Load
 	offset, whole := byteOffset(c, alloca, address), c.Load(t, alloca, 4)
@@ -166,7 +167,7 @@ func accessWhole(c ssa.Cursor, alloca ir.Value, t ir.Type, a access) {
 }
 
 // accessInDword returns the byte or half that a load reads, or the array as a store leaves it.
-func accessInDword(c ssa.Cursor, whole, index, offset ir.Value, a access) (loaded, stored ir.Value) {
+func accessInDword(c edit.Cursor, whole, index, offset ir.Value, a access) (loaded, stored ir.Value) {
 	on := func(op ir.Op, x, y ir.Value) ir.Value { return c.Emit(op, ir.I32, x, y) }
 	t, word := ir.Int(8*int(a.end-a.from)), c.Emit(ir.ExtractElement, ir.I32, whole, index)
 	shift := on(ir.And, on(ir.Shl, offset, number(c, 3)), number(c, 31))

@@ -35,7 +35,8 @@ func Share(e *ssa.Editor) {
 		for _, v := range e.Insts(b) {
 			if markerOf(e, v, variables)&shared != 0 {
 				e.Remove(v)
-			} else if p := e.Address(v); p != 0 && e.Type(p).AddrSpace() != ir.GlobalSpace || e.Op(v) >= ir.Memcpy || e.Op(v) == ir.Call { // what they say of distinct objects no longer holds
+			} else if p := e.Address(v); p != 0 && e.Type(p).AddrSpace() != ir.GlobalSpace || e.Op(v).Is(ir.OpCalls) {
+				// What they say of distinct objects no longer holds.
 				e.DropMetadata(v, ir.MDTBAA, ir.MDAliasScope, ir.MDNoAlias)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/edit"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
@@ -24,7 +25,7 @@ func cutTransfers(e *ssa.Editor, v *variable) {
 	}
 }
 
-func loadMembers(c ssa.Cursor, t ir.Type, ptr ir.Value, align uint64) ir.Value {
+func loadMembers(c edit.Cursor, t ir.Type, ptr ir.Value, align uint64) ir.Value {
 	if !t.IsAggregate() {
 		return c.Load(t, ptr, align)
 	}
@@ -37,7 +38,7 @@ func loadMembers(c ssa.Cursor, t ir.Type, ptr ir.Value, align uint64) ir.Value {
 	return all
 }
 
-func storeMembers(c ssa.Cursor, x, ptr ir.Value, align uint64) {
+func storeMembers(c edit.Cursor, x, ptr ir.Value, align uint64) {
 	t := c.Type(x)
 	if !t.IsAggregate() {
 		c.Store(x, ptr, align)
@@ -75,7 +76,7 @@ func pieceAt(types *ir.Types, t ir.Type, offset, room int64) ir.Type {
 	return ir.Int(8 * int(bytes))
 }
 
-func cutCopy(c ssa.Cursor, a access, shape ir.Type) {
+func cutCopy(c edit.Cursor, a access, shape ir.Type) {
 	args, attrs := slices.Clone(c.Args(a.inst)), c.CallAttrs(a.inst)
 	align := func(operand int, offset int64) uint64 {
 		return ssa.AlignAt(attrs.Param(operand).Int(ir.AttrAlign), offset)
@@ -99,7 +100,7 @@ func cutCopy(c ssa.Cursor, a access, shape ir.Type) {
 }
 
 // repeated returns the value of type t that has a byte in every place.
-func repeated(c ssa.Cursor, x ir.Value, t ir.Type) ir.Value {
+func repeated(c edit.Cursor, x ir.Value, t ir.Type) ir.Value {
 	if x == c.ConstInt(ir.I8, 0) {
 		return c.Zero(t)
 	}

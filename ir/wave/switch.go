@@ -1,4 +1,4 @@
-package structurize
+package wave
 
 import (
 	"cmp"
@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
-	"github.com/wavepipe/wavepipe/passes/internal/edit"
+	"github.com/wavepipe/wavepipe/ir/edit"
 )
 
 // cluster is a run of consecutive cases with one target.

@@ -1,4 +1,3 @@
-// Package edit changes the control flow of IR functions and keeps their phis right.
 package edit
 
 import (
@@ -54,6 +53,23 @@ func replace(list []ir.Block, old, renamed ir.Block) {
 		}
 	}
 }
+
+// Split moves the instructions of b from position at on to a new block, which b jumps to and which follows it in the layout.
+// The position is after the phis.
+func Split(f *ir.Func, b ir.Block, at int) ir.Block {
+	rest := f.NewBlock()
+	f.Layout = slices.Insert(f.Layout, slices.Index(f.Layout, b)+1, rest)
+	f.SetInsts(rest, f.Insts(b)[at:])
+	f.SetInsts(b, f.Insts(b)[:at])
+	At(f, b).Br(rest)
+	for _, to := range f.Succs(rest) {
+		RenameIncoming(f, to, b, rest)
+	}
+	return rest
+}
+
+// Redirect sends b's edges to one block to another. Phis are the caller's business.
+func Redirect(f *ir.Func, b, old, to ir.Block) { replace(f.Succs(b), old, to) }
 
 // Funnel sends the edges from preds to target through one new block, which it returns.
 // Each of preds has one edge to target.

@@ -1,4 +1,4 @@
-package ssa
+package edit
 
 import (
 	"slices"
@@ -105,7 +105,7 @@ func (e *Editor) Compact() {
 	e.Commit()
 	e.Rebuild(&e.old)
 	c := e.NewCopier(&e.old)
-	copy(c.Values[1:], e.Params)
+	copy(c.Values[1:], e.Params[:len(e.old.Params)])
 	c.Copy(e.old.Layout...)
 	for _, b := range e.old.Layout {
 		for _, v := range e.old.Insts(b) {

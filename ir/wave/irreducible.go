@@ -1,11 +1,11 @@
-package structurize
+package wave
 
 import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/cfg"
-	"github.com/wavepipe/wavepipe/passes/internal/edit"
+	"github.com/wavepipe/wavepipe/ir/edit"
 )
 
 // makeReducible gives each cycle that has several entries a single one: a block that all

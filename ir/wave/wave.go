@@ -1,4 +1,4 @@
-// Package wave finds the path of a whole wave through a graph, and where its lanes wait.
+// Package wave finds the path of a whole wave through a graph, where its lanes wait, and which values they share.
 package wave
 
 import (

@@ -1,8 +1,8 @@
-// Package ssa has what all the IR optimisations need to change a function.
+// Package edit has what a pass needs to change IR functions.
 //
 // The IR has no use lists. A pass records replacements and removals as it sweeps,
 // and Commit applies them all in one more sweep, so no edit costs more than constant time.
-package ssa
+package edit
 
 import (
 	"slices"
@@ -10,15 +10,12 @@ import (
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/cfg"
-	"github.com/wavepipe/wavepipe/isa"
-	"github.com/wavepipe/wavepipe/passes/internal/edit"
 )
 
 // Editor changes one function at a time, and keeps its storage for the next.
 type Editor struct {
 	*ir.Func
-	Types  *ir.Types
-	Target *isa.Target // nil if the code must suit every chip
+	Types *ir.Types
 	// Graph is as Analyze last found it.
 	Graph cfg.Graph[ir.Block]
 
@@ -27,13 +24,13 @@ type Editor struct {
 	inserted map[ir.Value][]ir.Value // by the instruction that they stand before
 	pending  bool
 	list     []ir.Value
-	live     []bool
+	sweeper  Sweeper
 	old      ir.Body
 }
 
 // Open starts on a function, and deletes its unreachable blocks.
-func (e *Editor) Open(f *ir.Func, target *isa.Target) {
-	e.Func, e.Types, e.Target = f, f.Module.Types, target
+func (e *Editor) Open(f *ir.Func) {
+	e.Func, e.Types = f, f.Module.Types
 	e.forward, e.removed, e.pending = e.forward[:0], e.removed[:0], false
 	clear(e.inserted)
 	e.Analyze()
@@ -157,14 +154,6 @@ func (c Cursor) Reinterpret(x ir.Value, t ir.Type) ir.Value {
 	return c.Emit(ir.BitCast, t, x)
 }
 
-// IndexType returns the type in which a pointer's offsets are computed.
-func (e *Editor) IndexType(ptr ir.Type) ir.Type {
-	if e.Types.Bits(ptr.Elem()) == 64 {
-		return ir.I64
-	}
-	return ir.I32
-}
-
 // NewAlloca adds a private variable to the entry block.
 func (e *Editor) NewAlloca(t ir.Type) ir.Value {
 	return e.Place((&ir.Builder{Func: e.Func}).Alloca(t), e.Insts(e.Entry())[0])
@@ -238,36 +227,12 @@ func (e *Editor) Analyze() {
 }
 
 // Jump replaces b's terminator by a branch to one of its successors; Analyze mends the phis.
-func (e *Editor) Jump(b, to ir.Block) { edit.Jump(e.Func, b, to) }
+func (e *Editor) Jump(b, to ir.Block) { Jump(e.Func, b, to) }
 
 // DeadCode commits, then deletes every instruction that no effect depends on.
 func (e *Editor) DeadCode() {
 	e.Commit()
-	e.live = table.Sized(e.live, e.NumValues())
-	work := e.list[:0]
-	for _, b := range e.Layout {
-		for _, v := range e.Insts(b) {
-			if !e.Op(v).Effects().Removable() && !e.Effects(v).Removable() || e.Op(v) == ir.Load && !e.IsPlain(v) {
-				e.live[v], work = true, append(work, v)
-			}
-		}
-	}
-	for len(work) > 0 {
-		v := work[len(work)-1]
-		work = work[:len(work)-1]
-		for _, arg := range e.Args(v) {
-			if !e.live[arg] {
-				e.live[arg], work = true, append(work, arg)
-			}
-		}
-	}
-	e.list = work
-	for _, b := range e.Layout {
-		list := e.Insts(b)
-		if kept := slices.DeleteFunc(list, func(v ir.Value) bool { return !e.live[v] }); len(kept) < len(list) {
-			e.SetInsts(b, kept)
-		}
-	}
+	e.sweeper.Sweep(e.Func)
 }
 
 // DominatorOrder returns the blocks so that each is directly followed by those that it dominates.

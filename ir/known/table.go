@@ -1,0 +1,149 @@
+package known
+
+import (
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
+	"github.com/wavepipe/wavepipe/ir"
+)
+
+// Table holds the bits of a function's values. Of an instruction that it has not learnt, nothing is known.
+type Table struct {
+	f    *ir.Func
+	bits []Bits
+}
+
+// Reset starts on a function.
+func (t *Table) Reset(f *ir.Func) { t.f, t.bits = f, t.bits[:0] }
+
+// Width returns the bits in each lane of an integer type of at most 64, and 0 for other types.
+func Width(t ir.Type) int {
+	if t == ir.I32 {
+		return 32
+	}
+	if t = t.Elem(); t.IsInt() && t.Bits() <= 64 {
+		return t.Bits()
+	}
+	return 0
+}
+
+// Of returns what is known of a value.
+func (t *Table) Of(v ir.Value) Bits {
+	if int(v) < len(t.bits) && t.bits[v].Width != 0 {
+		return t.bits[v]
+	}
+	return t.first(v)
+}
+
+func (t *Table) first(v ir.Value) Bits {
+	k := Bits{Width: uint8(Width(t.f.Type(v)))}
+	if x, constant := t.f.SplatBits(v); constant {
+		k = Constant(x, int(k.Width))
+	}
+	t.set(v, k)
+	return k
+}
+
+func (t *Table) set(v ir.Value, k Bits) {
+	if int(v) >= len(t.bits) {
+		t.bits = table.Grown(t.bits, t.f.NumValues()+64)
+	}
+	t.bits[v] = k
+}
+
+// Assume records that a value has no bits outside a mask.
+func (t *Table) Assume(v ir.Value, mask uint64) {
+	k := t.Of(v)
+	k.Zero |= k.Max() &^ mask
+	t.set(v, k)
+}
+
+// Learn works out an instruction's bits from those of its operands alone. They hold wherever
+// it is reused, since no flag or metadata has a part in them.
+func (t *Table) Learn(v ir.Value) {
+	if width := Width(t.f.Type(v)); width > 0 {
+		t.set(v, t.derive(v, width))
+	}
+}
+
+func (t *Table) derive(v ir.Value, width int) Bits {
+	f, args, none := t.f, t.f.Args(v), Bits{Width: uint8(width)}
+	switch op := f.Op(v); op {
+	case ir.Select:
+		return t.Of(args[1]).Meet(t.Of(args[2]))
+	case ir.Trunc, ir.ZExt, ir.SExt:
+		return Resize(op, t.Of(args[0]), width)
+	case ir.Ctlz, ir.Cttz, ir.Ctpop:
+		return AtMost(uint64(f.Type(args[0]).Elem().Bits()), width)
+	case ir.AMDSBFE:
+		if n, constant := f.IntValue(args[2]); constant && width == 32 {
+			return none.fitting(int(n & 31))
+		}
+	case ir.AMDFrexpExp:
+		if f.Type(args[0]) != ir.Half {
+			return none.fitting(12)
+		}
+	case ir.Pack16:
+		return Within(^t.Of(args[0]).Zero&0xffff|^t.Of(args[1]).Zero<<16, width)
+	case ir.Part:
+		if whole := args[0]; f.Op(whole) == ir.MulWideU && width == 32 {
+			return AtMost(t.Of(f.Arg(whole, 0)).Max()*t.Of(f.Arg(whole, 1)).Max()>>(32*f.Inst(args[1]).Aux), width)
+		}
+	default:
+		if op.Is(ir.OpInteger|ir.OpMinMax) || op == ir.MulHiU {
+			return Apply(op, t.Of(args[0]), t.Of(args[1]))
+		}
+	}
+	return none
+}
+
+// Trust is Learn with all that the program promises too: flags, ranges and the size of the work-group.
+// The result holds where the value is not poison.
+func (t *Table) Trust(v ir.Value) Bits {
+	f, in, width := t.f, t.f.Inst(v), Width(t.f.Type(v))
+	if width == 0 {
+		return Bits{}
+	}
+	k := t.derive(v, width)
+	switch in.Op {
+	case ir.Phi:
+		k = t.ofPhi(v, width)
+	case ir.Add, ir.Mul:
+		if in.Flags.Has(ir.NSW) && t.Of(f.Arg(v, 0)).NonNegative() && t.Of(f.Arg(v, 1)).NonNegative() {
+			k.Zero |= k.sign()
+		}
+	case ir.AMDWorkitemIDX, ir.AMDWorkitemIDY, ir.AMDWorkitemIDZ:
+		k = AtMost(ir.MaxGroupSize-1, width)
+		size, required := f.RequiredGroupSize()
+		for dim := range size {
+			if required && f.CallConv.IsKernel() && in.Op == ir.WorkitemID(dim) {
+				k = AtMost(uint64(size[dim]-1), width)
+			}
+		}
+	}
+	if in.Op == ir.Load || in.Op.Is(ir.OpCalls) {
+		if lo, hi, ok := f.Range(v); ok && lo < hi {
+			k.Zero |= AtMost(hi-1, width).Zero
+		}
+	}
+	t.set(v, k)
+	return k
+}
+
+// ofPhi knows too that a counter that starts from zero or more and only grows is never negative.
+func (t *Table) ofPhi(phi ir.Value, width int) (k Bits) {
+	f := t.f
+	for i, arg := range f.Args(phi) {
+		of := t.Of(arg)
+		if in := f.Inst(arg); in.Op == ir.Add && f.Arg(arg, 0) == phi {
+			step := t.Of(f.Arg(arg, 1))
+			if of = (Bits{Width: uint8(width)}).aligned(step.LowZeros()); in.Flags.Has(ir.NSW) && step.NonNegative() {
+				of.Zero |= of.sign()
+			}
+		}
+		if i == 0 {
+			k = of
+		}
+		k = k.Meet(of)
+	}
+	k.Width = uint8(width)
+	return k
+}

@@ -1,0 +1,129 @@
+package wave
+
+import (
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/cfg"
+)
+
+// Uniform returns, for each value of any function, whether it is the same in all lanes that compute it together.
+// A conditional branch is so if they all go the same way. It works on a copy, in which values keep their numbers.
+func Uniform(f *ir.Func) []bool {
+	var g cfg.Graph[ir.Block]
+	shaped := &ir.Func{Global: f.Global, Body: f.Copy(), Module: f.Module}
+	g.Build(f.NumBlocks(), f.Entry(), f.Succs)
+	Structurize(shaped, &g)
+	for i, param := range f.Params {
+		if f.CallConv.IsKernel() || f.Attrs.Param(i).Has(ir.AttrInReg) {
+			shaped.Inst(param).Flags |= ir.FactUniform
+		}
+	}
+	var m Marker
+	m.Reset(&g, shaped.Layout)
+	m.mark(shaped)
+	uniform := make([]bool, f.NumValues())
+	for v := range uniform {
+		uniform[v] = shaped.Inst(ir.Value(v)).IsUniform()
+	}
+	return uniform
+}
+
+// Marker finds the uniform values of a structured function, and the wave's path with them.
+//
+// Every value starts uniform. It becomes divergent if its operation is, if an operand is, if it is
+// a phi where lanes rejoin, or if it uses a value from a loop that lanes leave at different times.
+type Marker struct {
+	Path[ir.Block]
+	f     *ir.Func
+	users table.Groups[ir.Value]
+	work  []ir.Value
+	// stale says that a branch already swept has turned out to be divergent.
+	stale bool
+}
+
+// Mark gives [ir.FactUniform] to the instructions that have it, and takes it from the others.
+func (a *Marker) Mark(f *ir.Func, g *cfg.Graph[ir.Block]) error {
+	a.Reset(g, f.Layout)
+	err := a.Check()
+	if err == nil {
+		a.mark(f)
+	}
+	return err
+}
+
+func (a *Marker) mark(f *ir.Func) {
+	loops := a.graph.NumLoops() > 0
+	a.f = f
+	if loops {
+		a.users.Reset(f.NumValues())
+	}
+	for _, b := range f.Layout {
+		for _, v := range f.Insts(b) {
+			f.Inst(v).Flags |= ir.FactUniform
+			for i := 0; loops && i < len(f.Args(v)); i++ {
+				a.users.Add(int(f.Arg(v, i)), v)
+			}
+		}
+	}
+	if loops {
+		a.users.Finish()
+	}
+	for again := true; again; again = again || a.stale {
+		a.stale = false
+		again = a.Sweep(a.visit)
+	}
+}
+
+func (a *Marker) uniform(v ir.Value) bool { return a.f.Inst(v).IsUniform() }
+
+// visit brings a block's values up to date, and reports whether its branch is divergent.
+func (a *Marker) visit(b ir.Block) bool {
+	f := a.f
+	for _, v := range f.Insts(b) {
+		if a.uniform(v) && a.diverges(v, b) {
+			f.Inst(v).Flags &^= ir.FactUniform
+			if a.graph.LoopOf(b) != cfg.NoLoop {
+				a.spreadBack(v, b)
+			}
+		}
+	}
+	last := f.Terminator(b)
+	return f.Op(last) == ir.CondBr && !a.uniform(last)
+}
+
+func (a *Marker) diverges(v ir.Value, b ir.Block) bool {
+	f, op := a.f, a.f.Op(v)
+	effects := op.Effects()
+	switch {
+	case effects&ir.Uniform != 0:
+		return false
+	case effects&ir.Divergent != 0, op == ir.Phi && a.Rejoins(b):
+		return true
+	}
+	for _, arg := range f.Args(v) {
+		// Each lane has its own private memory at the same address.
+		in := f.Inst(arg)
+		own := effects&ir.Reads != 0 && (in.Type.Elem() == ir.Ptr(ir.PrivateSpace) || in.Type.Elem() == ir.Ptr(ir.FlatSpace))
+		if own || !in.IsUniform() || in.Block != b && in.Block != 0 && a.LeftApart(in.Block, b) {
+			return true
+		}
+	}
+	return false
+}
+
+// spreadBack passes divergence along back edges, to what the sweep has already seen.
+func (a *Marker) spreadBack(v ir.Value, sweepAt ir.Block) {
+	for a.work = append(a.work[:0], v); len(a.work) > 0; {
+		from := a.work[len(a.work)-1]
+		a.work = a.work[:len(a.work)-1]
+		for _, user := range a.users.Of(int(from)) {
+			in := a.f.Inst(user)
+			if in.Flags&ir.FactUniform == 0 || in.Op.Effects()&ir.Uniform != 0 || a.Before(sweepAt, in.Block) {
+				continue
+			}
+			in.Flags &^= ir.FactUniform
+			a.work = append(a.work, user)
+			a.stale = a.stale || in.Op == ir.CondBr && in.Block != sweepAt
+		}
+	}
+}
