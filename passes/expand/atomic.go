@@ -121,7 +121,7 @@ func (e *expander) retrying(v value) value {
 	pointer, t := f.Arg(v, 0), f.Type(f.Arg(v, 1))
 	word, narrow, shift := ir.Int(max(t.Bits(), 32)), ir.Int(t.Bits()), value(0)
 	if word != narrow {
-		address := ir.Int(f.Type(pointer).Bits())
+		address := offsetType(f.Type(pointer))
 		within := e.Op(ir.And, e.Cast(ir.PtrToInt, pointer, address), f.ConstInt(address, 3))
 		shift = e.Op(ir.Shl, e.resize(within, word), f.ConstInt(word, 3))
 		pointer = e.Op(ir.PtrMask, pointer, f.ConstSigned(address, -4))

@@ -2,6 +2,8 @@ package expand
 
 import (
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/passes/internal/atomics"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 )
 
@@ -37,7 +39,7 @@ func (e *expander) transfer(v value) value {
 		e.moveBytes(t, f.Zero(ir.I32), 0, n, overlaps)
 		return 0
 	}
-	length = e.resize(length, ir.Int(f.Type(t.to).Bits()))
+	length = e.resize(length, offsetType(f.Type(t.to)))
 	forwards := func() value { e.moveUpwards(t, length, n, constant); return 0 }
 	if !overlaps {
 		return forwards()
@@ -50,7 +52,34 @@ func mayOverlap(a, b int) bool {
 	return a == b || a == ir.FlatSpace || b == ir.FlatSpace || !segment(a) && !segment(b)
 }
 
+// offsetType returns the integer in which a pointer's arithmetic is done.
+func offsetType(pointer ir.Type) ir.Type {
+	if atomics.IsFat(pointer.AddrSpace()) {
+		return ir.I32
+	}
+	return ir.Int(pointer.Bits())
+}
+
+// unbuffered returns the generic pointer to the byte that a fat pointer names, and any other pointer as it is.
+func (e *expander) unbuffered(pointer value) value {
+	f, t := e.f, e.f.Type(pointer)
+	if !atomics.IsFat(t.AddrSpace()) {
+		return pointer
+	}
+	if t.AddrSpace() == ir.BufferStridedSpace {
+		e.err = f.Errorf(pointer, "cannot compile a memmove through a strided buffer pointer")
+	}
+	baseBits, all := 48, e.Cast(ir.PtrToInt, pointer, ir.Int(t.Bits()))
+	if e.t.Has(isa.WideBufferRecords) {
+		baseBits = 57
+	}
+	base := e.resize(e.Op(ir.LShr, all, e.constant(all, 32)), ir.Int(baseBits))
+	address := e.Op(ir.Add, e.resize(base, ir.I64), e.resize(e.resize(all, ir.I32), ir.I64))
+	return e.Cast(ir.IntToPtr, address, ir.Ptr(ir.FlatSpace))
+}
+
 func (e *expander) below(a, b value) value {
+	a, b = e.unbuffered(a), e.unbuffered(b)
 	if e.f.Type(a) != e.f.Type(b) {
 		for _, p := range [...]*value{&a, &b} {
 			if e.f.Type(*p).AddrSpace() != ir.FlatSpace {

@@ -18,10 +18,13 @@ func (s *selector) scalarOperand(v value) operand {
 	return o
 }
 
-// bufferPlace takes a descriptor, an index or undef, an offset and a scalar offset.
+// bufferPlace takes a descriptor, an index or undef, an offset, a scalar offset and a policy.
 func (s *selector) bufferPlace(instruction isa.Op, args []value, foldOffset bool) place {
 	at, offset := place{scalar: s.scalarOperand(args[0]), soffset: s.scalarOperand(args[3])}, sum{base: args[2]}
-	if a := s.fitting(instruction, args[2], s.t.Has(isa.WideBufferRecords)); foldOffset && a.offset >= 0 {
+	// Some chips check the range of the whole sum, so its first part must not be negative.
+	wraps := atomics.Policy(s.constant(args[4]))&atomics.Wraps != 0
+	exact := s.t.Has(isa.WideBufferRecords) || wraps && s.t.Has(isa.PrivateRangeChecked)
+	if a := s.fitting(instruction, args[2], exact); foldOffset && a.offset >= 0 {
 		offset = a
 	}
 	if at.offset = int32(offset.offset); at.soffset == mir.Imm(0) {
@@ -76,11 +79,22 @@ func (s *selector) bufferAccess(v value, dst operand) {
 	default:
 		instruction, data = atomics.Lookup(ir.RMWOp(kind), t).Buffer, []operand{s.use(args[6])}
 	}
-	if returns, _ := s.t.AtomicForms(instruction); instruction == 0 || !s.t.HasOp(instruction) || instruction.Is(isa.Atomic) && dst.IsReg() && !returns {
+	returns, plain := s.t.AtomicForms(instruction)
+	if instruction.Is(isa.Atomic) && !plain {
+		dst = s.use(v)
+	}
+	if instruction == 0 || !s.t.HasOp(instruction) || instruction.Is(isa.Atomic) && dst.IsReg() && !returns {
 		s.err = s.f.Errorf(v, "%s has no buffer instruction for this access to %s", s.t.Name, t)
 		return
 	}
-	s.applyPolicy(s.access(instruction, s.bufferPlace(instruction, args, true), dst, data), args[4], mir.Global)
+	in := s.access(instruction, s.bufferPlace(instruction, args, true), dst, data)
+	s.applyPolicy(in, args[4], mir.Global)
+	policy := atomics.Policy(s.constant(args[4]))
+	order, scope := policy.Ordering()
+	s.setOrdering(&in.Mem, order, scope, kind == atomics.BufferStore && policy&atomics.Volatile == 0)
+	if policy&atomics.NonTemporal != 0 {
+		in.Mem.Flags |= mir.NonTemporal
+	}
 }
 
 // loadToLDS emits a load whose lanes' data lands side by side from an LDS address on.

@@ -67,15 +67,19 @@ func (s *selector) ordering(v value, spaces mir.Spaces) mir.Memory {
 		order = order.With(in.FailureOrdering())
 	}
 	m := mir.Memory{Spaces: spaces}
+	s.setOrdering(&m, order, in.Scope(), in.Op == ir.Store && in.Flags&ir.Volatile == 0)
+	return m
+}
+
+func (s *selector) setOrdering(m *mir.Memory, order ir.Ordering, scope ir.Scope, plainStore bool) {
 	if order.Synchronizes() {
-		m.Ordering, m.Scope = orderings[order], scopes[in.Scope().Level()]
-		if in.Scope()&ir.OneAddrSpace != 0 {
+		m.Ordering, m.Scope = orderings[order], scopes[scope.Level()]
+		if scope&ir.OneAddrSpace != 0 {
 			m.Flags |= mir.OneSpace
 		}
-	} else if order == ir.Unordered && in.Op == ir.Store && in.Flags&ir.Volatile == 0 && s.t.HasOp(isa.SWaitXcnt) {
+	} else if order == ir.Unordered && plainStore && s.t.HasOp(isa.SWaitXcnt) {
 		m.Ordering = mir.Monotonic // so that it is not replayed
 	}
-	return m
 }
 
 func spacesOf(space int) mir.Spaces {

@@ -3,13 +3,14 @@ package legalize
 import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/passes/internal/atomics"
 )
 
 // The functions here rewrite the old function's addresses, variables, loads, stores and atomics.
 
 func (l *vectors) accessOf(v value, t ir.Type) access {
 	in, pointer := l.old.Inst(v), l.old.Address(v)
-	a := access{l.get(pointer)[0], l.old.Type(pointer).AddrSpace(), in.Align(), in.Flags &^ ir.FactUniform, in.Aux}
+	a := access{l.get(pointer)[0], l.old.Type(pointer).AddrSpace(), in.Align(), in.Flags &^ ir.FactUniform, in.Aux, nil}
 	if len(l.old.Attachments(v)) > 0 {
 		for _, note := range [...]struct {
 			kind ir.MDKind
@@ -29,8 +30,11 @@ func (l *vectors) accessOf(v value, t ir.Type) access {
 	if !l.old.Effects(v).Removable() {
 		a.flags &^= ir.FactInvariant | ir.FactUnclobbered
 	}
+	if atomics.IsFat(a.space) {
+		a.fat = l.get(pointer)
+	}
 	switch {
-	case !isWhole(a.space) && !isSegment(a.space):
+	case !isWhole(a.space) && !isSegment(a.space) && a.fat == nil:
 		l.refuse("cannot compile an access to address space %d", a.space)
 	case a.space == ir.FlatSpace && !l.t.Has(isa.FlatAddressing):
 		l.refuse("%s has no flat addressing, so it cannot access a generic pointer", l.t.Name)
@@ -75,6 +79,10 @@ func (l *vectors) atomic(v value, op ir.Op) []value {
 		}
 		return l.fromDwords(t, l.split(l.memoryOp(op, l.f.Type(data), a, data)))
 	}
+	if a.fat != nil {
+		found := l.memoryOp(op, l.f.Type(data), a, l.join(append(l.split(whole(2)), l.split(data)...)...))
+		return l.list(found, l.compare(ir.IntEQ, found, data))
+	}
 	both := l.memoryOp(op, l.types.Struct(l.f.Type(data), ir.I1), a, data, whole(2))
 	found := l.pure(ir.ExtractValue, l.f.Type(data), both, l.i32(0))
 	return l.list(found, l.compare(ir.IntEQ, found, data))
@@ -83,12 +91,13 @@ func (l *vectors) atomic(v value, op ir.Op) []value {
 // elementPointers lowers a getelementptr, of one pointer or of a vector of them.
 func (l *vectors) elementPointers(v value) []value {
 	t := l.old.Type(v)
-	if t.Elem().Bits() > 64 {
-		return l.unsupported()
+	if t.Elem().AddrSpace() == ir.BufferResourceSpace {
+		return l.refuse("getelementptr cannot move a buffer resource; cast it to address space 7 first")
 	}
-	out := l.room(t.Lanes())
+	n, bases := limbs(t.Elem()), l.get(l.old.Arg(v, 0))
+	out := l.room(t.Lanes() * n)
 	for lane := range t.Lanes() {
-		out = append(out, l.elementPointer(v, lane))
+		out = append(append(out, l.elementPointer(v, lane)), bases[lane*n%len(bases):][1:n]...)
 	}
 	return out
 }
@@ -104,7 +113,7 @@ func (l *vectors) elementPointer(v value, lane int) value {
 	}
 	base, offset := operand(old.Arg(v, 0))[0], int64(0)
 	t, width := in.ElemType(), l.f.Type(base).Bits()
-	noWrap, inBounds := in.Flags&ir.NUW != 0, in.Flags&ir.InBounds != 0
+	noWrap, inBounds := in.Flags&ir.NUW != 0, in.Flags&ir.InBounds != 0 && limbs(in.Type.Elem()) == 1
 	if inner, c, ok := l.withConstant(base, ir.Add); ok {
 		valid := l.f.Inst(base).Flags&ir.NUW != 0
 		base, offset, noWrap, inBounds = inner, ir.SignExtend(c, width), noWrap && valid, inBounds && valid

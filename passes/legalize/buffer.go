@@ -8,7 +8,7 @@ import (
 
 // makeDescriptor packs a base, stride, size and flags as the chip's descriptors have them.
 func (l *legalizer) makeDescriptor(v value) []value {
-	if l.old.Type(v) != ir.Ptr(ir.BufferResourceSpace) || l.old.Type(l.old.Arg(v, 0)).Bits() != 64 {
+	if !l.old.Type(v).IsPtr() || !isBuffer(l.old.Type(v).AddrSpace()) || l.old.Type(l.old.Arg(v, 0)).Bits() != 64 {
 		return l.unsupported()
 	}
 	base, stride, records, flags := l.arg(v, 0), l.mask(l.arg(v, 1), 0xffff), l.arg(v, 2), l.arg(v, 3)
@@ -27,6 +27,11 @@ func (b bufferOperands) with(more ...value) []value {
 	return append([]value{b.descriptor, b.index, b.offset, b.scalarOffset, b.policy}, more...)
 }
 
+// policy keeps the bits that an intrinsic's cache policy can have.
+func (l *storage) policy(bits uint64) value {
+	return l.i32(uint32(atomics.Policy(bits) & (atomics.CacheBits | atomics.Volatile)))
+}
+
 func (l *legalizer) bufferAccess(v value, op ir.Op) []value {
 	row, t := op.Describe(), l.old.Type(v)
 	whole := func(role string) value {
@@ -36,7 +41,7 @@ func (l *legalizer) bufferAccess(v value, op ir.Op) []value {
 		}
 		return l.join(l.toDwords(l.old.Type(l.old.Arg(v, i)), l.get(l.old.Arg(v, i)))...)
 	}
-	at := bufferOperands{descriptor: whole("descriptor"), index: l.undef(), policy: whole("policy")}
+	at := bufferOperands{descriptor: whole("descriptor"), index: l.undef(), policy: l.policy(l.immediate(v, row.Arg("policy")))}
 	lds := whole("lds")
 	if index := whole("index"); index != 0 {
 		at.index = l.defined(index)
@@ -70,7 +75,6 @@ func (l *storage) bufferTransfer(at bufferOperands, t ir.Type, parts []value) []
 	if !t.Elem().IsScalar() || t.Bits()%8 != 0 {
 		return l.unsupported()
 	}
-	const volatileBit = 1 << 31
 	words, size, start := l.blank(dwords(t)), uint64(t.Bits()/8), at.offset
 	if parts != nil {
 		words = l.toDwords(t, parts)
@@ -89,7 +93,7 @@ func (l *storage) bufferTransfer(at bufferOperands, t ir.Type, parts []value) []
 			l.effect(ir.BufferEffect, ir.Void, at.with(l.int(atomics.BufferStore), l.pure(ir.Trunc, piece, l.lshrBy(words[done/4], shift)))...)
 		case parts != nil:
 			l.effect(ir.BufferEffect, ir.Void, at.with(l.int(atomics.BufferStore), l.join(words[done/4:][:n/4]...))...)
-		case policy&volatileBit != 0:
+		case atomics.Policy(policy)&atomics.Volatile != 0:
 			loaded = l.effect(ir.BufferEffect, piece, at.with(l.int(atomics.BufferVolatileLoad))...)
 		default:
 			loaded = l.effect(ir.BufferLoad, piece, at.with()...)

@@ -8,6 +8,7 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/atomics"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
@@ -49,7 +50,7 @@ func (l *legalizer) intrinsic(v value, op ir.Op) []value {
 	case ir.ConvergenceEntry, ir.ConvergenceAnchor, ir.ConvergenceLoop:
 		return l.room(1) // lanes rejoin as early as they can, which is what the tokens ask for
 	case ir.AMDMakeBufferRsrc:
-		return l.makeDescriptor(v)
+		return l.castBufferPointer(l.makeDescriptor(v), t.AddrSpace())
 	case ir.AMDImplicitBufferPtr:
 		if l.role != mir.Shader || l.os != pipeline.Mesa3D {
 			return l.unsupported()
@@ -63,6 +64,12 @@ func (l *legalizer) intrinsic(v value, op ir.Op) []value {
 			return nil
 		}
 	case ir.AMDLoadToLDS:
+		if atomics.IsFat(l.old.Type(l.old.Arg(v, 0)).AddrSpace()) {
+			at := l.bufferPlaceOf(l.get(l.old.Arg(v, 0)))
+			at.policy = l.policy(l.immediate(v, 4))
+			l.effect(ir.BufferEffect, ir.Void, at.with(l.int(atomics.BufferLoadToLDS), l.arg(v, 1), l.arg(v, 2), l.arg(v, 3))...)
+			return nil
+		}
 		if l.old.Type(l.old.Arg(v, 0)) != ir.Ptr(ir.GlobalSpace) {
 			return l.unsupported()
 		}

@@ -231,6 +231,10 @@ func (l *lanes) convert(o *scalarOp) []value {
 	case ir.Trunc, ir.PtrToInt, ir.PtrToAddr, ir.IntToPtr:
 		return l.resize(x, from, to, false)
 	case ir.AddrSpaceCast:
+		if source := l.old.Op(l.old.Arg(o.v, 0)); isBuffer(o.to.AddrSpace()) && source.IsConst() && source != ir.ConstExpr &&
+			source != ir.GlobalAddr && source != ir.ConstAggregate {
+			return l.filled(o.to, l.f.Zero) // null and poison come from any space
+		}
 		return l.castPointer(x, o.from.AddrSpace(), o.to.AddrSpace())
 	case ir.FPExt, ir.FPTrunc:
 		return l.list(l.resizeFloat(x[0], o.to))

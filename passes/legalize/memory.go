@@ -27,7 +27,8 @@ type access struct {
 	space   int
 	align   uint64
 	flags   ir.Flags
-	aux     uint64 // the old instruction's ordering, scope and object
+	aux     uint64  // the old instruction's ordering, scope and object
+	fat     []value // all parts of a fat pointer, of which address is the offset
 }
 
 func (a access) atomic() bool { return (&ir.Inst{Aux: a.aux}).Ordering() != ir.NotAtomic }
@@ -75,6 +76,9 @@ func (l *storage) chunk(a access, left uint64) uint64 {
 
 // memoryOp appends a load, store or atomic; data is its operands other than the pointer.
 func (l *storage) memoryOp(op ir.Op, t ir.Type, a access, data ...value) value {
+	if a.fat != nil {
+		return l.fatAccess(op, t, a, data...)
+	}
 	pointer := l.pure(ir.IntToPtr, ir.Ptr(a.space), a.address)
 	in := ir.Inst{Aux: a.aux}
 	in.SetAlign(a.align)

@@ -82,6 +82,8 @@ func (l *storage) castPointer(parts []value, from, to int) []value {
 	switch {
 	case isWhole(from) && isWhole(to):
 		return parts
+	case isBuffer(from) && isBuffer(to):
+		return l.castBufferPointer(parts, to)
 	case isWhole(from) && to == ir.Constant32Space:
 		return l.list(l.lo(x))
 	case from == ir.Constant32Space && isWhole(to):

@@ -18,6 +18,9 @@ const (
 	BufferVolatileLoad
 )
 
+// IsFat reports whether the pointers of an address space are a buffer descriptor and a place in the buffer.
+func IsFat(space int) bool { return space == ir.BufferFatSpace || space == ir.BufferStridedSpace }
+
 // Lookup returns the instructions for an operation on a type of one or two dwords.
 func Lookup(op ir.RMWOp, t ir.Type) Forms {
 	switch {
@@ -38,6 +41,7 @@ func Lookup(op ir.RMWOp, t ir.Type) Forms {
 func (f Forms) For(t *isa.Target, space int) isa.Op {
 	op := f.Buffer
 	switch {
+	case IsFat(space):
 	case space == ir.LocalSpace:
 		op = f.LDSReturning
 	case space != ir.FlatSpace && t.Has(isa.GlobalInsts):
