@@ -18,7 +18,7 @@ const (
 
 // Defaults says what the word "default" stands for in a pipeline's text.
 type Defaults struct {
-	// Level is "O0" to "O3".
+	// Level is "O0" to "O3", "Os" or "Oz".
 	Level string
 	// Preset, if not empty, takes the level's place. In the preset's own text, default is the level.
 	Preset string
@@ -114,7 +114,7 @@ func (b *builder) expand(e element) ([]entry, error) {
 		return nil, e.place.errorf("'%s' takes no passes in parentheses%s", e.name, suggest.Hint(e.name, strings.Fields(keywords)))
 	}
 	switch e.name {
-	case "default", "preset":
+	case "default", "preset", "lto", "lto-pre-link", "thinlto", "thinlto-pre-link": // the last four as LLVM's scripts have them
 		return b.include(e)
 	case "point":
 		return b.point(e)
@@ -171,6 +171,9 @@ func (b *builder) include(e element) ([]entry, error) {
 	}
 	if _, ok := b.presets["opt-"+name]; ok && b.Optimizer {
 		name = "opt-" + name
+	}
+	if _, ok := b.presets[name]; !ok && (name == "Os" || name == "Oz") { // size is a matter for opt
+		return b.include(element{name: "preset", args: []string{"O2"}, place: e.place})
 	}
 	text, ok := b.presets[name]
 	if !ok {

@@ -297,6 +297,7 @@ func (w *worker) batchPass(s Step) error {
 	for _, u := range chosen {
 		w.enter(u)
 		u.machine.Props, u.machine.Budget = props, w.budget
+		u.machine.InheritLocations()
 		if err := w.verifyFunc(s, u); err != nil {
 			return err
 		}

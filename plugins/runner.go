@@ -125,6 +125,11 @@ func (r *runner) runOnFunc(ctx context.Context, table *mirwire.Table, sent *prot
 	if err := table.Decode(sent.Compact, f); err != nil {
 		return err
 	}
+	if len(sent.Locations) > 0 {
+		if err := mirwire.DecodeLocations(sent.Locations, f); err != nil {
+			return err
+		}
+	}
 	m.RemoveGlobals(func(*ir.Global) bool { return true })
 	m.NewFunc(sent.Name, m.Types.Func(ir.Void, nil, false))
 	props := f.Props
@@ -137,8 +142,11 @@ func (r *runner) runOnFunc(ctx context.Context, table *mirwire.Table, sent *prot
 		return &ir.Error{Func: sent.Name, Msg: fmt.Sprint("it left invalid code: ", err)}
 	}
 	returned := &protocol.Function{Name: sent.Name}
-	if !bytes.Equal(r.encoded, sent.Compact) {
-		returned.Compact, r.response.Operations = bytes.Clone(r.encoded), table.Operations
+	end := len(r.encoded)
+	r.encoded = mirwire.AppendLocations(r.encoded, f)
+	if !bytes.Equal(r.encoded[:end], sent.Compact) || len(sent.Locations) > 0 && !bytes.Equal(r.encoded[end:], sent.Locations) {
+		both := bytes.Clone(r.encoded)
+		returned.Compact, returned.Locations, r.response.Operations = both[:end], both[end:], table.Operations
 	}
 	r.response.Functions = append(r.response.Functions, returned)
 	return nil

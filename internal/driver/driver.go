@@ -3,13 +3,15 @@
 package driver
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"runtime/debug"
-	"strings"
+	"slices"
 	"sync"
 
 	"go.uber.org/fx"
@@ -26,6 +28,8 @@ type Driver struct {
 	Subtargets []pipeline.Subtarget
 	// Extras join each subtarget's module.
 	Extras []fx.Option
+	// Plugins, if set, keeps them running between compiles.
+	Plugins *host.Pool
 
 	mutex     sync.Mutex
 	instances map[pipeline.Selection]*instance
@@ -34,6 +38,7 @@ type Driver struct {
 // Result is what a compile leaves, even one that fails.
 type Result struct {
 	Output, Report []byte
+	pipeline.Extras
 	// Pipeline is what ran.
 	Pipeline pipeline.Pipeline
 }
@@ -41,7 +46,10 @@ type Result struct {
 // Serve is Compile with its outcome as a message.
 func (d *Driver) Serve(ctx context.Context, request *host.Request, log io.Writer) *host.Response {
 	result, err := d.Compile(ctx, request, nil, log)
-	response := &host.Response{Output: result.Output, Report: result.Report}
+	response := &host.Response{Output: result.Output, Report: result.Report, Assembly: result.Assembly}
+	if request.WantResources && result.Resources != nil && err == nil {
+		response.Resources, err = json.Marshal(result.Resources)
+	}
 	if err != nil {
 		response.Error = host.ValidText(err.Error())
 	}
@@ -85,7 +93,7 @@ func (c *compile) run(ctx context.Context, d *Driver) error {
 	if c.FileType < 0 || c.FileType > host.NoFile {
 		return fmt.Errorf("there is no file type %d", c.FileType)
 	}
-	plugins := c.startPlugins(ctx)
+	plugins := c.startPlugins(ctx, d.Plugins)
 	defer plugins.close()
 	if err := c.read(); err != nil {
 		return err
@@ -117,6 +125,9 @@ func (c *compile) runPipeline(ctx context.Context) error {
 	job := &c.job
 	job.Workers, job.VerifyEach, job.Pool = int(c.Workers), c.VerifyEach, &c.instance.pool
 	job.Env.FileType, job.Env.VerifyMachine = pipeline.FileType(c.FileType), c.VerifyMachine || c.VerifyEach
+	if c.Extras.WantAssembly = c.Request.WantAssembly; c.Request.WantAssembly || c.WantResources {
+		job.Env.Extras = &c.Extras
+	}
 	observer, err := instrument.New(c.Instruments, c.catalogue, c.log)
 	if err != nil {
 		return err
@@ -144,12 +155,33 @@ func (c *compile) runPipeline(ctx context.Context) error {
 
 func (c *compile) optimizes() bool { return c.Action == host.Optimize }
 
+// buildEdited applies those of the flags' edits that have something to edit.
+func (c *compile) buildEdited(defaults pipeline.Defaults, sources []pipeline.Source) (pipeline.Pipeline, error) {
+	p, err := c.build(defaults, sources)
+	for _, edit := range c.Edits {
+		edited := func(s pipeline.Step) bool {
+			return s.Pass.Name == edit.Name && (len(s.Pass.Options) > 0 || !bytes.HasPrefix(edit.Data, []byte("set")))
+		}
+		if err == nil && slices.ContainsFunc(p, edited) {
+			sources = append(sources, pipeline.Source{Name: "a flag", Text: string(edit.Data)})
+			p, err = c.build(defaults, sources)
+		}
+	}
+	return p, err
+}
+
+// afterPrologue puts the passes that flags stand for before a pipeline, unless that takes up where another stopped.
+func (c *compile) afterPrologue(p pipeline.Pipeline) (pipeline.Pipeline, error) {
+	if c.Prologue == "" || c.saved != nil || c.StartBefore+c.StartAfter != "" {
+		return p, nil
+	}
+	first, err := c.buildEdited(pipeline.Defaults{Optimizer: true}, []pipeline.Source{{Name: "a flag", Text: c.Prologue}})
+	return slices.Concat(slices.DeleteFunc(slices.Clone(first), pipeline.Step.IsPoint), p), err
+}
+
 func (c *compile) buildPipeline() (err error) {
 	var sources []pipeline.Source
 	for _, file := range c.Pipelines {
-		if strings.HasPrefix(file.Name, "-amdgpu-") && c.instance.chip == nil {
-			continue // the edit stands for a flag of LLVM's that means something only to GCN
-		}
 		text, err := file.Contents()
 		if err != nil {
 			return err
@@ -160,11 +192,14 @@ func (c *compile) buildPipeline() (err error) {
 		sources = []pipeline.Source{{Name: "-preset", Text: "default"}}
 	}
 	defaults := pipeline.Defaults{Level: cmp.Or(c.Level, "O2"), Preset: c.Preset, Optimizer: c.optimizes()}
-	whole, err := c.build(defaults, sources)
+	whole, err := c.buildEdited(defaults, sources)
 	if err != nil {
 		return err
 	}
 	if c.Pipeline, err = c.cut(whole); err != nil {
+		return err
+	}
+	if c.Pipeline, err = c.afterPrologue(c.Pipeline); err != nil {
 		return err
 	}
 	if c.Pipeline, err = c.afterLink(defaults, c.Pipeline); err != nil {

@@ -44,8 +44,17 @@ func (c *compile) read() error {
 		return err
 	}
 	if c.job.InputBytes = sizeAsText(data); !mirtext.IsFile(data) {
-		c.job.Module, err = readModule(c.Input.Name, data)
-		return err
+		if c.job.Module, err = readModule(c.Input.Name, data); err != nil {
+			return err
+		}
+		others, err := c.readModules(c.Merge)
+		if err != nil {
+			return err
+		}
+		return link.Modules(c.job.Module, others...)
+	}
+	if len(c.Merge) > 0 {
+		return errors.New("machine IR cannot be joined with other inputs")
 	}
 	file, err := mirtext.ParseFile(c.Input.Name, data)
 	if err != nil {
@@ -75,6 +84,21 @@ func readModule(name string, data []byte) (*ir.Module, error) {
 	return irtext.Parse(name, data)
 }
 
+func (c *compile) readModules(files []*host.File) ([]*ir.Module, error) {
+	modules := make([]*ir.Module, len(files))
+	for i, file := range files {
+		data, err := file.Contents()
+		if err == nil {
+			c.job.InputBytes += sizeAsText(data)
+			modules[i], err = readModule(file.Name, data)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return modules, nil
+}
+
 // link joins the -link-bitcode and -link-builtins libraries to the module.
 func (c *compile) link() error {
 	if !c.links() {
@@ -84,16 +108,9 @@ func (c *compile) link() error {
 		return errors.New("libraries cannot be linked to machine IR")
 	}
 	c.job.InputBytes = c.job.Size()
-	libraries := make([]*ir.Module, len(c.Link))
-	for i, file := range c.Link {
-		data, err := file.Contents()
-		if err == nil {
-			c.job.InputBytes += sizeAsText(data)
-			libraries[i], err = readModule(file.Name, data)
-		}
-		if err != nil {
-			return err
-		}
+	libraries, err := c.readModules(c.Link)
+	if err != nil {
+		return err
 	}
 	if c.LinkBuiltins {
 		link.Builtins(c.job.Module)
@@ -135,6 +152,9 @@ func (c *compile) print(props mir.Properties) ([]byte, error) {
 		if err := f.Materialize(); err != nil {
 			return nil, err
 		}
+	}
+	if c.Bitcode {
+		return bitcode.Write(m)
 	}
 	return irtext.Print(m), nil
 }

@@ -14,16 +14,17 @@ import (
 
 // pluginSet is the request's plugins, which start while the input is being read.
 type pluginSet struct {
+	pool     *host.Pool
 	starting sync.WaitGroup
 	loaded   []*host.Plugin
 	errors   []error
 }
 
-func (c *compile) startPlugins(ctx context.Context) *pluginSet {
-	set := &pluginSet{loaded: make([]*host.Plugin, len(c.Plugins)), errors: make([]error, len(c.Plugins))}
+func (c *compile) startPlugins(ctx context.Context, pool *host.Pool) *pluginSet {
+	set := &pluginSet{pool: pool, loaded: make([]*host.Plugin, len(c.Plugins)), errors: make([]error, len(c.Plugins))}
 	for i, path := range c.Plugins {
 		set.starting.Go(func() {
-			set.loaded[i], set.errors[i] = host.Load(ctx, path, time.Duration(c.PluginTimeoutMs)*time.Millisecond, c.log)
+			set.loaded[i], set.errors[i] = pool.Load(ctx, path, time.Duration(c.PluginTimeoutMs)*time.Millisecond, c.log)
 		})
 	}
 	return set
@@ -33,7 +34,7 @@ func (set *pluginSet) close() {
 	set.starting.Wait()
 	for _, plugin := range set.loaded {
 		if plugin != nil {
-			plugin.Close()
+			set.pool.Release(plugin)
 		}
 	}
 }

@@ -89,13 +89,13 @@ func (l *library) attrs(a ir.Attrs) ir.Attrs {
 	return a
 }
 
-// node copies a tuple. Debug information is left out, so it gives 0 for other nodes.
+// node copies a node. A library's debug information is left out, so it gives 0 for that.
 func (l *library) node(md ir.MD) ir.MD {
 	source := l.from.Node(md)
-	if source.Kind != "" || l.nodes[md] != 0 {
+	if source.Kind != "" && !l.whole || md == 0 || l.nodes[md] != 0 {
 		return l.nodes[md]
 	}
-	mine := l.m.AddNode(ir.MDNode{Distinct: source.Distinct})
+	mine := l.m.AddNode(ir.MDNode{Kind: source.Kind, Distinct: source.Distinct})
 	l.nodes[md] = mine
 	for _, op := range source.Ops {
 		if op = l.operand(op); op.Form != ir.MDRef || op.Node != 0 {
@@ -133,11 +133,15 @@ func (l *library) function(f, source *ir.Func) error {
 		return err
 	}
 	f.CallConv, f.Attrs, f.Metadata = source.CallConv, l.attrs(source.Attrs), l.attachments(source.Metadata)
-	// A library serves many chips, and its control constants choose what suits this one.
-	f.Attrs.Fn = f.Attrs.Fn.Without("target-cpu").Without("target-features").Without("amdgpu-waves-per-eu")
+	if !l.whole { // a library serves many chips, and its control constants choose what suits this one
+		f.Attrs.Fn = f.Attrs.Fn.Without("target-cpu").Without("target-features").Without("amdgpu-waves-per-eu")
+	}
 	f.Define()
 	values := make([]ir.Value, source.NumValues())
 	copy(values[1:], f.Params)
+	for _, param := range f.Params {
+		f.SetValueName(param, source.ValueName(param))
+	}
 	for f.NumBlocks() < source.NumBlocks() {
 		f.NewBlock()
 	}
@@ -173,7 +177,7 @@ func (l *library) instruction(f, source *ir.Func, v ir.Value) ir.Value {
 	old := source.Inst(v)
 	mine := f.New(old.Op, l.typ(old.Type), source.Args(v)...)
 	in := f.Inst(mine)
-	in.Flags = old.Flags
+	in.Flags, in.Debug = old.Flags, l.node(old.Debug)
 	if targets := source.Targets(v); len(targets) > 0 {
 		f.SetTargets(mine, targets...)
 	} else if in.Aux = old.Aux; in.Op == ir.GEP || in.Op == ir.Alloca || in.Op == ir.Call {

@@ -27,14 +27,11 @@ func Builtins(m *ir.Module) {
 func Libraries(m *ir.Module, libraries ...*ir.Module) error {
 	l := &linker{m: m, taken: map[*ir.Global]bool{}}
 	for _, from := range libraries {
-		arch, _, _ := strings.Cut(from.Triple, "-")
-		if own, _, _ := strings.Cut(m.Triple, "-"); arch != "" && own != "" && arch != own {
-			return from.Errorf(nil, "this library was built for %s, and the module for %s", from.Triple, m.Triple)
-		}
-		if err := ir.VerifyGlobals(from); err != nil {
+		library, err := l.open(from)
+		if err != nil {
 			return err
 		}
-		l.libraries = append(l.libraries, &library{l, from, map[*ir.Global]*ir.Global{}, map[ir.Type]ir.Type{}, map[ir.MD]ir.MD{}})
+		l.libraries = append(l.libraries, library)
 	}
 	l.wanted = slices.Clone(m.Vars)
 	for _, f := range m.Funcs {
@@ -58,8 +55,17 @@ func Libraries(m *ir.Module, libraries ...*ir.Module) error {
 	return nil
 }
 
+func (l *linker) open(from *ir.Module) (*library, error) {
+	arch, _, _ := strings.Cut(from.Triple, "-")
+	if own, _, _ := strings.Cut(l.m.Triple, "-"); arch != "" && own != "" && arch != own {
+		return nil, from.Errorf(nil, "this library was built for %s, and the module for %s", from.Triple, l.m.Triple)
+	}
+	return &library{l, from, map[*ir.Global]*ir.Global{}, map[ir.Type]ir.Type{}, map[ir.MD]ir.MD{}}, ir.VerifyGlobals(from)
+}
+
 type linker struct {
 	m         *ir.Module
+	whole     bool // the other is a part of the program, and no library
 	libraries []*library
 	wanted    []*ir.Global // what may be only declared
 	copies    []pendingCopy
@@ -136,7 +142,7 @@ func (l *linker) resolve(g *ir.Global) error {
 
 // global returns what stands for a library's global, and arranges for it to be defined.
 func (l *library) global(g *ir.Global) *ir.Global {
-	if g.IsAlias && !exports(l.m.Lookup(g.Name)) {
+	if g.IsAlias && !l.whole && !exports(l.m.Lookup(g.Name)) {
 		g = aliased(g)
 	}
 	if mine := l.globals[g]; mine != nil {
@@ -187,7 +193,10 @@ func (l *library) define(g, source *ir.Global) error {
 	if !source.Linkage.IsLocal() {
 		l.taken[g] = true
 	}
-	hide(g)
+	if hide(g); l.whole {
+		g.Linkage, g.Visibility, g.DSOLocal, g.Comdat = source.Linkage, source.Visibility, source.DSOLocal, source.Comdat
+		g.VarAttrs, g.Properties, g.Metadata = source.VarAttrs, source.Properties, l.attachments(source.Metadata)
+	}
 	g.UnnamedAddr, g.Align, g.Section = source.UnnamedAddr, source.Align, source.Section
 	if g.Func != nil {
 		return l.function(g.Func, source.Func)

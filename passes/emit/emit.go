@@ -160,7 +160,7 @@ func (e *emitter) Finish(*pipeline.Context) (file []byte, err error) {
 		file, err = e.write(newTextWriter(e), debug)
 	}
 	if extras := e.env.Extras; extras != nil {
-		extras.Assembly = file
+		extras.Assembly, extras.Resources = file, []pipeline.Resources{}
 		for _, f := range e.funcs {
 			if f != nil {
 				extras.Resources = append(extras.Resources, e.resources(f))

@@ -1,7 +1,6 @@
 package emit
 
 import (
-	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
@@ -10,7 +9,7 @@ func (e *emitter) resources(f *function) pipeline.Resources {
 	t, u := f.target, f.total
 	r := pipeline.Resources{
 		Name: f.program.Name, IsEntry: f.abi.Role != mir.Callable, CodeBytes: len(f.code),
-		SGPRs: int(f.program.TotalSGPRs(e.target)), VGPRs: u.vgprs, AGPRs: u.agprs, HasAGPRs: t.Has(isa.AGPRs),
+		SGPRs: int(f.program.TotalSGPRs(e.target)), VGPRs: u.vgprs, AGPRs: u.agprs,
 		ScratchBytes: u.stack, DynamicStack: u.dynamicStack, LDSBytes: f.abi.LDS,
 		SGPRSpills: int(f.program.SGPRSpills), VGPRSpills: int(f.program.VGPRSpills),
 	}

@@ -11,6 +11,15 @@ import (
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
 
+// strategyOf lets a function that asks for one of LLVM's schedulers for latency overrule the default.
+func strategyOf(c *pipeline.Context) string {
+	asked, _ := c.Func.Attrs.Fn.Text("amdgpu-sched-strategy")
+	if c.String("strategy") == "occupancy" && (asked == "max-ilp" || asked == "iterative-ilp" || asked == "max-memory-clause") {
+		return "latency"
+	}
+	return c.String("strategy")
+}
+
 // The occupancy strategy first aims at the most waves that the chip can run. If the function
 // cannot reach that, the registers of the occupancy that it did reach are free, and the blocks
 // with loads to hide are scheduled again with those.
@@ -30,7 +39,8 @@ func newPrePass(timing machine.Timing) *pipeline.Pass {
 		Optional:  true,
 		Preserves: append([]pipeline.AnalysisKey{analysis.Liveness}, analysis.Graphs...),
 		Machine: func(c *pipeline.Context, f *mir.Func) error {
-			if c.String("strategy") == "source" {
+			strategy := strategyOf(c)
+			if strategy == "source" {
 				return nil
 			}
 			s, t := pipeline.Scratch[preScheduler](c), f.Target
@@ -40,8 +50,8 @@ func newPrePass(timing machine.Timing) *pipeline.Pass {
 			s.start(f, &s.assumed)
 			s.liveness = analysis.Liveness.Of(c)
 			waves := min(t.MaxWaves, t.LDSOccupancy(f.LDS, f.MaxWorkgroupSize))
-			s.frugal, s.spent = c.String("strategy") == "occupancy" && c.Int("vgprs") == 0 && f.Role != mir.Callable && !listingShader(f), 0
-			if c.String("strategy") == "latency" {
+			s.frugal, s.spent = strategy == "occupancy" && c.Int("vgprs") == 0 && f.Role != mir.Callable && !listingShader(f), 0
+			if strategy == "latency" {
 				waves = 1
 			}
 			s.aim(waves, c.Int("vgprs"))

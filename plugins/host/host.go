@@ -40,8 +40,6 @@ type (
 )
 
 var (
-	// Load starts a plugin and asks what it offers.
-	Load = passhost.Load
 	// ValidText makes a string fit for a message.
 	ValidText = protocol.ValidText
 	// ErrNoSockets says that no plugin can be started on this machine.

@@ -21,6 +21,7 @@ import (
 	"github.com/wavepipe/wavepipe/passes/optimize"
 	"github.com/wavepipe/wavepipe/passes/regalloc"
 	"github.com/wavepipe/wavepipe/passes/schedule"
+	"github.com/wavepipe/wavepipe/passes/settings"
 	"github.com/wavepipe/wavepipe/passes/sink"
 	"github.com/wavepipe/wavepipe/passes/strength"
 	"github.com/wavepipe/wavepipe/passes/structurize"
@@ -45,6 +46,7 @@ var passes = fx.Options(
 	legalize.Module,
 	memmodel.Module,
 	optimize.Module,
+	settings.Module,
 	schedule.Module,
 	memops.Module,
 	regalloc.Module,

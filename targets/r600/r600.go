@@ -15,6 +15,7 @@ import (
 	"github.com/wavepipe/wavepipe/passes/legalize"
 	"github.com/wavepipe/wavepipe/passes/optimize"
 	own "github.com/wavepipe/wavepipe/passes/r600"
+	"github.com/wavepipe/wavepipe/passes/settings"
 	"github.com/wavepipe/wavepipe/passes/structurize"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/targets/gfx600"
@@ -26,7 +27,7 @@ var pipelines embed.FS
 // Subtarget returns the subtarget.
 func Subtarget() pipeline.Subtarget {
 	s := pipeline.Subtarget{Name: "r600", Arch: "r600", Module: fx.Options(
-		abi.Module, expand.Module, legalize.Module, optimize.Module, structurize.Module, own.Module,
+		abi.Module, expand.Module, legalize.Module, optimize.Module, settings.Module, structurize.Module, own.Module,
 		fx.Provide(newChip, newLegality, readPresets, gfx600.Model, machine.Model.Parts),
 	)}
 	for _, chip := range r600.Chips() {

@@ -13,8 +13,9 @@ import (
 	"syscall"
 	"unicode/utf8"
 
+	"github.com/wavepipe/wavepipe/internal/driver"
 	"github.com/wavepipe/wavepipe/internal/leaf/flags"
-	"github.com/wavepipe/wavepipe/internal/leaf/textfile"
+	"github.com/wavepipe/wavepipe/internal/leaf/worker"
 	"github.com/wavepipe/wavepipe/plugins/host"
 	"github.com/wavepipe/wavepipe/targets"
 )
@@ -35,15 +36,28 @@ var (
 // Main runs the program and returns its status.
 func (t Tool) Main(args []string) int {
 	serveIfAsked(args)
-	c, err := parseCommand(t, args)
-	if err == nil {
-		err = c.run(context.Background())
+	if !worker.Asked(args) {
+		return flags.Status(t.name, t.run(context.Background(), worker.Direct(args), nil))
 	}
-	return flags.Status(t.name, err)
+	warm := &driver.Driver{Subtargets: targets.All(), Plugins: new(host.Pool)}
+	defer warm.Plugins.Close()
+	return worker.Main(t.name, args, func(ctx context.Context, call *worker.Call) error { return t.run(ctx, call, warm) })
+}
+
+func (t Tool) run(ctx context.Context, call *worker.Call, warm *driver.Driver) error {
+	c, err := parseCommand(t, call)
+	if err != nil {
+		return err
+	}
+	c.warm = warm
+	return c.run(ctx)
 }
 
 func (c *command) run(ctx context.Context) error {
 	var err error
+	for i, name := range c.plugins {
+		c.plugins[i] = c.call.Path(name)
+	}
 	if c.request.Plugins, err = host.Discover(c.plugins); err != nil {
 		return err
 	}
@@ -53,10 +67,12 @@ func (c *command) run(ctx context.Context) error {
 	if err := c.gatherFiles(); err != nil {
 		return err
 	}
-	// From here on there may be a socket or a half-written file to remove before ending.
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop)
+	if c.warm == nil { // from here on there may be a socket or a half-written file to remove before ending
+		var stop context.CancelFunc
+		ctx, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		context.AfterFunc(ctx, stop)
+	}
 	response, err := c.compile(ctx)
 	if ctx.Err() != nil {
 		return errors.New("interrupted")
@@ -65,7 +81,7 @@ func (c *command) run(ctx context.Context) error {
 		return err
 	}
 	if len(response.Report) > 0 {
-		if err := writeOutput(c.report, response.Report); err != nil {
+		if err := c.call.Write(c.report, response.Report); err != nil {
 			return err
 		}
 	}
@@ -73,11 +89,12 @@ func (c *command) run(ctx context.Context) error {
 	case response.Error != "":
 		return errors.New(response.Error + c.explainFailure(response))
 	case c.request.Query != host.NoQuery:
-		return writeOutput("-", response.Output)
-	case c.request.FileType == host.NoFile:
-		return nil
+		return c.call.Write("-", response.Output)
 	}
-	return writeOutput(c.outputPath(), response.Output)
+	if err := c.writeExtras(response); err != nil || c.request.FileType == host.NoFile {
+		return err
+	}
+	return c.call.Write(c.outputPath(), response.Output)
 }
 
 func (c *command) listChips(ctx context.Context) error {
@@ -89,7 +106,7 @@ func (c *command) listChips(ctx context.Context) error {
 	for _, s := range append(targets.All(), outside...) {
 		out = fmt.Appendf(out, "  %-8s %s\n", s.Name, strings.Join(s.Chips, " "))
 	}
-	return writeOutput("-", append(out, `Switches for -mattr, each after + or -:
+	return c.call.Write("-", append(out, `Switches for -mattr, each after + or -:
   wavefrontsize32 wavefrontsize64 xnack sramecc cumode tgsplit flat-for-global unaligned-access-mode
 `...))
 }
@@ -100,7 +117,7 @@ func (c *command) gatherFiles() (err error) {
 	for _, s := range c.sources {
 		file := &host.File{Name: "-passes", Data: []byte(s.text)}
 		if s.path != "" {
-			if file, err = openFile(s.path); err != nil {
+			if file, err = c.openFile(s.path); err != nil {
 				return err
 			}
 		}
@@ -109,38 +126,44 @@ func (c *command) gatherFiles() (err error) {
 	if len(r.Pipelines) == 0 && c.tool == Opt && r.Level+r.Preset == "" {
 		r.Level = "O0"
 	}
-	for _, edit := range c.edits {
-		r.Pipelines = append(r.Pipelines, &host.File{Name: "-amdgpu-scalarize-global-loads", Data: []byte(edit)})
+	if r.Link, err = c.openFiles(c.libraries); err != nil {
+		return err
 	}
-	for _, path := range c.libraries {
-		library, err := openFile(path)
-		if err != nil {
-			return err
-		}
-		r.Link = append(r.Link, library)
+	if len(c.inputs) == 0 && r.Query == host.NoQuery {
+		c.inputs = []string{worker.Standard}
 	}
-	if c.input != "" || r.Query == host.NoQuery {
-		r.Input, err = openFile(cmp.Or(c.input, "-"))
+	inputs, err := c.openFiles(c.inputs)
+	if len(inputs) > 0 {
+		r.Input, r.Merge = inputs[0], inputs[1:]
 	}
 	return err
 }
 
 // openFile leaves a regular file for the subtarget to read, which spares copying it between processes.
-func openFile(path string) (*host.File, error) {
-	file := &host.File{Name: host.ValidText(path), Path: path}
-	var err error
-	if path == "-" {
-		file.Name = "<stdin>"
-		if file.Data, err = textfile.ReadOpen(os.Stdin); err != nil {
-			err = fmt.Errorf("cannot read standard input: %w", err)
-		}
-	} else if isShareable(path) {
+func (c *command) openFile(name string) (file *host.File, err error) {
+	file = &host.File{Name: host.ValidText(name)}
+	if path := c.call.Path(name); path != "" && isShareable(path) {
+		file.Path = path
 		return file, nil
-	} else {
-		file.Data, err = file.Contents()
 	}
-	file.Path = ""
-	return file, err
+	if name == worker.Standard {
+		file.Name, name = "<stdin>", "standard input"
+		file.Data, err = c.call.Read(worker.Standard)
+	} else {
+		file.Data, err = c.call.Read(name)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", name, err)
+	}
+	return file, nil
+}
+
+func (c *command) openFiles(names []string) (files []*host.File, err error) {
+	files = make([]*host.File, len(names))
+	for i := 0; i < len(names) && err == nil; i++ {
+		files[i], err = c.openFile(names[i])
+	}
+	return files, err
 }
 
 // isShareable reports whether a child finds the same bytes at a path.
@@ -151,10 +174,10 @@ func isShareable(path string) bool {
 
 // outputPath keeps an object off the terminal by naming it after its input, as LLVM does.
 func (c *command) outputPath() string {
-	if c.output != "" || c.input == "" || c.input == "-" || c.request.FileType == host.Assembly {
+	if c.output != "" || c.inputs[0] == worker.Standard || c.request.FileType == host.Assembly {
 		return cmp.Or(c.output, "-")
 	}
-	base := c.input
+	base := c.inputs[0]
 	if extension := filepath.Ext(base); extension == ".ll" || extension == ".bc" || extension == ".mir" {
 		base = strings.TrimSuffix(base, extension)
 	}
@@ -162,14 +185,4 @@ func (c *command) outputPath() string {
 		return base + ".o"
 	}
 	return base + ".hsaco"
-}
-
-func writeOutput(path string, data []byte) error {
-	if path != "-" {
-		return textfile.Write(path, data)
-	}
-	if _, err := os.Stdout.Write(data); err != nil {
-		return fmt.Errorf("cannot write standard output: %w", errors.Unwrap(err))
-	}
-	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"go.uber.org/fx"
 
 	"github.com/wavepipe/wavepipe/internal/driver/tune"
+	"github.com/wavepipe/wavepipe/internal/leaf/worker"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
@@ -177,7 +178,7 @@ func TestFlagsAreDocumented(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, tool := range []Tool{LLC, Opt} {
-		c, _ := parseCommand(tool, nil)
+		c, _ := parseCommand(tool, worker.Direct(nil))
 		c.flags().VisitAll(func(f *flag.Flag) {
 			if f.Name != "cpu-profile" && !strings.Contains(string(manual), "-"+f.Name) {
 				t.Errorf("docs/command-line.md lacks -%s", f.Name)

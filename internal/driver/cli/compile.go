@@ -44,6 +44,9 @@ func (c *command) compile(ctx context.Context) (*host.Response, error) {
 		}
 		name = subtarget.Name
 	}
+	if c.warm != nil { // a worker is its subtargets' process
+		return c.warm.Serve(ctx, c.request, c.call.Log), nil
+	}
 	if self, err := os.Executable(); err == nil && !c.inProcess && c.profile == "" {
 		response, err := host.Ask(ctx, c.request, 0, self, serveFlag+name)
 		if err == nil {
@@ -87,19 +90,38 @@ func (c *command) compileInProcess(ctx context.Context) (*host.Response, error) 
 	return nil, ctx.Err()
 }
 
+func (c *command) pluginPool() *host.Pool {
+	if c.warm == nil {
+		return nil
+	}
+	return c.warm.Plugins
+}
+
 // outsideSubtargets returns the plugins' subtargets, and the plugin of each.
 func (c *command) outsideSubtargets(ctx context.Context) (subtargets []pipeline.Subtarget, paths []string, err error) {
 	for _, path := range c.request.Plugins {
-		plugin, err := host.Load(ctx, path, time.Duration(c.request.PluginTimeoutMs)*time.Millisecond, os.Stderr)
+		plugin, err := c.pluginPool().Load(ctx, path, time.Duration(c.request.PluginTimeoutMs)*time.Millisecond, c.call.Log)
 		if err != nil {
 			return nil, nil, err
 		}
-		plugin.Close()
+		c.pluginPool().Release(plugin)
 		for _, s := range plugin.Subtargets {
 			subtargets, paths = append(subtargets, pipeline.Subtarget{Name: s.Name, Chips: s.Chips}), append(paths, path)
 		}
 	}
 	return subtargets, paths, nil
+}
+
+func (c *command) askOutside(ctx context.Context, path string) (*host.Response, error) {
+	if c.warm == nil {
+		return host.Ask(ctx, c.request, c.explicitLimit, path)
+	}
+	plugin, err := c.warm.Plugins.Load(ctx, path, c.explicitLimit, c.call.Log)
+	if err != nil {
+		return nil, err
+	}
+	defer c.warm.Plugins.Release(plugin)
+	return plugin.Compile(c.request)
 }
 
 func (c *command) compileOutside(ctx context.Context) (*host.Response, error) {
@@ -115,7 +137,7 @@ func (c *command) compileOutside(ctx context.Context) (*host.Response, error) {
 	all := c.request.Plugins
 	defer func() { c.request.Plugins = all }()
 	c.request.Plugins = slices.DeleteFunc(slices.Clone(all), func(path string) bool { return path == paths[i] })
-	response, err := host.Ask(ctx, c.request, c.explicitLimit, paths[i])
+	response, err := c.askOutside(ctx, paths[i])
 	if err != nil {
 		return nil, fmt.Errorf("subtarget %s of plugin %s %w", subtargets[i].Name, paths[i], err)
 	}

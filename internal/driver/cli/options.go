@@ -2,32 +2,38 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"os"
 	"strings"
 	"time"
 
+	"github.com/wavepipe/wavepipe/internal/driver"
 	"github.com/wavepipe/wavepipe/internal/leaf/flags"
+	"github.com/wavepipe/wavepipe/internal/leaf/worker"
 	"github.com/wavepipe/wavepipe/plugins/host"
 )
 
 const defaultPluginTimeout = time.Minute
 
-var fileTypes = []string{"asm", "obj", "hsaco", "null"}
+var (
+	fileTypes = []string{"asm", "obj", "hsaco", "null"}
+	levels    = []string{"0", "1", "2", "3", "s", "z"}
+)
 
 // command is a parsed command line.
 type command struct {
 	tool    Tool
+	call    *worker.Call
+	warm    *driver.Driver // a worker's
 	request *host.Request
 
-	input, output string
-	report        string
-	profile       string
-	inProcess     bool
+	inputs                              []string
+	output, report, assembly, resources string
+	remarks, text                       bool
+	profile                             string
+	inProcess                           bool
 
-	// sources are -passes and -passes-file in order; edits come from LLVM's flags and follow them.
+	// sources are -passes and -passes-file in order.
 	sources    []source
-	edits      []string
+	prologue   prologue
 	runPasses  []string
 	libraries  []string
 	plugins    []string
@@ -39,20 +45,16 @@ type command struct {
 // source is a pipeline's text, or the file that has it.
 type source struct{ text, path string }
 
-func parseCommand(tool Tool, args []string) (*command, error) {
-	c := &command{tool: tool, request: &host.Request{
+func parseCommand(tool Tool, call *worker.Call) (c *command, err error) {
+	c = &command{tool: tool, call: call, request: &host.Request{
 		Action: tool.action, Instruments: &host.Instruments{}, PluginTimeoutMs: defaultPluginTimeout.Milliseconds(),
 	}}
-	inputs, err := c.flags().Parse(args, os.Stdout)
-	switch {
-	case err != nil:
+	if c.inputs, err = c.flags().Parse(call.Args, call.Out()); err != nil {
 		return nil, err
-	case len(inputs) > 1:
-		return nil, fmt.Errorf("there is one input, and both %s and %s were given; -link-bitcode adds libraries", inputs[0], inputs[1])
-	case len(inputs) == 1:
-		c.input = inputs[0]
 	}
 	r := c.request
+	r.Prologue, r.WantAssembly, r.WantResources = c.prologue.String(), c.assembly != "", c.resources != "" || c.remarks
+	r.Bitcode = !c.text && (r.Bitcode || c.tool == Opt && strings.HasSuffix(c.output, ".bc"))
 	if c.globalISel {
 		if r.Preset != "" && r.Preset != "global-isel" {
 			return nil, errors.New("-global-isel selects a preset, and cannot go with -preset")
@@ -69,18 +71,22 @@ func parseCommand(tool Tool, args []string) (*command, error) {
 }
 
 func (c *command) flags() *flags.Set {
-	f := flags.New(c.tool.name, "[flags] [input]\n\n"+c.tool.purpose+" With no input, or -, read standard input.")
+	f := flags.New(c.tool.name, "[flags] [input...]\n\n"+c.tool.purpose+
+		" With no input, or -, read standard input. Several are joined into one module.")
 	c.targetFlags(f)
 	if c.tool == LLC {
 		c.compilerFlags(f)
 	} else {
-		f.Action("S", "write text, which is all that opt writes", func() {})
+		f.BoolVar(&c.text, "S", false, "write text, even to a file that is named .bc")
+		f.BoolVar(&c.request.Bitcode, "emit-bc", false, "write bitcode, whatever the file is named")
 		f.Action("disable-output", "write nothing", func() { c.request.FileType = host.NoFile })
 		f.Each("p", "", c.addPasses)
 	}
 	c.pipelineFlags(f)
 	c.instrumentFlags(f)
-	llvmFlags(f)
+	c.prologueFlags(f)
+	c.editFlags(f)
+	idleFlags(f)
 	f.StringVar(&c.profile, "cpu-profile", "", "")
 	return f
 }
@@ -88,7 +94,7 @@ func (c *command) flags() *flags.Set {
 func (c *command) addPasses(text string) { c.sources = append(c.sources, source{text: text}) }
 
 func (c *command) targetFlags(f *flags.Set) {
-	r, levels := c.request, []string{"0", "1", "2", "3"}
+	r := c.request
 	f.StringVar(&c.output, "o", "", "the `FILE` for the output; - is standard output")
 	f.StringVar(&r.Triple, "mtriple", "",
 		"the `TRIPLE`: amdgcn, amdgcn-amd-amdhsa, -amdpal, -mesa3d or r600 (default: the module's)")
@@ -97,7 +103,7 @@ func (c *command) targetFlags(f *flags.Set) {
 	f.Each("mattr", "`SWITCHES` such as +wavefrontsize64,-xnack", func(list string) {
 		r.Features = strings.TrimPrefix(r.Features+","+list, ",")
 	})
-	f.Choice("O", "the optimisation `LEVEL`, from -O0 to -O3", levels, func(i int) { r.Level = "O" + levels[i] })
+	f.Choice("O", "the optimisation `LEVEL`, from -O0 to -O3, -Os or -Oz", levels, func(i int) { r.Level = "O" + levels[i] })
 	f.Number("amdhsa-code-object-version", "version `N`, 5 or 6 (default: the module's, or 6)", 1,
 		func(n int) { r.CodeObjectVersion = int32(n) })
 	f.BoolVar(&r.LinkBuiltins, "link-builtins", false, "link the built-in OpenCL library")
@@ -119,13 +125,8 @@ func (c *command) compilerFlags(f *flags.Set) {
 	f.StringVar(&r.StopBefore, "stop-before", "", "write the IR or machine IR that this `PASS` would get")
 	f.StringVar(&r.StopAfter, "stop-after", "", "write the IR or machine IR that this `PASS` leaves")
 	f.BoolVar(&c.globalISel, "global-isel", false, "the same as -preset=global-isel")
-	f.Switch("amdgpu-scalarize-global-loads", "=false keeps loads of global memory on the vector unit",
-		func(on bool) error {
-			if c.edits = nil; !on {
-				c.edits = []string{"set(select<no-scalar-global-loads>)"}
-			}
-			return nil
-		})
+	f.StringVar(&c.assembly, "asm-output", "", "also write the assembly to a `FILE`")
+	f.StringVar(&c.resources, "resource-output", "", "write each function's registers, memory and spills to a `FILE` of JSON")
 }
 
 func (c *command) pipelineFlags(f *flags.Set) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/flags"
@@ -79,7 +80,7 @@ func (c *command) writeReproducer(response *host.Response) (arguments string, er
 	for i, library := range r.Link {
 		add("-link-bitcode=", keep(fmt.Sprintf("library%d%s", i+1, filepath.Ext(library.Name)), library))
 	}
-	pipelines := r.Pipelines
+	pipelines := slices.Concat(r.Pipelines, r.Edits)
 	if response.FailedPipeline != "" && r.StartBefore+r.StartAfter == "" {
 		pipelines = []*host.File{{Data: []byte("version 1\n" + response.FailedPipeline + "\n")}}
 	} else {
@@ -94,6 +95,9 @@ func (c *command) writeReproducer(response *host.Response) (arguments string, er
 	add("-o=", flags.OwnFolder+"/output")
 	if r.Input != nil {
 		add("", keep("input"+filepath.Ext(r.Input.Name), r.Input))
+	}
+	for i, file := range r.Merge {
+		add("", keep(fmt.Sprintf("input%d%s", i+2, filepath.Ext(file.Name)), file))
 	}
 	if response.Stack != "" {
 		keep("stack.txt", &host.File{Data: []byte(response.Stack)})

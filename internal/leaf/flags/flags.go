@@ -149,13 +149,16 @@ func (s *Set) help(out io.Writer) {
 }
 
 // Status prints an error, under the program's name unless it has a place of its own, and returns the exit status.
-func Status(program string, err error) int {
+func Status(program string, err error) int { return StatusTo(os.Stderr, program, err) }
+
+// StatusTo is Status with another place for the error.
+func StatusTo(log io.Writer, program string, err error) int {
 	if err == nil || errors.Is(err, flag.ErrHelp) {
 		return 0
 	}
 	if first, _, _ := strings.Cut(err.Error(), "\n"); !strings.Contains(first, ": error: ") {
-		fmt.Fprintf(os.Stderr, "%s: error: ", program)
+		fmt.Fprintf(log, "%s: error: ", program)
 	}
-	fmt.Fprintln(os.Stderr, err)
+	fmt.Fprintln(log, err)
 	return 1
 }

@@ -20,3 +20,13 @@ func ForOneCompile() {
 		debug.SetMemoryLimit(noLimit)
 	}, struct{}{})
 }
+
+// ballast counts as live data, so that small compiles seldom start a collection. Its pages are never touched.
+var ballast []byte
+
+// ForWorker is for a process that serves many compiles. GOGC and GOMEMLIMIT overrule it.
+func ForWorker() {
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
+		ballast = make([]byte, 64<<20)
+	}
+}

@@ -20,7 +20,7 @@ import (
 	"github.com/wavepipe/wavepipe/plugins/internal/protocol"
 )
 
-// Plugin is a plugin for the length of one compile.
+// Plugin is a plugin that serves one compile at a time.
 type Plugin struct {
 	*protocol.Description
 	path  string
@@ -44,6 +44,27 @@ func Load(ctx context.Context, path string, limit time.Duration, log io.Writer) 
 	}
 	p.show(printed, "starting")
 	return p, nil
+}
+
+// Use hands the plugin on to another compile.
+func (p *Plugin) Use(ctx context.Context, limit time.Duration, log io.Writer) {
+	p.ctx, p.limit, p.log = ctx, limit, log
+}
+
+// Path returns the executable.
+func (p *Plugin) Path() string { return p.path }
+
+// IsRunning reports whether the plugin has a live process.
+func (p *Plugin) IsRunning() bool { return p.process != nil && !p.process.HasEnded() }
+
+// Compile asks one of the plugin's subtargets.
+func (p *Plugin) Compile(request *protocol.CompileRequest) (response *protocol.CompileResponse, err error) {
+	out, err := p.call(func(ctx context.Context, client protocol.Client) (err error) {
+		response, err = client.Compile(ctx, request, p.log)
+		return err
+	})
+	fmt.Fprintf(p.log, "%s%s", out.stdout, out.stderr)
+	return response, err
 }
 
 // Close ends the plugin's process.

@@ -107,14 +107,37 @@ func (r *remotePass) batchRequest(c *pipeline.Context, funcs []*mir.Func) (reque
 			return nil, err
 		}
 		if r.compact {
-			sent.Compact = scratch.encoded[start:]
+			end := len(scratch.encoded)
+			scratch.encoded = mirwire.AppendLocations(scratch.encoded, f)
+			sent.Compact, sent.Locations = scratch.encoded[start:end], scratch.encoded[end:]
 		} else {
-			sent.Text = mirtext.PrintFunc(f)
+			bare := *f // a plugin's own reader need know of no scopes
+			bare.Source = mir.Source{}
+			sent.Text = mirtext.PrintFunc(&bare)
 		}
 		request.Functions = append(request.Functions, sent)
 	}
 	request.Operations = table.Operations
 	return request, nil
+}
+
+func takeFunc(table *mirwire.Table, returned *protocol.Function, f *mir.Func) (err error) {
+	if len(returned.Compact) > 0 && len(returned.Locations) > 0 {
+		if err := table.Decode(returned.Compact, f); err != nil {
+			return err
+		}
+		return mirwire.DecodeLocations(returned.Locations, f)
+	}
+	name, locations := f.Name, takeLocations(f)
+	if len(returned.Compact) > 0 {
+		err = table.Decode(returned.Compact, f)
+	} else if err = mirtext.ParseFunc("<returned text>", returned.Text, f); err == nil && f.Name != name {
+		err = fmt.Errorf("the function is now named %q", f.Name)
+	}
+	if err == nil {
+		locations.restore(f)
+	}
+	return err
 }
 
 func takeFuncs(response *protocol.PassResponse, funcs []*mir.Func) (changed bool, err error) {
@@ -125,16 +148,10 @@ func takeFuncs(response *protocol.PassResponse, funcs []*mir.Func) (changed bool
 	for i, returned := range response.Functions {
 		f := funcs[i]
 		name, target := f.Name, f.Target
-		switch {
-		case len(returned.Compact) > 0:
-			err = table.Decode(returned.Compact, f)
-		case len(returned.Text) > 0:
-			if err = mirtext.ParseFunc("<returned text>", returned.Text, f); err == nil && f.Name != name {
-				err = fmt.Errorf("the function is now named %q", f.Name)
-			}
-		default:
+		if len(returned.Compact)+len(returned.Text) == 0 {
 			continue
 		}
+		err := takeFunc(table, returned, f)
 		if f.Name, f.Target, changed = name, target, true; err != nil {
 			return true, &pipeline.FuncError{Name: name, Err: rubbish(err)}
 		}

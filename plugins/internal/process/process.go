@@ -147,6 +147,16 @@ func (p *Process) ending() error {
 	return fmt.Errorf("died (%v%s)", p.child.cmd.ProcessState, last)
 }
 
+// HasEnded reports whether the process is gone.
+func (p *Process) HasEnded() bool {
+	select {
+	case <-p.child.exited:
+		return true
+	default:
+		return false
+	}
+}
+
 // Output returns what the plugin has printed since the last call.
 func (p *Process) Output() (stdout, stderr []byte) {
 	return p.child.stdout.take(), p.child.stderr.take()

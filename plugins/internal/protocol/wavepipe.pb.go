@@ -10,12 +10,11 @@
 package protocol
 
 import (
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
-
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -903,8 +902,10 @@ type Function struct {
 	Features string `protobuf:"bytes,2,opt,name=features,proto3" json:"features,omitempty"`
 	WaveSize int32  `protobuf:"varint,3,opt,name=wave_size,json=waveSize,proto3" json:"wave_size,omitempty"`
 	// A response has one of the two forms, or neither if the function is unchanged.
-	Text          []byte `protobuf:"bytes,4,opt,name=text,proto3" json:"text,omitempty"`
-	Compact       []byte `protobuf:"bytes,5,opt,name=compact,proto3" json:"compact,omitempty"`
+	Text    []byte `protobuf:"bytes,4,opt,name=text,proto3" json:"text,omitempty"`
+	Compact []byte `protobuf:"bytes,5,opt,name=compact,proto3" json:"compact,omitempty"`
+	// The source locations of a compact function. If a response has none, the host matches the instructions with those it sent.
+	Locations     []byte `protobuf:"bytes,6,opt,name=locations,proto3" json:"locations,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -970,6 +971,13 @@ func (x *Function) GetText() []byte {
 func (x *Function) GetCompact() []byte {
 	if x != nil {
 		return x.Compact
+	}
+	return nil
+}
+
+func (x *Function) GetLocations() []byte {
+	if x != nil {
+		return x.Locations
 	}
 	return nil
 }
@@ -1155,7 +1163,17 @@ type CompileRequest struct {
 	// The longest that one call of a pass plugin may take; zero is no limit.
 	PluginTimeoutMs int64 `protobuf:"varint,23,opt,name=plugin_timeout_ms,json=pluginTimeoutMs,proto3" json:"plugin_timeout_ms,omitempty"`
 	// Replaces the first part of the triple.
-	Arch          string `protobuf:"bytes,24,opt,name=arch,proto3" json:"arch,omitempty"`
+	Arch string `protobuf:"bytes,24,opt,name=arch,proto3" json:"arch,omitempty"`
+	// Passes to run before the pipeline, in which "default" means opt's.
+	Prologue string `protobuf:"bytes,25,opt,name=prologue,proto3" json:"prologue,omitempty"`
+	// Edits of the prologue and the pipeline. Each is named after a pass, and is left out where that is absent.
+	Edits []*File `protobuf:"bytes,26,rep,name=edits,proto3" json:"edits,omitempty"`
+	// More modules, which are joined to the input whole.
+	Merge []*File `protobuf:"bytes,27,rep,name=merge,proto3" json:"merge,omitempty"`
+	// IR is written as bitcode, not as text.
+	Bitcode       bool `protobuf:"varint,28,opt,name=bitcode,proto3" json:"bitcode,omitempty"`
+	WantAssembly  bool `protobuf:"varint,29,opt,name=want_assembly,json=wantAssembly,proto3" json:"want_assembly,omitempty"`
+	WantResources bool `protobuf:"varint,30,opt,name=want_resources,json=wantResources,proto3" json:"want_resources,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1358,6 +1376,48 @@ func (x *CompileRequest) GetArch() string {
 	return ""
 }
 
+func (x *CompileRequest) GetPrologue() string {
+	if x != nil {
+		return x.Prologue
+	}
+	return ""
+}
+
+func (x *CompileRequest) GetEdits() []*File {
+	if x != nil {
+		return x.Edits
+	}
+	return nil
+}
+
+func (x *CompileRequest) GetMerge() []*File {
+	if x != nil {
+		return x.Merge
+	}
+	return nil
+}
+
+func (x *CompileRequest) GetBitcode() bool {
+	if x != nil {
+		return x.Bitcode
+	}
+	return false
+}
+
+func (x *CompileRequest) GetWantAssembly() bool {
+	if x != nil {
+		return x.WantAssembly
+	}
+	return false
+}
+
+func (x *CompileRequest) GetWantResources() bool {
+	if x != nil {
+		return x.WantResources
+	}
+	return false
+}
+
 type Instruments struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Names of passes; "*" stands for all.
@@ -1469,8 +1529,11 @@ type CompileResponse struct {
 	// Set if a pass failed: the pipeline that was running, for a reproducer.
 	FailedPipeline string `protobuf:"bytes,4,opt,name=failed_pipeline,json=failedPipeline,proto3" json:"failed_pipeline,omitempty"`
 	Stack          string `protobuf:"bytes,5,opt,name=stack,proto3" json:"stack,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	Assembly       []byte `protobuf:"bytes,6,opt,name=assembly,proto3" json:"assembly,omitempty"`
+	// The JSON of -resource-output.
+	Resources     []byte `protobuf:"bytes,7,opt,name=resources,proto3" json:"resources,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CompileResponse) Reset() {
@@ -1536,6 +1599,20 @@ func (x *CompileResponse) GetStack() string {
 		return x.Stack
 	}
 	return ""
+}
+
+func (x *CompileResponse) GetAssembly() []byte {
+	if x != nil {
+		return x.Assembly
+	}
+	return nil
+}
+
+func (x *CompileResponse) GetResources() []byte {
+	if x != nil {
+		return x.Resources
+	}
+	return nil
 }
 
 var File_wavepipe_proto protoreflect.FileDescriptor
@@ -1608,13 +1685,14 @@ const file_wavepipe_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"7\n" +
 	"\tOperation\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
-	"\x06traits\x18\x02 \x01(\x04R\x06traits\"\x85\x01\n" +
+	"\x06traits\x18\x02 \x01(\x04R\x06traits\"\xa3\x01\n" +
 	"\bFunction\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\bfeatures\x18\x02 \x01(\tR\bfeatures\x12\x1b\n" +
 	"\twave_size\x18\x03 \x01(\x05R\bwaveSize\x12\x12\n" +
 	"\x04text\x18\x04 \x01(\fR\x04text\x12\x18\n" +
-	"\acompact\x18\x05 \x01(\fR\acompact\"\xda\x02\n" +
+	"\acompact\x18\x05 \x01(\fR\acompact\x12\x1c\n" +
+	"\tlocations\x18\x06 \x01(\fR\tlocations\"\xda\x02\n" +
 	"\fPassResponse\x12\x16\n" +
 	"\x06module\x18\x01 \x01(\fR\x06module\x123\n" +
 	"\tfunctions\x18\x02 \x03(\v2\x15.wavepipe.v1.FunctionR\tfunctions\x126\n" +
@@ -1632,7 +1710,7 @@ const file_wavepipe_proto_rawDesc = "" +
 	"\x04File\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\x12\x12\n" +
-	"\x04path\x18\x03 \x01(\tR\x04path\"\xa4\b\n" +
+	"\x04path\x18\x03 \x01(\tR\x04path\"\xf8\t\n" +
 	"\x0eCompileRequest\x12:\n" +
 	"\x06action\x18\x01 \x01(\x0e2\".wavepipe.v1.CompileRequest.ActionR\x06action\x127\n" +
 	"\x05query\x18\x02 \x01(\x0e2!.wavepipe.v1.CompileRequest.QueryR\x05query\x12'\n" +
@@ -1662,7 +1740,13 @@ const file_wavepipe_proto_rawDesc = "" +
 	"\vinstruments\x18\x15 \x01(\v2\x18.wavepipe.v1.InstrumentsR\vinstruments\x12\x18\n" +
 	"\aplugins\x18\x16 \x03(\tR\aplugins\x12*\n" +
 	"\x11plugin_timeout_ms\x18\x17 \x01(\x03R\x0fpluginTimeoutMs\x12\x12\n" +
-	"\x04arch\x18\x18 \x01(\tR\x04arch\"#\n" +
+	"\x04arch\x18\x18 \x01(\tR\x04arch\x12\x1a\n" +
+	"\bprologue\x18\x19 \x01(\tR\bprologue\x12'\n" +
+	"\x05edits\x18\x1a \x03(\v2\x11.wavepipe.v1.FileR\x05edits\x12'\n" +
+	"\x05merge\x18\x1b \x03(\v2\x11.wavepipe.v1.FileR\x05merge\x12\x18\n" +
+	"\abitcode\x18\x1c \x01(\bR\abitcode\x12#\n" +
+	"\rwant_assembly\x18\x1d \x01(\bR\fwantAssembly\x12%\n" +
+	"\x0ewant_resources\x18\x1e \x01(\bR\rwantResources\"#\n" +
 	"\x06Action\x12\v\n" +
 	"\aCOMPILE\x10\x00\x12\f\n" +
 	"\bOPTIMIZE\x10\x01\"+\n" +
@@ -1690,13 +1774,15 @@ const file_wavepipe_proto_rawDesc = "" +
 	"statistics\x12&\n" +
 	"\fbisect_limit\x18\a \x01(\x03H\x00R\vbisectLimit\x88\x01\x01\x12\x16\n" +
 	"\x06report\x18\b \x01(\bR\x06reportB\x0f\n" +
-	"\r_bisect_limit\"\x96\x01\n" +
+	"\r_bisect_limit\"\xd0\x01\n" +
 	"\x0fCompileResponse\x12\x16\n" +
 	"\x06output\x18\x01 \x01(\fR\x06output\x12\x16\n" +
 	"\x06report\x18\x02 \x01(\fR\x06report\x12\x14\n" +
 	"\x05error\x18\x03 \x01(\tR\x05error\x12'\n" +
 	"\x0ffailed_pipeline\x18\x04 \x01(\tR\x0efailedPipeline\x12\x14\n" +
-	"\x05stack\x18\x05 \x01(\tR\x05stack2\xba\x01\n" +
+	"\x05stack\x18\x05 \x01(\tR\x05stack\x12\x1a\n" +
+	"\bassembly\x18\x06 \x01(\fR\bassembly\x12\x1c\n" +
+	"\tresources\x18\a \x01(\fR\tresources2\xba\x01\n" +
 	"\x06Plugin\x12B\n" +
 	"\bDescribe\x12\x1c.wavepipe.v1.DescribeRequest\x1a\x18.wavepipe.v1.Description\x125\n" +
 	"\aRunPass\x12\x12.wavepipe.v1.Chunk\x1a\x12.wavepipe.v1.Chunk(\x010\x01\x125\n" +
@@ -1762,17 +1848,19 @@ var file_wavepipe_proto_depIdxs = []int32{
 	4,  // 17: wavepipe.v1.CompileRequest.file_type:type_name -> wavepipe.v1.CompileRequest.FileType
 	16, // 18: wavepipe.v1.CompileRequest.link:type_name -> wavepipe.v1.File
 	18, // 19: wavepipe.v1.CompileRequest.instruments:type_name -> wavepipe.v1.Instruments
-	6,  // 20: wavepipe.v1.Plugin.Describe:input_type -> wavepipe.v1.DescribeRequest
-	5,  // 21: wavepipe.v1.Plugin.RunPass:input_type -> wavepipe.v1.Chunk
-	5,  // 22: wavepipe.v1.Plugin.Compile:input_type -> wavepipe.v1.Chunk
-	7,  // 23: wavepipe.v1.Plugin.Describe:output_type -> wavepipe.v1.Description
-	5,  // 24: wavepipe.v1.Plugin.RunPass:output_type -> wavepipe.v1.Chunk
-	5,  // 25: wavepipe.v1.Plugin.Compile:output_type -> wavepipe.v1.Chunk
-	23, // [23:26] is the sub-list for method output_type
-	20, // [20:23] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	16, // 20: wavepipe.v1.CompileRequest.edits:type_name -> wavepipe.v1.File
+	16, // 21: wavepipe.v1.CompileRequest.merge:type_name -> wavepipe.v1.File
+	6,  // 22: wavepipe.v1.Plugin.Describe:input_type -> wavepipe.v1.DescribeRequest
+	5,  // 23: wavepipe.v1.Plugin.RunPass:input_type -> wavepipe.v1.Chunk
+	5,  // 24: wavepipe.v1.Plugin.Compile:input_type -> wavepipe.v1.Chunk
+	7,  // 25: wavepipe.v1.Plugin.Describe:output_type -> wavepipe.v1.Description
+	5,  // 26: wavepipe.v1.Plugin.RunPass:output_type -> wavepipe.v1.Chunk
+	5,  // 27: wavepipe.v1.Plugin.Compile:output_type -> wavepipe.v1.Chunk
+	25, // [25:28] is the sub-list for method output_type
+	22, // [22:25] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_wavepipe_proto_init() }
