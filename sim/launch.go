@@ -27,6 +27,8 @@ type Launch struct {
 
 	// DynamicLDS is the bytes of LDS that the launch adds to the kernel's own, as HIP's shared-memory size does.
 	DynamicLDS int
+	// Globals are global variables, each a buffer with a Name, to set to its Data before the run or to look at after it.
+	Globals []Arg
 }
 
 // ArgKind says what a kernel argument is.
@@ -45,6 +47,11 @@ type Arg struct {
 	Type Type // of the elements, for comparing
 	Data []byte
 	Size int
+
+	Name   string // a buffer with a name stays in its [Session], and a later argument with that name and no Data reuses it
+	Atomic bool   // the kernel accesses the buffer only by atomics, so its loads and stores are no races
+	Output string // the file that [Launch.Save] writes the buffer to
+	Shape  []int  // for a .npy Output
 
 	Expect   []byte  // if not nil, what the buffer must hold after the run
 	Abs, Rel float64 // if not both zero, floats may differ by Abs + Rel*|expected|
@@ -124,7 +131,7 @@ func (t Type) show(bits uint64) string {
 // dispatch checks the launch and returns its shape, with no arguments yet.
 func (l *Launch) dispatch() (*machine.Dispatch, error) {
 	d := &machine.Dispatch{Kernel: l.Kernel, Grid: [3]uint32{1, 1, 1}, Block: [3]uint32{1, 1, 1},
-		Dimensions: max(len(l.Grid), len(l.Block)), Memory: new(machine.Memory)}
+		Dimensions: max(len(l.Grid), len(l.Block))}
 	if l.Kernel == "" {
 		return nil, errors.New(`"kernel" must name the kernel`)
 	}
@@ -155,6 +162,11 @@ func (l *Launch) dispatch() (*machine.Dispatch, error) {
 			return nil, errTooLarge
 		}
 	}
+	for i := range l.Globals {
+		if err := l.Globals[i].check(); err != nil {
+			return nil, fmt.Errorf("global %q: %w", l.Globals[i].Name, err)
+		}
+	}
 	return d, nil
 }
 
@@ -173,6 +185,8 @@ func setExtent(to *[3]uint32, name string, extent []int, limit int) error {
 	return nil
 }
 
+func (a *Arg) reuses() bool { return a.Name != "" && a.Data == nil }
+
 func (a *Arg) check() error {
 	switch {
 	case a.Kind > LocalArg:
@@ -181,18 +195,20 @@ func (a *Arg) check() error {
 		return fmt.Errorf("%d is no size for local memory", a.Size)
 	case a.Kind == ValueArg && len(a.Data) == 0:
 		return errors.New("the value is empty")
+	case a.Kind != BufferArg && (a.Name != "" || a.Atomic || a.Output != ""):
+		return errors.New(`only a buffer can have a "name" or an "output", or be "atomic"`)
 	case a.Expect == nil:
 		return nil
 	case a.Kind != BufferArg:
 		return errors.New("only a buffer can have an expected result")
 	case a.Type.size() == 0:
 		return unknownType(a.Type)
-	case len(a.Expect) != len(a.Data):
+	case len(a.Expect) != len(a.Data) && !a.reuses():
 		return fmt.Errorf("the buffer has %d bytes, and the expected result %d", len(a.Data), len(a.Expect))
 	case !(a.Abs >= 0 && a.Rel >= 0):
 		return errors.New("a tolerance cannot be negative")
 	}
-	return wholeElements(a.Type, a.Data)
+	return wholeElements(a.Type, a.Expect)
 }
 
 func unknownType(t Type) error {
@@ -204,55 +220,4 @@ func wholeElements(t Type, data []byte) error {
 		return fmt.Errorf("%d bytes are not a whole number of %s elements", len(data), t)
 	}
 	return nil
-}
-
-// Mismatch is the error for a buffer that does not hold what the launch expects.
-type Mismatch struct {
-	Arg, Index int    // the first element that differs
-	Got, Want  string // its values
-	Count      int    // how many elements of the argument differ
-}
-
-func (m *Mismatch) Error() string {
-	return fmt.Sprintf("argument %d differs at index %d: got %s, want %s (%d wrong in all)", m.Arg, m.Index, m.Got, m.Want, m.Count)
-}
-
-// Check compares the result of running the launch with what it expects. A difference is a *Mismatch.
-func (l *Launch) Check(result *Result) error {
-	for n := range l.Args {
-		a := &l.Args[n]
-		if a.Expect == nil {
-			continue
-		}
-		if a.check() != nil || n >= len(result.Buffers) || len(result.Buffers[n]) != len(a.Expect) {
-			return fmt.Errorf("argument %d: the result is not of this launch", n)
-		}
-		m := &Mismatch{Arg: n}
-		for i := range len(a.Expect) / a.Type.size() {
-			got, want := a.Type.element(result.Buffers[n], i), a.Type.element(a.Expect, i)
-			if got == want || a.close(got, want) {
-				continue
-			}
-			if m.Count++; m.Count == 1 {
-				m.Index, m.Got, m.Want = i, a.Type.show(got), a.Type.show(want)
-			}
-		}
-		if m.Count > 0 {
-			return m
-		}
-	}
-	return nil
-}
-
-// close reports whether two elements with different bits still match.
-func (a *Arg) close(gotBits, wantBits uint64) bool {
-	format, ok := a.Type.float()
-	if !ok {
-		return false
-	}
-	got, want := format.Decode(gotBits), format.Decode(wantBits)
-	if got-got != 0 || want-want != 0 {
-		return math.IsNaN(got) && math.IsNaN(want)
-	}
-	return a.Abs+a.Rel > 0 && math.Abs(got-want) <= a.Abs+a.Rel*math.Abs(want)
 }

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strconv"
 	"strings"
 
@@ -20,13 +22,18 @@ import (
 const launchVersion = 1
 
 type launchFile struct {
-	Version int       `json:"version"`
-	Kernel  string    `json:"kernel"`
-	Grid    []int     `json:"grid"`
-	Block   []int     `json:"block"`
-	Args    []argFile `json:"args"`
+	Version int `json:"version"`
+	oneLaunch
+	Launches []oneLaunch `json:"launches"`
+}
 
-	DynamicLDS int `json:"dynamic_lds"`
+type oneLaunch struct {
+	Kernel     string    `json:"kernel"`
+	Grid       []int     `json:"grid"`
+	Block      []int     `json:"block"`
+	DynamicLDS int       `json:"dynamic_lds"`
+	Args       []argFile `json:"args"`
+	Globals    []argFile `json:"globals"`
 }
 
 type argFile struct {
@@ -40,24 +47,42 @@ type argFile struct {
 	ExpectFile *string         `json:"expect_file"`
 	Abs        *float64        `json:"abs"`
 	Rel        *float64        `json:"rel"`
+	Name       string          `json:"name"`
+	Atomic     bool            `json:"atomic"`
+	Output     string          `json:"output"`
+	Shape      []int           `json:"shape"`
 }
 
-// ReadLaunch reads a launch file and the files that it names.
-func ReadLaunch(path string) (*Launch, error) {
+// ReadLaunch reads a launch file that has one launch, and the files that it names.
+func ReadLaunch(path string) (*Launch, error) { return onlyLaunch(ReadLaunches(path)) }
+
+func onlyLaunch(launches []*Launch, err error) (*Launch, error) {
+	if err != nil {
+		return nil, err
+	}
+	if len(launches) > 1 {
+		return nil, fmt.Errorf("the launch file has %d launches, and only one can be used here", len(launches))
+	}
+	return launches[0], nil
+}
+
+// ReadLaunches reads a launch file and the files that it names. Its launches are to be run in one [Session].
+func ReadLaunches(path string) ([]*Launch, error) {
 	text, err := readLimited(path)
 	if err != nil {
 		return nil, err
 	}
-	l, err := ParseLaunch(text, func(name string) ([]byte, error) {
-		if !filepath.IsAbs(name) {
-			name = filepath.Join(filepath.Dir(path), name)
+	locate := func(name string) string {
+		if name == "" || filepath.IsAbs(name) {
+			return name
 		}
-		return readLimited(name)
-	})
+		return filepath.Join(filepath.Dir(path), name)
+	}
+	launches, err := parseLaunches(text, &launchParser{locate: locate, read: readLimited})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return l, nil
+	return launches, nil
 }
 
 func readLimited(path string) ([]byte, error) {
@@ -74,6 +99,37 @@ func readLimited(path string) ([]byte, error) {
 
 // ParseLaunch parses the text of a launch file. It gets the files that the text names from read, which may be nil.
 func ParseLaunch(text []byte, read func(name string) ([]byte, error)) (*Launch, error) {
+	if read == nil {
+		read = func(name string) ([]byte, error) { return nil, fmt.Errorf("the file %q cannot be read here", name) }
+	}
+	return onlyLaunch(parseLaunches(text, &launchParser{locate: func(name string) string { return name }, read: read}))
+}
+
+// quoteNonFinite turns NaN and Infinity, as Python writes them, into strings.
+func quoteNonFinite(text []byte) []byte {
+	var out []byte
+	done, inString := 0, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '"':
+			inString = !inString
+		case inString && c == '\\':
+			i++
+		case !inString && (c == 'N' || c == 'I' || c == '-'):
+			for _, word := range [...][2]string{{"NaN", `"nan"`}, {"Infinity", `"inf"`}, {"-Infinity", `"-inf"`}} {
+				if i >= done && bytes.HasPrefix(text[i:], []byte(word[0])) {
+					out, done = append(append(out, text[done:i]...), word[1]...), i+len(word[0])
+				}
+			}
+		}
+	}
+	if done == 0 {
+		return text
+	}
+	return append(out, text[done:]...)
+}
+
+func parseLaunches(text []byte, p *launchParser) ([]*Launch, error) {
 	text = textfile.Normalize(text)
 	if kind := textfile.Binary(text); kind != "" {
 		return nil, fmt.Errorf("this is %s, not a launch file, which is JSON and follows the code object", kind)
@@ -81,6 +137,7 @@ func ParseLaunch(text []byte, read func(name string) ([]byte, error)) (*Launch, 
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, errors.New(`the launch file is empty; it needs a JSON object with "kernel", "grid", "block" and "args"`)
 	}
+	text = quoteNonFinite(text)
 	// The version comes first, since a later one may have keys that this one lacks.
 	var header struct{ Version *int }
 	if err := json.Unmarshal(text, &header); err != nil {
@@ -95,23 +152,71 @@ func ParseLaunch(text []byte, read func(name string) ([]byte, error)) (*Launch, 
 	if err := decoder.Decode(&file); err != nil {
 		return nil, explainJSON(text, err)
 	}
-	if read == nil {
-		read = func(name string) ([]byte, error) { return nil, fmt.Errorf("the file %q cannot be read here", name) }
+	p.room, p.named = MaxBufferBytes, map[string]Arg{}
+	if file.Launches == nil {
+		l, err := p.launch(&file.oneLaunch)
+		return []*Launch{l}, err
 	}
-	l, room := &Launch{Kernel: file.Kernel, Grid: file.Grid, Block: file.Block, DynamicLDS: file.DynamicLDS}, MaxBufferBytes
-	for i := range file.Args {
-		a, err := file.Args[i].parse(read, room)
+	if len(file.Launches) == 0 || !reflect.ValueOf(file.oneLaunch).IsZero() {
+		return nil, errors.New(`"launches" must list at least one launch, and have only "version" beside it`)
+	}
+	launches := make([]*Launch, len(file.Launches))
+	for i := range launches {
+		var err error
+		if launches[i], err = p.launch(&file.Launches[i]); err != nil {
+			return nil, fmt.Errorf("launch %d: %w", i, err)
+		}
+	}
+	return launches, nil
+}
+
+type launchParser struct {
+	locate func(name string) string
+	read   func(path string) ([]byte, error)
+	room   int // bytes that buffers may still take
+	named  map[string]Arg
+}
+
+func (p *launchParser) launch(f *oneLaunch) (*Launch, error) {
+	l := &Launch{Kernel: f.Kernel, Grid: f.Grid, Block: f.Block, DynamicLDS: f.DynamicLDS}
+	for i := range f.Args {
+		a, err := p.argument(&f.Args[i])
 		if err != nil {
 			return nil, fmt.Errorf("argument %d: %w", i, err)
 		}
-		if l.Args, room = append(l.Args, a), room-max(len(a.Data), len(a.Expect)); room < 0 {
-			return nil, errTooLarge
+		l.Args = append(l.Args, a)
+	}
+	for i := range f.Globals {
+		if f.Globals[i].Name == "" {
+			return nil, fmt.Errorf(`global %d needs a "name"`, i)
 		}
+		g, err := p.parse(&f.Globals[i])
+		if err != nil {
+			return nil, fmt.Errorf("global %q: %w", g.Name, err)
+		}
+		l.Globals = append(l.Globals, g)
 	}
-	if _, err := l.dispatch(); err != nil {
-		return nil, err
+	_, err := l.dispatch()
+	return l, err
+}
+
+// argument parses an argument. One that names an earlier buffer takes its type and shape from there.
+func (p *launchParser) argument(f *argFile) (Arg, error) {
+	earlier, known := p.named[f.Name]
+	if f.Type = cmp.Or(f.Type, earlier.Type); f.Shape == nil {
+		f.Shape = earlier.Shape
 	}
-	return l, nil
+	a, err := p.parse(f)
+	switch {
+	case err != nil:
+	case a.reuses() && !known:
+		err = fmt.Errorf("no earlier argument has made a buffer %q", a.Name)
+	case known && a.Expect != nil && len(a.Expect) != len(earlier.Data):
+		err = fmt.Errorf("the buffer has %d bytes, and the expected result %d", len(earlier.Data), len(a.Expect))
+	case a.Name != "" && !known:
+		p.named[a.Name] = a
+	}
+	return a, err
 }
 
 func explainJSON(text []byte, err error) error {
@@ -126,26 +231,29 @@ func explainJSON(text []byte, err error) error {
 		if wrong.Field == "" {
 			return errors.New("a launch file is one JSON object")
 		}
-		return fmt.Errorf("%s: %q cannot take this %s", place(wrong.Offset), strings.ToLower(wrong.Field), wrong.Value)
+		return fmt.Errorf("%s: %q cannot take this %s", place(wrong.Offset), strings.TrimPrefix(strings.ToLower(wrong.Field), "onelaunch."), wrong.Value)
 	}
 	return errors.New(strings.Replace(err.Error(), "json: unknown field", "unknown key", 1))
 }
 
-func (f *argFile) parse(read func(string) ([]byte, error), room int) (a Arg, err error) {
+func (p *launchParser) parse(f *argFile) (a Arg, err error) {
 	given := 0
 	for _, present := range [...]bool{f.Value != nil, f.File != nil, f.Data != nil, f.Count != nil, f.Local != nil} {
 		if present {
 			given++
 		}
 	}
-	a = Arg{Kind: BufferArg, Type: f.Type}
+	a = Arg{Kind: BufferArg, Type: f.Type, Name: f.Name, Atomic: f.Atomic, Output: p.locate(f.Output), Shape: f.Shape}
 	switch {
-	case given != 1:
+	case given > 1 || given == 0 && f.Name == "":
 		return a, errors.New(`it needs exactly one of "value", "file", "data", "count" and "local"`)
 	case f.Local != nil && (f.Expect != nil || f.ExpectFile != nil):
 		return a, errors.New("only a buffer can have an expected result")
 	case f.Local != nil:
-		return Arg{Kind: LocalArg, Size: *f.Local}, nil
+		a.Kind, a.Type, a.Size = LocalArg, "", *f.Local
+	case f.File != nil:
+		a.Data, err = p.readArray(*f.File, &a)
+	case given == 0:
 	case f.Type.size() == 0:
 		return a, unknownType(f.Type)
 	case f.Value != nil:
@@ -153,24 +261,44 @@ func (f *argFile) parse(read func(string) ([]byte, error), room int) (a Arg, err
 		a.Data, err = f.Type.parseNumbers(f.Value)
 	case f.Data != nil:
 		a.Data, err = f.Type.parseNumbers(f.Data)
-	case f.File != nil:
-		if a.Data, err = read(*f.File); err == nil {
-			err = wholeElements(f.Type, a.Data)
-		}
 	case *f.Count < 0:
 		err = errors.New(`"count" cannot be negative`)
-	case *f.Count > room/f.Type.size():
+	case *f.Count > p.room/f.Type.size():
 		err = errTooLarge
 	default:
 		a.Data = make([]byte, *f.Count*f.Type.size())
 	}
-	if err != nil {
-		return a, err
+	if err == nil {
+		err = p.parseExpectation(f, &a)
 	}
-	return a, f.parseExpectation(&a, read)
+	if p.room -= max(len(a.Data), len(a.Expect)); p.room < 0 {
+		return a, errTooLarge
+	}
+	return a, err
 }
 
-func (f *argFile) parseExpectation(a *Arg, read func(string) ([]byte, error)) (err error) {
+// readArray reads a buffer's file. A .npy one gives the argument the type and the shape that it lacks.
+func (p *launchParser) readArray(name string, a *Arg) ([]byte, error) {
+	file, err := p.read(p.locate(name))
+	if err != nil {
+		return nil, err
+	}
+	contents, err := parseArray(file)
+	if err == nil {
+		a.Type, err = contents.typed(a.Type)
+	}
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", name, err)
+	case a.Type.size() == 0:
+		return nil, unknownType(a.Type)
+	case a.Shape == nil:
+		a.Shape = contents.shape
+	}
+	return contents.data, wholeElements(a.Type, contents.data)
+}
+
+func (p *launchParser) parseExpectation(f *argFile, a *Arg) (err error) {
 	if f.Abs != nil {
 		a.Abs = *f.Abs
 	}
@@ -183,12 +311,12 @@ func (f *argFile) parseExpectation(a *Arg, read func(string) ([]byte, error)) (e
 	switch {
 	case f.Expect != nil && f.ExpectFile != nil:
 		return errors.New(`it has both "expect" and "expect_file"`)
+	case f.Expect != nil && a.Type.size() == 0:
+		return unknownType(a.Type)
 	case f.Expect != nil:
-		a.Expect, err = f.Type.parseNumbers(f.Expect)
+		a.Expect, err = a.Type.parseNumbers(f.Expect)
 	case f.ExpectFile != nil:
-		if a.Expect, err = read(*f.ExpectFile); a.Expect == nil {
-			a.Expect = []byte{}
-		}
+		a.Expect, err = p.readArray(*f.ExpectFile, a)
 	}
 	return err
 }

@@ -18,8 +18,9 @@ import (
 )
 
 type (
-	// Options adjusts a run. The zero value is ready for use. Its fields are MaxInstructions (for one
-	// work-group), StackSize, WaveSize (for code without a descriptor), Seed (of the garbage), Timing, Strict and Trace.
+	// Options adjusts a run. The zero value is ready for use. Its fields are MaxInstructions (for one work-group),
+	// StackSize, WaveSize (for code without a descriptor), Seed (of the garbage), Timing, Profile, ComputeUnits,
+	// IgnoreRaces, Threads, Strict, Trace, TraceOnly, Output (for what the kernel prints) and Progress.
 	Options = machine.Options
 	// Fault is the error for code that breaks a rule of the hardware. It has the Rule's name, the Address,
 	// Place and text of the Instruction, the Register if there is one, a Detail, and the Group and Wave.
@@ -32,11 +33,26 @@ type (
 	Traffic = machine.Traffic
 	// Occupancy says how many waves fit on a SIMD, and why no more.
 	Occupancy = machine.Occupancy
-	// Timing is the latency model's estimate: EstimatedCycles, and where the Stalls are.
+	// Timing is the timing model's estimate: EstimatedCycles, what is the Bound, and where the Stalls are.
 	Timing = machine.Timing
 	// Stall is an instruction at which waves stood still.
 	Stall = machine.Stall
+	// Resource is a part of the chip, with the share of the time for which it was Busy.
+	Resource = machine.Resource
+	// Profile says where the time went: the cost of all Instructions, and a Timeline.
+	Profile = machine.Profile
+	// InstructionCost is what one instruction cost. Its Cycles are by the [Causes].
+	InstructionCost = machine.InstructionCost
+	// WaveLife is a wave on a timeline.
+	WaveLife = machine.WaveLife
+	// Source is a Line of a source File.
+	Source = machine.Source
+	// Step is an executed instruction, as Options.TraceOnly sees it: its Group, Wave, Address and Instruction.
+	Step = machine.Step
 )
+
+// Causes names what a wave can spend time on.
+func Causes() [9]string { return machine.Causes() }
 
 // Program is a loaded code object. It may be run any number of times, from many goroutines at once.
 type Program struct{ code family }
@@ -45,6 +61,8 @@ type Program struct{ code family }
 type family interface {
 	Chip() string
 	Kernels() []string
+	NewMemory() *machine.Memory
+	Global(name string) (address, size uint64, ok bool)
 	Dispatch(context.Context, *machine.Dispatch, Options) (Stats, error)
 }
 
@@ -69,44 +87,9 @@ func (p *Program) Chip() string { return p.code.Chip() }
 // Kernels returns the names of the kernels.
 func (p *Program) Kernels() []string { return p.code.Kernels() }
 
-// Result is what a launch leaves.
-type Result struct {
-	Buffers [][]byte // by argument; nil for those that are not buffers
-	Stats   Stats
-}
-
-// BufferAddress returns where argument i of a [Launch], or buffer i of a [Call], lies in global memory.
-// Each buffer crosses a multiple of 2^32 after 256 bytes, so that a lost carry shows.
-func BufferAddress(i int) uint64 { return 0x1000_0000_0000 + uint64(i+1)<<34 - 256 }
-
-func mapBuffer(memory *machine.Memory, name string, i int, data []byte) []byte {
-	data = append([]byte{}, data...)
-	memory.Map(machine.Region{Name: fmt.Sprint(name, " ", i), Base: BufferAddress(i), Data: data})
-	return data
-}
-
-// Run runs a kernel. It does not change the launch, and does not compare results: see [Launch.Check].
+// Run runs a kernel in a session of its own. It does not change the launch, and does not compare results: see [Launch.Check].
 func (p *Program) Run(ctx context.Context, l *Launch, options Options) (*Result, error) {
-	d, err := l.dispatch()
-	if err != nil {
-		return nil, err
-	}
-	result := &Result{Buffers: make([][]byte, len(l.Args))}
-	for i, a := range l.Args {
-		arg := machine.Arg{Kind: machine.ByValue, Value: a.Data}
-		switch a.Kind {
-		case BufferArg:
-			result.Buffers[i] = mapBuffer(d.Memory, "argument", i, a.Data)
-			arg = machine.Arg{Kind: machine.Pointer, Address: BufferAddress(i)}
-		case LocalArg:
-			arg = machine.Arg{Kind: machine.Local, Size: uint32(a.Size)}
-		}
-		d.Args = append(d.Args, arg)
-	}
-	if result.Stats, err = p.code.Dispatch(ctx, d, options); err != nil {
-		return nil, err
-	}
-	return result, nil
+	return p.NewSession().Run(ctx, l, options)
 }
 
 // Call says how to run a plain function or a shader as a single wave.
@@ -137,9 +120,9 @@ func (p *Program) Call(ctx context.Context, c Call, options Options) (*CallResul
 	if !ok {
 		return nil, fmt.Errorf("%s has no calls: only its kernels can be run", p.Chip())
 	}
-	memory, buffers := new(machine.Memory), slices.Clone(c.Buffers)
+	memory, buffers := code.NewMemory(), slices.Clone(c.Buffers)
 	for i := range buffers {
-		buffers[i] = mapBuffer(memory, "buffer", i, buffers[i])
+		buffers[i] = memory.Map(bufferRegion(fmt.Sprint("buffer ", i), i, buffers[i])).Data
 	}
 	out, stats, err := code.Call(ctx, c.Function, gcn.Registers{SGPRs: c.SGPRs, VGPRs: c.VGPRs, Exec: c.Exec}, memory, options)
 	if err != nil {

@@ -78,7 +78,7 @@ func TestCommand(t *testing.T) {
 	} {
 		var out strings.Builder
 		testenv.Allocates(t, 64<<20, func() {
-			if err := run(t.Context(), strings.Fields(line), &out); err != nil {
+			if err := run(t.Context(), strings.Fields(line), &out, &out); err != nil {
 				out.WriteString("error: " + err.Error())
 			}
 		})

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/wavepipe/wavepipe/sim"
 )
@@ -56,12 +57,17 @@ func printText(out *bufio.Writer, s *sim.Stats) {
 	row("bytes written", "global %d, lds %d, scratch %d", m.GlobalWrite, m.LDSWrite, m.ScratchWrite)
 	row("resources", "%d vgprs, %d sgprs, %d bytes of lds, %d of scratch a lane", o.VGPRs, o.SGPRs, o.LDSBytes, o.ScratchBytes)
 	row("occupancy", "%d waves a SIMD, limited by %s", o.WavesPerSIMD, o.LimitedBy)
-	if t == nil { // R600 has no latency model
+	if t == nil { // R600 has no timing model
 		return
 	}
-	row("estimated cycles", "%d on one compute unit", t.EstimatedCycles)
-	row("wave cycles", "issue %d; stalled on memory %d, dependencies %d, barriers %d",
-		t.IssueCycles, t.MemoryStalls, t.DependencyStalls, t.BarrierStalls)
+	row("estimated cycles", "%d, or %.4g µs, on %d of the %d compute units of the %s", t.EstimatedCycles, t.Microseconds, t.UnitsUsed, t.ComputeUnits, t.Card)
+	var busiest []string
+	for _, r := range t.Resources[:min(len(t.Resources), 4)] {
+		busiest = append(busiest, fmt.Sprintf("%s %.0f%%", r.Name, 100*r.Busy))
+	}
+	row("bound by", "%s (busy: %s)", t.Bound, strings.Join(busiest, ", "))
+	row("wave cycles", "issue %d; stalled on memory %d, dependencies %d, barriers %d, busy units %d",
+		t.IssueCycles, t.MemoryStalls, t.DependencyStalls, t.BarrierStalls, t.UnitStalls)
 	label := "worst stalls"
 	for _, stall := range t.Stalls {
 		row(label, "%d cycles in %d runs of %s: %s", stall.Cycles, stall.Executed, stall.Place, stall.Instruction)

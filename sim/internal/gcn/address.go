@@ -2,18 +2,19 @@ package gcn
 
 import "github.com/wavepipe/wavepipe/isa"
 
-// locator returns the memory that the current lane accesses. It is short, or empty, where a buffer's range ends.
-type locator func(w *wave, in *inst, size int) []byte
+// locator puts in w.pieces the memory that the active lanes access. Where a buffer's range ends, lanes are left out,
+// or are in a piece of a smaller size.
+type locator func(w *wave, in *inst, size int)
 
-// laneValue returns an optional vector operand of the current lane.
-func (w *wave) laneValue(o *isa.Operand) uint64 {
+// vectorPair returns the two dwords of an optional vector operand.
+func (w *wave) vectorPair(o *isa.Operand) (low, high *vreg) {
 	switch {
 	case o == nil:
-		return 0
+		return &w.zero, &w.zero
 	case o.Size == 1:
-		return uint64(w.vgpr(o.Reg)[w.lane])
+		return w.vgpr(o.Reg), &w.zero
 	}
-	return join(w.vgpr(o.Reg)[w.lane], w.vgpr(o.Reg + 1)[w.lane])
+	return w.vgpr(o.Reg), w.vgpr(o.Reg + 1)
 }
 
 func (w *wave) optional(o *isa.Operand) uint64 {
@@ -30,25 +31,32 @@ func (in *inst) offsetScale() uint64 {
 func (r *run) flatLocator(in *inst) locator {
 	vaddr, saddr, scale := in.field(isa.FieldAddr), in.field(isa.FieldSAddr), in.offsetScale()
 	if in.is(isa.Scratch) {
-		return func(w *wave, in *inst, size int) []byte {
-			w.checkFlatScratch()
-			offset := int64(w.laneValue(vaddr)*scale+w.optional(saddr)) + int64(in.Offset)
-			if w.Has(isa.SignedScratchBase) {
-				offset = int64(int32(offset))
+		return func(w *wave, in *inst, size int) {
+			low, _ := w.vectorPair(vaddr)
+			base := w.optional(saddr) + uint64(in.Offset)
+			for lane := range lanesOf(w.active) {
+				w.checkFlatScratch()
+				offset := int64(uint64(low[lane])*scale + base)
+				if w.Family >= isa.GFX12 {
+					offset = int64(int32(offset))
+				}
+				w.placePrivate(lane, lane, offset, size)
 			}
-			return w.private(in, w.lane, offset, size)
+			w.addScratch(w.active, size)
 		}
 	}
 	signedOffset := saddr != nil && r.generation == gfx1250
-	return func(w *wave, in *inst, size int) []byte {
-		address := w.laneValue(vaddr)
-		if signedOffset {
-			address = uint64(int32(address))
+	return func(w *wave, in *inst, size int) {
+		low, high := w.vectorPair(vaddr)
+		base, addresses := w.optional(saddr)+uint64(in.Offset), w.addresses[:w.WaveSize]
+		for lane := range addresses {
+			addresses[lane] = pick(signedOffset, uint64(int32(low[lane&63])), join(low[lane&63], high[lane&63]))*scale + base
 		}
-		if address = address*scale + w.optional(saddr) + uint64(in.Offset); in.is(isa.Flat) {
-			return w.flat(in, address, size)
+		if in.is(isa.Flat) {
+			w.placeFlat(in, size)
+		} else {
+			w.placeGlobal(in, w.active, size)
 		}
-		return w.global(in, address, size)
 	}
 }
 
@@ -110,58 +118,77 @@ func (b *buffer) inRange(index, offset uint64, size int) int {
 	return size
 }
 
-func bufferLocator(in *inst) locator {
+func (b *buffer) offsetOf(index, offset uint64) uint64 {
+	if b.element == 0 {
+		return index*b.stride + offset
+	}
+	inIndex, inElement := index&(b.indexStride-1), offset&(b.element-1)
+	return (index-inIndex)*b.stride + (offset-inElement)*b.indexStride + inIndex*b.element + inElement
+}
+
+func (r *run) bufferLocator(in *inst) locator {
 	vaddr, descriptor, soffset := in.field(isa.FieldAddr), in.field(isa.FieldSAddr), in.field(isa.FieldSOffset)
-	return func(w *wave, in *inst, size int) []byte {
-		b, given := w.buffer(in, descriptor.Reg), w.laneValue(vaddr)
-		start, index, offset := b.base+w.optional(soffset), uint64(0), uint64(in.Offset)
+	offsetMask := lowBits(32)
+	if r.generation == gfx1250 || r.Family < isa.GFX9 {
+		offsetMask = ^uint64(0)
+	}
+	return func(w *wave, in *inst, size int) {
+		b, unchecked, checked := w.buffer(in, descriptor.Reg), w.optional(soffset), uint64(in.Offset)
+		if w.generation == gfx1250 { // all three offsets are checked
+			unchecked, checked = 0, checked+unchecked
+		}
+		offsets, indices := w.vectorPair(vaddr)
 		if in.Flags&isa.AttrAddr64 != 0 {
-			return w.global(in, start+given+offset, size)
+			for lane := range lanesOf(w.active) {
+				w.addresses[lane] = b.base + unchecked + join(offsets[lane], indices[lane]) + checked
+			}
+			w.placeGlobal(in, w.active, size)
+			return
 		}
 		if in.Flags&isa.AttrIdxen != 0 {
-			index, given = given&lowBits(32), given>>32
+			offsets, indices = indices, offsets
 		}
-		if offset += given; w.generation == gfx1250 { // the three offsets are summed in 45 bits, and all are checked
-			start, offset = b.base, offset+start-b.base
-		} else if !w.Has(isa.PrivateRangeChecked) {
-			offset &= lowBits(32)
-		}
-		if b.addLane {
-			index += uint64(w.lane)
-		}
-		address := start + index*b.stride + offset
-		if b.element != 0 {
-			address = start + (index/b.indexStride*b.stride+offset/b.element*b.element)*b.indexStride +
-				index%b.indexStride*b.element + offset%b.element
+		var bySize [17]uint64
+		for lane := range lanesOf(w.active) {
+			index, offset := uint64(indices[lane])+b2u(b.addLane)*uint64(lane), (uint64(offsets[lane])+checked)&offsetMask
+			w.addresses[lane] = b.base + unchecked + b.offsetOf(index, offset)
+			bySize[b.inRange(index, offset, size)] |= 1 << lane
 		}
 		if b.base-scratchBase < scratchSpan {
-			return w.interleaved(in, address, size)
+			w.placeInterleaved(size)
+			return
 		}
-		if size = b.inRange(index, offset, size); size == 0 {
-			return nil
+		for n := size; n > 0 && (n == size || !in.is(isa.Atomic)); n -= 4 {
+			w.placeGlobal(in, bySize[n], n)
 		}
-		return w.global(in, address, size)
 	}
 }
 
-func (w *wave) ldsAddress(in *inst, base *isa.Operand, offset int32, size int) uint32 {
-	start := uint32(w.laneValue(base))
-	if base == nil {
-		start = w.s[isa.M0]&0xffff + 4*uint32(w.lane)
+// placeLDS is for a ds instruction, whose addresses are at an offset from a base in each lane.
+func (w *wave) placeLDS(in *inst, base *vreg, offset int32, size int) {
+	at := w.at[:w.WaveSize]
+	for lane := range at {
+		at[lane] = base[lane&63] + uint32(offset)
 	}
-	address := start + uint32(offset)
-	if w.Family < isa.GFX9 && (!w.m0Set || uint64(address)+uint64(size) > uint64(w.s[isa.M0])) && int(address) < len(w.lds) {
-		w.failOn(isa.M0, "lds-m0", "must hold the limit of LDS, usually -1, before LDS is accessed")
+	for lane := range lanesOf(pick(w.Family < isa.GFX9, w.active, 0)) {
+		if (!w.m0Set || uint64(at[lane])+uint64(size) > uint64(w.s[isa.M0])) && int(at[lane]) < len(w.lds) {
+			w.failOn(isa.M0, "lds-m0", "must hold the limit of LDS, usually -1, before LDS is accessed")
+		}
+		if w.generation == gfx600 && int32(base[lane]) < 0 && offset != 0 {
+			w.failOn(in.field(isa.FieldAddr).Reg, "lds-negative-base", "is negative in lane %d, so the instruction may have no offset", lane)
+		}
 	}
-	if w.generation == gfx600 && int32(start) < 0 && offset != 0 {
-		w.failOn(base.Reg, "lds-negative-base", "is negative in lane %d, so the instruction may have no offset", w.lane)
-	}
-	return address
+	w.placeLocal(in, w.active, size)
 }
 
-func ldsLocator(in *inst, offset int32) locator {
-	base := in.field(isa.FieldAddr)
-	return func(w *wave, in *inst, size int) []byte {
-		return w.local(in, w.ldsAddress(in, base, offset, size), size)
+func ldsLocator(in *inst) locator {
+	if base := in.field(isa.FieldAddr); base != nil {
+		return func(w *wave, in *inst, size int) { w.placeLDS(in, w.vgpr(base.Reg), in.Offset, size) }
+	}
+	return func(w *wave, in *inst, size int) {
+		for lane := range w.out[0] {
+			w.out[0][lane] = w.s[isa.M0]&0xffff + 4*uint32(lane)
+		}
+		w.placeLDS(in, &w.out[0], in.Offset, size)
 	}
 }

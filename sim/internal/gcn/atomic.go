@@ -5,12 +5,13 @@ import (
 
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/sim/internal/fp"
+	"github.com/wavepipe/wavepipe/sim/internal/race"
 )
 
 // update returns what an atomic leaves in memory, from what was there and its two data operands.
 type update func(old, a, b uint64) uint64
 
-func atomic(in *inst, locate locator) laneAccess {
+func atomicMover(in *inst) mover {
 	stem, typ := in.stem()
 	f := atomicUpdate(strings.TrimSuffix(strings.TrimPrefix(stem, "atomic_"), "_rtn"), typ)
 	if f == nil {
@@ -21,16 +22,42 @@ func atomic(in *inst, locate locator) laneAccess {
 	if dwords := size / 4; int(first.Size) > dwords {
 		first.Size, second = uint8(dwords), new(isa.R(first.Reg+isa.Reg(dwords), dwords))
 	}
+	kind := atomicKind(in)
 	return func(w *wave, in *inst) {
-		data := locate(w, in, size)
-		if len(data) < size {
-			data = nil
+		var olds [64]uint64
+		a, aHigh := w.vectorPair(&first)
+		b, bHigh := w.vectorPair(second)
+		for i := range w.pieces {
+			p, changed := &w.pieces[i], false
+			w.prepareWrite(in, p)
+			for lane := range lanesOf(p.lanes) {
+				data := p.data[w.at[lane]:][:size]
+				olds[lane] = littleEndian(data)
+				le.PutUint64(w.values[lane][:], olds[lane])
+				putLittleEndian(data, f(olds[lane], join(a[lane], aHigh[lane]), join(b[lane], bHigh[lane])))
+				changed = changed || littleEndian(data) != olds[lane]
+			}
+			if p.shared() {
+				w.finishAtomic(in, p, kind, changed)
+			}
 		}
-		old := littleEndian(data)
-		putLittleEndian(data, f(old, w.laneValue(&first), w.laneValue(second)))
 		for at := 0; result != nil && at < size; at += 4 {
-			w.vgpr(result.Reg + isa.Reg(at/4))[w.lane] = uint32(old >> (8 * at))
+			for lane := range lanesOf(w.active) {
+				w.vgpr(result.Reg + isa.Reg(at/4))[lane] = uint32(olds[lane] >> (8 * at))
+			}
 		}
+	}
+}
+
+func (w *wave) finishAtomic(in *inst, p *piece, kind race.Kind, changed bool) {
+	if changed {
+		w.forgetAccesses()
+		w.listened = w.listened || p.region != nil && len(in.writes) > 0
+	} else if len(in.writes) > 0 {
+		w.noteRead(in, p)
+	}
+	if w.checkOrder(in, p, kind); p.region != nil && p.region.Region == w.host.calls {
+		w.host.serve(w)
 	}
 }
 

@@ -1,6 +1,7 @@
 package gcn
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -49,22 +50,23 @@ func (p *Program) Call(ctx context.Context, name string, in Registers, memory *m
 	if symbol == nil {
 		return Registers{}, machine.Stats{}, fmt.Errorf("the code object has no function %q", name)
 	}
-	r, err := newRun(p, p.callEntry(symbol, options.WaveSize), memory, options)
+	s, err := newSetup(p, p.callEntry(symbol, options.WaveSize), options)
+	if err == nil {
+		err = s.checkRegisters(in)
+	}
 	if err != nil {
 		return Registers{}, machine.Stats{}, err
 	}
 	if symbol.Size > 0 {
-		r.stopAt = symbol.Value + symbol.Size
+		s.stopAt = symbol.Value + symbol.Size
 	}
-	r.lds = make([]byte, r.LDSBytes)
-	r.makeWaves(1)
-	w := r.waves[0]
-	if err = w.startCall(in); err == nil {
-		err = r.guard(func() error { return r.runGroup(ctx) })
-	}
+	s.groupCount, s.groupWaves, s.ldsSize = 1, 1, uint64(s.LDSBytes)
+	a, err := s.execute(ctx, callJob{in}, memory)
 	if err != nil {
 		return Registers{}, machine.Stats{}, err
 	}
+	r := a.runs[0]
+	w := r.running.waves[0]
 	out := Registers{map[int]uint32{}, map[int][]uint32{}, w.exec()}
 	for n, value := range w.s[:isa.VCCHi+1] {
 		out.SGPRs[n] = value
@@ -74,37 +76,47 @@ func (p *Program) Call(ctx context.Context, name string, in Registers, memory *m
 			out.VGPRs[n] = slices.Clone(w.v[n][:r.WaveSize])
 		}
 	}
-	return out, r.finishStats(uint32(r.WaveSize)), nil
+	return out, a.sum(), nil
 }
 
-func (w *wave) startCall(in Registers) error {
-	w.reset()
-	if !w.Has(isa.ArchitectedFlatScratch) {
+func (s *setup) checkRegisters(in Registers) error {
+	for n := range in.SGPRs {
+		if n < 0 || n > int(isa.VCCHi) {
+			return fmt.Errorf("there is no register s%d", n)
+		}
+	}
+	for n, values := range in.VGPRs {
+		if n < 0 || n >= s.Target.VGPRs {
+			return fmt.Errorf("there is no register v%d", n)
+		}
+		if len(values) == 0 || len(values) > s.WaveSize {
+			return fmt.Errorf("v%d is given %d values for %d lanes", n, len(values), s.WaveSize)
+		}
+	}
+	return nil
+}
+
+type callJob struct{ Registers }
+
+func (callJob) mapRuntime(*machine.Memory) *host { return new(host) }
+func (callJob) groupID(uint64) [3]uint32         { return [3]uint32{} }
+
+func (c callJob) startGroup(g *group) {
+	w := g.waves[0]
+	if !w.setsUpScratch() {
 		copy(w.s[:], w.scratchDescriptor(scratchBase))
 		w.setPair(isa.FlatScratch, w.wantedFlatScratch())
 	}
 	w.setPair(returnAddressReg, returnTarget)
-	w.s[stackPointerReg] = 0
-	if w.setExec(in.Exec); in.Exec == 0 {
-		w.setExec(^uint64(0))
-	}
-	for n, value := range in.SGPRs {
-		if n < 0 || n > int(isa.VCCHi) {
-			return fmt.Errorf("there is no register s%d", n)
-		}
+	w.s[stackPointerReg], w.path.Entry = 0, uint32(w.pc-w.codeBase)/4
+	w.setExec(cmp.Or(c.Exec, ^uint64(0)))
+	for n, value := range c.SGPRs {
 		w.s[n] = value
 	}
-	for n, values := range in.VGPRs {
-		if n < 0 || n >= w.Target.VGPRs {
-			return fmt.Errorf("there is no register v%d", n)
-		}
-		if len(values) == 0 || len(values) > w.WaveSize {
-			return fmt.Errorf("v%d is given %d values for %d lanes", n, len(values), w.WaveSize)
-		}
+	for n, values := range c.VGPRs {
 		if copy(w.v[n][:], values) == 1 {
 			w.v[n].fill(values[0], w.WaveSize)
 		}
 	}
 	w.enter(returnTarget)
-	return nil
 }

@@ -1,10 +1,10 @@
 package gcn
 
 import (
-	"cmp"
 	"math/bits"
 
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/sim/internal/timing"
 )
 
 func doNothing(*wave, *inst) {}
@@ -16,7 +16,6 @@ func (w *wave) jump(target uint64) {
 		w.leave(target)
 	}
 	w.pc = target
-	w.clock += takenBranchCycles
 	w.drainTranslations()
 }
 
@@ -63,13 +62,24 @@ func branchAction(in *inst) action {
 	}
 }
 
+// traced tells the timing model where a branch goes.
+func traced(branch action) action {
+	return func(w *wave, in *inst) {
+		next := w.pc
+		branch(w, in)
+		w.path.Jump(pick(w.pc == next, timing.NotTaken, uint32(w.pc-w.codeBase)/4))
+	}
+}
+
 func (r *run) controlAction(in *inst) action {
-	if in.is(isa.Branch) {
+	if in.is(isa.Branch) && r.options.Timing {
+		return traced(branchAction(in))
+	} else if in.is(isa.Branch) {
 		return branchAction(in)
 	}
 	switch in.Op {
 	case isa.SEndpgm:
-		return func(w *wave, _ *inst) { w.ended = true }
+		return func(w *wave, _ *inst) { w.state = ended }
 	case isa.SGetpcB64:
 		return func(w *wave, in *inst) { w.setScalar(&in.dst.Operand, w.pc) }
 	case isa.SNop, isa.SSleep, isa.SSleepVar, isa.SSetprio, isa.SSetprioIncWg, isa.SClause, isa.SWakeup, isa.SIcacheInv,
@@ -102,7 +112,7 @@ func (r *run) controlAction(in *inst) action {
 // now is what the clocks of the hardware read: it grows with every instruction.
 // It starts just below a carry out of the low half.
 func (w *wave) now() uint64 {
-	return (w.stats.Workgroups+2)<<32 - 64 + cmp.Or(w.options.MaxInstructions, defaultMaxInstructions) - w.budget
+	return (w.ordinal+2)<<32 - 64 + w.options.MaxInstructions - w.budget
 }
 
 func splitBarrier(w *wave, in *inst) {

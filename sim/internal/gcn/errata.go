@@ -16,9 +16,8 @@ func (w *wave) breach(reg isa.Reg, rule, format string, args ...any) {
 	if !w.byLLVM || w.options.Strict {
 		w.failOn(reg, rule, format, args...)
 	}
-	if !slices.Contains(w.warned, rule) {
-		w.warned = append(w.warned, rule)
-		w.stats.Warnings = append(w.stats.Warnings, w.fault(reg, rule, format, args...))
+	if !slices.ContainsFunc(w.warnings, func(x warning) bool { return x.Rule == rule }) {
+		w.warnings = append(w.warnings, warning{w.fault(reg, rule, format, args...), w.ordinal})
 	}
 }
 
@@ -88,10 +87,9 @@ func (w *wave) upperConstants(in *inst) {
 
 // errata is what the rules below remember of a wave's path.
 type errata struct {
-	previous     [2]*inst // the latest first
-	unsettled    bool     // an ALU instruction may still change the status registers
-	accessed     bool     // a vector memory instruction has executed
-	invalidate   uint32   // the latest wide global_inv, on loadcnt
+	unsettled    bool   // an ALU instruction may still change the status registers
+	accessed     bool   // a vector memory instruction has executed
+	invalidate   uint32 // the latest wide global_inv, on loadcnt
 	invalidator  *inst
 	globalStore  uint32 // the latest store to global memory, on storecnt
 	globalAtomic uint32 // the latest returning atomic, on loadcnt
@@ -100,7 +98,7 @@ type errata struct {
 // checkHiddenWrite is for an instruction that makes the hardware forget the vector write before it:
 // an f64 MFMA on gfx90a, and a move to or from an AGPR on gfx908.
 func (w *wave) checkHiddenWrite(in *inst) {
-	between, write := w.previous[0], w.previous[1]
+	between, write := w.before(1), w.before(2)
 	if in.is(isa.VMEM|isa.LDS) && write != nil && (between.doubleMFMA() || w.generation == gfx908 && between.movesAccumulator()) {
 		if reg, ok := overlap(valuWrites(write), in.reads, vectorRegs); ok {
 			w.failOn(reg, "hidden-write", "needs 2 wait states after %s, as %s stands between", w.cite(write), w.cite(between))
@@ -140,9 +138,9 @@ func (w *wave) checkGFX1250(in *inst) {
 		w.unsettled = true
 	case in.Op == isa.SWaitIdle, in.waitsFor(isa.VaVdst):
 		w.unsettled = false
-	case in.Op == isa.SSetVgprMsb && w.previous[0] != nil && w.previous[0].setreg() && isa.UnpackHwreg(w.previous[0].imm()).ID == isa.HwregMode:
-		w.breach(noRegister, "setreg-vgpr-msb", "needs an instruction between it and %s", w.cite(w.previous[0]))
-	case in.hwreg[0].n > 0 && xnackRegisters>>isa.UnpackHwreg(in.imm()).ID&1 != 0 && !w.previous[0].isOp(isa.SWaitIdle):
+	case in.Op == isa.SSetVgprMsb && w.before(1) != nil && w.before(1).setreg() && isa.UnpackHwreg(w.before(1).imm()).ID == isa.HwregMode:
+		w.breach(noRegister, "setreg-vgpr-msb", "needs an instruction between it and %s", w.cite(w.before(1)))
+	case in.hwreg[0].n > 0 && xnackRegisters>>isa.UnpackHwreg(in.imm()).ID&1 != 0 && !w.before(1).isOp(isa.SWaitIdle):
 		w.breach(in.hwreg[0].reg, "xnack-state", "needs s_wait_idle before it is accessed")
 	case in.Op == isa.SGetregB32 && w.unsettled && scratchBaseRegisters>>isa.UnpackHwreg(in.imm()).ID&1 != 0:
 		w.breach(in.hwreg[0].reg, "getreg-status", "needs s_wait_alu or s_wait_idle after the last vector instruction")

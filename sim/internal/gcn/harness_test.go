@@ -58,7 +58,7 @@ func assemble(t testing.TB, chip, source string) *Program {
 
 // call runs a function in the state that the files in testdata describe.
 func call(p *Program, chip, function string) (Registers, error) {
-	memory := new(machine.Memory)
+	memory := p.NewMemory()
 	memory.Map(machine.Region{Name: "the buffer", Base: bufferAt, Data: make([]byte, 1024)})
 	const low, high = bufferAt & 0xffffffff, bufferAt >> 32
 	options := machine.Options{MaxInstructions: 1000}

@@ -212,7 +212,10 @@ func vmemReads(in *inst) []span {
 	if !in.is(isa.VMEM) {
 		return nil
 	}
-	return slices.Concat(in.reads, execSpan[:], when(in.is(isa.Flat|isa.Scratch), flatScratchSpan[:]))
+	if in.allReads == nil {
+		in.allReads = slices.Concat(in.reads, execSpan[:], when(in.is(isa.Flat|isa.Scratch), flatScratchSpan[:]))
+	}
+	return in.allReads
 }
 
 func floatAtomic(in *inst) []span {

@@ -1,8 +1,25 @@
 package gcn
 
-import "github.com/wavepipe/wavepipe/isa"
+import (
+	"math/bits"
+
+	"github.com/wavepipe/wavepipe/isa"
+)
 
 // Hazards are checked along the path that a wave really takes, so branches and calls need no special care.
+
+// A rule of wait states is checked by looking back from its second instruction, as its first is mostly any vector one.
+// The other rules have rare first instructions and no bound on the instructions between, and are kept live instead.
+
+const historySize = 32 // more than the longest gap
+
+// hazardFacts is what the rules ask of an instruction at every step.
+type hazardFacts struct {
+	states                  int16
+	opensLive               uint32
+	allReads                []span // of a vector memory instruction
+	sgprsRead, sgprsWritten sgprSet
+}
 
 // liveHazard is a pair rule whose first instruction has executed and whose gap has not passed.
 type liveHazard struct {
@@ -12,6 +29,9 @@ type liveHazard struct {
 }
 
 type hazardState struct {
+	history    [historySize]*inst
+	steps      uint32
+	opened     [2]uint32 // the rules of wait states that were opened in this round of the history, and in the last
 	live       []liveHazard
 	clause     []*inst // the current run of scalar, or of vector, memory instructions
 	clauseLeft int     // of an s_clause
@@ -53,11 +73,20 @@ func touches(regs []span, within regRange) bool {
 }
 
 func (r *run) classifyHazards(in *inst) {
+	in.states, in.sgprsRead, in.sgprsWritten = r.ticks(in, waitStates), setOf(in.reads), setOf(in.writes)
 	for i, rule := range r.rules {
-		in.opens |= uint32(b2u(touches(rule.first(in), rule.regs))) << i
+		opens := uint32(b2u(touches(rule.first(in), rule.regs))) << i
+		if rule.clock == waitStates {
+			in.opens |= opens
+		} else {
+			in.opensLive |= opens
+		}
 		in.closes |= uint32(b2u(touches(rule.second(in), rule.regs))) << i
 	}
 }
+
+// before returns the nth instruction before the current one, or nil.
+func (w *wave) before(n uint32) *inst { return w.history[(w.steps-n)%historySize] }
 
 // ticks returns how far an instruction advances a clock.
 func (r *run) ticks(in *inst, c clock) int16 {
@@ -74,7 +103,32 @@ func (r *run) ticks(in *inst, c clock) int16 {
 	return 1
 }
 
-func (w *wave) checkHazards(in *inst) {
+func (w *wave) lookBack(in *inst, rules uint32) {
+	longest := 0
+	for rest := rules; rest != 0; rest &= rest - 1 {
+		longest = max(longest, w.rules[bits.TrailingZeros32(rest)].gap)
+	}
+	for n, passed := uint32(1), 0; passed < longest && w.before(n) != nil; n++ {
+		first := w.before(n)
+		for rest := first.opens & rules; rest != 0; rest &= rest - 1 {
+			if rule := w.rules[bits.TrailingZeros32(rest)]; passed < rule.gap && !w.curedSince(rule, n) {
+				w.checkPair(rule, liveHazard{first: first, passed: int16(passed)}, in)
+			}
+		}
+		passed += int(first.states)
+	}
+}
+
+func (w *wave) curedSince(rule *pairRule, n uint32) bool {
+	for n--; n > 0 && rule.curedBy != nil; n-- {
+		if rule.curedBy(w.before(n)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *wave) checkLive(in *inst) {
 	kept := w.live[:0]
 	for _, h := range w.live {
 		rule := w.rules[h.rule]
@@ -87,13 +141,22 @@ func (w *wave) checkHazards(in *inst) {
 			kept = append(kept, h)
 		}
 	}
-	for i, opens := uint8(0), in.opens; opens != 0; i, opens = i+1, opens>>1 {
-		if opens&1 != 0 {
-			kept = append(kept, liveHazard{first: in, rule: i})
-		}
+	for rest := in.opensLive; rest != 0; rest &= rest - 1 {
+		kept = append(kept, liveHazard{first: in, rule: uint8(bits.TrailingZeros32(rest))})
 	}
 	w.live = kept
-	w.checkReplay(in)
+}
+
+func (w *wave) checkHazards(in *inst) {
+	if rules := in.closes & (w.opened[0] | w.opened[1]); rules != 0 {
+		w.lookBack(in, rules)
+	}
+	if len(w.live) > 0 || in.opensLive != 0 {
+		w.checkLive(in)
+	}
+	if len(w.clause) > 0 || in.is(isa.SMEM|isa.VMEM) {
+		w.checkReplay(in)
+	}
 	switch {
 	case w.generation&(gfx1100|gfx1150) != 0 && w.WaveSize == 64:
 		w.checkMaskWrite(in)
@@ -111,7 +174,11 @@ func (w *wave) checkHazards(in *inst) {
 	if w.Family >= isa.GFX11 {
 		w.checkSequence(in)
 	}
-	w.previous = [2]*inst{in, w.previous[0]}
+	w.history[w.steps%historySize] = in
+	w.opened[0] |= in.opens
+	if w.steps++; w.steps%historySize == 0 {
+		w.opened = [2]uint32{0, w.opened[0]}
+	}
 }
 
 func (w *wave) checkPair(rule *pairRule, h liveHazard, in *inst) {
@@ -169,7 +236,7 @@ func (w *wave) checkSequence(in *inst) {
 	case w.clauseLeft > 0 && in.Op == isa.SDelayAlu:
 		w.fail("delay-in-clause", "s_delay_alu may not stand in a clause")
 	case in.Op == isa.SSendmsg && in.imm() == isa.MsgDeallocVGPRs:
-		if w.generation != gfx1250 && !w.previous[0].isOp(isa.SNop) {
+		if w.generation != gfx1250 && !w.before(1).isOp(isa.SNop) {
 			w.fail("dealloc-needs-nop", "an s_nop must precede the release of the VGPRs")
 		}
 		if w.scratchStore > w.counter[isa.StoreCnt].done {
@@ -177,7 +244,7 @@ func (w *wave) checkSequence(in *inst) {
 		}
 		w.released = true
 	case w.generation == gfx1250 && in.setreg() && isa.UnpackHwreg(in.imm()) == isa.Hwreg{ID: isa.HwregMode, Width: 1}:
-		if !w.previous[0].isOp(isa.VNop) || !w.previous[1].isOp(isa.VNop) {
+		if !w.before(1).isOp(isa.VNop) || !w.before(2).isOp(isa.VNop) {
 			w.failOn(in.hwreg[0].reg, "setreg-mode", "needs two v_nop before it is written")
 		}
 	}

@@ -45,6 +45,9 @@ type sgprHazards struct {
 }
 
 func (h *sgprHazards) applyWait(in *inst) {
+	if in.Op != isa.SWaitcntDepctr {
+		return
+	}
 	if in.waitsFor(isa.SaSdst) {
 		h.bySALU = sgprSet{}
 	}
@@ -80,12 +83,12 @@ func (h *sgprHazards) recordWrites(in *inst, written sgprSet) {
 // checkMaskWrite is the wave64 rule of gfx11: a register that was read as a lane mask is rewritten and read.
 func (w *wave) checkMaskWrite(in *inst) {
 	w.applyWait(in)
-	written := setOf(in.writes).and(w.watched)
+	written := in.sgprsWritten.and(w.watched)
 	w.watched = w.watched.andNot(written)
 	if !in.is(isa.SALU | isa.VALU) {
 		return
 	}
-	w.checkSGPRWaits(in, setOf(in.reads), "valu-mask-write")
+	w.checkSGPRWaits(in, in.sgprsRead, "valu-mask-write")
 	w.recordWrites(in, written)
 	if in.maskIn != nil {
 		w.watched = w.watched.or(setOf(in.fieldSpan(isa.FieldSrc2)))
@@ -103,7 +106,7 @@ func (w *wave) checkSGPRRead(in *inst) {
 	if !in.is(isa.SALU | isa.VALU) {
 		return
 	}
-	reads, written := setOf(in.reads), setOf(in.writes)
+	reads, written := in.sgprsRead, in.sgprsWritten
 	if in.is(isa.SALU) {
 		// A scalar read waits for the vector writes of its kind by itself.
 		if reads[1]&vccBits != 0 {

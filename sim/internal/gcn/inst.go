@@ -2,9 +2,11 @@ package gcn
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/sim/internal/race"
 )
 
 // span is a run of registers. Vector registers are numbered as they lie in the wave's file.
@@ -20,6 +22,9 @@ type operand struct {
 	isa.Operand
 	typ isa.Type
 	sel isa.Select
+
+	direct bool  // it is a VGPR, as it is
+	fixed  *vreg // it is this in every run
 }
 
 func (o *operand) vector() bool { return o.Kind == isa.Register && o.Reg >= isa.V0 }
@@ -50,11 +55,19 @@ type inst struct {
 	spans         [8]span // storage for reads and writes
 
 	opens, closes uint32 // the pair rules in which it can be the first, or the second
-	unit          unit
-	cost, latency uint16
+	hazardFacts
+	unusual     bool // it must go through fetch every time
+	alwaysWaits bool // checkWaits has work even when nothing is outstanding
 
-	executed, stalled uint64
-	shown             string
+	slot           uint32
+	reach          race.Reach
+	region         *mapping // that it accessed last
+	held           bool     // it is a store that waits for the other waves
+	polls          bool     // see race.Intent
+	scanned, seeds bool
+
+	executed uint64
+	shown    string
 }
 
 func (in *inst) is(traits isa.Traits) bool { return in.info.Traits&traits != 0 }
@@ -95,7 +108,13 @@ const (
 	variantM0Shift = 16
 )
 
+// fetch returns the instruction to execute, or nil if the wave has ended or must wait.
 func (w *wave) fetch() *inst {
+	if w.pc == w.stopAt && w.pc != 0 || w.pc == returnTarget {
+		w.checkReturn()
+		w.state = ended
+		return nil
+	}
 	slot := (w.pc - w.codeBase) / 4
 	if slot >= uint64(len(w.insts)) || w.pc%4 != 0 {
 		w.fail("bad-jump", "execution goes on at %#x, where there is no code", w.pc)
@@ -103,7 +122,15 @@ func (w *wave) fetch() *inst {
 	in, variant := w.insts[slot], uint32(w.vgprMSB)
 	if in == nil {
 		in = w.decode(variant)
-		w.insts[slot] = in
+		if w.insts[slot] = in; w.code != nil {
+			w.code.Add(in.slot, w.describe(in))
+		}
+	}
+	if in.held {
+		if w.mayStore = !w.mayStore; w.mayStore {
+			w.state = holding
+			return nil
+		}
 	}
 	if w.mode&modeGPRIndex != 0 && in.is(isa.VALU) {
 		variant |= variantIndexed | w.s[isa.M0]<<variantM0Shift
@@ -168,7 +195,7 @@ func (r *run) text(in *inst) string {
 }
 
 func (w *wave) decode(variant uint32) *inst {
-	in := &inst{pc: w.pc, variant: variant}
+	in := &inst{pc: w.pc, variant: variant, slot: uint32(w.pc-w.codeBase) / 4}
 	w.in = in
 	var y isa.Inst
 	var err error
@@ -183,11 +210,14 @@ func (w *wave) decode(variant uint32) *inst {
 		in.second = &inst{Inst: y, pc: in.pc, variant: variant}
 		w.prepare(in.second)
 		in.reads, in.writes = append(in.reads, in.second.reads...), append(in.writes, in.second.writes...)
-		in.run = dualIssue(in.run)
+		in.run = dualIssue(in)
 	}
 	w.checkEncoding(in)
 	w.classifyHazards(in)
-	w.price(in)
+	in.polls = w.plan.polls[in.slot]
+	in.held = slices.ContainsFunc(w.suspects, func(x *suspect) bool { return x.store == in.slot })
+	in.unusual = in.held || in.relative() != 0
+	in.alwaysWaits = w.generation == gfx1250 && in.is(isa.SMEM|isa.VMEM) || w.Family < isa.GFX10 && touches(in.writes, vccRegs)
 	w.all = append(w.all, in)
 	return in
 }
@@ -206,6 +236,7 @@ func (r *run) checkLegal(x, y isa.Inst, msbs uint8) error {
 
 func (w *wave) prepare(in *inst) {
 	in.info = in.Op.Info()
+	in.reach = w.reachOf(in)
 	w.placeRegisters(in)
 	in.listRegisters(w.MaskSize())
 	in.sortOperands()
@@ -216,6 +247,7 @@ func (w *wave) prepare(in *inst) {
 	if w.generation == gfx1250 && in.is(isa.VALU) {
 		w.upperConstants(in)
 	}
+	w.settleSources(in)
 	if in.spoilsHigh {
 		in.run = spoilHigh(in.run)
 	}
@@ -289,7 +321,7 @@ func (in *inst) sortOperands() {
 		return
 	}
 	for i, info := range in.info.Operands {
-		o, def := operand{in.Args[i], info.Type, isa.Dword}, i < int(in.info.Defs)
+		o, def := operand{Operand: in.Args[i], typ: info.Type, sel: isa.Dword}, i < int(in.info.Defs)
 		switch {
 		case info.Type == isa.LaneMask && def:
 			in.maskOut = &in.Args[i]

@@ -59,7 +59,7 @@ func TestEveryOperationHasSemantics(t *testing.T) {
 		chip, _ := isa.LookupChip(name)
 		p := assembled(t, chip, nil)
 		target, _ := p.target(chip.Features.Has(isa.Wave32))
-		r := &run{Program: p, Target: target, generation: generationOf(target)}
+		r := &run{setup: setup{Program: p, Target: target, Family: target.Family, WaveSize: target.WaveSize, generation: generationOf(target)}}
 		for op := isa.Op(1); op < isa.NumOps; op++ {
 			if !target.HasOp(op) {
 				continue

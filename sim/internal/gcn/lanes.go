@@ -223,5 +223,5 @@ func permuteThroughLDS(w *wave, in *inst) {
 		}
 	}
 	w.write(w.vgpr(in.Args[0].Reg), result)
-	w.count(isa.DSCnt, true, in.writes)
+	w.localCost = w.model.LDS.Permute(w.WaveSize)
 }

@@ -1,6 +1,8 @@
 package gcn
 
 import (
+	"cmp"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -15,6 +17,7 @@ var le = binary.LittleEndian
 
 const (
 	maxGroupSize   = 1024
+	maxGroups      = 1 << 40
 	maxKernargSize = 1 << 20
 	// gridHeaderSize is the group counts, grid size and group size that precede the arguments with no OS.
 	gridHeaderSize = 36
@@ -24,32 +27,55 @@ const (
 
 // launch is what the runtime sets up for a dispatch.
 type launch struct {
-	*run
+	*setup
 	*machine.Dispatch
 	groups  [3]uint32
 	items   uint32 // of one work-group
 	kernarg []byte
-	ldsSize uint64
+	prints  bool // it has a hostcall buffer
 	user    []uint32
 }
 
-func (r *run) prepareLaunch(d *machine.Dispatch) (*launch, error) {
-	l := &launch{run: r, Dispatch: d, items: d.Block[0] * d.Block[1] * d.Block[2]}
+// Dispatch runs a kernel over a grid, in memory that NewMemory has begun.
+func (p *Program) Dispatch(ctx context.Context, d *machine.Dispatch, options machine.Options) (machine.Stats, error) {
+	e, err := p.kernel(d.Kernel, options.WaveSize)
+	if err != nil {
+		return machine.Stats{}, err
+	}
+	s, err := newSetup(p, e, options)
+	if err != nil {
+		return machine.Stats{}, err
+	}
+	l, err := s.prepareLaunch(d)
+	if err != nil {
+		return machine.Stats{}, fmt.Errorf("kernel %q: %w", d.Kernel, err)
+	}
+	a, err := s.execute(ctx, l, d.Memory)
+	if err = cmp.Or(err, a.host.flush(options.Output)); err != nil {
+		return machine.Stats{}, err
+	}
+	return a.sum(), nil
+}
+
+func (s *setup) prepareLaunch(d *machine.Dispatch) (*launch, error) {
+	l := &launch{setup: s, Dispatch: d, items: d.Block[0] * d.Block[1] * d.Block[2]}
 	for i := range l.groups {
 		l.groups[i] = d.Grid[i] / d.Block[i]
 	}
-	l.ldsSize = max(uint64(r.GroupSegmentSize), r.image.LDSSize) + uint64(d.DynamicLDS)
+	l.ldsSize = max(uint64(s.GroupSegmentSize), s.image.LDSSize) + uint64(d.DynamicLDS)
 	for _, step := range [...]func() error{l.checkBlock, l.placeArgs, l.fillUserSGPRs} {
 		if err := step(); err != nil {
 			return nil, err
 		}
 	}
-	if l.ldsSize > uint64(r.LDSBytes) {
-		return nil, fmt.Errorf("it needs %d bytes of LDS, and %s has %d", l.ldsSize, r.Name, r.LDSBytes)
+	if l.ldsSize > uint64(s.LDSBytes) {
+		return nil, fmt.Errorf("it needs %d bytes of LDS, and %s has %d", l.ldsSize, s.Name, s.LDSBytes)
 	}
-	r.lds = make([]byte, l.ldsSize)
-	l.mapRuntimeMemory()
-	r.makeWaves((int(l.items) + r.WaveSize - 1) / r.WaveSize)
+	high, groups := bits.Mul64(uint64(l.groups[0])*uint64(l.groups[1]), uint64(l.groups[2]))
+	if high != 0 || groups > maxGroups {
+		return nil, fmt.Errorf("the grid has more than the limit of %d work-groups", maxGroups)
+	}
+	s.groupCount, s.groupWaves = groups, (int(l.items)+s.WaveSize-1)/s.WaveSize
 	return l, nil
 }
 
@@ -104,7 +130,7 @@ func (l *launch) placeArgs() error {
 		return fmt.Errorf("its arguments take %d bytes, more than the limit of %d", size, maxKernargSize)
 	}
 	l.kernarg = make([]byte, alignUp(uint64(size), 16))
-	l.garbage.Bytes(l.kernarg)
+	(&machine.Garbage{Seed: l.options.Seed}).Bytes(l.kernarg)
 	explicit := 0
 	for _, a := range args {
 		if uint64(a.Offset)+uint64(a.Size) > uint64(size) {
@@ -189,12 +215,17 @@ func (l *launch) hiddenValue(kind codeobject.ArgKind) uint64 {
 		return sharedAperture >> 32
 	case codeobject.HiddenQueuePtr:
 		return queueBase
+	case codeobject.HiddenHostcallBuffer:
+		l.prints = l.entry.metadata != nil
+		return hostcallBase
+	case codeobject.HiddenPrintfBuffer:
+		return printfBase
 	}
 	return 0
 }
 
-// mapRuntimeMemory maps the arguments, the HSA dispatch packet, and the queue with its apertures.
-func (l *launch) mapRuntimeMemory() {
+// mapRuntime maps the arguments, the HSA dispatch packet, the queue with its apertures, and the buffers for printing.
+func (l *launch) mapRuntime(memory *machine.Memory) *host {
 	const kernelDispatch = 2
 	packet := le.AppendUint16(le.AppendUint16(make([]byte, 0, 64), kernelDispatch), uint16(l.Dimensions))
 	for _, n := range [...]uint32{l.Block[0], l.Block[1], l.Block[2], 0} {
@@ -207,16 +238,24 @@ func (l *launch) mapRuntimeMemory() {
 	queue := make([]byte, 256)
 	le.PutUint32(queue[0x40:], sharedAperture>>32)
 	le.PutUint32(queue[0x44:], privateAperture>>32)
-	l.memory.Map(machine.Region{Name: "the kernel arguments", Base: kernargBase, Data: l.kernarg, ReadOnly: true})
-	l.memory.Map(machine.Region{Name: "the dispatch packet", Base: packetBase, Data: packet[:64], ReadOnly: true})
-	l.memory.Map(machine.Region{Name: "the queue", Base: queueBase, Data: queue, ReadOnly: true})
+	memory.Map(machine.Region{Name: "the kernel arguments", Base: kernargBase, Data: l.kernarg, ReadOnly: true})
+	memory.Map(machine.Region{Name: "the dispatch packet", Base: packetBase, Data: packet[:64], ReadOnly: true})
+	memory.Map(machine.Region{Name: "the queue", Base: queueBase, Data: queue, ReadOnly: true})
+	h := new(host)
+	if l.prints {
+		h.mapCalls(memory)
+	}
+	if m := l.Program.metadata; m != nil && len(m.Printf) > 0 {
+		h.mapPrintf(memory, m.Printf)
+	}
+	return h
 }
 
 // scratchDescriptor returns a buffer descriptor that interleaves the lanes by dword.
-func (r *run) scratchDescriptor(base uint64) []uint32 {
+func (s *setup) scratchDescriptor(base uint64) []uint32 {
 	const swizzle, addLane, fourBytes = 1 << 31, 1 << 23, 1 << 19
-	last := addLane | uint32(bits.TrailingZeros(uint(r.WaveSize/8)))<<21
-	if r.Family <= isa.GFX8 {
+	last := addLane | uint32(bits.TrailingZeros(uint(s.WaveSize/8)))<<21
+	if s.Family <= isa.GFX8 {
 		last |= fourBytes
 	}
 	return []uint32{uint32(base), uint32(base>>32) | swizzle, ^uint32(0), last}
@@ -257,9 +296,20 @@ func (l *launch) fillUserSGPRs() error {
 	return nil
 }
 
+func (l *launch) groupID(number uint64) [3]uint32 {
+	x, y := uint64(l.groups[0]), uint64(l.groups[1])
+	return [3]uint32{uint32(number % x), uint32(number / x % y), uint32(number / x / y)}
+}
+
+func (l *launch) startGroup(g *group) {
+	g.id = l.groupID(g.ordinal)
+	for _, w := range g.waves {
+		l.start(w)
+	}
+}
+
 // start gives a wave the state in which the hardware launches it.
 func (l *launch) start(w *wave) {
-	w.reset()
 	if l.PreloadLength > 0 && l.Family == isa.GFX9 {
 		w.pc += 256 // past the code that loads the arguments where firmware does not
 	}
@@ -272,29 +322,35 @@ func (l *launch) start(w *wave) {
 		}
 	}
 	for axis, on := range l.WorkgroupID {
-		system(on && !l.Has(isa.GroupIDsInTTMP), l.group[axis])
+		system(on && !l.Has(isa.GroupIDsInTTMP), w.id[axis])
 	}
-	system(l.WorkgroupInfo, uint32(b2u(w.index == 0))<<31|uint32(w.index)<<20|uint32(w.index)<<6|uint32(len(l.waves)))
+	system(l.WorkgroupInfo, uint32(b2u(w.index == 0))<<31|uint32(w.index)<<20|uint32(w.index)<<6|uint32(len(w.waves)))
 	system(l.PrivateSegment && !l.Has(isa.ArchitectedFlatScratch), w.scratchOffset())
 	if l.Has(isa.GroupIDsInTTMP) {
-		w.s[isa.TTMP(9)], w.s[isa.TTMP(8)] = l.group[0], uint32(w.index)<<25
+		w.s[isa.TTMP(9)], w.s[isa.TTMP(8)] = w.id[0], uint32(w.index)<<25
 		if l.WorkgroupID[1] || l.WorkgroupID[2] {
-			w.s[isa.TTMP(7)] = l.group[1] | l.group[2]<<16*uint32(b2u(l.WorkgroupID[2]))
+			w.s[isa.TTMP(7)] = w.id[1] | w.id[2]<<16*uint32(b2u(l.WorkgroupID[2]))
 		}
 	}
 	first := uint32(w.index * l.WaveSize)
 	lanes := min(uint32(l.WaveSize), l.items-first)
 	w.setExec(^uint64(0) >> (64 - lanes))
+	w.path.Entry = uint32(w.pc-l.codeBase) / 4
+	ids, packs := [3]uint32{first % l.Block[0], first / l.Block[0] % l.Block[1], first / l.Block[0] / l.Block[1]}, l.generation&(gfx90a|gfx94x|gfx11And) != 0
 	for lane := range lanes {
-		item := first + lane
-		ids := [3]uint32{item % l.Block[0], item / l.Block[0] % l.Block[1], item / l.Block[0] / l.Block[1]}
 		w.v[0][lane] = ids[0]
 		for axis := uint32(1); axis <= min(l.WorkitemID, 2); axis++ {
-			if l.Has(isa.PackedWorkItemIDs) {
+			if packs {
 				w.v[0][lane] |= ids[axis] << (10 * axis)
 			} else {
 				w.v[axis][lane] = ids[axis]
 			}
+		}
+		for axis := range ids { // the next work-item
+			if ids[axis]++; ids[axis] < l.Block[axis] {
+				break
+			}
+			ids[axis] = 0
 		}
 	}
 }

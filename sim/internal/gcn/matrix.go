@@ -22,6 +22,7 @@ type matrix struct {
 	lanes               int
 	truncated           bool // f32 inputs lose their low 13 bits
 	scaled              bool
+	places              [3][]place // of A and B by line and k, and of C and D by row and column
 }
 
 // element is the type of a matrix's items, which lie side by side from bit 0 of a lane's registers.
@@ -67,6 +68,7 @@ func (r *run) matrixAction(in *inst) action {
 	}
 	m.of, m.result = [3]element{r.elementOf(a), r.elementOf(b), r.elementOf(addend)}, r.elementOf(result)
 	m.applyModifiers(in, strings.HasPrefix(a, "iu"))
+	m.places = r.placesOf(in, m)
 	in.matrix = m
 	return m.run
 }
@@ -128,28 +130,95 @@ func (m *matrix) resultPlace(block, row, column int) (lane, item int) {
 	return column + m.size*(strip%perItem), row%4 + 4*(strip/perItem)
 }
 
-func (m *matrix) read(w *wave, in *inst, i, lane, item int) float64 {
-	o, e := &in.src[i], &m.of[i]
-	at, bits := uint(item)*e.stride+e.offset, uint64(0)
-	if o.vector() {
-		reg := o.Reg + isa.Reg(at/32)
-		if bits = uint64(w.vgpr(reg)[lane]); at%32+e.width > 32 {
-			bits |= uint64(w.vgpr(reg + 1)[lane]) << 32
+// place is where an item lies in an operand.
+type place struct {
+	lane, dword, shift uint8
+	odd                bool
+}
+
+// matrixLayout is what the places of a matrix instruction depend on.
+type matrixLayout struct {
+	op       isa.Op
+	controls isa.MatrixControl
+	of       [3]element
+}
+
+func (r *run) placesOf(in *inst, m *matrix) [3][]place {
+	key := matrixLayout{in.Op, m.controls, m.of}
+	places, known := r.layouts[key]
+	for i := 0; i < len(places) && !known; i++ {
+		length := pick(i < 2, m.depth, m.size)
+		for n := range m.blocks * m.size * length {
+			lane, item := m.placeOf(i, n/length, n%length)
+			at := uint(item)*m.of[i].stride + m.of[i].offset
+			places[i] = append(places[i], place{uint8(lane), uint8(at / 32), uint8(at % 32), item%2 == 1})
 		}
-		bits = bits >> (at % 32) & lowBits(e.width)
+	}
+	if r.layouts == nil {
+		r.layouts = map[matrixLayout][3][]place{}
+	}
+	r.layouts[key] = places
+	return places
+}
+
+func (m *matrix) placeOf(i, line, k int) (lane, item int) {
+	if i < 2 {
+		return m.inputPlace(i, line/m.size, line%m.size, k)
+	}
+	return m.resultPlace(line/m.size, line%m.size, k)
+}
+
+// valueTables holds the value of every pattern of each format of up to 16 bits, once that is asked for.
+var valueTables = func() (tables [fp.FP4 + 1]func() []float64) {
+	for format := fp.F16; format <= fp.FP4; format++ {
+		tables[format] = sync.OnceValue(func() []float64 {
+			values := make([]float64, 1<<format.Width())
+			for bits := range values {
+				values[bits] = format.Decode(uint64(bits))
+			}
+			return values
+		})
+	}
+	return tables
+}()
+
+// read puts the items of source i in values.
+func (m *matrix) read(w *wave, in *inst, i int, values []float64) {
+	o, e, places := &in.src[i], &m.of[i], m.places[i][:len(values)]
+	mask := lowBits(e.width) &^ pick[uint64](m.truncated && i < 2, 1<<13-1, 0)
+	if !o.vector() {
+		x := e.decode(w, e.constant(w.scalar(&o.Operand))&mask)
+		for n := range values {
+			values[n] = x
+		}
+	} else if registers := w.v[o.Reg-isa.V0:]; e.integer.bits == 0 && (e.width == 16 || e.width == 8) {
+		table := valueTables[e.format]()
+		for n, p := range places {
+			values[n] = table[uint64(registers[p.dword][p.lane&63]>>(p.shift&31))&mask]
+		}
 	} else {
-		bits = e.constant(w.scalar(&o.Operand))
+		single := e.integer.bits == 0 && e.width == 32
+		for n, p := range places {
+			bits := uint64(registers[p.dword][p.lane&63])
+			if x := math.Float32frombits(uint32(bits & mask)); single && x == x {
+				values[n] = float64(x)
+				continue
+			}
+			if uint(p.shift)+e.width > 32 {
+				bits |= uint64(registers[p.dword+1][p.lane]) << 32
+			}
+			values[n] = e.decode(w, bits>>p.shift&mask)
+		}
 	}
-	if m.truncated && i < 2 {
-		bits &^= 1<<13 - 1
+	for n := 0; n < len(values) && o.Mods&(isa.Neg|isa.NegHi|isa.Abs) != 0; n++ {
+		x, negate := values[n], o.Mods&isa.Neg != 0
+		if i == 2 && o.Mods&(isa.NegHi|isa.Abs) != 0 {
+			x = math.Abs(x)
+		} else if i < 2 && e.width == 16 && places[n].odd {
+			negate = o.Mods&isa.NegHi != 0
+		}
+		values[n] = pick(negate, -x, x)
 	}
-	x, negate := e.decode(w, bits), o.Mods&isa.Neg != 0
-	if i == 2 && o.Mods&(isa.NegHi|isa.Abs) != 0 {
-		x = math.Abs(x)
-	} else if i < 2 && e.width == 16 && item%2 == 1 {
-		negate = o.Mods&isa.NegHi != 0
-	}
-	return pick(negate, -x, x)
 }
 
 // constant returns the item that an inline constant stands for. The decoder gives it in 32 bits.
@@ -180,51 +249,76 @@ func (m *matrix) run(w *wave, in *inst) {
 	inputs := [2][]float64{w.items, w.items[lines*m.depth:]}
 	sums := w.items[2*lines*m.depth:][:lines*m.size]
 	for i, items := range inputs {
-		for n := range lines * m.depth {
-			line, k := n/m.depth, n%m.depth
-			lane, item := m.inputPlace(i, line/m.size, line%m.size, k)
-			if items[n] = m.read(w, in, i, lane, item); m.scaled {
-				items[n] *= m.scale(w, &in.Args[4+i], line, k/32)
-			}
-			if m.wmma && m.replicated {
-				m.checkReplica(w, in, i, lane, item, items[n])
+		m.read(w, in, i, items[:lines*m.depth])
+		for n := 0; n < lines*m.depth && m.scaled; n += 32 {
+			factor := m.scale(w, &in.Args[4+i], n/m.depth, n%m.depth/32)
+			for k := range items[n : n+32] {
+				items[n+k] *= factor
 			}
 		}
+		if m.wmma && m.replicated {
+			m.checkReplicas(w, &in.src[i])
+		}
 	}
-	for n := range sums {
-		row, column := n/m.size, n%m.size
-		lane, item := m.resultPlace(row/m.size, row%m.size, column)
-		sum, b := m.read(w, in, 2, lane, item), inputs[1][(row-row%m.size+column)*m.depth:]
-		for k, a := range inputs[0][row*m.depth:][:m.depth] {
-			if sum = math.FMA(a, b[k], sum); m.of[0].width == 32 {
+	m.read(w, in, 2, sums)
+	for row := range lines {
+		m.addProducts(sums[row*m.size:][:m.size], inputs[0][row*m.depth:][:m.depth], inputs[1][(row-row%m.size)*m.depth:])
+	}
+	m.write(w, in, sums)
+}
+
+// addProducts adds a row of A times each column of B to a row of sums.
+func (m *matrix) addProducts(sums, a, b []float64) {
+	if n := len(a); m.of[0].width < 32 { // the products are exact, so it does not matter whether they are fused
+		for column := 0; column < len(sums); column += 4 {
+			s, b := (*[4]float64)(sums[column:]), b[column*n:]
+			s0, s1, s2, s3, b0, b1, b2, b3 := s[0], s[1], s[2], s[3], b[:n], b[n:][:n], b[2*n:][:n], b[3*n:][:n]
+			for k, x := range a {
+				s0, s1, s2, s3 = s0+x*b0[k], s1+x*b1[k], s2+x*b2[k], s3+x*b3[k]
+			}
+			*s = [4]float64{s0, s1, s2, s3}
+		}
+		return
+	}
+	for k, x := range a {
+		for column, sum := range sums {
+			if sum = math.FMA(x, b[column*len(a)+k], sum); m.of[0].width == 32 {
 				sum = float64(float32(sum))
 			}
-		}
-		sums[n] = sum
-	}
-	for n, sum := range sums {
-		lane, item := m.resultPlace(n/m.size/m.size, n/m.size%m.size, n%m.size)
-		m.write(w, in, lane, item, sum)
-	}
-}
-
-func (m *matrix) checkReplica(w *wave, in *inst, i, lane, item int, x float64) {
-	for other := lane + 16; other < m.lanes; other += 16 {
-		if math.Float64bits(m.read(w, in, i, other, item)) != math.Float64bits(x) {
-			w.failOn(in.src[i].Reg, "wmma-replication", "must hold the same in lanes %d and %d", lane, other)
+			sums[column] = sum
 		}
 	}
 }
 
-func (m *matrix) write(w *wave, in *inst, lane, item int, x float64) {
-	e := &m.result
-	bits := uint64(int64(x))
-	if e.integer.bits == 0 || in.Flags&isa.AttrClamp != 0 {
-		bits = e.encode(w, x, fp.Nearest)
+func (m *matrix) checkReplicas(w *wave, o *operand) {
+	for reg := o.Reg; o.vector() && reg < o.Reg+isa.Reg(o.Size); reg++ {
+		for v, other := w.vgpr(reg), 16; other < m.lanes; other++ {
+			if v[other] != v[other%16] {
+				w.failOn(o.Reg, "wmma-replication", "must hold the same in lanes %d and %d", other%16, other)
+			}
+		}
 	}
-	at := uint(item)*e.stride + e.offset
-	reg := in.dst.Reg + isa.Reg(at/32)
-	if insertBits(&w.vgpr(reg)[lane], bits, uint8(at%32), uint8(min(e.width, 32))); e.width == 64 {
-		w.vgpr(reg + 1)[lane] = uint32(bits >> 32)
+}
+
+func (m *matrix) write(w *wave, in *inst, sums []float64) {
+	e, registers := &m.result, w.v[in.dst.Reg-isa.V0:]
+	single := e.integer.bits == 0 && e.width == 32
+	for n, p := range m.places[2][:len(sums)] {
+		x := sums[n]
+		if single && math.Abs(x) <= math.MaxFloat32 {
+			registers[p.dword][p.lane&63] = math.Float32bits(float32(x))
+			continue
+		}
+		bits := uint64(int64(x))
+		if e.integer.bits == 0 || in.Flags&isa.AttrClamp != 0 {
+			bits = e.encode(w, x, fp.Nearest)
+		}
+		if *e != m.of[2] { // the addend's items are wider
+			_, item := m.placeOf(2, n/m.size, n%m.size)
+			p.dword, p.shift = uint8(uint(item)*e.stride/32), uint8(uint(item)*e.stride%32)
+		}
+		if insertBits(&registers[p.dword][p.lane], bits, p.shift, uint8(min(e.width, 32))); e.width == 64 {
+			registers[p.dword+1][p.lane] = uint32(bits >> 32)
+		}
 	}
 }

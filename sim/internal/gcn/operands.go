@@ -8,15 +8,15 @@ import (
 
 // scratchpad is the working storage of the instruction that is executing.
 type scratchpad struct {
-	temp    [3][2]vreg // for each source, low and high
-	out     [2]vreg
-	zero    vreg
-	lane    int    // the lane that a laneFunc is computing
-	carry   uint64 // the lane mask that the instruction reads
-	flag    bool   // the bit that a laneFunc gives for the lane mask that it writes
-	reached spaces
-	items   []float64 // of a matrix instruction
+	temp  [3][2]vreg // for each source, low and high
+	out   [2]vreg
+	zero  vreg
+	lane  int       // the lane that a laneFunc is computing
+	carry uint64    // the lane mask that the instruction reads
+	flag  bool      // the bit that a laneFunc gives for the lane mask that it writes
+	items []float64 // of a matrix instruction
 	floatEnv
+	accessState
 }
 
 func (w *wave) vgpr(reg isa.Reg) *vreg { return &w.v[reg-isa.V0] }
@@ -100,6 +100,41 @@ func (w *wave) source(in *inst, i int) (low, high *vreg) {
 	}
 }
 
+// settleSources marks the sources of 32 bits that need no work in a run.
+func (w *wave) settleSources(in *inst) {
+	for i := range in.src {
+		switch o := &in.src[i]; {
+		case i >= in.sources || !in.is(isa.VALU):
+			o.fixed = &w.zero
+		case o.typ.Is64() || o.typ == isa.V2F32 || i == 0 && in.dpp():
+		case o.vector():
+			o.direct = o.sel == isa.Dword && !o.typ.Is16() && o.Mods&(isa.Neg|isa.Abs) == 0
+		case o.Kind == isa.Immediate:
+			value := o.modify(uint32(o.Imm))
+			if o.fixed = w.constants[value]; o.fixed == nil {
+				o.fixed = new(vreg)
+				o.fixed.fill(value, len(o.fixed))
+				w.constants[value] = o.fixed
+			}
+		}
+	}
+	o := &in.dst
+	o.direct = o.vector() && o.Size == 1 && o.sel == isa.Dword && !o.typ.Is16()
+}
+
+// low returns the low dword of source i for every lane. It must not be changed.
+func (w *wave) low(in *inst, i int) *vreg {
+	o := &in.src[i]
+	if o.direct {
+		return &w.v[o.Reg-isa.V0]
+	}
+	if o.fixed != nil {
+		return o.fixed
+	}
+	low, _ := w.source(in, i)
+	return low
+}
+
 // half returns what a packed source gives to the low or the high half of the result.
 func (w *wave) half(in *inst, i int, high bool) *vreg {
 	if i >= in.sources {
@@ -115,7 +150,9 @@ func (w *wave) half(in *inst, i int, high bool) *vreg {
 	mask := uint32(0xffffffff)
 	if o.typ == isa.V2F32 {
 		// From gfx12 a scalar source gives its low dword to both halves.
-		from = w.raw(in, i, int(b2u(upper && (o.vector() || w.Family < isa.GFX12))))
+		if from = w.raw(in, i, int(b2u(upper && (o.vector() || w.Family < isa.GFX12)))); !negate && o.Mods&isa.Abs == 0 {
+			return from
+		}
 	} else {
 		from, shift, mask = w.raw(in, i, 0), 16*b2u(upper), 0xffff
 	}
@@ -131,7 +168,7 @@ func (w *wave) half(in *inst, i int, high bool) *vreg {
 
 // write copies the active lanes.
 func (w *wave) write(to, from *vreg) {
-	if w.active == lowBits(uint(w.WaveSize)) {
+	if w.active == w.allLanes {
 		copy(to[:w.WaveSize], from[:])
 		return
 	}

@@ -3,7 +3,7 @@
 // An instruction is decoded the first time a run reaches it, and then carries everything that is known of it:
 // the registers it reads and writes, the hazard rules it takes part in, and the function that executes it.
 // Memory operations take effect at once. What makes them asynchronous is the checking: their registers
-// may not be touched until a wait has covered them. Work-groups run one after another, their waves in turns.
+// may not be touched until a wait has covered them. The waves of a work-group run in turns.
 //
 // A broken rule unwinds to the caller as a panic with a *machine.Fault, which never leaves the package.
 package gcn
@@ -12,10 +12,13 @@ import (
 	"debug/elf"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
+	"sync"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/codeobject"
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/sim/internal/machine"
 )
 
 // Where things lie in the address space. No two share their upper half, and low halves start just
@@ -41,6 +44,9 @@ type Program struct {
 	codeBase uint64
 	codeEnd  uint64
 	byLLVM   bool
+
+	functions func() []codeobject.Symbol // the symbols of code, by address
+	debug     func() *debugInfo
 }
 
 // Load loads a finished or relocatable code object.
@@ -55,6 +61,8 @@ func Load(file []byte) (*Program, error) {
 		return nil, fmt.Errorf("the code object is for %s, which cannot be simulated", image.Target.Processor)
 	}
 	p := &Program{image: image, chip: chip}
+	file = slices.Clone(file)
+	p.functions, p.debug = sync.OnceValue(p.listFunctions), sync.OnceValue(func() *debugInfo { return p.readDebugInfo(file) })
 	for _, s := range image.Sections {
 		p.byLLVM = p.byLLVM || s.Name == llvmSection
 		if s.Kind != codeobject.Code {
@@ -72,8 +80,7 @@ func Load(file []byte) (*Program, error) {
 // Chip returns the name of the processor.
 func (p *Program) Chip() string { return p.chip.Name }
 
-// functions returns the symbols of code, by address.
-func (p *Program) functions() []codeobject.Symbol {
+func (p *Program) listFunctions() []codeobject.Symbol {
 	var all []codeobject.Symbol
 	for _, s := range p.image.Symbols {
 		if s.Type == elf.STT_FUNC || s.Type == codeobject.SymbolKernel {
@@ -104,13 +111,37 @@ func (p *Program) Kernels() []string {
 
 // place names an address by the function that holds it.
 func (p *Program) place(address uint64) string {
-	place := "no function"
-	for _, s := range p.functions() {
-		if s.Value <= address && address <= p.codeEnd {
-			place = fmt.Sprintf("%s+%#x", s.Name, address-s.Value)
-		}
+	all := p.functions()
+	i := sort.Search(len(all), func(i int) bool { return all[i].Value > address })
+	if i == 0 || address > p.codeEnd {
+		return "no function"
 	}
-	return place
+	return fmt.Sprintf("%s+%#x", all[i-1].Name, address-all[i-1].Value)
+}
+
+// NewMemory returns an address space with the program's code, and its data as it is before any launch.
+func (p *Program) NewMemory() *machine.Memory {
+	memory := new(machine.Memory)
+	for _, s := range p.image.Sections {
+		if s.Kind == codeobject.Unloaded || len(s.Data) == 0 {
+			continue
+		}
+		region := machine.Region{Name: "section " + s.Name, Base: s.Address, Data: s.Data, ReadOnly: s.Kind <= codeobject.ReadOnly}
+		if !region.ReadOnly {
+			region.Data, region.Initial = slices.Clone(s.Data), s.Data
+		}
+		memory.Map(region)
+	}
+	return memory
+}
+
+// Global returns where a global variable lies.
+func (p *Program) Global(name string) (address, size uint64, ok bool) {
+	s := p.image.Symbol(name)
+	if s == nil || s.Type != elf.STT_OBJECT || s.Section == codeobject.InLDS {
+		return 0, 0, false
+	}
+	return s.Value, s.Size, true
 }
 
 // entry is what is needed to start waves.

@@ -92,7 +92,7 @@ func TestKernelRules(t *testing.T) {
 				p := assemble(t, c.chip, fmt.Sprintf("k:\n%s.rodata\n.p2align 6\n.amdhsa_kernel k\n%s\n"+
 					".amdhsa_next_free_vgpr 8\n.amdhsa_next_free_sgpr 8\n.end_amdhsa_kernel", code, extra))
 				size := [3]uint32{128, 1, 1}
-				_, err := p.Dispatch(context.Background(), &machine.Dispatch{Kernel: "k", Grid: size, Block: size, Memory: new(machine.Memory)}, machine.Options{})
+				_, err := p.Dispatch(context.Background(), &machine.Dispatch{Kernel: "k", Grid: size, Block: size, Memory: p.NewMemory()}, machine.Options{})
 				return err
 			}
 			broken, fixed := variants(strings.Split(c.code, "\n"))

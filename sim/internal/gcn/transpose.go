@@ -40,21 +40,22 @@ func (r *run) transposingLoad(in *inst, locate locator) action {
 	items := length * lanes / r.WaveSize
 	ignoresExec := r.generation == gfx1250 && in.is(isa.LDS)
 	return func(w *wave, in *inst) {
-		if all := lowBits(uint(w.WaveSize)); w.active != all && !ignoresExec {
-			if w.reached = 0; w.active != 0 {
+		if w.active != w.allLanes && !ignoresExec {
+			if w.active != 0 {
 				w.failOn(isa.Exec, "transpose-exec", "must have all lanes on for a transposing load")
 			}
 			return
 		}
 		var runs [64][5]uint32
 		w.active = lowBits(uint(lanes))
-		w.forLanes(in, func(w *wave, in *inst) {
-			data := locate(w, in, size)
-			for at := 0; at < size; at += 4 {
-				runs[w.lane][at/4] = le.Uint32(data[at:])
+		locate(w, in, size)
+		w.gatherValues(in)
+		for lane := range lanes {
+			for dword := range size / 4 {
+				runs[lane][dword] = le.Uint32(w.values[lane][4*dword:])
 			}
-		})
-		w.active = lowBits(uint(w.WaveSize))
+		}
+		w.active = w.allLanes
 		for lane := range w.WaveSize {
 			var result [5]uint32
 			for item := range items {

@@ -8,7 +8,7 @@ import (
 )
 
 // waveFunc computes a 32-bit result for all lanes, active or not, and returns the lane mask if it makes one.
-// The common operations have this form.
+// The common operations have this form. The result may be one of the sources.
 type waveFunc func(w *wave, d, a, b, c []uint32) uint64
 
 // laneFunc computes one lane's result, of up to 64 bits, from the bits of its sources.
@@ -34,13 +34,18 @@ func (r *run) vectorAction(in *inst) action {
 		return r.dotAction(in, typ)
 	}
 	if name, ok := strings.CutPrefix(stem, "pk_"); ok {
-		return packed(in, r.lanes(in, name, typ))
+		f := r.lanes(in, name, typ)
+		half := map[isa.Op]isa.Op{isa.VPkAddF32: isa.VAddF32, isa.VPkMulF32: isa.VMulF32, isa.VPkFmaF32: isa.VFmaF32}[in.Op]
+		if quick := singlePrecision(in, half, f); quick != nil {
+			return inDefaultMode(packedFloats(quick), packed(in, f))
+		}
+		return packed(in, f)
 	}
 	if whole := wholeWave(in, stem, typ); whole != nil {
 		return byWave(whole)
 	}
 	f := r.lanes(in, stem, typ)
-	if quick := singlePrecision(in, f); quick != nil {
+	if quick := singlePrecision(in, in.Op, f); quick != nil {
 		return inDefaultMode(byWave(quick), byLane(f))
 	}
 	return byLane(f)
@@ -58,14 +63,18 @@ func (r *run) lanes(in *inst, stem, typ string) laneFunc {
 
 func byWave(f waveFunc) action {
 	return func(w *wave, in *inst) {
-		n := w.WaveSize
-		a, _ := w.source(in, 0)
-		b, _ := w.source(in, 1)
-		c, _ := w.source(in, 2)
-		w.loadCarry(in)
-		mask := f(w, w.out[0][:n], a[:n], b[:n], c[:n])
-		w.store(in)
-		w.storeMask(in, mask)
+		n, a, b, c := w.WaveSize, w.low(in, 0), w.low(in, 1), w.low(in, 2)
+		d, inPlace := &w.out[0], in.dst.direct && w.active == w.allLanes
+		if w.loadCarry(in); inPlace {
+			d = w.vgpr(in.dst.Reg)
+		}
+		mask := f(w, d[:n], a[:n], b[:n], c[:n])
+		if !inPlace {
+			w.store(in)
+		}
+		if in.maskOut != nil || in.is(isa.WritesExec) {
+			w.storeMask(in, mask)
+		}
 	}
 }
 
@@ -127,8 +136,24 @@ func packed(in *inst, f laneFunc) action {
 	}
 }
 
+func packedFloats(f waveFunc) action {
+	return func(w *wave, in *inst) {
+		for h, n := 0, w.WaveSize; h < 2; h++ {
+			f(w, w.out[h][:n], w.half(in, 0, h == 1)[:n], w.half(in, 1, h == 1)[:n], w.half(in, 2, h == 1)[:n])
+		}
+		w.store(in)
+	}
+}
+
 // dualIssue runs both halves of a pair on the registers as they were before either.
-func dualIssue(first action) action {
+func dualIssue(in *inst) action {
+	first := in.run
+	if _, feeds := overlap(in.writes[:1], in.second.reads, vectorRegs); !feeds {
+		return func(w *wave, in *inst) {
+			first(w, in)
+			in.second.run(w, in.second)
+		}
+	}
 	return func(w *wave, in *inst) {
 		var held [2]vreg
 		n := int(in.dst.Size)

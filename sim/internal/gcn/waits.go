@@ -13,7 +13,7 @@ const (
 type counter struct {
 	issued, done uint32
 	unordered    uint32 // the latest operation that may finish out of turn; until it is done only a wait for zero helps
-	finish       [ringSize]uint64
+	began        [ringSize]uint64
 }
 
 func (c *counter) busy() bool { return c.done < c.issued }
@@ -33,10 +33,11 @@ type ldsFill struct {
 }
 
 type counters struct {
+	outstanding  bool // some register may be waited for
 	counter      [trackedCounters]counter
 	translation  [ringSize]uint32 // for each recent load, its number on xcnt
 	scalarGroup  bool             // what xcnt counts now is SMEM
-	lastStore    uint32           // on xcnt
+	latestStore  uint32           // on xcnt
 	scratchStore uint32           // on the counter of stores
 	scalarLoad   uint32           // on its counter
 	staleVCCZ    bool
@@ -45,7 +46,7 @@ type counters struct {
 }
 
 func (r *run) counterName(c isa.Counter) string {
-	if r.Has(isa.SplitCounters) {
+	if r.Family >= isa.GFX12 {
 		return [...]string{"loadcnt", "expcnt", "dscnt", "storecnt", "kmcnt", "xcnt"}[c]
 	}
 	return [...]string{"vmcnt", "expcnt", "lgkmcnt", "vscnt"}[c]
@@ -59,7 +60,7 @@ func (r *run) storeCounter() isa.Counter {
 }
 
 func (r *run) scalarCounter() isa.Counter {
-	if r.Has(isa.SplitCounters) {
+	if r.Family >= isa.GFX12 {
 		return isa.KMCnt
 	}
 	return isa.DSCnt
@@ -74,14 +75,12 @@ func (w *wave) count(id isa.Counter, ordered bool, regs []span) {
 	if !ordered {
 		c.unordered = c.issued
 	}
-	c.finish[c.issued%ringSize] = c.finish[(c.issued-1)%ringSize]
-	if !holdsSources(id) {
-		c.finish[c.issued%ringSize] = max(c.finish[c.issued%ringSize], w.clock+uint64(w.in.latency))
-	}
+	c.began[c.issued%ringSize] = w.clock
 	w.attach(id, regs)
 }
 
 func (w *wave) attach(id isa.Counter, regs []span) {
+	w.outstanding = w.outstanding || len(regs) > 0
 	for _, s := range regs {
 		for reg := s.reg; reg < s.end(); reg++ {
 			p := &w.pending[reg]
@@ -145,7 +144,7 @@ func (w *wave) countVector(in *inst, reached spaces) {
 		if x := w.counter[isa.XCount].issued; id == isa.LoadCnt {
 			w.translation[w.counter[id].issued%ringSize] = x
 		} else {
-			w.lastStore = x
+			w.latestStore = x
 		}
 	}
 }
@@ -158,12 +157,15 @@ func (w *wave) wait(id isa.Counter, n int) {
 		return
 	}
 	c.done = c.issued - uint32(n)
-	w.stallUntil(c.finish[c.done%ringSize], &w.timing.MemoryStalls)
 	switch {
 	case id == isa.KMCnt && w.scalarGroup:
 		w.drainTranslations()
-	case id == isa.LoadCnt && w.lastStore <= x.done:
+	case id == isa.LoadCnt && w.latestStore <= x.done:
 		x.done = max(x.done, w.translation[c.done%ringSize])
+	}
+	w.outstanding = false
+	for other := range trackedCounters {
+		w.outstanding = w.outstanding || other != isa.StoreCnt && w.counter[other].busy()
 	}
 }
 
@@ -225,67 +227,64 @@ func (w *wave) checkReturn() {
 }
 
 // checkFills makes sure that LDS is not accessed while a load into it is in flight.
-func (w *wave) checkFills(from, to uint32) {
+func (w *wave) checkFills(lanes uint64, size uint32) {
 	for len(w.fills) > 0 && w.fills[0].number <= w.counter[isa.LoadCnt].done {
 		w.fills = w.fills[1:]
 	}
 	for _, f := range w.fills {
-		if from < f.to && f.from < to {
-			w.fail("wait-"+w.counterName(isa.LoadCnt), "LDS byte %d is accessed before %s was waited for", max(from, f.from), w.cite(f.by))
+		for lane := range lanesOf(lanes) {
+			if from := w.at[lane]; from < f.to && f.from < from+size {
+				w.fail("wait-"+w.counterName(isa.LoadCnt), "LDS byte %d is accessed before %s was waited for", max(from, f.from), w.cite(f.by))
+			}
 		}
 	}
 }
 
-func (r *run) waitAction(in *inst) action {
+// waitFor is a part of a wait instruction.
+type waitFor struct {
+	counter isa.Counter
+	limit   int
+}
+
+// waitsOf returns what an instruction waits for, or nil if it is no wait.
+func (r *run) waitsOf(in *inst) []waitFor {
 	n := int(in.imm())
-	one := func(id isa.Counter) action {
-		register := in.field(isa.FieldDst)
-		return func(w *wave, _ *inst) {
-			if register != nil {
-				w.wait(id, n+int(w.scalar(register)))
-			} else {
-				w.wait(id, n)
-			}
-		}
-	}
-	withDS := func(id isa.Counter) action {
-		return func(w *wave, _ *inst) {
-			w.wait(id, n>>8)
-			w.wait(isa.DSCnt, n)
-		}
-	}
 	switch in.Op {
 	case isa.SWaitcnt:
 		counts := r.UnpackWaitcnt(in.imm())
-		return func(w *wave, _ *inst) {
-			w.wait(isa.LoadCnt, counts.VM)
-			w.wait(isa.ExpCnt, counts.Exp)
-			w.wait(isa.DSCnt, counts.LGKM)
-		}
+		return []waitFor{{isa.LoadCnt, counts.VM}, {isa.ExpCnt, counts.Exp}, {isa.DSCnt, counts.LGKM}}
 	case isa.SWaitIdle:
-		return func(w *wave, _ *inst) {
-			for id := range trackedCounters {
-				w.wait(id, 0)
-			}
-		}
+		return []waitFor{{isa.LoadCnt, 0}, {isa.ExpCnt, 0}, {isa.DSCnt, 0}, {isa.StoreCnt, 0}, {isa.KMCnt, 0}, {isa.XCount, 0}}
 	case isa.SWaitcntVmcnt, isa.SWaitLoadcnt:
-		return one(isa.LoadCnt)
+		return []waitFor{{isa.LoadCnt, n}}
 	case isa.SWaitcntVscnt, isa.SWaitStorecnt:
-		return one(isa.StoreCnt)
+		return []waitFor{{isa.StoreCnt, n}}
 	case isa.SWaitcntLgkmcnt, isa.SWaitDscnt:
-		return one(isa.DSCnt)
+		return []waitFor{{isa.DSCnt, n}}
 	case isa.SWaitcntExpcnt, isa.SWaitExpcnt:
-		return one(isa.ExpCnt)
+		return []waitFor{{isa.ExpCnt, n}}
 	case isa.SWaitKmcnt:
-		return one(isa.KMCnt)
+		return []waitFor{{isa.KMCnt, n}}
 	case isa.SWaitXcnt:
-		return one(isa.XCount)
+		return []waitFor{{isa.XCount, n}}
 	case isa.SWaitLoadcntDscnt:
-		return withDS(isa.LoadCnt)
+		return []waitFor{{isa.LoadCnt, n >> 8}, {isa.DSCnt, n}}
 	case isa.SWaitStorecntDscnt:
-		return withDS(isa.StoreCnt)
+		return []waitFor{{isa.StoreCnt, n >> 8}, {isa.DSCnt, n}}
 	case isa.SWaitSamplecnt, isa.SWaitBvhcnt, isa.SWaitAsynccnt, isa.SWaitTensorcnt:
-		return doNothing // no instruction that can be executed counts on these
+		return []waitFor{} // no instruction that can be executed counts on these
 	}
 	return nil
+}
+
+func (r *run) waitAction(in *inst) action {
+	waits, register := r.waitsOf(in), in.field(isa.FieldDst)
+	if waits == nil {
+		return nil
+	}
+	return func(w *wave, _ *inst) {
+		for _, x := range waits {
+			w.wait(x.counter, x.limit+int(w.optional(register)))
+		}
+	}
 }

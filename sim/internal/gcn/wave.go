@@ -3,28 +3,34 @@ package gcn
 import (
 	"fmt"
 	"math/bits"
+	"slices"
 
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/sim/internal/machine"
+	"github.com/wavepipe/wavepipe/sim/internal/timing"
 )
 
 // vreg is one vector register.
 type vreg [64]uint32
 
+// fill sets so many lanes, which are a multiple of eight.
 func (v *vreg) fill(value uint32, lanes int) {
-	for lane := range v[:lanes] {
-		v[lane] = value
+	eight := [8]uint32{value, value, value, value, value, value, value, value}
+	for lane := 0; lane < lanes; lane += 8 {
+		*(*[8]uint32)(v[lane&56:]) = eight
 	}
 }
 
-// wave is a wave's storage, which the work-groups of a run use in turn, and its state.
+const firstVector = int(isa.V0)
+
+// wave is a wave's storage, which one work-group after another uses, and its state.
 type wave struct {
 	*run
+	*group
 	index   int
 	v       []vreg // the VGPRs, then the AGPRs
 	scratch []byte // lane after lane
 	pending []pendingReg
-	ready   []uint64 // for the latency model, by register
 	waveState
 }
 
@@ -39,14 +45,14 @@ type waveState struct {
 	vgprMSB uint8
 	m0Set   bool
 
-	ended, blocked     bool
+	state              activity
 	signalled, awaited uint32
-	clock              uint64
-	delayed            uint8 // a bit for each coming instruction that s_delay_alu has announced
+	frames             []frame
+	path               timing.Trace
 
-	frames []frame
-	counters
 	hazardState
+	ordering
+	counters
 }
 
 // The fields of the MODE register.
@@ -67,25 +73,10 @@ func b2u(on bool) uint64 {
 
 func lowBits(n uint) uint64 { return ^uint64(0) >> (64 - n) }
 
-func (r *run) makeWaves(count int) {
-	vectors := int(r.entry.VGPRs)
-	if r.Has(isa.AGPRs) && (!r.Has(isa.UnifiedVGPRFile) || r.AccumOffset == 0) { // outside HSA nothing says where they begin
-		vectors *= 2
-	}
-	for index := range count {
-		w := &wave{run: r, index: index, v: make([]vreg, vectors), scratch: make([]byte, int(r.laneBytes)*r.WaveSize)}
-		w.pending = make([]pendingReg, int(isa.V0)+vectors)
-		if r.options.Timing {
-			w.ready = make([]uint64, len(w.pending))
-		}
-		r.waves = append(r.waves, w)
-	}
-}
-
 func (w *wave) reset() {
-	w.waveState = waveState{pc: w.address, hazardState: hazardState{live: w.live[:0], clause: w.clause[:0]}}
+	w.waveState = waveState{pc: w.address, state: working, hazardState: hazardState{live: w.live[:0], clause: w.clause[:0]}}
+	w.knowledge = w.detector.NewWave(w.ordinal, w.index)
 	clear(w.pending)
-	clear(w.ready)
 	w.garbage.Words(w.s[:isa.XnackMaskHi+1])
 	for i := range w.v {
 		w.garbage.Words(w.v[i][:w.WaveSize])
@@ -97,45 +88,55 @@ func (w *wave) reset() {
 	w.hwreg[isa.HwregShMemBases] = sharedAperture>>48<<16 | privateAperture>>48
 }
 
-// takeTurn executes instructions until the wave must wait or its turn is over, and reports whether there were any.
-func (w *wave) takeTurn() bool {
-	if w.ended || w.blocked && w.awaited > w.barrier.completed {
-		return false
+// takeTurn executes instructions until the wave must wait or its turn is over.
+func (w *wave) takeTurn() activity {
+	switch {
+	case w.state == ended, w.state == holding, w.state == blocked && w.awaited > w.barrier.completed:
+		return w.state
+	case w.state == blocked:
+		w.order.Pass(&w.knowledge)
 	}
-	if w.blocked {
-		w.blocked = false
-		w.stallUntil(w.barrier.released, &w.timing.BarrierStalls)
+	w.state, w.lastStore.region = working, nil
+	if len(w.hiding) > 0 {
+		w.hiding = slices.DeleteFunc(w.hiding, func(other *wave) bool { return other == w })
 	}
-	for n := 0; n < turnLength && !w.ended && !w.blocked; n++ {
+	for n := 0; n < turnLength && w.state == working; n++ {
 		w.step()
 	}
-	return true
+	if w.state <= blocked {
+		return working // it has come that far
+	}
+	return w.state
 }
 
 func (w *wave) step() {
-	if w.pc == w.stopAt && w.pc != 0 || w.pc == returnTarget {
-		w.checkReturn()
-		w.ended = true
-		return
+	r := w.run
+	var in *inst
+	if slot := (w.pc - r.codeBase) / 4; slot < uint64(len(r.insts)) {
+		in = r.insts[slot]
 	}
-	in := w.fetch()
+	if in == nil || in.pc != w.pc || in.unusual || in.variant != uint32(w.vgprMSB) || w.mode&modeGPRIndex != 0 {
+		if in = w.fetch(); in == nil {
+			return
+		}
+	}
 	w.in, w.active = in, w.exec()
 	if w.budget == 0 {
 		w.fail("endless-loop", "the work-group is still running after its limit of instructions")
 	}
 	w.budget--
+	r.clock++
 	in.executed++
-	w.checkWaits(in)
-	w.checkHazards(in)
-	if len(w.frames) > 0 {
-		w.watchIdleLanes(in)
+	w.path.Executed++
+	if w.outstanding || in.alwaysWaits {
+		w.checkWaits(in)
 	}
-	if w.ready != nil {
-		w.issue(in)
+	if w.checkHazards(in); len(w.frames) > 0 {
+		w.watchIdleLanes(in)
 	}
 	w.pc += uint64(in.size)
 	in.run(w, in)
-	if w.trace != nil {
+	if r.trace != nil {
 		w.traceLine(in)
 	}
 }
@@ -149,7 +150,7 @@ func (w *wave) failOn(reg isa.Reg, rule, format string, args ...any) {
 }
 
 func (w *wave) fault(reg isa.Reg, rule, format string, args ...any) *machine.Fault {
-	f := &machine.Fault{Rule: rule, Detail: fmt.Sprintf(format, args...), Group: w.group, Wave: w.index}
+	f := &machine.Fault{Rule: rule, Detail: fmt.Sprintf(format, args...), Group: w.id, Wave: w.index}
 	if reg != noRegister {
 		f.Register = w.regName(reg)
 		f.Detail = f.Register + " " + f.Detail
@@ -158,7 +159,7 @@ func (w *wave) fault(reg isa.Reg, rule, format string, args ...any) *machine.Fau
 	if w.in != nil {
 		pc, f.Instruction = w.in.pc, w.text(w.in)
 	}
-	f.Address, f.Place = pc-imageBase, w.place(pc)
+	f.Address, f.Place, f.Source, f.InlinedAt = pc-imageBase, w.place(pc), w.debug().at(pc), w.debug().inlinedAt(pc)
 	return f
 }
 
@@ -178,7 +179,10 @@ func (r *run) regName(reg isa.Reg) string {
 }
 
 func (w *wave) traceLine(in *inst) {
-	fmt.Fprintf(w.trace, "%d,%d,%d/%d %6x %0*x  %s", w.group[0], w.group[1], w.group[2], w.index,
+	if only := w.options.TraceOnly; only != nil && !only(machine.Step{Group: w.id, Wave: w.index, Address: in.pc - imageBase, Instruction: w.text(in)}) {
+		return
+	}
+	fmt.Fprintf(w.trace, "%d,%d,%d/%d %6x %0*x  %s", w.id[0], w.id[1], w.id[2], w.index,
 		in.pc-imageBase, w.WaveSize/4, w.active, w.text(in))
 	lane := bits.TrailingZeros64(w.active)
 	separator := "  ;"
@@ -201,7 +205,7 @@ func (w *wave) setPair(reg isa.Reg, value uint64) {
 	w.s[reg], w.s[reg+1] = uint32(value), uint32(value>>32)
 }
 
-func (w *wave) laneMask(reg isa.Reg) uint64 { return w.pair(reg) & lowBits(uint(w.WaveSize)) }
+func (w *wave) laneMask(reg isa.Reg) uint64 { return w.pair(reg) & w.allLanes }
 
 func (w *wave) exec() uint64 { return w.laneMask(isa.Exec) }
 

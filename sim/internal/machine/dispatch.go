@@ -16,12 +16,34 @@ type Options struct {
 	WaveSize int
 	// Seed picks the garbage in unwritten registers and memory.
 	Seed uint32
-	// Timing turns on the latency model, which fills Stats.Timing.
+	// Timing turns on the timing model, which fills Stats.Timing.
 	Timing bool
+	// Profile does the same, and also fills Stats.Timing.Profile.
+	Profile bool
+	// ComputeUnits gives the chip so many, with its shared caches and its bandwidth in proportion. Zero leaves it as it is.
+	ComputeUnits int
+	// IgnoreRaces turns off the search for races and stale caches.
+	IgnoreRaces bool
+	// Threads bounds the threads of a launch. Zero means one for each core. Results do not depend on it.
+	Threads int
 	// Strict makes faults of what would be Stats.Warnings.
 	Strict bool
 	// Trace, if set, receives a line for each executed instruction.
 	Trace io.Writer
+	// TraceOnly, if set, picks the instructions that are traced.
+	TraceOnly func(Step) bool
+	// Output, if set, receives what the kernel prints, when the launch has ended or failed.
+	Output io.Writer
+	// Progress, if set, is told of each finished work-group, by one thread at a time. A launch may start over.
+	Progress func(finished, total uint64)
+}
+
+// Step is an instruction that a wave has executed.
+type Step struct {
+	Group       [3]uint32
+	Wave        int
+	Address     uint64
+	Instruction string
 }
 
 // ArgKind says what a kernel argument is.
@@ -60,7 +82,9 @@ type Fault struct {
 	Address     uint64 // of the instruction, as a disassembler shows it
 	Place       string // the same, as a symbol and an offset
 	Instruction string
-	Register    string // if the rule is about one
+	Source      Source   // if the code object has a line table
+	InlinedAt   []Source // the calls through which that line was inlined, the innermost first
+	Register    string   // if the rule is about one
 	Detail      string
 	Group       [3]uint32
 	Wave        int
@@ -71,72 +95,13 @@ func (f *Fault) Error() string {
 	if f.Instruction != "" {
 		instruction = " `" + f.Instruction + "`"
 	}
+	place := f.Place
+	if f.Source.Line > 0 {
+		place += fmt.Sprintf(", %s:%d", f.Source.File, f.Source.Line)
+	}
+	for _, call := range f.InlinedAt {
+		place += fmt.Sprintf(", inlined at %s:%d", call.File, call.Line)
+	}
 	return fmt.Sprintf("%s: %s, at %#x (%s)%s in wave %d of work-group %d,%d,%d",
-		f.Rule, f.Detail, f.Address, f.Place, instruction, f.Wave, f.Group[0], f.Group[1], f.Group[2])
-}
-
-// Stats describes a run.
-type Stats struct {
-	Workgroups   uint64       `json:"workgroups"`
-	Waves        uint64       `json:"waves"`
-	WaveSize     int          `json:"wave_size"`
-	Instructions Instructions `json:"instructions"`
-	Traffic      Traffic      `json:"traffic"`
-	Occupancy    Occupancy    `json:"occupancy"`
-	Timing       *Timing      `json:"timing,omitempty"`
-	// Warnings has the first breach, in LLVM's code, of each rule that was found after LLVM 22.
-	Warnings []*Fault `json:"-"`
-}
-
-// Instructions counts what the waves executed, by unit. A dual-issue pair counts once.
-type Instructions struct {
-	Total   uint64 `json:"total"`
-	SALU    uint64 `json:"salu"`
-	VALU    uint64 `json:"valu"`
-	Trans   uint64 `json:"trans"`
-	SMEM    uint64 `json:"smem"`
-	VMEM    uint64 `json:"vmem"`
-	LDS     uint64 `json:"lds"`
-	Branch  uint64 `json:"branch"`
-	Control uint64 `json:"control"` // waits, barriers, no-ops and messages
-}
-
-// Traffic counts the bytes that were accessed. An atomic counts as a read and a write.
-type Traffic struct {
-	ScalarRead   uint64 `json:"scalar_read"`
-	GlobalRead   uint64 `json:"global_read"`
-	GlobalWrite  uint64 `json:"global_write"`
-	LDSRead      uint64 `json:"lds_read"`
-	LDSWrite     uint64 `json:"lds_write"`
-	ScratchRead  uint64 `json:"scratch_read"`
-	ScratchWrite uint64 `json:"scratch_write"`
-}
-
-// Occupancy says how many waves fit on a SIMD, and why no more.
-type Occupancy struct {
-	WavesPerSIMD int    `json:"waves_per_simd"`
-	LimitedBy    string `json:"limited_by"` // "hardware", "vgprs", "sgprs" or "lds"
-	VGPRs        uint32 `json:"vgprs"`
-	SGPRs        uint32 `json:"sgprs"`
-	LDSBytes     uint32 `json:"lds_bytes"`
-	ScratchBytes uint32 `json:"scratch_bytes"` // of one lane
-}
-
-// Timing is the latency model's estimate. All but EstimatedCycles are summed over the waves.
-type Timing struct {
-	EstimatedCycles  uint64  `json:"estimated_cycles"` // for the whole grid on one compute unit
-	IssueCycles      uint64  `json:"issue_cycles"`
-	MemoryStalls     uint64  `json:"memory_stalls"`
-	DependencyStalls uint64  `json:"dependency_stalls"`
-	BarrierStalls    uint64  `json:"barrier_stalls"`
-	Stalls           []Stall `json:"stalls"` // the worst places, worst first
-}
-
-// Stall is an instruction at which waves stood still.
-type Stall struct {
-	Address     uint64 `json:"address"`
-	Place       string `json:"place"`
-	Instruction string `json:"instruction"`
-	Executed    uint64 `json:"executed"`
-	Cycles      uint64 `json:"cycles"`
+		f.Rule, f.Detail, f.Address, place, instruction, f.Wave, f.Group[0], f.Group[1], f.Group[2])
 }

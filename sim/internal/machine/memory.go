@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sort"
 	"sync"
 )
@@ -15,21 +16,51 @@ type Region struct {
 	Base     uint64
 	Data     []byte
 	ReadOnly bool
-	Stale    []byte // what a cache that sees no stores would hold; nil until the first store
+	Atomic   bool   // the kernel's source accesses it only by atomics
+	Initial  []byte // what it held when the launch began; nil if the runtime owns it, or if it is ReadOnly
 }
 
 // Memory is a sparse address space.
 type Memory struct {
-	regions []Region // by address
-	recent  int
+	regions []*Region // by address
 }
 
 // Map adds a region, which must overlap no other.
-func (m *Memory) Map(r Region) {
-	at := m.above(r.Base)
-	m.regions = append(m.regions, Region{})
-	copy(m.regions[at+1:], m.regions[at:])
-	m.regions[at] = r
+func (m *Memory) Map(r Region) *Region {
+	m.Add(&r)
+	return &r
+}
+
+// Add is Map for a region that another address space has too.
+func (m *Memory) Add(r *Region) { m.regions = slices.Insert(m.regions, m.above(r.Base), r) }
+
+// Regions returns the regions by address.
+func (m *Memory) Regions() []*Region { return m.regions }
+
+// Clone returns an address space with the same regions, to which others can be added.
+func (m *Memory) Clone() *Memory { return &Memory{slices.Clone(m.regions)} }
+
+// Remember gives Initial to each writable region that has none.
+func (m *Memory) Remember() {
+	for _, r := range m.regions {
+		if !r.ReadOnly && r.Initial == nil {
+			r.Initial = append([]byte{}, r.Data...)
+		}
+	}
+}
+
+// Forget is for the end of a launch.
+func (m *Memory) Forget() {
+	for _, r := range m.regions {
+		r.Initial = nil
+	}
+}
+
+// Restore puts back what the regions held when the launch began.
+func (m *Memory) Restore() {
+	for _, r := range m.regions {
+		copy(r.Data, r.Initial)
+	}
 }
 
 func (m *Memory) above(address uint64) int {
@@ -38,14 +69,8 @@ func (m *Memory) above(address uint64) int {
 
 // Find returns the region that holds an address, or nil.
 func (m *Memory) Find(address uint64) *Region {
-	if m.recent < len(m.regions) {
-		if r := &m.regions[m.recent]; address-r.Base < uint64(len(r.Data)) {
-			return r
-		}
-	}
 	if i := m.above(address) - 1; i >= 0 && address-m.regions[i].Base < uint64(len(m.regions[i].Data)) {
-		m.recent = i
-		return &m.regions[i]
+		return m.regions[i]
 	}
 	return nil
 }
@@ -58,7 +83,7 @@ func (m *Memory) Describe(address uint64) string {
 		i--
 	}
 	if i > 0 {
-		r := &m.regions[i-1]
+		r := m.regions[i-1]
 		if offset := int64(address - r.Base); offset < int64(len(r.Data))+near && offset > -near {
 			return fmt.Sprintf("offset %d of %s, which has %d bytes", offset, r.Name, len(r.Data))
 		}
@@ -99,12 +124,5 @@ func (g *Garbage) Bytes(to []byte) {
 	_, bytes := garbage()
 	for len(to) > 0 {
 		to = to[copy(to, bytes[4*g.next():]):]
-	}
-}
-
-// DropStale invalidates the cache that Region.Stale stands for.
-func (m *Memory) DropStale() {
-	for i := range m.regions {
-		m.regions[i].Stale = nil
 	}
 }

@@ -159,3 +159,9 @@ func (m mask) each(yield func(int) bool) {
 	for ; m != 0 && yield(bits.TrailingZeros64(uint64(m))); m &= m - 1 {
 	}
 }
+
+// NewMemory returns an empty address space: the code is not in it.
+func (p *Program) NewMemory() *machine.Memory { return new(machine.Memory) }
+
+// Global finds nothing, as R600 has no global variables.
+func (p *Program) Global(string) (address, size uint64, ok bool) { return 0, 0, false }
