@@ -92,7 +92,7 @@ var chipRows = [...]chipRow{
 	{"gfx810", 0x2b, gfx8, []Feature{XnackSupport, Xnack}, []string{"stoney"}},
 	{"gfx900", 0x2c, gfx9, nil, nil},
 	{"gfx902", 0x2d, gfx9, nil, nil},
-	{"gfx904", 0x2e, gfx904, nil, nil},
+	{"gfx904", 0x2e, with(profile904, gfx9), nil, nil},
 	{"gfx906", 0x2f, gfx906, nil, nil},
 	{"gfx908", 0x30, gfx908, nil, nil},
 	{"gfx909", 0x31, gfx9, nil, nil},
@@ -100,6 +100,10 @@ var chipRows = [...]chipRow{
 	{"gfx90c", 0x32, gfx9, nil, nil},
 	{"gfx942", 0x4c, gfx942, nil, nil},
 	{"gfx950", 0x4f, gfx950, nil, nil},
+	{"gfx1010", 0x33, gfx101, nil, nil},
+	{"gfx1011", 0x34, with(profile1011, gfx101), nil, nil},
+	{"gfx1012", 0x35, with(profile1011, gfx101), nil, nil},
+	{"gfx1013", 0x42, gfx101, nil, nil},
 	{"gfx1030", 0x36, gfx103, nil, nil},
 	{"gfx1031", 0x37, gfx103, nil, nil},
 	{"gfx1032", 0x38, gfx103, nil, nil},
@@ -118,6 +122,12 @@ var chipRows = [...]chipRow{
 	{"gfx1200", 0x48, gfx12, nil, nil},
 	{"gfx1201", 0x4e, gfx12, nil, nil},
 	{"gfx1250", 0x49, gfx1250, nil, nil},
+	{"gfx9-generic", 0x51, with(profile9Generic, gfx9), []Feature{SramEcc}, nil},
+	{"gfx9-4-generic", 0x5f, with(profile94Generic, gfx942), nil, nil},
+	{"gfx10-1-generic", 0x52, gfx101, nil, nil},
+	{"gfx10-3-generic", 0x53, gfx103, nil, nil},
+	{"gfx11-generic", 0x54, gfx11, []Feature{UserSGPRInit16Bug}, nil},
+	{"gfx12-generic", 0x59, gfx12, nil, nil},
 }
 
 // LookupChip finds a chip by its name or an old one. The empty name means the generic chip.
@@ -148,7 +158,7 @@ func ChipByMach(mach uint8) (*Chip, bool) {
 	return nil, false
 }
 
-// ChipNames lists the chips, oldest first, without their aliases.
+// ChipNames lists the chips, oldest first and then the generic ones, without their aliases.
 func ChipNames() []string {
 	names := make([]string, len(chipRows))
 	for i := range chipRows {
@@ -165,6 +175,15 @@ func (row *chipRow) chip() *Chip {
 		c.SGPRs = 96
 	}
 	return &c
+}
+
+// with gives a chip another instruction set.
+func with(p profile, base func() Chip) func() Chip {
+	return func() Chip {
+		c := base()
+		c.profile = p
+		return c
+	}
 }
 
 func gfx6() Chip {
@@ -212,12 +231,6 @@ func gfx9() Chip {
 	c.Features.add(GlobalInsts, FlatScratchIsPointer, ApertureRegs, SMEMOffsetAndSOffset,
 		UnalignedDSAccess, UnalignedScratchAccess, LoadToLDS, XnackSupport, Xnack, PackedInsts, SDWAScalar,
 		FastFMA32, MinMaxDenormModes, NegativeScratchOffsetBug)
-	return c
-}
-
-func gfx904() Chip {
-	c := gfx9()
-	c.profile = profile904
 	return c
 }
 
@@ -273,6 +286,15 @@ func gfx103() Chip {
 	c.Features.remove(SGPRsLimitOccupancy, Wave64, CUMode, XnackSupport, Xnack, DPPBroadcasts, NegativeScratchOffsetBug)
 	c.Features.add(Wave32, WGPs, NullReg, ScratchST, NegativeUnalignedScratchBug, VOP3Literal,
 		HasDPP8, DPPRowShare, NoSDstCmpx, CacheDLC)
+	return c
+}
+
+func gfx101() Chip {
+	c := gfx103()
+	c.profile, c.VGPRGranule, c.MaxWaves = profile1010, 8, 20
+	c.Offsets.Flat = Range{} // the field is there, but is ignored where the address turns out to be global
+	c.Features.remove(ScratchST)
+	c.Features.add(XnackSupport, Xnack)
 	return c
 }
 

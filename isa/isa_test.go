@@ -146,7 +146,7 @@ func TestSwitches(t *testing.T) {
 			t.Errorf("%s is accepted", c)
 		}
 	}
-	if _, ok := LookupChip("gfx1010"); ok {
+	if _, ok := LookupChip("gfx1020"); ok {
 		t.Error("gfx1010 is taken for a neighbour")
 	}
 }

@@ -28,7 +28,8 @@ func (c config) String() string { return c.chip + c.attrs }
 func (c config) flags() []string { return []string{"-mcpu=" + c.chip, "-mattr=" + c.attrs} }
 
 var mainChips = []string{
-	"gfx600", "gfx700", "gfx803", "gfx900", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1200", "gfx1250",
+	"gfx600", "gfx700", "gfx803", "gfx900", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1030", "gfx1100", "gfx1200",
+	"gfx1250",
 }
 
 var otherModes = []config{

@@ -59,6 +59,9 @@ type Hazard struct {
 	// Reach is the distance that the two must keep. Where that varies it is the largest, and Distance gives each.
 	Reach    int
 	Distance func(t *Timing, producer, consumer *mir.Inst) int
+	// A hazard that no distance ends lasts Until some instruction, and its cure is Insert.
+	// Opens, if set, says which instructions of the producer's kinds begin it.
+	Opens, Until func(*mir.Inst) bool
 	// Op and Args are the instruction that the cure Insert adds.
 	Op   isa.Op
 	Args []mir.Operand

@@ -34,6 +34,7 @@ const (
 	AccumulatorMove // v_accvgpr_read or v_accvgpr_write
 	FloatAtomic
 	LoadToLDS
+	Branch
 
 	UsesVGPRs = Vector | VectorMemory | LocalMemory
 )
@@ -72,6 +73,9 @@ func KindsOf(in *mir.Inst) (k Kinds) {
 		return Scalar | GetReg
 	case isa.SSwappcB64, isa.SSetpcB64, mir.Return:
 		return Scalar | Transfer
+	}
+	if in.Has(isa.Branch) {
+		return Scalar | Branch
 	}
 	return Scalar
 }

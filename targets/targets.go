@@ -3,6 +3,7 @@ package targets
 
 import (
 	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/targets/gfx1010"
 	"github.com/wavepipe/wavepipe/targets/gfx1030"
 	"github.com/wavepipe/wavepipe/targets/gfx1100"
 	"github.com/wavepipe/wavepipe/targets/gfx1200"
@@ -27,6 +28,7 @@ func All() []pipeline.Subtarget {
 		gfx90a.Subtarget(),
 		gfx942.Subtarget(),
 		gfx950.Subtarget(),
+		gfx1010.Subtarget(),
 		gfx1030.Subtarget(),
 		gfx1100.Subtarget(),
 		gfx1200.Subtarget(),

@@ -31,7 +31,7 @@ type assembler struct {
 	numbers          []int // of each block in the layout
 	current          int   // the number of the block being written
 	branches         []branch
-	far              []bool // by position in branches
+	far, padded      []bool // by position in branches
 }
 
 type branch struct {
@@ -42,7 +42,7 @@ type branch struct {
 
 func (a *assembler) run(e *emitter, f *mir.Func, out *function) error {
 	a.e, a.f, a.t, a.out, a.err = e, f, f.Target, out, nil
-	a.printing, a.far = e.printing(), a.far[:0]
+	a.printing, a.far, a.padded = e.printing(), a.far[:0], a.padded[:0]
 	if e.wholeRegisters && a.printing && a.t.Has(isa.RealTrue16) {
 		a.t = a.t.WithWholeRegisters()
 	}
@@ -76,7 +76,7 @@ func (a *assembler) function() {
 	a.code, a.text, a.branches = a.code[:0], a.text[:0], a.branches[:0]
 	a.out.relocs, a.out.own = nil, usage{}
 	a.startLines()
-	if a.f.Preloaded > 0 && a.e.preloadHeader {
+	if a.f.Preloaded > 0 && a.e.quirks.PreloadNeedsHeader {
 		a.preloadHeader()
 	}
 	for n, b := range a.f.Layout {
@@ -261,6 +261,9 @@ func (a *assembler) branch(op isa.Op, target mir.BlockID) {
 	a.branches = append(a.branches, branch{target, len(a.code), len(a.code) + 4})
 	a.name = a.appendLabel(a.name[:0], ".LBB", a.numbers[target])
 	a.putOp(op, a.name, relocated)
+	if n := len(a.branches) - 1; n < len(a.padded) && a.padded[n] {
+		a.putOp(isa.SNop, nil, isa.Imm(0))
+	}
 }
 
 var opposites = [...][2]isa.Op{
@@ -312,15 +315,19 @@ func (a *assembler) farBranch(op isa.Op, target mir.BlockID) {
 	}
 }
 
-// resolveBranches fills in the distances. If some do not fit, it marks those branches far and reports false.
+// resolveBranches fills in the distances. If some will not do, it marks those branches far or padded, and reports false.
 func (a *assembler) resolveBranches() bool {
-	a.far = table.Grown(a.far, len(a.branches))
+	for len(a.far) < len(a.branches) {
+		a.far, a.padded = append(a.far, false), append(a.padded, false)
+	}
 	fits := func(distance int) bool { return distance/4 == int(int16(distance/4)) }
 	done := true
 	for i, b := range a.branches {
 		switch distance := a.starts[b.target] - b.from; {
 		case a.far[i]:
 			binary.LittleEndian.PutUint32(a.code[b.at:], uint32(distance))
+		case distance == 4*0x3f && a.e.quirks.BranchOffset3FBug:
+			a.padded[i], done = true, false
 		case fits(distance):
 			binary.LittleEndian.PutUint16(a.code[b.at:], uint16(distance/4))
 		default:

@@ -1,8 +1,8 @@
 // Package hazards keeps instructions as far apart as the chip needs and does not itself ensure.
 //
 // Most hazards are a distance between a producer and a consumer, and are rows of the model. The state
-// is the list of recent producers with their distances; at a join the shortest of each holds. The
-// hazards that depend on more than two instructions have code of their own: replayed runs of memory
+// is the list of recent producers with their distances; at a join the shortest of each holds.
+// Rows that no distance ends are followed by lasting.go. The hazards that depend on more than two instructions have code of their own: replayed runs of memory
 // instructions, forwarding across a change of EXEC, and the SGPR hazards of sgprs.go.
 // Single instructions that a chip gets wrong are replaced first: see faults.go.
 //
@@ -50,6 +50,7 @@ func newPass(hazards machine.Hazards, timing machine.Timing, quirks machine.Quir
 type fixer struct {
 	t               *isa.Target
 	machine.Hazards // those that apply to t
+	lasting         []*machine.Hazard
 	timing          *machine.Timing
 	reach           [32]reach     // by bit of Kinds
 	guarded         machine.Kinds // the consumers of the rows that have no producer
@@ -92,8 +93,11 @@ func (h *fixer) choose(t *isa.Target, hazards machine.Hazards, timing *machine.T
 			*known = known.max(far)
 		}
 	}
+	h.lasting = nil
 	for _, r := range h.Rows {
 		switch far := uint8(min(r.Reach, farthest)); {
+		case r.Until != nil:
+			h.lasting = append(h.lasting, &r)
 		case r.Producer == 0:
 			h.guarded |= r.Consumer
 		case r.Cure == machine.ScalarNops:
@@ -160,6 +164,9 @@ func (h *fixer) instruction(halves []*mir.Inst) {
 	for i, in := range halves {
 		h.out.Keep(in)
 		h.remember(in, kinds[i])
+		if h.lasting != nil {
+			h.noteOpenings(in, kinds[i])
+		}
 	}
 	if flow.IsCall(first) {
 		h.s.recent, h.s.kinds = h.s.recent[:0], 0
@@ -177,7 +184,7 @@ func (h *fixer) check(in *mir.Inst, kinds machine.Kinds, c *cure) {
 	if h.s.kinds != 0 || kinds&h.guarded != 0 {
 		for i := range h.Rows {
 			switch r := &h.Rows[i]; {
-			case r.Consumer&kinds == 0 && !calls:
+			case r.Consumer&kinds == 0 && !calls || r.Until != nil:
 			case r.Producer&h.s.kinds != 0:
 				h.checkRow(r, in, c)
 			case r.Producer == 0 && r.Consumer&kinds != 0 && linked(r, nil, in):
@@ -185,6 +192,7 @@ func (h *fixer) check(in *mir.Inst, kinds machine.Kinds, c *cure) {
 			}
 		}
 	}
+	h.checkOpenings(in, kinds, c)
 	if kinds&h.Replayed&h.s.run.kinds != 0 && h.s.run.conflicts(in) {
 		c.states = max(c.states, 1)
 		h.count("replayed-run")
@@ -298,6 +306,7 @@ func (h *fixer) apply(c cure) {
 	}
 	if c.insert != nil {
 		h.add(c.insert.Op, c.insert.Args...)
+		s.close(&mir.Inst{Op: c.insert.Op, Args: c.insert.Args}, 0)
 	}
 	for left := c.states; left > 0; left -= h.t.MaxNop {
 		h.add(isa.SNop, mir.Imm(uint32(min(left, h.t.MaxNop)-1)))
@@ -315,6 +324,9 @@ func (h *fixer) wait(d isa.Depctr) {
 		return
 	}
 	h.waited(d)
+	if h.lasting != nil {
+		h.s.close(&mir.Inst{Op: isa.SWaitcntDepctr, Args: []mir.Operand{mir.Imm(uint32(d))}}, 0)
+	}
 	if last := h.out.Last(); last != nil && last.Op == isa.SWaitcntDepctr {
 		last.Args[0].Imm &= uint64(d) // all fields that d changes are zero in it
 	} else {

@@ -25,10 +25,11 @@ type reach struct{ states, moves uint8 }
 func (r reach) max(o reach) reach { return reach{max(r.states, o.states), max(r.moves, o.moves)} }
 
 type state struct {
-	recent []producer
-	kinds  machine.Kinds // of all recent producers
-	run    memoryRun
-	sgprs  sgprState
+	recent   []producer
+	kinds    machine.Kinds // of all recent producers
+	openings []opening
+	run      memoryRun
+	sgprs    sgprState
 	// noAccessYet says that the wave may have run no vector memory instruction, on a chip that must have the first alone.
 	noAccessYet bool
 }
@@ -41,6 +42,7 @@ type memoryRun struct {
 
 func (s *state) Reset() {
 	s.recent, s.kinds, s.sgprs, s.noAccessYet = s.recent[:0], 0, sgprState{}, false
+	s.openings = s.openings[:0]
 	s.run.end()
 }
 
@@ -53,6 +55,9 @@ func (r *memoryRun) end() {
 func (s *state) Merge(from *state) (changed bool) {
 	for _, p := range from.recent {
 		changed = s.mergeProducer(p) || changed
+	}
+	for _, o := range from.openings {
+		changed = s.open(o) || changed
 	}
 	s.kinds |= from.kinds
 	changed = changed || from.noAccessYet && !s.noAccessYet

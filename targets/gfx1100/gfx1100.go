@@ -11,7 +11,9 @@ import (
 
 // Subtarget returns the chips with the fx module that compiles for them.
 func Subtarget() pipeline.Subtarget {
-	return gcn.Subtarget("gfx1100", gcn.Chips(Model, "gfx1100", "gfx1102"), gcn.Chips(gfx1101, "gfx1101", "gfx1103"),
+	return gcn.Subtarget("gfx1100",
+		gcn.Chips(Model, "gfx1100", "gfx1102", "gfx11-generic"),
+		gcn.Chips(gfx1101, "gfx1101", "gfx1103"),
 		gcn.Chips(gfx1150, "gfx1150", "gfx1151", "gfx1152", "gfx1153"))
 }
 

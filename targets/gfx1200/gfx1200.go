@@ -11,7 +11,7 @@ import (
 
 // Subtarget returns the chips with the fx module that compiles for them.
 func Subtarget() pipeline.Subtarget {
-	return gcn.Subtarget("gfx1200", gcn.Chips(Model, "gfx1200", "gfx1201"))
+	return gcn.Subtarget("gfx1200", gcn.Chips(Model, "gfx1200", "gfx1201", "gfx12-generic"))
 }
 
 // Model describes gfx1200.

@@ -14,7 +14,8 @@ import (
 // Subtarget returns the chips with the fx module that compiles for them.
 func Subtarget() pipeline.Subtarget {
 	return gcn.Subtarget("gfx900",
-		gcn.Chips(Model, "gfx900", "gfx902", "gfx904", "gfx906", "gfx909", "gfx90c"), gcn.Chips(gfx908, "gfx908"))
+		gcn.Chips(Model, "gfx900", "gfx902", "gfx904", "gfx906", "gfx909", "gfx90c", "gfx9-generic"),
+		gcn.Chips(gfx908, "gfx908"))
 }
 
 // Model describes gfx900.

@@ -11,10 +11,10 @@ import (
 
 // Subtarget returns the chips with the fx module that compiles for them.
 func Subtarget() pipeline.Subtarget {
-	return gcn.Subtarget("gfx950", gcn.Chips(Model, "gfx950"))
+	return gcn.Subtarget("gfx950", gcn.Chips(Model, "gfx950", "gfx9-4-generic"))
 }
 
-// Model describes gfx950.
+// Model describes gfx950, whose distances are all at least those of gfx942.
 func Model() machine.Model {
 	m := gfx942.Model()
 	cdna.AddMatrixUnit(&m, cdna.MatrixUnit{

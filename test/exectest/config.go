@@ -27,10 +27,10 @@ type Config struct {
 // Chips returns one configuration for each kind of chip and wave size.
 func Chips() []Config {
 	var list []Config
-	for cpu := range strings.FieldsSeq("gfx600 gfx700 gfx803 gfx900 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1200 gfx1250") {
+	for cpu := range strings.FieldsSeq("gfx600 gfx700 gfx803 gfx900 gfx90a gfx942 gfx950 gfx1010 gfx1030 gfx1100 gfx1200 gfx1250") {
 		list = append(list, Config{CPU: cpu})
 	}
-	for cpu := range strings.FieldsSeq("gfx1030 gfx1100 gfx1200") {
+	for cpu := range strings.FieldsSeq("gfx1010 gfx1030 gfx1100 gfx1200") {
 		list = append(list, Config{CPU: cpu, Features: "+wavefrontsize64"})
 	}
 	return list

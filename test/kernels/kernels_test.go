@@ -73,6 +73,7 @@ func machineCode(t *testing.T, object []byte) []byte {
 // Each kernel gives its expected results, and LLVM's assembler makes our machine code from our assembly.
 func TestEveryChip(t *testing.T) {
 	for way := range strings.FieldsSeq(`gfx600 gfx700 gfx803 gfx900 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1200 gfx1250
+		gfx1010 gfx1251 gfx9-generic gfx9-4-generic gfx10-1-generic gfx10-3-generic gfx11-generic gfx12-generic
 		gfx1100,+wavefrontsize64`) {
 		chip, features, wave64 := strings.Cut(way, ",")
 		each(t, way, map[bool]int{false: 3, true: 2}[wave64], func(t *testing.T, k Kernel) {

@@ -14,7 +14,7 @@ import (
 )
 
 const everyMemoryModel = "gfx600 gfx803 gfx900 gfx90a gfx90a,+tgsplit gfx942 gfx942,+tgsplit " +
-	"gfx1030 gfx1030,+cumode gfx1100 gfx1100,+cumode gfx1200 gfx1200,+cumode gfx1250"
+	"gfx1010 gfx1030 gfx1030,+cumode gfx1100 gfx1100,+cumode gfx1200 gfx1200,+cumode gfx1250"
 
 // operations returns the whole matrix. In each, RESULT stands for the name of a value that is used afterwards.
 func (c chip) operations() (all []string) {

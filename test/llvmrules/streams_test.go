@@ -18,7 +18,7 @@ import (
 	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
-const everyKind = "gfx600 gfx700 gfx803 gfx900 gfx908 gfx90a gfx942 gfx950 gfx1030 " +
+const everyKind = "gfx600 gfx700 gfx803 gfx900 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1010,+wavefrontsize64 gfx1030 " +
 	"gfx1100 gfx1100,+wavefrontsize64 gfx1151 gfx1200 gfx1200,+wavefrontsize64 gfx1250"
 
 var (

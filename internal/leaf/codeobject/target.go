@@ -5,6 +5,7 @@
 package codeobject
 
 import (
+	"cmp"
 	"debug/elf"
 	"fmt"
 	"strconv"
@@ -45,6 +46,8 @@ const (
 	xnackShift   = 8
 	srameccShift = 10
 	machineMask  = 0xff
+	// genericVersion numbers what a family's generic code may assume. There has been one version.
+	genericVersion = 1 << 24
 )
 
 // machines is indexed by the processor's number in e_flags.
@@ -62,6 +65,8 @@ var machines = [...]string{
 	0x45: "gfx1036", 0x41: "gfx1100", 0x46: "gfx1101", 0x47: "gfx1102", 0x44: "gfx1103",
 	0x43: "gfx1150", 0x4a: "gfx1151", 0x55: "gfx1152", 0x58: "gfx1153",
 	0x48: "gfx1200", 0x4e: "gfx1201", 0x49: "gfx1250", 0x5a: "gfx1251",
+	0x51: "gfx9-generic", 0x5f: "gfx9-4-generic", 0x52: "gfx10-1-generic", 0x53: "gfx10-3-generic",
+	0x54: "gfx11-generic", 0x59: "gfx12-generic",
 }
 
 // Flags returns the ELF header's e_flags.
@@ -72,6 +77,14 @@ func (t Target) Flags() (uint32, error) {
 	for number, name := range &machines {
 		if name != t.Processor {
 			continue
+		}
+		if strings.HasSuffix(name, "-generic") {
+			if t.version() < 6 {
+				return 0, fmt.Errorf("%s needs code object version 6", name)
+			}
+			if t.OS == HSA {
+				number |= genericVersion
+			}
 		}
 		if t.OS == HSA {
 			return uint32(number) | uint32(t.XNACK)<<xnackShift | uint32(t.SRAMECC)<<srameccShift, nil
@@ -164,6 +177,10 @@ type isaVersion struct{ major, minor, stepping int }
 
 func (t Target) isa() isaVersion {
 	digits, ok := strings.CutPrefix(t.Processor, "gfx")
+	if family, generic := strings.CutSuffix(digits, "generic"); generic { // gfx9-4-generic counts as gfx940
+		major, minor, _ := strings.Cut(family, "-")
+		digits = major + cmp.Or(strings.TrimSuffix(minor, "-"), "0") + "0"
+	}
 	n := len(digits)
 	if !ok || n < 3 {
 		return isaVersion{major: 6}
