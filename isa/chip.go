@@ -122,6 +122,7 @@ var chipRows = [...]chipRow{
 	{"gfx1200", 0x48, gfx12, nil, nil},
 	{"gfx1201", 0x4e, gfx12, nil, nil},
 	{"gfx1250", 0x49, gfx1250, nil, nil},
+	{"gfx1251", 0x5a, with(profile1251, gfx1250), nil, nil},
 	{"gfx9-generic", 0x51, with(profile9Generic, gfx9), []Feature{SramEcc}, nil},
 	{"gfx9-4-generic", 0x5f, with(profile94Generic, gfx942), nil, nil},
 	{"gfx10-1-generic", 0x52, gfx101, nil, nil},

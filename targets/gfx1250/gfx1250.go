@@ -1,4 +1,4 @@
-// Package gfx1250 is the subtarget for gfx1250.
+// Package gfx1250 is the subtarget for gfx1250 and gfx1251.
 package gfx1250
 
 import (
@@ -14,7 +14,7 @@ import (
 
 // Subtarget returns the chips with the fx module that compiles for them.
 func Subtarget() pipeline.Subtarget {
-	return gcn.Subtarget("gfx1250", gcn.Chips(Model, "gfx1250"))
+	return gcn.Subtarget("gfx1250", gcn.Chips(Model, "gfx1250", "gfx1251"))
 }
 
 // Model describes gfx1250.
