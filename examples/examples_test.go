@@ -26,6 +26,7 @@ func TestPlugins(t *testing.T) {
 		{"cheapmul", "-mcpu=gfx900 -print-after=cheap-mul", "After cheap-mul on saxpy"},
 		{"loadsfirst", "-mcpu=gfx1100 -passes=replace<schedule>(loads-first<window=32>) -time-passes", "%  loads-first"},
 		{"leanchip", "-mcpu=gfx900-lean -print-after=select", "maxvgprs=32 "},
+		{"tunedchip", "-mcpu=gfx1100-tuned", "amdhsa--gfx1100"},
 		{"python", "-mcpu=gfx900 -passes=set(raise-priority<level=2>)", "s_setprio 2"},
 	} {
 		t.Run(test.plugin, func(t *testing.T) {

@@ -111,9 +111,9 @@ var chipRows = [...]chipRow{
 	{"gfx1034", 0x3e, gfx103, nil, nil},
 	{"gfx1035", 0x3d, gfx103, nil, nil},
 	{"gfx1036", 0x45, gfx103, nil, nil},
-	{"gfx1100", 0x41, gfx11Large, []Feature{UserSGPRInit16Bug}, nil},
+	{"gfx1100", 0x41, gfx11Large, nil, nil},
 	{"gfx1101", 0x46, gfx11Large, nil, nil},
-	{"gfx1102", 0x47, gfx11, []Feature{UserSGPRInit16Bug}, nil},
+	{"gfx1102", 0x47, gfx11, nil, nil},
 	{"gfx1103", 0x44, gfx11, nil, nil},
 	{"gfx1150", 0x43, gfx115, nil, nil},
 	{"gfx1151", 0x4a, gfx1151, nil, nil},
@@ -122,12 +122,12 @@ var chipRows = [...]chipRow{
 	{"gfx1200", 0x48, gfx12, nil, nil},
 	{"gfx1201", 0x4e, gfx12, nil, nil},
 	{"gfx1250", 0x49, gfx1250, nil, nil},
-	{"gfx1251", 0x5a, with(profile1251, gfx1250), nil, nil},
+	{"gfx1251", 0x5a, gfx1250, nil, nil},
 	{"gfx9-generic", 0x51, with(profile9Generic, gfx9), []Feature{SramEcc}, nil},
 	{"gfx9-4-generic", 0x5f, with(profile94Generic, gfx942), nil, nil},
 	{"gfx10-1-generic", 0x52, gfx101, nil, nil},
 	{"gfx10-3-generic", 0x53, gfx103, nil, nil},
-	{"gfx11-generic", 0x54, gfx11, []Feature{UserSGPRInit16Bug}, nil},
+	{"gfx11-generic", 0x54, gfx11, nil, nil},
 	{"gfx12-generic", 0x59, gfx12, nil, nil},
 }
 
@@ -196,8 +196,8 @@ func gfx6() Chip {
 		ScratchRsrc3: 0xe8f000, MaxWaveScratch: 1024 * (1<<13 - 1), InstCacheLine: 64,
 		profile: profile600,
 	}
-	c.Features.add(TrapHandler, Addr64, PrivateRangeChecked, SMEMDwordOffsets, LDSNeedsM0, DSOffsetNeedsPositiveBase, GDS,
-		SGPRsLimitOccupancy, Wave64, CUMode, IEEEMode, FractBug, TrigNeedsFract, DivScaleFlagBug)
+	c.Features.add(TrapHandler, Addr64, PrivateRangeChecked, SMEMDwordOffsets, GDS,
+		SGPRsLimitOccupancy, Wave64, CUMode)
 	return c
 }
 
@@ -206,7 +206,6 @@ func gfx7() Chip {
 	c.profile = profile700
 	c.Family, c.LDSBytes, c.LDSGranule = GFX7, 64<<10, 512
 	c.Offsets.SMEM, c.Offsets.SMEMBuffer = unsignedBits(31), unsignedBits(31)
-	c.Features.remove(DSOffsetNeedsPositiveBase, FractBug, DivScaleFlagBug)
 	c.Features.add(FlatAddressing, SMEMLiteralOffset, ThreeDwordAccess, UnalignedBufferAccess)
 	return c
 }
@@ -228,10 +227,10 @@ func gfx9() Chip {
 	c.CounterBits[LoadCnt] = 6
 	c.Offsets.SMEM, c.Offsets.Flat = signedBits(21), unsignedBits(12)
 	c.Offsets.Global, c.Offsets.Scratch = signedBits(13), signedBits(13)
-	c.Features.remove(PrivateRangeChecked, LDSNeedsM0, TrigNeedsFract)
+	c.Features.remove(PrivateRangeChecked)
 	c.Features.add(GlobalInsts, FlatScratchIsPointer, ApertureRegs, SMEMOffsetAndSOffset,
 		UnalignedDSAccess, UnalignedScratchAccess, LoadToLDS, XnackSupport, Xnack, PackedInsts, SDWAScalar,
-		FastFMA32, MinMaxDenormModes, NegativeScratchOffsetBug)
+		FastFMA32)
 	return c
 }
 
@@ -263,7 +262,6 @@ func gfx942() Chip {
 	c := gfx90a()
 	c.profile = profile942
 	c.Features.add(ArchitectedFlatScratch, ScratchSVS, ScratchST, CacheSCBits)
-	c.Features.add(RemoteAgentAtomics, AtomicAddKeepsDenormals, ShortFP8ConversionBug)
 	return c
 }
 
@@ -272,7 +270,6 @@ func gfx950() Chip {
 	c.profile = profile950
 	c.LDSBytes, c.LDSGranule = 160<<10, 1280
 	c.Features.add(OCPFP8)
-	c.Features.remove(ShortFP8ConversionBug)
 	return c
 }
 
@@ -284,8 +281,8 @@ func gfx103() Chip {
 	c.ConstantBus, c.MaxNop, c.MaxClause = 2, 16, 63
 	c.CounterBits[DSCnt], c.CounterBits[StoreCnt] = 6, 6
 	c.Offsets.Flat, c.Offsets.Global, c.Offsets.Scratch = unsignedBits(11), signedBits(12), signedBits(12)
-	c.Features.remove(SGPRsLimitOccupancy, Wave64, CUMode, XnackSupport, Xnack, DPPBroadcasts, NegativeScratchOffsetBug)
-	c.Features.add(Wave32, WGPs, NullReg, ScratchST, NegativeUnalignedScratchBug, VOP3Literal,
+	c.Features.remove(SGPRsLimitOccupancy, Wave64, CUMode, XnackSupport, Xnack, DPPBroadcasts)
+	c.Features.add(Wave32, WGPs, NullReg, ScratchST, VOP3Literal,
 		HasDPP8, DPPRowShare, NoSDstCmpx, CacheDLC)
 	return c
 }
@@ -305,10 +302,9 @@ func gfx11() Chip {
 	c.MaxWaveScratch, c.InstCacheLine, c.MaxInstPrefetch = 256*(1<<15-1), 128, 63
 	c.Family, c.MaxClause, c.ScratchRsrc3 = GFX11, 32, 0x31e16000
 	c.Offsets.Flat, c.Offsets.Global, c.Offsets.Scratch = unsignedBits(12), signedBits(13), signedBits(13)
-	c.Features.remove(NegativeUnalignedScratchBug, LoadToLDS, HasSDWA, SDWAScalar)
+	c.Features.remove(LoadToLDS, HasSDWA, SDWAScalar)
 	c.Features.add(ArchitectedFlatScratch, ScratchSVS, PackedWorkItemIDs, True16, RealTrue16,
 		HasVOPD, WMMAReplicatedInputs, DelayALU)
-	c.Features.add(AtomicAddKeepsDenormals, TrapIgnoredBug)
 	return c
 }
 
@@ -322,7 +318,6 @@ func gfx115() Chip {
 	c := gfx11()
 	c.profile = profile1150
 	c.Features.add(DPPSrc1SGPR)
-	c.Features.remove(TrapIgnoredBug)
 	return c
 }
 
@@ -340,11 +335,9 @@ func gfx12() Chip {
 	c.CounterBits = [NumCounters]uint8{LoadCnt: 6, StoreCnt: 6, DSCnt: 6, KMCnt: 5, ExpCnt: 3}
 	wide := signedBits(24)
 	c.Offsets = Offsets{wide, unsignedBits(23), wide, wide, wide, unsignedBits(23)}
-	c.Features.remove(GDS, IEEEMode, RealTrue16, WMMAReplicatedInputs, CacheDLC)
+	c.Features.remove(GDS, RealTrue16, WMMAReplicatedInputs, CacheDLC)
 	c.Features.add(DPPSrc1SGPR, SignedScratchBase, RestrictedSOffset, GroupIDsInTTMP, OCPFP8,
 		SplitCounters, ScopedCache)
-	c.Features.remove(TrapIgnoredBug)
-	c.Features.add(RemoteAgentAtomics, WideCycleCounter)
 	return c
 }
 
@@ -355,9 +348,8 @@ func gfx1250() Chip {
 	c.LDSBytes, c.LDSGranule, c.MaxUserSGPRs, c.MaxClause = 320<<10, 2048, 32, 63
 	c.CounterBits[ExpCnt], c.CounterBits[XCount], c.CounterBits[AsyncCnt], c.CounterBits[TensorCnt] = 0, 6, 6, 6
 	c.Features.remove(WGPs)
-	c.Features.add(CUMode, FlatSAddr, ScaleOffset, SignedVectorOffset, GloballyAddressableScratch, WideBufferRecords, Clusters,
+	c.Features.add(CUMode, FlatSAddr, ScaleOffset, GloballyAddressableScratch, WideBufferRecords, Clusters,
 		KernargPreload, AlignedVGPRs, VGPRMSB, XnackSupport, Xnack, SramEccSupport, SramEcc, Literal64, DPP64,
 		HasVOPD3, WMMAReuse, PackedF32ScalarLow, NonVolatileBit)
-	c.Features.add(EmulatedSystemAtomics)
 	return c
 }

@@ -15,7 +15,7 @@ var update = flag.Bool("update", false, "rewrite the tables of docs/chips.md")
 
 // runs names the chips for which has holds, with "to" for three or more in a row.
 func runs(has func(*Chip) bool) string {
-	names := ChipNames()[1:]
+	names := slices.DeleteFunc(ChipNames(), func(name string) bool { return strings.HasSuffix(name, GenericChip) })
 	var parts []string
 	for i := 0; i < len(names); i++ {
 		first := i
@@ -53,7 +53,7 @@ func chipTables(t *testing.T) string {
 		fmt.Fprintf(&b, "| %s | %s | %s | %d | %d | %d | %d | %d | %d | %d |\n",
 			name, strings.Join(c.Aliases, ", "), wave, c.SGPRs, c.VGPRs, c.AGPRs, c.VGPRFile, c.MaxWaves, c.LDSBytes>>10, ops)
 	}
-	b.WriteString("\n## Features\n\nA range follows the order of the table above.\n\n| feature | meaning | on by default |\n| --- | --- | --- |\n")
+	b.WriteString("\n## Features\n\nA range follows the order of the table above, and leaves out the generic targets.\n\n| feature | meaning | on by default |\n| --- | --- | --- |\n")
 	var rows []string
 	for f := range NumFeatures {
 		if f.String() == "" || f.Doc() == "" {

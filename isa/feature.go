@@ -13,10 +13,7 @@ const (
 	ScratchSVS
 	ScratchST
 	SignedScratchBase
-	NegativeScratchOffsetBug
-	NegativeUnalignedScratchBug
 	ScaleOffset
-	SignedVectorOffset
 	ArchitectedFlatScratch
 	FlatScratchIsPointer
 	GloballyAddressableScratch
@@ -32,15 +29,12 @@ const (
 	UnalignedDSAccess
 	UnalignedScratchAccess
 	UnalignedAccessMode
-	LDSNeedsM0
-	DSOffsetNeedsPositiveBase
 	GDS
 	LoadToLDS
 	PackedWorkItemIDs
 	GroupIDsInTTMP
 	Clusters
 	KernargPreload
-	UserSGPRInit16Bug
 	SGPRInitBug
 	SGPRsLimitOccupancy
 	AlignedVGPRs
@@ -57,7 +51,6 @@ const (
 	Xnack
 	SramEccSupport
 	SramEcc
-	IEEEMode
 	VOP3Literal
 	Literal64
 	Inv2Pi
@@ -84,19 +77,9 @@ const (
 	FastFMA32
 	HalfRate64
 	FullRate64
-	MinMaxDenormModes
-	FractBug
-	TrigNeedsFract
-	DivScaleFlagBug
 	SplitCounters
 	DelayALU
-	RemoteAgentAtomics
-	EmulatedSystemAtomics
-	AtomicAddKeepsDenormals
 	TrapHandler
-	TrapIgnoredBug
-	ShortFP8ConversionBug
-	WideCycleCounter
 	CacheDLC
 	CacheSCBits
 	ScopedCache
@@ -112,102 +95,85 @@ func (f Feature) String() string { return featureRows[f].name }
 func (f Feature) Doc() string { return featureRows[f].doc }
 
 var featureRows = [NumFeatures]struct{ name, doc string }{
-	Addr64:                      {"addr64", "buffer instructions take a 64-bit vector address"},
-	FlatAddressing:              {"flat-address-space", "flat instructions exist"},
-	GlobalInsts:                 {"flat-global-insts", "global instructions exist"},
-	FlatForGlobal:               {"flat-for-global", "global memory is reached with flat instructions rather than buffer ones"},
-	FlatSAddr:                   {"flat-gvs-mode", "flat instructions take a scalar base"},
-	ScratchSVS:                  {"scratch-svs", "a scratch instruction may have both a vector and a scalar address"},
-	ScratchST:                   {"scratch-st", "a scratch instruction may have no address register at all"},
-	SignedScratchBase:           {"signed-scratch-base", "the address registers of a scratch instruction may be negative"},
-	NegativeScratchOffsetBug:    {"negative-scratch-offset-bug", "a scratch instruction with a scalar address faults on a negative offset"},
-	NegativeUnalignedScratchBug: {"negative-unaligned-scratch-offset-bug", "a negative scratch offset must be a multiple of four"},
-	SignedVectorOffset:          {"signed-vector-offset", "the 32-bit vector offset beside a scalar base is signed"},
-	ScaleOffset:                 {"scale-offset", "memory instructions can scale their offset register by the access size"},
-	ArchitectedFlatScratch:      {"architected-flat-scratch", "the hardware sets up scratch, which is reached with scratch instructions"},
-	FlatScratchIsPointer:        {"flat-scratch-is-pointer", "flat_scratch holds a 64-bit address rather than a size and an offset"},
-	GloballyAddressableScratch:  {"globally-addressable-scratch", "a private address becomes flat through src_flat_scratch_base"},
-	ApertureRegs:                {"aperture-regs", "src_shared_base and src_private_base can be read"},
-	PrivateRangeChecked:         {"private-range-checked", "the vector address of a private buffer access must not be negative"},
-	RestrictedSOffset:           {"restricted-soffset", "a buffer instruction's scalar offset cannot be a constant"},
-	WideBufferRecords:           {"45-bit-num-records-buffer-resource", "a buffer descriptor has a 57-bit base and a 45-bit size"},
-	SMEMDwordOffsets:            {"smem-dword-offsets", "scalar loads encode their offset in dwords"},
-	SMEMLiteralOffset:           {"smem-literal-offset", "scalar loads take a 32-bit offset as a literal"},
-	SMEMOffsetAndSOffset:        {"smem-offset-and-soffset", "a scalar load may have both an immediate and a register offset"},
-	ThreeDwordAccess:            {"dwordx3-load-stores", "vector loads and stores of three dwords work, and do not just assemble"},
-	UnalignedBufferAccess:       {"unaligned-buffer-access", "the chip can access global memory at any alignment"},
-	UnalignedDSAccess:           {"unaligned-ds-access", "the chip can access LDS at any alignment"},
-	UnalignedScratchAccess:      {"unaligned-scratch-access", "the chip can access scratch at any alignment"},
-	UnalignedAccessMode:         {"unaligned-access-mode", "the driver has switched unaligned access on, as HSA does"},
-	LDSNeedsM0:                  {"lds-needs-m0", "LDS instructions check their address against m0"},
-	DSOffsetNeedsPositiveBase:   {"ds-offset-needs-positive-base", "an LDS offset cannot be added to a negative base"},
-	GDS:                         {"gds", "DS instructions can address the global data share"},
-	LoadToLDS:                   {"vmem-to-lds-load-insts", "vector loads can write straight into LDS"},
-	PackedWorkItemIDs:           {"packed-tid", "v0 holds all three work-item ids, ten bits each"},
-	GroupIDsInTTMP:              {"architected-sgprs", "work-group ids arrive in ttmp9 and ttmp7"},
-	Clusters:                    {"clusters", "work-groups may be launched in clusters, which changes where their ids are"},
-	KernargPreload:              {"kernarg-preload", "kernel arguments can be preloaded into SGPRs"},
-	UserSGPRInit16Bug:           {"user-sgpr-init16-bug", "a wave32 kernel must have sixteen SGPRs initialised"},
-	SGPRInitBug:                 {"sgpr-init-bug", "a kernel must declare exactly 96 SGPRs"},
-	SGPRsLimitOccupancy:         {"sgprs-limit-occupancy", "waves share a file of SGPRs"},
-	AlignedVGPRs:                {"vgpr-align2", "vector register tuples start at an even register"},
-	AGPRs:                       {"mai-insts", "accumulator registers and MFMA exist"},
-	UnifiedVGPRFile:             {"gfx90a-insts", "accumulators follow the VGPRs in one file, memory instructions take them, and MFMA takes VGPRs"},
-	VGPRMSB:                     {"1024-addressable-vgprs", "s_set_vgpr_msb reaches v256 and above"},
-	NullReg:                     {"null-reg", "the null register exists"},
-	Wave32:                      {"wavefrontsize32", "a wave has 32 lanes"},
-	Wave64:                      {"wavefrontsize64", "a wave has 64 lanes"},
-	WGPs:                        {"wgps", "compute units come in pairs, over which a work-group may spread"},
-	CUMode:                      {"cumode", "a work-group stays on one compute unit"},
-	TgSplit:                     {"tgsplit", "the waves of a work-group may run on different compute units"},
-	XnackSupport:                {"xnack-support", "the chip can replay memory instructions after a page fault"},
-	Xnack:                       {"xnack", "memory instructions may be replayed"},
-	SramEccSupport:              {"sramecc-support", "the chip can run with ECC on its registers"},
-	SramEcc:                     {"sramecc", "ECC may be on, so a d16 load may clear the other half"},
-	IEEEMode:                    {"ieee-mode", "the mode register has IEEE and DX10 clamp bits"},
-	VOP3Literal:                 {"vop3-literal", "64-bit vector encodings take a literal"},
-	Literal64:                   {"64-bit-literals", "32-bit encodings take a 64-bit literal"},
-	Inv2Pi:                      {"inv-2pi-inline-imm", "1/(2π) is an inline constant"},
-	Insts16Bit:                  {"16-bit-insts", "16-bit arithmetic exists"},
-	PackedInsts:                 {"vop3p", "packed 16-bit arithmetic exists"},
-	PackedF32ScalarLow:          {"packed-f32-scalar-low", "packed f32 operations read only the low dword of a scalar source"},
-	True16:                      {"true16", "32-bit encodings name halves of v0 to v127 for 16-bit operands"},
-	RealTrue16:                  {"real-true16", "16-bit operands are printed as halves, v0.l and v0.h"},
-	IntClamp:                    {"int-clamp-insts", "clamp saturates integer additions"},
-	HasSDWA:                     {"sdwa", "the SDWA encoding exists"},
-	SDWAScalar:                  {"sdwa-scalar", "SDWA takes SGPRs, inline constants, omod and any compare destination"},
-	HasDPP:                      {"dpp", "the DPP16 encoding exists"},
-	HasDPP8:                     {"dpp8", "the DPP8 encoding exists"},
-	DPPBroadcasts:               {"dpp-broadcasts", "DPP has row_bcast and the whole-wave shifts"},
-	DPPRowShare:                 {"dpp-row-share", "DPP has row_share, row_xmask and fetch-inactive"},
-	DPP64:                       {"dpp-64bit", "some 64-bit operations take DPP"},
-	DPPSrc1SGPR:                 {"dpp-src1-sgpr", "the second source of a 64-bit DPP encoding may be scalar"},
-	HasVOPD:                     {"vopd", "two vector operations can be issued as a pair in wave32"},
-	HasVOPD3:                    {"vopd3", "the 96-bit pair encoding exists"},
-	NoSDstCmpx:                  {"no-sdst-cmpx", "v_cmpx writes only exec"},
-	WMMAReplicatedInputs:        {"wmma-replicated-inputs", "each half of a wave holds all of WMMA's A and B, and 16-bit results take whole registers"},
-	WMMAReuse:                   {"wmma-reuse", "WMMA takes hints to keep A or B for the next instruction"},
-	OCPFP8:                      {"ocp-fp8", "fp8 and bf8 are the OCP formats rather than those without negative zero"},
-	FastFMA32:                   {"fast-fmaf", "v_fma_f32 runs at full rate"},
-	HalfRate64:                  {"half-rate-64-ops", "f64 runs at half rate"},
-	FullRate64:                  {"full-rate-64-ops", "f64 runs at full rate"},
-	MinMaxDenormModes:           {"min-max-denorm-modes", "v_min and v_max obey the denormal mode"},
-	FractBug:                    {"fract-bug", "v_fract can return 1.0 and mishandles infinity"},
-	TrigNeedsFract:              {"trig-reduced-range", "v_sin and v_cos need their input reduced with v_fract"},
-	DivScaleFlagBug:             {"div-scale-flag-bug", "the flag of v_div_scale_f64 is unusable"},
-	SplitCounters:               {"split-counters", "each counter has its own wait instruction"},
-	DelayALU:                    {"delay-alu", "s_delay_alu tells the hardware of dependencies"},
-	RemoteAgentAtomics:          {"agent-scope-fine-grained-remote-memory-atomics", "every atomic works at agent scope, wherever the memory lies"},
-	EmulatedSystemAtomics:       {"emulated-system-scope-atomics", "the hardware makes up the atomics that the bus lacks"},
-	AtomicAddKeepsDenormals:     {"memory-atomic-fadd-f32-denormal-support", "the f32 atomic addition in memory keeps denormals"},
-	TrapHandler:                 {"trap-handler", "the HSA runtime has installed a trap handler"},
-	TrapIgnoredBug:              {"priv-enabled-trap2-nop-bug", "waves run privileged, so s_trap does nothing"},
-	ShortFP8ConversionBug:       {"cvt-fp8-vop1-bug", "v_cvt_f32_fp8 and v_cvt_f32_bf8 are reliable only with SDWA"},
-	WideCycleCounter:            {"shader-cycles-hi-lo-registers", "two hardware registers hold a 64-bit count of cycles"},
-	CacheDLC:                    {"cache-dlc", "memory instructions have the dlc bit"},
-	CacheSCBits:                 {"cache-sc-bits", "the cache bits are sc0, sc1 and nt"},
-	ScopedCache:                 {"scoped-cache", "memory instructions have a temporal hint and a scope"},
-	NonVolatileBit:              {"non-volatile-bit", "memory instructions have the nv bit"},
+	Addr64:                     {"addr64", "buffer instructions take a 64-bit vector address"},
+	FlatAddressing:             {"flat-address-space", "flat instructions exist"},
+	GlobalInsts:                {"flat-global-insts", "global instructions exist"},
+	FlatForGlobal:              {"flat-for-global", "global memory is reached with flat instructions rather than buffer ones"},
+	FlatSAddr:                  {"flat-gvs-mode", "flat instructions take a scalar base"},
+	ScratchSVS:                 {"scratch-svs", "a scratch instruction may have both a vector and a scalar address"},
+	ScratchST:                  {"scratch-st", "a scratch instruction may have no address register at all"},
+	SignedScratchBase:          {"signed-scratch-base", "the address registers of a scratch instruction may be negative"},
+	ScaleOffset:                {"scale-offset", "memory instructions can scale their offset register by the access size"},
+	ArchitectedFlatScratch:     {"architected-flat-scratch", "the hardware sets up scratch, which is reached with scratch instructions"},
+	FlatScratchIsPointer:       {"flat-scratch-is-pointer", "flat_scratch holds a 64-bit address rather than a size and an offset"},
+	GloballyAddressableScratch: {"globally-addressable-scratch", "a private address becomes flat through src_flat_scratch_base"},
+	ApertureRegs:               {"aperture-regs", "src_shared_base and src_private_base can be read"},
+	PrivateRangeChecked:        {"private-range-checked", "the vector address of a private buffer access must not be negative"},
+	RestrictedSOffset:          {"restricted-soffset", "a buffer instruction's scalar offset cannot be a constant"},
+	WideBufferRecords:          {"45-bit-num-records-buffer-resource", "a buffer descriptor has a 57-bit base and a 45-bit size"},
+	SMEMDwordOffsets:           {"smem-dword-offsets", "scalar loads encode their offset in dwords"},
+	SMEMLiteralOffset:          {"smem-literal-offset", "scalar loads take a 32-bit offset as a literal"},
+	SMEMOffsetAndSOffset:       {"smem-offset-and-soffset", "a scalar load may have both an immediate and a register offset"},
+	ThreeDwordAccess:           {"dwordx3-load-stores", "vector loads and stores of three dwords work, and do not just assemble"},
+	UnalignedBufferAccess:      {"unaligned-buffer-access", "the chip can access global memory at any alignment"},
+	UnalignedDSAccess:          {"unaligned-ds-access", "the chip can access LDS at any alignment"},
+	UnalignedScratchAccess:     {"unaligned-scratch-access", "the chip can access scratch at any alignment"},
+	UnalignedAccessMode:        {"unaligned-access-mode", "the driver has switched unaligned access on, as HSA does"},
+	GDS:                        {"gds", "DS instructions can address the global data share"},
+	LoadToLDS:                  {"vmem-to-lds-load-insts", "vector loads can write straight into LDS"},
+	PackedWorkItemIDs:          {"packed-tid", "v0 holds all three work-item ids, ten bits each"},
+	GroupIDsInTTMP:             {"architected-sgprs", "work-group ids arrive in ttmp9 and ttmp7"},
+	Clusters:                   {"clusters", "work-groups may be launched in clusters, which changes where their ids are"},
+	KernargPreload:             {"kernarg-preload", "kernel arguments can be preloaded into SGPRs"},
+	SGPRInitBug:                {"sgpr-init-bug", "a kernel must declare exactly 96 SGPRs"},
+	SGPRsLimitOccupancy:        {"sgprs-limit-occupancy", "waves share a file of SGPRs"},
+	AlignedVGPRs:               {"vgpr-align2", "vector register tuples start at an even register"},
+	AGPRs:                      {"mai-insts", "accumulator registers and MFMA exist"},
+	UnifiedVGPRFile:            {"gfx90a-insts", "accumulators follow the VGPRs in one file, memory instructions take them, and MFMA takes VGPRs"},
+	VGPRMSB:                    {"1024-addressable-vgprs", "s_set_vgpr_msb reaches v256 and above"},
+	NullReg:                    {"null-reg", "the null register exists"},
+	Wave32:                     {"wavefrontsize32", "a wave has 32 lanes"},
+	Wave64:                     {"wavefrontsize64", "a wave has 64 lanes"},
+	WGPs:                       {"wgps", "compute units come in pairs, over which a work-group may spread"},
+	CUMode:                     {"cumode", "a work-group stays on one compute unit"},
+	TgSplit:                    {"tgsplit", "the waves of a work-group may run on different compute units"},
+	XnackSupport:               {"xnack-support", "the chip can replay memory instructions after a page fault"},
+	Xnack:                      {"xnack", "memory instructions may be replayed"},
+	SramEccSupport:             {"sramecc-support", "the chip can run with ECC on its registers"},
+	SramEcc:                    {"sramecc", "ECC may be on, so a d16 load may clear the other half"},
+	VOP3Literal:                {"vop3-literal", "64-bit vector encodings take a literal"},
+	Literal64:                  {"64-bit-literals", "32-bit encodings take a 64-bit literal"},
+	Inv2Pi:                     {"inv-2pi-inline-imm", "1/(2π) is an inline constant"},
+	Insts16Bit:                 {"16-bit-insts", "16-bit arithmetic exists"},
+	PackedInsts:                {"vop3p", "packed 16-bit arithmetic exists"},
+	PackedF32ScalarLow:         {"packed-f32-scalar-low", "packed f32 operations read only the low dword of a scalar source"},
+	True16:                     {"true16", "32-bit encodings name halves of v0 to v127 for 16-bit operands"},
+	RealTrue16:                 {"real-true16", "16-bit operands are printed as halves, v0.l and v0.h"},
+	IntClamp:                   {"int-clamp-insts", "clamp saturates integer additions"},
+	HasSDWA:                    {"sdwa", "the SDWA encoding exists"},
+	SDWAScalar:                 {"sdwa-scalar", "SDWA takes SGPRs, inline constants, omod and any compare destination"},
+	HasDPP:                     {"dpp", "the DPP16 encoding exists"},
+	HasDPP8:                    {"dpp8", "the DPP8 encoding exists"},
+	DPPBroadcasts:              {"dpp-broadcasts", "DPP has row_bcast and the whole-wave shifts"},
+	DPPRowShare:                {"dpp-row-share", "DPP has row_share, row_xmask and fetch-inactive"},
+	DPP64:                      {"dpp-64bit", "some 64-bit operations take DPP"},
+	DPPSrc1SGPR:                {"dpp-src1-sgpr", "the second source of a 64-bit DPP encoding may be scalar"},
+	HasVOPD:                    {"vopd", "two vector operations can be issued as a pair in wave32"},
+	HasVOPD3:                   {"vopd3", "the 96-bit pair encoding exists"},
+	NoSDstCmpx:                 {"no-sdst-cmpx", "v_cmpx writes only exec"},
+	WMMAReplicatedInputs:       {"wmma-replicated-inputs", "each half of a wave holds all of WMMA's A and B, and 16-bit results take whole registers"},
+	WMMAReuse:                  {"wmma-reuse", "WMMA takes hints to keep A or B for the next instruction"},
+	OCPFP8:                     {"ocp-fp8", "fp8 and bf8 are the OCP formats rather than those without negative zero"},
+	FastFMA32:                  {"fast-fmaf", "v_fma_f32 runs at full rate"},
+	HalfRate64:                 {"half-rate-64-ops", "f64 runs at half rate"},
+	FullRate64:                 {"full-rate-64-ops", "f64 runs at full rate"},
+	SplitCounters:              {"split-counters", "each counter has its own wait instruction"},
+	DelayALU:                   {"delay-alu", "s_delay_alu tells the hardware of dependencies"},
+	TrapHandler:                {"trap-handler", "the HSA runtime has installed a trap handler"},
+	CacheDLC:                   {"cache-dlc", "memory instructions have the dlc bit"},
+	CacheSCBits:                {"cache-sc-bits", "the cache bits are sc0, sc1 and nt"},
+	ScopedCache:                {"scoped-cache", "memory instructions have a temporal hint and a scope"},
+	NonVolatileBit:             {"non-volatile-bit", "memory instructions have the nv bit"},
 }
 
 // Features is a set of features.

@@ -120,7 +120,7 @@ const (
 	ReadsExec
 	WritesExec
 	ReadsVCC // without an operand that says so
-	ReadsM0  // on every chip; see also LDSNeedsM0 and AttrLDS
+	ReadsM0  // on every chip; see also AttrLDS
 	SideEffects
 	Compare
 	Clamp        // takes AttrClamp on some chip: see [Target.Takes]

@@ -26,7 +26,7 @@ func (p *printer) field(b text, imm uint16) text {
 	case SWaitcnt:
 		return p.waitcnt(b, imm)
 	case SWaitcntDepctr:
-		return b.depctr(Depctr(imm))
+		return p.depctr(b, Depctr(imm))
 	case SDelayAlu:
 		return b.delay(imm)
 	case SGetregB32, SSetregB32, SSetregImm32B32:
@@ -75,13 +75,17 @@ var depctrFields = [...]struct {
 	{VaSsrc, "depctr_va_ssrc"}, {VaVcc, "depctr_va_vcc"}, {VMVsrc, "depctr_vm_vsrc"},
 }
 
-func (b text) depctr(d Depctr) text {
-	if d&^DepctrNoWait != 0 {
+func (p *printer) depctr(b text, d Depctr) text {
+	fields, none := depctrFields[:], DepctrNoWait
+	if p.t.profile == profile1010 || p.t.profile == profile1011 {
+		fields, none = fields[1:], none.With(HoldCnt, 0)
+	}
+	if d&^none != 0 {
 		return b.hex(uint64(d))
 	}
 	start := len(b)
-	for _, f := range depctrFields {
-		if n := d.Get(f.field); n != DepctrNoWait.Get(f.field) || d == DepctrNoWait {
+	for _, f := range fields {
+		if n := d.Get(f.field); n != none.Get(f.field) || d == none {
 			b = b.call(start, f.name, n)
 		}
 	}
@@ -141,8 +145,8 @@ var (
 		{1, profile600, lastGFX11, "MODE"}, {2, profile600, lastGFX11, "STATUS"}, {3, profile600, lastGFX11, "TRAPSTS"},
 		{4, profile600, profile950, "HW_ID"}, {5, profile600, lastGFX11, "GPR_ALLOC"}, {6, profile600, lastGFX11, "LDS_ALLOC"},
 		{7, profile600, lastProfile, "IB_STS"}, {15, profile900, lastGFX11, "SH_MEM_BASES"}, {20, profile942, profile950, "XCC_ID"},
-		{20, profile1030, lastGFX11, "FLAT_SCR_LO"}, {21, profile1030, lastGFX11, "FLAT_SCR_HI"},
-		{23, profile1030, lastGFX11, "HW_ID1"}, {24, profile1030, lastGFX11, "HW_ID2"}, {29, profile1030, lastGFX11, "SHADER_CYCLES"},
+		{20, profile1010, lastGFX11, "FLAT_SCR_LO"}, {21, profile1010, lastGFX11, "FLAT_SCR_HI"},
+		{23, profile1010, lastGFX11, "HW_ID1"}, {24, profile1010, lastGFX11, "HW_ID2"}, {29, profile1030, lastGFX11, "SHADER_CYCLES"},
 		{1, profile1200, lastProfile, "WAVE_MODE"}, {2, profile1200, lastProfile, "WAVE_STATUS"},
 		{5, profile1200, lastProfile, "WAVE_GPR_ALLOC"}, {6, profile1200, lastProfile, "WAVE_LDS_ALLOC"},
 		{20, profile1200, lastProfile, "WAVE_SCRATCH_BASE_LO"}, {21, profile1200, lastProfile, "WAVE_SCRATCH_BASE_HI"},

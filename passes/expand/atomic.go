@@ -20,9 +20,10 @@ func (e *expander) nativeAtomic(v value) bool {
 		return true
 	}
 	op := f.Inst(v).RMWOp()
-	instruction := atomics.Lookup(op, t).For(e.t, space)
-	if instruction == 0 || space == ir.LocalSpace || op == ir.RMWXchg || op == ir.RMWAdd { // which even PCIe has
-		return instruction != 0
+	instruction := atomics.Lookup(op, t).In(e.t, space)
+	legal := instruction != 0 && e.legality(e.t, instruction)
+	if !legal || space == ir.LocalSpace || op == ir.RMWXchg || op == ir.RMWAdd { // which even PCIe has
+		return legal
 	}
 	if !t.Elem().IsFloat() {
 		return e.reachesAtomicUnit(v) || e.promised(v, noRemoteMemory)
@@ -33,7 +34,7 @@ func (e *expander) nativeAtomic(v value) bool {
 	if unsafe, _ := f.Attrs.Fn.Text("amdgpu-unsafe-fp-atomics"); unsafe == "true" {
 		return true
 	}
-	flushesUnasked := op == ir.RMWFAdd && t == ir.Float && !e.t.Has(isa.AtomicAddKeepsDenormals) &&
+	flushesUnasked := op == ir.RMWFAdd && t == ir.Float && !e.quirks.AtomicAddKeepsDenormals &&
 		!e.promised(v, "amdgpu.ignore.denormal.mode") && callconv.ModeOf(f).Denormals32 != 0
 	return e.reachesAtomicUnit(v) && !flushesUnasked
 }
@@ -45,8 +46,8 @@ func (e *expander) promised(v value, kind ir.MDKind) bool { return e.f.Attached(
 // reachesAtomicUnit reports whether an atomic is done by the device's own L2 cache, which has every operation, and not passed on to a bus.
 func (e *expander) reachesAtomicUnit(v value) bool {
 	withinAgent := e.f.Inst(v).Scope().Level() != ir.SystemScope
-	return e.t.Has(isa.EmulatedSystemAtomics) || e.promised(v, noFineGrainedMemory) ||
-		e.t.Has(isa.RemoteAgentAtomics) && (withinAgent || e.promised(v, noRemoteMemory))
+	return e.quirks.EmulatedSystemAtomics || e.promised(v, noFineGrainedMemory) ||
+		e.quirks.RemoteAgentAtomics && (withinAgent || e.promised(v, noRemoteMemory))
 }
 
 // mayBePrivate reports whether a 64-bit flat atomic could reach scratch, where it does not work.

@@ -7,33 +7,38 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/edit"
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 
 // Module offers expand.
-var Module = pipeline.Offer(&pipeline.Pass{
-	Name:     "expand",
-	Doc:      "make loops of memory intrinsics, missing atomics, long divisions, frem, and indirect and tail calls",
-	Gives:    mir.Expanded,
-	Precedes: mir.Structured,
-	Func: func(c *pipeline.Context, f *ir.Func) error {
-		e := expander{Builder: ir.Builder{Func: f}, f: f, t: c.Target, os: c.Env.OS}
-		changed := e.planTailCalls()
-		for _, b := range f.Layout {
-			if slices.ContainsFunc(f.Insts(b), func(v value) bool { return e.expansion(v) != nil }) {
-				e.rebuild(b)
+var Module = pipeline.Offer(newPass)
+
+func newPass(quirks machine.Quirks, legality machine.Legality) *pipeline.Pass {
+	return &pipeline.Pass{
+		Name:     "expand",
+		Doc:      "make loops of memory intrinsics, missing atomics, long divisions, frem, and indirect and tail calls",
+		Gives:    mir.Expanded,
+		Precedes: mir.Structured,
+		Func: func(c *pipeline.Context, f *ir.Func) error {
+			e := expander{Builder: ir.Builder{Func: f}, f: f, t: c.Target, os: c.Env.OS, quirks: &quirks, legality: legality}
+			changed := e.planTailCalls()
+			for _, b := range f.Layout {
+				if slices.ContainsFunc(f.Insts(b), func(v value) bool { return e.expansion(v) != nil }) {
+					e.rebuild(b)
+				}
 			}
-		}
-		if e.replaced != nil {
-			f.ReplaceAll(e.replaced)
-		} else if !changed {
-			c.Unchanged()
-		}
-		return e.err
-	},
-})
+			if e.replaced != nil {
+				f.ReplaceAll(e.replaced)
+			} else if !changed {
+				c.Unchanged()
+			}
+			return e.err
+		},
+	}
+}
 
 type value = ir.Value
 
@@ -42,6 +47,8 @@ type expander struct {
 	ir.Builder
 	f          *ir.Func
 	t          *isa.Target
+	quirks     *machine.Quirks
+	legality   machine.Legality
 	os         pipeline.OS
 	replaced   []value
 	notPrivate value // the atomic whose pointer has just been tested
@@ -87,7 +94,7 @@ func (e *expander) expansion(v value) func(*expander, value) value {
 			return (*expander).indirectCall
 		}
 	case ir.Trap, ir.UBSanTrap:
-		if callconv.HandlesTraps(e.t, e.os) && e.t.Has(isa.TrapIgnoredBug) {
+		if callconv.HandlesTraps(e.t, e.os) && e.quirks.TrapIgnoredBug {
 			return (*expander).haltingTrap
 		}
 	default:

@@ -18,7 +18,7 @@ func TestEveryRule(t *testing.T) {
 	names := slices.Concat(suite.Run(t, "testdata/states.txt"), suite.Run(t, "testdata/matrix.txt"), suite.Run(t, "testdata/later.txt"))
 	suite.Needed = false // there is no callee to run, and the simulator lacks some of these registers
 	suite.Run(t, "testdata/calls.txt")
-	names = append(names, suite.Run(t, "testdata/faults.txt")...)
+	names = slices.Concat(names, suite.Run(t, "testdata/faults.txt"), suite.Run(t, "testdata/lasting.txt"))
 	for _, cpu := range isa.ChipNames() {
 		parts, err := latetest.PartsOf(cpu, "")
 		if err != nil {

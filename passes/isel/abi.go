@@ -98,7 +98,7 @@ func (s *selector) enableKernelInputs() {
 	if t.Has(isa.GroupIDsInTTMP) {
 		groupIDs = 0
 	}
-	if t.Has(isa.UserSGPRInit16Bug) && t.WaveSize == 32 {
+	if s.quirks.UserSGPRInit16Bug && t.WaveSize == 32 {
 		m.UserSGPRs = max(m.UserSGPRs, 16-groupIDs)
 	}
 	m.InputSGPRs, m.InputVGPRs = m.UserSGPRs+groupIDs, bits.OnesCount32(uint32(m.Inputs&callconv.ItemIDs))
@@ -152,7 +152,7 @@ func (s *selector) setM0(to operand) operand {
 
 // restoreM0 lifts the limit on LDS addresses, on the chips where m0 sets one.
 func (s *selector) restoreM0() {
-	if s.t.Has(isa.LDSNeedsM0) {
+	if s.quirks.LDSNeedsM0 {
 		s.setM0(mir.Imm(^uint32(0)))
 	}
 }

@@ -99,7 +99,7 @@ func (s *selector) inSGPR(o operand) operand {
 func (s *selector) address(via family, instruction isa.Op, space int, address value) place {
 	switch {
 	case via == viaLDS:
-		a := s.fitting(instruction, address, s.t.Has(isa.DSOffsetNeedsPositiveBase))
+		a := s.fitting(instruction, address, s.quirks.DSOffsetNeedsPositiveBase)
 		return place{vector: s.baseOf(a, 1), offset: int32(a.offset)}
 	case via == viaScratch:
 		return s.scratchAddress(instruction, address)
@@ -128,7 +128,7 @@ func (s *selector) scalarBaseAddress(instruction isa.Op, address value) (place, 
 		return place{vector: mir.Imm(0), scalar: s.baseOf(a, 2), offset: int32(a.offset)}, true
 	}
 	if base, other := s.scalarPlus(a.base); base != 0 {
-		if offset := s.dwordOffset(other, s.t.Has(isa.SignedVectorOffset)); offset != 0 {
+		if offset := s.dwordOffset(other, s.quirks.SignedVectorOffset); offset != 0 {
 			at := place{scalar: s.use(base), offset: int32(a.offset)}
 			if index := s.scaledIndex(offset, instruction); index != 0 {
 				offset, at.flags = index, isa.AttrScaleOffset
@@ -200,7 +200,7 @@ func (s *selector) leastFrame() int {
 func (s *selector) scratchAddress(instruction isa.Op, address value) place {
 	s.m.Frame.Size = max(s.m.Frame.Size, s.leastFrame())
 	a := s.fitting(instruction, address, !s.t.Has(isa.SignedScratchBase))
-	if a.offset < 0 && (a.base == 0 || s.t.Has(isa.NegativeScratchOffsetBug) || s.t.Has(isa.NegativeUnalignedScratchBug)) {
+	if a.offset < 0 && (a.base == 0 || s.quirks.NegativeScratchOffsetBug || s.quirks.NegativeUnalignedScratchBug) {
 		a = sum{base: address}
 	}
 	at := place{offset: int32(a.offset)}

@@ -185,7 +185,7 @@ func (s *selector) access(instruction isa.Op, at place, dst operand, data []oper
 			args[i] = dst
 		}
 	}
-	if info.Is(isa.LDS) && s.t.Has(isa.LDSNeedsM0) {
+	if info.Is(isa.LDS) && s.quirks.LDSNeedsM0 {
 		args, s.entry.usesLDS = append(args, mir.Phys(isa.M0, 1)), true
 	}
 	in := s.emit(instruction, args...)
@@ -198,7 +198,7 @@ func (s *selector) atomic(v value, via family, space int, dst operand) (instruct
 	size := int(first.Size)
 	if s.f.Op(v) == ir.AtomicRMW {
 		forms := atomics.Lookup(s.f.Inst(v).RMWOp(), s.f.Type(v))
-		if instruction = forms.For(s.t, space); via == viaLDS && !dst.IsReg() && forms.LDS != 0 {
+		if instruction = forms.In(s.t, space); via == viaLDS && !dst.IsReg() && forms.LDS != 0 {
 			return forms.LDS, dst, []operand{first}
 		}
 		if _, plain := s.t.AtomicForms(instruction); via == viaLDS || !plain {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 )
 
@@ -146,13 +147,14 @@ func by(needs isa.Op, custom func(*selector, value, operand)) result {
 
 // ruleSet holds a target's rules by unit and by the operation at their root.
 type ruleSet struct {
+	quirks   *machine.Quirks
 	t        *isa.Target
 	patterns [ir.NumOps][2][]*rule
 	complete [ir.NumOps]atomic.Pointer[[2][]*rule] // with the rules of the operation's row after them
 }
 
-func newRuleSet(t *isa.Target, patterns []string, added []*ir.Intrinsic) (*ruleSet, error) {
-	r := &ruleSet{t: t}
+func newRuleSet(t *isa.Target, quirks *machine.Quirks, patterns []string, added []*ir.Intrinsic) (*ruleSet, error) {
+	r := &ruleSet{t: t, quirks: quirks}
 	for _, text := range patterns {
 		if err := r.addPattern(text); err != nil {
 			return nil, fmt.Errorf("in the selection rule %q: %w", text, err)

@@ -37,7 +37,7 @@ func (r *ruleSet) conversions() {
 		}
 		r.vector(row.to, op(row.o, typed(row.from, x)), inst(row.onVector, x))
 	}
-	if r.t.Has(isa.ShortFP8ConversionBug) {
+	if r.quirks.ShortFP8ConversionBug {
 		for o, instruction := range map[ir.Op]isa.Op{ir.AMDCvtF32FP8: isa.VCvtF32Fp8, ir.AMDCvtF32BF8: isa.VCvtF32Bf8} {
 			r.vector(f32, op(o, x, imm(0)), by(instruction, func(s *selector, _ value, dst operand) {
 				in := s.emit(instruction, dst, s.inBank(s.captured[x], mir.VGPR))

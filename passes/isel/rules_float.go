@@ -117,7 +117,7 @@ func (r *ruleSet) multiplyAdd(t ir.Type, instruction isa.Op, allowed func(*patte
 
 func (r *ruleSet) minMax() {
 	// With this mode bit, or on chips without it, clamping takes a NaN to zero as the maximum does.
-	clampsNaN := func(s *selector, _ value) bool { return s.m.Mode.DX10Clamp || !s.t.Has(isa.IEEEMode) }
+	clampsNaN := func(s *selector, _ value) bool { return s.m.Mode.DX10Clamp || !s.quirks.IEEEMode }
 	for _, row := range [...]struct {
 		t                    ir.Type
 		max, mul, min3, max3 isa.Op
@@ -150,10 +150,10 @@ func betweenConstants(s *selector, v value) bool {
 	low, lowKnown := s.f.FloatValue(s.captured[y])
 	high, highKnown := s.f.FloatValue(s.captured[z])
 	inline := func(n variable) bool { return s.t.IsInline(s.constant(s.captured[n]), isa.F32) }
-	quiet := s.m.Mode.IEEE && s.t.Has(isa.IEEEMode) || s.f.Inst(v).Flags&ir.NoNaNs != 0
+	quiet := s.m.Mode.IEEE && s.quirks.IEEEMode || s.f.Inst(v).Flags&ir.NoNaNs != 0
 	return lowKnown && highKnown && low < high && quiet && (inline(y) || inline(z) || min(s.uses[s.captured[y]], s.uses[s.captured[z]]) > 1)
 }
 
 func maxCanonicalizes(s *selector, _ value) bool {
-	return s.t.Has(isa.MinMaxDenormModes) && (s.m.Mode.IEEE || !s.t.Has(isa.IEEEMode))
+	return !s.quirks.MinMaxIgnoreDenormals && (s.m.Mode.IEEE || !s.quirks.IEEEMode)
 }

@@ -108,7 +108,7 @@ func (r *ruleSet) controls() {
 	if r.t.HasOp(isa.SMemtime) || r.t.HasOp(isa.SGetShaderCyclesU64) {
 		return
 	}
-	if r.t.Has(isa.WideCycleCounter) {
+	if r.quirks.WideCycleCounter {
 		r.scalar(i64, op(ir.ReadCycleCounter), by(0, readCycleHalves))
 	}
 	r.scalar(i64, op(ir.ReadCycleCounter), by(0, func(s *selector, _ value, dst operand) {

@@ -26,13 +26,15 @@ import (
 // Module offers select.
 var Module = pipeline.Offer(newPass)
 
-func newPass(extra machine.Rules) (*pipeline.Pass, error) {
+func newPass(extra machine.Rules, quirks machine.Quirks) (*pipeline.Pass, error) {
 	added, err := ir.ParseIntrinsics(strings.Join(extra.Intrinsics, "\n"))
 	var byTarget sync.Map // a function's own features may change the rules
 	rulesFor := func(t *isa.Target) (*ruleSet, error) {
 		build, known := byTarget.Load(t)
 		if !known {
-			build, _ = byTarget.LoadOrStore(t, sync.OnceValues(func() (*ruleSet, error) { return newRuleSet(t, extra.Patterns, added) }))
+			build, _ = byTarget.LoadOrStore(t, sync.OnceValues(func() (*ruleSet, error) {
+				return newRuleSet(t, &quirks, extra.Patterns, added)
+			}))
 		}
 		return build.(func() (*ruleSet, error))()
 	}
@@ -53,7 +55,7 @@ func newPass(extra machine.Rules) (*pipeline.Pass, error) {
 				return err
 			}
 			s := pipeline.Scratch[selector](c)
-			s.added = added
+			s.added, s.quirks = added, &quirks
 			s.f, s.m, s.t, s.os, s.rules, s.graph = f, m, c.Target, c.Env.OS, rules, analysis.CFG.Of(c)
 			s.scalarGlobalLoads, s.earlyDescriptors = c.Bool("scalar-global-loads"), c.Bool("early-descriptors")
 			s.ascendingInputs, s.multiplyAdds = c.Bool("ascending-inputs"), c.Bool("multiply-adds")
@@ -68,13 +70,14 @@ type (
 )
 
 type selector struct {
-	f     *ir.Func
-	m     *mir.Func
-	t     *isa.Target
-	os    pipeline.OS
-	rules *ruleSet
-	added []*ir.Intrinsic
-	graph *cfg.Graph[ir.Block]
+	f      *ir.Func
+	m      *mir.Func
+	t      *isa.Target
+	os     pipeline.OS
+	rules  *ruleSet
+	quirks *machine.Quirks
+	added  []*ir.Intrinsic
+	graph  *cfg.Graph[ir.Block]
 
 	scalarGlobalLoads, earlyDescriptors, ascendingInputs, multiplyAdds bool
 

@@ -129,7 +129,7 @@ func divide(ops floatOps) func(*selector, value, operand) {
 		}
 		rest := step(ops.fma, negated, quotient, top)
 		restore()
-		if size == 2 && s.t.Has(isa.DivScaleFlagBug) {
+		if size == 2 && s.quirks.DivScaleFlagBug {
 			sameBottom, sameTop := s.m.NewMask(), s.m.NewMask()
 			flag = s.m.NewMask()
 			s.emit(isa.VCmpEqU32, sameBottom, d.Part(1, 1), bottom.Part(1, 1))

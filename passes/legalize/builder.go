@@ -11,14 +11,17 @@ import (
 	"github.com/wavepipe/wavepipe/ir/edit"
 	"github.com/wavepipe/wavepipe/ir/known"
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 )
 
 // builder appends instructions to the new body, and finds those it has made before.
 type builder struct {
-	f     *ir.Func
-	t     *isa.Target
-	types *ir.Types
-	graph *cfg.Graph[ir.Block]
+	f        *ir.Func
+	t        *isa.Target
+	quirks   *machine.Quirks
+	legality machine.Legality
+	types    *ir.Types
+	graph    *cfg.Graph[ir.Block]
 	// old is the function as it was, and current the instruction of it that is being rewritten.
 	old     ir.Body
 	current value
@@ -202,3 +205,5 @@ func (l *builder) blank(n int) []value {
 
 // refusal unwinds the expansion that has met something it cannot compile.
 type refusal struct{ err error }
+
+func (l *builder) can(op isa.Op) bool { return l.legality(l.t, op) }

@@ -66,7 +66,7 @@ func (l *reals) towardsOdd(x, inexact, tooLarge value) value {
 }
 
 func (l *reals) toBFloat(x value) value {
-	if l.t.HasOp(isa.VCvtPkBf16F32) {
+	if l.can(isa.VCvtPkBf16F32) {
 		return l.pure(ir.FPTrunc, ir.BFloat, x)
 	}
 	raw := l.bitsOf(x)

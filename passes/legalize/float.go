@@ -35,7 +35,7 @@ func (l *reals) classifiable(x value) value {
 
 func (l *reals) mulAdd(flags ir.Flags, x, y, z value) value {
 	switch single := l.f.Type(x) == ir.Float; {
-	case single && l.flushes32() && l.t.HasOp(isa.VMadF32):
+	case single && l.flushes32() && l.can(isa.VMadF32):
 		return l.arithmetic(ir.AMDFMadFTZ, flags, x, y, z)
 	case single && !l.t.Has(isa.FastFMA32):
 		return l.arithmetic(ir.FAdd, flags, l.arithmetic(ir.FMul, flags, x, y), z)
@@ -44,7 +44,7 @@ func (l *reals) mulAdd(flags ir.Flags, x, y, z value) value {
 }
 
 func (l *reals) minMaxPropagating(op ir.Op, flags ir.Flags, x, y value) value {
-	if l.t.HasOp(isa.VMinimumF32) {
+	if l.can(isa.VMinimumF32) {
 		return l.arithmetic(op, flags, x, y)
 	}
 	result := l.math(op.Base(), x, y)
@@ -68,7 +68,7 @@ func (l *reals) exponentOf(x value) value {
 
 func (l *reals) frexp(x value) (mantissa, exponent value) {
 	mantissa, exponent = l.math(ir.AMDFrexpMant, x), l.exponentOf(x)
-	if l.t.Has(isa.FractBug) {
+	if l.quirks.FractBug {
 		return l.choose(l.finite(x), mantissa, x), l.choose(l.finite(x), exponent, l.i32(0))
 	}
 	return mantissa, exponent
@@ -80,7 +80,7 @@ func (l *reals) round(op ir.Op, x value) value {
 		away := l.compareFloats(ir.FloatOGE, l.fabs(l.math(ir.FSub, x, whole)), l.real(x, 0.5))
 		return l.math(ir.FAdd, whole, l.copySign(l.choose(away, l.real(x, 1), l.real(x, 0)), x))
 	}
-	if l.f.Type(x) != ir.Double || l.t.HasOp(isa.VFloorF64) {
+	if l.f.Type(x) != ir.Double || l.can(isa.VFloorF64) {
 		return l.math(op, x)
 	}
 	switch op {

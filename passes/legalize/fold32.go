@@ -365,7 +365,7 @@ func (l *integers) permute(op ir.Op, x value) value {
 		return l.folded(op, ir.I32, n, 0)
 	case op != ir.Ctpop && l.f.Op(x) == op:
 		return l.f.Arg(x, 0)
-	case op == ir.Bswap && !l.t.HasOp(isa.VPermB32):
+	case op == ir.Bswap && !l.can(isa.VPermB32):
 		return l.merge(l.i32(0x00ff00ff), l.funnelRight(x, x, l.i32(24)), l.funnelRight(x, x, l.i32(8)))
 	}
 	return l.pure(op, ir.I32, x)

@@ -199,7 +199,7 @@ func (l *integers) mul64(x, y value) value {
 // addInProduct adds z to what mul64 made, inside its wide multiplication, where that is free. It returns 0 for other values.
 func (l *integers) addInProduct(product, z value) value {
 	f := l.f
-	if f.Op(product) != ir.Join || f.Op(z).IsConst() || !l.t.HasOp(isa.VMadU64U32) {
+	if f.Op(product) != ir.Join || f.Op(z).IsConst() || !l.can(isa.VMadU64U32) {
 		return 0
 	}
 	wide, at, ok := l.withConstant(f.Arg(product, 0), ir.Part)

@@ -157,7 +157,7 @@ func (l *reals) canonicalWithin(x value, depth int) bool {
 	case ir.Select:
 		return depth > 0 && l.canonicalWithin(l.f.Arg(x, 1), depth-1) && l.canonicalWithin(l.f.Arg(x, 2), depth-1)
 	case ir.MinNum, ir.MaxNum, ir.AMDFMed3:
-		return l.mode.IEEE && (l.t.Has(isa.MinMaxDenormModes) || l.keepsDenormals(l.f.Type(x)))
+		return l.mode.IEEE && (!l.quirks.MinMaxIgnoreDenormals || l.keepsDenormals(l.f.Type(x)))
 	case ir.FAdd, ir.FSub, ir.FMul, ir.FMA, ir.FDivExact, ir.FPExt, ir.FPTrunc, ir.UIToFP, ir.SIToFP, ir.Canonicalize,
 		ir.Floor, ir.Ceil, ir.FTrunc, ir.RoundEven, ir.Ldexp, ir.AMDRcp, ir.AMDRsq, ir.AMDSqrt, ir.AMDExp2, ir.AMDLog,
 		ir.AMDSin, ir.AMDCos, ir.AMDFract, ir.AMDDivFixup, ir.AMDFMadFTZ, ir.AMDFMulLegacy:
@@ -184,7 +184,7 @@ func (l *reals) keeps32() bool {
 // minMaxNum builds the minimum or maximum that ignores a NaN. In IEEE mode the
 // instruction ignores only quiet ones, so other operands are quieted first.
 func (l *reals) minMaxNum(op ir.Op, flags ir.Flags, x, y value) value {
-	if l.mode.IEEE && l.t.Has(isa.IEEEMode) && flags&ir.NoNaNs == 0 {
+	if l.mode.IEEE && l.quirks.IEEEMode && flags&ir.NoNaNs == 0 {
 		x, y = l.math(ir.Canonicalize, x), l.math(ir.Canonicalize, y)
 	}
 	x, y = l.ordered(x, y)
@@ -204,7 +204,7 @@ func (l *reals) compareFloats(p ir.Pred, x, y value) value {
 		return l.f.Bool(p == ir.FloatTrue)
 	case constant && (p == ir.FloatORD || p == ir.FloatUNO):
 		y = x
-	case constant && math.IsInf(b, 1) && l.f.Type(x) == ir.Double && l.f.Op(x) == ir.Fabs && l.t.HasOp(isa.VCmpClassF64) &&
+	case constant && math.IsInf(b, 1) && l.f.Type(x) == ir.Double && l.f.Op(x) == ir.Fabs && l.can(isa.VCmpClassF64) &&
 		!l.t.Has(isa.VOP3Literal) && (p != ir.FloatUNE || !l.listingGuardsFract(x)):
 		var classes uint32 // which fit a shorter constant than infinity does
 		for _, outcome := range [...]struct {

@@ -54,7 +54,7 @@ func (l *lanes) divisibility(o *scalarOp) value {
 
 // chosenScale multiplies by one of two powers of two through the exponent, whose constants are short.
 func (l *lanes) chosenScale(o *scalarOp) value {
-	if l.old.Op(o.v) != ir.FMul || o.from.Bits() < 32 || l.strict || !l.t.HasOp(isa.VLdexpF32) {
+	if l.old.Op(o.v) != ir.FMul || o.from.Bits() < 32 || l.strict || !l.can(isa.VLdexpF32) {
 		return 0
 	}
 	for i := range 2 {

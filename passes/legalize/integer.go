@@ -75,7 +75,7 @@ func (l *numbers) saturating(op ir.Op, x, y number, width int) number {
 		return l.chooseNumber(l.compareNumbers(ir.IntEQ, l.shiftNumber(back, shifted, amount), x), shifted, limit)
 	}
 	y = l.clean(y, width, signed)
-	native := l.t.Has(isa.IntClamp) && (!signed || l.t.HasOp(isa.VAddI32))
+	native := l.t.Has(isa.IntClamp) && (!signed || l.can(isa.VAddI32))
 	switch {
 	case native && (width == 32 || width < 32 && op == ir.USubSat):
 		return l.list(l.pure(op, ir.I32, x[0], y[0]))

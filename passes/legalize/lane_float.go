@@ -96,7 +96,7 @@ func (l *lanes) floatResult(o *scalarOp, x value) value {
 	case ir.AMDRsqClamp:
 		if o.from.Bits() == 16 {
 			return 0
-		} else if l.t.HasOp(isa.VRsqClampF32) {
+		} else if l.can(isa.VRsqClampF32) {
 			return l.arithmetic(o.op, o.flags, x)
 		}
 		largest := l.f.ConstFloat(o.from, ir.FloatBits(o.from, math.Inf(1))-1)
@@ -129,7 +129,7 @@ func (l *lanes) native(o *scalarOp) bool {
 	if o.from == ir.BFloat {
 		switch o.op {
 		case ir.Sin, ir.Cos, ir.Exp2, ir.Log2, ir.Sqrt:
-			return l.t.HasOp(isa.VCosBf16)
+			return l.can(isa.VCosBf16)
 		}
 		return false
 	}

@@ -124,7 +124,7 @@ func (l *lanes) packedOp(o *scalarOp) isa.Op {
 // packed does two lanes in one operation, if the chip can.
 func (l *lanes) packed(o *scalarOp, operands [][]value, lane int, out []value) bool {
 	bitwise := o.to == ir.I16 && o.op.Is(ir.OpBitwise) && l.t.Has(isa.PackedInsts)
-	if op := l.packedOp(o); !bitwise && (op == 0 || !l.t.HasOp(op)) {
+	if op := l.packedOp(o); !bitwise && (op == 0 || !l.can(op)) {
 		return false
 	}
 	t := ir.Vec(2, o.to)

@@ -39,7 +39,7 @@ import (
 // Module offers legalize.
 var Module = pipeline.Offer(newPass)
 
-func newPass(extra machine.Rules) (*pipeline.Pass, error) {
+func newPass(extra machine.Rules, quirks machine.Quirks, legality machine.Legality) (*pipeline.Pass, error) {
 	added, err := ir.ParseIntrinsics(strings.Join(extra.Intrinsics, "\n"))
 	return &pipeline.Pass{
 		Name: "legalize",
@@ -63,7 +63,7 @@ func newPass(extra machine.Rules) (*pipeline.Pass, error) {
 			if spare := pipeline.Scratch[ir.Body](c); spare.NumValues() > 0 {
 				l.old, *spare = *spare, ir.Body{}
 			}
-			l.added, l.expression = added, l.lower
+			l.added, l.expression, l.quirks, l.legality = added, l.lower, &quirks, legality
 			return l.run()
 		},
 	}, err

@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/wavepipe/wavepipe/ir"
-	"github.com/wavepipe/wavepipe/isa"
 )
 
 // The hardware's f32 estimates are good to about one unit in the last place but flush
@@ -145,7 +144,7 @@ func (l *reals) trig(op ir.Op, flags ir.Flags, x value) value {
 	} else if turns == 0 {
 		turns = l.fmul(x, perRadian)
 	}
-	if l.t.Has(isa.TrigNeedsFract) {
+	if l.quirks.TrigNeedsFract {
 		turns = l.math(ir.AMDFract, turns)
 	}
 	if op == ir.Cos {

@@ -47,7 +47,7 @@ func (l *storage) chunk(a access, left uint64) uint64 {
 	case ir.LocalSpace:
 		// Wider accesses need their own alignment; merge-memory pairs up the pieces.
 		unaligned, most = isa.UnalignedDSAccess, min(max(a.align, 4), 16)
-		if !t.HasOp(isa.DsLoadB128) {
+		if !l.can(isa.DsLoadB128) {
 			most = min(most, 8)
 		}
 	case ir.PrivateSpace:
@@ -57,6 +57,8 @@ func (l *storage) chunk(a access, left uint64) uint64 {
 	case ir.FlatSpace:
 		if unaligned = isa.UnalignedScratchAccess; !t.Has(isa.GlobalInsts) && !a.atomic() {
 			most = 4 // it may be private memory, where each lane's dwords lie apart
+		} else if l.quirks.MisalignedLDSBug && !t.Has(isa.CUMode) {
+			most = min(max(a.align, 4), 16)
 		}
 	}
 	if a.align < 4 && (!t.Has(unaligned) || !t.Has(isa.UnalignedAccessMode)) {

@@ -20,7 +20,7 @@ type source struct {
 func (l *source) indexesRegisters(f *ir.Body, v value) bool {
 	t := f.Type(f.Arg(v, 0))
 	if width := t.Elem().Bits(); width != 32 && width != 64 || t.Lanes() < 8 || t.Bits() > 1024 || f.IsConst(laneIndex(f, v)) ||
-		f.Op(v) == ir.ExtractElement && f.IsConst(f.Arg(v, 0)) || !l.t.Has(isa.GlobalInsts) || l.t.HasOp(isa.SSetVgprMsb) {
+		f.Op(v) == ir.ExtractElement && f.IsConst(f.Arg(v, 0)) || !l.t.Has(isa.GlobalInsts) || l.can(isa.SSetVgprMsb) {
 		return false
 	}
 	const mostSteps = 24

@@ -158,7 +158,7 @@ func (l *shapes) extractLane(t ir.Type, parts []value, index value) []value {
 	if i, ok := l.number(index); ok {
 		return parts[int(min(i, uint64(t.Lanes()-1)))*n:][:n]
 	}
-	if narrowLanes(t) && dwords(t) == 2 && l.t.HasOp(isa.VLshrrevB64) {
+	if narrowLanes(t) && dwords(t) == 2 && l.can(isa.VLshrrevB64) {
 		both := l.join(l.toDwords(t, parts)...)
 		return l.list(l.cast(partType(t.Elem()), l.lo(l.shift(ir.LShr, both, l.mul(index, l.int(width))))))
 	} else if narrowLanes(t) {

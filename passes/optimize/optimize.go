@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"go.uber.org/fx"
-
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/branches"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/combine"
@@ -21,14 +20,16 @@ import (
 )
 
 // Module offers all the passes.
-var Module = fx.Provide(fx.Annotated{Group: "passes,flatten", Target: passes})
+var Module = pipeline.Offer(passes)
 
-func passes() []*pipeline.Pass {
+func passes(quirks machine.Quirks) []*pipeline.Pass {
+	fract := !quirks.FractBug
 	return []*pipeline.Pass{
 		onFunc("sroa", "split private variables and turn them into values", sroa.Run, accepted("modify-cfg", "preserve-cfg")...),
 		onFunc("mem2reg", "turn the private variables that are always accessed whole into values", sroa.Mem2Reg),
 		onFunc("instsimplify", "replace instructions by constants and by values that already exist", combine.Simplify),
-		onFunc("instcombine", "rewrite instructions into fewer or cheaper ones, and recognise fract", combine.Run, accepted("verify-fixpoint")...),
+		onFunc("instcombine", "rewrite instructions into fewer or cheaper ones, and recognise fract",
+			func(e *ssa.Editor) { combine.Run(e, fract) }, accepted("verify-fixpoint")...),
 		onFunc("sccp", "propagate constants along the branches that can be taken", combine.SCCP),
 		onFunc("simplifycfg", "fold, merge and thread branches, and turn short ones into selects", branches.Run),
 		withContext("early-cse", "reuse earlier computations, and earlier loads on a straight path", func(c *pipeline.Context, e *ssa.Editor) {
@@ -51,7 +52,8 @@ func passes() []*pipeline.Pass {
 		onFunc("infer-address-spaces", "give flat accesses the address space that their pointers come from", memory.InferSpaces),
 		onFunc("load-store-vectorizer", "join adjacent loads, and adjacent stores", memory.Vectorize),
 		unroll(),
-		onlyWhere(combine.MayHaveFract, onFunc("form-fract", "turn the floor, subtract and min idiom into the chip's fract instruction", combine.Fract)),
+		onlyWhere(combine.MayHaveFract, onFunc("form-fract", "turn the floor, subtract and min idiom into the chip's fract instruction",
+			func(e *ssa.Editor) { combine.Fract(e, fract) })),
 		onlyWhere(hasVariables, onFunc("promote-alloca", "keep private variables in registers, small arrays with variable indices too, and let the rest share memory", func(e *ssa.Editor) {
 			sroa.PromoteIndexed(e)
 			sroa.Share(e)
@@ -144,7 +146,7 @@ func unroll() *pipeline.Pass {
 // simplify cleans up after code has been copied.
 func simplify(e *ssa.Editor) {
 	for range 2 {
-		combine.Run(e)
+		combine.Run(e, false)
 		branches.Run(e)
 		sroa.Run(e)
 	}

@@ -30,7 +30,8 @@ func Model() machine.Model {
 			machine.Multiply: 4, machine.DivideStep: 16, machine.Double: 16, machine.DoubleAdd: 8, machine.Matrix: 8,
 			machine.ScalarAccess: 5, machine.LDSAccess: 5, machine.VectorAccess: 80,
 		}},
-		Quirks: machine.Quirks{IEEEMode: true, LDSNeedsM0: true, TrigNeedsFract: true, MinMaxIgnoreDenormals: true},
+		Legality: (*isa.Target).HasOp,
+		Quirks:   machine.Quirks{IEEEMode: true, LDSNeedsM0: true, TrigNeedsFract: true, MinMaxIgnoreDenormals: true},
 	}
 }
 

@@ -61,8 +61,8 @@ func overwrites() []machine.Hazard {
 	}}
 }
 
-func waitFor(field isa.DepctrField) []mir.Operand {
-	return []mir.Operand{mir.Imm(uint32(isa.DepctrNoWait.With(field, 0)))}
+func waitFor(field isa.DepctrField) []mir.Operand { // these chips lack hold_cnt
+	return []mir.Operand{mir.Imm(uint32(isa.DepctrNoWait.With(field, 0).With(isa.HoldCnt, 0)))}
 }
 
 func waitsFor(in *mir.Inst, field isa.DepctrField) bool {

@@ -18,7 +18,6 @@ import (
 	"github.com/wavepipe/wavepipe/passes/settings"
 	"github.com/wavepipe/wavepipe/passes/structurize"
 	"github.com/wavepipe/wavepipe/pipeline"
-	"github.com/wavepipe/wavepipe/targets/gfx600"
 )
 
 //go:embed pipelines/*.pipeline
@@ -28,7 +27,7 @@ var pipelines embed.FS
 func Subtarget() pipeline.Subtarget {
 	s := pipeline.Subtarget{Name: "r600", Arch: "r600", Module: fx.Options(
 		abi.Module, expand.Module, legalize.Module, optimize.Module, settings.Module, structurize.Module, own.Module,
-		fx.Provide(newChip, newLegality, readPresets, gfx600.Model, machine.Model.Parts),
+		fx.Provide(newChip, describe, machine.Model.Parts),
 	)}
 	for _, chip := range r600.Chips() {
 		s.Chips = append(s.Chips, chip.Name)
@@ -48,14 +47,22 @@ func newChip(s pipeline.Selection) (r600.Chip, error) {
 	return r600.Chip{}, fmt.Errorf("unknown chip '%s'", s.CPU)
 }
 
-// newLegality returns what the shared IR passes take the chip for. The oldest GCN chip has the same gaps:
-// no 16-bit arithmetic, no packed operations, no flat addresses and no unaligned accesses.
-func newLegality(chip r600.Chip) (*isa.Target, error) {
-	oldest, _ := isa.LookupChip("gfx600")
-	like := *oldest
-	like.Name, like.Aliases, like.LDSBytes = chip.Name, nil, r600.LDSBytes
-	like.Features = like.Features.With(isa.EmulatedSystemAtomics) // its memory is all its own
-	return isa.NewTarget(&like, "")
+// describe tells the IR passes of the chip. Its target has no feature and no instruction of package isa.
+func describe(chip r600.Chip) (*isa.Target, machine.Model, pipeline.Presets, error) {
+	const lanes, dwords = 64, 4 * r600.GPRs
+	target := &isa.Target{
+		Chip: isa.Chip{Name: chip.Name, LDSBytes: r600.LDSBytes, SGPRs: dwords, VGPRs: dwords}, WaveSize: lanes,
+	}
+	model := machine.Model{Legality: has, Quirks: machine.Quirks{
+		IEEEMode: true, MinMaxIgnoreDenormals: true, FractBug: true, TrigNeedsFract: true,
+		EmulatedSystemAtomics: true, // its memory is all its own
+	}}
+	presets, err := pipeline.ReadPresets(pipelines)
+	return target, model, presets, err
 }
 
-func readPresets() (pipeline.Presets, error) { return pipeline.ReadPresets(pipelines) }
+// has picks what the selector can do among the operations that the IR passes would otherwise expand.
+func has(_ *isa.Target, op isa.Op) bool {
+	integerAtomic := op.Is(isa.Atomic) && !op.Info().Operands[0].Type.IsFloat()
+	return integerAtomic || op == isa.VMadF32 || op == isa.VLdexpF32 || op == isa.VRsqClampF32
+}

@@ -33,7 +33,8 @@ func Model() machine.Model {
 			machine.Trans: 10, machine.Multiply: 8, machine.DivideStep: 5, machine.Double: 22, machine.DoubleAdd: 22,
 			machine.Matrix: 32, machine.ScalarAccess: 20, machine.LDSAccess: 20, machine.VectorAccess: 320,
 		}},
-		Quirks: machine.Quirks{IEEEMode: true},
+		Legality: (*isa.Target).HasOp,
+		Quirks:   machine.Quirks{IEEEMode: true},
 	}
 }
 

@@ -18,14 +18,14 @@ type profile struct {
 	halves bool // real-true16; this profile directly follows the chip's other one
 }
 
+// They are in the order of their age, by which package isa names hardware registers and messages.
 var profiles = []profile{
 	{"gfx600", 6, false}, {"gfx700", 7, false}, {"gfx803", 8, false},
-	{"gfx900", 9, false}, {"gfx904", 9, false}, {"gfx906", 9, false}, {"gfx908", 9, false},
-	{"gfx90a", 9, false}, {"gfx942", 9, false}, {"gfx950", 9, false}, {"gfx1030", 10, false},
+	{"gfx900", 9, false}, {"gfx9-generic", 9, false}, {"gfx904", 9, false}, {"gfx906", 9, false}, {"gfx908", 9, false},
+	{"gfx90a", 9, false}, {"gfx942", 9, false}, {"gfx9-4-generic", 9, false}, {"gfx950", 9, false},
+	{"gfx1010", 10, false}, {"gfx1011", 10, false}, {"gfx1030", 10, false},
 	{"gfx1100", 11, false}, {"gfx1100", 11, true}, {"gfx1150", 11, false}, {"gfx1150", 11, true},
 	{"gfx1200", 12, false}, {"gfx1200", 12, true}, {"gfx1250", 12, false}, {"gfx1250", 12, true},
-	{"gfx1010", 10, false}, {"gfx1011", 10, false}, {"gfx9-generic", 9, false}, {"gfx9-4-generic", 9, false},
-	{"gfx1251", 12, false}, {"gfx1251", 12, true},
 }
 
 // A form mirrors the type of that name in package isa.

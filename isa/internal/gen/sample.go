@@ -79,7 +79,7 @@ func (r *row) onlyReturns() bool {
 
 func (p profile) sampleTail(r *row) string {
 	switch {
-	case r.is("WMMA") && strings.HasPrefix(p.chip, "gfx125"):
+	case r.is("WMMA") && p.chip == "gfx1250":
 		return " matrix_a_reuse" // llvm-mc also takes the older WMMAs, which the chip lacks, but not with this
 	case !r.is("VMEM") || !r.onlyReturns():
 		return ""

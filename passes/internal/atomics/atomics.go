@@ -37,22 +37,18 @@ func Lookup(op ir.RMWOp, t ir.Type) Forms {
 	return Forms{}
 }
 
-// For returns the form that reaches an address space on a target, or 0.
-func (f Forms) For(t *isa.Target, space int) isa.Op {
-	op := f.Buffer
+// In returns the form in which a target would reach an address space. It may lack that instruction.
+func (f Forms) In(t *isa.Target, space int) isa.Op {
 	switch {
 	case IsFat(space):
 	case space == ir.LocalSpace:
-		op = f.LDSReturning
+		return f.LDSReturning
 	case space != ir.FlatSpace && t.Has(isa.GlobalInsts):
-		op = f.Global
+		return f.Global
 	case space == ir.FlatSpace || t.Has(isa.FlatForGlobal) || !t.Has(isa.Addr64):
-		op = f.Flat
+		return f.Flat
 	}
-	if op == 0 || !t.HasOp(op) {
-		return 0
-	}
-	return op
+	return f.Buffer
 }
 
 var rows = [...]struct {

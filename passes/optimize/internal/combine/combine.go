@@ -16,6 +16,7 @@ import (
 type combiner struct {
 	*ssa.Editor
 	rewrites bool
+	fracts   bool // the chip's instruction for that works
 	bits     known.Table
 	uses     []uint32 // as the sweep began, so good only for judging what pays
 	at       ir.Value // new instructions go before it
@@ -24,14 +25,14 @@ type combiner struct {
 }
 
 // Simplify is the instsimplify pass.
-func Simplify(e *ssa.Editor) { start(e, false).run() }
+func Simplify(e *ssa.Editor) { start(e, false, false).run() }
 
 // Run is the instcombine pass.
-func Run(e *ssa.Editor) { start(e, true).run() }
+func Run(e *ssa.Editor, fracts bool) { start(e, true, fracts).run() }
 
-func start(e *ssa.Editor, rewrites bool) *combiner {
+func start(e *ssa.Editor, rewrites, fracts bool) *combiner {
 	c := pipeline.Scratch[combiner](e.Context)
-	c.Editor, c.rewrites = e, rewrites
+	c.Editor, c.rewrites, c.fracts = e, rewrites, fracts
 	c.bits.Reset(e.Func)
 	return c
 }

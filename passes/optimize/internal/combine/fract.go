@@ -17,8 +17,8 @@ func MayHaveFract(f *ir.Func) bool {
 }
 
 // Fract applies the rules of this file alone, for IR that was optimised without knowing the chip.
-func Fract(e *ssa.Editor) {
-	c := start(e, false)
+func Fract(e *ssa.Editor, works bool) {
+	c := start(e, false, works)
 	for _, b := range e.Graph.RPO {
 		for _, v := range e.Insts(b) {
 			c.at = v
@@ -43,7 +43,7 @@ func (c *combiner) fractOfNumber(v ir.Value) ir.Value {
 // fractOf returns x if v is min(x - floor(x), the greatest number below 1) and the chip has an instruction for it.
 func (c *combiner) fractOf(v ir.Value) ir.Value {
 	t := c.Type(v).Elem()
-	if c.Op(v) != ir.MinNum && c.Op(v) != ir.MinimumNum || c.Context.Target == nil || c.Context.Target.Has(isa.FractBug) ||
+	if c.Op(v) != ir.MinNum && c.Op(v) != ir.MinimumNum || c.Context.Target == nil || !c.fracts ||
 		t != ir.Float && t != ir.Double && (t != ir.Half || !c.Context.Target.HasOp(isa.VFractF16)) {
 		return 0
 	}

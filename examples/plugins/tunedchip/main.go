@@ -1,0 +1,36 @@
+// Tunedchip changes two parts of a chip's machine model. With -mcpu=gfx1100-tuned it compiles for a gfx1100
+// whose transcendentals are taken to be slow, and finds a distance with one instruction.
+package main
+
+import (
+	"go.uber.org/fx"
+
+	"github.com/wavepipe/wavepipe/machine"
+	"github.com/wavepipe/wavepipe/pipeline"
+	"github.com/wavepipe/wavepipe/plugins"
+	"github.com/wavepipe/wavepipe/targets/gfx1100"
+)
+
+func main() { plugins.ServeSubtargets(tuned()) }
+
+func tuned() pipeline.Subtarget {
+	s := gfx1100.Subtarget()
+	s.Name, s.Chips = "tuned", []string{"gfx1100-tuned"}
+	s.Module = fx.Options(s.Module, fx.Decorate(selectBase, slowTranscendentals, distance))
+	return s
+}
+
+func selectBase(s pipeline.Selection) pipeline.Selection {
+	s.CPU = "gfx1100"
+	return s
+}
+
+func slowTranscendentals(t machine.Timing) machine.Timing {
+	t.Latency[machine.Trans] = 100
+	return t
+}
+
+func distance(r machine.Rules) machine.Rules {
+	r.Patterns = append(r.Patterns, "i32 sub(umax(x, y), umin(x, y)) => v_sad_u32 x, y, 0")
+	return r
+}
