@@ -161,6 +161,9 @@ func (c *compile) chooseVersion(m *ir.Module) error {
 		}
 		version = int(flag / 100)
 	}
+	if version == 5 && c.CodeObjectVersion == 0 && strings.HasSuffix(c.instance.CPU, "-generic") {
+		version = 6 // which differs only in that it can name such a target
+	}
 	version = cmp.Or(version, defaultCodeObjectVersion)
 	if version != 5 && version != 6 && !c.optimizes() {
 		if c.job.Env.OS == pipeline.HSA {

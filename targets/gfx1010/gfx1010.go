@@ -37,7 +37,7 @@ func overwrites() []machine.Hazard {
 		Producer: machine.VectorMemory | machine.LocalMemory, Consumer: machine.Scalar | machine.ScalarMemory,
 		Linked: func(p, c *mir.Inst) bool {
 			return machine.Feeds(c, p.Sources(), true) || machine.Writes(c, exec) ||
-				machine.KindsOf(p)&machine.ReadsM0 != 0 && machine.Writes(c, mir.Phys(isa.M0, 1))
+				machine.KindsOf(p)&(machine.ReadsM0|machine.LocalMemory) != 0 && machine.Writes(c, mir.Phys(isa.M0, 1))
 		},
 		Until: func(in *mir.Inst) bool {
 			return in.Has(isa.VALU) || in.Op == isa.SWaitcnt && in.Args[0].Imm == 0 || waitsFor(in, isa.VMVsrc)

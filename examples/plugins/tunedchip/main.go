@@ -1,5 +1,5 @@
 // Tunedchip changes two parts of a chip's machine model. With -mcpu=gfx1100-tuned it compiles for a gfx1100
-// whose transcendentals are taken to be slow, and finds a distance with one instruction.
+// whose transcendentals are taken to be slow, and doubles a number by adding it to itself.
 package main
 
 import (
@@ -16,7 +16,7 @@ func main() { plugins.ServeSubtargets(tuned()) }
 func tuned() pipeline.Subtarget {
 	s := gfx1100.Subtarget()
 	s.Name, s.Chips = "tuned", []string{"gfx1100-tuned"}
-	s.Module = fx.Options(s.Module, fx.Decorate(selectBase, slowTranscendentals, distance))
+	s.Module = fx.Options(s.Module, fx.Decorate(selectBase, slowTranscendentals, doubleByAdding))
 	return s
 }
 
@@ -30,7 +30,7 @@ func slowTranscendentals(t machine.Timing) machine.Timing {
 	return t
 }
 
-func distance(r machine.Rules) machine.Rules {
-	r.Patterns = append(r.Patterns, "i32 sub(umax(x, y), umin(x, y)) => v_sad_u32 x, y, 0")
+func doubleByAdding(r machine.Rules) machine.Rules {
+	r.Patterns = append(r.Patterns, "i32 shl(x, 1) => v_add_u32 x, x")
 	return r
 }

@@ -9,10 +9,8 @@ import (
 )
 
 const source = `
-define i32 @distance(i32 %x, i32 %y) {
-  %high = call i32 @llvm.umax.i32(i32 %x, i32 %y)
-  %low = call i32 @llvm.umin.i32(i32 %x, i32 %y)
-  %r = sub i32 %high, %low
+define i32 @twice(i32 %x) {
+  %r = shl i32 %x, 1
   ret i32 %r
 }
 
@@ -30,8 +28,8 @@ define float @chains(float %x, float %y) {
 func TestTheModelChangesTheCode(t *testing.T) {
 	compiler := wavepipe.NewFor(append(targets.All(), tuned()))
 	for cpu, want := range map[string]string{
-		"gfx1100":       `(?s)v_max_u32.*v_mul_f32.*v_rcp_f32`,
-		"gfx1100-tuned": `(?s)v_sad_u32 v0, v0, v1, 0.*v_rcp_f32(.*v_mul_f32){5}`,
+		"gfx1100":       `(?s)v_lshlrev_b32.*v_mul_f32.*v_rcp_f32`,
+		"gfx1100-tuned": `(?s)v_add_nc_u32_e32 v0, v0, v0.*v_rcp_f32(.*v_mul_f32){5}`,
 	} {
 		code, err := compiler.Compile(t.Context(), wavepipe.Source{Data: []byte(source)}, wavepipe.Options{CPU: cpu})
 		if err != nil || !regexp.MustCompile(want).Match(code) {

@@ -37,7 +37,7 @@ func generationOf(t *isa.Target) chips {
 		return gfx908
 	case "gfx90a":
 		return gfx90a
-	case "gfx942":
+	case "gfx942", "gfx9-4-generic":
 		return gfx942
 	case "gfx950":
 		return gfx950
