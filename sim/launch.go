@@ -39,6 +39,7 @@ const (
 	ValueArg  ArgKind = iota // Data is passed by value
 	BufferArg                // a pointer to global memory that starts as Data
 	LocalArg                 // a pointer to Size bytes of LDS
+	NullArg                  // a null pointer to global memory
 )
 
 // Arg is a kernel argument. Its bytes are little-endian.
@@ -48,6 +49,7 @@ type Arg struct {
 	Data []byte
 	Size int
 
+	Offset int    // of the pointer from the buffer's start, in bytes
 	Name   string // a buffer with a name stays in its [Session], and a later argument with that name and no Data reuses it
 	Atomic bool   // the kernel accesses the buffer only by atomics, so its loads and stores are no races
 	Output string // the file that [Launch.Save] writes the buffer to
@@ -189,14 +191,16 @@ func (a *Arg) reuses() bool { return a.Name != "" && a.Data == nil }
 
 func (a *Arg) check() error {
 	switch {
-	case a.Kind > LocalArg:
+	case a.Kind > NullArg:
 		return fmt.Errorf("there is no kind %d", a.Kind)
 	case a.Kind == LocalArg && (a.Size < 0 || a.Size > MaxBufferBytes):
 		return fmt.Errorf("%d is no size for local memory", a.Size)
 	case a.Kind == ValueArg && len(a.Data) == 0:
 		return errors.New("the value is empty")
-	case a.Kind != BufferArg && (a.Name != "" || a.Atomic || a.Output != ""):
-		return errors.New(`only a buffer can have a "name" or an "output", or be "atomic"`)
+	case a.Kind != BufferArg && (a.Name != "" || a.Atomic || a.Output != "" || a.Offset != 0):
+		return errors.New(`only a buffer can have an "offset", a "name" or an "output", or be "atomic"`)
+	case a.Offset < 0 || a.Offset > MaxBufferBytes:
+		return fmt.Errorf("%d is no offset in a buffer", a.Offset)
 	case a.Expect == nil:
 		return nil
 	case a.Kind != BufferArg:

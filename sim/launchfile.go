@@ -47,6 +47,8 @@ type argFile struct {
 	ExpectFile *string         `json:"expect_file"`
 	Abs        *float64        `json:"abs"`
 	Rel        *float64        `json:"rel"`
+	Null       bool            `json:"null"`
+	Offset     int             `json:"offset"`
 	Name       string          `json:"name"`
 	Atomic     bool            `json:"atomic"`
 	Output     string          `json:"output"`
@@ -67,8 +69,11 @@ func onlyLaunch(launches []*Launch, err error) (*Launch, error) {
 }
 
 // ReadLaunches reads a launch file and the files that it names. Its launches are to be run in one [Session].
-func ReadLaunches(path string) ([]*Launch, error) {
-	text, err := readLimited(path)
+func ReadLaunches(path string) ([]*Launch, error) { return ReadLaunchesWith(path, readLimited) }
+
+// ReadLaunchesWith is ReadLaunches with another source of files.
+func ReadLaunchesWith(path string, read func(path string) ([]byte, error)) ([]*Launch, error) {
+	text, err := read(path)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +83,7 @@ func ReadLaunches(path string) ([]*Launch, error) {
 		}
 		return filepath.Join(filepath.Dir(path), name)
 	}
-	launches, err := parseLaunches(text, &launchParser{locate: locate, read: readLimited})
+	launches, err := parseLaunches(text, &launchParser{locate: locate, read: read})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -238,19 +243,21 @@ func explainJSON(text []byte, err error) error {
 
 func (p *launchParser) parse(f *argFile) (a Arg, err error) {
 	given := 0
-	for _, present := range [...]bool{f.Value != nil, f.File != nil, f.Data != nil, f.Count != nil, f.Local != nil} {
+	for _, present := range [...]bool{f.Value != nil, f.File != nil, f.Data != nil, f.Count != nil, f.Local != nil, f.Null} {
 		if present {
 			given++
 		}
 	}
-	a = Arg{Kind: BufferArg, Type: f.Type, Name: f.Name, Atomic: f.Atomic, Output: p.locate(f.Output), Shape: f.Shape}
+	a = Arg{Kind: BufferArg, Type: f.Type, Name: f.Name, Atomic: f.Atomic, Output: p.locate(f.Output), Shape: f.Shape, Offset: f.Offset}
 	switch {
 	case given > 1 || given == 0 && f.Name == "":
 		return a, errors.New(`it needs exactly one of "value", "file", "data", "count" and "local"`)
-	case f.Local != nil && (f.Expect != nil || f.ExpectFile != nil):
+	case (f.Local != nil || f.Null) && (f.Expect != nil || f.ExpectFile != nil):
 		return a, errors.New("only a buffer can have an expected result")
 	case f.Local != nil:
 		a.Kind, a.Type, a.Size = LocalArg, "", *f.Local
+	case f.Null:
+		a.Kind = NullArg
 	case f.File != nil:
 		a.Data, err = p.readArray(*f.File, &a)
 	case given == 0:

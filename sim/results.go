@@ -72,7 +72,10 @@ func (l *Launch) Check(result *Result) error {
 }
 
 // Save writes each buffer and global variable that has an Output: as NumPy does if that ends in .npy, and otherwise raw.
-func (l *Launch) Save(result *Result) error {
+func (l *Launch) Save(result *Result) error { return l.SaveWith(result, textfile.Write) }
+
+// SaveWith is Save with another place for files.
+func (l *Launch) SaveWith(result *Result, write func(path string, data []byte) error) error {
 	return l.eachResult(result, func(_ Mismatch, a *Arg, data []byte) error {
 		if a.Output == "" {
 			return nil
@@ -80,7 +83,7 @@ func (l *Launch) Save(result *Result) error {
 		if strings.EqualFold(filepath.Ext(a.Output), ".npy") {
 			data = formatNPY(a.Type, a.Shape, data)
 		}
-		return textfile.Write(a.Output, data)
+		return write(a.Output, data)
 	})
 }
 

@@ -58,7 +58,9 @@ func (s *Session) Run(ctx context.Context, l *Launch, options Options) (*Result,
 			if err != nil {
 				return nil, fmt.Errorf("argument %d: %w", i, err)
 			}
-			result.Buffers[i], arg = region.Data, machine.Arg{Kind: machine.Pointer, Address: region.Base}
+			result.Buffers[i], arg = region.Data, machine.Arg{Kind: machine.Pointer, Address: region.Base + uint64(a.Offset)}
+		case NullArg:
+			arg = machine.Arg{Kind: machine.Pointer}
 		case LocalArg:
 			arg = machine.Arg{Kind: machine.Local, Size: uint32(a.Size)}
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/flags"
+	"github.com/wavepipe/wavepipe/internal/leaf/worker"
 	"github.com/wavepipe/wavepipe/sim"
 	"github.com/wavepipe/wavepipe/sim/profile"
 )
@@ -16,6 +17,9 @@ import (
 const usage = "[flags] CODE_OBJECT launch.json"
 
 type command struct {
+	call            *worker.Call
+	statsOutput     string
+	listKernels     bool
 	out, log        io.Writer
 	options         sim.Options
 	stats           statsFormat
@@ -38,6 +42,9 @@ func (c *command) parse(args []string) (err error) {
 			return nil
 		})
 	f.IntVar(&o.ComputeUnits, "compute-units", 0, "give the chip so many, with its shared caches and bandwidth in proportion")
+	f.StringVar(&c.statsOutput, "stats-output", "", "write the last launch's statistics to a `file` of JSON, and print no verdict")
+	timing := f.Bool("timing", true, "estimate cycles for the statistics")
+	f.BoolVar(&c.listKernels, "kernels", false, "list the kernels of the code object")
 	races := f.Bool("races", true, "look for races and stale caches")
 	f.BoolVar(&o.Strict, "strict", false, "hold LLVM's code, too, to the rules that were found after LLVM 22")
 	trace := f.Bool("trace", false, "print every executed instruction")
@@ -56,10 +63,10 @@ func (c *command) parse(args []string) (err error) {
 		return err
 	}
 	o.Seed, o.IgnoreRaces = uint32(*seed), !*races
-	if o.Timing, o.Profile = c.stats != "", len(c.profiles) > 0; *trace || o.TraceOnly != nil {
+	if o.Timing, o.Profile = *timing && (c.stats != "" || c.statsOutput != ""), len(c.profiles) > 0; *trace || o.TraceOnly != nil {
 		o.Trace = c.out
 	}
-	if len(c.paths) != 2 {
+	if len(c.paths) != 2 && (!c.listKernels || len(c.paths) != 1) {
 		return errors.New("usage: wavesim " + usage)
 	}
 	return nil

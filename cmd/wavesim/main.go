@@ -3,6 +3,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -11,16 +12,22 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/flags"
-	"github.com/wavepipe/wavepipe/internal/leaf/textfile"
+	"github.com/wavepipe/wavepipe/internal/leaf/worker"
 	"github.com/wavepipe/wavepipe/sim"
 	"github.com/wavepipe/wavepipe/sim/profile"
 )
 
 func main() {
+	if worker.Asked(os.Args[1:]) {
+		os.Exit(worker.Main("wavesim", os.Args[1:], func(ctx context.Context, call *worker.Call) error {
+			return run(ctx, call, call.Out())
+		}))
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	err := run(ctx, worker.Direct(os.Args[1:]), os.Stdout)
 	stop()
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted")
@@ -28,19 +35,23 @@ func main() {
 	os.Exit(flags.Status("wavesim", err))
 }
 
-func run(ctx context.Context, args []string, out, log io.Writer) error {
-	c := command{out: out, log: log}
-	if err := c.parse(args); err != nil {
+func run(ctx context.Context, call *worker.Call, out io.Writer) error {
+	c := command{call: call, out: out, log: call.Log}
+	if err := c.parse(call.Args); err != nil {
 		return err
 	}
-	file, err := textfile.Read(c.paths[0])
+	file, err := c.read(c.paths[0])
 	if err != nil {
-		return fmt.Errorf("cannot read %s: %w", c.paths[0], err)
+		return err
 	}
 	if c.program, err = sim.Load(file); err != nil {
 		return fmt.Errorf("%s: %w", c.paths[0], err)
 	}
-	launches, err := sim.ReadLaunches(c.paths[1])
+	if c.listKernels {
+		_, err := fmt.Fprintln(out, strings.Join(c.program.Kernels(), "\n"))
+		return err
+	}
+	launches, err := sim.ReadLaunchesWith(c.paths[1], c.read)
 	if err != nil {
 		return err
 	}
@@ -57,6 +68,14 @@ func run(ctx context.Context, args []string, out, log io.Writer) error {
 		}
 	}
 	return cmp.Or(err, c.saveProfiles()) // wrong results have a profile too
+}
+
+func (c *command) read(name string) ([]byte, error) {
+	data, err := c.call.Read(name)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", name, err)
+	}
+	return data, nil
 }
 
 func (c *command) launch(ctx context.Context, launch *sim.Launch) error {
@@ -81,10 +100,17 @@ func (c *command) launch(ctx context.Context, launch *sim.Launch) error {
 	mismatch := launch.Check(result)
 	buffered := bufio.NewWriter(c.out)
 	c.stats.print(buffered, &result.Stats)
-	if mismatch == nil && c.stats != "json" {
+	if c.statsOutput != "" {
+		var file bytes.Buffer
+		writer := bufio.NewWriter(&file)
+		statsFormat("json").print(writer, &result.Stats)
+		if err := cmp.Or(writer.Flush(), c.call.Write(c.statsOutput, file.Bytes())); err != nil {
+			return err
+		}
+	} else if mismatch == nil && c.stats != "json" {
 		fmt.Fprintf(buffered, "%s on %s: %s\n", launch.Kernel, c.program.Chip(), verdict(launch))
 	}
-	return cmp.Or(launch.Save(result), mismatch, buffered.Flush())
+	return cmp.Or(launch.SaveWith(result, c.call.Write), mismatch, buffered.Flush())
 }
 
 func verdict(launch *sim.Launch) string {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/codeobject"
+	"github.com/wavepipe/wavepipe/internal/leaf/worker"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/test/testenv"
 )
@@ -78,7 +79,7 @@ func TestCommand(t *testing.T) {
 	} {
 		var out strings.Builder
 		testenv.Allocates(t, 64<<20, func() {
-			if err := run(t.Context(), strings.Fields(line), &out, &out); err != nil {
+			if err := run(t.Context(), &worker.Call{Args: strings.Fields(line), Log: &out}, &out); err != nil {
 				out.WriteString("error: " + err.Error())
 			}
 		})

@@ -15,7 +15,6 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/wavepipe/wavepipe/internal/leaf/textfile"
 	"github.com/wavepipe/wavepipe/sim"
 	"github.com/wavepipe/wavepipe/sim/profile"
 )
@@ -85,7 +84,7 @@ func (c *command) saveProfiles() error {
 		var contents bytes.Buffer
 		err := profileWriter(path)(&contents, c.profiled)
 		if err == nil {
-			err = textfile.Write(path, contents.Bytes())
+			err = c.call.Write(path, contents.Bytes())
 		}
 		if err != nil {
 			return err
