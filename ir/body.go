@@ -327,7 +327,7 @@ func (f *Body) Effects(v Value) Effects {
 	case Call:
 		return f.callEffects(v)
 	}
-	if in.Op.Is(OpBuffer) {
+	if in.Op.Is(OpBuffer) && in.Op.Describe().Arg("policy") >= 0 {
 		const volatileBit = 1 << 31
 		if policy, _ := f.IntValue(f.Arg(v, in.Op.Describe().Arg("policy"))); policy&volatileBit != 0 {
 			return in.Op.Effects() | Reads | Writes | SideEffects

@@ -41,9 +41,22 @@ func spell(mangled string) string {
 	return strings.NewReplacer("bf16", "bfloat", "f16", "half", "f32", "float", "f64", "double").Replace(mangled)
 }
 
+// imageTypes fills the slots of an image's address and descriptors, of which few combinations are valid.
+func imageTypes(signature string) string {
+	number := "f32"
+	if strings.Contains(signature, "I=coord") {
+		number = "i32"
+	}
+	signature = regexp.MustCompile(`[IF^]=(coord|gradient|bias)`).ReplaceAllString(signature, number)
+	return strings.NewReplacer("A=descriptor", "v8i32", "A=sampler", "v4i32", "V=ray 1=ray", "v3f32 v3f32").Replace(signature)
+}
+
+// repeatsAnother matches the image intrinsics that the table leaves to the one for two dimensions.
+var repeatsAnother = regexp.MustCompile(`^image\..*(\.(1d|3d|cube|nortn)|array(msaa)?)$|^image\.[^m].*2dmsaa$`)
+
 // kernels returns a kernel for each way of filling an intrinsic's overload slots.
 func kernels(op ir.Op, slots []string) (texts []string) {
-	results, args, _ := strings.Cut(regexp.MustCompile(`=\S+`).ReplaceAllString(op.Describe().Signature, ""), ":")
+	results, args, _ := strings.Cut(regexp.MustCompile(`=\S+`).ReplaceAllString(imageTypes(op.Describe().Signature), ""), ":")
 	opened := 0
 	resolve := func(term string) string {
 		switch c := term[0]; {
@@ -105,7 +118,7 @@ func TestIntrinsicsDoc(t *testing.T) {
 	compiler, groups := wavepipe.New(), map[string][]string{}
 	for op := range ir.Op(ir.NumOps) {
 		name, ours := strings.CutPrefix(op.String(), "llvm.amdgcn.")
-		if !ours {
+		if !ours || repeatsAnother.MatchString(name) {
 			continue
 		}
 		texts, row := kernels(op, nil), ""

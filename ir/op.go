@@ -2,7 +2,7 @@ package ir
 
 import "cmp"
 
-//go:generate go run ./internal/gen ops_gen.go ops.txt ops_amdgcn.txt
+//go:generate go run ./internal/gen ops_gen.go ops.txt ops_amdgcn.txt ops_memory.txt
 
 // Op is what a value is; ops.txt describes each. Their numbers and their order mean nothing:
 // store their names, and ask for their traits.

@@ -256,6 +256,9 @@ const (
 	Results           // pairs of a register and its value, directly before ret
 	BufferLoad        // descriptor, index or undef, offset, scalar offset, cache policy
 	BufferEffect      // the same, then which access it is, and its data
+	ScalarBufferLoad  // as BufferLoad, of memory that does not change
+	TextureLoad       // isa.Op, isa.Control, data or undef, then as BufferLoad; or descriptor, sampler or undef, policy, and the address
+	TextureEffect     // the same
 	RawAsm            // the assembly, then the dwords of each output, then the inputs
 	ScalarAsmResult   // an output of the RawAsm before it
 	VectorAsmResult   // the same, in vector registers
@@ -603,6 +606,9 @@ var opKinds = [...]opKind{
 	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects},                                           // wavepipe.results
 	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                 // wavepipe.buffer.load
 	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},              // wavepipe.buffer.effect
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                 // wavepipe.scalar.buffer.load
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                    // wavepipe.texture.load
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent | Divergent}, // wavepipe.texture.effect
 	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},             // wavepipe.asm
 	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects | Uniform},                                 // wavepipe.asm.scalar.result
 	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects | Divergent},                               // wavepipe.asm.vector.result
@@ -1062,6 +1068,800 @@ var opKinds = [...]opKind{
 	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.fadd
 	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.fmin
 	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.fmax
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.buffer.atomic.cond.sub.u32
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.buffer.atomic.sub.clamp.u32
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.ptr.buffer.atomic.cond.sub.u32
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.ptr.buffer.atomic.sub.clamp.u32
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.buffer.atomic.cond.sub.u32
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.buffer.atomic.sub.clamp.u32
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.cond.sub.u32
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.sub.clamp.u32
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.raw.atomic.buffer.load
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.raw.ptr.atomic.buffer.load
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.struct.atomic.buffer.load
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.struct.ptr.atomic.buffer.load
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.raw.buffer.load.format
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.raw.ptr.buffer.load.format
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.struct.buffer.load.format
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.struct.ptr.buffer.load.format
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.raw.buffer.store.format
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.raw.ptr.buffer.store.format
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.struct.buffer.store.format
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.struct.ptr.buffer.store.format
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.raw.tbuffer.load
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.raw.ptr.tbuffer.load
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.struct.tbuffer.load
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.struct.ptr.tbuffer.load
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.raw.tbuffer.store
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.raw.ptr.tbuffer.store
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.struct.tbuffer.store
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.struct.ptr.tbuffer.store
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.s.buffer.load
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.mip.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.mip.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.mip.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.mip.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.mip.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.mip.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.mip.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.mip.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.mip.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.mip.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.mip.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.mip.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.getresinfo.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.getresinfo.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.getresinfo.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.getresinfo.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.getresinfo.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.getresinfo.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.getresinfo.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.getresinfo.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.msaa.load.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.msaa.load.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.msaa.load.x.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.msaa.load.x.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.swap.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.swap.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.swap.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.swap.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.swap.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.swap.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.swap.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.swap.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.cmpswap.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.cmpswap.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.cmpswap.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.cmpswap.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.cmpswap.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.cmpswap.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.cmpswap.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.cmpswap.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.sub.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.sub.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.sub.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.sub.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.sub.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.sub.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.sub.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.sub.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smin.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smin.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smin.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smin.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smin.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smin.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smin.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smin.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umin.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umin.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umin.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umin.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umin.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umin.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umin.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umin.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smax.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smax.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smax.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smax.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smax.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smax.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smax.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smax.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umax.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umax.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umax.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umax.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umax.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umax.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umax.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umax.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.and.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.and.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.and.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.and.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.and.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.and.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.and.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.and.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.or.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.or.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.or.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.or.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.or.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.or.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.or.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.or.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.xor.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.xor.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.xor.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.xor.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.xor.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.xor.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.xor.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.xor.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.inc.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.inc.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.inc.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.inc.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.inc.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.inc.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.inc.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.inc.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.dec.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.dec.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.dec.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.dec.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.dec.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.dec.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.dec.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.dec.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmin.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmin.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmin.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmin.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmin.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmin.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmin.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmin.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmax.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmax.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmax.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmax.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmax.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmax.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmax.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmax.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.min.flt.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.min.flt.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.min.flt.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.min.flt.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.min.flt.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.min.flt.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.min.flt.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.min.flt.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.max.flt.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.max.flt.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.max.flt.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.max.flt.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.max.flt.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.max.flt.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.max.flt.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.max.flt.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.flt.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.flt.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.flt.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.flt.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.flt.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.flt.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.flt.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.flt.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.f16.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.f16.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.f16.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.f16.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.f16.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.f16.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.f16.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.f16.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.bf16.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.bf16.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.bf16.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.bf16.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.bf16.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.bf16.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.bf16.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.bf16.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.l.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.l.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.l.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.l.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.l.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.l.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.lz.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.lz.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.lz.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.lz.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.lz.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.lz.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.l.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.l.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.l.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.l.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.l.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.l.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.lz.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.lz.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.lz.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.lz.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.lz.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.lz.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.getlod.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.getlod.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.getlod.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.getlod.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.getlod.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.getlod.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.bvh.intersect.ray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.bvh.dual.intersect.ray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.bvh8.intersect.ray
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},              // llvm.amdgcn.ds.bvh.stack.rtn
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},              // llvm.amdgcn.ds.bvh.stack.push4.pop1.rtn
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},              // llvm.amdgcn.ds.bvh.stack.push8.pop1.rtn
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},              // llvm.amdgcn.ds.bvh.stack.push8.pop2.rtn
 }
 
 var descriptions = [NumOps]Description{
@@ -1317,6 +2117,9 @@ var descriptions = [NumOps]Description{
 	{Name: "wavepipe.results", Signature: "void: ..."},
 	{Name: "wavepipe.buffer.load", Signature: "A: v4i32 i32 i32 i32 #i32"},
 	{Name: "wavepipe.buffer.effect", Signature: "A: v4i32 i32 i32 i32 #i32 #i32 ..."},
+	{Name: "wavepipe.scalar.buffer.load", Signature: "A: v4i32 i32 i32 i32 #i32"},
+	{Name: "wavepipe.texture.load", Signature: "A: #i32 #i32 ..."},
+	{Name: "wavepipe.texture.effect", Signature: "A: #i32 #i32 ..."},
 	{Name: "wavepipe.asm", Signature: "void: ..."},
 	{Name: "wavepipe.asm.scalar.result", Signature: "A: #i32"},
 	{Name: "wavepipe.asm.vector.result", Signature: "A: #i32"},
@@ -1776,4 +2579,892 @@ var descriptions = [NumOps]Description{
 	{Name: "llvm.amdgcn.struct.ptr.buffer.atomic.fadd", Signature: "F: 0=data p8=descriptor i32=index i32=voffset i32=soffset #i32=policy", RMW: "fadd"},
 	{Name: "llvm.amdgcn.struct.ptr.buffer.atomic.fmin", Signature: "F: 0=data p8=descriptor i32=index i32=voffset i32=soffset #i32=policy", RMW: "fmin"},
 	{Name: "llvm.amdgcn.struct.ptr.buffer.atomic.fmax", Signature: "F: 0=data p8=descriptor i32=index i32=voffset i32=soffset #i32=policy", RMW: "fmax"},
+	{Name: "llvm.amdgcn.raw.buffer.atomic.cond.sub.u32", Signature: "I: 0=data v4i32=descriptor i32=voffset i32=soffset #i32=policy", RMW: "usub_cond"},
+	{Name: "llvm.amdgcn.raw.buffer.atomic.sub.clamp.u32", Signature: "I: 0=data v4i32=descriptor i32=voffset i32=soffset #i32=policy", RMW: "usub_sat"},
+	{Name: "llvm.amdgcn.raw.ptr.buffer.atomic.cond.sub.u32", Signature: "I: 0=data p8=descriptor i32=voffset i32=soffset #i32=policy", RMW: "usub_cond"},
+	{Name: "llvm.amdgcn.raw.ptr.buffer.atomic.sub.clamp.u32", Signature: "I: 0=data p8=descriptor i32=voffset i32=soffset #i32=policy", RMW: "usub_sat"},
+	{Name: "llvm.amdgcn.struct.buffer.atomic.cond.sub.u32", Signature: "I: 0=data v4i32=descriptor i32=index i32=voffset i32=soffset #i32=policy", RMW: "usub_cond"},
+	{Name: "llvm.amdgcn.struct.buffer.atomic.sub.clamp.u32", Signature: "I: 0=data v4i32=descriptor i32=index i32=voffset i32=soffset #i32=policy", RMW: "usub_sat"},
+	{Name: "llvm.amdgcn.struct.ptr.buffer.atomic.cond.sub.u32", Signature: "I: 0=data p8=descriptor i32=index i32=voffset i32=soffset #i32=policy", RMW: "usub_cond"},
+	{Name: "llvm.amdgcn.struct.ptr.buffer.atomic.sub.clamp.u32", Signature: "I: 0=data p8=descriptor i32=index i32=voffset i32=soffset #i32=policy", RMW: "usub_sat"},
+	{Name: "llvm.amdgcn.raw.atomic.buffer.load", Signature: "A: v4i32=descriptor i32=voffset i32=soffset #i32=policy"},
+	{Name: "llvm.amdgcn.raw.ptr.atomic.buffer.load", Signature: "A: p8=descriptor i32=voffset i32=soffset #i32=policy"},
+	{Name: "llvm.amdgcn.struct.atomic.buffer.load", Signature: "A: v4i32=descriptor i32=index i32=voffset i32=soffset #i32=policy"},
+	{Name: "llvm.amdgcn.struct.ptr.atomic.buffer.load", Signature: "A: p8=descriptor i32=index i32=voffset i32=soffset #i32=policy"},
+	{Name: "llvm.amdgcn.raw.buffer.load.format", Signature: "A: v4i32=descriptor i32=voffset i32=soffset #i32=policy", Instructions: "buffer_load_format_x buffer_load_d16_format_x"},
+	{Name: "llvm.amdgcn.raw.ptr.buffer.load.format", Signature: "A: p8=descriptor i32=voffset i32=soffset #i32=policy", Instructions: "buffer_load_format_x buffer_load_d16_format_x"},
+	{Name: "llvm.amdgcn.struct.buffer.load.format", Signature: "A: v4i32=descriptor i32=index i32=voffset i32=soffset #i32=policy", Instructions: "buffer_load_format_x buffer_load_d16_format_x"},
+	{Name: "llvm.amdgcn.struct.ptr.buffer.load.format", Signature: "A: p8=descriptor i32=index i32=voffset i32=soffset #i32=policy", Instructions: "buffer_load_format_x buffer_load_d16_format_x"},
+	{Name: "llvm.amdgcn.raw.buffer.store.format", Signature: "void: A=data v4i32=descriptor i32=voffset i32=soffset #i32=policy", Instructions: "buffer_store_format_x buffer_store_d16_format_x"},
+	{Name: "llvm.amdgcn.raw.ptr.buffer.store.format", Signature: "void: A=data p8=descriptor i32=voffset i32=soffset #i32=policy", Instructions: "buffer_store_format_x buffer_store_d16_format_x"},
+	{Name: "llvm.amdgcn.struct.buffer.store.format", Signature: "void: A=data v4i32=descriptor i32=index i32=voffset i32=soffset #i32=policy", Instructions: "buffer_store_format_x buffer_store_d16_format_x"},
+	{Name: "llvm.amdgcn.struct.ptr.buffer.store.format", Signature: "void: A=data p8=descriptor i32=index i32=voffset i32=soffset #i32=policy", Instructions: "buffer_store_format_x buffer_store_d16_format_x"},
+	{Name: "llvm.amdgcn.raw.tbuffer.load", Signature: "A: v4i32=descriptor i32=voffset i32=soffset #i32=format #i32=policy", Instructions: "tbuffer_load_format_x tbuffer_load_d16_format_x"},
+	{Name: "llvm.amdgcn.raw.ptr.tbuffer.load", Signature: "A: p8=descriptor i32=voffset i32=soffset #i32=format #i32=policy", Instructions: "tbuffer_load_format_x tbuffer_load_d16_format_x"},
+	{Name: "llvm.amdgcn.struct.tbuffer.load", Signature: "A: v4i32=descriptor i32=index i32=voffset i32=soffset #i32=format #i32=policy", Instructions: "tbuffer_load_format_x tbuffer_load_d16_format_x"},
+	{Name: "llvm.amdgcn.struct.ptr.tbuffer.load", Signature: "A: p8=descriptor i32=index i32=voffset i32=soffset #i32=format #i32=policy", Instructions: "tbuffer_load_format_x tbuffer_load_d16_format_x"},
+	{Name: "llvm.amdgcn.raw.tbuffer.store", Signature: "void: A=data v4i32=descriptor i32=voffset i32=soffset #i32=format #i32=policy", Instructions: "tbuffer_store_format_x tbuffer_store_d16_format_x"},
+	{Name: "llvm.amdgcn.raw.ptr.tbuffer.store", Signature: "void: A=data p8=descriptor i32=voffset i32=soffset #i32=format #i32=policy", Instructions: "tbuffer_store_format_x tbuffer_store_d16_format_x"},
+	{Name: "llvm.amdgcn.struct.tbuffer.store", Signature: "void: A=data v4i32=descriptor i32=index i32=voffset i32=soffset #i32=format #i32=policy", Instructions: "tbuffer_store_format_x tbuffer_store_d16_format_x"},
+	{Name: "llvm.amdgcn.struct.ptr.tbuffer.store", Signature: "void: A=data p8=descriptor i32=index i32=voffset i32=soffset #i32=format #i32=policy", Instructions: "tbuffer_store_format_x tbuffer_store_d16_format_x"},
+	{Name: "llvm.amdgcn.s.buffer.load", Signature: "A: v4i32=descriptor i32=voffset #i32=policy", Instructions: "s_buffer_load_b32"},
+	{Name: "llvm.amdgcn.image.load.1d", Signature: "A: #i32=dmask I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_load"},
+	{Name: "llvm.amdgcn.image.load.2d", Signature: "A: #i32=dmask I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_load"},
+	{Name: "llvm.amdgcn.image.load.3d", Signature: "A: #i32=dmask I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_load"},
+	{Name: "llvm.amdgcn.image.load.cube", Signature: "A: #i32=dmask I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_load"},
+	{Name: "llvm.amdgcn.image.load.1darray", Signature: "A: #i32=dmask I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_load"},
+	{Name: "llvm.amdgcn.image.load.2darray", Signature: "A: #i32=dmask I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_load"},
+	{Name: "llvm.amdgcn.image.load.2dmsaa", Signature: "A: #i32=dmask I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_load"},
+	{Name: "llvm.amdgcn.image.load.2darraymsaa", Signature: "A: #i32=dmask I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_load"},
+	{Name: "llvm.amdgcn.image.load.mip.1d", Signature: "A: #i32=dmask I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_load_mip"},
+	{Name: "llvm.amdgcn.image.load.mip.2d", Signature: "A: #i32=dmask I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_load_mip"},
+	{Name: "llvm.amdgcn.image.load.mip.3d", Signature: "A: #i32=dmask I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_load_mip"},
+	{Name: "llvm.amdgcn.image.load.mip.cube", Signature: "A: #i32=dmask I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_load_mip"},
+	{Name: "llvm.amdgcn.image.load.mip.1darray", Signature: "A: #i32=dmask I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_load_mip"},
+	{Name: "llvm.amdgcn.image.load.mip.2darray", Signature: "A: #i32=dmask I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_load_mip"},
+	{Name: "llvm.amdgcn.image.store.1d", Signature: "void: A=data #i32=dmask I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_store"},
+	{Name: "llvm.amdgcn.image.store.2d", Signature: "void: A=data #i32=dmask I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_store"},
+	{Name: "llvm.amdgcn.image.store.3d", Signature: "void: A=data #i32=dmask I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_store"},
+	{Name: "llvm.amdgcn.image.store.cube", Signature: "void: A=data #i32=dmask I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_store"},
+	{Name: "llvm.amdgcn.image.store.1darray", Signature: "void: A=data #i32=dmask I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_store"},
+	{Name: "llvm.amdgcn.image.store.2darray", Signature: "void: A=data #i32=dmask I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_store"},
+	{Name: "llvm.amdgcn.image.store.2dmsaa", Signature: "void: A=data #i32=dmask I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_store"},
+	{Name: "llvm.amdgcn.image.store.2darraymsaa", Signature: "void: A=data #i32=dmask I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_store"},
+	{Name: "llvm.amdgcn.image.store.mip.1d", Signature: "void: A=data #i32=dmask I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_store_mip"},
+	{Name: "llvm.amdgcn.image.store.mip.2d", Signature: "void: A=data #i32=dmask I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_store_mip"},
+	{Name: "llvm.amdgcn.image.store.mip.3d", Signature: "void: A=data #i32=dmask I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_store_mip"},
+	{Name: "llvm.amdgcn.image.store.mip.cube", Signature: "void: A=data #i32=dmask I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_store_mip"},
+	{Name: "llvm.amdgcn.image.store.mip.1darray", Signature: "void: A=data #i32=dmask I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_store_mip"},
+	{Name: "llvm.amdgcn.image.store.mip.2darray", Signature: "void: A=data #i32=dmask I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_store_mip"},
+	{Name: "llvm.amdgcn.image.getresinfo.1d", Signature: "F: #i32=dmask I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_get_resinfo"},
+	{Name: "llvm.amdgcn.image.getresinfo.2d", Signature: "F: #i32=dmask I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_get_resinfo"},
+	{Name: "llvm.amdgcn.image.getresinfo.3d", Signature: "F: #i32=dmask I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_get_resinfo"},
+	{Name: "llvm.amdgcn.image.getresinfo.cube", Signature: "F: #i32=dmask I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_get_resinfo"},
+	{Name: "llvm.amdgcn.image.getresinfo.1darray", Signature: "F: #i32=dmask I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_get_resinfo"},
+	{Name: "llvm.amdgcn.image.getresinfo.2darray", Signature: "F: #i32=dmask I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_get_resinfo"},
+	{Name: "llvm.amdgcn.image.getresinfo.2dmsaa", Signature: "F: #i32=dmask I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_get_resinfo"},
+	{Name: "llvm.amdgcn.image.getresinfo.2darraymsaa", Signature: "F: #i32=dmask I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_get_resinfo"},
+	{Name: "llvm.amdgcn.image.msaa.load.2dmsaa", Signature: "A: #i32=dmask I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_msaa_load"},
+	{Name: "llvm.amdgcn.image.msaa.load.2darraymsaa", Signature: "A: #i32=dmask I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_msaa_load"},
+	{Name: "llvm.amdgcn.image.msaa.load.x.2dmsaa", Signature: "A: #i32=dmask I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_msaa_load"},
+	{Name: "llvm.amdgcn.image.msaa.load.x.2darraymsaa", Signature: "A: #i32=dmask I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_msaa_load"},
+	{Name: "llvm.amdgcn.image.atomic.swap.1d", Signature: "A: 0=data I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_swap"},
+	{Name: "llvm.amdgcn.image.atomic.swap.2d", Signature: "A: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_swap"},
+	{Name: "llvm.amdgcn.image.atomic.swap.3d", Signature: "A: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_swap"},
+	{Name: "llvm.amdgcn.image.atomic.swap.cube", Signature: "A: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_swap"},
+	{Name: "llvm.amdgcn.image.atomic.swap.1darray", Signature: "A: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_swap"},
+	{Name: "llvm.amdgcn.image.atomic.swap.2darray", Signature: "A: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_swap"},
+	{Name: "llvm.amdgcn.image.atomic.swap.2dmsaa", Signature: "A: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_swap"},
+	{Name: "llvm.amdgcn.image.atomic.swap.2darraymsaa", Signature: "A: 0=data I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_swap"},
+	{Name: "llvm.amdgcn.image.atomic.cmpswap.1d", Signature: "I: 0=data 0=compare I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_cmpswap"},
+	{Name: "llvm.amdgcn.image.atomic.cmpswap.2d", Signature: "I: 0=data 0=compare I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_cmpswap"},
+	{Name: "llvm.amdgcn.image.atomic.cmpswap.3d", Signature: "I: 0=data 0=compare I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_cmpswap"},
+	{Name: "llvm.amdgcn.image.atomic.cmpswap.cube", Signature: "I: 0=data 0=compare I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_cmpswap"},
+	{Name: "llvm.amdgcn.image.atomic.cmpswap.1darray", Signature: "I: 0=data 0=compare I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_cmpswap"},
+	{Name: "llvm.amdgcn.image.atomic.cmpswap.2darray", Signature: "I: 0=data 0=compare I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_cmpswap"},
+	{Name: "llvm.amdgcn.image.atomic.cmpswap.2dmsaa", Signature: "I: 0=data 0=compare I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_cmpswap"},
+	{Name: "llvm.amdgcn.image.atomic.cmpswap.2darraymsaa", Signature: "I: 0=data 0=compare I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_cmpswap"},
+	{Name: "llvm.amdgcn.image.atomic.add.1d", Signature: "I: 0=data I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_add"},
+	{Name: "llvm.amdgcn.image.atomic.add.2d", Signature: "I: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_add"},
+	{Name: "llvm.amdgcn.image.atomic.add.3d", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_add"},
+	{Name: "llvm.amdgcn.image.atomic.add.cube", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_add"},
+	{Name: "llvm.amdgcn.image.atomic.add.1darray", Signature: "I: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_add"},
+	{Name: "llvm.amdgcn.image.atomic.add.2darray", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_add"},
+	{Name: "llvm.amdgcn.image.atomic.add.2dmsaa", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_add"},
+	{Name: "llvm.amdgcn.image.atomic.add.2darraymsaa", Signature: "I: 0=data I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_add"},
+	{Name: "llvm.amdgcn.image.atomic.sub.1d", Signature: "I: 0=data I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_sub"},
+	{Name: "llvm.amdgcn.image.atomic.sub.2d", Signature: "I: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_sub"},
+	{Name: "llvm.amdgcn.image.atomic.sub.3d", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_sub"},
+	{Name: "llvm.amdgcn.image.atomic.sub.cube", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_sub"},
+	{Name: "llvm.amdgcn.image.atomic.sub.1darray", Signature: "I: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_sub"},
+	{Name: "llvm.amdgcn.image.atomic.sub.2darray", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_sub"},
+	{Name: "llvm.amdgcn.image.atomic.sub.2dmsaa", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_sub"},
+	{Name: "llvm.amdgcn.image.atomic.sub.2darraymsaa", Signature: "I: 0=data I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_sub"},
+	{Name: "llvm.amdgcn.image.atomic.smin.1d", Signature: "I: 0=data I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_smin"},
+	{Name: "llvm.amdgcn.image.atomic.smin.2d", Signature: "I: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_smin"},
+	{Name: "llvm.amdgcn.image.atomic.smin.3d", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_smin"},
+	{Name: "llvm.amdgcn.image.atomic.smin.cube", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_smin"},
+	{Name: "llvm.amdgcn.image.atomic.smin.1darray", Signature: "I: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_smin"},
+	{Name: "llvm.amdgcn.image.atomic.smin.2darray", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_smin"},
+	{Name: "llvm.amdgcn.image.atomic.smin.2dmsaa", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_smin"},
+	{Name: "llvm.amdgcn.image.atomic.smin.2darraymsaa", Signature: "I: 0=data I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_smin"},
+	{Name: "llvm.amdgcn.image.atomic.umin.1d", Signature: "I: 0=data I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_umin"},
+	{Name: "llvm.amdgcn.image.atomic.umin.2d", Signature: "I: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_umin"},
+	{Name: "llvm.amdgcn.image.atomic.umin.3d", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_umin"},
+	{Name: "llvm.amdgcn.image.atomic.umin.cube", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_umin"},
+	{Name: "llvm.amdgcn.image.atomic.umin.1darray", Signature: "I: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_umin"},
+	{Name: "llvm.amdgcn.image.atomic.umin.2darray", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_umin"},
+	{Name: "llvm.amdgcn.image.atomic.umin.2dmsaa", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_umin"},
+	{Name: "llvm.amdgcn.image.atomic.umin.2darraymsaa", Signature: "I: 0=data I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_umin"},
+	{Name: "llvm.amdgcn.image.atomic.smax.1d", Signature: "I: 0=data I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_smax"},
+	{Name: "llvm.amdgcn.image.atomic.smax.2d", Signature: "I: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_smax"},
+	{Name: "llvm.amdgcn.image.atomic.smax.3d", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_smax"},
+	{Name: "llvm.amdgcn.image.atomic.smax.cube", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_smax"},
+	{Name: "llvm.amdgcn.image.atomic.smax.1darray", Signature: "I: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_smax"},
+	{Name: "llvm.amdgcn.image.atomic.smax.2darray", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_smax"},
+	{Name: "llvm.amdgcn.image.atomic.smax.2dmsaa", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_smax"},
+	{Name: "llvm.amdgcn.image.atomic.smax.2darraymsaa", Signature: "I: 0=data I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_smax"},
+	{Name: "llvm.amdgcn.image.atomic.umax.1d", Signature: "I: 0=data I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_umax"},
+	{Name: "llvm.amdgcn.image.atomic.umax.2d", Signature: "I: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_umax"},
+	{Name: "llvm.amdgcn.image.atomic.umax.3d", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_umax"},
+	{Name: "llvm.amdgcn.image.atomic.umax.cube", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_umax"},
+	{Name: "llvm.amdgcn.image.atomic.umax.1darray", Signature: "I: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_umax"},
+	{Name: "llvm.amdgcn.image.atomic.umax.2darray", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_umax"},
+	{Name: "llvm.amdgcn.image.atomic.umax.2dmsaa", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_umax"},
+	{Name: "llvm.amdgcn.image.atomic.umax.2darraymsaa", Signature: "I: 0=data I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_umax"},
+	{Name: "llvm.amdgcn.image.atomic.and.1d", Signature: "I: 0=data I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_and"},
+	{Name: "llvm.amdgcn.image.atomic.and.2d", Signature: "I: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_and"},
+	{Name: "llvm.amdgcn.image.atomic.and.3d", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_and"},
+	{Name: "llvm.amdgcn.image.atomic.and.cube", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_and"},
+	{Name: "llvm.amdgcn.image.atomic.and.1darray", Signature: "I: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_and"},
+	{Name: "llvm.amdgcn.image.atomic.and.2darray", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_and"},
+	{Name: "llvm.amdgcn.image.atomic.and.2dmsaa", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_and"},
+	{Name: "llvm.amdgcn.image.atomic.and.2darraymsaa", Signature: "I: 0=data I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_and"},
+	{Name: "llvm.amdgcn.image.atomic.or.1d", Signature: "I: 0=data I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_or"},
+	{Name: "llvm.amdgcn.image.atomic.or.2d", Signature: "I: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_or"},
+	{Name: "llvm.amdgcn.image.atomic.or.3d", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_or"},
+	{Name: "llvm.amdgcn.image.atomic.or.cube", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_or"},
+	{Name: "llvm.amdgcn.image.atomic.or.1darray", Signature: "I: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_or"},
+	{Name: "llvm.amdgcn.image.atomic.or.2darray", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_or"},
+	{Name: "llvm.amdgcn.image.atomic.or.2dmsaa", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_or"},
+	{Name: "llvm.amdgcn.image.atomic.or.2darraymsaa", Signature: "I: 0=data I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_or"},
+	{Name: "llvm.amdgcn.image.atomic.xor.1d", Signature: "I: 0=data I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_xor"},
+	{Name: "llvm.amdgcn.image.atomic.xor.2d", Signature: "I: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_xor"},
+	{Name: "llvm.amdgcn.image.atomic.xor.3d", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_xor"},
+	{Name: "llvm.amdgcn.image.atomic.xor.cube", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_xor"},
+	{Name: "llvm.amdgcn.image.atomic.xor.1darray", Signature: "I: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_xor"},
+	{Name: "llvm.amdgcn.image.atomic.xor.2darray", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_xor"},
+	{Name: "llvm.amdgcn.image.atomic.xor.2dmsaa", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_xor"},
+	{Name: "llvm.amdgcn.image.atomic.xor.2darraymsaa", Signature: "I: 0=data I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_xor"},
+	{Name: "llvm.amdgcn.image.atomic.inc.1d", Signature: "I: 0=data I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_inc"},
+	{Name: "llvm.amdgcn.image.atomic.inc.2d", Signature: "I: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_inc"},
+	{Name: "llvm.amdgcn.image.atomic.inc.3d", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_inc"},
+	{Name: "llvm.amdgcn.image.atomic.inc.cube", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_inc"},
+	{Name: "llvm.amdgcn.image.atomic.inc.1darray", Signature: "I: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_inc"},
+	{Name: "llvm.amdgcn.image.atomic.inc.2darray", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_inc"},
+	{Name: "llvm.amdgcn.image.atomic.inc.2dmsaa", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_inc"},
+	{Name: "llvm.amdgcn.image.atomic.inc.2darraymsaa", Signature: "I: 0=data I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_inc"},
+	{Name: "llvm.amdgcn.image.atomic.dec.1d", Signature: "I: 0=data I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_dec"},
+	{Name: "llvm.amdgcn.image.atomic.dec.2d", Signature: "I: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_dec"},
+	{Name: "llvm.amdgcn.image.atomic.dec.3d", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_dec"},
+	{Name: "llvm.amdgcn.image.atomic.dec.cube", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_dec"},
+	{Name: "llvm.amdgcn.image.atomic.dec.1darray", Signature: "I: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_dec"},
+	{Name: "llvm.amdgcn.image.atomic.dec.2darray", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_dec"},
+	{Name: "llvm.amdgcn.image.atomic.dec.2dmsaa", Signature: "I: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_dec"},
+	{Name: "llvm.amdgcn.image.atomic.dec.2darraymsaa", Signature: "I: 0=data I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_dec"},
+	{Name: "llvm.amdgcn.image.atomic.fmin.1d", Signature: "F: 0=data I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmin"},
+	{Name: "llvm.amdgcn.image.atomic.fmin.2d", Signature: "F: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmin"},
+	{Name: "llvm.amdgcn.image.atomic.fmin.3d", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmin"},
+	{Name: "llvm.amdgcn.image.atomic.fmin.cube", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmin"},
+	{Name: "llvm.amdgcn.image.atomic.fmin.1darray", Signature: "F: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmin"},
+	{Name: "llvm.amdgcn.image.atomic.fmin.2darray", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmin"},
+	{Name: "llvm.amdgcn.image.atomic.fmin.2dmsaa", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmin"},
+	{Name: "llvm.amdgcn.image.atomic.fmin.2darraymsaa", Signature: "F: 0=data I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmin"},
+	{Name: "llvm.amdgcn.image.atomic.fmax.1d", Signature: "F: 0=data I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmax"},
+	{Name: "llvm.amdgcn.image.atomic.fmax.2d", Signature: "F: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmax"},
+	{Name: "llvm.amdgcn.image.atomic.fmax.3d", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmax"},
+	{Name: "llvm.amdgcn.image.atomic.fmax.cube", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmax"},
+	{Name: "llvm.amdgcn.image.atomic.fmax.1darray", Signature: "F: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmax"},
+	{Name: "llvm.amdgcn.image.atomic.fmax.2darray", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmax"},
+	{Name: "llvm.amdgcn.image.atomic.fmax.2dmsaa", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmax"},
+	{Name: "llvm.amdgcn.image.atomic.fmax.2darraymsaa", Signature: "F: 0=data I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmax"},
+	{Name: "llvm.amdgcn.image.atomic.min.flt.1d", Signature: "F: 0=data I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmin"},
+	{Name: "llvm.amdgcn.image.atomic.min.flt.2d", Signature: "F: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmin"},
+	{Name: "llvm.amdgcn.image.atomic.min.flt.3d", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmin"},
+	{Name: "llvm.amdgcn.image.atomic.min.flt.cube", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmin"},
+	{Name: "llvm.amdgcn.image.atomic.min.flt.1darray", Signature: "F: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmin"},
+	{Name: "llvm.amdgcn.image.atomic.min.flt.2darray", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmin"},
+	{Name: "llvm.amdgcn.image.atomic.min.flt.2dmsaa", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmin"},
+	{Name: "llvm.amdgcn.image.atomic.min.flt.2darraymsaa", Signature: "F: 0=data I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmin"},
+	{Name: "llvm.amdgcn.image.atomic.max.flt.1d", Signature: "F: 0=data I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmax"},
+	{Name: "llvm.amdgcn.image.atomic.max.flt.2d", Signature: "F: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmax"},
+	{Name: "llvm.amdgcn.image.atomic.max.flt.3d", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmax"},
+	{Name: "llvm.amdgcn.image.atomic.max.flt.cube", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmax"},
+	{Name: "llvm.amdgcn.image.atomic.max.flt.1darray", Signature: "F: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmax"},
+	{Name: "llvm.amdgcn.image.atomic.max.flt.2darray", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmax"},
+	{Name: "llvm.amdgcn.image.atomic.max.flt.2dmsaa", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmax"},
+	{Name: "llvm.amdgcn.image.atomic.max.flt.2darraymsaa", Signature: "F: 0=data I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_fmax"},
+	{Name: "llvm.amdgcn.image.atomic.add.flt.1d", Signature: "F: 0=data I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_add_flt"},
+	{Name: "llvm.amdgcn.image.atomic.add.flt.2d", Signature: "F: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_add_flt"},
+	{Name: "llvm.amdgcn.image.atomic.add.flt.3d", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_add_flt"},
+	{Name: "llvm.amdgcn.image.atomic.add.flt.cube", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_add_flt"},
+	{Name: "llvm.amdgcn.image.atomic.add.flt.1darray", Signature: "F: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_add_flt"},
+	{Name: "llvm.amdgcn.image.atomic.add.flt.2darray", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_add_flt"},
+	{Name: "llvm.amdgcn.image.atomic.add.flt.2dmsaa", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_add_flt"},
+	{Name: "llvm.amdgcn.image.atomic.add.flt.2darraymsaa", Signature: "F: 0=data I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_add_flt"},
+	{Name: "llvm.amdgcn.image.atomic.pk.add.f16.1d", Signature: "F: 0=data I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_pk_add_f16"},
+	{Name: "llvm.amdgcn.image.atomic.pk.add.f16.2d", Signature: "F: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_pk_add_f16"},
+	{Name: "llvm.amdgcn.image.atomic.pk.add.f16.3d", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_pk_add_f16"},
+	{Name: "llvm.amdgcn.image.atomic.pk.add.f16.cube", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_pk_add_f16"},
+	{Name: "llvm.amdgcn.image.atomic.pk.add.f16.1darray", Signature: "F: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_pk_add_f16"},
+	{Name: "llvm.amdgcn.image.atomic.pk.add.f16.2darray", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_pk_add_f16"},
+	{Name: "llvm.amdgcn.image.atomic.pk.add.f16.2dmsaa", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_pk_add_f16"},
+	{Name: "llvm.amdgcn.image.atomic.pk.add.f16.2darraymsaa", Signature: "F: 0=data I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_pk_add_f16"},
+	{Name: "llvm.amdgcn.image.atomic.pk.add.bf16.1d", Signature: "F: 0=data I=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_pk_add_bf16"},
+	{Name: "llvm.amdgcn.image.atomic.pk.add.bf16.2d", Signature: "F: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_pk_add_bf16"},
+	{Name: "llvm.amdgcn.image.atomic.pk.add.bf16.3d", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_pk_add_bf16"},
+	{Name: "llvm.amdgcn.image.atomic.pk.add.bf16.cube", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_pk_add_bf16"},
+	{Name: "llvm.amdgcn.image.atomic.pk.add.bf16.1darray", Signature: "F: 0=data I=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_pk_add_bf16"},
+	{Name: "llvm.amdgcn.image.atomic.pk.add.bf16.2darray", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_pk_add_bf16"},
+	{Name: "llvm.amdgcn.image.atomic.pk.add.bf16.2dmsaa", Signature: "F: 0=data I=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_pk_add_bf16"},
+	{Name: "llvm.amdgcn.image.atomic.pk.add.bf16.2darraymsaa", Signature: "F: 0=data I=coord ^=coord ^=coord ^=coord A=descriptor #i32=status #i32=policy", Instructions: "image_atomic_pk_add_bf16"},
+	{Name: "llvm.amdgcn.image.sample.1d", Signature: "A: #i32=dmask F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample"},
+	{Name: "llvm.amdgcn.image.sample.1d.nortn", Signature: "void: #i32=dmask F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample"},
+	{Name: "llvm.amdgcn.image.sample.2d", Signature: "A: #i32=dmask F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample"},
+	{Name: "llvm.amdgcn.image.sample.2d.nortn", Signature: "void: #i32=dmask F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample"},
+	{Name: "llvm.amdgcn.image.sample.3d", Signature: "A: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample"},
+	{Name: "llvm.amdgcn.image.sample.3d.nortn", Signature: "void: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample"},
+	{Name: "llvm.amdgcn.image.sample.cube", Signature: "A: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample"},
+	{Name: "llvm.amdgcn.image.sample.cube.nortn", Signature: "void: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample"},
+	{Name: "llvm.amdgcn.image.sample.1darray", Signature: "A: #i32=dmask F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample"},
+	{Name: "llvm.amdgcn.image.sample.1darray.nortn", Signature: "void: #i32=dmask F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample"},
+	{Name: "llvm.amdgcn.image.sample.2darray", Signature: "A: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample"},
+	{Name: "llvm.amdgcn.image.sample.2darray.nortn", Signature: "void: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample"},
+	{Name: "llvm.amdgcn.image.sample.o.1d", Signature: "A: #i32=dmask i32=word F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_o"},
+	{Name: "llvm.amdgcn.image.sample.o.1d.nortn", Signature: "void: #i32=dmask i32=word F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_o"},
+	{Name: "llvm.amdgcn.image.sample.o.2d", Signature: "A: #i32=dmask i32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_o"},
+	{Name: "llvm.amdgcn.image.sample.o.2d.nortn", Signature: "void: #i32=dmask i32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_o"},
+	{Name: "llvm.amdgcn.image.sample.o.3d", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_o"},
+	{Name: "llvm.amdgcn.image.sample.o.3d.nortn", Signature: "void: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_o"},
+	{Name: "llvm.amdgcn.image.sample.o.cube", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_o"},
+	{Name: "llvm.amdgcn.image.sample.o.cube.nortn", Signature: "void: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_o"},
+	{Name: "llvm.amdgcn.image.sample.o.1darray", Signature: "A: #i32=dmask i32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_o"},
+	{Name: "llvm.amdgcn.image.sample.o.1darray.nortn", Signature: "void: #i32=dmask i32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_o"},
+	{Name: "llvm.amdgcn.image.sample.o.2darray", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_o"},
+	{Name: "llvm.amdgcn.image.sample.o.2darray.nortn", Signature: "void: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_o"},
+	{Name: "llvm.amdgcn.image.sample.cl.1d", Signature: "A: #i32=dmask F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl"},
+	{Name: "llvm.amdgcn.image.sample.cl.1d.nortn", Signature: "void: #i32=dmask F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl"},
+	{Name: "llvm.amdgcn.image.sample.cl.2d", Signature: "A: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl"},
+	{Name: "llvm.amdgcn.image.sample.cl.2d.nortn", Signature: "void: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl"},
+	{Name: "llvm.amdgcn.image.sample.cl.3d", Signature: "A: #i32=dmask F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl"},
+	{Name: "llvm.amdgcn.image.sample.cl.3d.nortn", Signature: "void: #i32=dmask F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl"},
+	{Name: "llvm.amdgcn.image.sample.cl.cube", Signature: "A: #i32=dmask F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl"},
+	{Name: "llvm.amdgcn.image.sample.cl.cube.nortn", Signature: "void: #i32=dmask F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl"},
+	{Name: "llvm.amdgcn.image.sample.cl.1darray", Signature: "A: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl"},
+	{Name: "llvm.amdgcn.image.sample.cl.1darray.nortn", Signature: "void: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl"},
+	{Name: "llvm.amdgcn.image.sample.cl.2darray", Signature: "A: #i32=dmask F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl"},
+	{Name: "llvm.amdgcn.image.sample.cl.2darray.nortn", Signature: "void: #i32=dmask F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl"},
+	{Name: "llvm.amdgcn.image.sample.cl.o.1d", Signature: "A: #i32=dmask i32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.cl.o.1d.nortn", Signature: "void: #i32=dmask i32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.cl.o.2d", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.cl.o.2d.nortn", Signature: "void: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.cl.o.3d", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.cl.o.3d.nortn", Signature: "void: #i32=dmask i32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.cl.o.cube", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.cl.o.cube.nortn", Signature: "void: #i32=dmask i32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.cl.o.1darray", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.cl.o.1darray.nortn", Signature: "void: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.cl.o.2darray", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.cl.o.2darray.nortn", Signature: "void: #i32=dmask i32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.b.1d", Signature: "A: #i32=dmask F=bias F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b"},
+	{Name: "llvm.amdgcn.image.sample.b.1d.nortn", Signature: "void: #i32=dmask F=bias F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b"},
+	{Name: "llvm.amdgcn.image.sample.b.2d", Signature: "A: #i32=dmask F=bias F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b"},
+	{Name: "llvm.amdgcn.image.sample.b.2d.nortn", Signature: "void: #i32=dmask F=bias F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b"},
+	{Name: "llvm.amdgcn.image.sample.b.3d", Signature: "A: #i32=dmask F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b"},
+	{Name: "llvm.amdgcn.image.sample.b.3d.nortn", Signature: "void: #i32=dmask F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b"},
+	{Name: "llvm.amdgcn.image.sample.b.cube", Signature: "A: #i32=dmask F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b"},
+	{Name: "llvm.amdgcn.image.sample.b.cube.nortn", Signature: "void: #i32=dmask F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b"},
+	{Name: "llvm.amdgcn.image.sample.b.1darray", Signature: "A: #i32=dmask F=bias F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b"},
+	{Name: "llvm.amdgcn.image.sample.b.1darray.nortn", Signature: "void: #i32=dmask F=bias F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b"},
+	{Name: "llvm.amdgcn.image.sample.b.2darray", Signature: "A: #i32=dmask F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b"},
+	{Name: "llvm.amdgcn.image.sample.b.2darray.nortn", Signature: "void: #i32=dmask F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b"},
+	{Name: "llvm.amdgcn.image.sample.b.o.1d", Signature: "A: #i32=dmask i32=word F=bias F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_o"},
+	{Name: "llvm.amdgcn.image.sample.b.o.1d.nortn", Signature: "void: #i32=dmask i32=word F=bias F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_o"},
+	{Name: "llvm.amdgcn.image.sample.b.o.2d", Signature: "A: #i32=dmask i32=word F=bias F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_o"},
+	{Name: "llvm.amdgcn.image.sample.b.o.2d.nortn", Signature: "void: #i32=dmask i32=word F=bias F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_o"},
+	{Name: "llvm.amdgcn.image.sample.b.o.3d", Signature: "A: #i32=dmask i32=word F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_o"},
+	{Name: "llvm.amdgcn.image.sample.b.o.3d.nortn", Signature: "void: #i32=dmask i32=word F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_o"},
+	{Name: "llvm.amdgcn.image.sample.b.o.cube", Signature: "A: #i32=dmask i32=word F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_o"},
+	{Name: "llvm.amdgcn.image.sample.b.o.cube.nortn", Signature: "void: #i32=dmask i32=word F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_o"},
+	{Name: "llvm.amdgcn.image.sample.b.o.1darray", Signature: "A: #i32=dmask i32=word F=bias F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_o"},
+	{Name: "llvm.amdgcn.image.sample.b.o.1darray.nortn", Signature: "void: #i32=dmask i32=word F=bias F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_o"},
+	{Name: "llvm.amdgcn.image.sample.b.o.2darray", Signature: "A: #i32=dmask i32=word F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_o"},
+	{Name: "llvm.amdgcn.image.sample.b.o.2darray.nortn", Signature: "void: #i32=dmask i32=word F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_o"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.1d", Signature: "A: #i32=dmask F=bias F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.1d.nortn", Signature: "void: #i32=dmask F=bias F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.2d", Signature: "A: #i32=dmask F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.2d.nortn", Signature: "void: #i32=dmask F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.3d", Signature: "A: #i32=dmask F=bias F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.3d.nortn", Signature: "void: #i32=dmask F=bias F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.cube", Signature: "A: #i32=dmask F=bias F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.cube.nortn", Signature: "void: #i32=dmask F=bias F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.1darray", Signature: "A: #i32=dmask F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.1darray.nortn", Signature: "void: #i32=dmask F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.2darray", Signature: "A: #i32=dmask F=bias F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.2darray.nortn", Signature: "void: #i32=dmask F=bias F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.o.1d", Signature: "A: #i32=dmask i32=word F=bias F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.o.1d.nortn", Signature: "void: #i32=dmask i32=word F=bias F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.o.2d", Signature: "A: #i32=dmask i32=word F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.o.2d.nortn", Signature: "void: #i32=dmask i32=word F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.o.3d", Signature: "A: #i32=dmask i32=word F=bias F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.o.3d.nortn", Signature: "void: #i32=dmask i32=word F=bias F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.o.cube", Signature: "A: #i32=dmask i32=word F=bias F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.o.cube.nortn", Signature: "void: #i32=dmask i32=word F=bias F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.o.1darray", Signature: "A: #i32=dmask i32=word F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.o.1darray.nortn", Signature: "void: #i32=dmask i32=word F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.o.2darray", Signature: "A: #i32=dmask i32=word F=bias F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.b.cl.o.2darray.nortn", Signature: "void: #i32=dmask i32=word F=bias F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.l.1d", Signature: "A: #i32=dmask F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l"},
+	{Name: "llvm.amdgcn.image.sample.l.1d.nortn", Signature: "void: #i32=dmask F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l"},
+	{Name: "llvm.amdgcn.image.sample.l.2d", Signature: "A: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l"},
+	{Name: "llvm.amdgcn.image.sample.l.2d.nortn", Signature: "void: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l"},
+	{Name: "llvm.amdgcn.image.sample.l.3d", Signature: "A: #i32=dmask F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l"},
+	{Name: "llvm.amdgcn.image.sample.l.3d.nortn", Signature: "void: #i32=dmask F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l"},
+	{Name: "llvm.amdgcn.image.sample.l.cube", Signature: "A: #i32=dmask F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l"},
+	{Name: "llvm.amdgcn.image.sample.l.cube.nortn", Signature: "void: #i32=dmask F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l"},
+	{Name: "llvm.amdgcn.image.sample.l.1darray", Signature: "A: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l"},
+	{Name: "llvm.amdgcn.image.sample.l.1darray.nortn", Signature: "void: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l"},
+	{Name: "llvm.amdgcn.image.sample.l.2darray", Signature: "A: #i32=dmask F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l"},
+	{Name: "llvm.amdgcn.image.sample.l.2darray.nortn", Signature: "void: #i32=dmask F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l"},
+	{Name: "llvm.amdgcn.image.sample.l.o.1d", Signature: "A: #i32=dmask i32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l_o"},
+	{Name: "llvm.amdgcn.image.sample.l.o.1d.nortn", Signature: "void: #i32=dmask i32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l_o"},
+	{Name: "llvm.amdgcn.image.sample.l.o.2d", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l_o"},
+	{Name: "llvm.amdgcn.image.sample.l.o.2d.nortn", Signature: "void: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l_o"},
+	{Name: "llvm.amdgcn.image.sample.l.o.3d", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l_o"},
+	{Name: "llvm.amdgcn.image.sample.l.o.3d.nortn", Signature: "void: #i32=dmask i32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l_o"},
+	{Name: "llvm.amdgcn.image.sample.l.o.cube", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l_o"},
+	{Name: "llvm.amdgcn.image.sample.l.o.cube.nortn", Signature: "void: #i32=dmask i32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l_o"},
+	{Name: "llvm.amdgcn.image.sample.l.o.1darray", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l_o"},
+	{Name: "llvm.amdgcn.image.sample.l.o.1darray.nortn", Signature: "void: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l_o"},
+	{Name: "llvm.amdgcn.image.sample.l.o.2darray", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l_o"},
+	{Name: "llvm.amdgcn.image.sample.l.o.2darray.nortn", Signature: "void: #i32=dmask i32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_l_o"},
+	{Name: "llvm.amdgcn.image.sample.lz.1d", Signature: "A: #i32=dmask F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz"},
+	{Name: "llvm.amdgcn.image.sample.lz.1d.nortn", Signature: "void: #i32=dmask F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz"},
+	{Name: "llvm.amdgcn.image.sample.lz.2d", Signature: "A: #i32=dmask F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz"},
+	{Name: "llvm.amdgcn.image.sample.lz.2d.nortn", Signature: "void: #i32=dmask F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz"},
+	{Name: "llvm.amdgcn.image.sample.lz.3d", Signature: "A: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz"},
+	{Name: "llvm.amdgcn.image.sample.lz.3d.nortn", Signature: "void: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz"},
+	{Name: "llvm.amdgcn.image.sample.lz.cube", Signature: "A: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz"},
+	{Name: "llvm.amdgcn.image.sample.lz.cube.nortn", Signature: "void: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz"},
+	{Name: "llvm.amdgcn.image.sample.lz.1darray", Signature: "A: #i32=dmask F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz"},
+	{Name: "llvm.amdgcn.image.sample.lz.1darray.nortn", Signature: "void: #i32=dmask F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz"},
+	{Name: "llvm.amdgcn.image.sample.lz.2darray", Signature: "A: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz"},
+	{Name: "llvm.amdgcn.image.sample.lz.2darray.nortn", Signature: "void: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz"},
+	{Name: "llvm.amdgcn.image.sample.lz.o.1d", Signature: "A: #i32=dmask i32=word F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.lz.o.1d.nortn", Signature: "void: #i32=dmask i32=word F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.lz.o.2d", Signature: "A: #i32=dmask i32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.lz.o.2d.nortn", Signature: "void: #i32=dmask i32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.lz.o.3d", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.lz.o.3d.nortn", Signature: "void: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.lz.o.cube", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.lz.o.cube.nortn", Signature: "void: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.lz.o.1darray", Signature: "A: #i32=dmask i32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.lz.o.1darray.nortn", Signature: "void: #i32=dmask i32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.lz.o.2darray", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.lz.o.2darray.nortn", Signature: "void: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.c.1d", Signature: "A: #i32=dmask f32=word F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c"},
+	{Name: "llvm.amdgcn.image.sample.c.1d.nortn", Signature: "void: #i32=dmask f32=word F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c"},
+	{Name: "llvm.amdgcn.image.sample.c.2d", Signature: "A: #i32=dmask f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c"},
+	{Name: "llvm.amdgcn.image.sample.c.2d.nortn", Signature: "void: #i32=dmask f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c"},
+	{Name: "llvm.amdgcn.image.sample.c.3d", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c"},
+	{Name: "llvm.amdgcn.image.sample.c.3d.nortn", Signature: "void: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c"},
+	{Name: "llvm.amdgcn.image.sample.c.cube", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c"},
+	{Name: "llvm.amdgcn.image.sample.c.cube.nortn", Signature: "void: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c"},
+	{Name: "llvm.amdgcn.image.sample.c.1darray", Signature: "A: #i32=dmask f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c"},
+	{Name: "llvm.amdgcn.image.sample.c.1darray.nortn", Signature: "void: #i32=dmask f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c"},
+	{Name: "llvm.amdgcn.image.sample.c.2darray", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c"},
+	{Name: "llvm.amdgcn.image.sample.c.2darray.nortn", Signature: "void: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c"},
+	{Name: "llvm.amdgcn.image.sample.c.o.1d", Signature: "A: #i32=dmask i32=word f32=word F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_o"},
+	{Name: "llvm.amdgcn.image.sample.c.o.1d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_o"},
+	{Name: "llvm.amdgcn.image.sample.c.o.2d", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_o"},
+	{Name: "llvm.amdgcn.image.sample.c.o.2d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_o"},
+	{Name: "llvm.amdgcn.image.sample.c.o.3d", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_o"},
+	{Name: "llvm.amdgcn.image.sample.c.o.3d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_o"},
+	{Name: "llvm.amdgcn.image.sample.c.o.cube", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_o"},
+	{Name: "llvm.amdgcn.image.sample.c.o.cube.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_o"},
+	{Name: "llvm.amdgcn.image.sample.c.o.1darray", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_o"},
+	{Name: "llvm.amdgcn.image.sample.c.o.1darray.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_o"},
+	{Name: "llvm.amdgcn.image.sample.c.o.2darray", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_o"},
+	{Name: "llvm.amdgcn.image.sample.c.o.2darray.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_o"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.1d", Signature: "A: #i32=dmask f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.1d.nortn", Signature: "void: #i32=dmask f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.2d", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.2d.nortn", Signature: "void: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.3d", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.3d.nortn", Signature: "void: #i32=dmask f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.cube", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.cube.nortn", Signature: "void: #i32=dmask f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.1darray", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.1darray.nortn", Signature: "void: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.2darray", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.2darray.nortn", Signature: "void: #i32=dmask f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.o.1d", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.o.1d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.o.2d", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.o.2d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.o.3d", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.o.3d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.o.cube", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.o.cube.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.o.1darray", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.o.1darray.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.o.2darray", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.cl.o.2darray.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.1d", Signature: "A: #i32=dmask F=bias f32=word F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b"},
+	{Name: "llvm.amdgcn.image.sample.c.b.1d.nortn", Signature: "void: #i32=dmask F=bias f32=word F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b"},
+	{Name: "llvm.amdgcn.image.sample.c.b.2d", Signature: "A: #i32=dmask F=bias f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b"},
+	{Name: "llvm.amdgcn.image.sample.c.b.2d.nortn", Signature: "void: #i32=dmask F=bias f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b"},
+	{Name: "llvm.amdgcn.image.sample.c.b.3d", Signature: "A: #i32=dmask F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b"},
+	{Name: "llvm.amdgcn.image.sample.c.b.3d.nortn", Signature: "void: #i32=dmask F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cube", Signature: "A: #i32=dmask F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cube.nortn", Signature: "void: #i32=dmask F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b"},
+	{Name: "llvm.amdgcn.image.sample.c.b.1darray", Signature: "A: #i32=dmask F=bias f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b"},
+	{Name: "llvm.amdgcn.image.sample.c.b.1darray.nortn", Signature: "void: #i32=dmask F=bias f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b"},
+	{Name: "llvm.amdgcn.image.sample.c.b.2darray", Signature: "A: #i32=dmask F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b"},
+	{Name: "llvm.amdgcn.image.sample.c.b.2darray.nortn", Signature: "void: #i32=dmask F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b"},
+	{Name: "llvm.amdgcn.image.sample.c.b.o.1d", Signature: "A: #i32=dmask i32=word F=bias f32=word F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.o.1d.nortn", Signature: "void: #i32=dmask i32=word F=bias f32=word F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.o.2d", Signature: "A: #i32=dmask i32=word F=bias f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.o.2d.nortn", Signature: "void: #i32=dmask i32=word F=bias f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.o.3d", Signature: "A: #i32=dmask i32=word F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.o.3d.nortn", Signature: "void: #i32=dmask i32=word F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.o.cube", Signature: "A: #i32=dmask i32=word F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.o.cube.nortn", Signature: "void: #i32=dmask i32=word F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.o.1darray", Signature: "A: #i32=dmask i32=word F=bias f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.o.1darray.nortn", Signature: "void: #i32=dmask i32=word F=bias f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.o.2darray", Signature: "A: #i32=dmask i32=word F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.o.2darray.nortn", Signature: "void: #i32=dmask i32=word F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.1d", Signature: "A: #i32=dmask F=bias f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.1d.nortn", Signature: "void: #i32=dmask F=bias f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.2d", Signature: "A: #i32=dmask F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.2d.nortn", Signature: "void: #i32=dmask F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.3d", Signature: "A: #i32=dmask F=bias f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.3d.nortn", Signature: "void: #i32=dmask F=bias f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.cube", Signature: "A: #i32=dmask F=bias f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.cube.nortn", Signature: "void: #i32=dmask F=bias f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.1darray", Signature: "A: #i32=dmask F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.1darray.nortn", Signature: "void: #i32=dmask F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.2darray", Signature: "A: #i32=dmask F=bias f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.2darray.nortn", Signature: "void: #i32=dmask F=bias f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.o.1d", Signature: "A: #i32=dmask i32=word F=bias f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.o.1d.nortn", Signature: "void: #i32=dmask i32=word F=bias f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.o.2d", Signature: "A: #i32=dmask i32=word F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.o.2d.nortn", Signature: "void: #i32=dmask i32=word F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.o.3d", Signature: "A: #i32=dmask i32=word F=bias f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.o.3d.nortn", Signature: "void: #i32=dmask i32=word F=bias f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.o.cube", Signature: "A: #i32=dmask i32=word F=bias f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.o.cube.nortn", Signature: "void: #i32=dmask i32=word F=bias f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.o.1darray", Signature: "A: #i32=dmask i32=word F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.o.1darray.nortn", Signature: "void: #i32=dmask i32=word F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.o.2darray", Signature: "A: #i32=dmask i32=word F=bias f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.b.cl.o.2darray.nortn", Signature: "void: #i32=dmask i32=word F=bias f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_b_cl_o"},
+	{Name: "llvm.amdgcn.image.sample.c.l.1d", Signature: "A: #i32=dmask f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l"},
+	{Name: "llvm.amdgcn.image.sample.c.l.1d.nortn", Signature: "void: #i32=dmask f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l"},
+	{Name: "llvm.amdgcn.image.sample.c.l.2d", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l"},
+	{Name: "llvm.amdgcn.image.sample.c.l.2d.nortn", Signature: "void: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l"},
+	{Name: "llvm.amdgcn.image.sample.c.l.3d", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l"},
+	{Name: "llvm.amdgcn.image.sample.c.l.3d.nortn", Signature: "void: #i32=dmask f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l"},
+	{Name: "llvm.amdgcn.image.sample.c.l.cube", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l"},
+	{Name: "llvm.amdgcn.image.sample.c.l.cube.nortn", Signature: "void: #i32=dmask f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l"},
+	{Name: "llvm.amdgcn.image.sample.c.l.1darray", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l"},
+	{Name: "llvm.amdgcn.image.sample.c.l.1darray.nortn", Signature: "void: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l"},
+	{Name: "llvm.amdgcn.image.sample.c.l.2darray", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l"},
+	{Name: "llvm.amdgcn.image.sample.c.l.2darray.nortn", Signature: "void: #i32=dmask f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l"},
+	{Name: "llvm.amdgcn.image.sample.c.l.o.1d", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l_o"},
+	{Name: "llvm.amdgcn.image.sample.c.l.o.1d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l_o"},
+	{Name: "llvm.amdgcn.image.sample.c.l.o.2d", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l_o"},
+	{Name: "llvm.amdgcn.image.sample.c.l.o.2d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l_o"},
+	{Name: "llvm.amdgcn.image.sample.c.l.o.3d", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l_o"},
+	{Name: "llvm.amdgcn.image.sample.c.l.o.3d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l_o"},
+	{Name: "llvm.amdgcn.image.sample.c.l.o.cube", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l_o"},
+	{Name: "llvm.amdgcn.image.sample.c.l.o.cube.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l_o"},
+	{Name: "llvm.amdgcn.image.sample.c.l.o.1darray", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l_o"},
+	{Name: "llvm.amdgcn.image.sample.c.l.o.1darray.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l_o"},
+	{Name: "llvm.amdgcn.image.sample.c.l.o.2darray", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l_o"},
+	{Name: "llvm.amdgcn.image.sample.c.l.o.2darray.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_l_o"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.1d", Signature: "A: #i32=dmask f32=word F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.1d.nortn", Signature: "void: #i32=dmask f32=word F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.2d", Signature: "A: #i32=dmask f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.2d.nortn", Signature: "void: #i32=dmask f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.3d", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.3d.nortn", Signature: "void: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.cube", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.cube.nortn", Signature: "void: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.1darray", Signature: "A: #i32=dmask f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.1darray.nortn", Signature: "void: #i32=dmask f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.2darray", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.2darray.nortn", Signature: "void: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.o.1d", Signature: "A: #i32=dmask i32=word f32=word F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.o.1d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.o.2d", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.o.2d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.o.3d", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.o.3d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.o.cube", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.o.cube.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.o.1darray", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.o.1darray.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.o.2darray", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.c.lz.o.2darray.nortn", Signature: "void: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_lz_o"},
+	{Name: "llvm.amdgcn.image.sample.d.1d", Signature: "A: #i32=dmask F=gradient ^=gradient F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d image_sample_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.1d.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d image_sample_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.2d", Signature: "A: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d image_sample_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.2d.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d image_sample_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.3d", Signature: "A: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d image_sample_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.3d.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d image_sample_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cube", Signature: "A: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d image_sample_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cube.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d image_sample_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.1darray", Signature: "A: #i32=dmask F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d image_sample_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.1darray.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d image_sample_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.2darray", Signature: "A: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d image_sample_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.2darray.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d image_sample_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.o.1d", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_o image_sample_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.o.1d.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_o image_sample_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.o.2d", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_o image_sample_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.o.2d.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_o image_sample_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.o.3d", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_o image_sample_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.o.3d.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_o image_sample_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.o.cube", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_o image_sample_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.o.cube.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_o image_sample_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.o.1darray", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_o image_sample_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.o.1darray.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_o image_sample_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.o.2darray", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_o image_sample_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.o.2darray.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_o image_sample_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.1d", Signature: "A: #i32=dmask F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl image_sample_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.1d.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl image_sample_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.2d", Signature: "A: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl image_sample_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.2d.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl image_sample_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.3d", Signature: "A: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl image_sample_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.3d.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl image_sample_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.cube", Signature: "A: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl image_sample_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.cube.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl image_sample_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.1darray", Signature: "A: #i32=dmask F=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl image_sample_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.1darray.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl image_sample_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.2darray", Signature: "A: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl image_sample_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.2darray.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl image_sample_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.o.1d", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl_o image_sample_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.o.1d.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl_o image_sample_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.o.2d", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl_o image_sample_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.o.2d.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl_o image_sample_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.o.3d", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl_o image_sample_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.o.3d.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl_o image_sample_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.o.cube", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl_o image_sample_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.o.cube.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl_o image_sample_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.o.1darray", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl_o image_sample_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.o.1darray.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl_o image_sample_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.o.2darray", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl_o image_sample_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.d.cl.o.2darray.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_d_cl_o image_sample_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.1d", Signature: "A: #i32=dmask F=gradient ^=gradient F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd image_sample_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.1d.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd image_sample_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.2d", Signature: "A: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd image_sample_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.2d.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd image_sample_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.3d", Signature: "A: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd image_sample_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.3d.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd image_sample_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cube", Signature: "A: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd image_sample_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cube.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd image_sample_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.1darray", Signature: "A: #i32=dmask F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd image_sample_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.1darray.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd image_sample_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.2darray", Signature: "A: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd image_sample_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.2darray.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd image_sample_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.o.1d", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_o image_sample_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.o.1d.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_o image_sample_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.o.2d", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_o image_sample_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.o.2d.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_o image_sample_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.o.3d", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_o image_sample_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.o.3d.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_o image_sample_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.o.cube", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_o image_sample_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.o.cube.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_o image_sample_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.o.1darray", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_o image_sample_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.o.1darray.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_o image_sample_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.o.2darray", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_o image_sample_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.o.2darray.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_o image_sample_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.1d", Signature: "A: #i32=dmask F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl image_sample_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.1d.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl image_sample_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.2d", Signature: "A: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl image_sample_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.2d.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl image_sample_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.3d", Signature: "A: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl image_sample_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.3d.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl image_sample_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.cube", Signature: "A: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl image_sample_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.cube.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl image_sample_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.1darray", Signature: "A: #i32=dmask F=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl image_sample_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.1darray.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl image_sample_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.2darray", Signature: "A: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl image_sample_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.2darray.nortn", Signature: "void: #i32=dmask F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl image_sample_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.o.1d", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl_o image_sample_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.o.1d.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl_o image_sample_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.o.2d", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl_o image_sample_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.o.2d.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl_o image_sample_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.o.3d", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl_o image_sample_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.o.3d.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl_o image_sample_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.o.cube", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl_o image_sample_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.o.cube.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl_o image_sample_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.o.1darray", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl_o image_sample_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.o.1darray.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl_o image_sample_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.o.2darray", Signature: "A: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl_o image_sample_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.cd.cl.o.2darray.nortn", Signature: "void: #i32=dmask i32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_cd_cl_o image_sample_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.1d", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d image_sample_c_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.1d.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d image_sample_c_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.2d", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d image_sample_c_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.2d.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d image_sample_c_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.3d", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d image_sample_c_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.3d.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d image_sample_c_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cube", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d image_sample_c_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cube.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d image_sample_c_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.1darray", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d image_sample_c_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.1darray.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d image_sample_c_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.2darray", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d image_sample_c_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.2darray.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d image_sample_c_d_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.o.1d", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_o image_sample_c_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.o.1d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_o image_sample_c_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.o.2d", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_o image_sample_c_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.o.2d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_o image_sample_c_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.o.3d", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_o image_sample_c_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.o.3d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_o image_sample_c_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.o.cube", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_o image_sample_c_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.o.cube.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_o image_sample_c_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.o.1darray", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_o image_sample_c_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.o.1darray.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_o image_sample_c_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.o.2darray", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_o image_sample_c_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.o.2darray.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_o image_sample_c_d_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.1d", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl image_sample_c_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.1d.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl image_sample_c_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.2d", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl image_sample_c_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.2d.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl image_sample_c_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.3d", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl image_sample_c_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.3d.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl image_sample_c_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.cube", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl image_sample_c_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.cube.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl image_sample_c_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.1darray", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl image_sample_c_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.1darray.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl image_sample_c_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.2darray", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl image_sample_c_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.2darray.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl image_sample_c_d_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.o.1d", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl_o image_sample_c_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.o.1d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl_o image_sample_c_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.o.2d", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl_o image_sample_c_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.o.2d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl_o image_sample_c_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.o.3d", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl_o image_sample_c_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.o.3d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl_o image_sample_c_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.o.cube", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl_o image_sample_c_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.o.cube.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl_o image_sample_c_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.o.1darray", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl_o image_sample_c_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.o.1darray.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl_o image_sample_c_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.o.2darray", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl_o image_sample_c_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.d.cl.o.2darray.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_d_cl_o image_sample_c_d_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.1d", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd image_sample_c_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.1d.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd image_sample_c_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.2d", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd image_sample_c_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.2d.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd image_sample_c_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.3d", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd image_sample_c_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.3d.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd image_sample_c_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cube", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd image_sample_c_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cube.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd image_sample_c_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.1darray", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd image_sample_c_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.1darray.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd image_sample_c_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.2darray", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd image_sample_c_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.2darray.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd image_sample_c_cd_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.o.1d", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_o image_sample_c_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.o.1d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_o image_sample_c_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.o.2d", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_o image_sample_c_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.o.2d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_o image_sample_c_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.o.3d", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_o image_sample_c_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.o.3d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_o image_sample_c_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.o.cube", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_o image_sample_c_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.o.cube.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_o image_sample_c_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.o.1darray", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_o image_sample_c_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.o.1darray.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_o image_sample_c_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.o.2darray", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_o image_sample_c_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.o.2darray.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_o image_sample_c_cd_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.1d", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl image_sample_c_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.1d.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl image_sample_c_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.2d", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl image_sample_c_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.2d.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl image_sample_c_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.3d", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl image_sample_c_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.3d.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl image_sample_c_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.cube", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl image_sample_c_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.cube.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl image_sample_c_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.1darray", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl image_sample_c_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.1darray.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl image_sample_c_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.2darray", Signature: "A: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl image_sample_c_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.2darray.nortn", Signature: "void: #i32=dmask f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl image_sample_c_cd_cl_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.o.1d", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl_o image_sample_c_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.o.1d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl_o image_sample_c_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.o.2d", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl_o image_sample_c_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.o.2d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl_o image_sample_c_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.o.3d", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl_o image_sample_c_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.o.3d.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl_o image_sample_c_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.o.cube", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl_o image_sample_c_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.o.cube.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl_o image_sample_c_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.o.1darray", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl_o image_sample_c_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.o.1darray.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl_o image_sample_c_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.o.2darray", Signature: "A: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl_o image_sample_c_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.sample.c.cd.cl.o.2darray.nortn", Signature: "void: #i32=dmask i32=word f32=word F=gradient ^=gradient ^=gradient ^=gradient F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_sample_c_cd_cl_o image_sample_c_cd_cl_o_g16"},
+	{Name: "llvm.amdgcn.image.gather4.2d", Signature: "A: #i32=dmask F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4"},
+	{Name: "llvm.amdgcn.image.gather4.cube", Signature: "A: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4"},
+	{Name: "llvm.amdgcn.image.gather4.2darray", Signature: "A: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4"},
+	{Name: "llvm.amdgcn.image.gather4.o.2d", Signature: "A: #i32=dmask i32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_o"},
+	{Name: "llvm.amdgcn.image.gather4.o.cube", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_o"},
+	{Name: "llvm.amdgcn.image.gather4.o.2darray", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_o"},
+	{Name: "llvm.amdgcn.image.gather4.cl.2d", Signature: "A: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_cl"},
+	{Name: "llvm.amdgcn.image.gather4.cl.cube", Signature: "A: #i32=dmask F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_cl"},
+	{Name: "llvm.amdgcn.image.gather4.cl.2darray", Signature: "A: #i32=dmask F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_cl"},
+	{Name: "llvm.amdgcn.image.gather4.cl.o.2d", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_cl_o"},
+	{Name: "llvm.amdgcn.image.gather4.cl.o.cube", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_cl_o"},
+	{Name: "llvm.amdgcn.image.gather4.cl.o.2darray", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_cl_o"},
+	{Name: "llvm.amdgcn.image.gather4.b.2d", Signature: "A: #i32=dmask F=bias F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_b"},
+	{Name: "llvm.amdgcn.image.gather4.b.cube", Signature: "A: #i32=dmask F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_b"},
+	{Name: "llvm.amdgcn.image.gather4.b.2darray", Signature: "A: #i32=dmask F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_b"},
+	{Name: "llvm.amdgcn.image.gather4.b.o.2d", Signature: "A: #i32=dmask i32=word F=bias F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_b_o"},
+	{Name: "llvm.amdgcn.image.gather4.b.o.cube", Signature: "A: #i32=dmask i32=word F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_b_o"},
+	{Name: "llvm.amdgcn.image.gather4.b.o.2darray", Signature: "A: #i32=dmask i32=word F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_b_o"},
+	{Name: "llvm.amdgcn.image.gather4.b.cl.2d", Signature: "A: #i32=dmask F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_b_cl"},
+	{Name: "llvm.amdgcn.image.gather4.b.cl.cube", Signature: "A: #i32=dmask F=bias F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_b_cl"},
+	{Name: "llvm.amdgcn.image.gather4.b.cl.2darray", Signature: "A: #i32=dmask F=bias F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_b_cl"},
+	{Name: "llvm.amdgcn.image.gather4.b.cl.o.2d", Signature: "A: #i32=dmask i32=word F=bias F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_b_cl_o"},
+	{Name: "llvm.amdgcn.image.gather4.b.cl.o.cube", Signature: "A: #i32=dmask i32=word F=bias F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_b_cl_o"},
+	{Name: "llvm.amdgcn.image.gather4.b.cl.o.2darray", Signature: "A: #i32=dmask i32=word F=bias F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_b_cl_o"},
+	{Name: "llvm.amdgcn.image.gather4.l.2d", Signature: "A: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_l"},
+	{Name: "llvm.amdgcn.image.gather4.l.cube", Signature: "A: #i32=dmask F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_l"},
+	{Name: "llvm.amdgcn.image.gather4.l.2darray", Signature: "A: #i32=dmask F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_l"},
+	{Name: "llvm.amdgcn.image.gather4.l.o.2d", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_l_o"},
+	{Name: "llvm.amdgcn.image.gather4.l.o.cube", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_l_o"},
+	{Name: "llvm.amdgcn.image.gather4.l.o.2darray", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_l_o"},
+	{Name: "llvm.amdgcn.image.gather4.lz.2d", Signature: "A: #i32=dmask F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_lz"},
+	{Name: "llvm.amdgcn.image.gather4.lz.cube", Signature: "A: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_lz"},
+	{Name: "llvm.amdgcn.image.gather4.lz.2darray", Signature: "A: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_lz"},
+	{Name: "llvm.amdgcn.image.gather4.lz.o.2d", Signature: "A: #i32=dmask i32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_lz_o"},
+	{Name: "llvm.amdgcn.image.gather4.lz.o.cube", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_lz_o"},
+	{Name: "llvm.amdgcn.image.gather4.lz.o.2darray", Signature: "A: #i32=dmask i32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_lz_o"},
+	{Name: "llvm.amdgcn.image.gather4.c.2d", Signature: "A: #i32=dmask f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c"},
+	{Name: "llvm.amdgcn.image.gather4.c.cube", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c"},
+	{Name: "llvm.amdgcn.image.gather4.c.2darray", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c"},
+	{Name: "llvm.amdgcn.image.gather4.c.o.2d", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_o"},
+	{Name: "llvm.amdgcn.image.gather4.c.o.cube", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_o"},
+	{Name: "llvm.amdgcn.image.gather4.c.o.2darray", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_o"},
+	{Name: "llvm.amdgcn.image.gather4.c.cl.2d", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_cl"},
+	{Name: "llvm.amdgcn.image.gather4.c.cl.cube", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_cl"},
+	{Name: "llvm.amdgcn.image.gather4.c.cl.2darray", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_cl"},
+	{Name: "llvm.amdgcn.image.gather4.c.cl.o.2d", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_cl_o"},
+	{Name: "llvm.amdgcn.image.gather4.c.cl.o.cube", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_cl_o"},
+	{Name: "llvm.amdgcn.image.gather4.c.cl.o.2darray", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_cl_o"},
+	{Name: "llvm.amdgcn.image.gather4.c.b.2d", Signature: "A: #i32=dmask F=bias f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_b"},
+	{Name: "llvm.amdgcn.image.gather4.c.b.cube", Signature: "A: #i32=dmask F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_b"},
+	{Name: "llvm.amdgcn.image.gather4.c.b.2darray", Signature: "A: #i32=dmask F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_b"},
+	{Name: "llvm.amdgcn.image.gather4.c.b.o.2d", Signature: "A: #i32=dmask i32=word F=bias f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_b_o"},
+	{Name: "llvm.amdgcn.image.gather4.c.b.o.cube", Signature: "A: #i32=dmask i32=word F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_b_o"},
+	{Name: "llvm.amdgcn.image.gather4.c.b.o.2darray", Signature: "A: #i32=dmask i32=word F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_b_o"},
+	{Name: "llvm.amdgcn.image.gather4.c.b.cl.2d", Signature: "A: #i32=dmask F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_b_cl"},
+	{Name: "llvm.amdgcn.image.gather4.c.b.cl.cube", Signature: "A: #i32=dmask F=bias f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_b_cl"},
+	{Name: "llvm.amdgcn.image.gather4.c.b.cl.2darray", Signature: "A: #i32=dmask F=bias f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_b_cl"},
+	{Name: "llvm.amdgcn.image.gather4.c.b.cl.o.2d", Signature: "A: #i32=dmask i32=word F=bias f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_b_cl_o"},
+	{Name: "llvm.amdgcn.image.gather4.c.b.cl.o.cube", Signature: "A: #i32=dmask i32=word F=bias f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_b_cl_o"},
+	{Name: "llvm.amdgcn.image.gather4.c.b.cl.o.2darray", Signature: "A: #i32=dmask i32=word F=bias f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_b_cl_o"},
+	{Name: "llvm.amdgcn.image.gather4.c.l.2d", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_l"},
+	{Name: "llvm.amdgcn.image.gather4.c.l.cube", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_l"},
+	{Name: "llvm.amdgcn.image.gather4.c.l.2darray", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_l"},
+	{Name: "llvm.amdgcn.image.gather4.c.l.o.2d", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_l_o"},
+	{Name: "llvm.amdgcn.image.gather4.c.l.o.cube", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_l_o"},
+	{Name: "llvm.amdgcn.image.gather4.c.l.o.2darray", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_l_o"},
+	{Name: "llvm.amdgcn.image.gather4.c.lz.2d", Signature: "A: #i32=dmask f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_lz"},
+	{Name: "llvm.amdgcn.image.gather4.c.lz.cube", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_lz"},
+	{Name: "llvm.amdgcn.image.gather4.c.lz.2darray", Signature: "A: #i32=dmask f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_lz"},
+	{Name: "llvm.amdgcn.image.gather4.c.lz.o.2d", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_lz_o"},
+	{Name: "llvm.amdgcn.image.gather4.c.lz.o.cube", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_lz_o"},
+	{Name: "llvm.amdgcn.image.gather4.c.lz.o.2darray", Signature: "A: #i32=dmask i32=word f32=word F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_gather4_c_lz_o"},
+	{Name: "llvm.amdgcn.image.getlod.1d", Signature: "A: #i32=dmask F=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_get_lod"},
+	{Name: "llvm.amdgcn.image.getlod.2d", Signature: "A: #i32=dmask F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_get_lod"},
+	{Name: "llvm.amdgcn.image.getlod.3d", Signature: "A: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_get_lod"},
+	{Name: "llvm.amdgcn.image.getlod.cube", Signature: "A: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_get_lod"},
+	{Name: "llvm.amdgcn.image.getlod.1darray", Signature: "A: #i32=dmask F=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_get_lod"},
+	{Name: "llvm.amdgcn.image.getlod.2darray", Signature: "A: #i32=dmask F=coord ^=coord ^=coord A=descriptor A=sampler #i1=unorm #i32=status #i32=policy", Instructions: "image_get_lod"},
+	{Name: "llvm.amdgcn.image.bvh.intersect.ray", Signature: "v4i32: I=node f32=extent v3f32=origin V=ray 1=ray v4i32=descriptor", Instructions: "image_bvh_intersect_ray image_bvh64_intersect_ray"},
+	{Name: "llvm.amdgcn.image.bvh.dual.intersect.ray", Signature: "v10i32 v3f32 v3f32: i64=node f32=extent i8=mask v3f32=origin v3f32=ray v2i32=children v4i32=descriptor", Instructions: "image_bvh_dual_intersect_ray"},
+	{Name: "llvm.amdgcn.image.bvh8.intersect.ray", Signature: "v10i32 v3f32 v3f32: i64=node f32=extent i8=mask v3f32=origin v3f32=ray i32=children v4i32=descriptor", Instructions: "image_bvh8_intersect_ray"},
+	{Name: "llvm.amdgcn.ds.bvh.stack.rtn", Signature: "i32 i32: i32=tied i32 v4i32 #i32=offset", Instructions: "ds_bvh_stack_rtn_b32"},
+	{Name: "llvm.amdgcn.ds.bvh.stack.push4.pop1.rtn", Signature: "i32 i32: i32=tied i32 v4i32 #i32=offset", Instructions: "ds_bvh_stack_rtn_b32"},
+	{Name: "llvm.amdgcn.ds.bvh.stack.push8.pop1.rtn", Signature: "i32 i32: i32=tied i32 v8i32 #i32=offset", Instructions: "ds_bvh_stack_push8_pop1_rtn_b32"},
+	{Name: "llvm.amdgcn.ds.bvh.stack.push8.pop2.rtn", Signature: "i64 i32: i32=tied i32 v8i32 #i32=offset", Instructions: "ds_bvh_stack_push8_pop2_rtn_b64"},
+}
+
+// intrinsicsByName has the intrinsics in the order of their names.
+var intrinsicsByName = [...]Op{
+	123, 77, 435, 298, 399, 400, 320, 314, 430, 431, 432, 433, 340, 339, 465, 463,
+	462, 464, 337, 338, 461, 335, 336, 334, 508, 499, 480, 469, 479, 468, 487, 496,
+	476, 488, 485, 482, 484, 493, 473, 481, 490, 470, 497, 494, 491, 477, 474, 471,
+	545, 543, 541, 539, 537, 535, 514, 505, 516, 513, 511, 502, 509, 500, 507, 504,
+	527, 525, 523, 533, 531, 529, 521, 519, 517, 489, 486, 483, 478, 475, 472, 498,
+	495, 492, 546, 544, 542, 540, 538, 536, 515, 512, 510, 506, 503, 501, 528, 526,
+	524, 534, 532, 530, 522, 520, 518, 467, 466, 276, 271, 322, 327, 326, 460, 459,
+	458, 457, 402, 1505, 1506, 1507, 1504, 637, 634, 635, 636, 401, 633, 630, 631, 632,
+	403, 292, 315, 301, 325, 445, 455, 454, 456, 428, 323, 321, 324, 317, 319, 318,
+	341, 269, 300, 294, 799, 803, 800, 804, 806, 805, 801, 802, 919, 923, 920, 924,
+	926, 925, 921, 922, 847, 851, 848, 852, 854, 853, 849, 850, 791, 795, 792, 796,
+	798, 797, 793, 794, 879, 883, 880, 884, 886, 885, 881, 882, 895, 899, 896, 900,
+	902, 901, 897, 898, 887, 891, 888, 892, 894, 893, 889, 890, 871, 875, 872, 876,
+	878, 877, 873, 874, 911, 915, 912, 916, 918, 917, 913, 914, 903, 907, 904, 908,
+	910, 909, 905, 906, 855, 859, 856, 860, 862, 861, 857, 858, 935, 939, 936, 940,
+	942, 941, 937, 938, 927, 931, 928, 932, 934, 933, 929, 930, 831, 835, 832, 836,
+	838, 837, 833, 834, 815, 819, 816, 820, 822, 821, 817, 818, 807, 811, 808, 812,
+	814, 813, 809, 810, 783, 787, 784, 788, 790, 789, 785, 786, 839, 843, 840, 844,
+	846, 845, 841, 842, 823, 827, 824, 828, 830, 829, 825, 826, 863, 867, 864, 868,
+	870, 869, 865, 866, 1502, 1501, 1503, 1423, 1425, 1435, 1437, 1441, 1443, 1442, 1444, 1446,
+	1445, 1436, 1438, 1440, 1439, 1459, 1461, 1471, 1473, 1477, 1479, 1478, 1480, 1482, 1481, 1472,
+	1474, 1476, 1475, 1465, 1467, 1466, 1468, 1470, 1469, 1460, 1483, 1485, 1484, 1486, 1488, 1487,
+	1489, 1491, 1490, 1492, 1494, 1493, 1462, 1464, 1463, 1429, 1431, 1430, 1432, 1434, 1433, 1424,
+	1447, 1449, 1448, 1450, 1452, 1451, 1453, 1455, 1454, 1456, 1458, 1457, 1426, 1428, 1427, 1495,
+	1499, 1496, 1500, 1497, 1498, 771, 775, 772, 776, 778, 777, 773, 774, 743, 747, 744,
+	748, 750, 749, 745, 746, 751, 755, 752, 756, 753, 754, 780, 779, 782, 781, 943,
+	944, 951, 952, 945, 946, 953, 954, 947, 948, 991, 992, 999, 1000, 993, 994, 1001,
+	1002, 995, 996, 1015, 1016, 1023, 1024, 1017, 1018, 1025, 1026, 1019, 1020, 1021, 1022, 1027,
+	1028, 1035, 1036, 1029, 1030, 1037, 1038, 1031, 1032, 1033, 1034, 997, 998, 1003, 1004, 1011,
+	1012, 1005, 1006, 1013, 1014, 1007, 1008, 1009, 1010, 1087, 1088, 1095, 1096, 1089, 1090, 1097,
+	1098, 1091, 1092, 1135, 1136, 1143, 1144, 1137, 1138, 1145, 1146, 1139, 1140, 1159, 1160, 1167,
+	1168, 1161, 1162, 1169, 1170, 1163, 1164, 1165, 1166, 1171, 1172, 1179, 1180, 1173, 1174, 1181,
+	1182, 1175, 1176, 1177, 1178, 1141, 1142, 1147, 1148, 1155, 1156, 1149, 1150, 1157, 1158, 1151,
+	1152, 1153, 1154, 1375, 1376, 1383, 1384, 1377, 1378, 1385, 1386, 1379, 1380, 1399, 1400, 1407,
+	1408, 1401, 1402, 1409, 1410, 1403, 1404, 1405, 1406, 1411, 1412, 1419, 1420, 1413, 1414, 1421,
+	1422, 1415, 1416, 1417, 1418, 1381, 1382, 1387, 1388, 1395, 1396, 1389, 1390, 1397, 1398, 1391,
+	1392, 1393, 1394, 1111, 1112, 1119, 1120, 1113, 1114, 1121, 1122, 1115, 1116, 1117, 1118, 1123,
+	1124, 1131, 1132, 1125, 1126, 1133, 1134, 1127, 1128, 1129, 1130, 1093, 1094, 1327, 1328, 1335,
+	1336, 1329, 1330, 1337, 1338, 1331, 1332, 1351, 1352, 1359, 1360, 1353, 1354, 1361, 1362, 1355,
+	1356, 1357, 1358, 1363, 1364, 1371, 1372, 1365, 1366, 1373, 1374, 1367, 1368, 1369, 1370, 1333,
+	1334, 1339, 1340, 1347, 1348, 1341, 1342, 1349, 1350, 1343, 1344, 1345, 1346, 1183, 1184, 1191,
+	1192, 1185, 1186, 1193, 1194, 1187, 1188, 1189, 1190, 1195, 1196, 1203, 1204, 1197, 1198, 1205,
+	1206, 1199, 1200, 1201, 1202, 1207, 1208, 1215, 1216, 1209, 1210, 1217, 1218, 1211, 1212, 1213,
+	1214, 1219, 1220, 1227, 1228, 1221, 1222, 1229, 1230, 1223, 1224, 1225, 1226, 1099, 1100, 1107,
+	1108, 1101, 1102, 1109, 1110, 1103, 1104, 1105, 1106, 1279, 1280, 1287, 1288, 1281, 1282, 1289,
+	1290, 1283, 1284, 1303, 1304, 1311, 1312, 1305, 1306, 1313, 1314, 1307, 1308, 1309, 1310, 1315,
+	1316, 1323, 1324, 1317, 1318, 1325, 1326, 1319, 1320, 1321, 1322, 1285, 1286, 1291, 1292, 1299,
+	1300, 1293, 1294, 1301, 1302, 1295, 1296, 1297, 1298, 967, 968, 975, 976, 969, 970, 977,
+	978, 971, 972, 973, 974, 979, 980, 987, 988, 981, 982, 989, 990, 983, 984, 985,
+	986, 949, 950, 1231, 1232, 1239, 1240, 1233, 1234, 1241, 1242, 1235, 1236, 1255, 1256, 1263,
+	1264, 1257, 1258, 1265, 1266, 1259, 1260, 1261, 1262, 1267, 1268, 1275, 1276, 1269, 1270, 1277,
+	1278, 1271, 1272, 1273, 1274, 1237, 1238, 1243, 1244, 1251, 1252, 1245, 1246, 1253, 1254, 1247,
+	1248, 1249, 1250, 1039, 1040, 1047, 1048, 1041, 1042, 1049, 1050, 1043, 1044, 1045, 1046, 1051,
+	1052, 1059, 1060, 1053, 1054, 1061, 1062, 1055, 1056, 1057, 1058, 1063, 1064, 1071, 1072, 1065,
+	1066, 1073, 1074, 1067, 1068, 1069, 1070, 1075, 1076, 1083, 1084, 1077, 1078, 1085, 1086, 1079,
+	1080, 1081, 1082, 955, 956, 963, 964, 957, 958, 965, 966, 959, 960, 961, 962, 757,
+	761, 758, 762, 764, 763, 759, 760, 765, 769, 766, 770, 767, 768, 275, 273, 299,
+	278, 277, 274, 293, 270, 437, 342, 316, 424, 343, 303, 302, 547, 548, 549, 550,
+	551, 552, 553, 554, 555, 556, 557, 558, 559, 560, 561, 562, 563, 564, 565, 566,
+	567, 568, 569, 570, 571, 572, 573, 574, 575, 576, 577, 578, 579, 580, 581, 582,
+	583, 584, 585, 586, 587, 588, 589, 590, 591, 592, 593, 304, 305, 443, 444, 441,
+	330, 331, 332, 333, 436, 404, 409, 407, 410, 406, 405, 408, 442, 272, 722, 655,
+	657, 650, 714, 695, 702, 704, 703, 694, 658, 679, 678, 656, 715, 654, 681, 680,
+	659, 638, 726, 646, 642, 730, 723, 661, 663, 651, 716, 697, 705, 707, 706, 696,
+	664, 683, 682, 662, 717, 660, 685, 684, 665, 639, 727, 647, 643, 731, 735, 739,
+	734, 738, 309, 426, 295, 296, 310, 311, 427, 279, 281, 282, 742, 397, 398, 394,
+	290, 396, 395, 391, 288, 289, 393, 287, 392, 291, 285, 286, 439, 440, 438, 329,
+	283, 284, 446, 448, 450, 307, 434, 313, 312, 308, 724, 667, 669, 652, 718, 699,
+	708, 710, 709, 698, 670, 687, 686, 668, 719, 666, 689, 688, 671, 640, 728, 648,
+	644, 732, 725, 673, 675, 653, 720, 701, 711, 713, 712, 700, 676, 691, 690, 674,
+	721, 672, 693, 692, 677, 641, 729, 649, 645, 733, 737, 741, 736, 740, 452, 453,
+	425, 429, 328, 447, 449, 451, 306, 280, 411, 413, 420, 423, 422, 421, 417, 416,
+	414, 412, 419, 418, 415, 268, 594, 595, 596, 597, 598, 599, 600, 601, 602, 603,
+	604, 605, 606, 607, 608, 609, 610, 611, 612, 613, 614, 615, 616, 617, 618, 619,
+	620, 621, 622, 623, 624, 625, 626, 627, 628, 629, 265, 266, 267, 262, 263, 264,
+	297, 96, 76, 200, 78, 98, 128, 127, 95, 89, 122, 121, 99, 74, 80, 124,
+	126, 125, 212, 206, 82, 84, 83, 202, 203, 362, 361, 363, 350, 374, 359, 365,
+	369, 370, 344, 347, 375, 355, 346, 356, 390, 381, 382, 389, 348, 345, 379, 386,
+	384, 371, 373, 372, 385, 383, 354, 352, 353, 351, 368, 349, 380, 367, 376, 377,
+	358, 364, 387, 357, 360, 366, 378, 388, 209, 208, 210, 175, 201, 71, 88, 106,
+	107, 117, 118, 120, 190, 110, 139, 140, 220, 221, 218, 197, 196, 204, 119, 198,
+	109, 195, 194, 116, 114, 85, 87, 86, 115, 113, 182, 181, 184, 183, 103, 105,
+	101, 176, 177, 178, 179, 180, 102, 104, 100, 111, 92, 205, 97, 108, 186, 185,
+	216, 214, 215, 189, 91, 93, 94, 133, 143, 141, 153, 155, 222, 223, 219, 207,
+	73, 112, 79, 130, 129, 149, 151, 145, 72, 137, 135, 147, 188, 187, 199, 75,
+	81, 211, 90, 134, 144, 213, 142, 154, 156, 132, 131, 150, 152, 146, 138, 136,
+	148, 193, 192, 191, 173, 174, 157, 159, 170, 167, 169, 166, 168, 171, 158, 160,
+	163, 162, 165, 164, 161, 172, 217, 260, 261, 255, 256, 257, 251, 250, 248, 235,
+	234, 233, 245, 225, 237, 231, 236, 228, 227, 230, 229, 226, 224, 259, 242, 249,
+	252, 238, 240, 247, 243, 246, 244, 254, 253, 232, 258, 239, 241,
 }

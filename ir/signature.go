@@ -2,9 +2,9 @@ package ir
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 )
 
 // signature is the types of an intrinsic. ops.txt has the notation.
@@ -25,15 +25,15 @@ type term struct {
 
 const maxSlots = 8
 
-var intrinsicsByName = sync.OnceValue(func() map[string]Op {
-	byName := make(map[string]Op, NumOps)
-	for op := range Op(NumOps) {
-		if op.IsIntrinsic() {
-			byName[op.String()] = op
-		}
+func intrinsicNamed(name string) (Op, bool) {
+	i, found := slices.BinarySearchFunc(intrinsicsByName[:], name, func(op Op, name string) int {
+		return strings.Compare(descriptions[op].Name, name)
+	})
+	if !found {
+		return Invalid, false
 	}
-	return byName
-})
+	return intrinsicsByName[i], true
+}
 
 func parseSignature(text string) signature {
 	var sig signature
@@ -52,6 +52,8 @@ func parseSignature(text string) signature {
 			case c >= 'A' && c <= 'Z':
 				t.class, t.slot = c, slots
 				slots++
+			case c == '^':
+				t.class, t.slot = '=', max(slots-1, 0)
 			case c >= '0' && c <= '9':
 				t.class, t.slot = '=', int(c-'0')
 			case len(word) == 2 && (c == 'e' || c == 'b'):
@@ -150,8 +152,7 @@ func LookupIntrinsic(name string) Op {
 	if !strings.HasPrefix(name, "llvm.") && !strings.HasPrefix(name, "wavepipe.") {
 		return Invalid
 	}
-	byName := intrinsicsByName()
-	if op, ok := byName[name]; ok {
+	if op, ok := intrinsicNamed(name); ok {
 		return op
 	}
 	for _, aggregate := range [...]string{".s_", ".sl_"} {
@@ -167,7 +168,7 @@ func LookupIntrinsic(name string) Op {
 			return Invalid
 		}
 		name = name[:i]
-		if op, ok := byName[name]; ok && op.Describe().signature().overloaded {
+		if op, ok := intrinsicNamed(name); ok && op.Describe().signature().overloaded {
 			return op
 		}
 	}

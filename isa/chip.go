@@ -89,7 +89,7 @@ var chipRows = [...]chipRow{
 	{"gfx802", 0x29, gfx8, []Feature{SGPRInitBug}, []string{"iceland", "tonga"}},
 	{"gfx803", 0x2a, gfx8, nil, []string{"fiji", "polaris10", "polaris11"}},
 	{"gfx805", 0x3c, gfx8, []Feature{SGPRInitBug}, []string{"tongapro"}},
-	{"gfx810", 0x2b, gfx8, []Feature{XnackSupport, Xnack}, []string{"stoney"}},
+	{"gfx810", 0x2b, gfx8, []Feature{PackedD16, XnackSupport, Xnack}, []string{"stoney"}},
 	{"gfx900", 0x2c, gfx9, nil, nil},
 	{"gfx902", 0x2d, gfx9, nil, nil},
 	{"gfx904", 0x2e, with(profile904, gfx9), nil, nil},
@@ -103,7 +103,7 @@ var chipRows = [...]chipRow{
 	{"gfx1010", 0x33, gfx101, nil, nil},
 	{"gfx1011", 0x34, with(profile1011, gfx101), nil, nil},
 	{"gfx1012", 0x35, with(profile1011, gfx101), nil, nil},
-	{"gfx1013", 0x42, gfx101, nil, nil},
+	{"gfx1013", 0x42, with(profile1013, gfx101), nil, nil},
 	{"gfx1030", 0x36, gfx103, nil, nil},
 	{"gfx1031", 0x37, gfx103, nil, nil},
 	{"gfx1032", 0x38, gfx103, nil, nil},
@@ -223,6 +223,7 @@ func gfx8() Chip {
 func gfx9() Chip {
 	c := gfx8()
 	c.profile = profile900
+	c.Features.add(PackedD16)
 	c.Family, c.ScratchRsrc3 = GFX9, 0xe00000
 	c.CounterBits[LoadCnt] = 6
 	c.Offsets.SMEM, c.Offsets.Flat = signedBits(21), unsignedBits(12)
@@ -332,7 +333,7 @@ func gfx12() Chip {
 	c.profile = profile1200
 	c.MaxWaveScratch, c.MaxInstPrefetch = 256*(1<<18-1), 255
 	c.Family = GFX12
-	c.CounterBits = [NumCounters]uint8{LoadCnt: 6, StoreCnt: 6, DSCnt: 6, KMCnt: 5, ExpCnt: 3}
+	c.CounterBits = [NumCounters]uint8{LoadCnt: 6, StoreCnt: 6, DSCnt: 6, KMCnt: 5, ExpCnt: 3, SampleCnt: 6, BVHCnt: 3}
 	wide := signedBits(24)
 	c.Offsets = Offsets{wide, unsignedBits(23), wide, wide, wide, unsignedBits(23)}
 	c.Features.remove(GDS, RealTrue16, WMMAReplicatedInputs, CacheDLC)
@@ -346,6 +347,7 @@ func gfx1250() Chip {
 	c.profile = profile1250
 	c.VGPRs, c.VGPRFile, c.VGPRGranule, c.VGPRUnit = 1024, 1024, 16, 16
 	c.LDSBytes, c.LDSGranule, c.MaxUserSGPRs, c.MaxClause = 320<<10, 2048, 32, 63
+	c.CounterBits[SampleCnt], c.CounterBits[BVHCnt] = 0, 0
 	c.CounterBits[ExpCnt], c.CounterBits[XCount], c.CounterBits[AsyncCnt], c.CounterBits[TensorCnt] = 0, 6, 6, 6
 	c.Features.remove(WGPs)
 	c.Features.add(CUMode, FlatSAddr, ScaleOffset, GloballyAddressableScratch, WideBufferRecords, Clusters,

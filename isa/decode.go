@@ -13,13 +13,24 @@ func (t *Target) buildDecodeTable() {
 			continue
 		}
 		if f.flags&hasNative != 0 {
-			table[info.Format][uint32(f.code)|segmentOf(info)<<8] = op
+			table[t.decodedFormat(info.Format)][uint32(f.code)|segmentOf(info)<<8] = op
 		}
 		if f.flags&hasE64 != 0 {
 			table[max(info.Format, FormatVOP3)][f.code64] = op
 		}
 	}
 	t.decodeTable = table
+}
+
+// decodedFormat returns the format whose table has the opcodes of another.
+func (t *Target) decodedFormat(f Format) Format {
+	switch {
+	case f == formatVSAMPLE:
+		return FormatMIMG
+	case f == FormatMTBUF && t.Family >= GFX12:
+		return FormatMUBUF
+	}
+	return f
 }
 
 // A decoder reads one instruction, keeping the first fault it meets.
@@ -74,7 +85,7 @@ func (t *Target) Decode(code []byte, in *Inst) (n int, err error) {
 // The formats, those with the longest identifying bits first.
 var decodeOrder = [...]Format{
 	FormatVOP1, FormatVOPC, FormatVOP2, FormatSOP1, FormatSOPC, FormatSOPP, FormatSOPK, FormatSOP2,
-	FormatVOP3P, FormatVOP3, FormatSMEM, FormatDS, FormatFLAT, FormatMUBUF,
+	FormatVOP3P, FormatVOP3, FormatSMEM, FormatDS, FormatFLAT, FormatMUBUF, FormatMTBUF, FormatMIMG, formatVSAMPLE,
 }
 
 func (d *decoder) instruction() {
@@ -99,7 +110,8 @@ func (d *decoder) instruction() {
 		d.scaledMatrix()
 		return
 	}
-	d.in.Op = d.t.decodeTable[format][d.slots[slotOp]|d.slots[slotSegment]<<8]
+	code := d.slots[slotOp] | d.slots[slotOpHigh]<<d.layout.parts[0].len
+	d.in.Op = d.t.decodeTable[d.t.decodedFormat(format)][code|d.slots[slotSegment]<<8]
 	d.info = d.in.Op.Info()
 	if format == FormatVOP3 && hasCarryOut(d.info) {
 		d.slots = slots{}

@@ -19,9 +19,22 @@ func (d *decoder) memory() {
 			in.Offset, in.Offset1 = in.Offset&0xff*unit, in.Offset>>8*unit
 		}
 	case FormatFLAT:
-		d.signExtendOffset()
-	case FormatMUBUF:
-		s[slotDst] = s[slotData]
+		if d.signExtendOffset(); s[slotHasAddr] != 0 && !d.t.Has(ScratchSVS) {
+			in.Flags |= AttrLDS
+		}
+	case FormatMUBUF, FormatMTBUF:
+		if s[slotDst] = s[slotData]; d.t.Has(UnifiedVGPRFile) {
+			s[slotAcc], s[slotTFE] = s[slotTFE], 0
+		}
+		if in.Ctrl = TFE * Control(s[slotTFE]); d.info.Format == FormatMTBUF {
+			in.Ctrl |= FormatControl(uint8(s[slotDataFormat]))
+		}
+		if in.Ctrl&^d.t.textureControls(in.Op) != 0 {
+			d.fail(errReserved)
+		}
+	case FormatMIMG:
+		d.image()
+		return
 	}
 	d.vectorMemoryOperands()
 }
@@ -75,6 +88,7 @@ func (d *decoder) vectorMemoryOperands() {
 		o, a := &d.info.Operands[i], &in.Args[i]
 		code := s[o.Field]
 		switch {
+		case d.info.Is(Image) && o.Field != FieldDst && o.Field != FieldData:
 		case o.Field == FieldAddr:
 			if size := d.addressSize(); size > 0 {
 				*a = R(V(int(code)), size)
@@ -88,7 +102,7 @@ func (d *decoder) vectorMemoryOperands() {
 				*a = d.source(i, code)
 			}
 		case o.Field != FieldDst || hasDst:
-			*a = R(file+Reg(code), d.t.OperandSize(in.Op, i))
+			*a = R(file+Reg(code), d.t.sizeIn(in, i, d.t.OperandSize(in.Op, i)))
 		}
 	}
 }

@@ -144,7 +144,7 @@ func (e *encoder) emitLiteral() {
 
 func (e *encoder) pack(format Format, code uint16) {
 	l := e.t.layouts[format]
-	e.slots[slotOp] = uint32(code)
+	e.slots[slotOp], e.slots[slotOpHigh] = uint32(code), uint32(code)>>l.parts[0].len
 	l.pack(&e.slots, e.out[e.n:])
 	e.n += l.dwords
 }
@@ -189,6 +189,9 @@ func (e *encoder) operand(i int, may Class) uint32 {
 		if size == 0 || e.info.Is(WMMA|Transpose) {
 			size = e.t.OperandSize(e.in.Op, i)
 		}
+		if e.in.Ctrl != 0 || size == 0 {
+			size = e.t.sizeIn(e.in, i, size)
+		}
 		e.require(int(a.Size) == size || size == 0 && a.Size != 0 || a.Reg == Null, errSize)
 		return e.register(a, may, o.Field)
 	}
@@ -208,7 +211,7 @@ func (e *encoder) register(a *Operand, may Class, field Field) uint32 {
 	default:
 		isSource := field >= FieldSrc0 && field <= FieldSrc2 || field >= FieldScaleA
 		e.require(may&MaySGPR != 0 && (may&MayInline != 0 || !a.Reg.isReadOnly()), errKind)
-		e.require(field != FieldSAddr || a.Reg != Null, errKind)
+		e.require(field != FieldSAddr && field != FieldSampler || a.Reg != Null, errKind)
 		if isSource {
 			e.readScalar(a.Reg, a.Size)
 		}

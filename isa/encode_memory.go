@@ -2,9 +2,10 @@ package isa
 
 func (e *encoder) memory() {
 	in := e.in
-	e.require(in.Ctrl == 0 && in.Omod == 0 && in.Sel == 0 && in.Flags&^e.memoryFlags() == 0, errAttribute)
+	e.require((in.Ctrl == 0 || in.Ctrl&^e.t.textureControls(in.Op) == 0) &&
+		in.Omod == 0 && in.Sel == 0 && in.Flags&^e.memoryFlags() == 0, errAttribute)
 	e.require(in.Offset1 == 0 || e.info.Is(TwoAddr), errOffset)
-	hasOffset := e.info.Is(Load|Store) || e.info.Is(LDS) && e.info.Defs > 0
+	hasOffset := e.info.Is(Load|Store) && !e.info.Is(Image) || e.info.Is(LDS) && e.info.Defs > 0
 	e.require(in.Offset == 0 || hasOffset && e.t.OffsetFits(in.Op, int64(in.Offset)), errOffset)
 	for i := range e.info.Operands {
 		e.require(in.Args[i].Mods == 0, errModifier)
@@ -19,8 +20,11 @@ func (e *encoder) memory() {
 		e.ds()
 	case FormatFLAT:
 		e.flat()
-	case FormatMUBUF:
+	case FormatMUBUF, FormatMTBUF:
 		e.mubuf()
+	case FormatMIMG:
+		e.image()
+		return
 	}
 	e.pack(e.info.Format, e.form.code)
 }
@@ -28,17 +32,18 @@ func (e *encoder) memory() {
 // memoryFlags returns the one-bit attributes that the instruction takes.
 func (e *encoder) memoryFlags() AttrFlags {
 	only := func(f Feature, flags AttrFlags) AttrFlags { return flags * AttrFlags(bit(e.t.Has(f))) }
+	lds := AttrLDS * AttrFlags(bit(e.form.flags&takesLDS != 0))
 	switch {
-	case !e.info.Is(Load | Store):
+	case !e.info.Is(Load | Store), e.info.Defs > 1:
 		return 0
 	case e.info.Format == FormatDS:
 		return only(GDS, AttrGDS)
-	case e.info.Format == FormatMUBUF:
-		return AttrOffen | AttrIdxen | only(Addr64, AttrAddr64) | AttrLDS*AttrFlags(bit(e.form.flags&takesLDS != 0))
+	case e.info.Format == FormatMUBUF || e.info.Format == FormatMTBUF:
+		return AttrOffen | AttrIdxen | only(Addr64, AttrAddr64) | lds
 	case e.info.Is(Buffer):
 		return 0
 	}
-	return only(ScaleOffset, AttrScaleOffset)
+	return only(ScaleOffset, AttrScaleOffset) | lds
 }
 
 // CacheBits returns the cache bits that a memory operation can have on the target.
@@ -46,7 +51,7 @@ func (t *Target) CacheBits(op Op) CachePolicy {
 	info := op.Info()
 	bits := GLC | SLC
 	switch {
-	case !info.Is(SMEM | VMEM):
+	case !info.Is(SMEM|VMEM) || info.Is(RayTracing):
 		return 0
 	case t.Has(ScopedCache):
 		bits = THMask | ScopeMask | NonVolatile*CachePolicy(bit(t.Has(NonVolatileBit)))
@@ -57,7 +62,7 @@ func (t *Target) CacheBits(op Op) CachePolicy {
 		return 0
 	case info.Is(SMEM):
 		bits = GLC | DLC*CachePolicy(bit(t.Has(CacheDLC)))
-	case t.Has(CacheDLC) && (t.Family != GFX10 || !info.Is(Atomic)):
+	case t.Has(CacheDLC) && (t.Family != GFX10 || !info.Is(Atomic) || info.Is(Image)):
 		bits |= DLC
 	case t.Has(CacheSCBits):
 		bits |= SC1
@@ -180,6 +185,12 @@ func (e *encoder) flat() {
 	hasSAddr, hasAddr := saddr.Kind != None, addressSize != 0
 	e.require(!hasSAddr || saddr.Reg&^1 != Exec, errKind)
 	e.require(s[slotScaleOffset] == 0 || addressSize == 1, errAddress)
+	if e.info.Defs > 0 && !e.info.Is(Store) {
+		e.require((e.in.Args[0].Kind == None) == (e.in.Flags&AttrLDS != 0), errMissing)
+	}
+	if e.in.Flags&AttrLDS != 0 {
+		s[slotLDS], s[slotHasAddr] = 1, 1 // gfx9 has one bit for either
+	}
 	if !e.info.Is(Scratch) {
 		e.require(!hasSAddr || e.info.Is(Global) || t.Has(FlatSAddr), errAddress)
 		e.require(addressSize == 2-int(bit(hasSAddr)), errSize)
@@ -203,7 +214,11 @@ func (e *encoder) mubuf() {
 	s[slotOffen], s[slotIdxen] = bit(in.Flags&AttrOffen != 0), bit(in.Flags&AttrIdxen != 0)
 	s[slotAddr64], s[slotLDS] = bit(in.Flags&AttrAddr64 != 0), bit(in.Flags&AttrLDS != 0)
 	s[slotSAddr] >>= 2
-	s[slotDataFormat] = 1
+	s[slotDataFormat], s[slotTFE] = defaultFormat, bit(in.Ctrl&TFE != 0)|s[slotAcc] // no chip has both
+	if e.info.Format == FormatMTBUF {
+		s[slotDataFormat] = uint32(in.Ctrl.Format())
+	}
+	e.require(in.Ctrl == 0 || in.Flags&AttrLDS == 0, errAttribute)
 	switch {
 	case in.returns(e.info):
 		e.require(in.Args[0].Reg == in.Args[1].Reg, errAtomicDst)

@@ -364,7 +364,7 @@ func (e *encoder) mfma() {
 		e.require(args[1].Size == f8f6f4Size(m.CBSZ) && args[2].Size == f8f6f4Size(m.BLGP), errSize)
 	}
 	s := &e.slots
-	if len(e.info.Operands) == MaxOperands {
+	if e.info.Index(FieldScaleA) >= 0 {
 		e.loadScales()
 		m.ABID = 1
 	}

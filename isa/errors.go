@@ -37,6 +37,7 @@ const (
 	errAddress
 	errMixedFiles
 	errAtomicDst
+	errChannels
 	errOverlap
 	errPairHalf
 	errPairBanks
@@ -69,6 +70,7 @@ var faultTexts = [...]string{
 	errAddress:     "the chip lacks this addressing mode",
 	errMixedFiles:  "data and result must both be VGPRs or both be AGPRs",
 	errAtomicDst:   "a buffer atomic returns its result in its data registers",
+	errChannels:    "the operation does not take this channel mask or dimension",
 	errOverlap:     "the destination overlaps a source",
 	errPairHalf:    "half of a dual-issue pair cannot be encoded alone",
 	errPairBanks:   "the halves of a pair use the same register bank",
@@ -81,5 +83,6 @@ var faultTexts = [...]string{
 // OutOfRange reports whether an encoder's error is about an instruction's offset, cache bits or controls,
 // and so cannot be cured by choosing other operands.
 func OutOfRange(err error) bool {
-	return errors.Is(err, errControl) || errors.Is(err, errOffset) || errors.Is(err, errCache) || errors.Is(err, errAttribute)
+	return errors.Is(err, errControl) || errors.Is(err, errOffset) || errors.Is(err, errCache) || errors.Is(err, errAttribute) ||
+		errors.Is(err, errChannels)
 }

@@ -31,6 +31,7 @@ const (
 	UnalignedAccessMode
 	GDS
 	LoadToLDS
+	PackedD16
 	PackedWorkItemIDs
 	GroupIDsInTTMP
 	Clusters
@@ -120,6 +121,7 @@ var featureRows = [NumFeatures]struct{ name, doc string }{
 	UnalignedScratchAccess:     {"unaligned-scratch-access", "the chip can access scratch at any alignment"},
 	UnalignedAccessMode:        {"unaligned-access-mode", "the driver has switched unaligned access on, as HSA does"},
 	GDS:                        {"gds", "DS instructions can address the global data share"},
+	PackedD16:                  {"packed-d16-vmem", "a formatted access keeps two 16-bit channels in a register"},
 	LoadToLDS:                  {"vmem-to-lds-load-insts", "vector loads can write straight into LDS"},
 	PackedWorkItemIDs:          {"packed-tid", "v0 holds all three work-item ids, ten bits each"},
 	GroupIDsInTTMP:             {"architected-sgprs", "work-group ids arrive in ttmp9 and ttmp7"},

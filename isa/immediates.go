@@ -13,6 +13,8 @@ const (
 	XCount
 	AsyncCnt
 	TensorCnt
+	SampleCnt
+	BVHCnt
 	NumCounters
 )
 

@@ -153,7 +153,7 @@ func (e Encoding) IsDPP() bool { return e == DPP16 || e == DPP8 || e == E64DPP16
 func (e Encoding) IsPair() bool { return e == VOPD || e == VOPD3 }
 
 // MaxOperands is the length of the longest operand list.
-const MaxOperands = 6
+const MaxOperands = 8
 
 // Inst is a machine instruction. Args follows the order of the operation's [Info].
 type Inst struct {
@@ -167,7 +167,7 @@ type Inst struct {
 type Attrs struct {
 	Offset  int32   // in bytes, on every chip; the pattern of ds_swizzle
 	Offset1 int32   // of the second access of a TwoAddr operation, in bytes
-	Ctrl    Control // SDWA, DPP or matrix controls
+	Ctrl    Control // SDWA, DPP, matrix, image or buffer controls
 	Flags   AttrFlags
 	Cache   CachePolicy
 	Omod    OutputMod
@@ -224,7 +224,7 @@ const (
 	NonVolatile CachePolicy = 32
 )
 
-// Control holds the controls of one of SDWA, DPP16, DPP8 and the matrix operations.
+// Control holds the controls of one of SDWA, DPP16, DPP8, the matrix operations, and images and buffers.
 type Control uint32
 
 // Select names the part of a register that SDWA reads or writes.

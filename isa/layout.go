@@ -5,7 +5,7 @@ type layout struct {
 	fixed  uint32 // the bits that identify the format
 	mask   uint32
 	dwords int
-	parts  []part
+	parts  []part // the opcode first
 }
 
 // A part never crosses a dword.
@@ -29,6 +29,11 @@ const (
 	slotData1   = slot(FieldData1)
 	slotSAddr   = slot(FieldSAddr)
 	slotSOffset = slot(FieldSOffset)
+	slotAddr1   = slot(FieldAddr1)
+	slotAddr2   = slot(FieldAddr2)
+	slotAddr3   = slot(FieldAddr3)
+	slotAddr4   = slot(FieldAddr4)
+	slotSampler = slot(FieldSampler)
 )
 
 const (
@@ -61,6 +66,17 @@ const (
 	slotGDS
 	slotScaleOffset
 	slotDataFormat
+	slotOpHigh // the bits of the opcode that lie apart from the others
+	slotTFE
+	slotLWE
+	slotDMask
+	slotDim
+	slotUnorm
+	slotDA
+	slotR128
+	slotA16
+	slotD16
+	slotNSA // dwords of further addresses
 	numSlots
 )
 
@@ -102,9 +118,11 @@ func (l *layout) width(s slot) uint8 {
 }
 
 // formatVOP3B is VOP3 with a lane mask as its second result, in place of abs and op_sel.
+// formatVSAMPLE is what gfx12 has for the image operations that sample.
 const (
-	formatVOP3B = FormatMUBUF + 1
-	numFormats  = formatVOP3B + 1
+	formatVOP3B = FormatMIMG + 1 + iota
+	formatVSAMPLE
+	numFormats
 )
 
 func (t *Target) selectLayouts() {
@@ -191,8 +209,8 @@ var layouts = [...]struct {
 		{slotSC1, 25, 1}, {slotAddr, 32, 8}, {slotData, 40, 8}, {slotSAddr, 48, 7}, {slotAcc, 55, 1}, {slotDst, 56, 8},
 	}}},
 	{FormatFLAT, GFX10, &layout{0xdc000000, top6, 2, []part{
-		{slotOp, 18, 7}, {slotOffset, 0, 12}, {slotDLC, 12, 1}, {slotSegment, 14, 2}, {slotGLC, 16, 1}, {slotSLC, 17, 1},
-		{slotAddr, 32, 8}, {slotData, 40, 8}, {slotSAddr, 48, 7}, {slotDst, 56, 8},
+		{slotOp, 18, 7}, {slotOffset, 0, 12}, {slotDLC, 12, 1}, {slotLDS, 13, 1}, {slotSegment, 14, 2}, {slotGLC, 16, 1},
+		{slotSLC, 17, 1}, {slotAddr, 32, 8}, {slotData, 40, 8}, {slotSAddr, 48, 7}, {slotDst, 56, 8},
 	}}},
 	{FormatFLAT, GFX11, &layout{0xdc000000, top6, 2, []part{
 		{slotOp, 18, 7}, {slotOffset, 0, 13}, {slotDLC, 13, 1}, {slotGLC, 14, 1}, {slotSLC, 15, 1}, {slotSegment, 16, 2},
@@ -206,29 +224,82 @@ var layouts = [...]struct {
 
 	{FormatMUBUF, GFX6, &layout{0xe0000000, top6, 2, []part{
 		{slotOp, 18, 7}, {slotOffset, 0, 12}, {slotOffen, 12, 1}, {slotIdxen, 13, 1}, {slotGLC, 14, 1}, {slotAddr64, 15, 1},
-		{slotLDS, 16, 1}, {slotAddr, 32, 8}, {slotData, 40, 8}, {slotSAddr, 48, 5}, {slotSLC, 54, 1}, {slotSOffset, 56, 8},
+		{slotLDS, 16, 1}, {slotAddr, 32, 8}, {slotData, 40, 8}, {slotSAddr, 48, 5}, {slotSLC, 54, 1}, {slotTFE, 55, 1},
+		{slotSOffset, 56, 8},
 	}}},
 	{FormatMUBUF, GFX8, &layout{0xe0000000, top6, 2, []part{
 		{slotOp, 18, 7}, {slotOffset, 0, 12}, {slotOffen, 12, 1}, {slotIdxen, 13, 1}, {slotGLC, 14, 1}, {slotSC1, 15, 1},
 		{slotLDS, 16, 1}, {slotSLC, 17, 1},
-		{slotAddr, 32, 8}, {slotData, 40, 8}, {slotSAddr, 48, 5}, {slotAcc, 55, 1}, {slotSOffset, 56, 8},
+		{slotAddr, 32, 8}, {slotData, 40, 8}, {slotSAddr, 48, 5}, {slotTFE, 55, 1}, {slotSOffset, 56, 8},
 	}}},
 	{FormatMUBUF, GFX10, &layout{0xe0000000, top6, 2, []part{
 		{slotOp, 18, 8}, {slotOffset, 0, 12}, {slotOffen, 12, 1}, {slotIdxen, 13, 1}, {slotGLC, 14, 1}, {slotDLC, 15, 1},
-		{slotLDS, 16, 1}, {slotAddr, 32, 8}, {slotData, 40, 8}, {slotSAddr, 48, 5}, {slotSLC, 54, 1}, {slotSOffset, 56, 8},
+		{slotLDS, 16, 1}, {slotAddr, 32, 8}, {slotData, 40, 8}, {slotSAddr, 48, 5}, {slotSLC, 54, 1}, {slotTFE, 55, 1},
+		{slotSOffset, 56, 8},
 	}}},
 	{FormatMUBUF, GFX11, &layout{0xe0000000, top6, 2, []part{
 		{slotOp, 18, 8}, {slotOffset, 0, 12}, {slotSLC, 12, 1}, {slotDLC, 13, 1}, {slotGLC, 14, 1},
-		{slotAddr, 32, 8}, {slotData, 40, 8}, {slotSAddr, 48, 5}, {slotOffen, 54, 1}, {slotIdxen, 55, 1}, {slotSOffset, 56, 8},
+		{slotAddr, 32, 8}, {slotData, 40, 8}, {slotSAddr, 48, 5}, {slotTFE, 53, 1}, {slotOffen, 54, 1}, {slotIdxen, 55, 1},
+		{slotSOffset, 56, 8},
 	}}},
-	{FormatMUBUF, GFX12, &layout{0xc4000000, top6, 3, []part{
-		{slotOp, 14, 8}, {slotSOffset, 0, 7}, {slotNV, 7, 1},
-		{slotData, 32, 8}, {slotSAddr, 43, 5}, {slotScope, 50, 2}, {slotTH, 52, 3}, {slotDataFormat, 55, 7},
-		{slotOffen, 62, 1}, {slotIdxen, 63, 1}, {slotAddr, 64, 8}, {slotOffset, 72, 24},
+	{FormatMUBUF, GFX12, vbuffer},
+
+	{FormatMTBUF, GFX6, &layout{0xe8000000, top6, 2, []part{
+		{slotOp, 16, 3}, {slotOffset, 0, 12}, {slotOffen, 12, 1}, {slotIdxen, 13, 1}, {slotGLC, 14, 1}, {slotAddr64, 15, 1},
+		{slotDataFormat, 19, 7}, {slotAddr, 32, 8}, {slotData, 40, 8}, {slotSAddr, 48, 5}, {slotSLC, 54, 1},
+		{slotSOffset, 56, 8},
+	}}},
+	{FormatMTBUF, GFX8, &layout{0xe8000000, top6, 2, []part{
+		{slotOp, 15, 4}, {slotOffset, 0, 12}, {slotOffen, 12, 1}, {slotIdxen, 13, 1}, {slotGLC, 14, 1},
+		{slotDataFormat, 19, 7}, {slotAddr, 32, 8}, {slotData, 40, 8}, {slotSAddr, 48, 5}, {slotSC1, 53, 1},
+		{slotSLC, 54, 1}, {slotTFE, 55, 1}, {slotSOffset, 56, 8},
+	}}},
+	{FormatMTBUF, GFX10, &layout{0xe8000000, top6, 2, []part{
+		{slotOp, 16, 3}, {slotOffset, 0, 12}, {slotOffen, 12, 1}, {slotIdxen, 13, 1}, {slotGLC, 14, 1}, {slotDLC, 15, 1},
+		{slotDataFormat, 19, 7}, {slotAddr, 32, 8}, {slotData, 40, 8}, {slotSAddr, 48, 5}, {slotOpHigh, 53, 1},
+		{slotSLC, 54, 1}, {slotSOffset, 56, 8},
+	}}},
+	{FormatMTBUF, GFX11, &layout{0xe8000000, top6, 2, []part{
+		{slotOp, 15, 4}, {slotOffset, 0, 12}, {slotSLC, 12, 1}, {slotDLC, 13, 1}, {slotGLC, 14, 1}, {slotDataFormat, 19, 7},
+		{slotAddr, 32, 8}, {slotData, 40, 8}, {slotSAddr, 48, 5}, {slotOffen, 54, 1}, {slotIdxen, 55, 1},
+		{slotSOffset, 56, 8},
+	}}},
+	{FormatMTBUF, GFX12, vbuffer},
+
+	{FormatMIMG, GFX6, &layout{0xf0000000, top6, 2, []part{
+		{slotOp, 18, 7}, {slotDMask, 8, 4}, {slotUnorm, 12, 1}, {slotGLC, 13, 1}, {slotDA, 14, 1}, {slotR128, 15, 1},
+		{slotTFE, 16, 1}, {slotLWE, 17, 1}, {slotSLC, 25, 1},
+		{slotAddr, 32, 8}, {slotData, 40, 8}, {slotSAddr, 48, 5}, {slotSampler, 53, 5}, {slotD16, 63, 1},
+	}}},
+	{FormatMIMG, GFX10, &layout{0xf0000000, top6, 2, []part{
+		{slotOp, 18, 7}, {slotOpHigh, 0, 1}, {slotNSA, 1, 2}, {slotDim, 3, 3}, {slotDLC, 7, 1}, {slotDMask, 8, 4},
+		{slotUnorm, 12, 1}, {slotGLC, 13, 1}, {slotR128, 15, 1}, {slotTFE, 16, 1}, {slotLWE, 17, 1}, {slotSLC, 25, 1},
+		{slotAddr, 32, 8}, {slotData, 40, 8}, {slotSAddr, 48, 5}, {slotSampler, 53, 5}, {slotA16, 62, 1}, {slotD16, 63, 1},
+	}}},
+	{FormatMIMG, GFX11, &layout{0xf0000000, top6, 2, []part{
+		{slotOp, 18, 8}, {slotNSA, 0, 1}, {slotDim, 2, 3}, {slotUnorm, 7, 1}, {slotDMask, 8, 4}, {slotSLC, 12, 1},
+		{slotDLC, 13, 1}, {slotGLC, 14, 1}, {slotR128, 15, 1}, {slotA16, 16, 1}, {slotD16, 17, 1},
+		{slotAddr, 32, 8}, {slotData, 40, 8}, {slotSAddr, 48, 5}, {slotTFE, 53, 1}, {slotLWE, 54, 1}, {slotSampler, 58, 5},
+	}}},
+	{FormatMIMG, GFX12, &layout{0xd0000000, top6, 3, []part{
+		{slotOp, 14, 8}, {slotDim, 0, 3}, {slotR128, 4, 1}, {slotD16, 5, 1}, {slotA16, 6, 1}, {slotDMask, 22, 4},
+		{slotData, 32, 8}, {slotSAddr, 41, 9}, {slotScope, 50, 2}, {slotTH, 52, 3}, {slotTFE, 55, 1}, {slotAddr4, 56, 8},
+		{slotAddr, 64, 8}, {slotAddr1, 72, 8}, {slotAddr2, 80, 8}, {slotAddr3, 88, 8},
+	}}},
+	{formatVSAMPLE, GFX12, &layout{0xe4000000, top6, 3, []part{
+		{slotOp, 14, 8}, {slotDim, 0, 3}, {slotTFE, 3, 1}, {slotR128, 4, 1}, {slotD16, 5, 1}, {slotA16, 6, 1},
+		{slotUnorm, 13, 1}, {slotDMask, 22, 4},
+		{slotData, 32, 8}, {slotLWE, 40, 1}, {slotSAddr, 41, 9}, {slotScope, 50, 2}, {slotTH, 52, 3}, {slotSampler, 55, 9},
+		{slotAddr, 64, 8}, {slotAddr1, 72, 8}, {slotAddr2, 80, 8}, {slotAddr3, 88, 8},
 	}}},
 }
 
 var (
+	vbuffer = &layout{0xc4000000, top6, 3, []part{
+		{slotOp, 14, 8}, {slotSOffset, 0, 7}, {slotNV, 7, 1}, {slotTFE, 22, 1},
+		{slotData, 32, 8}, {slotSAddr, 43, 5}, {slotScope, 50, 2}, {slotTH, 52, 3}, {slotDataFormat, 55, 7},
+		{slotOffen, 62, 1}, {slotIdxen, 63, 1}, {slotAddr, 64, 8}, {slotOffset, 72, 24},
+	}}
 	vop3Parts = []part{
 		{slotOp, 16, 10}, {slotDst, 0, 8}, {slotAbs, 8, 3}, {slotOpSel, 11, 4}, {slotClamp, 15, 1},
 		{slotSrc0, 32, 9}, {slotSrc1, 41, 9}, {slotSrc2, 50, 9}, {slotOmod, 59, 2}, {slotNeg, 61, 3},

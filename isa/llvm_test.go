@@ -160,6 +160,7 @@ func sameText(ours, theirs string) bool {
 	if strings.Contains(ours, ".h") && !strings.Contains(ours, "op_sel") {
 		theirs = opSelText.ReplaceAllString(theirs, "")
 	}
+	theirs = strings.Replace(theirs, "  ", " ", 1) // after the mnemonic of a sample
 	theirs = misplacedBar.ReplaceAllString(theirs, "|$1")
 	if strings.HasPrefix(ours, "s_cmp_") && strings.Contains(ours, "_f16") {
 		for i, name := range inlineText {
@@ -242,6 +243,12 @@ func checkDisassembly(t *testing.T, c config, all []sample) {
 	for i, l := range runMC(t, c, lines, "-disassemble") {
 		if in := all[i].insts[0]; in.Enc == E64DPP16 && in.Op.Is(TiedDst) && in.Op.Info().Format != FormatVOP2 {
 			continue // the disassembler garbles the DPP controls of these
+		}
+		if in := all[i].insts[0]; in.Op.Is(Image) && in.Ctrl&(TFE|LWE) == LWE {
+			continue // it counts a dword of status that the assembler refuses
+		}
+		if in := all[i].insts[0]; in.Op.Is(Sampler) && !strings.Contains(l.text, " dim:") && strings.Contains(in.Op.String(), "d") {
+			continue // nothing says how long an address with gradients is, and it guesses less than there can be
 		}
 		if !sameText(all[i].text, l.text) {
 			t.Errorf("text of %s: LLVM's is %s", all[i].text, l.text)

@@ -40,6 +40,8 @@ func (op Op) String() string {
 //	SMEM          dst, base, soffset
 //	FLAT          [dst,] vaddr, [data,] saddr
 //	MUBUF         [dst,] [data,] vaddr, rsrc, soffset
+//	MTBUF         as MUBUF
+//	MIMG          [dst,] [data,] the parts of the address..., rsrc, sampler
 //	DS            [dst,] addr, [data0, [data1]]
 //
 // An optional operand that is absent keeps its place, with Kind None. A vector memory atomic returns
@@ -90,6 +92,8 @@ const (
 	FormatDS
 	FormatFLAT // flat, global and scratch
 	FormatMUBUF
+	FormatMTBUF
+	FormatMIMG // and, from gfx12, VIMAGE and VSAMPLE
 )
 
 // Traits is a set of facts about an operation.
@@ -138,6 +142,10 @@ const (
 	SelectsDstByte // Attrs.Sel is the byte of the destination to write
 	SelectsScale   // Attrs.Sel is scale_sel
 	TruthTable     // Attrs.Sel is the table of a three-input bit operation
+	Formatted      // a buffer access that converts its channels
+	Image          // also has Buffer
+	Sampler        // an image operation that takes one
+	RayTracing     // an image operation that tests a ray against a node
 )
 
 // OperandInfo describes one operand of an operation.
@@ -196,6 +204,11 @@ const (
 	FieldAddr    // a vector address
 	FieldData
 	FieldData1
+	FieldAddr1 // and the next three: the further parts of an image address
+	FieldAddr2
+	FieldAddr3
+	FieldAddr4
+	FieldSampler
 	FieldSAddr // a scalar base address, or a buffer descriptor
 	FieldSOffset
 	FieldScaleA

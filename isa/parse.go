@@ -1,6 +1,7 @@
 package isa
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -103,7 +104,7 @@ func (p *parser) allows(enc Encoding) bool {
 
 var (
 	modifierWord = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^([a-z_0-9]+:|(clamp|offen|idxen|addr64|lds|gds|scale_offset|glc|slc|dlc|sc0|sc1|nt|nv|row_mirror|row_half_mirror|matrix_._reuse)$)`)
+		return regexp.MustCompile(`^([a-z_0-9]+:|(clamp|offen|idxen|addr64|lds|gds|scale_offset|glc|slc|dlc|sc0|sc1|nt|nv|unorm|r128|a16|tfe|lwe|da|d16|row_mirror|row_half_mirror|matrix_._reuse)$)`)
 	})
 	registerWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([vsa]|ttmp)(?:(\d+)|\[(\d+)(?::(\d+))?\])$`) })
 )
@@ -114,6 +115,14 @@ func (p *parser) parse() error {
 		count = len(p.words)
 	}
 	operands, modifiers := p.words[:count], p.words[count:]
+	if p.info.Is(Image) {
+		var ok bool
+		if operands, ok = p.imageOperands(operands); !ok {
+			return errors.New("the operands are not data, an address of at most five parts, and the descriptors")
+		}
+	} else if p.info.Format == FormatMTBUF {
+		p.in.Ctrl = FormatControl(defaultFormat)
+	}
 	if err := p.operands(operands, modifiers); err != nil {
 		return err
 	}
@@ -140,9 +149,12 @@ func (p *parser) parse() error {
 	if p.info.Is(Atomic) && p.info.Is(VMEM) {
 		if p.info.Is(Buffer) && p.in.Cache&GLC != 0 {
 			p.in.Args[0] = p.in.Args[1]
-			p.in.Args[0].Size = p.info.Operands[0].Size
+			p.in.Args[0].Size = cmp.Or(p.info.Operands[0].Size, p.in.Args[1].Size)
 		}
 		p.in.Cache &^= GLC
+	}
+	if p.info.Is(Image) {
+		p.in.Args[0].Size += unwrittenStatus(p.in.Ctrl)
 	}
 	return nil
 }
@@ -153,7 +165,7 @@ func (p *parser) unwritten(i int, given int, modifiers []string) bool {
 	switch {
 	case o.Field == FieldDst && p.info.Is(VMEM) && p.info.Is(Atomic):
 		return p.info.Is(Buffer) || !slices.ContainsFunc(modifiers, func(m string) bool { return m == "glc" || m == "sc0" || strings.Contains(m, "RETURN") })
-	case o.Field == FieldDst && p.info.Is(Buffer):
+	case o.Field == FieldDst && p.info.Is(Buffer|Global):
 		return slices.Contains(modifiers, "lds")
 	case p.info.Is(VALU):
 		return o.May&Optional != 0 && given < all

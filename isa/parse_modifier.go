@@ -91,6 +91,9 @@ func (p *parser) modifier(name, value string) bool {
 	if mods := map[string]SrcMods{"op_sel": Hi, "op_sel_hi": OpSelHi, "neg_lo": Neg, "neg_hi": NegHi}[name]; mods != 0 {
 		return p.sourceBits(mods, value)
 	}
+	if p.info.Is(Buffer) && p.textureControl(name, value) {
+		return true
+	}
 	n, isNumber := small(value, 255)
 	if target := map[string]*uint8{
 		"cbsz": &p.matrix.CBSZ, "abid": &p.matrix.ABID, "blgp": &p.matrix.BLGP, "bitop3": &in.Sel, "byte_sel": &in.Sel, "scale_sel": &in.Sel,

@@ -5,18 +5,23 @@ import "math/bits"
 func (p *printer) memory(b text) text {
 	in := p.in
 	b = b.str(p.t.Mnemonic(in.Op))
+	if p.info.Is(Image) {
+		return p.image(b)
+	}
 	if p.info.Is(SMEM) {
 		b = p.smemOperands(b)
 	} else {
-		b = p.vectorMemoryOperands(b)
+		if b = p.vectorMemoryOperands(b); p.info.Format == FormatMTBUF && in.Ctrl.Format() != defaultFormat {
+			b = p.t.appendFormat(b.str(" format:"), in.Ctrl.Format())
+		}
 		b = b.flag(in.Flags&AttrIdxen != 0, " idxen").flag(in.Flags&AttrOffen != 0, " offen")
 		b = p.offset(b.flag(in.Flags&AttrAddr64 != 0, " addr64"))
 	}
-	if in.Flags == 0 && in.Cache == 0 && !in.returns(p.info) {
+	if in.Flags == 0 && in.Cache == 0 && in.Ctrl == 0 && !in.returns(p.info) {
 		return b
 	}
 	b = p.cachePolicy(b.flag(in.Flags&AttrScaleOffset != 0, " scale_offset"))
-	return b.flag(in.Flags&AttrLDS != 0, " lds").flag(in.Flags&AttrGDS != 0, " gds")
+	return b.flag(in.Flags&AttrLDS != 0, " lds").flag(in.Flags&AttrGDS != 0, " gds").flag(in.Ctrl&TFE != 0, " tfe")
 }
 
 func (p *printer) smemOperands(b text) text {

@@ -173,7 +173,7 @@ func (p *printer) packedModifiers(b text) text {
 }
 
 func (p *printer) mfma(b text) text {
-	if len(p.info.Operands) == MaxOperands {
+	if p.info.Index(FieldScaleA) >= 0 {
 		scales := p.in.Args[4:]
 		b = b.bitsUnless(0, " op_sel:[", modBits(scales, Hi), 3).list(" op_sel_hi:[", modBits(scales, OpSelHi), 3, 1)
 	}

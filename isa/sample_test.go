@@ -22,8 +22,11 @@ func newTarget(t testing.TB, chip, attrs string) *Target {
 // plain returns the simplest instance of an operation, which must be legal if the target has the encoding.
 func plain(t *Target, op Op, enc Encoding) Inst {
 	in, info := Inst{Op: op, Enc: enc}, op.Info()
+	if info.Is(Image) {
+		return plainImage(t, op)
+	}
 	for i, o := range info.Operands {
-		a, size := &in.Args[i], t.OperandSize(op, i)
+		a, size := &in.Args[i], t.sizeIn(&in, i, t.OperandSize(op, i))
 		if size == 0 {
 			size = 2 + 6*int(bit(info.Is(MFMA)))
 		}
@@ -71,6 +74,39 @@ func plain(t *Target, op Op, enc Encoding) Inst {
 		}
 	}
 	return in
+}
+
+func plainImage(t *Target, op Op) Inst {
+	in := Inst{Op: op}
+	switch {
+	case op == ImageAtomicCmpswap:
+		in.Ctrl = 3
+	case op == ImageMsaaLoad:
+		in.Ctrl = 1 | t.DimControl(Dim2DMSAA)
+	case !op.Is(RayTracing):
+		in.Ctrl = 1
+	}
+	fitTexture(t, &in, false)
+	return in
+}
+
+// fitTexture gives an image or buffer instruction the operands that its controls ask for.
+func fitTexture(t *Target, in *Inst, scattered bool) {
+	info := in.Op.Info()
+	for i, o := range info.Operands {
+		switch part, isAddress := o.Field.addressPart(); {
+		case o.Field == FieldDst || o.Field == FieldData:
+			in.Args[i] = R(V(8), t.sizeIn(in, i, int(o.Size)))
+		case !info.Is(Image):
+		case isAddress:
+			in.Args[i] = Operand{}
+			if size := t.imageAddress(in.Op, in.Ctrl, scattered)[part]; size != 0 {
+				in.Args[i] = R(V(32+20*part), int(size))
+			}
+		case o.Field == FieldSAddr || info.Is(Sampler):
+			in.Args[i] = R(S(8*i), int(o.Size))
+		}
+	}
 }
 
 type sampler struct {
@@ -164,6 +200,9 @@ func (s sampler) named(names []symbolicName) uint16 {
 func (s sampler) changeAttrs(in *Inst) {
 	info := in.Op.Info()
 	switch {
+	case s.t.textureControls(in.Op) != 0 && s.IntN(2) == 0:
+		in.Ctrl = Control(s.Uint32()) & s.t.textureControls(in.Op)
+		fitTexture(s.t, in, s.IntN(2) == 0)
 	case !info.Is(VALU):
 		s.changeMemoryAttrs(in)
 	case s.IntN(2) == 0:

@@ -209,7 +209,7 @@ func (t *Target) OffsetFits(op Op, bytes int64) bool {
 		return t.Offsets.Global.Contains(bytes)
 	case info.Is(Scratch):
 		return t.Offsets.Scratch.Contains(bytes)
-	case info.Is(Buffer):
+	case info.Is(Buffer) && !info.Is(Image):
 		return t.Offsets.Buffer.Contains(bytes)
 	}
 	return bytes == 0

@@ -24,6 +24,9 @@ const (
 	StoreData
 	VectorAddress
 	ScalarAddress
+	// Sample and RayTrace are the vector loads that have queues of their own.
+	Sample
+	RayTrace
 )
 
 // Counters says how a chip counts its outstanding memory operations.
@@ -33,7 +36,7 @@ type Counters struct {
 	// Unordered events may finish in any order, so that only a wait for zero says anything while one is pending.
 	Unordered Events
 
-	LoadsWriteInOrder    bool // vector loads that are not flat write their registers in the order of their issue
+	LoadsWriteInOrder    bool // vector loads, but for flat ones, samples and rays, write their registers in the order of their issue
 	BarrierNeedsDrain    bool // nothing may be outstanding at a barrier
 	HalfWriteStalesVCCZ  bool // vccz does not follow a write to one half of vcc
 	ScalarLoadStalesVCCZ bool // nor any write while a scalar load is in flight

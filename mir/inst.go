@@ -10,7 +10,8 @@ import (
 type Inst struct {
 	// Args holds the operands in the order of the instruction's table row, definitions first,
 	// and after them any registers it reads without naming them. An instruction with
-	// isa.TiedDst has the old values of its destinations as the first of those; one with DPP may.
+	// isa.TiedDst has the old values of its destinations as the first of those; one with DPP,
+	// or with a dword of status, may.
 	Args []Operand
 	isa.Attrs
 	Op      isa.Op
@@ -61,7 +62,8 @@ func (in *Inst) IsPseudo() bool { return IsPseudo(in.Op) }
 // Tied returns the operand that must share the destination's registers, or nil.
 func (in *Inst) Tied() *Operand {
 	info := in.Info()
-	if n := len(info.Operands); len(in.Args) > n && (info.Traits&isa.TiedDst != 0 || in.Enc >= isa.DPP16 && in.Enc <= isa.E64DPP8) {
+	if n := len(info.Operands); len(in.Args) > n && (info.Traits&isa.TiedDst != 0 || in.Enc >= isa.DPP16 && in.Enc <= isa.E64DPP8 ||
+		info.Traits&isa.Buffer != 0 && in.Ctrl.HasStatus()) {
 		return &in.Args[n]
 	}
 	return nil
@@ -74,7 +76,7 @@ func (in *Inst) ReadsResultOf(insts []*Inst) bool {
 	})
 }
 
-// NeedsWaterfall reports whether a buffer instruction's descriptor or scalar offset differs
+// NeedsWaterfall reports whether a buffer or image instruction's descriptor, sampler or scalar offset differs
 // between lanes, so that exec-masks must repeat it for each value.
 func (in *Inst) NeedsWaterfall() bool {
 	n := len(in.Info().Operands)

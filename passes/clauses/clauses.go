@@ -94,7 +94,11 @@ func (p *former) length(insts []*mir.Inst) int {
 
 // kindOf returns the traits that the members of a clause have in common, or zero if in cannot be one.
 func (p *former) kindOf(in *mir.Inst) isa.Traits {
-	kind := in.Info().Traits & (isa.SMEM | isa.VMEM | isa.Flat | isa.Load | isa.Store)
+	kind := in.Info().Traits & (isa.SMEM | isa.VMEM | isa.Flat | isa.Load | isa.Store |
+		isa.Image | isa.Sampler | isa.RayTracing)
+	if kind&isa.Image != 0 && p.f.Target.Family == isa.GFX10 && in.Args[in.Info().Index(isa.FieldAddr1)].IsReg() {
+		return 0 // gfx101x cannot have an address in parts there
+	}
 	if kind&(isa.SMEM|isa.VMEM) == 0 || kind&(isa.Load|isa.Store) == 0 || kind&isa.Store != 0 && !p.stores {
 		return 0
 	}

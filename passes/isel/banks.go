@@ -48,6 +48,8 @@ func (s *selector) needsVGPR(v value) bool {
 		return true
 	case in.Op == ir.Load:
 		return !s.scalarLoad(v)
+	case in.Op == ir.ScalarBufferLoad:
+		return !s.t.HasOp(scalarBufferLoadOf(in.Type))
 	case in.Op == ir.Phi:
 		return false
 	}

@@ -129,13 +129,67 @@ func (s *selector) bufferLoadToLDS(args []value) {
 }
 
 func (r *ruleSet) specialLoads() {
-	r.scalar(ir.Void, op(ir.AMDGlobalLoadLDS), by(isa.GlobalLoadLdsB32, func(s *selector, v value, _ operand) {
-		args := s.f.Args(v)
-		instruction := s.bySize(args[2], isa.GlobalLoadLdsU8, isa.GlobalLoadLdsU16, isa.GlobalLoadLdsB32, isa.GlobalLoadLdsB96, isa.GlobalLoadLdsB128)
-		at, ok := s.scalarBaseAddress(isa.GlobalLoadLdsB32, s.addressIn(args[0]))
-		if !ok || at.offset != 0 {
-			at = place{vector: s.use(args[0])}
+	r.scalar(ir.Void, op(ir.AMDGlobalLoadLDS), by(isa.GlobalLoadB32, (*selector).globalLoadToLDS))
+}
+
+// globalLoadToLDS uses the instructions that are made for it, or else a plain load with the lds bit.
+func (s *selector) globalLoadToLDS(v value, _ operand) {
+	args := s.f.Args(v)
+	at, ok := s.scalarBaseAddress(isa.GlobalLoadB32, s.addressIn(args[0]))
+	if !ok || at.offset != 0 {
+		at = place{vector: s.use(args[0])}
+	}
+	instruction := s.bySize(args[2],
+		isa.GlobalLoadLdsU8, isa.GlobalLoadLdsU16, isa.GlobalLoadLdsB32, isa.GlobalLoadLdsB96, isa.GlobalLoadLdsB128)
+	if !s.t.HasOp(isa.GlobalLoadLdsB32) {
+		instruction, at.flags = s.bySize(args[2], isa.GlobalLoadU8, isa.GlobalLoadU16, isa.GlobalLoadB32), isa.AttrLDS
+	}
+	s.loadToLDS(instruction, at, args[1], args[3], args[4])
+}
+
+func scalarBufferLoadOf(t ir.Type) isa.Op {
+	switch t.Bits() {
+	case 256:
+		return isa.SBufferLoadB256
+	case 512:
+		return isa.SBufferLoadB512
+	}
+	return [...]isa.Op{
+		isa.SBufferLoadU8, isa.SBufferLoadU16, isa.SBufferLoadB32, isa.SBufferLoadB64, isa.SBufferLoadB96, isa.SBufferLoadB128,
+	}[sizeIndex(t)]
+}
+
+// scalarBufferLoad reads through the scalar cache if it can, and otherwise by vector loads of up to four dwords.
+func (s *selector) scalarBufferLoad(v value, dst operand) {
+	args, t := s.f.Args(v), s.f.Type(v)
+	describe := func(in *mir.Inst) {
+		s.applyPolicy(in, args[4], mir.Global)
+		in.Mem.Flags = mir.Invariant
+	}
+	if dst.Kind == mir.SGPR {
+		instruction := scalarBufferLoadOf(t)
+		at, soffset := s.fitting(instruction, args[2], true), operand{}
+		if at.base != 0 && !s.t.Has(isa.SMEMOffsetAndSOffset) {
+			at = sum{base: args[2]}
 		}
-		s.loadToLDS(instruction, at, args[1], args[3], args[4])
-	}))
+		if at.base != 0 {
+			soffset = s.use(at.base)
+		}
+		in := s.emit(instruction, dst, s.use(args[0]), soffset)
+		in.Offset = int32(at.offset)
+		describe(in)
+		return
+	}
+	instruction, size := isa.BufferLoadB128, min(int(dst.Size), 4)
+	if size < 4 {
+		instruction = loads[viaBuffer][sizeIndex(t)]
+	}
+	last := s.fitting(instruction, args[2], false).offset + 4*int64(dst.Size)
+	at, pieces := s.bufferPlace(instruction, args, s.t.OffsetFits(instruction, last)), []operand{dst}
+	for range int(dst.Size) / size {
+		pieces = append(pieces, s.vgpr(size))
+		describe(s.access(instruction, at, pieces[len(pieces)-1], nil))
+		at.offset += 16
+	}
+	s.emit(mir.Tuple, pieces...)
 }

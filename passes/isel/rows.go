@@ -199,6 +199,9 @@ func (s *selector) destinations(instruction isa.Op, v value, dst operand) []oper
 
 func (s *selector) filled(instruction isa.Op, to *filling, results []operand) *mir.Inst {
 	info, args := mir.Info(instruction), append(results, to.sources...)
+	if info.Is(isa.TiedDst) && len(results) == 2 && len(to.tied) == 1 { // only the second result has an old value
+		to.tied = []operand{{Size: results[0].Size}, to.tied[0]}
+	}
 	if !info.Is(isa.TiedDst) || len(args)+len(to.tied) == len(info.Operands) {
 		args, to.tied = append(args, to.tied...), nil
 	}

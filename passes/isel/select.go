@@ -340,6 +340,10 @@ func (s *selector) selectValue(v value) {
 		s.emit(mir.Copy, dst, s.arg(v, 0))
 	case ir.BufferLoad, ir.BufferEffect:
 		s.bufferAccess(v, dst)
+	case ir.ScalarBufferLoad:
+		s.scalarBufferLoad(v, dst)
+	case ir.TextureLoad, ir.TextureEffect:
+		s.textureAccess(v, dst)
 	case ir.RawAsm:
 		s.inlineAsm(v)
 	case ir.ScalarAsmResult, ir.VectorAsmResult:

@@ -1,6 +1,8 @@
 package legalize
 
 import (
+	"math/bits"
+
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/passes/internal/atomics"
@@ -28,20 +30,53 @@ func (b bufferOperands) with(more ...value) []value {
 }
 
 // policy keeps the bits that an intrinsic's cache policy can have.
-func (l *storage) policy(bits uint64) value {
-	return l.i32(uint32(atomics.Policy(bits) & (atomics.CacheBits | atomics.Volatile)))
+func (l *storage) policy(given uint64) value {
+	return l.i32(uint32(atomics.Policy(given) & (atomics.CacheBits | atomics.Volatile)))
+}
+
+// operandOf returns the first argument of an old intrinsic that has a role, or 0.
+func (l *source) operandOf(v value, role string) value {
+	if i := l.old.Op(v).Describe().Arg(role); i >= 0 {
+		return l.old.Arg(v, i)
+	}
+	return 0
+}
+
+// constantOf returns the number in a role, which is 0 if there is none.
+func (l *source) constantOf(v value, role string) uint64 {
+	if i := l.old.Op(v).Describe().Arg(role); i >= 0 {
+		return l.immediate(v, i)
+	}
+	return 0
+}
+
+// wordsOf returns the dwords of the argument in a role, if there is one.
+func (l *source) wordsOf(v value, role string) []value {
+	arg := l.operandOf(v, role)
+	if arg == 0 {
+		return nil
+	} else if !fitsTuple(l.old.Type(arg)) {
+		return l.unsupported()
+	}
+	return l.toDwords(l.old.Type(arg), l.get(arg))
+}
+
+// wholeOf returns those dwords as one tuple, or 0.
+func (l *source) wholeOf(v value, role string) value {
+	if words := l.wordsOf(v, role); words != nil {
+		return l.join(words...)
+	}
+	return 0
 }
 
 func (l *legalizer) bufferAccess(v value, op ir.Op) []value {
 	row, t := op.Describe(), l.old.Type(v)
-	whole := func(role string) value {
-		i := row.Arg(role)
-		if i < 0 {
-			return 0
-		}
-		return l.join(l.toDwords(l.old.Type(l.old.Arg(v, i)), l.get(l.old.Arg(v, i)))...)
+	instruction := rowInstruction(row, false)
+	if instruction.Is(isa.Image) {
+		return l.imageAccess(v, instruction)
 	}
-	at := bufferOperands{descriptor: whole("descriptor"), index: l.undef(), policy: l.policy(l.immediate(v, row.Arg("policy")))}
+	whole := func(role string) value { return l.wholeOf(v, role) }
+	at := bufferOperands{descriptor: whole("descriptor"), index: l.undef(), policy: l.policy(l.constantOf(v, "policy"))}
 	lds := whole("lds")
 	if index := whole("index"); index != 0 {
 		at.index = l.defined(index)
@@ -51,10 +86,14 @@ func (l *legalizer) bufferAccess(v value, op ir.Op) []value {
 	case lds != 0:
 		l.effect(ir.BufferEffect, ir.Void, at.with(l.int(atomics.BufferLoadToLDS), lds, whole("size"), whole("offset"))...)
 		return nil
+	case instruction.Is(isa.SMEM):
+		return l.scalarBufferLoad(at, t)
+	case instruction.Is(isa.Formatted), t.IsAggregate():
+		return l.convertingAccess(v, at)
 	case row.Arg("data") < 0:
-		return l.bufferTransfer(at, t, nil)
+		return l.bufferTransfer(at, t, nil, !op.Effects().Removable())
 	case t == ir.Void:
-		return l.bufferTransfer(at, l.old.Type(l.old.Arg(v, 0)), l.get(l.old.Arg(v, 0)))
+		return l.bufferTransfer(at, l.old.Type(l.old.Arg(v, 0)), l.get(l.old.Arg(v, 0)), true)
 	case t.Bits() != 32 && t.Bits() != 64:
 		return l.unsupported()
 	}
@@ -71,7 +110,7 @@ func (l *legalizer) bufferAccess(v value, op ir.Op) []value {
 }
 
 // bufferTransfer stores parts, or loads if there are none, in pieces of at most four dwords.
-func (l *storage) bufferTransfer(at bufferOperands, t ir.Type, parts []value) []value {
+func (l *storage) bufferTransfer(at bufferOperands, t ir.Type, parts []value, mustStay bool) []value {
 	if !t.Elem().IsScalar() || t.Bits()%8 != 0 {
 		return l.unsupported()
 	}
@@ -93,7 +132,7 @@ func (l *storage) bufferTransfer(at bufferOperands, t ir.Type, parts []value) []
 			l.effect(ir.BufferEffect, ir.Void, at.with(l.int(atomics.BufferStore), l.pure(ir.Trunc, piece, l.lshrBy(words[done/4], shift)))...)
 		case parts != nil:
 			l.effect(ir.BufferEffect, ir.Void, at.with(l.int(atomics.BufferStore), l.join(words[done/4:][:n/4]...))...)
-		case atomics.Policy(policy)&atomics.Volatile != 0:
+		case mustStay || atomics.Policy(policy)&atomics.Volatile != 0:
 			loaded = l.effect(ir.BufferEffect, piece, at.with(l.int(atomics.BufferVolatileLoad))...)
 		default:
 			loaded = l.effect(ir.BufferLoad, piece, at.with()...)
@@ -110,6 +149,27 @@ func (l *storage) bufferTransfer(at bufferOperands, t ir.Type, parts []value) []
 	}
 	if parts != nil {
 		return nil
+	}
+	return l.fromDwords(t, words)
+}
+
+// scalarBufferLoad reads a power of two of dwords at a time. What it reads too much is range-checked like the rest.
+func (l *storage) scalarBufferLoad(at bufferOperands, t ir.Type) []value {
+	if !t.Elem().IsScalar() {
+		return l.unsupported()
+	}
+	if at.scalarOffset = l.i32(0); t.Bits() <= 16 {
+		narrow := l.effect(ir.ScalarBufferLoad, ir.Int((t.Bits()+7)&^7), at.with()...)
+		return l.fromDwords(t, l.list(l.pure(ir.ZExt, ir.I32, narrow)))
+	}
+	var words []value
+	for start := at.offset; len(words) < dwords(t); {
+		n := min(dwords(t)-len(words), 16)
+		if n != 3 || !l.t.HasOp(isa.SBufferLoadB96) {
+			n = 1 << bits.Len(uint(n-1))
+		}
+		at.offset = l.add(start, l.int(4*len(words)))
+		words = append(words, l.split(l.effect(ir.ScalarBufferLoad, tupleType(n), at.with()...))...)
 	}
 	return l.fromDwords(t, words)
 }

@@ -45,11 +45,12 @@ func (l *lanes) integerOp(o *scalarOp) []value {
 		}
 		return l.each(x, y, l.and)
 	case ir.PtrMask:
-		if len(x) > 1 { // only a buffer pointer's offset, its lowest dword, can be masked
+		if len(x) > 1 { // of a fat pointer only the offset is masked, and of a descriptor the 48 bits of its base
+			x = l.overwritten(x, 0, l.list(l.and(x[0], l.lo(y[0]))))
 			if o.from.AddrSpace() == ir.BufferResourceSpace {
-				return l.unsupported()
+				x[1] = l.and(x[1], l.or(l.hi(y[0]), l.i32(0xffff0000)))
 			}
-			return l.overwritten(x, 0, l.list(l.and(x[0], l.lo(y[0]))))
+			return x
 		}
 		return l.each(x, y, l.and)
 	case ir.Xor:

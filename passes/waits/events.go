@@ -25,6 +25,10 @@ func eventsOf(in *mir.Inst, info *isa.Info) machine.Events {
 		return machine.LocalAccess
 	case !info.Is(isa.VMEM) || !info.Is(isa.Load|isa.Store):
 		return 0
+	case info.Is(isa.RayTracing):
+		return machine.RayTrace
+	case in.Op.Samples():
+		return machine.Sample
 	}
 	events := machine.VectorAddress | machine.VectorStore
 	if info.Is(isa.Load) && (!info.Is(isa.Atomic) || in.Args[0].Kind != mir.None) {
@@ -37,6 +41,11 @@ func eventsOf(in *mir.Inst, info *isa.Info) machine.Events {
 		events |= machine.LocalAccess | machine.EitherSpace
 	}
 	return events
+}
+
+// writesInTurn reports whether a load writes its registers after the like ones before it, on the chips that keep an order.
+func writesInTurn(in *mir.Inst, info *isa.Info) bool {
+	return !info.Is(isa.Flat|isa.RayTracing) && !in.Op.Samples()
 }
 
 // loadsIntoLDS reports whether a vector load writes LDS and no register.

@@ -13,7 +13,7 @@ type hold struct {
 	regs    flow.Span
 	counter isa.Counter
 	written bool
-	flat    bool
+	inTurn  bool  // see writesInTurn
 	issued  int32 // the counter's clock just after the operation
 }
 
@@ -63,7 +63,7 @@ func (s *state) Merge(from *state) (changed bool) {
 func (s *state) add(h hold) bool {
 	if s.held.Touches(h.regs) {
 		for i := range s.holds {
-			if known := &s.holds[i]; known.regs == h.regs && known.counter == h.counter && known.written == h.written && known.flat == h.flat {
+			if known := &s.holds[i]; known.regs == h.regs && known.counter == h.counter && known.written == h.written && known.inTurn == h.inTurn {
 				later := h.issued > known.issued
 				known.issued = max(known.issued, h.issued)
 				return later

@@ -100,6 +100,10 @@ func (p *inserter) absorb(in *mir.Inst) bool {
 	if !p.wanted.Absorb(p.t, in) {
 		return false
 	}
+	if _, ordersLoads := p.wanted.Count(isa.LoadCnt); ordersLoads { // wherever they are counted
+		p.wanted.AtMost(isa.SampleCnt, 0)
+		p.wanted.AtMost(isa.BVHCnt, 0)
+	}
 	if _, ordersLDS := p.wanted.Count(isa.DSCnt); ordersLDS {
 		p.touch(ldsContents, false, false)
 	}
@@ -168,8 +172,7 @@ func (p *inserter) require(in *mir.Inst, info *isa.Info) {
 			p.touch(flow.SpanOf(o), false, false)
 		}
 	}
-	// Loads that are not flat write their registers in the order of their issue.
-	followsLoads := info.Is(isa.VMEM) && !info.Is(isa.Flat) && p.model.LoadsWriteInOrder
+	followsLoads := info.Is(isa.VMEM) && writesInTurn(in, info) && p.model.LoadsWriteInOrder
 	for i := range in.NumDefs {
 		if o := &in.Args[i]; o.IsReg() {
 			p.touch(flow.SpanOf(o), true, followsLoads && !info.Is(isa.TiedDst))
@@ -209,7 +212,7 @@ func (p *inserter) touch(regs flow.Span, write, followsLoads bool) {
 		h := &s.holds[i]
 		switch {
 		case !h.regs.Overlaps(regs) || !write && !h.written:
-		case followsLoads && h.counter == isa.LoadCnt && !h.flat:
+		case followsLoads && h.counter == isa.LoadCnt && h.inTurn:
 		case p.inOrder(h.counter):
 			p.needed.AtMost(h.counter, min(int(s.age(h)), p.t.CounterMax(h.counter)-1))
 		default:
@@ -292,7 +295,7 @@ func (p *inserter) issue(in *mir.Inst, info *isa.Info) {
 
 func (p *inserter) holdRegisters(in *mir.Inst, info *isa.Info, c isa.Counter, events machine.Events) {
 	keep := func(regs flow.Span, written bool) {
-		p.s.add(hold{regs, c, written, info.Is(isa.Flat), p.s.counters[c].clock})
+		p.s.add(hold{regs, c, written, writesInTurn(in, info), p.s.counters[c].clock})
 	}
 	keepAll := func(operands []mir.Operand, written bool) {
 		for i := range operands {

@@ -12,8 +12,9 @@ func Model() machine.Model {
 	return machine.Model{
 		Counters: machine.Counters{
 			Counts: [isa.NumCounters]machine.Events{
-				isa.LoadCnt: machine.VectorLoad | machine.VectorStore | machine.WriteBack | machine.EitherSpace,
-				isa.DSCnt:   machine.LocalAccess | machine.ScalarLoad | machine.Message | machine.EitherSpace,
+				isa.LoadCnt: machine.VectorLoad | machine.Sample | machine.RayTrace |
+					machine.VectorStore | machine.WriteBack | machine.EitherSpace,
+				isa.DSCnt: machine.LocalAccess | machine.ScalarLoad | machine.Message | machine.EitherSpace,
 			},
 			Unordered:         machine.ScalarLoad | machine.Message | machine.EitherSpace,
 			LoadsWriteInOrder: true, BarrierNeedsDrain: true, HalfWriteStalesVCCZ: true,

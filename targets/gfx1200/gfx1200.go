@@ -19,7 +19,8 @@ func Model() machine.Model {
 	m := rdna.Model()
 	rdna.AddWMMA(&m)
 	counts := &m.Counters.Counts
-	counts[isa.LoadCnt] |= machine.Invalidate
+	counts[isa.LoadCnt] = machine.VectorLoad | machine.EitherSpace | machine.Invalidate
+	counts[isa.SampleCnt], counts[isa.BVHCnt] = machine.Sample, machine.RayTrace
 	counts[isa.DSCnt], counts[isa.KMCnt] = machine.LocalAccess|machine.EitherSpace, machine.ScalarLoad|machine.Message
 	m.Counters.LoadsWriteInOrder = false
 	scopes := machine.Bits{

@@ -14,7 +14,7 @@ func Model() machine.Model {
 	return machine.Model{
 		Counters: machine.Counters{
 			Counts: [isa.NumCounters]machine.Events{
-				isa.LoadCnt:  machine.VectorLoad | machine.EitherSpace,
+				isa.LoadCnt:  machine.VectorLoad | machine.Sample | machine.RayTrace | machine.EitherSpace,
 				isa.StoreCnt: machine.VectorStore | machine.WriteBack,
 				isa.DSCnt:    machine.LocalAccess | machine.ScalarLoad | machine.Message | machine.EitherSpace,
 			},

@@ -78,7 +78,28 @@ var opKinds = [...]opKind{
 
 var descriptions = [NumOps]Description{
 %s}
-`, &constants, &kinds, &descriptions)
+
+// intrinsicsByName has the intrinsics in the order of their names.
+var intrinsicsByName = [...]Op{%s}
+`, &constants, &kinds, &descriptions, byName(rows))
+}
+
+func byName(rows []spec.Row) []byte {
+	var intrinsics []int
+	for i, row := range rows {
+		if _, traits := sortWords(row); strings.Contains(traits, "OpIntrinsic") {
+			intrinsics = append(intrinsics, i)
+		}
+	}
+	slices.SortFunc(intrinsics, func(a, b int) int { return strings.Compare(rows[a].Name, rows[b].Name) })
+	var list []byte
+	for line := range slices.Chunk(intrinsics, 16) {
+		list = append(list, '\n')
+		for _, op := range line {
+			list = fmt.Appendf(list, "%d, ", op)
+		}
+	}
+	return append(list, '\n')
 }
 
 // sortWords returns a row's effects and traits as Go expressions.

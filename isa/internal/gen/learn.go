@@ -23,7 +23,8 @@ var profiles = []profile{
 	{"gfx600", 6, false}, {"gfx700", 7, false}, {"gfx803", 8, false},
 	{"gfx900", 9, false}, {"gfx9-generic", 9, false}, {"gfx904", 9, false}, {"gfx906", 9, false}, {"gfx908", 9, false},
 	{"gfx90a", 9, false}, {"gfx942", 9, false}, {"gfx9-4-generic", 9, false}, {"gfx950", 9, false},
-	{"gfx1010", 10, false}, {"gfx1011", 10, false}, {"gfx1030", 10, false},
+	{"gfx1010", 10, false}, {"gfx1011", 10, false}, {"gfx1013", 10, false},
+	{"gfx1030", 10, false},
 	{"gfx1100", 11, false}, {"gfx1100", 11, true}, {"gfx1150", 11, false}, {"gfx1150", 11, true},
 	{"gfx1200", 12, false}, {"gfx1200", 12, true}, {"gfx1250", 12, false}, {"gfx1250", 12, true},
 }
@@ -155,7 +156,9 @@ func (p profile) record(r *row, f *form, a answer) {
 	switch {
 	case !r.is("VALU") || word>>31 == 0:
 		f.add("hasNative")
-		f.code = p.opcode(r.format, word)
+		if f.code = p.opcode(r.format, word); r.format == "MTBUF" && p.family == 10 {
+			f.code |= uint32(a.code[6]) >> 5 & 1 << 3
+		}
 	case r.format == "VOP3P":
 		f.add("hasE64")
 		f.code64, f.base = p.opcode("VOP3P", word), a.code
@@ -194,6 +197,12 @@ func (p profile) opcode(format string, word uint32) uint32 {
 		return field(13, 6)
 	case format != "DS" && p.family == 12:
 		return field(14, 8)
+	case format == "MTBUF" && (p.family < 8 || p.family == 10):
+		return field(16, 3)
+	case format == "MTBUF":
+		return field(15, 4)
+	case format == "MIMG" && p.family < 11:
+		return field(18, 7) | field(0, 1)<<7
 	case format == "FLAT" || format == "MUBUF" && p.family < 10:
 		return field(18, 7)
 	}
@@ -286,6 +295,10 @@ func (p profile) modifierQuestions(r *row, f *form) []question {
 func (p profile) memoryQuestions(r *row, f *form) []question {
 	operands := p.sampleOperands(r, false)
 	switch {
+	case r.is("Image"):
+		if r.is("Atomic") {
+			f.add("mayReturn")
+		}
 	case r.onlyReturns():
 		f.add("mustReturn")
 		f.add("mayReturn")
@@ -300,7 +313,7 @@ func (p profile) memoryQuestions(r *row, f *form) []question {
 			operands = slices.Insert(operands, 0, sampleRegister("v", 0, r.operands[0].size))
 		}
 		return []question{{f.name + " " + strings.Join(operands, ", ") + p.returnBit(), func(answer) { f.add("mayReturn") }}}
-	case r.is("Buffer") && r.is("Load") && !r.is("Store"):
+	case r.is("Load") && !r.is("Store") && r.defs > 0 && r.operands[0].optional:
 		return []question{{f.name + " " + strings.Join(operands[1:], ", ") + " lds", func(answer) { f.add("takesLDS") }}}
 	}
 	return nil

@@ -8,6 +8,9 @@ import (
 
 // sampleOperands spells operands that the row takes on the chip, if it has the row at all.
 func (p profile) sampleOperands(r *row, halves bool) []string {
+	if r.is("Image") {
+		return p.imageOperands(r)
+	}
 	var texts []string
 	for i, o := range r.operands {
 		if text := p.sampleOperand(r, i, o); text != "" {
@@ -46,6 +49,11 @@ func (p profile) sampleOperand(r *row, i int, o operand) string {
 	}
 	size := o.size
 	switch {
+	case r.is("Formatted") && size == 0:
+		size = len(r.name) - strings.LastIndex(r.name, "_") - 1
+		if strings.Contains(r.name, "d16") && p.family > 8 {
+			size = (size + 1) / 2
+		}
 	case size == 0 && r.is("MFMA"):
 		size = 8
 	case size == 0:
@@ -79,6 +87,8 @@ func (r *row) onlyReturns() bool {
 
 func (p profile) sampleTail(r *row) string {
 	switch {
+	case r.is("Image"):
+		return p.imageTail(r)
 	case r.is("WMMA") && p.chip == "gfx1250":
 		return " matrix_a_reuse" // llvm-mc also takes the older WMMAs, which the chip lacks, but not with this
 	case !r.is("VMEM") || !r.onlyReturns():

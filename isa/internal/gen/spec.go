@@ -93,18 +93,19 @@ func expandBraces(s string) []string {
 func (sec section) memoryRows(name, shape, traits string) []*row {
 	defs, data, _ := strings.Cut(shape, "=")
 	sec.format = "FLAT"
+	optional := defs
+	if !strings.Contains(traits, "Store") {
+		optional = strings.TrimSpace(defs) + "?" // a load into LDS has no destination
+	}
 	rows := []*row{
 		sec.newRow("flat_"+name, defs+"= v:x0@Addr"+data+" s:b64?@SAddr", traits+" Flat"),
-		sec.newRow("global_"+name, defs+"= v:x0@Addr"+data+" s:b64?@SAddr", traits+" Global"),
+		sec.newRow("global_"+name, optional+"= v:x0@Addr"+data+" s:b64?@SAddr", traits+" Global"),
 	}
 	if !strings.Contains(traits, "Atomic") {
 		rows = append(rows, sec.newRow("scratch_"+name, defs+"= v:b32?@Addr"+data+" s:b32?@SAddr", traits+" Scratch"))
 	}
 	sec.format = "MUBUF"
-	if !strings.Contains(traits, "Store") {
-		defs = strings.TrimSpace(defs) + "?" // a load into LDS has no destination
-	}
-	return append(rows, sec.newRow("buffer_"+name, defs+"="+data+" v:x0?@Addr s:x4@SAddr si:b32@SOffset", traits+" Buffer"))
+	return append(rows, sec.newRow("buffer_"+name, optional+"="+data+" v:x0?@Addr s:x4@SAddr si:b32@SOffset", traits+" Buffer"))
 }
 
 func (sec section) newRow(names, shape, traits string) *row {
@@ -128,6 +129,9 @@ func (sec section) newRow(names, shape, traits string) *row {
 	r.defs = len(strings.Fields(defs))
 	for i, word := range strings.Fields(defs + " " + sources) {
 		r.operands = append(r.operands, r.parseOperand(word, i < r.defs))
+	}
+	if r.is("Image") {
+		r.addImageOperands()
 	}
 	return r
 }
@@ -232,7 +236,7 @@ func parseType(word string) (name string, dwords int) {
 
 // accessBytes is the size of one access by one lane.
 func (r *row) accessBytes() int {
-	if !r.is("Load") && !r.is("Store") {
+	if !r.is("Load") && !r.is("Store") || r.is("Formatted") || r.is("Image") || strings.Contains(r.name, "bvh") {
 		return 0
 	}
 	m := regexp.MustCompile(`_[biuf](\d+)(_|$)`).FindStringSubmatch(r.name)

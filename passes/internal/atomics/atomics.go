@@ -80,6 +80,8 @@ var rows = [...]struct {
 	{ir.RMWUIncWrap, ir.I64, Forms{isa.GlobalAtomicIncU64, isa.FlatAtomicIncU64, isa.BufferAtomicIncU64, isa.DsIncU64, isa.DsIncRtnU64}},
 	{ir.RMWUDecWrap, ir.I32, Forms{isa.GlobalAtomicDecU32, isa.FlatAtomicDecU32, isa.BufferAtomicDecU32, isa.DsDecU32, isa.DsDecRtnU32}},
 	{ir.RMWUDecWrap, ir.I64, Forms{isa.GlobalAtomicDecU64, isa.FlatAtomicDecU64, isa.BufferAtomicDecU64, isa.DsDecU64, isa.DsDecRtnU64}},
+	{ir.RMWUSubCond, ir.I32, Forms{Buffer: isa.BufferAtomicCondSubU32}},
+	{ir.RMWUSubSat, ir.I32, Forms{Buffer: isa.BufferAtomicCsubU32}},
 	{ir.RMWFAdd, ir.Float, Forms{isa.GlobalAtomicAddF32, isa.FlatAtomicAddF32, isa.BufferAtomicAddF32, isa.DsAddF32, isa.DsAddRtnF32}},
 	{ir.RMWFAdd, ir.Double, Forms{isa.GlobalAtomicAddF64, isa.FlatAtomicAddF64, isa.BufferAtomicAddF64, isa.DsAddF64, isa.DsAddRtnF64}},
 	{ir.RMWFMax, ir.Float, Forms{isa.GlobalAtomicMaxF32, isa.FlatAtomicMaxF32, isa.BufferAtomicMaxF32, isa.DsMaxF32, isa.DsMaxRtnF32}},

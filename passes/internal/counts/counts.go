@@ -26,6 +26,7 @@ var splitWaits = [...]struct {
 	op      isa.Op
 }{
 	{isa.LoadCnt, isa.SWaitLoadcnt}, {isa.DSCnt, isa.SWaitDscnt}, {isa.ExpCnt, isa.SWaitExpcnt},
+	{isa.SampleCnt, isa.SWaitSamplecnt}, {isa.BVHCnt, isa.SWaitBvhcnt},
 	{isa.StoreCnt, isa.SWaitStorecnt}, {isa.KMCnt, isa.SWaitKmcnt}, {isa.XCount, isa.SWaitXcnt},
 }
 
