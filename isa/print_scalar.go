@@ -77,7 +77,7 @@ var depctrFields = [...]struct {
 
 func (p *printer) depctr(b text, d Depctr) text {
 	fields, none := depctrFields[:], DepctrNoWait
-	if p.t.profile == profile1010 || p.t.profile == profile1011 {
+	if p.t.profile == profile1010 || p.t.profile == profile1011 || p.t.profile == profile1013 {
 		fields, none = fields[1:], none.With(HoldCnt, 0)
 	}
 	if d&^none != 0 {
