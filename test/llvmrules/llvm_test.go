@@ -73,7 +73,7 @@ func (c chip) tryLLVM(t *testing.T, program, input string, args ...string) (stri
 	if c.Has(isa.RealTrue16) {
 		features += ",+real-true16"
 	}
-	args = append(args, tripleFlag+triple, "-mcpu="+c.Name, "-mattr="+strings.TrimPrefix(features, ","))
+	args = append([]string{tripleFlag + triple, "-mcpu=" + c.Name, "-mattr=" + strings.TrimPrefix(features, ",")}, args...)
 	cmd := exec.CommandContext(t.Context(), testenv.LLVM(t, program), args...)
 	var messages bytes.Buffer
 	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &messages

@@ -257,6 +257,8 @@ func (r *run) moverOf(in *inst) mover {
 func (r *run) accessOf(in *inst, locate locator) action {
 	if in.is(isa.Transpose) {
 		return r.transposingLoad(in, locate)
+	} else if in.is(isa.Formatted) {
+		return formattedAccess(locate)
 	}
 	move, size := r.moverOf(in), int(in.info.Bytes)
 	if move == nil {

@@ -158,7 +158,7 @@ func (r *run) bufferLocator(in *inst) locator {
 			w.placeInterleaved(size)
 			return
 		}
-		for n := size; n > 0 && (n == size || !in.is(isa.Atomic)); n -= 4 {
+		for n := size; n > 0 && (n == size || !in.is(isa.Atomic|isa.Formatted)); n -= 4 {
 			w.placeGlobal(in, bySize[n], n)
 		}
 	}

@@ -262,6 +262,8 @@ func (r *run) semantics(in *inst) action {
 		return r.vectorAction(in)
 	case in.is(isa.SALU):
 		return r.scalarAction(in)
+	case in.is(isa.Image) || in.named("bvh_stack"):
+		return nil
 	case in.is(isa.SMEM):
 		return r.scalarMemoryAction(in)
 	case in.is(isa.LDS):

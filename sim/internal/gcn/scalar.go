@@ -147,7 +147,7 @@ func scalarArithmetic(stem string, t intType) scalarFunc {
 	return nil
 }
 
-func pick[T int | uint32 | uint64 | int64 | float64](first bool, a, b T) T {
+func pick[T any](first bool, a, b T) T {
 	if first {
 		return a
 	}
