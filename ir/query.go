@@ -86,7 +86,11 @@ func (f *Body) Indices(gep Value, visit func(index Value, scale int64)) int64 {
 		if i > 0 {
 			t = types.Member(t, 0)
 		}
-		if scale := int64(types.SizeOf(t)); constant {
+		scale := int64(1)
+		if t != I8 {
+			scale = int64(types.SizeOf(t))
+		}
+		if constant {
 			offset += n * scale
 		} else {
 			visit(index, scale)
@@ -97,10 +101,15 @@ func (f *Body) Indices(gep Value, visit func(index Value, scale int64)) int64 {
 
 // ConstOffset returns how many bytes v adds to its first operand, if it is a GEP that adds a constant.
 func (f *Body) ConstOffset(v Value) (offset int64, ok bool) {
-	if ok = f.Operation(v) == GEP && f.Type(v).IsPtr(); ok {
-		offset = f.Indices(v, func(Value, int64) { ok = false })
+	if f.Operation(v) != GEP || !f.Type(v).IsPtr() {
+		return 0, false
 	}
-	return offset, ok
+	for _, index := range f.Args(v)[1:] {
+		if f.Op(index) != ConstInt {
+			return 0, false
+		}
+	}
+	return f.Indices(v, nil), true
 }
 
 // RequiredGroupSize returns the work-group's size in each dimension, if the function fixes it at one that can be.

@@ -40,6 +40,10 @@ func (c *attempt) r600(ctx context.Context) error {
 	return c.generated(ctx, progen.Options{R600: true})
 }
 
+func (c *attempt) opt(ctx context.Context) error {
+	return c.generated(ctx, progen.Options{ForOpt: true})
+}
+
 func (c *attempt) generated(ctx context.Context, options progen.Options) error {
 	s, err := c.subject(ctx, options)
 	if s == nil {

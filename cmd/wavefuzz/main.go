@@ -27,7 +27,7 @@ func run() (err error) {
 	c := &campaign{Bench: exectest.Bench{Compiler: wavepipe.New(), LLC: "llc-22", LLI: "lli-22", LLD: "ld.lld-22", Opt: "opt-22"}}
 	kinds := map[string]func(*attempt, context.Context) error{
 		"programs": (*attempt).programs, "operations": (*attempt).operations, "linked": (*attempt).linked,
-		"stress": (*attempt).stress, "library": (*attempt).library, "r600": (*attempt).r600,
+		"stress": (*attempt).stress, "library": (*attempt).library, "r600": (*attempt).r600, "opt": (*attempt).opt,
 	}
 	names := strings.Join(slices.Sorted(maps.Keys(kinds)), ", ")
 	f := flags.New("wavefuzz", "[flags] [LIBRARY...]")

@@ -42,7 +42,7 @@ func TestEdits(t *testing.T) {
 			new(edit.Sweeper).Sweep(f)
 			return nil
 		}},
-		"split": {has: []string{"[ %next, %rest ]", "br label %rest\n\nrest:", "%more = icmp"}, edit: func(_ *ir.Module, f *ir.Func) error {
+		"split": {has: []string{"[ %next, %rest ]", "br label %rest", "rest:", "%more = icmp"}, edit: func(_ *ir.Module, f *ir.Func) error {
 			f.SetBlockName(edit.Split(f, f.Layout[1], 4), "rest")
 			return nil
 		}},

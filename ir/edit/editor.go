@@ -20,19 +20,33 @@ type Editor struct {
 	Graph cfg.Graph[ir.Block]
 
 	forward  []ir.Value
-	removed  []bool
-	inserted map[ir.Value][]ir.Value // by the instruction that they stand before
+	edits    []pendingEdit
 	pending  bool
 	list     []ir.Value
+	promoter promoter
+	order    []ir.Block
+	counts   []int32
 	sweeper  Sweeper
 	old      ir.Body
+}
+
+type pendingEdit struct {
+	first, last, next ir.Value // the list of what goes before an instruction, and its own place in such a list
+	removed           bool
+}
+
+func (e *Editor) edit(v ir.Value) *pendingEdit {
+	if int(v) >= len(e.edits) {
+		e.edits = table.Grown(e.edits, e.NumValues()+64)
+	}
+	e.pending = true
+	return &e.edits[v]
 }
 
 // Open starts on a function, and deletes its unreachable blocks.
 func (e *Editor) Open(f *ir.Func) {
 	e.Func, e.Types = f, f.Module.Types
-	e.forward, e.removed, e.pending = e.forward[:0], e.removed[:0], false
-	clear(e.inserted)
+	e.forward, e.edits, e.pending = e.forward[:0], e.edits[:0], false
 	e.Analyze()
 }
 
@@ -56,19 +70,20 @@ func (e *Editor) Replace(v, with ir.Value) {
 	if with = e.Resolve(with); with == v {
 		with = e.Poison(e.Type(v))
 	}
-	e.forward = table.Grown(e.forward, e.NumValues())
+	if int(v) >= len(e.forward) {
+		e.forward = table.Grown(e.forward, e.NumValues())
+	}
 	e.forward[v] = with
 	e.Remove(v)
 }
 
 // Remove deletes an instruction that nothing will use.
 func (e *Editor) Remove(v ir.Value) {
-	e.removed = table.Grown(e.removed, e.NumValues())
-	e.removed[v], e.pending = true, true
+	e.edit(v).removed = true
 }
 
 // Removed reports whether v waits to be deleted.
-func (e *Editor) Removed(v ir.Value) bool { return int(v) < len(e.removed) && e.removed[v] }
+func (e *Editor) Removed(v ir.Value) bool { return int(v) < len(e.edits) && e.edits[v].removed }
 
 // Resolve returns what stands for v after the replacements so far.
 func (e *Editor) Resolve(v ir.Value) ir.Value {
@@ -86,19 +101,23 @@ func (e *Editor) Resolve(v ir.Value) ir.Value {
 func (e *Editor) Refresh(v ir.Value) []ir.Value {
 	args := e.Args(v)
 	for i, arg := range args {
-		args[i] = e.Resolve(arg)
+		if int(arg) < len(e.forward) && e.forward[arg] != 0 {
+			args[i] = e.Resolve(arg)
+		}
 	}
 	return args
 }
 
 // Place puts new instruction v before a placed one, after those put there earlier.
 func (e *Editor) Place(v, before ir.Value) ir.Value {
-	if e.inserted == nil {
-		e.inserted = map[ir.Value][]ir.Value{}
-	}
 	in, at := e.Inst(v), e.Inst(before)
 	in.Block, in.Position = at.Block, at.Position
-	e.inserted[before], e.pending = append(e.inserted[before], v), true
+	e.edit(v)
+	if list := e.edit(before); list.first == 0 {
+		list.first, list.last = v, v
+	} else {
+		e.edits[list.last].next, list.last = v, v
+	}
 	return v
 }
 
@@ -168,28 +187,33 @@ func (e *Editor) Commit() bool {
 		e.ReplaceAll(e.forward)
 	}
 	for _, b := range e.Layout {
-		e.list = e.list[:0]
-		for _, v := range e.Insts(b) {
-			e.keep(v)
+		list := e.Insts(b)
+		if at := slices.IndexFunc(list, e.isEdited); at >= 0 {
+			e.list = append(e.list[:0], list[:at]...)
+			for _, v := range list[at:] {
+				e.keep(v)
+			}
+			e.SetInsts(b, e.list)
 		}
-		e.SetInsts(b, e.list)
 	}
-	e.forward, e.removed, e.pending = e.forward[:0], e.removed[:0], false
-	if len(e.inserted) > 0 {
-		e.inserted = nil
-	}
+	e.forward, e.edits, e.pending = e.forward[:0], e.edits[:0], false
 	return true
 }
 
+func (e *Editor) isEdited(v ir.Value) bool {
+	return int(v) < len(e.edits) && (e.edits[v].first != 0 || e.edits[v].removed)
+}
+
 func (e *Editor) keep(v ir.Value) {
-	if len(e.inserted) > 0 {
-		for _, earlier := range e.inserted[v] {
+	if int(v) < len(e.edits) {
+		for earlier := e.edits[v].first; earlier != 0; earlier = e.edits[earlier].next {
 			e.keep(earlier)
 		}
+		if e.edits[v].removed {
+			return
+		}
 	}
-	if !e.Removed(v) {
-		e.list = append(e.list, v)
-	}
+	e.list = append(e.list, v)
 }
 
 // Analyze commits, builds Graph, deletes unreachable blocks, and takes from phis the
@@ -236,15 +260,15 @@ func (e *Editor) DeadCode() {
 }
 
 // DominatorOrder returns the blocks so that each is directly followed by those that it dominates.
-// It is a topological order too, but for back edges.
+// It is a topological order too, but for back edges. It is valid until the next call.
 func (e *Editor) DominatorOrder() []ir.Block {
 	g := &e.Graph
-	size, next := make([]int32, g.Len()), make([]int32, g.Len())
+	e.counts, e.order = table.Sized(e.counts, 2*g.Len()), table.Sized(e.order, len(g.RPO))
+	size, next, order := e.counts[:g.Len()], e.counts[g.Len():], e.order
 	for _, b := range slices.Backward(g.RPO[1:]) {
 		size[b]++
 		size[g.Idom(b)] += size[b]
 	}
-	order := make([]ir.Block, len(g.RPO))
 	order[0], next[g.RPO[0]] = g.RPO[0], 1
 	for _, b := range g.RPO[1:] {
 		at := next[g.Idom(b)]

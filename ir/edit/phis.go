@@ -54,11 +54,10 @@ func replace(list []ir.Block, old, renamed ir.Block) {
 	}
 }
 
-// Split moves the instructions of b from position at on to a new block, which b jumps to and which follows it in the layout.
+// Split moves the instructions of b from position at on to a new block, which b jumps to.
 // The position is after the phis.
 func Split(f *ir.Func, b ir.Block, at int) ir.Block {
-	rest := f.NewBlock()
-	f.Layout = slices.Insert(f.Layout, slices.Index(f.Layout, b)+1, rest)
+	rest := f.AddBlock()
 	f.SetInsts(rest, f.Insts(b)[at:])
 	f.SetInsts(b, f.Insts(b)[:at])
 	At(f, b).Br(rest)

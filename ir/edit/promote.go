@@ -59,12 +59,15 @@ func (e *Editor) Promote(variables []ir.Value) {
 	if len(variables) == 0 {
 		return
 	}
-	p := promoter{Editor: e, variables: variables, number: make([]int32, e.NumValues())}
+	p := &e.promoter
+	p.Editor, p.variables, p.number = e, variables, table.Sized(p.number, e.NumValues())
 	for i, v := range variables {
 		p.number[v] = int32(i + 1)
 		e.Remove(v)
 	}
-	p.placePhis()
+	if len(e.Layout) > 1 {
+		p.placePhis()
+	}
 	p.rename()
 	e.DeadCode()
 	e.TrivialPhis()
@@ -74,6 +77,16 @@ type promoter struct {
 	*Editor
 	variables []ir.Value
 	number    []int32 // from 1, of a variable and of its phis
+
+	frontier, written table.Groups[ir.Block]
+	undo              []change
+}
+
+// change is a value that a variable has in the blocks that one dominates.
+type change struct {
+	block    ir.Block
+	variable int32
+	before   ir.Value
 }
 
 // variableOf returns the index of the variable that v reads or writes, or -1.
@@ -88,7 +101,7 @@ func (p *promoter) variableOf(v ir.Value) int32 {
 }
 
 func (p *promoter) frontiers() *table.Groups[ir.Block] {
-	g, frontier, last := &p.Graph, new(table.Groups[ir.Block]), make([]ir.Block, p.NumBlocks())
+	g, frontier, last := &p.Graph, &p.frontier, make([]ir.Block, p.NumBlocks())
 	frontier.Reset(g.Len())
 	for _, b := range g.RPO {
 		for _, runner := range g.Preds(b) {
@@ -103,7 +116,7 @@ func (p *promoter) frontiers() *table.Groups[ir.Block] {
 }
 
 func (p *promoter) placePhis() {
-	var written table.Groups[ir.Block]
+	written := &p.written
 	written.Reset(len(p.variables))
 	lastWritten, crosses := make([]ir.Block, len(p.variables)), make([]bool, len(p.variables))
 	for _, b := range p.Layout {
@@ -144,21 +157,22 @@ func (p *promoter) placePhis() {
 }
 
 func (p *promoter) rename() {
-	type change struct {
-		block    ir.Block
-		variable int32
-		before   ir.Value
-	}
 	g, current := &p.Graph, make([]ir.Value, len(p.variables))
 	for i, v := range p.variables {
 		current[i] = p.Undef(p.Inst(v).ElemType())
 	}
-	var undo []change
+	undo := p.undo[:0]
+	defer func() { p.undo = undo }()
 	for _, b := range p.DominatorOrder() {
 		for ; len(undo) > 0 && !g.Dominates(undo[len(undo)-1].block, b); undo = undo[:len(undo)-1] {
 			current[undo[len(undo)-1].variable] = undo[len(undo)-1].before
 		}
-		set := func(i int32, x ir.Value) { undo, current[i] = append(undo, change{b, i, current[i]}), x }
+		set := func(i int32, x ir.Value) {
+			if b != p.Entry() {
+				undo = append(undo, change{b, i, current[i]})
+			}
+			current[i] = x
+		}
 		for _, v := range p.Insts(b) {
 			switch i := p.variableOf(v); {
 			case p.Op(v) == ir.Phi && p.number[v] != 0:

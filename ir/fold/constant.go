@@ -30,10 +30,10 @@ func Number(f *ir.Func, t ir.Type, x uint64) ir.Value {
 
 // Constant returns the constant that instruction v yields for these operands, or 0.
 func Constant(f *ir.Func, v ir.Value, args []ir.Value) ir.Value {
-	in := *f.Inst(v)
-	if len(args) == 0 || len(args) > 3 || !in.Type.IsNumeric() {
+	if len(args) == 0 || len(args) > 3 || !f.IsConst(args[0]) || !f.Type(v).IsNumeric() {
 		return 0
 	}
+	in := *f.Inst(v)
 	for _, arg := range args {
 		if !f.IsConst(arg) || !f.Type(arg).IsNumeric() {
 			return 0
@@ -55,7 +55,7 @@ func Constant(f *ir.Func, v ir.Value, args []ir.Value) ir.Value {
 				return 0
 			}
 		}
-		result, ok := evaluate(&in, from.Elem(), f.Type(args[len(args)-1]).Elem(), x)
+		result, ok := Lane(&in, from.Elem(), f.Type(args[len(args)-1]).Elem(), x)
 		if !ok {
 			return 0
 		}
@@ -89,7 +89,9 @@ func regroup(f *ir.Func, x ir.Value, t ir.Type) ir.Value {
 	return lanes[0]
 }
 
-func evaluate(in *ir.Inst, first, last ir.Type, x [3]uint64) (uint64, bool) {
+// Lane evaluates one lane of an instruction, given the types of its first and last operands there.
+// The bits above its width mean nothing in the result.
+func Lane(in *ir.Inst, first, last ir.Type, x [3]uint64) (uint64, bool) {
 	sign := uint64(1) << (first.Bits() - 1)
 	switch in.Op {
 	case ir.Select:

@@ -1,6 +1,9 @@
 package known
 
 import (
+	"strconv"
+	"strings"
+
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 )
@@ -110,8 +113,12 @@ func (t *Table) Trust(v ir.Value) Bits {
 		if in.Flags.Has(ir.NSW) && t.Of(f.Arg(v, 0)).NonNegative() && t.Of(f.Arg(v, 1)).NonNegative() {
 			k.Zero |= k.sign()
 		}
+	case ir.AMDMbcntLo, ir.AMDMbcntHi:
+		if k = AtMost(t.Of(f.Arg(v, 1)).Max()+32, width); f.Op(f.Arg(v, 1)) == ir.AMDMbcntLo && in.Op == ir.AMDMbcntHi {
+			k = AtMost(t.Of(f.Arg(f.Arg(v, 1), 1)).Max()+63, width) // no lane counts itself
+		}
 	case ir.AMDWorkitemIDX, ir.AMDWorkitemIDY, ir.AMDWorkitemIDZ:
-		k = AtMost(ir.MaxGroupSize-1, width)
+		k = AtMost(largestGroup(f)-1, width)
 		size, required := f.RequiredGroupSize()
 		for dim := range size {
 			if required && f.CallConv.IsKernel() && in.Op == ir.WorkitemID(dim) {
@@ -128,22 +135,73 @@ func (t *Table) Trust(v ir.Value) Bits {
 	return k
 }
 
-// ofPhi knows too that a counter that starts from zero or more and only grows is never negative.
-func (t *Table) ofPhi(phi ir.Value, width int) (k Bits) {
-	f := t.f
-	for i, arg := range f.Args(phi) {
-		of := t.Of(arg)
-		if in := f.Inst(arg); in.Op == ir.Add && f.Arg(arg, 0) == phi {
-			step := t.Of(f.Arg(arg, 1))
-			if of = (Bits{Width: uint8(width)}).aligned(step.LowZeros()); in.Flags.Has(ir.NSW) && step.NonNegative() {
-				of.Zero |= of.sign()
-			}
+func largestGroup(f *ir.Func) uint64 {
+	sizes, _ := f.Attrs.Fn.Text("amdgpu-flat-work-group-size")
+	_, most, _ := strings.Cut(sizes, ",")
+	if n, err := strconv.ParseUint(most, 10, 16); err == nil && n > 0 && f.CallConv.IsKernel() {
+		return n
+	}
+	return ir.MaxGroupSize
+}
+
+// ofPhi knows too what a counter's step keeps, and what the test that lets it go round allows.
+func (t *Table) ofPhi(phi ir.Value, width int) Bits {
+	f, k, steps := t.f, Bits{}, 0
+	for _, arg := range f.Args(phi) {
+		if t.stepOf(phi, arg) != 0 {
+			steps++
+		} else if k.Width == 0 {
+			k = t.Of(arg)
+		} else {
+			k = k.Meet(t.Of(arg))
 		}
-		if i == 0 {
-			k = of
+	}
+	start := k
+	for i := 0; steps > 0 && i < len(f.Args(phi)); i++ {
+		next := f.Arg(phi, i)
+		if t.stepOf(phi, next) == 0 {
+			continue
 		}
-		k = k.Meet(of)
+		step := t.Of(t.stepOf(phi, next))
+		of := Bits{Width: uint8(width)}
+		if steps == 1 && start.NonNegative() && step.NonNegative() {
+			of = t.belowBound(phi, i, start, step)
+		}
+		if f.Inst(next).Flags.Has(ir.NSW) && step.NonNegative() {
+			of.Zero |= of.sign()
+		}
+		k = k.Meet(of.aligned(step.LowZeros()))
 	}
 	k.Width = uint8(width)
 	return k
+}
+
+// stepOf returns what next adds to a phi, or 0.
+func (t *Table) stepOf(phi, next ir.Value) ir.Value {
+	if t.f.Op(next) == ir.Add && t.f.Arg(next, 0) == phi {
+		return t.f.Arg(next, 1)
+	}
+	return 0
+}
+
+// belowBound returns the bits of a rising counter's next value, if its edge is taken only while that is below a bound.
+func (t *Table) belowBound(phi ir.Value, edge int, start, step Bits) Bits {
+	f, next, none := t.f, t.f.Arg(phi, edge), Bits{Width: start.Width}
+	branch := f.Terminator(f.Targets(phi)[edge])
+	if f.Op(branch) != ir.CondBr || f.Op(f.Arg(branch, 0)) != ir.ICmp || f.Targets(branch)[0] == f.Targets(branch)[1] {
+		return none
+	}
+	test := f.Arg(branch, 0)
+	p, bound := f.Inst(test).Pred(), t.Of(f.Arg(test, 1))
+	if f.Targets(branch)[0] != f.Inst(phi).Block {
+		p = p.Inverse()
+	}
+	if f.Arg(test, 0) != next || !bound.NonNegative() || max(start.Max(), bound.Max())+step.Max() >= start.sign() {
+		return none
+	}
+	meets := p == ir.IntNE && bound.IsConstant() && step.IsConstant() && step.One == 1 && start.Max() < bound.One
+	if p.Unsigned() == ir.IntULT || meets {
+		return AtMost(max(bound.Max(), 1)-1, int(start.Width))
+	}
+	return none
 }

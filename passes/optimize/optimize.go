@@ -14,6 +14,7 @@ import (
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/inline"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/loops"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/memory"
+	"github.com/wavepipe/wavepipe/passes/optimize/internal/pairs"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/sroa"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 	"github.com/wavepipe/wavepipe/pipeline"
@@ -25,13 +26,13 @@ var Module = pipeline.Offer(passes)
 func passes(quirks machine.Quirks) []*pipeline.Pass {
 	fract := !quirks.FractBug
 	return []*pipeline.Pass{
-		onFunc("sroa", "split private variables and turn them into values", sroa.Run, accepted("modify-cfg", "preserve-cfg")...),
+		onFunc("sroa", "split private variables and turn them into values", func(e *ssa.Editor) { sroa.Run(e) }, accepted("modify-cfg", "preserve-cfg")...),
 		onFunc("mem2reg", "turn the private variables that are always accessed whole into values", sroa.Mem2Reg),
 		onFunc("instsimplify", "replace instructions by constants and by values that already exist", combine.Simplify),
 		onFunc("instcombine", "rewrite instructions into fewer or cheaper ones, and recognise fract",
 			func(e *ssa.Editor) { combine.Run(e, fract) }, accepted("verify-fixpoint")...),
 		onFunc("sccp", "propagate constants along the branches that can be taken", combine.SCCP),
-		onFunc("simplifycfg", "fold, merge and thread branches, and turn short ones into selects", branches.Run),
+		onFunc("simplifycfg", "fold, merge and thread branches, and turn short ones into selects", func(e *ssa.Editor) { branches.Run(e) }),
 		withContext("early-cse", "reuse earlier computations, and earlier loads on a straight path", func(c *pipeline.Context, e *ssa.Editor) {
 			if c.Bool("memssa") {
 				gvn.Run(e)
@@ -49,6 +50,10 @@ func passes(quirks machine.Quirks) []*pipeline.Pass {
 		onFunc("dse", "remove stores that nothing can read", memory.DeadStores),
 		onFunc("licm", "move what does not change out of loops", loops.Hoist, accepted("allowspeculation")...),
 		onFunc("loop-rotate", "move a loop's test to its end", loops.Rotate),
+		onFunc("simple-loop-unswitch", "make two loops of one that branches on what it does not change", loops.Unswitch, accepted("nontrivial", "trivial")...),
+		onFunc("sink", "move computations down to where they are needed", branches.Sink),
+		onFunc("reassociate", "bring together the constants and loop invariants of a sum, product or bitwise chain", combine.Reassociate),
+		onFunc("slp-vectorizer", "pair scalar operations into the chip's packed ones", pairs.Run),
 		onFunc("infer-address-spaces", "give flat accesses the address space that their pointers come from", memory.InferSpaces),
 		onFunc("load-store-vectorizer", "join adjacent loads, and adjacent stores", memory.Vectorize),
 		unroll(),
@@ -137,17 +142,20 @@ func hasVariables(f *ir.Func) bool {
 func unroll() *pipeline.Pass {
 	return withContext("loop-unroll", "copy the bodies of loops whose trip count is known, or that ask for it",
 		func(c *pipeline.Context, e *ssa.Editor) {
-			loops.Unroller{Threshold: c.Int("threshold"), Partial: c.Bool("partial"), Cleanup: simplify}.Run(e)
+			loops.Unroller{Threshold: c.Int("threshold"), Partial: c.Bool("partial"), Runtime: c.Bool("runtime"), Cleanup: simplify}.Run(e)
 		},
 		pipeline.Option{Name: "threshold", Kind: pipeline.IntOption, Default: "300", Doc: "the largest loop once unrolled, in instructions"},
-		pipeline.Option{Name: "partial", Default: "true", Doc: "let a longer loop take several trips at a time"})
+		pipeline.Option{Name: "partial", Default: "true", Doc: "let a longer loop take several trips at a time"},
+		pipeline.Option{Name: "runtime", Default: "true", Doc: "and a short one of unknown length, if its loads can then overlap"})
 }
 
-// simplify cleans up after code has been copied.
+// simplify cleans up after code has been copied. Joining the blocks comes first, since that is cheap and spares the others work.
 func simplify(e *ssa.Editor) {
-	for range 2 {
+	const mostRounds = 3
+	branches.Merge(e)
+	for round, again := 0, true; again && round < mostRounds; round++ {
 		combine.Run(e, false)
-		branches.Run(e)
-		sroa.Run(e)
+		again = branches.Run(e)
+		again = sroa.Run(e) || again
 	}
 }

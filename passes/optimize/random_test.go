@@ -120,7 +120,7 @@ func (g *generator) statement(depth int) {
 		}
 	case depth > 0 && n < 6:
 		i := fmt.Sprint("i", len(g.counters))
-		g.line("%s", g.pick("", "", "", "#pragma unroll 2", "#pragma unroll 3", "#pragma nounroll"))
+		g.line("%s", g.pick("", "", "", "#pragma unroll 2", "#pragma unroll 3", "#pragma unroll 4", "#pragma nounroll"))
 		bound := g.pick("1", "2", "4", "6", "60", "(int)("+g.expr(1)+" & 7)")
 		g.line(g.pick("for (int %[1]s = 0; %[1]s < %[2]s; %[1]s++)", "for (int %[1]s = %[2]s; %[1]s > 0; %[1]s -= 2)"), i, bound)
 		g.counters = append(g.counters, i)
@@ -146,7 +146,9 @@ func (g *generator) statement(depth int) {
 		g.line("e = f%d(%s, %s, %s, q);", g.IntN(g.callees), g.expr(1), g.expr(0), g.pick("p", "G", "G + 1"))
 	case n == 10:
 		g.line("%s", g.pick("s = r;", "r = s;", "v = v.yzxw + v;", "v.xy = v.wz;", "__builtin_memcpy(t, &u, 8);", "__builtin_memset(&u, a, 6);",
-			"__builtin_memmove(t + 1, t, 12);", "__builtin_memcpy(&v, p, 16);", "__builtin_memcpy(q + 1, t, 12);", "{ p[0] = a; p[1] = b; p[2] = q[1]; p[3] = q[2]; }"))
+			"__builtin_memmove(t + 1, t, 12);", "__builtin_memcpy(&v, p, 16);", "__builtin_memcpy(q + 1, t, 12);", "s = a & 1 ? r : s;", "(b & 2 ? &s : &r)->b += a;", "b += *(a < b ? &a : &t[2]);",
+			"for (unsigned *at = t; at != t + 3; at++) *at += b;", "for (int i = 0; i < (int)(a & 7); i++) G[40] += H[i];",
+			"{ p[0] = a; p[1] = b; p[2] = q[1]; p[3] = q[2]; }"))
 	default:
 		g.line("{ unsigned long x = %s; %s %s x; }", g.expr(3), g.place(1), g.pick("=", "=", "+=", "^="))
 	}
@@ -192,7 +194,8 @@ func TestRandomPrograms(t *testing.T) {
 		t.Skip("the programs assume Linux's types")
 	}
 	host := regexp.MustCompile(`(?m)^target .*|"(target-cpu|target-features|tune-cpu)"="[^"]*"`)
-	names := strings.Fields("sroa mem2reg instcombine instsimplify sccp simplifycfg early-cse gvn adce dse licm loop-rotate loop-unroll inline load-store-vectorizer")
+	names := strings.Fields("sroa mem2reg instcombine instsimplify sccp simplifycfg early-cse gvn adce dse licm loop-rotate loop-unroll inline load-store-vectorizer " +
+		"reassociate simple-loop-unswitch sink")
 	compiler := wavepipe.New()
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		raw := host.ReplaceAll(run(t, []byte(program(seed)), "clang", "-x", "c", "-w", "-O2", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", "-", "-"), nil)

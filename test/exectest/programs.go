@@ -31,6 +31,8 @@ func (b *Bench) NewSubject(ctx context.Context, seed uint64, options progen.Opti
 	s.passes = pick(s.random, "function(mem2reg)", "function(mem2reg)", "function(mem2reg,simplifycfg)", "function(mem2reg,early-cse,lcssa)", "default<O2>", "default<O2>", "")
 	if options.Linkable {
 		s.passes = "function(mem2reg)" // as its parts get
+	} else if options.ForOpt {
+		s.passes = pick(s.random, "", "", s.passes)
 	}
 	return s, b.prepare(ctx, s)
 }

@@ -72,7 +72,7 @@ func (s *Subject) vary(c Config) Config {
 		c.Features = strings.TrimPrefix(c.Features+","+pick(r, switches(c.CPU)...), ",")
 	}
 	c.Level = pick(r, wavepipe.O0, wavepipe.O0, wavepipe.O1, wavepipe.O2, wavepipe.O2, wavepipe.O2, wavepipe.O3, wavepipe.O3, wavepipe.O3, wavepipe.O3)
-	if r.IntN(5) == 0 {
+	if r.IntN(5) == 0 || s.options.ForOpt {
 		c.Optimize = pick(r, "default<O1>", "default<O2>", "default<O3>", "default<O3>", someOptimizations(r))
 	}
 	calls := s.Stack

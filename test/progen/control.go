@@ -15,6 +15,10 @@ func (g *generator) statements(count, depth int) {
 		switch {
 		case depth > 0 && g.chance(g.nest):
 			pick(g, g.conditional, g.conditional, g.counted, g.counted, g.multiway, g.sweep, g.guardedRisk)(depth - 1)
+		case depth > 0 && (g.chance(g.nest/4) || g.ForOpt && g.chance(12)):
+			pick(g, g.rangeFor, g.reduction, g.reduction, g.masked)(depth - 1)
+		case g.chance(4) || g.ForOpt && g.chance(20):
+			g.optimizable()
 		case depth > 0 && g.chance(g.arrayUse/2):
 			g.scope(depth - 1)
 		case g.chance(g.poison):
@@ -200,13 +204,9 @@ func (g *generator) sweep(depth int) {
 		g.statements(g.IntN(3), min(depth, 1))
 	}
 	g.row = outer
-	for _, b := range g.f.blocks[start:] {
-		b.guarded = true
-	}
-	next, exit := g.value("add %s%s %s, %d", flags, k, g.load(counter), step), g.newBlock()
+	next := g.value("add %s%s %s, %d", flags, k, g.load(counter), step)
 	g.store(counter, next)
-	g.branch(g.value("icmp ne %s %s, %s", k, next, limit), body, exit)
-	g.block = exit
+	g.closeLoop(start, g.value("icmp ne %s %s, %s", k, next, limit))
 }
 
 // guardedRisk branches round what must not run for the other items: a wild load, a division by zero or an endless loop.

@@ -9,6 +9,8 @@ import (
 
 // Options says what a program must do without.
 type Options struct {
+	// ForOpt asks for more of the shapes that opt looks for.
+	ForOpt bool
 	// Linkable has functions that can be compiled apart, some by LLVM. It leaves
 	// out LDS, and dynamic allocas, with which LLVM's code overruns its stack.
 	Linkable bool

@@ -43,6 +43,8 @@ smax smin x y smin smax x y z | umax umin x y umin umax x y z | smin smax x 0 25
 select slt x y x y | select ugt x y x y | select slt x 0 sub 0 x x | sub xor x ashr x T ashr x T | select ult x y 0 sub x y | select ult add x y x -1 add x y
 select eq x 0 -1 ctlz x | select eq x 0 W cttz x | add ctpop x y | select eq and x p 0 y z | select ne and x shl 1 v 0 y z | select eq x c c y | select slt x y c d
 select slt x y 1 0 | select ule x y -1 0 | select eq x y add z 1 z | select ult sub x c d y z | select sgt x -1 y z | or x shl 1 v | and x xor shl 1 v -1
+or and x c and x d | shl and lshr x s m t | or shl and x c s shl and x d s | xor and x 7 and x -8 | or or y and x 15 and x 48 | select eq and x p 0 0 p
+select ne and lshr x s 1 0 p 0 | add select slt x y c d c | select eq add x c d y z | select slt add:nsw s16 x 5 9 y z | select ne zext slt x y and z 1 z w
 add:nuw:nsw u16 x u16 y | mul:nuw:nsw u8 x u16 y | shl:nuw u16 x 8 | sub:nsw s16 x s24 y | lshr:exact shl x s s | sdiv:exact mul s8 x 12 12 | add:nsw add:nsw s24 x 7 s24 y`
 
 // Among floats, h and g are widened from the next narrower kind, and i, j and k are small whole numbers,

@@ -7,6 +7,7 @@ package branches
 import (
 	"slices"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/edit"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
@@ -14,29 +15,42 @@ import (
 
 type simplifier struct {
 	*ssa.Editor
-	stale   []bool
-	changed bool
+	stale              []bool
+	changed, uncovered bool
 }
 
-// Run is the simplifycfg pass.
-func Run(e *ssa.Editor) {
+// Run is the simplifycfg pass. It reports whether it may have made more instructions simple.
+func Run(e *ssa.Editor) (uncovered bool) {
 	const mostRounds = 24
-	if len(e.Layout) == 1 {
-		return
-	}
 	s := &simplifier{Editor: e}
-	steps := []func(){s.foldBranches, s.mergeChains, s.thread, s.speculate, s.skipEmpty, s.joinConditions}
-	for i, quiet := 0, 0; quiet < len(steps) && i < mostRounds*len(steps); i++ {
-		s.stale, s.changed = append(s.stale[:0], make([]bool, e.NumBlocks())...), false
-		if steps[i%len(steps)](); s.changed {
-			e.Analyze()
-			quiet = 0
+	steps := [...]func(){s.foldBranches, s.mergeChains, s.thread, s.speculate, s.skipEmpty, s.joinConditions, s.joinGuards}
+	changed := false
+	for i, quiet := 0, 0; quiet < len(steps) && i < mostRounds*len(steps) && len(e.Layout) > 1; i++ {
+		if s.try(steps[i%len(steps)]) {
+			quiet, changed = 0, true
 		} else {
 			quiet++
 		}
 	}
-	e.TrivialPhis()
-	e.DeadCode()
+	if changed {
+		e.TrivialPhis()
+		e.DeadCode()
+	}
+	return s.uncovered
+}
+
+// Merge only joins the blocks that always follow one another.
+func Merge(e *ssa.Editor) {
+	s := &simplifier{Editor: e}
+	s.try(s.mergeChains)
+}
+
+func (s *simplifier) try(step func()) bool {
+	s.stale, s.changed = table.Sized(s.stale, s.NumBlocks()), false
+	if step(); s.changed {
+		s.Analyze()
+	}
+	return s.changed
 }
 
 // claim marks the blocks as changed, unless one already is.
@@ -80,7 +94,7 @@ func (s *simplifier) foldBranches() {
 		}
 		if to != 0 {
 			s.Jump(b, to)
-			s.changed = true
+			s.changed, s.uncovered = true, true
 		} else if s.Op(last) == ir.Switch {
 			s.trimSwitch(last)
 		}
@@ -231,6 +245,7 @@ func (s *simplifier) thread() {
 	if chosen == nil {
 		return
 	}
+	s.uncovered = true
 	variables := s.Demote(region)
 	copier := s.NewCopier(&s.Body)
 	for _, b := range chosen {

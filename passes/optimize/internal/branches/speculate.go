@@ -42,6 +42,7 @@ func (s *simplifier) choose(at ir.Block, cond, x, y ir.Value) ir.Value {
 	if x == y {
 		return x
 	}
+	s.uncovered = true
 	v := s.New(ir.Select, s.Type(x), cond, x, y)
 	s.Insert(at, len(s.Insts(at))-1, v)
 	return v
@@ -138,5 +139,60 @@ func (s *simplifier) joinConditions() {
 		s.SetAttachments(outer, s.Attachments(inner))
 		edit.KeepIncoming(s.Func, shared, func(from ir.Block) bool { return from != second })
 		edit.RenameIncoming(s.Func, other, second, first)
+	}
+}
+
+// joinGuards makes one guarded block of two in a row that have the same condition, as masked accesses give.
+func (s *simplifier) joinGuards() {
+	const mostBetween = 32
+	g := &s.Graph
+	guarded := func(b ir.Block) (body, join ir.Block) {
+		if succs := s.Succs(b); s.Op(s.Terminator(b)) == ir.CondBr && len(g.Preds(succs[0])) == 1 && len(g.Preds(succs[1])) == 2 &&
+			slices.Equal(s.Succs(succs[0]), succs[1:]) && !s.stale[succs[0]] && !s.stale[succs[1]] {
+			return succs[0], succs[1]
+		}
+		return 0, 0
+	}
+	for _, top := range g.RPO {
+		first, middle := guarded(top)
+		if first == 0 || s.stale[top] {
+			continue
+		}
+		second, end := guarded(middle)
+		if second == 0 || s.Arg(s.Terminator(top), 0) != s.Arg(s.Terminator(middle), 0) {
+			continue
+		}
+		phis, isPhi := s.Phis(middle), func(v ir.Value) bool { return s.Op(v) == ir.Phi && s.Inst(v).Block == middle }
+		between := s.Insts(middle)[len(phis) : len(s.Insts(middle))-1]
+		if len(between) > mostBetween || len(s.Phis(second)) > 0 ||
+			slices.ContainsFunc(between, func(v ir.Value) bool { return !s.CanSpeculate(v) || slices.ContainsFunc(s.Args(v), isPhi) }) ||
+			slices.ContainsFunc(s.Insts(first), func(v ir.Value) bool { return s.Effects(v)&ir.Convergent != 0 }) {
+			continue
+		}
+		s.claim(top, first, middle, second, end)
+		for _, v := range between {
+			s.Speculated(v)
+		}
+		s.Insert(top, len(s.Insts(top))-1, between...)
+		for _, v := range s.Insts(second) {
+			for i, arg := range s.Args(v) {
+				s.SetArg(v, i, s.through(arg, middle, first))
+			}
+		}
+		for _, phi := range s.Phis(end) {
+			for i, from := range s.Targets(phi) {
+				if from == middle {
+					s.Args(phi)[i] = s.through(s.Arg(phi, i), middle, top)
+				} else {
+					s.Args(phi)[i] = s.through(s.Arg(phi, i), middle, first)
+				}
+			}
+		}
+		edit.RenameIncoming(s.Func, end, middle, top)
+		edit.RenameIncoming(s.Func, middle, first, second)
+		s.Insert(end, 0, phis...)
+		s.SetInsts(middle, s.Insts(middle)[len(s.Insts(middle))-1:])
+		edit.Redirect(s.Func, first, middle, second)
+		edit.Redirect(s.Func, top, middle, end)
 	}
 }

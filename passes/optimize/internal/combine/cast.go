@@ -10,6 +10,9 @@ func (c *combiner) cast(v ir.Value) ir.Value {
 	inner := c.Op(x)
 	isExtension := inner == ir.ZExt || inner == ir.SExt
 	switch {
+	case op == ir.IntToPtr && t == ir.Ptr(ir.FlatSpace) && inner == ir.PtrToInt && c.Type(x) == ir.I64 &&
+		c.Type(c.Arg(x, 0)) == ir.Ptr(ir.GlobalSpace) && c.Types.Bits(t) == 64:
+		return c.emit(ir.AddrSpaceCast, t, c.Arg(x, 0))
 	case op == ir.SExt && c.nonNegative(x):
 		return c.emit(ir.ZExt, t, x)
 	case op == ir.SIToFP && isExtension && c.width(c.Arg(x, 0)) >= 32:
@@ -62,4 +65,17 @@ func (c *combiner) narrow(v ir.Value, t ir.Type) ir.Value {
 
 func (c *combiner) isCastFrom(v ir.Value, t ir.Type) bool {
 	return c.Op(v) == ir.BitCast && c.Type(c.Arg(v, 0)) == t
+}
+
+// narrowArithmetic does in 32 bits what fits them, if that takes no more extensions. A lane has no wider unit.
+func (c *combiner) narrowArithmetic(in *ir.Inst, x, y ir.Value) ir.Value {
+	isNarrow := func(v ir.Value) bool { return c.Op(v) == ir.ConstInt || c.Op(v) == ir.ZExt }
+	if in.Type != ir.I64 || in.Op != ir.Add && in.Op != ir.Mul && in.Op != ir.Shl || !isNarrow(x) || !isNarrow(y) {
+		return 0
+	}
+	a, b := c.known(x).Max(), c.known(y).Max()
+	if most, _ := fold.Int(in.Op, 64, a, b, 0); (a|b|most)>>31 != 0 || in.Op == ir.Shl && b > 31 {
+		return 0
+	}
+	return c.emit(ir.ZExt, ir.I64, c.op(in.Op, c.emit(ir.Trunc, ir.I32, x), c.emit(ir.Trunc, ir.I32, y)))
 }

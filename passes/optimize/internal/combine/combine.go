@@ -6,7 +6,11 @@
 package combine
 
 import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/cfg"
 	"github.com/wavepipe/wavepipe/ir/fold"
 	"github.com/wavepipe/wavepipe/ir/known"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
@@ -18,10 +22,13 @@ type combiner struct {
 	rewrites bool
 	fracts   bool // the chip's instruction for that works
 	bits     known.Table
-	uses     []uint32 // as the sweep began, so good only for judging what pays
+	uses     []uint32 // kept up as the sweep goes, but good only for judging what pays
 	at       ir.Value // new instructions go before it
 	depth    int
 	changed  bool
+	// loads are those of this block since its last write.
+	loads    []ir.Value
+	wholePhi ir.Value // the last that laneOfPhi made
 }
 
 // Simplify is the instsimplify pass.
@@ -33,27 +40,72 @@ func Run(e *ssa.Editor, fracts bool) { start(e, true, fracts).run() }
 func start(e *ssa.Editor, rewrites, fracts bool) *combiner {
 	c := pipeline.Scratch[combiner](e.Context)
 	c.Editor, c.rewrites, c.fracts = e, rewrites, fracts
+	c.loads, c.uses, c.depth = c.loads[:0], c.uses[:0], 0
 	c.bits.Reset(e.Func)
 	return c
 }
 
+// run sweeps again only if that may tell a loop's phis something new.
 func (c *combiner) run() {
-	const mostSweeps = 4
-	for sweep := 0; sweep < mostSweeps && (sweep == 0 || c.changed); sweep++ {
+	const mostSweeps = 3
+	for sweep, again := 0, true; again && sweep < mostSweeps; sweep++ {
 		c.changed, c.uses = false, c.UseCounts(c.uses)
 		c.bits.Reset(c.Func)
+		unused := false
 		for _, b := range c.Graph.RPO {
+			c.loads, c.wholePhi = c.loads[:0], 0
 			for _, v := range c.Insts(b) {
 				c.at = v
+				effects := c.Op(v).Effects()
+				unused = unused || c.uses[v] == 0 && effects&ir.SideEffects == 0 && c.Type(v) != ir.Void
 				if better := c.visit(v); better != v {
-					c.Replace(v, better)
-					if c.changed = true; int(better) < len(c.uses) {
-						c.uses[better] += c.uses[v] - min(c.uses[better], 1)
-					}
+					c.replace(v, better)
+				} else if effects&ir.Writes != 0 || effects&ir.Reads != 0 && !c.IsPlain(v) {
+					c.loads = c.loads[:0]
+				} else if effects&ir.Reads != 0 {
+					c.loads = append(c.loads, v)
 				}
 			}
 		}
-		c.DeadCode()
+		if again = c.changed && c.loopsChanged(); c.changed || unused {
+			c.DeadCode()
+		}
+	}
+}
+
+func (c *combiner) loopsChanged() bool {
+	for l := range c.Graph.NumLoops() {
+		for _, phi := range c.Phis(c.Graph.Header(cfg.Loop(l + 1))) {
+			if c.Removed(phi) || slices.ContainsFunc(c.Args(phi), c.Removed) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (c *combiner) replace(v, better ir.Value) {
+	c.Replace(v, better)
+	c.count(better, c.uses[v])
+	c.release(v, 4)
+	c.changed = true
+}
+
+func (c *combiner) count(v ir.Value, more uint32) {
+	if int(v) >= len(c.uses) {
+		c.uses = table.Grown(c.uses, c.NumValues()+64)
+	}
+	c.uses[v] += more
+}
+
+// release takes back the uses of an instruction that has gone, and of a few more that go with it.
+func (c *combiner) release(v ir.Value, depth int) {
+	for _, arg := range c.Args(v) {
+		if int(arg) < len(c.uses) && c.uses[arg] > 0 {
+			if c.uses[arg]--; c.uses[arg] == 0 && depth > 0 && c.Inst(arg).Block != 0 {
+				c.release(arg, depth-1)
+			}
+		}
 	}
 }
 
@@ -72,6 +124,9 @@ func (c *combiner) visit(v ir.Value) ir.Value {
 			return better
 		}
 	}
+	if c.width(v) == 0 {
+		return v
+	}
 	if k := c.learn(v); k.IsConstant() && c.IsPure(v) {
 		return c.ConstInt(c.Type(v), k.One)
 	}
@@ -83,7 +138,9 @@ func (c *combiner) settle(v ir.Value) ir.Value {
 	c.depth++
 	better := c.visit(v)
 	if c.depth--; better == v {
-		c.Place(v, c.at)
+		for _, arg := range c.Args(c.Place(v, c.at)) {
+			c.count(arg, 1)
+		}
 	}
 	return better
 }
@@ -161,6 +218,15 @@ func (c *combiner) rewrite(v ir.Value) ir.Value {
 		return c.cast(v)
 	case op == ir.ICmp && c.width(args[0]) > 0:
 		return c.comparison(v)
+	case op == ir.ICmp:
+		return c.comparePointers(v)
+	case op == ir.Phi:
+		return c.phi(v)
+	case op == ir.ExtractValue && c.Op(args[0]) == ir.Select:
+		member := func(i int) ir.Value {
+			return c.emit(op, c.Type(v), append([]ir.Value{c.Arg(args[0], i)}, args[1:]...)...)
+		}
+		return c.emit(ir.Select, c.Type(v), c.Arg(args[0], 0), member(1), member(2))
 	case op == ir.Select:
 		return c.selection(v)
 	case op == ir.GEP && c.Type(v).IsPtr():

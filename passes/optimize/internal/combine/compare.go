@@ -18,6 +18,8 @@ func (c *combiner) comparison(v ir.Value) ir.Value {
 		worthwhile := c.width(source) >= 32 || c.width(source) == 1 && equality
 		switch {
 		case !worthwhile:
+		case c.width(source) == 1 && extension == ir.ZExt && !constant && c.Op(y) != ir.ZExt && c.known(y).Max() == 1:
+			return c.compare(p, source, c.compare(ir.IntNE, y, c.Zero(c.Type(y))))
 		case constant && fits:
 			return c.compare(narrow, source, c.ConstInt(c.Type(source), n))
 		case c.Op(y) == extension && c.Type(c.Arg(y, 0)) == c.Type(source):
@@ -39,6 +41,12 @@ func (c *combiner) comparison(v ir.Value) ir.Value {
 	case op == ir.SExt && c.width(c.Arg(x, 0)) == 1:
 		t, ifSet, ifClear := c.Type(v), fold.Compare(p, fold.Ones(width), n, width), fold.Compare(p, 0, n, width)
 		return c.emit(ir.Select, t, c.Arg(x, 0), c.ConstInt(t, truth(ifSet)), c.ConstInt(t, truth(ifClear)))
+	case op == ir.Add && c.Op(c.Arg(x, 1)) == ir.ConstInt && c.oneUse(x) && width <= 32 &&
+		(equality || p.IsSigned() && c.Inst(x).Flags.Has(ir.NSW)):
+		added, _ := c.SignedValue(c.Arg(x, 1))
+		if rest := ir.SignExtend(n, width) - added; equality || rest == ir.SignExtend(uint64(rest), width) {
+			return c.compare(p, c.Arg(x, 0), c.ConstSigned(c.Type(x), rest))
+		}
 	case equality && n == 0 && (op == ir.Sub || op == ir.Xor) && c.oneUse(x):
 		return c.compare(p, c.Arg(x, 0), c.Arg(x, 1))
 	case p == ir.IntUGT && n == 0:
@@ -53,6 +61,9 @@ func (c *combiner) comparison(v ir.Value) ir.Value {
 
 func (c *combiner) selection(v ir.Value) ir.Value {
 	t, cond, x, y := c.Type(v), c.Arg(v, 0), c.Arg(v, 1), c.Arg(v, 2)
+	if phi := c.chosenByBranch(v); phi != 0 {
+		return phi
+	}
 	sameShape := c.width(v) > 0 && c.Type(cond) == t.WithElem(ir.I1)
 	switch {
 	case c.negated(cond) != 0:
@@ -70,6 +81,9 @@ func (c *combiner) selection(v ir.Value) ir.Value {
 	case sameShape && c.is(x, 0) && c.is(y, 1):
 		return c.resize(ir.ZExt, c.withConst(ir.Xor, cond, 1), t)
 	case sameShape && c.Op(cond) == ir.ICmp:
+		if bit := c.shortenField(v); bit != 0 {
+			return bit
+		}
 		return c.extremum(cond, x, y)
 	case t.Elem().IsFloat():
 		return c.fractSelect(v)

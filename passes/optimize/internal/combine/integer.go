@@ -15,8 +15,19 @@ func (c *combiner) integer(v ir.Value) ir.Value {
 		if better := c.integerByConst(&in, x, n); better != 0 {
 			return better
 		}
+		if better := c.shortenField(v); better != 0 {
+			return better
+		}
 	}
 	disjoint := c.known(x).Max()&c.known(y).Max() == 0
+	if disjoint && (in.Op == ir.Or || in.Op == ir.Add) {
+		if both := c.joinFields(in.Op, x, y); both != 0 {
+			return both
+		}
+	}
+	if narrow := c.narrowArithmetic(&in, x, y); narrow != 0 {
+		return narrow
+	}
 	switch in.Op {
 	case ir.SDiv:
 		if c.nonNegative(x) && c.nonNegative(y) {
@@ -47,9 +58,19 @@ func (c *combiner) integer(v ir.Value) ir.Value {
 		if in.Op == ir.Add {
 			return c.sum(v, x, y)
 		}
+		return c.distance(x, y)
+	case ir.Xor:
+		if disjoint && width > 1 {
+			return c.flagged(ir.Or, ir.Disjoint, x, y)
+		}
 	case ir.Or:
 		if idiom := cmp.Or(c.funnel(x, y), c.funnel(y, x), c.blend(x, y), c.blend(y, x)); idiom != 0 {
 			return idiom
+		}
+		if disjoint && c.Op(y) == ir.Shl && c.Op(c.Arg(y, 0)) == ir.ZExt {
+			if whole := c.joinLoads(x, y); whole != 0 {
+				return whole
+			}
 		}
 		if disjoint && !in.Flags.Has(ir.Disjoint) {
 			c.Inst(v).Flags |= ir.Disjoint
@@ -97,8 +118,25 @@ func (c *combiner) blend(chosen, other ir.Value) ir.Value {
 func (c *combiner) funnel(left, right ir.Value) ir.Value {
 	high, up, isLeft := c.byConst(left, ir.Shl)
 	low, down, isRight := c.byConst(right, ir.LShr)
-	if width := uint64(c.width(left)); isLeft && isRight && up < width && up+down == width && width == 32 {
+	width := uint64(c.width(left))
+	if high == 0 || low == 0 || width != 32 && (width != 64 || high != low) {
+		return 0
+	}
+	// Where a variable amount is out of range the shift is poison, and any result will do.
+	complements := func(n, rest ir.Value) bool {
+		if inner, mask, masked := c.byConst(rest, ir.And); masked && mask == width-1 && high == low {
+			if rest = inner; c.Op(n) == ir.And && c.is(c.Arg(n, 1), mask) {
+				n = c.Arg(n, 0)
+			}
+			return c.Op(rest) == ir.Sub && c.Arg(rest, 1) == n && (c.is(c.Arg(rest, 0), 0) || c.is(c.Arg(rest, 0), width))
+		}
+		return c.Op(rest) == ir.Sub && c.Arg(rest, 1) == n && c.is(c.Arg(rest, 0), width)
+	}
+	switch {
+	case isLeft && isRight && up < width && up+down == width, complements(c.Arg(left, 1), c.Arg(right, 1)):
 		return c.op(ir.Fshl, high, low, c.Arg(left, 1))
+	case complements(c.Arg(right, 1), c.Arg(left, 1)):
+		return c.op(ir.Fshr, high, low, c.Arg(right, 1))
 	}
 	return 0
 }
@@ -107,6 +145,8 @@ func (c *combiner) integerByConst(in *ir.Inst, x ir.Value, n uint64) ir.Value {
 	t, width := in.Type, in.Type.Elem().Bits()
 	power, shift := bits.OnesCount64(n) == 1, uint64(bits.TrailingZeros64(n))
 	switch inner, m, nested := c.byConst(x, in.Op); {
+	case c.Op(x) == ir.Select && c.oneUse(x) && c.IsConst(c.Arg(x, 1)) && c.IsConst(c.Arg(x, 2)) && !in.Op.Is(ir.OpDivides):
+		return c.emit(ir.Select, t, c.Arg(x, 0), c.withConst(in.Op, c.Arg(x, 1), n), c.withConst(in.Op, c.Arg(x, 2), n))
 	case in.Op == ir.Sub:
 		return c.flagged(ir.Add, when(n != 1<<(width-1), in.Flags&ir.NSW), x, c.ConstInt(t, -n))
 	case in.Op == ir.Mul && power:
@@ -209,6 +249,9 @@ func (c *combiner) shift(in *ir.Inst, x ir.Value, n uint64) ir.Value {
 		if c.Inst(x).Flags.Has(ir.NSW) || c.known(inner).Max() <= fold.Ones(width-1)>>n {
 			return inner
 		}
+	}
+	if in.Op == ir.LShr && n == uint64(width-8) && c.bitsCounted(x) != 0 {
+		return c.op(ir.Ctpop, c.bitsCounted(x))
 	}
 	if c.Op(x) == ir.Or && in.Op == ir.LShr {
 		for i := range 2 {

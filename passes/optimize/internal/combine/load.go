@@ -1,7 +1,7 @@
 package combine
 
 import (
-	"strings"
+	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/fold"
@@ -10,11 +10,11 @@ import (
 
 // loadConstant returns what a load reads from a global that cannot change, or 0.
 func loadConstant(e *ssa.Editor, v ir.Value) ir.Value {
-	ptr, offset := e.Arg(v, 0), int64(0)
-	for range 8 {
-		if step, constant := e.ConstOffset(ptr); constant || e.Operation(ptr) == ir.AddrSpaceCast {
-			ptr, offset = e.Resolve(e.Arg(ptr, 0)), offset+step
-		}
+	ptr, offset, _ := stripOffsets(e, e.Arg(v, 0))
+	if e.Operation(ptr) == ir.AddrSpaceCast {
+		var more int64
+		ptr, more, _ = stripOffsets(e, e.Resolve(e.Arg(ptr, 0)))
+		offset += more
 	}
 	if e.Op(ptr) == ir.AMDImplicitArgPtr && e.IsPlain(v) && e.Type(v) == ir.I16 {
 		return hiddenArgument(e, offset)
@@ -61,15 +61,40 @@ func readConstant(e *ssa.Editor, c *ir.Const, offset uint64, t ir.Type) ir.Value
 	return 0
 }
 
-// hiddenArgument returns the 16 bits at an offset of the hidden arguments, if they are a required work-group size.
-func hiddenArgument(e *ssa.Editor, offset int64) ir.Value {
-	const first, last = 12, 16 // from code object version 5
-	version, _ := e.Module.Flag("amdhsa_code_object_version").Int()
-	if offset < first || offset > last || offset%2 != 0 || version < 500 || !strings.Contains(e.Module.Triple, "amdhsa") {
+// joinLoads makes one load of two neighbouring ones that an or puts side by side, lower address first.
+func (c *combiner) joinLoads(low, high ir.Value) ir.Value {
+	const nearby = 8
+	t, address, size := c.Type(low), ir.Value(0), 0
+	var first ir.Value
+	for parts := []ir.Value{high, low}; len(parts) > 0; {
+		part := parts[len(parts)-1]
+		parts = parts[:len(parts)-1]
+		if c.Op(part) == ir.Or && c.oneUse(part) && len(parts) < nearby {
+			parts = append(parts, c.Arg(part, 1), c.Arg(part, 0))
+			continue
+		}
+		shift := uint64(0)
+		if inner, n, shifted := c.byConst(part, ir.Shl); shifted {
+			part, shift = inner, n
+		}
+		if c.Op(part) != ir.ZExt || !c.oneUse(c.Arg(part, 0)) || !slices.Contains(c.loads[max(len(c.loads)-2*nearby, 0):], c.Arg(part, 0)) {
+			return 0
+		}
+		load := c.Arg(part, 0)
+		if first == 0 {
+			first, address = load, c.Arg(load, 0)
+		}
+		base, offset, _ := stripOffsets(c.Editor, c.Arg(load, 0))
+		if start, at, _ := stripOffsets(c.Editor, address); base != start || 8*(offset-at) != int64(size) || shift != uint64(size) || c.width(load)%8 != 0 {
+			return 0
+		}
+		size += c.width(load)
+	}
+	if size&(size-1) != 0 || size > t.Bits() || t.IsVector() {
 		return 0
 	}
-	if size, required := e.RequiredGroupSize(); required && e.CallConv.IsKernel() {
-		return e.ConstInt(ir.I16, uint64(size[(offset-first)/2]))
-	}
-	return 0
+	whole := c.New(ir.Load, ir.Int(size), address)
+	c.Inst(whole).SetAlign(c.Inst(first).Align())
+	c.loads = append(c.loads, whole)
+	return c.resize(ir.ZExt, c.settle(whole), t)
 }

@@ -33,7 +33,14 @@ func (c *combiner) simplify(v ir.Value) ir.Value {
 		return c.simplifyShuffle(v)
 	case ir.ExtractValue:
 		return c.memberOf(args[0], args[1:])
+	case ir.Store, ir.Br, ir.CondBr, ir.Call, ir.Alloca:
+		return 0
+	case ir.AMDWavefrontSize, ir.AMDMbcntHi, ir.AMDReadFirstLane, ir.AMDIsShared, ir.AMDIsPrivate:
+		return c.simplifyWave(v)
 	case ir.GEP:
+		if c.rewrites && t.IsPtr() && c.Types.Bits(t) <= 64 {
+			return 0
+		}
 		if offset, constant := c.ConstOffset(v); constant && offset == 0 {
 			return args[0]
 		}
@@ -48,6 +55,11 @@ func (c *combiner) simplify(v ir.Value) ir.Value {
 	case op.IsCast():
 		return c.simplifyCast(op, args[0], t)
 	case op == ir.ICmp:
+		if c.Op(args[0]) == ir.AMDWorkgroupIDX || c.Op(args[0]) == ir.AMDWorkgroupIDY || c.Op(args[0]) == ir.AMDWorkgroupIDZ {
+			if c.Inst(v).Pred() == ir.IntULT && c.isGroupCount(args[1], args[0]) {
+				return c.Bool(true)
+			}
+		}
 		if result, decided := c.decide(c.Inst(v).Pred(), args[0], args[1]); decided {
 			return c.ConstInt(t, truth(result))
 		}
@@ -64,7 +76,6 @@ func (c *combiner) simplify(v ir.Value) ir.Value {
 
 func (c *combiner) simplifyInteger(op ir.Op, x, y ir.Value) ir.Value {
 	t := c.Type(x)
-	kx, ky := c.known(x), c.known(y)
 	switch op {
 	case ir.Add, ir.Shl, ir.LShr, ir.AShr:
 		if c.is(y, 0) || op != ir.Add && c.is(x, 0) {
@@ -91,15 +102,15 @@ func (c *combiner) simplifyInteger(op ir.Op, x, y ir.Value) ir.Value {
 			return x
 		}
 	case ir.URem:
-		if kx.Max() < ky.One {
+		if c.known(x).Max() < c.known(y).One {
 			return x
 		}
 	case ir.And:
-		if x == y || kx.Max()&^ky.One == 0 {
+		if x == y || c.known(x).Max()&^c.known(y).One == 0 {
 			return x
 		}
 	case ir.Or:
-		if x == y || ky.Max()&^kx.One == 0 {
+		if x == y || c.known(y).Max()&^c.known(x).One == 0 {
 			return x
 		}
 	case ir.SMin, ir.SMax, ir.UMin, ir.UMax:

@@ -27,6 +27,7 @@ type Inliner struct {
 
 type summary struct {
 	seen, done, movable bool
+	waits               bool // for another thread or the host, beside which a call costs nothing
 	size, references    int
 	depth               int // of the calls inlined into it
 	// promised says that its only call is yet to be expanded, owes that it has such calls, and absorbed that it is no longer called.
@@ -118,6 +119,9 @@ func (in *Inliner) visit(f *ir.Func) {
 	}
 	e.Close()
 	s.done, s.size, s.movable = true, e.Size()+owed, isMovable(f)
+	s.waits = slices.ContainsFunc(f.Layout, func(b ir.Block) bool {
+		return slices.ContainsFunc(f.Insts(b), func(v ir.Value) bool { return f.Op(v) == ir.AMDSSleep })
+	})
 }
 
 // expandAll expands the chosen calls, those in the new copies too, and simplifies the result.
@@ -193,6 +197,9 @@ func (in *Inliner) wants(f *ir.Func, call ir.Value, callerSize int) bool {
 		if f.Type(arg) == ir.Ptr(ir.PrivateSpace) || f.Op(arg) == ir.AddrSpaceCast && f.Type(f.Arg(arg, 0)) == ir.Ptr(ir.PrivateSpace) {
 			limit = 4 * in.Threshold // the variable may then leave memory
 		}
+	}
+	if s.waits || attrs.Has("cold") || attrs.Has("noreturn") || site.Has("cold") {
+		limit = in.Threshold / 4
 	}
 	return s.size <= limit && int64(s.size) <= in.room || in.calledOnce(callee)
 }

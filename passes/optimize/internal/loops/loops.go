@@ -7,6 +7,7 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/cfg"
 	"github.com/wavepipe/wavepipe/ir/edit"
+	"github.com/wavepipe/wavepipe/passes/optimize/internal/combine"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
@@ -83,6 +84,52 @@ func (l *loop) hint(e *ssa.Editor, name string) []ir.MDOperand {
 	return nil
 }
 
+func (l *loop) varies(e *ssa.Editor, v ir.Value) bool {
+	home := e.Inst(v).Block
+	return home != 0 && (int(home) >= e.Graph.Len() || e.Graph.Contains(l.id, home))
+}
+
+func (l *loop) size(e *ssa.Editor) (n int) {
+	for _, b := range l.blocks {
+		n += len(e.Insts(b))
+	}
+	return n
+}
+
+// copyable reports whether two versions of the loop may run in the place of one.
+func (l *loop) copyable(e *ssa.Editor) bool {
+	return !l.has(e, func(v ir.Value) bool { return bound(e, v) })
+}
+
+// duplicate makes a second version of the loop, with the same exits and as yet no way in.
+func (l *loop) duplicate(e *ssa.Editor, copier *edit.Copier) {
+	copier.Forget(l.blocks...)
+	copier.Duplicate(l.blocks...)
+	for _, b := range l.exiting {
+		for _, to := range e.Succs(b) {
+			if !e.Graph.Contains(l.id, to) {
+				copier.Join(b, to)
+			}
+		}
+	}
+}
+
+// rewrite calls change for each loop, while the values that are used outside them are in variables.
+func rewrite(e *ssa.Editor, loops []*loop, change func(i int, copier *edit.Copier)) {
+	region := make([]int32, e.NumBlocks())
+	for i, l := range loops {
+		for _, b := range l.blocks {
+			region[b] = int32(i + 1)
+		}
+	}
+	variables, copier := e.Demote(region), e.NewCopier(&e.Body)
+	for i := range loops {
+		change(i, copier)
+	}
+	e.Tidy()
+	e.Promote(variables)
+}
+
 func (l *loop) has(e *ssa.Editor, is func(ir.Value) bool) bool {
 	return slices.ContainsFunc(l.blocks, func(b ir.Block) bool { return slices.ContainsFunc(e.Insts(b), is) })
 }
@@ -131,6 +178,7 @@ func Rotate(e *ssa.Editor) {
 	e.Tidy()
 	e.Promote(variables)
 	e.TrivialPhis()
+	combine.Run(e, false) // the copies often have constants to work on
 }
 
 // Delete removes the loops that are certain to end, and that leave nothing behind.

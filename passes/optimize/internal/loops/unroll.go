@@ -7,91 +7,16 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/alias"
 	"github.com/wavepipe/wavepipe/ir/edit"
-	"github.com/wavepipe/wavepipe/ir/fold"
-	"github.com/wavepipe/wavepipe/passes/optimize/internal/branches"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
 const (
-	mostTrips      = 1024
-	pragmaLimit    = 16 << 10 // instructions
-	largestResult  = 200_000
-	longestCounter = 32 // instructions that the exit test depends on
+	mostTrips         = 1024
+	pragmaLimit       = 16 << 10 // instructions
+	largestResult     = 200_000
+	largestOverlapped = 24
+	longestCounter    = 32 // instructions that the exit test depends on
 )
-
-// simulate runs the loop's counter on constants. It returns how often the header runs, or 0 if
-// that is not known; the exiting block that decides it; and the instructions that are constant on each trip.
-func simulate(e *ssa.Editor, l *loop) (trips int, exiting ir.Block, folded int) {
-	const mostExits = 4
-	for _, exiting := range slices.Backward(l.exiting[max(len(l.exiting)-mostExits, 0):]) {
-		last := e.Terminator(exiting)
-		if e.Op(last) != ir.CondBr || !e.Graph.Dominates(exiting, l.latch) || e.Graph.LoopOf(exiting) != l.id {
-			continue
-		}
-		if counter := counterOf(e, l, e.Arg(last, 0)); counter != nil {
-			if trips := count(e, l, last, counter); trips > 0 {
-				return trips, exiting, len(counter) + 1
-			}
-		}
-	}
-	return 0, 0, 0
-}
-
-// counterOf returns, in order, the loop's instructions that a condition depends on, or nil if it depends on others.
-func counterOf(e *ssa.Editor, l *loop, cond ir.Value) (ordered []ir.Value) {
-	needed := []ir.Value{cond}
-	for i := 0; i < len(needed); i++ {
-		v := needed[i]
-		home := e.Inst(v).Block
-		if home == 0 || !e.Graph.Contains(l.id, home) || len(needed) > longestCounter || !e.IsPure(v) && (e.Op(v) != ir.Phi || home != l.header) {
-			return nil
-		}
-		for _, arg := range e.Args(v) {
-			if !e.IsConst(arg) && !slices.Contains(needed, arg) {
-				needed = append(needed, arg)
-			}
-		}
-	}
-	for _, b := range l.blocks {
-		for _, v := range e.Insts(b) {
-			if slices.Contains(needed, v) {
-				ordered = append(ordered, v)
-			}
-		}
-	}
-	return ordered
-}
-
-func count(e *ssa.Editor, l *loop, branch ir.Value, counter []ir.Value) int {
-	now, before := make([]ir.Value, len(counter)), make([]ir.Value, len(counter))
-	value := func(state []ir.Value, v ir.Value) ir.Value {
-		if i := slices.Index(counter, v); i >= 0 {
-			return state[i]
-		}
-		return v
-	}
-	var args []ir.Value
-	for trip, from := 1, l.preheader; trip <= mostTrips; trip, from, now, before = trip+1, l.latch, before, now {
-		for i, v := range counter {
-			if e.Op(v) == ir.Phi {
-				now[i] = value(before, e.Incoming(v, from))
-			} else {
-				args = args[:0]
-				for _, arg := range e.Args(v) {
-					args = append(args, value(now, arg))
-				}
-				now[i] = fold.Constant(e.Func, v, args)
-			}
-			if op := e.Op(now[i]); op != ir.ConstInt && op != ir.ConstFloat {
-				return 0
-			}
-		}
-		if !e.Graph.Contains(l.id, branches.Taken(e, branch, value(now, e.Arg(branch, 0)))) {
-			return trip
-		}
-	}
-	return 0
-}
 
 // plan is how a loop is unrolled.
 type plan struct {
@@ -99,6 +24,8 @@ type plan struct {
 	copies int
 	whole  bool     // the copies are all its trips
 	test   ir.Block // an exit that only the last copy can take, or 0
+	// rest says that the number of trips is only known when the loop runs, so that a second loop takes the last few.
+	rest bool
 }
 
 // Unroller is the loop-unroll pass. It works from the innermost loops outwards.
@@ -107,6 +34,8 @@ type Unroller struct {
 	Threshold int
 	// Partial allows a loop that is too long for that to take several trips at a time.
 	Partial bool
+	// Runtime does so too where their number is not known, if the loads of several can then be in flight together.
+	Runtime bool
 	// Cleanup simplifies the copies, so that the loop round them is judged by its true size.
 	Cleanup func(*ssa.Editor)
 }
@@ -116,29 +45,27 @@ func (u Unroller) Run(e *ssa.Editor) {
 	const mostRounds = 6
 	for range mostRounds {
 		loops, room := find(e), largestResult-e.Size()
-		region, aliases := make([]int32, e.NumBlocks()), e.Aliases()
+		taken, aliases := make([]bool, e.NumBlocks()), e.Aliases()
 		var plans []plan
+		var chosen []*loop
 		for _, l := range loops {
-			if slices.ContainsFunc(l.blocks, func(b ir.Block) bool { return region[b] != 0 }) {
+			if slices.ContainsFunc(l.blocks, func(b ir.Block) bool { return taken[b] }) {
 				continue // until the loop inside it has been unrolled
 			}
 			if p := u.plan(e, aliases, l, &room); p.copies > 1 || p.whole {
-				plans = append(plans, p)
+				plans, chosen = append(plans, p), append(chosen, l)
 				for _, b := range l.blocks {
-					region[b] = int32(len(plans))
+					taken[b] = true
 				}
 			}
 		}
 		if len(plans) == 0 {
 			return
 		}
-		variables, copier := e.Demote(region), e.NewCopier(&e.Body)
-		for _, p := range plans {
-			p.apply(e, copier)
+		rewrite(e, chosen, func(i int, copier *edit.Copier) { plans[i].apply(e, copier) })
+		if u.Cleanup(e); e.Graph.NumLoops() == 0 {
+			return
 		}
-		e.Tidy()
-		e.Promote(variables)
-		u.Cleanup(e)
 	}
 }
 
@@ -148,8 +75,9 @@ func (u Unroller) plan(e *ssa.Editor, aliases *alias.Analysis, l *loop, room *in
 		return p
 	}
 	trips, test, folded := simulate(e, l)
-	size, limit := u.measure(e, aliases, l)
+	size, limit := u.measure(e, aliases, l, trips)
 	size = max(size-folded, 1)
+	_, counted := l.counterAt(e, e.Terminator(l.latch))
 	asked := 0
 	if hint := l.hint(e, "llvm.loop.unroll.count"); len(hint) == 2 {
 		n, _ := hint[1].Int()
@@ -163,8 +91,12 @@ func (u Unroller) plan(e *ssa.Editor, aliases *alias.Analysis, l *loop, room *in
 	case !l.innermost && asked == 0:
 	case asked > 0 && asked*size <= pragmaLimit && trips > 0 && trips%asked == 0:
 		p.copies, p.test = asked, test
-	case asked > 0 && asked*size <= pragmaLimit && !l.has(e, func(v ir.Value) bool { return bound(e, v) }):
-		p.copies = asked
+	case asked > 0 && asked*size <= pragmaLimit && l.copyable(e):
+		if p.copies = asked; counted && asked > 1 {
+			p.rest, p.test = true, l.latch
+		}
+	case asked == 0 && trips == 0 && u.Runtime && counted && size <= largestOverlapped && l.copyable(e) && loadsOverlap(e, aliases, l):
+		p.copies, p.rest, p.test = min(2*largestOverlapped/size, 4)&^1, true, l.latch
 	case asked == 0 && trips > 0 && u.Partial:
 		for p.copies, p.test = max(min(u.Threshold/2/size, trips/2), 1), test; trips%p.copies != 0; {
 			p.copies--
@@ -179,9 +111,9 @@ func (u Unroller) plan(e *ssa.Editor, aliases *alias.Analysis, l *loop, room *in
 
 // measure returns a loop's size, and how large it may become. Constant indices let
 // a private array leave memory and LDS accesses share an address, which is worth more code.
-func (u Unroller) measure(e *ssa.Editor, aliases *alias.Analysis, l *loop) (size, limit int) {
-	const largestArray = 1024
-	limit = u.Threshold
+func (u Unroller) measure(e *ssa.Editor, aliases *alias.Analysis, l *loop, trips int) (size, limit int) {
+	const largestArray, privateGain, localGain = 1024, 48, 8 // the gains are in instructions for each access
+	private, local := 0, 0
 	for _, b := range l.blocks {
 		for _, v := range e.Insts(b) {
 			switch e.Op(v) {
@@ -193,19 +125,74 @@ func (u Unroller) measure(e *ssa.Editor, aliases *alias.Analysis, l *loop) (size
 					break
 				}
 				if object := aliases.Object(ptr); e.Op(object) == ir.Alloca && e.Types.SizeOf(e.Inst(object).ElemType()) <= largestArray {
-					limit = max(limit, 9*u.Threshold)
+					private += privateGain * trips
 				} else if e.Type(ptr).AddrSpace() == ir.LocalSpace {
-					limit = max(limit, 3*u.Threshold)
+					local += localGain * trips
 				}
 			}
 			size++
 		}
 	}
-	return size, limit
+	return size, u.Threshold + max(min(private, 8*u.Threshold), min(local, 2*u.Threshold))
 }
 
-// apply chains copies of the loop. The original is the first, and is changed only when all are made.
+// loadsOverlap reports whether a loop of one block waits for memory that none of its writes can touch.
+func loadsOverlap(e *ssa.Editor, aliases *alias.Analysis, l *loop) bool {
+	slowSpaces := []int{ir.GlobalSpace, ir.ConstantSpace, ir.LocalSpace}
+	// Where lanes start apart and store, they share out a tile, and each takes few trips.
+	c, _ := l.counterAt(e, e.Terminator(l.latch))
+	if !e.IsConst(e.Incoming(c.phi, l.preheader)) && c.step > 1 && !e.Type(c.phi).IsPtr() && l.has(e, func(v ir.Value) bool { return e.Op(v) == ir.Store }) {
+		return false
+	}
+	return len(l.blocks) == 1 && l.has(e, func(v ir.Value) bool {
+		if e.Op(v) != ir.Load || !e.IsPlain(v) || !l.varies(e, e.Arg(v, 0)) || !slices.Contains(slowSpaces, e.Type(e.Arg(v, 0)).AddrSpace()) {
+			return false
+		}
+		p := aliases.Of(v)
+		p.Size = alias.Unbounded
+		return !l.varies(e, p.Object) && !l.has(e, func(other ir.Value) bool { return aliases.Touches(other, p)&ir.Writes != 0 })
+	})
+}
+
+// addRest makes the loop that takes the last trips, and returns its header.
+func (p plan) addRest(e *ssa.Editor, copier *edit.Copier) ir.Block {
+	p.duplicate(e, copier)
+	for _, phi := range e.Phis(p.header) {
+		twin := copier.Value(phi)
+		k := slices.Index(e.Targets(twin), p.preheader)
+		e.Args(twin)[k], e.Targets(twin)[k] = phi, p.header
+	}
+	markUnrolled(e, copier.Blocks[p.latch], e.Attached(e.Terminator(p.latch), ir.MDLoop))
+	return copier.Blocks[p.header]
+}
+
+func markUnrolled(e *ssa.Editor, latch ir.Block, hints ir.MD) {
+	others := func(hint *ir.MDNode) bool {
+		return len(hint.Ops) == 0 || !strings.HasPrefix(hint.Ops[0].Text, "llvm.loop.unroll.")
+	}
+	e.Attach(e.Terminator(latch), ir.MDLoop, e.LoopHints(hints, others, "llvm.loop.unroll.disable"))
+}
+
+// apply unrolls the loop. With a rest, each round of the copies begins by asking whether all of them will run.
 func (p plan) apply(e *ssa.Editor, copier *edit.Copier) {
+	if !p.rest {
+		p.chain(e, copier)
+		return
+	}
+	c, counted := p.counterAt(e, e.Terminator(p.latch))
+	if !counted { // the bound comes from another of the loops, through a variable; the next round will see it
+		return
+	}
+	rest := p.addRest(e, copier)
+	p.chain(e, copier)
+	body := edit.Split(e.Func, p.header, len(e.Phis(p.header)))
+	branch := e.Terminator(p.header)
+	e.Rewrite(branch, ir.CondBr, c.lasts(e.Before(branch), p.copies-1))
+	e.SetTargets(branch, body, rest)
+}
+
+// chain joins copies of the loop. The original is the first, and is changed only when all are made.
+func (p plan) chain(e *ssa.Editor, copier *edit.Copier) {
 	phis := slices.Clone(e.Phis(p.header))
 	carried := make([]ir.Value, len(phis))
 	for i, phi := range phis {
@@ -254,9 +241,6 @@ func (p plan) apply(e *ssa.Editor, copier *edit.Copier) {
 		}
 	}
 	if !p.whole {
-		others := func(hint *ir.MDNode) bool {
-			return len(hint.Ops) == 0 || !strings.HasPrefix(hint.Ops[0].Text, "llvm.loop.unroll.")
-		}
-		e.Attach(e.Terminator(last), ir.MDLoop, e.LoopHints(hints, others, "llvm.loop.unroll.disable"))
+		markUnrolled(e, last, hints)
 	}
 }

@@ -10,8 +10,11 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/cfg"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
+	"github.com/wavepipe/wavepipe/pipeline"
 )
 
 const (
@@ -38,30 +41,50 @@ type variable struct {
 
 // address is an offset in a variable.
 type address struct {
-	of     *variable
 	offset int64
+	of     int32 // counted from 1
 	varies bool
 }
 
-// Run is the sroa pass.
-func Run(e *ssa.Editor) {
+// surveyor is the storage of a survey, which the next one reuses.
+type surveyor struct {
+	addresses []address
+	all       []*variable
+	found     []*variable
+	chosen    bool // an address goes into a select or a phi
+	groups    []group
+}
+
+// Run is the sroa pass. It reports whether it changed anything.
+func Run(e *ssa.Editor) (changed bool) {
+	changed = splitPhis(e)
 	for range mostRounds {
-		variables := survey(e, false)
+		variables := survey(e, true)
+		unfolded := pipeline.Scratch[surveyor](e.Context).chosen && unfoldChoices(e)
+		if unfolded {
+			variables = survey(e, true)
+		}
 		for _, v := range variables {
-			cutTransfers(e, v)
+			if !v.indexed || !readOriginal(e, v) {
+				cutTransfers(e, v)
+			}
 		}
 		if e.Commit() {
-			variables = survey(e, false)
+			changed, variables = true, survey(e, false)
 		}
 		var fresh []ir.Value
 		for _, v := range variables {
-			fresh = append(fresh, split(e, v)...)
+			if !v.indexed {
+				fresh = split(e, v, fresh)
+			}
 		}
-		if !e.Commit() {
-			return
+		if !e.Commit() && len(fresh) == 0 && !unfolded {
+			break
 		}
+		changed = true
 		e.Promote(fresh)
 	}
+	return changed
 }
 
 // Mem2Reg promotes only the variables that are always accessed whole.
@@ -78,46 +101,52 @@ func Mem2Reg(e *ssa.Editor) {
 }
 
 // survey returns the variables that qualify, with or without those that have variable indices.
-func survey(e *ssa.Editor, indexed bool) (variables []*variable) {
-	var addresses []address
+func survey(e *ssa.Editor, indexed bool) []*variable {
+	s := pipeline.Scratch[surveyor](e.Context)
+	s.found, s.chosen = s.found[:0], false
 	for _, v := range e.Insts(e.Entry()) {
 		if e.Op(v) != ir.Alloca {
 			continue
 		}
 		if count, _ := e.IntValue(e.Arg(v, 0)); count == 1 {
-			if addresses == nil {
-				addresses = make([]address, e.NumValues())
+			if len(s.found) == 0 {
+				s.addresses = table.Sized(s.addresses, e.NumValues())
 			}
-			addresses[v].of = &variable{alloca: v}
-			variables = append(variables, addresses[v].of)
+			if len(s.found) == len(s.all) {
+				s.all = append(s.all, new(variable))
+			}
+			fresh := s.all[len(s.found)]
+			*fresh = variable{alloca: v, accesses: fresh.accesses[:0], support: fresh.support[:0]}
+			s.found = append(s.found, fresh)
+			s.addresses[v].of = int32(len(s.found))
 		}
 	}
-	if variables == nil {
+	if len(s.found) == 0 {
 		return nil
 	}
-	var phis []ir.Value // whose operands may come later
+	visit := func(v ir.Value) {
+		for i, arg := range e.Args(v) {
+			if at := s.addresses[arg]; at.of != 0 && !s.note(e, v, i, at) {
+				s.all[at.of-1].refused = true
+			}
+		}
+	}
 	for _, b := range e.Graph.RPO {
-		phis = append(phis, e.Phis(b)...)
-		for _, v := range e.Insts(b) {
-			for i, arg := range e.Args(v) {
-				if at := addresses[arg]; at.of != nil && !note(e, v, i, at, addresses) {
-					at.of.refused = true
-				}
-			}
+		for _, v := range e.Insts(b)[len(e.Phis(b)):] {
+			visit(v)
 		}
 	}
-	for _, phi := range phis {
-		for _, arg := range e.Args(phi) {
-			if of := addresses[arg].of; of != nil {
-				of.refused = true
-			}
+	for _, b := range e.Graph.RPO { // since their operands may come later
+		for _, phi := range e.Phis(b) {
+			visit(phi)
 		}
 	}
-	return slices.DeleteFunc(variables, func(v *variable) bool { return v.refused || v.indexed && !indexed })
+	return slices.DeleteFunc(s.found, func(v *variable) bool { return v.refused || v.indexed && !indexed })
 }
 
 // note records a use of an address, and reports whether the variable still qualifies.
-func note(e *ssa.Editor, v ir.Value, operand int, at address, addresses []address) bool {
+func (s *surveyor) note(e *ssa.Editor, v ir.Value, operand int, at address) bool {
+	of := s.all[at.of-1]
 	a := access{inst: v, from: at.offset, operand: operand, varies: at.varies}
 	if at.varies {
 		a.from = 0
@@ -126,8 +155,8 @@ func note(e *ssa.Editor, v ir.Value, operand int, at address, addresses []addres
 	case ir.GEP, ir.AddrSpaceCast, ir.BitCast, ir.LifetimeStart, ir.LifetimeEnd:
 		offset, constant := e.ConstOffset(v)
 		varies := at.varies || op == ir.GEP && !constant
-		addresses[v], at.of.support = address{at.of, at.offset + offset, varies}, append(at.of.support, v)
-		at.of.indexed = at.of.indexed || varies
+		s.addresses[v], of.support = address{at.offset + offset, at.of, varies}, append(of.support, v)
+		of.indexed = of.indexed || varies
 		return !e.Type(v).IsVector()
 	case ir.Load, ir.Store:
 		_, a.typ = e.Access(v)
@@ -141,45 +170,59 @@ func note(e *ssa.Editor, v ir.Value, operand int, at address, addresses []addres
 			return false
 		}
 	default:
+		s.chosen = s.chosen || (op == ir.Select || op == ir.Phi) && !at.varies
 		return false
 	}
-	at.of.accesses = append(at.of.accesses, a)
-	return a.from >= 0 && a.from <= a.end && a.end <= int64(e.Types.SizeOf(e.Inst(at.of.alloca).ElemType()))
+	of.accesses = append(of.accesses, a)
+	return a.from >= 0 && a.from <= a.end && a.end <= int64(e.Types.SizeOf(e.Inst(of.alloca).ElemType()))
 }
 
-// split gives each group of overlapping accesses its own variable, and returns those.
-func split(e *ssa.Editor, v *variable) (fresh []ir.Value) {
-	slices.SortStableFunc(v.accesses, func(a, b access) int { return cmp.Or(cmp.Compare(a.from, b.from), cmp.Compare(b.end, a.end)) })
-	var groups []group
-	for _, a := range v.accesses {
+// split gives each group of overlapping accesses its own variable, and adds those to a list.
+func split(e *ssa.Editor, v *variable, fresh []ir.Value) []ir.Value {
+	order := func(a, b access) int { return cmp.Or(cmp.Compare(a.from, b.from), cmp.Compare(b.end, a.end)) }
+	if !slices.IsSortedFunc(v.accesses, order) {
+		slices.SortFunc(v.accesses, func(a, b access) int { return cmp.Or(order(a, b), cmp.Compare(a.inst, b.inst)) })
+	}
+	s := pipeline.Scratch[surveyor](e.Context)
+	s.groups = s.groups[:0]
+	for i, a := range v.accesses {
 		if a.typ == ir.Void || a.typ.IsAggregate() {
-			return nil
+			return fresh
 		}
-		if n := len(groups); n == 0 || a.from >= groups[n-1].end {
-			groups = append(groups, group{from: a.from})
+		if n := len(s.groups); n == 0 || a.from >= s.groups[n-1].end {
+			s.groups = append(s.groups, group{accesses: v.accesses[i:i], from: a.from})
 		}
-		g := &groups[len(groups)-1]
-		g.accesses, g.end = append(g.accesses, a), max(g.end, a.end)
+		g := &s.groups[len(s.groups)-1]
+		g.accesses, g.end = g.accesses[:len(g.accesses)+1], max(g.end, a.end)
 	}
-	for i := range groups {
-		if !groups[i].chooseType(e.Types) {
-			return nil
+	for i := range s.groups {
+		if !s.groups[i].chooseType(e.Types) {
+			return fresh
 		}
 	}
-	markers := slices.DeleteFunc(slices.Clone(v.support), func(s ir.Value) bool { return e.Op(s) != ir.LifetimeStart })
-	for _, g := range groups {
-		slot := e.NewAlloca(g.typ)
-		e.SetValueName(slot, e.ValueName(v.alloca))
+	first := len(fresh)
+	for _, g := range s.groups {
+		slot := v.alloca
+		if len(s.groups) > 1 {
+			slot = e.NewAlloca(g.typ)
+			e.SetValueName(slot, e.ValueName(v.alloca))
+		}
+		e.Inst(slot).SetElemType(g.typ)
 		fresh = append(fresh, slot)
 		for _, a := range g.accesses {
 			g.rewrite(e.Before(a.inst), a, slot)
 		}
-		for _, marker := range markers { // so that no phi carries a dead value round a loop
-			e.Before(marker).Emit(ir.LifetimeStart, ir.Void, slot)
-		}
 	}
-	for _, s := range append(v.support, v.alloca) {
-		e.Remove(s)
+	for _, support := range v.support {
+		// A start of life sees to it that no phi carries a dead value round a loop.
+		starts := e.Op(support) == ir.LifetimeStart && e.Graph.LoopOf(e.Inst(support).Block) != cfg.NoLoop
+		for i := first; starts && i < len(fresh); i++ {
+			e.Before(support).Emit(ir.LifetimeStart, ir.Void, fresh[i])
+		}
+		e.Remove(support)
+	}
+	if len(s.groups) != 1 {
+		e.Remove(v.alloca)
 	}
 	return fresh
 }

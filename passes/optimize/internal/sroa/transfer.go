@@ -12,7 +12,7 @@ import (
 func cutTransfers(e *ssa.Editor, v *variable) {
 	for _, a := range v.accesses {
 		switch c := e.Before(a.inst); {
-		case e.Removed(a.inst):
+		case e.Removed(a.inst), a.typ == ir.Void && v.indexed:
 		case a.typ == ir.Void:
 			cutCopy(c, a, e.Inst(v.alloca).ElemType())
 		case !a.typ.IsAggregate():
@@ -107,4 +107,62 @@ func repeated(c edit.Cursor, x ir.Value, t ir.Type) ir.Value {
 	bytes := ir.Vec(c.Types.Bits(t)/8, ir.I8)
 	first := c.Emit(ir.InsertElement, bytes, c.Poison(bytes), x, c.ConstInt(ir.I32, 0))
 	return c.Reinterpret(shuffle(c, first, c.Poison(bytes), bytes.Lanes(), func(int) int { return 0 }), t)
+}
+
+// readOriginal makes the loads of a variable that only ever holds a copy of constant memory read that memory.
+func readOriginal(e *ssa.Editor, v *variable) bool {
+	writes := slices.DeleteFunc(slices.Clone(v.accesses), func(a access) bool { return e.Op(a.inst) == ir.Load && direct(e, v, a) })
+	if len(writes) != 1 {
+		return false
+	}
+	w := writes[0]
+	if e.Op(w.inst) != ir.Memcpy || w.operand != 0 || w.varies || w.from != 0 || w.end != int64(e.Types.SizeOf(e.Inst(v.alloca).ElemType())) {
+		return false
+	}
+	source := e.Arg(w.inst, 1)
+	if e.Type(source) != ir.Ptr(ir.ConstantSpace) || e.Inst(source).Block != 0 || e.Removed(w.inst) {
+		return false
+	}
+	for _, a := range v.accesses {
+		if c := e.Before(a.inst); a.inst != w.inst {
+			address := c.Emit(ir.GEP, e.Type(source), source, byteOffset(c, v.alloca, e.Arg(a.inst, 0)))
+			e.Inst(address).SetElemType(ir.I8)
+			e.SetArg(a.inst, 0, address)
+			e.Inst(a.inst).SetAlign(min(e.Inst(a.inst).Align(), e.CallAttrs(w.inst).Param(1).Int(ir.AttrAlign)))
+		}
+	}
+	e.Remove(w.inst)
+	return true
+}
+
+// splitPhis gives each member of an aggregate its own phi.
+func splitPhis(e *ssa.Editor) bool {
+	const mostMembers, mostEdges = 1024, 64
+	var parts []ir.Value
+	var indices []uint64
+	for _, b := range e.Layout {
+		for _, phi := range e.Phis(b) {
+			t := e.Type(phi)
+			if !t.IsAggregate() || e.Types.Len(t) > mostMembers || len(e.Args(phi)) > mostEdges {
+				continue
+			}
+			after, all := e.Before(e.Insts(b)[len(e.Phis(b))]), e.Poison(t)
+			for i := range e.Types.Len(t) {
+				part := e.Before(phi).Emit(ir.Phi, e.Types.Member(t, int(i)), e.Args(phi)...)
+				e.SetTargets(part, e.Targets(phi)...)
+				parts, indices, all = append(parts, part), append(indices, i), after.Emit(ir.InsertValue, t, all, part, e.ConstInt(ir.I32, i))
+			}
+			e.Replace(phi, all)
+		}
+	}
+	for i, part := range parts { // only now, so that these stand after the aggregates made above
+		for k, pred := range e.Targets(part) {
+			member := e.Arg(part, slices.Index(e.Targets(part), pred))
+			if e.Type(member) != e.Type(part) {
+				member = e.Before(e.Terminator(pred)).Emit(ir.ExtractValue, e.Type(part), member, e.ConstInt(ir.I32, indices[i]))
+			}
+			e.SetArg(part, k, member)
+		}
+	}
+	return e.Commit()
 }

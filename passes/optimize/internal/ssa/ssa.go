@@ -5,6 +5,7 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/alias"
 	"github.com/wavepipe/wavepipe/ir/edit"
+	"github.com/wavepipe/wavepipe/ir/known"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 
@@ -42,3 +43,20 @@ func IsFinal(g *ir.Global) bool {
 
 // IsOptNone reports whether a function asks to be left as it is.
 func IsOptNone(f *ir.Func) bool { return f.Attrs.Fn.Has(ir.AttrOptNone) }
+
+// BitsOf returns what a few steps back from a value show of its bits.
+func (e *Editor) BitsOf(v ir.Value) known.Bits {
+	t := pipeline.Scratch[known.Table](e.Context)
+	t.Reset(e.Func)
+	var learn func(v ir.Value, depth int)
+	learn = func(v ir.Value, depth int) {
+		for i := 0; depth > 0 && e.Op(v) != ir.Phi && i < len(e.Args(v)); i++ {
+			learn(e.Arg(v, i), depth-1)
+		}
+		if e.Inst(v).Block != 0 {
+			t.Trust(v)
+		}
+	}
+	learn(v, 4)
+	return t.Of(v)
+}

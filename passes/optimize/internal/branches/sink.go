@@ -1,0 +1,63 @@
+package branches
+
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
+)
+
+// Sink is the sink pass. It moves each computation down to the block that dominates all its uses, within its own loop.
+// There it may be skipped, and its result holds no register on the way.
+func Sink(e *ssa.Editor) {
+	const deepest = 256 // steps up the dominator tree for one use
+	g := &e.Graph
+	if len(e.Layout) == 1 || g.Irreducible {
+		return
+	}
+	wanted, arrivals := make([]ir.Block, e.NumValues()), make([][]ir.Value, e.NumBlocks())
+	use := func(v ir.Value, b ir.Block) {
+		home := e.Inst(v).Block
+		if home == 0 || wanted[v] == home {
+			return
+		}
+		for steps := 0; b != home && (wanted[v] != 0 && !g.Dominates(b, wanted[v]) || g.LoopOf(b) != g.LoopOf(home)); steps++ {
+			if b = g.Idom(b); steps == deepest {
+				b = home
+			}
+		}
+		wanted[v] = b
+	}
+	for _, b := range e.Layout {
+		for _, phi := range e.Phis(b) {
+			for i, arg := range e.Args(phi) {
+				use(arg, e.Targets(phi)[i])
+			}
+		}
+	}
+	for _, b := range slices.Backward(g.RPO) {
+		list, moved := e.Insts(b), false
+		for _, v := range slices.Backward(list[len(e.Phis(b)):]) {
+			if to := wanted[v]; to != 0 && to != b && len(e.Args(v)) > 0 && e.IsPure(v) && !crowds(e, v) {
+				e.Inst(v).Block, arrivals[to], moved = to, append(arrivals[to], v), true
+			}
+			for _, arg := range e.Args(v) {
+				use(arg, e.Inst(v).Block)
+			}
+		}
+		if moved {
+			e.SetInsts(b, slices.DeleteFunc(list, func(v ir.Value) bool { return e.Inst(v).Block != b }))
+		}
+	}
+	for b, list := range arrivals {
+		if slices.Reverse(list); len(list) > 0 {
+			e.Insert(ir.Block(b), len(e.Phis(ir.Block(b))), list...)
+		}
+	}
+}
+
+// crowds reports whether moving an instruction would keep more alive than its result, or take it away from the loads that it waits for.
+func crowds(e *ssa.Editor, v ir.Value) bool {
+	return e.Type(v).Elem().IsFloat() && !e.Op(v).Is(ir.OpRearranges) || e.Op(v).IsIntrinsic() && len(e.Args(v)) > 1 ||
+		slices.ContainsFunc(e.Args(v), func(arg ir.Value) bool { return e.Type(arg).Elem().IsFloat() && e.Op(v) == ir.FCmp })
+}
