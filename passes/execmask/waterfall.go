@@ -7,8 +7,8 @@ import (
 	"github.com/wavepipe/wavepipe/mir"
 )
 
-// addWaterfalls puts each buffer instruction whose scalar operands differ between lanes in a loop: it takes
-// the first active lane's values, runs for all lanes that share them, and goes round for the rest.
+// addWaterfalls puts each buffer or image instruction whose scalar operands differ between lanes in a loop:
+// it takes the first active lane's values, runs for all lanes that share them, and goes round for the rest.
 // A lane passes through once, so the loop is an edge of the wave graph alone.
 func (m *masker) addWaterfalls() {
 	f := m.f
@@ -49,10 +49,16 @@ func (m *masker) waterfall(b *mir.Block, at int) *mir.Block {
 			continue
 		}
 		in.Args[n] = f.NewReg(mir.SGPR, int(lanes.Size))
-		for i := range int(lanes.Size) {
+		compare, step := isa.VCmpEqU64, min(int(lanes.Size), 2)
+		if step == 1 {
+			compare = isa.VCmpEqU32
+		}
+		for i := 0; i < int(lanes.Size); i += step {
 			equal := f.NewMask()
-			add(mir.Copy, in.Args[n].Part(i, 1), lanes.Part(i, 1))
-			add(isa.VCmpEqU32, equal, in.Args[n].Part(i, 1), lanes.Part(i, 1)).Enc = isa.E64
+			for dword := i; dword < i+step; dword++ {
+				add(mir.Copy, in.Args[n].Part(dword, 1), lanes.Part(dword, 1))
+			}
+			add(compare, equal, in.Args[n].Part(i, step), lanes.Part(i, step)).Enc = isa.E64
 			if same.IsReg() {
 				add(f.MaskOp(isa.SAndB32, isa.SAndB64), equal, equal, same)
 			}

@@ -17,6 +17,7 @@ type survey struct {
 	// matrices says that the function multiplies some, so its vector phis may be accumulators.
 	matrices      bool
 	indexed       []ir.Type // of the vectors whose registers are indexed
+	readLanes     []uint8   // empty until an image is loaded
 	freezes       []value
 	argumentAlign uint64  // the most that a byval argument of a call asks for
 	narrowed      []value // the phis whose operands were taken to need 32 bits
@@ -71,7 +72,7 @@ func (l *source) sweep(f *ir.Body, guess bool) {
 	s := &l.survey
 	s.demand, s.uses, l.inputs = table.Sized(s.demand, f.NumValues()), table.Sized(s.uses, f.NumValues()), 0
 	s.matrices, s.narrowed, s.indexed = false, s.narrowed[:0], s.indexed[:0]
-	s.freezes, s.argumentAlign = s.freezes[:0], 0
+	s.freezes, s.readLanes, s.argumentAlign = s.freezes[:0], s.readLanes[:0], 0
 	for _, b := range f.Layout {
 		for _, phi := range f.Phis(b) {
 			read := uint8(allBits)
