@@ -63,11 +63,13 @@ type Options struct {
 	// Passes is the text of a pipeline, or of edits to the default one.
 	Passes   string
 	FileType pipeline.FileType
-	// CodeObjectVersion is 5 or 6; zero takes the module's, or else 6.
+	// CodeObjectVersion is 4, 5 or 6; zero takes the module's, or else 6.
 	CodeObjectVersion int
 	// Link and LinkBuiltins are -link-bitcode and -link-builtins.
 	Link         []Source
 	LinkBuiltins bool
+	// LinkROCm is the folder of -link-rocm; "auto" looks in the usual places.
+	LinkROCm string
 	// StartAfter and StopAfter name passes. A pipeline that stops early writes IR or machine IR as text.
 	StartAfter, StopAfter string
 	// Verify checks the code after every pass.
@@ -116,7 +118,7 @@ func (o *Options) request(action host.Action, source Source) *host.Request {
 	request := &host.Request{
 		Action: action, Input: source.file(), Triple: o.Triple, Cpu: o.CPU, Features: o.Features,
 		Level: string(o.Level), Preset: o.Preset, FileType: host.FileType(o.FileType),
-		CodeObjectVersion: int32(o.CodeObjectVersion), LinkBuiltins: o.LinkBuiltins,
+		CodeObjectVersion: int32(o.CodeObjectVersion), LinkBuiltins: o.LinkBuiltins, LinkRocm: o.LinkROCm,
 		StartAfter: o.StartAfter, StopAfter: o.StopAfter, VerifyEach: o.Verify, Workers: int32(o.Workers),
 	}
 	if o.Passes != "" {

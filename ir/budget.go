@@ -34,6 +34,9 @@ func (b *Budget) Spend(steps int) {
 	}
 }
 
+// SpendText takes the steps for one line of text.
+func (b *Budget) SpendText(bytes int) { b.Spend(1 + bytes/BytesPerStep) }
+
 // Left returns the steps that remain, which are fewer than none once Spend has failed.
 func (b *Budget) Left() int64 {
 	if b == nil {

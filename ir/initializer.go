@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 )
@@ -97,6 +98,8 @@ type Reloc struct {
 	Offset uint64
 	Size   int // bytes
 	Target *Global
+	// Minus, if set, makes it the distance from that global.
+	Minus  *Global
 	Addend int64
 }
 
@@ -141,14 +144,16 @@ func (im *image) put(c *Const, bit uint64) error {
 	case BitCast:
 		return im.put(c.Args[0], bit)
 	default:
-		target, offset, err := im.address(c)
-		if err != nil {
+		a, err := im.address(c)
+		switch width := im.types.Bits(c.Type); {
+		case err != nil:
 			return err
-		}
-		if width := im.types.Bits(c.Type); target == nil {
-			im.putBits(truncate(offset, width), bit)
-		} else {
-			im.relocs = append(im.relocs, Reloc{bit / 8, width / 8, target, SignExtend(offset, width)})
+		case a.target == nil && a.minus == nil:
+			im.putBits(a.offset, bit)
+		case a.target == nil:
+			return fmt.Errorf("the address of %s cannot be negated in an initializer", a.minus.Name)
+		default:
+			im.relocs = append(im.relocs, Reloc{bit / 8, width / 8, a.target, a.minus, SignExtend(a.offset, width)})
 		}
 	}
 	return nil
@@ -161,70 +166,73 @@ func (im *image) putBits(x, bit uint64) {
 	}
 }
 
-// address evaluates a scalar constant to a global, or nil, plus an offset.
-func (im *image) address(c *Const) (*Global, uint64, error) {
-	refuse := func() (*Global, uint64, error) {
-		return nil, 0, fmt.Errorf("unsupported %s expression of type %s in an initializer", c.Op, im.types.String(c.Type))
+// address is target - minus + offset, where either global may be nil.
+type address struct {
+	target, minus *Global
+	offset        uint64
+}
+
+func (a address) isNumber() bool { return a.target == nil && a.minus == nil }
+
+func (im *image) address(c *Const) (a address, err error) {
+	width, ok := im.types.Bits(c.Type), c.Type.IsScalar()
+	if ok && len(c.Args) == 0 && c.Op != ConstWide {
+		return address{target: c.Global, offset: c.Bits}, nil
 	}
-	width := im.types.Bits(c.Type)
-	switch {
-	case !c.Type.IsScalar() || width > 64:
-		return refuse()
-	case len(c.Args) == 0:
-		return c.Global, c.Bits, nil
+	if ok = ok && len(c.Args) > 0; ok {
+		if a, err = im.address(c.Args[0]); err == nil {
+			ok, err = im.apply(c, &a)
+		}
 	}
-	target, offset, err := im.address(c.Args[0])
-	if err != nil {
-		return nil, 0, err
+	if err == nil && (!ok || width > 64 && a != address{}) {
+		err = fmt.Errorf("unsupported %s expression of type %s in an initializer", c.Op, im.types.String(c.Type))
 	}
+	a.offset = truncate(a.offset, min(width, 64))
+	return a, err
+}
+
+// apply turns the value of an expression's first operand into its own, and reports whether it could.
+func (im *image) apply(c *Const, a *address) (ok bool, err error) {
 	from := c.Args[0].Type
+	sameWidth := im.types.Bits(from) == im.types.Bits(c.Type)
 	switch c.Op {
 	case GEP:
 		t := c.ElemType
 		for i, index := range c.Args[1:] {
 			if index.Op != ConstInt {
-				return refuse()
+				return false, nil
 			}
 			n := SignExtend(index.Bits, index.Type.Bits())
 			if i == 0 {
-				offset += uint64(n) * im.types.SizeOf(t)
+				a.offset += uint64(n) * im.types.SizeOf(t)
 			} else {
-				offset, t = offset+im.types.FieldOffset(t, int(n)), im.types.Member(t, int(n))
+				a.offset, t = a.offset+im.types.FieldOffset(t, int(n)), im.types.Member(t, int(n))
 			}
 		}
+		return true, nil
 	case AddrSpaceCast:
-		if target == nil && offset == nullAddress(from.AddrSpace()) {
-			return nil, nullAddress(c.Type.AddrSpace()), nil
+		if *a == (address{offset: nullAddress(from.AddrSpace())}) {
+			a.offset = nullAddress(c.Type.AddrSpace())
+			return true, nil
 		}
-		if im.types.Bits(from) != width || nullAddress(from.AddrSpace()) != nullAddress(c.Type.AddrSpace()) {
-			return refuse()
-		}
+		return sameWidth && nullAddress(from.AddrSpace()) == nullAddress(c.Type.AddrSpace()), nil
 	case PtrToInt, PtrToAddr, IntToPtr, Trunc, BitCast:
-		if target != nil && im.types.Bits(from) != width {
-			return refuse()
-		}
+		return a.isNumber() || sameWidth || a.minus != nil && c.Op == Trunc, nil
 	case Add, Sub, Xor:
-		other, n, err := im.address(c.Args[1])
-		switch {
-		case err != nil:
-			return nil, 0, err
-		case c.Op == Add && other == nil:
-			offset += n
-		case c.Op == Add && target == nil:
-			target, offset = other, offset+n
-		case c.Op == Sub && other == nil:
-			offset -= n
-		case c.Op == Sub && other == target:
-			target, offset = nil, offset-n
-		case c.Op == Xor && other == nil && target == nil:
-			offset ^= n
-		default:
-			return refuse()
+		b, err := im.address(c.Args[1])
+		if c.Op == Xor {
+			a.offset ^= b.offset
+			return a.isNumber() && b.isNumber(), err
+		} else if c.Op == Sub {
+			b = address{b.minus, b.target, -b.offset}
 		}
-	default:
-		return refuse()
+		ok = (a.target == nil || b.target == nil) && (a.minus == nil || b.minus == nil)
+		if *a = (address{cmp.Or(a.target, b.target), cmp.Or(a.minus, b.minus), a.offset + b.offset}); a.target == a.minus {
+			a.target, a.minus = nil, nil
+		}
+		return ok, err
 	}
-	return target, truncate(offset, width), nil
+	return false, nil
 }
 
 // nullAddress returns the address that a flat null pointer becomes in an

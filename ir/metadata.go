@@ -1,5 +1,7 @@
 package ir
 
+import "slices"
+
 // MD names a metadata node of a module; 0 is none.
 type MD uint32
 
@@ -100,6 +102,15 @@ func (m *Module) Named(name string) []MD {
 		}
 	}
 	return nil
+}
+
+// AddNamed appends a node to named metadata, which it makes if need be.
+func (m *Module) AddNamed(name string, node MD) {
+	i := slices.IndexFunc(m.NamedMetadata, func(n NamedMD) bool { return n.Name == name })
+	if i < 0 {
+		i, m.NamedMetadata = len(m.NamedMetadata), append(m.NamedMetadata, NamedMD{Name: name})
+	}
+	m.NamedMetadata[i].Nodes = append(m.NamedMetadata[i].Nodes, node)
 }
 
 // Flag returns the value of a module flag; its Form is MDNull if there is none.

@@ -184,6 +184,7 @@ const (
 	MemcpyInline
 	Memmove
 	Memset
+	MemsetPattern
 	MemsetInline
 	MaskedLoad
 	MaskedGather
@@ -228,6 +229,7 @@ const (
 	GetFPMode
 	SetFPEnv
 	SetFPMode
+	VariadicBuffer    // where a function's variable arguments lie
 	Part              // dwords of a value, from an index; also changes the type of one register
 	Join              // the value made of its operands' dwords
 	Pack16            // the low halves of two dwords, as one
@@ -534,6 +536,7 @@ var opKinds = [...]opKind{
 	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes},                                                   // llvm.memcpy.inline
 	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes},                                                   // llvm.memmove
 	{OpCalls | OpIntrinsic, callFlags, 0, Writes},                                                           // llvm.memset
+	{OpCalls | OpIntrinsic, callFlags, 0, Writes},                                                           // llvm.experimental.memset.pattern
 	{OpCalls | OpIntrinsic, callFlags, 0, Writes},                                                           // llvm.memset.inline
 	{OpCalls | OpIntrinsic, callFlags, 0, Reads},                                                            // llvm.masked.load
 	{OpCalls | OpIntrinsic, callFlags, 0, Reads},                                                            // llvm.masked.gather
@@ -578,6 +581,7 @@ var opKinds = [...]opKind{
 	{OpCalls | OpIntrinsic, callFlags, 0, Reads | SideEffects | Uniform},                                    // llvm.get.fpmode
 	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                     // llvm.set.fpenv
 	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                     // llvm.set.fpmode
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Divergent},                                             // wavepipe.variadic.buffer
 	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // wavepipe.part
 	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // wavepipe.join
 	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // wavepipe.pack16
@@ -2045,6 +2049,7 @@ var descriptions = [NumOps]Description{
 	{Name: "llvm.memcpy.inline", Signature: "void: P P I #i1"},
 	{Name: "llvm.memmove", Signature: "void: P P I #i1"},
 	{Name: "llvm.memset", Signature: "void: P i8 I #i1"},
+	{Name: "llvm.experimental.memset.pattern", Signature: "void: P A I #i1"},
 	{Name: "llvm.memset.inline", Signature: "void: P i8 I #i1"},
 	{Name: "llvm.masked.load", Signature: "V: P b0 0"},
 	{Name: "llvm.masked.gather", Signature: "V: P b0 0"},
@@ -2089,6 +2094,7 @@ var descriptions = [NumOps]Description{
 	{Name: "llvm.get.fpmode", Signature: "I:"},
 	{Name: "llvm.set.fpenv", Signature: "void: I"},
 	{Name: "llvm.set.fpmode", Signature: "void: I"},
+	{Name: "wavepipe.variadic.buffer", Signature: "p0:"},
 	{Name: "wavepipe.part", Signature: "A: A #i32"},
 	{Name: "wavepipe.join", Signature: "A: ..."},
 	{Name: "wavepipe.pack16", Signature: "i32: i32 i32"},

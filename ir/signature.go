@@ -164,7 +164,7 @@ func LookupIntrinsic(name string) Op {
 		i := strings.LastIndexByte(name, '.')
 		suffix := name[i+1:]
 		isArray := len(suffix) > 1 && suffix[0] == 'a' && suffix[1] >= '0' && suffix[1] <= '9'
-		if _, isType := unmangle(suffix); i < 0 || !isType && !isArray {
+		if _, isType := unmangle(suffix); i < 0 || !isType && !isArray && !isLooseSuffix(name[:i], suffix) {
 			return Invalid
 		}
 		name = name[:i]
@@ -172,6 +172,19 @@ func LookupIntrinsic(name string) Op {
 			return op
 		}
 	}
+}
+
+// isLooseSuffix reports whether a word that is no mangled type can still be dropped, as LLVM drops it. Most of a target's
+// intrinsics have longer relatives, which must not be taken for them, so there the word has to be some name of a type.
+func isLooseSuffix(stem, word string) bool {
+	if stem == "llvm" || !strings.HasPrefix(stem, "llvm.") || strings.Contains(stem+"."+word, ".element") {
+		return false
+	}
+	if family, _, _ := strings.Cut(stem[len("llvm."):], "."); family != "amdgcn" && family != "r600" && family != "experimental" {
+		return true
+	}
+	word = strings.Trim(strings.TrimPrefix(word, "v"), "0123456789")
+	return slices.Contains([]string{"float", "double", "half", "bfloat", "int", "long", "ptr"}, word) || strings.HasPrefix(word, "p") && strings.Trim(word, "0123456789pvif") == ""
 }
 
 // IsImmArg reports whether argument i of an intrinsic must be a constant.

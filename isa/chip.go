@@ -149,6 +149,12 @@ func Aliases(name string) []string {
 	return nil
 }
 
+// RunsCodeOf reports whether the named chip has the same instruction set, so that IR built for it suits this one.
+func (c *Chip) RunsCodeOf(name string) bool {
+	other, known := LookupChip(name)
+	return known && other.profile == c.profile
+}
+
 // ChipByMach finds a chip by the EF_AMDGPU_MACH field of an ELF header.
 func ChipByMach(mach uint8) (*Chip, bool) {
 	for i := range chipRows {
@@ -262,7 +268,7 @@ func gfx90a() Chip {
 func gfx942() Chip {
 	c := gfx90a()
 	c.profile = profile942
-	c.Features.add(ArchitectedFlatScratch, ScratchSVS, ScratchST, CacheSCBits)
+	c.Features.add(ArchitectedFlatScratch, ScratchInsts, ScratchSVS, ScratchST, CacheSCBits)
 	return c
 }
 
@@ -304,7 +310,7 @@ func gfx11() Chip {
 	c.Family, c.MaxClause, c.ScratchRsrc3 = GFX11, 32, 0x31e16000
 	c.Offsets.Flat, c.Offsets.Global, c.Offsets.Scratch = unsignedBits(12), signedBits(13), signedBits(13)
 	c.Features.remove(LoadToLDS, HasSDWA, SDWAScalar)
-	c.Features.add(ArchitectedFlatScratch, ScratchSVS, PackedWorkItemIDs, True16, RealTrue16,
+	c.Features.add(ArchitectedFlatScratch, ScratchInsts, ScratchSVS, PackedWorkItemIDs, True16, RealTrue16,
 		HasVOPD, WMMAReplicatedInputs, DelayALU)
 	return c
 }

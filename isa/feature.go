@@ -15,6 +15,8 @@ const (
 	SignedScratchBase
 	ScaleOffset
 	ArchitectedFlatScratch
+	ScratchInsts
+	PreciseMemory
 	FlatScratchIsPointer
 	GloballyAddressableScratch
 	ApertureRegs
@@ -105,7 +107,9 @@ var featureRows = [NumFeatures]struct{ name, doc string }{
 	ScratchST:                  {"scratch-st", "a scratch instruction may have no address register at all"},
 	SignedScratchBase:          {"signed-scratch-base", "the address registers of a scratch instruction may be negative"},
 	ScaleOffset:                {"scale-offset", "memory instructions can scale their offset register by the access size"},
-	ArchitectedFlatScratch:     {"architected-flat-scratch", "the hardware sets up scratch, which is reached with scratch instructions"},
+	ArchitectedFlatScratch:     {"architected-flat-scratch", "the hardware sets up scratch"},
+	ScratchInsts: {"enable-flat-scratch", "private memory is reached with scratch instructions rather than buffer ones"},
+	PreciseMemory: {"precise-memory", "each memory operation is waited for at once, so that a debugger sees a fault where it happens"},
 	FlatScratchIsPointer:       {"flat-scratch-is-pointer", "flat_scratch holds a 64-bit address rather than a size and an offset"},
 	GloballyAddressableScratch: {"globally-addressable-scratch", "a private address becomes flat through src_flat_scratch_base"},
 	ApertureRegs:               {"aperture-regs", "src_shared_base and src_private_base can be read"},

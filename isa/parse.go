@@ -17,6 +17,18 @@ import (
 // Parse reads one instruction as [Target.AppendText] writes it. A mnemonic without a suffix gets the
 // shortest encoding that takes its operands. Labels, symbols and dual-issue pairs are not read.
 func (t *Target) Parse(line string, in *Inst) error {
+	symbol, err := t.ParseSymbolic(line, in)
+	if err == nil && symbol != "" {
+		return fmt.Errorf("cannot read the operand %s", symbol)
+	}
+	return err
+}
+
+// ParseSymbolic is Parse for an instruction that may have a label or a relocated literal, whose text it returns.
+func (t *Target) ParseSymbolic(line string, in *Inst) (symbol string, err error) {
+	if strings.Contains(line, "@") {
+		line = strings.NewReplacer(" + ", "+", " - ", "-").Replace(line)
+	}
 	mnemonic, rest, _ := strings.Cut(strings.Join(strings.Fields(line), " "), " ")
 	name, encodings := mnemonic, []Encoding{Native, E64, DPP16, DPP8, E64DPP16, E64DPP8, SDWA}
 	for _, s := range [...]struct {
@@ -28,19 +40,27 @@ func (t *Target) Parse(line string, in *Inst) error {
 			break
 		}
 	}
-	op := t.opNamed(name)
-	if op == 0 {
-		return fmt.Errorf("%s has no instruction %s", t.Name, mnemonic)
+	err = fmt.Errorf("%s has no instruction %s", t.Name, mnemonic)
+	for i, op := range t.opsNamed(name) {
+		*in = Inst{Op: op}
+		p := parser{t: t, in: in, info: op.Info(), words: splitWords(rest)}
+		if fault := p.parseAs(encodings); fault == nil {
+			return p.symbol, nil
+		} else if i == 0 {
+			err = fault
+		}
 	}
-	*in = Inst{Op: op}
-	p := parser{t: t, in: in, info: op.Info(), words: splitWords(rest)}
+	return "", err
+}
+
+func (p *parser) parseAs(encodings []Encoding) error {
 	if err := p.parse(); err != nil {
 		return err
 	}
-	err := fmt.Errorf("%s does not take these modifiers", mnemonic)
-	for _, in.Enc = range encodings {
-		if p.allows(in.Enc) {
-			if err = t.Check(in); err == nil {
+	err := fmt.Errorf("%s does not take these modifiers", p.t.Mnemonic(p.in.Op))
+	for _, p.in.Enc = range encodings {
+		if p.allows(p.in.Enc) {
+			if err = p.t.Check(p.in); err == nil {
 				return nil
 			}
 		}
@@ -48,16 +68,32 @@ func (t *Target) Parse(line string, in *Inst) error {
 	return err
 }
 
-// opNamed takes the chip's own mnemonic, or failing that the one that other chips use.
-func (t *Target) opNamed(name string) (other Op) {
+// spellings has every name that some chip gives an operation, and the assembler's short forms.
+var spellings = sync.OnceValue(func() map[string][]Op {
+	ops := map[string][]Op{
+		"v_accvgpr_read": {VAccvgprReadB32}, "v_accvgpr_write": {VAccvgprWriteB32}, "v_accvgpr_mov": {VAccvgprMovB32}, "v_mul_lo_i32": {VMulLoU32},
+	}
 	for op := Op(1); op < NumOps; op++ {
-		if t.HasOp(op) && t.Mnemonic(op) == name {
-			return op
-		} else if t.HasOp(op) && op.Info().Name == name {
-			other = op
+		ops[op.String()] = slices.Insert(ops[op.String()], 0, op)
+		for _, f := range forms[op] {
+			if f.name != "" && !slices.Contains(ops[f.name], op) {
+				ops[f.name] = append(ops[f.name], op)
+			}
 		}
 	}
-	return other
+	return ops
+})
+
+// opsNamed takes the chip's own mnemonic, or failing that the ones that other chips use.
+func (t *Target) opsNamed(name string) (others []Op) {
+	for _, op := range spellings()[name] {
+		if t.HasOp(op) && t.Mnemonic(op) == name {
+			return []Op{op}
+		} else if t.HasOp(op) {
+			others = append(others, op)
+		}
+	}
+	return others
 }
 
 // splitWords cuts at the commas and spaces outside brackets.
@@ -83,10 +119,11 @@ func splitWords(s string) (words []string) {
 }
 
 type parser struct {
-	t     *Target
-	in    *Inst
-	info  *Info
-	words []string
+	t      *Target
+	in     *Inst
+	info   *Info
+	words  []string
+	symbol string
 
 	family     Encoding // SDWA, DPP16 or DPP8 if a modifier asks for it
 	sdwa       SDWAControl
@@ -186,7 +223,11 @@ func (p *parser) operands(words, modifiers []string) error {
 		case len(words) == 0:
 			return errors.New("too few operands")
 		case o.May&MayLabel != 0:
-			return errors.New("a branch cannot be assembled here")
+			if !p.constant(words[0], B32, a) {
+				p.symbol, *a = words[0], Operand{Kind: Symbol}
+			}
+		case strings.Contains(words[0], "@") && p.symbol == "":
+			p.symbol, *a = words[0], Operand{Kind: Symbol}
 		case !p.operand(words[0], o, a):
 			return fmt.Errorf("cannot read the operand %s", words[0])
 		}

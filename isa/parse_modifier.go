@@ -21,6 +21,14 @@ func (p *parser) field(word string) (uint16, bool) {
 	if message, ok := inside(word, "sendmsg(", ")"); ok {
 		return p.named(messageNames[:], "MSG_", message)
 	}
+	if modes, ok := inside(word, "gpr_idx(", ")"); ok {
+		bits := uint16(0)
+		for mode := range strings.FieldsFuncSeq(modes, func(r rune) bool { return r == ',' }) {
+			n := slices.Index(indexModeNames[:], mode)
+			bits, ok = bits|1<<max(n, 0), ok && n >= 0
+		}
+		return bits, ok
+	}
 	counts, depctr, delay := Waitcnt{-1, -1, -1}, DepctrNoWait, Delay{}
 	for part := range strings.FieldsSeq(word) {
 		name, value, _ := strings.Cut(strings.TrimSuffix(part, ")"), "(")
@@ -103,6 +111,9 @@ func (p *parser) modifier(name, value string) bool {
 	}
 	switch name {
 	case "offset":
+		if pattern, ok := inside(value, "swizzle(", ")"); ok && in.Op == DsSwizzleB32 {
+			return p.swizzle(strings.Split(pattern, ","))
+		}
 		offset, err := strconv.ParseInt(value, 0, 32)
 		if in.Offset = int32(offset); p.info.Is(SMEM) {
 			in.Offset = p.scalarOffset(offset)
@@ -132,6 +143,40 @@ func (p *parser) modifier(name, value string) bool {
 		return true
 	}
 	return p.selection(name, value) || p.laneControl(name, value)
+}
+
+// swizzle reads the name and the arguments of a pattern of ds_swizzle.
+func (p *parser) swizzle(words []string) bool {
+	var n [4]int
+	ok := len(words)-1 == map[string]int{"FFT": 1, "ROTATE": 2, "QUAD_PERM": 4, "SWAP": 1, "REVERSE": 1, "BROADCAST": 2, "BITMASK_PERM": 1}[words[0]]
+	for i := 1; ok && i < len(words) && words[0] != "BITMASK_PERM"; i++ {
+		n[i-1], ok = small(words[i], 32)
+	}
+	and, or, xor, isPowerOfTwo := 31, 0, 0, n[0] > 0 && n[0]&(n[0]-1) == 0
+	switch words[0] {
+	case "FFT":
+		and, ok = 0xe000|n[0], ok && n[0] < 32
+	case "ROTATE":
+		and, or, xor, ok = 0xc000, n[1], n[0], ok && n[0] < 2 && n[1] < 32
+	case "QUAD_PERM":
+		and, ok = 0x8000|n[0]|n[1]<<2|n[2]<<4|n[3]<<6, ok && slices.Max(n[:]) < 4
+	case "SWAP":
+		xor, ok = n[0], ok && isPowerOfTwo && n[0] < 32
+	case "REVERSE":
+		xor, ok = n[0]-1, ok && isPowerOfTwo
+	case "BROADCAST":
+		and, or, ok = 32-n[0], n[1], ok && isPowerOfTwo && n[1] < n[0]
+	case "BITMASK_PERM":
+		mask := strings.Trim(words[len(words)-1], `"`)
+		and, ok = 0, ok && len(mask) == 5 && strings.Trim(mask, "01pi") == ""
+		for _, c := range mask {
+			and, or, xor = and<<1|int(bit(c == 'p' || c == 'i')), or<<1|int(bit(c == '1')), xor<<1|int(bit(c == 'i'))
+		}
+	default:
+		return false
+	}
+	p.in.Offset = int32(and | or<<5 | xor<<10)
+	return ok
 }
 
 func (p *parser) temporalHint(value string) bool {

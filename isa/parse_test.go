@@ -12,7 +12,7 @@ func TestParseReadsWhatIsPrinted(t *testing.T) {
 		target, faults := newTarget(t, chip, ""), 0
 		for _, s := range samples(t, target, 1) {
 			text := target.Text(&s.insts[0])
-			if len(s.insts) > 1 || strings.Contains(text, "swizzle(") || strings.Contains(text, "gpr_idx(") || strings.Contains(text, "/*") ||
+			if len(s.insts) > 1 || strings.Contains(text, "/*") ||
 				s.insts[0].Op.Is(Branch) || s.insts[0].Op == SCallB64 {
 				continue
 			}

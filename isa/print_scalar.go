@@ -113,13 +113,15 @@ func (b text) delay(imm uint16) text {
 	return b
 }
 
+var indexModeNames = [...]string{"SRC0", "SRC1", "SRC2", "DST"}
+
 func (b text) indexMode(imm uint16) text {
 	if imm > 15 {
 		return b.hex(uint64(imm))
 	}
 	b = b.str("gpr_idx(")
 	start := len(b)
-	for n, name := range [4]string{"SRC0", "SRC1", "SRC2", "DST"} {
+	for n, name := range indexModeNames {
 		if imm>>n&1 != 0 {
 			b = b.flag(len(b) > start, ",").str(name)
 		}

@@ -2,7 +2,6 @@ package isa
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 )
@@ -52,6 +51,14 @@ func NewTarget(chip *Chip, attrs string) (*Target, error) {
 			return nil, err
 		}
 	}
+	switch size := AskedWaveSize(attrs); {
+	case size == 0 || size == 32 && t.Has(Wave32) || size == 64 && t.Has(Wave64):
+	case size == 16 || !t.Has(WGPs): // the chips with both sizes
+		return nil, fmt.Errorf("%s does not support wavefrontsize%d", t.Name, size)
+	default:
+		t.Features.set(Wave64, size == 64)
+		t.Features.set(Wave32, size == 32)
+	}
 	t.WaveSize = 32
 	if t.Has(Wave64) {
 		t.WaveSize = 64
@@ -74,19 +81,11 @@ func (t *Target) selectTables() {
 
 func (t *Target) apply(name string, on bool) error {
 	switch name {
-	case "wavefrontsize32", "wavefrontsize64":
-		wave64 := on == (name == "wavefrontsize64")
-		if wave64 == t.Has(Wave64) {
-			return nil
-		}
-		if !t.Has(WGPs) { // the chips with both sizes
-			if !on {
-				return nil
-			}
-			return fmt.Errorf("%s does not support %s", t.Name, name)
-		}
-		t.Features.set(Wave64, wave64)
-		t.Features.set(Wave32, !wave64)
+	case "wavefrontsize16", "wavefrontsize32", "wavefrontsize64":
+	case "enable-flat-scratch":
+		t.Features.set(ScratchInsts, on && t.Has(GlobalInsts) || t.Has(ArchitectedFlatScratch))
+	case "precise-memory":
+		t.Features.set(PreciseMemory, on)
 	case "xnack":
 		t.setOpenSwitch(&t.XnackSetting, Xnack, on)
 	case "sramecc":
@@ -129,30 +128,6 @@ func (t *Target) setOpenSwitch(s *Setting, f Feature, on bool) {
 		*s = On
 	}
 	t.Features.set(f, on)
-}
-
-// isPassiveAttr reports whether a name describes the chip or tunes LLVM, and so cannot change what code means.
-func isPassiveAttr(name string) bool {
-	if strings.HasSuffix(name, "-insts") || strings.HasSuffix(name, "-inst") ||
-		strings.HasSuffix(name, "-bug") || strings.HasSuffix(name, "-hazard") ||
-		strings.HasPrefix(name, "atomic-") || strings.HasPrefix(name, "max-private-element-size-") {
-		return true
-	}
-	for f := range NumFeatures {
-		if f.String() == name {
-			return true
-		}
-	}
-	return slices.Contains([]string{
-		"fp64", "fmaf", "gws", "s-memrealtime", "permlane16-swap", "permlane32-swap", "packed-fp32-ops",
-		"promote-alloca", "load-store-opt", "enable-ds128", "enable-prt-strict-null",
-		"fp32-denormals", "fp64-denormals", "fp64-fp16-denormals", "DumpCode", "dumpcode", "si-scheduler",
-		// The machine model has these.
-		"back-off-barrier", "vscnt", "wait-xcnt", "flat-inst-offsets", "salu-float", "fast-denormal-f32",
-		"vmem-write-vgpr-in-order", "waits-before-system-scope-stores", "setreg-vgpr-msb-fixup",
-		"agent-scope-fine-grained-remote-memory-atomics", "emulated-system-scope-atomics", "trig-reduced-range",
-		"memory-atomic-fadd-f32-denormal-support", "shader-cycles-hi-lo-registers",
-	}, name)
 }
 
 // WithWholeRegisters returns the same target, but spelling a 16-bit operand as its whole register.

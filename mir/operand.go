@@ -1,6 +1,10 @@
 package mir
 
-import "github.com/wavepipe/wavepipe/isa"
+import (
+	"strings"
+
+	"github.com/wavepipe/wavepipe/isa"
+)
 
 // Reg names one 32-bit register. Those below FirstVirtual are isa.Reg numbers.
 // A virtual tuple is a run of consecutive numbers, just as a physical one is,
@@ -39,6 +43,21 @@ const (
 	AbsLo
 	AbsHi
 )
+
+var relocationSuffixes = [...]string{"@rel32@lo", "@rel32@hi", "@gotpcrel32@lo", "@gotpcrel32@hi", "@abs32@lo", "@abs32@hi"}
+
+// Suffix returns what follows a symbol in assembly.
+func (r Relocation) Suffix() string { return relocationSuffixes[r] }
+
+// CutRelocation parts a word of assembly into a symbol and its suffix.
+func CutRelocation(word string) (symbol string, r Relocation, ok bool) {
+	for r, suffix := range relocationSuffixes {
+		if symbol, ok = strings.CutSuffix(word, suffix); ok {
+			return symbol, Relocation(r), true
+		}
+	}
+	return word, 0, false
+}
 
 // Operand is a run of registers, a constant, a block or a symbol.
 type Operand struct {

@@ -21,7 +21,7 @@ func Verify(f *Func) error {
 		sccSet := false
 		for i, in := range b.Insts {
 			err := verifyInst(f, b, i)
-			if err == nil && in.Has(isa.ReadsSCC) && !sccSet {
+			if err == nil && in.Has(isa.ReadsSCC) && !sccSet && !isAssembled(f, in) {
 				err = errors.New("it reads SCC, which nothing in the block has written")
 			}
 			if err != nil {
@@ -38,6 +38,9 @@ func Verify(f *Func) error {
 	}
 	return verifyDefinitions(f)
 }
+
+// isAssembled reports whether an instruction comes from inline assembly, whose author may keep SCC across a label.
+func isAssembled(f *Func, in *Inst) bool { return f.Props&FrameLowered != 0 && in.Flags&Pinned != 0 }
 
 func instError(b *Block, i int, err error) error {
 	name := "invalid"

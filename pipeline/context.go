@@ -54,7 +54,7 @@ const (
 type Env struct {
 	OS                OS
 	Triple            string
-	CodeObjectVersion int // 5 or 6
+	CodeObjectVersion int // 4, 5 or 6
 	FileType          FileType
 	// VerifyMachine asks passes to check their own work where the machine verifier cannot.
 	VerifyMachine bool

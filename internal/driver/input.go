@@ -99,7 +99,7 @@ func (c *compile) readModules(files []*host.File) ([]*ir.Module, error) {
 	return modules, nil
 }
 
-// link joins the -link-bitcode and -link-builtins libraries to the module.
+// link joins the libraries to the module.
 func (c *compile) link() error {
 	if !c.links() {
 		return nil
@@ -108,7 +108,11 @@ func (c *compile) link() error {
 		return errors.New("libraries cannot be linked to machine IR")
 	}
 	c.job.InputBytes = c.job.Size()
-	libraries, err := c.readModules(c.Link)
+	rocm, err := c.rocmFiles()
+	if err != nil {
+		return err
+	}
+	libraries, err := c.readModules(slices.Concat(c.Link, rocm))
 	if err != nil {
 		return err
 	}
@@ -119,7 +123,7 @@ func (c *compile) link() error {
 	return link.Libraries(c.job.Module, libraries...)
 }
 
-func (c *compile) links() bool { return len(c.Link) > 0 || c.LinkBuiltins }
+func (c *compile) links() bool { return len(c.Link) > 0 || c.LinkBuiltins || c.LinkRocm != "" }
 
 // afterLink puts before a pipeline the passes that inline library code and fold its control
 // constants. Without them, code for other chips would reach the back end.

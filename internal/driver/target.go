@@ -106,14 +106,18 @@ func ParseTriple(triple string) (arch string, os pipeline.OS, err error) {
 		return "", 0, fmt.Errorf("cannot compile for '%s': the triple must begin with amdgcn or r600", triple)
 	}
 	for _, part := range parts[1:] {
-		switch part {
+		name := part
+		if strings.HasPrefix(part, "amd") || strings.HasPrefix(part, "mesa3d") { // a runtime may end in its version
+			name = strings.TrimRight(part, "0123456789.")
+		}
+		switch name {
 		case "amdhsa":
 			os = pipeline.HSA
 		case "amdpal":
 			os = pipeline.PAL
 		case "mesa3d":
 			os = pipeline.Mesa3D
-		case "", "amd", "mesa", "unknown", "none", "llvm", "opencl", "amdgiz", "amdgizcl", "hcc", "elf":
+		case "", "amd", "mesa", "unknown", "none", "llvm", "opencl", "amdgiz", "amdgizcl", "hcc", "elf", "linux", "gnu", "pc":
 		default:
 			return "", 0, fmt.Errorf("unknown part '%s' in the triple '%s'%s", part, triple, suggest.Hint(part, []string{"amd", "amdhsa", "amdpal", "mesa3d"}))
 		}
@@ -165,9 +169,9 @@ func (c *compile) chooseVersion(m *ir.Module) error {
 		version = 6 // which differs only in that it can name such a target
 	}
 	version = cmp.Or(version, defaultCodeObjectVersion)
-	if version != 5 && version != 6 && !c.optimizes() {
+	if (version < 4 || version > 6) && !c.optimizes() {
 		if c.job.Env.OS == pipeline.HSA {
-			return m.Errorf(nil, "code object version %d is not supported; use 5 or 6", version)
+			return m.Errorf(nil, "code object version %d is not supported; use 4, 5 or 6", version)
 		}
 		version = defaultCodeObjectVersion
 	}
@@ -183,7 +187,7 @@ func (c *compile) chooseFeatures(m *ir.Module) (err error) {
 	var sharedList []string
 	checked := map[string]bool{"": true}
 	for _, f := range m.Funcs {
-		if cpu := cpuOf(f); cpu != "" && cpu != in.CPU && (in.chip == nil || cpu != in.chip.Name && !slices.Contains(in.chip.Aliases, cpu)) {
+		if cpu := cpuOf(f); cpu != "" && cpu != in.CPU && (in.chip == nil || !in.chip.RunsCodeOf(cpu)) {
 			return f.Errorf(0, "its \"target-cpu\" is %s, and the chip is %s; build the IR for that chip or for none", cpu, in.CPU)
 		}
 		features := featuresOf(f)
@@ -236,11 +240,12 @@ func featuresOf(f *ir.Func) string {
 func switches(list string) map[string]bool {
 	set := map[string]bool{}
 	for item := range strings.SplitSeq(list, ",") {
-		name, on := strings.TrimLeft(item, " +-"), !strings.HasPrefix(item, "-")
-		if name == "wavefrontsize32" {
-			name, on = "wavefrontsize64", !on
-		}
-		set[name] = on
+		set[strings.TrimLeft(item, " +-")] = !strings.HasPrefix(item, "-")
+	}
+	if size := isa.AskedWaveSize(list); size != 0 {
+		set["wavefrontsize64"] = size == 64
+	} else {
+		delete(set, "wavefrontsize64")
 	}
 	return set
 }

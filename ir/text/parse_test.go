@@ -99,13 +99,13 @@ func TestErrors(t *testing.T) {
 }
 
 func TestIntrinsicsBecomeOps(t *testing.T) {
-	m := load(t, []byte(inBody("%a = call float @llvm.fabs(float %y)\n%b = call float @llvm.fabs.new.f32(float %a)")))
+	m := load(t, []byte(inBody("%a = call float @llvm.fabs(float %y)\n%b = call float @llvm.amdgcn.rcp.new.f32(float %a)")))
 	f := m.LookupFunc("f")
 	known, unknown := f.Insts(f.Entry())[0], f.Insts(f.Entry())[1]
 	if got, want := text.Inst(f, known), "%a = call float @llvm.fabs.f32(float %y)"; f.Op(known) != ir.Fabs || got != want {
 		t.Errorf("got %s, an op %s; want %s", got, f.Op(known), want)
 	}
-	if callee := f.Callee(unknown); callee == nil || callee.Name != "llvm.fabs.new.f32" || !callee.IsDeclaration() {
+	if callee := f.Callee(unknown); callee == nil || callee.Name != "llvm.amdgcn.rcp.new.f32" || !callee.IsDeclaration() {
 		t.Errorf("an unknown intrinsic became %s", text.Inst(f, unknown))
 	}
 }

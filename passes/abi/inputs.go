@@ -59,6 +59,9 @@ func ownInputs(f *ir.Func, callers [][]*ir.Func) (needs mir.Inputs) {
 	for v := ir.Value(1); int(v) < f.NumValues(); v++ {
 		switch op := f.Op(v); op {
 		case ir.Call:
+			if f.Module.Types.IsVariadic(f.Inst(v).FuncType()) { // its arguments go by a generic pointer
+				needs |= viaAperture
+			}
 			if callee := f.Callee(v); callee != nil && strings.HasPrefix(callee.Name, "llvm.") {
 				continue
 			} else if callee != nil {

@@ -94,6 +94,9 @@ func (a *assembler) function() {
 				a.pair(in, b.Insts[i])
 			case len(in.Args) > 0 && in.Args[0].Kind == mir.Label:
 				a.out.own.note(in)
+				if n := len(a.branches); in.Flags&mir.Pinned != 0 && n < len(a.far) && a.far[n] { // the long form would overwrite SCC
+					a.fail("a branch in inline assembly does not reach its label")
+				}
 				a.branch(in.Op, in.Args[0].Block())
 			default:
 				var lowered isa.Inst
@@ -211,13 +214,9 @@ func (a *assembler) pair(first, second *mir.Inst) {
 	}
 }
 
-var relocations = [...]struct {
-	kind   codeobject.RelocKind
-	suffix string
-}{
-	mir.RelLo: {codeobject.Rel32Lo, "@rel32@lo"}, mir.RelHi: {codeobject.Rel32Hi, "@rel32@hi"},
-	mir.GOTLo: {codeobject.GOTPCRel32Lo, "@gotpcrel32@lo"}, mir.GOTHi: {codeobject.GOTPCRel32Hi, "@gotpcrel32@hi"},
-	mir.AbsLo: {codeobject.Abs32Lo, "@abs32@lo"}, mir.AbsHi: {codeobject.Abs32Hi, "@abs32@hi"},
+var relocations = [...]codeobject.RelocKind{
+	mir.RelLo: codeobject.Rel32Lo, mir.RelHi: codeobject.Rel32Hi, mir.GOTLo: codeobject.GOTPCRel32Lo, mir.GOTHi: codeobject.GOTPCRel32Hi,
+	mir.AbsLo: codeobject.Abs32Lo, mir.AbsHi: codeobject.Abs32Hi,
 }
 
 // symbolOf records the relocation of an instruction that is about to be put, if it has one, and returns its text.
@@ -227,9 +226,9 @@ func (a *assembler) symbolOf(in *mir.Inst, lowered *isa.Inst) []byte {
 		if o.Kind != mir.Symbol {
 			continue
 		}
-		name, r := a.f.Symbols[o.Reg], relocations[o.Reloc]
-		a.out.relocs = append(a.out.relocs, reloc{uint64(len(a.code) + a.t.LiteralOffset(lowered)), r.kind, name, int64(o.Imm)})
-		a.name = appendAddend(append(codeobject.AppendSymbol(a.name[:0], a.e.symbolName(name)), r.suffix...), int64(o.Imm))
+		name := a.f.Symbols[o.Reg]
+		a.out.relocs = append(a.out.relocs, reloc{uint64(len(a.code) + a.t.LiteralOffset(lowered)), relocations[o.Reloc], name, int64(o.Imm)})
+		a.name = appendAddend(append(codeobject.AppendSymbol(a.name[:0], a.e.symbolName(name)), o.Reloc.Suffix()...), int64(o.Imm))
 		return a.name
 	}
 	return nil

@@ -68,7 +68,7 @@ func (e *emitter) writeData(w writer) error {
 			if e.m.Types.SizeOf(g.ValueType) == 0 {
 				continue
 			}
-			return e.m.Errorf(g, "global constructors and destructors (%s) are not supported", g.Name)
+			return e.m.Errorf(g, "%s needs the pass bind-runtime", g.Name)
 		}
 		v, err := e.layOut(g)
 		if err != nil {
@@ -101,7 +101,7 @@ func (e *emitter) layOut(g *ir.Global) (*variable, error) {
 		}
 	}
 	for _, r := range v.relocs {
-		if r.Target.AddrSpace == ir.LocalSpace || r.Size != 4 && r.Size != 8 {
+		if r.Target.AddrSpace == ir.LocalSpace || dataDirectives[r.Size] == "" || r.Minus == nil && r.Size < 4 {
 			return nil, unsupportedAddress(r.Target.Name)
 		}
 	}
@@ -147,7 +147,7 @@ func mentionsAddress(c *ir.Const) bool {
 func (e *emitter) aliasTarget(g *ir.Global) (target *ir.Global, offset int64, ok bool) {
 	for range len(e.m.Aliases) {
 		_, relocs, err := e.m.Flatten(g.Init)
-		if err != nil || len(relocs) != 1 {
+		if err != nil || len(relocs) != 1 || relocs[0].Minus != nil {
 			break
 		}
 		if g, offset = relocs[0].Target, offset+relocs[0].Addend; !g.IsAlias {

@@ -3,6 +3,7 @@ package emit
 import (
 	"cmp"
 	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/codeobject"
@@ -28,6 +29,10 @@ func (e *emitter) describeFunctions() error {
 			if f.kernel = e.kernelArgs(f); f.kernel.size > maxKernargSize {
 				return e.errorIn(f, "its arguments take %d bytes, and the limit is %d", f.kernel.size, maxKernargSize)
 			}
+		}
+		if f.abi.Role == mir.Kernel && f.total.dynamicStack && e.isVersion4() { // its runtimes give a kernel no more than it states
+			const assumedStack = 16384
+			f.total.stack += assumedStack
 		}
 		f.program = codeobject.Program{
 			SGPRSpills: uint32(f.abi.Frame.SpilledSGPRs), VGPRSpills: uint32(f.abi.Frame.SpilledVGPRs),
@@ -143,6 +148,9 @@ func (e *emitter) targetID() string {
 		return e.target.ID()
 	}
 	parts := strings.Split(e.env.Triple, "-")
+	if len(parts) > 1 && hasPrefix(parts[1], "amdhsa", "amdpal", "mesa3d") {
+		parts = slices.Insert(parts, 1, "")
+	}
 	for i := range parts {
 		parts[i] = cmp.Or(parts[i], "unknown")
 	}

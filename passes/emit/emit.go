@@ -171,12 +171,16 @@ func (e *emitter) Finish(*pipeline.Context) (file []byte, err error) {
 	switch {
 	case err != nil || e.env.FileType == pipeline.Assembly:
 		return file, err
-	case len(e.m.Asm) > 0 && strings.TrimSpace(strings.Join(e.m.Asm, "")) != "":
-		return nil, e.m.Errorf(nil, "module-level assembly can only be written with -filetype=asm")
 	case debug != nil:
 		debug = append(debug, e.lineTable())
 	}
-	if file, err = e.write(newObjectWriter(e), debug); e.env.FileType == pipeline.NoFile {
+	w := newObjectWriter(e)
+	if len(e.m.Asm) > 0 {
+		if err := w.assembleModuleText(); err != nil {
+			return nil, err
+		}
+	}
+	if file, err = e.write(w, debug); e.env.FileType == pipeline.NoFile {
 		file = nil
 	}
 	return file, err

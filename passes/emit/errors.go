@@ -19,5 +19,5 @@ func (e *emitter) undefined(name string) error {
 		}
 	}
 	return e.m.Errorf(e.m.Lookup(name), "undefined symbol %s: a code object must define all it uses; "+
-		"add -link-builtins for OpenCL's built-in functions, or -link-bitcode=FILE for a library", shown)
+		"add -link-rocm for ROCm's device libraries, -link-builtins for OpenCL's built-in functions, or -link-bitcode=FILE for a library", shown)
 }

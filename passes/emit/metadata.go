@@ -25,11 +25,15 @@ const (
 	maxKernargSize = 1 << 20
 )
 
+func (e *emitter) isVersion4() bool { return e.env.CodeObjectVersion == 4 }
+
 func (e *emitter) kernelArgs(f *function) kernelArgs {
 	k := kernelArgs{KernelLayout: callconv.LayOutKernel(f.source, e.env.OS)}
 	k.size, k.align = k.End, k.Align
 	if (callconv.DeclaredInputs(f.source.Attrs.Fn)|f.abi.Inputs)&mir.ImplicitArgPtr != 0 {
-		k.hidden = codeobject.HiddenSize
+		if k.hidden = codeobject.HiddenSize; e.isVersion4() {
+			k.hidden = codeobject.HiddenSizeV4
+		}
 		if e.env.OS == pipeline.Mesa3D {
 			k.hidden = mesaHiddenSize
 		} else if _, given := f.source.Attrs.Fn.Text("amdgpu-implicitarg-num-bytes"); given {
@@ -74,7 +78,7 @@ func (e *emitter) kernelMetadata(f *function) codeobject.Kernel {
 	if f.target.Has(isa.AGPRs) {
 		k.AGPRs = new(uint32(f.total.agprs))
 	}
-	if f.target.Has(isa.WGPs) {
+	if f.target.Has(isa.WGPs) && !e.isVersion4() {
 		if k.WGPMode = new(uint32(0)); d.WGPMode {
 			*k.WGPMode = 1
 		}
@@ -83,7 +87,7 @@ func (e *emitter) kernelMetadata(f *function) codeobject.Kernel {
 		k.Language, k.LanguageVersion = "OpenCL C", e.numbers(versions[0])[:2]
 	}
 	attrs := source.Attrs.Fn
-	if text, _ := attrs.Text("uniform-work-group-size"); text == "true" {
+	if text, _ := attrs.Text("uniform-work-group-size"); text == "true" && !e.isVersion4() {
 		k.UniformWorkgroupSize = 1
 	}
 	if attrs.Has("device-init") {
@@ -108,7 +112,11 @@ func (e *emitter) kernelMetadata(f *function) codeobject.Kernel {
 		k.Args = append(k.Args, e.argMetadata(f, i))
 	}
 	if f.kernel.hidden > 0 {
-		k.Args = codeobject.AppendHiddenArgs(k.Args, uint32(f.kernel.Implicit), e.optionalHiddenArgs(f, k.Args)...)
+		appendHidden := codeobject.AppendHiddenArgs
+		if e.isVersion4() {
+			appendHidden = codeobject.AppendHiddenArgsV4
+		}
+		k.Args = appendHidden(k.Args, uint32(f.kernel.Implicit), e.optionalHiddenArgs(f, k.Args)...)
 		k.Args = slices.DeleteFunc(k.Args, func(a codeobject.Arg) bool { return a.Offset+a.Size > k.KernargSize })
 	}
 	return k

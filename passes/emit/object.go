@@ -17,6 +17,7 @@ type objectWriter struct {
 	object   codeobject.Object
 	sections map[string]codeobject.SectionID
 	symbols  map[string]codeobject.SymbolID
+	fields   []field
 }
 
 func newObjectWriter(e *emitter) *objectWriter {
@@ -131,11 +132,11 @@ func (w *objectWriter) variable(v *variable) {
 		s.Data = append(s.Data, v.data...)
 	}
 	for _, r := range v.relocs {
-		kind := codeobject.Abs64
-		if r.Size == 4 {
-			kind = codeobject.Abs32
+		f := field{section: id, offset: start + r.Offset, size: r.Size, plus: w.symbol(r.Target, ""), addend: r.Addend, isDistance: r.Minus != nil}
+		if f.isDistance {
+			f.minus = w.symbol(r.Minus, "")
 		}
-		s.Relocs = append(s.Relocs, codeobject.Reloc{Offset: start + r.Offset, Kind: kind, Symbol: w.symbol(r.Target, ""), Addend: r.Addend})
+		w.fields = append(w.fields, f)
 	}
 	w.define(v.global, id, elf.STT_OBJECT, start, v.size)
 }
@@ -163,6 +164,11 @@ func (w *objectWriter) alias(g, target *ir.Global, offset int64) {
 
 func (w *objectWriter) finish() ([]byte, error) {
 	e := w.e
+	for _, f := range w.fields {
+		if err := w.settle(f); err != nil {
+			return nil, err
+		}
+	}
 	switch e.env.OS {
 	case pipeline.HSA:
 		w.object.Notes = []codeobject.Note{e.metadata().Note()}

@@ -33,7 +33,7 @@ func newTextWriter(e *emitter) *textWriter {
 			}
 		}
 	}
-	w := &textWriter{e: e, b: e.target.AppendDirectives(make([]byte, 0, size)), used: map[*ir.Global]bool{}}
+	w := &textWriter{e: e, b: e.target.AppendDirectives(make([]byte, 0, size), e.targetID()), used: map[*ir.Global]bool{}}
 	w.enter(".text", codeobject.Code)
 	w.b = e.appendFiles(w.b)
 	for _, line := range e.m.Asm {
@@ -66,7 +66,11 @@ func (w *textWriter) enter(name string, kind codeobject.SectionKind) {
 	case ".text", ".data":
 		w.printf("\t%s\n", name)
 	default:
-		w.printf("\t.section\t%s,%s\n", quoted(name), sectionFlags[kind])
+		flags := sectionFlags[kind]
+		if typ := codeobject.TypeOfData(name); kind == codeobject.Writable && typ != elf.SHT_PROGBITS {
+			flags = `"aw",@` + strings.ToLower(strings.TrimPrefix(typ.String(), "SHT_"))
+		}
+		w.printf("\t.section\t%s,%s\n", quoted(name), flags)
 	}
 	w.section = name
 }
@@ -160,6 +164,8 @@ func (w *textWriter) padCode(p padding) {
 	w.printf("\t.p2alignl %d, %d\n\t.fill %d, 4, %[2]d\n", log2(uint64(p.align)), p.word, p.words)
 }
 
+var dataDirectives = map[int]string{1: ".byte", 2: ".short", 4: ".long", 8: ".quad"}
+
 func (w *textWriter) variable(v *variable) {
 	w.enter(v.section, v.kind)
 	name := w.declare(v.global)
@@ -170,11 +176,11 @@ func (w *textWriter) variable(v *variable) {
 	at := uint64(0)
 	for _, r := range v.relocs {
 		w.bytes(v.data[at:r.Offset])
-		directive := ".quad"
-		if r.Size == 4 {
-			directive = ".long"
+		value := quoted(symbolOf(r.Target))
+		if r.Minus != nil {
+			value = append(append(value, '-'), quoted(symbolOf(r.Minus))...)
 		}
-		w.printf("\t%s\t%s\n", directive, appendAddend(quoted(symbolOf(r.Target)), r.Addend))
+		w.printf("\t%s\t%s\n", dataDirectives[r.Size], appendAddend(value, r.Addend))
 		w.used[r.Target], at = true, r.Offset+uint64(r.Size)
 	}
 	w.bytes(v.data[at:])

@@ -41,6 +41,7 @@ type layouter struct {
 	f       *mir.Func
 	forward []mir.BlockID
 	entries []int
+	entered []*mir.Block
 }
 
 func isJump(in *mir.Inst) bool {
@@ -100,10 +101,13 @@ func (l *layouter) dropUnentered() {
 	f := l.f
 	l.entries = table.Sized(l.entries, len(f.Blocks))
 	l.entries[f.Layout[0].ID]++
-	for _, b := range f.Layout {
-		if l.entries[b.ID] > 0 {
-			for _, in := range jumps(b) {
-				l.entries[in.Args[0].Block()]++
+	for l.entered = append(l.entered[:0], f.Layout[0]); len(l.entered) > 0; {
+		b := l.entered[len(l.entered)-1]
+		l.entered = l.entered[:len(l.entered)-1]
+		for _, in := range jumps(b) {
+			to := in.Args[0].Block()
+			if l.entries[to]++; l.entries[to] == 1 {
+				l.entered = append(l.entered, f.Blocks[to])
 			}
 		}
 	}

@@ -19,7 +19,7 @@ var Module = pipeline.Offer(newPass)
 func newPass(quirks machine.Quirks, legality machine.Legality) *pipeline.Pass {
 	return &pipeline.Pass{
 		Name:     "expand",
-		Doc:      "make loops of memory intrinsics, missing atomics, long divisions, frem, and indirect and tail calls",
+		Doc:      "make loops of memory intrinsics, missing atomics, long divisions, frem, and indirect and tail calls, and pass variable arguments",
 		Gives:    mir.Expanded,
 		Precedes: mir.Structured,
 		Func: func(c *pipeline.Context, f *ir.Func) error {
@@ -52,6 +52,7 @@ type expander struct {
 	os         pipeline.OS
 	replaced   []value
 	notPrivate value // the atomic whose pointer has just been tested
+	buffer     value // for the variable arguments of calls
 	err        error
 }
 
@@ -89,7 +90,14 @@ func (e *expander) expansion(v value) func(*expander, value) value {
 		if !e.f.Op(e.f.Arg(v, 0)).IsConst() {
 			return (*expander).dynamicAlloca
 		}
+	case ir.MemsetPattern:
+		return (*expander).repeatPattern
+	case ir.VAStart, ir.VAEnd, ir.VACopy, ir.VAArg:
+		return (*expander).walkList
 	case ir.Call:
+		if e.f.Module.Types.IsVariadic(in.FuncType()) && e.f.Op(e.f.Arg(v, 0)) != ir.InlineAsm {
+			return (*expander).variadicCall
+		}
 		if target := e.f.Op(e.f.Arg(v, 0)); !target.IsConst() && in.Flags&ir.MustTail == 0 {
 			return (*expander).indirectCall
 		}

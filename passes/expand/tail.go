@@ -56,6 +56,12 @@ func (e *expander) mayJump(call value, required bool) bool {
 	if callee := f.Callee(call); callee != nil && strings.HasPrefix(callee.Name, "llvm.") || f.Op(f.Arg(call, 0)) == ir.InlineAsm {
 		return false
 	}
+	if f.Module.Types.IsVariadic(f.Inst(call).FuncType()) { // the arguments lie in this frame
+		if required {
+			e.err = f.Errorf(call, "cannot compile a musttail call with variable arguments")
+		}
+		return false
+	}
 	if disabled, _ := f.Attrs.Fn.Text("disable-tail-calls"); required || disabled == "true" {
 		return required
 	}

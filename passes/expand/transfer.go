@@ -47,6 +47,20 @@ func (e *expander) transfer(v value) value {
 	return e.branch(e.below(t.to, t.from), forwards, func() value { e.moveDownwards(t, length); return 0 })
 }
 
+// repeatPattern stores a value so many times.
+func (e *expander) repeatPattern(v value) value {
+	f := e.f
+	to, pattern, count := f.Arg(v, 0), f.Arg(v, 1), e.resize(f.Arg(v, 2), offsetType(f.Type(f.Arg(v, 0))))
+	align := callconv.CommonAlign(max(f.CallAttrs(v).Param(0).Int(ir.AttrAlign), 1), f.Module.Types.SizeOf(f.Type(pattern)))
+	e.counted(e.constant(count, 0), count, 1, func(i value) {
+		store := e.Store(pattern, e.GEP(f.Type(pattern), to, i), align)
+		if volatile, _ := f.IntValue(f.Arg(v, 3)); volatile != 0 {
+			f.Inst(store).Flags = ir.Volatile
+		}
+	})
+	return 0
+}
+
 func mayOverlap(a, b int) bool {
 	segment := func(space int) bool { return space == ir.LocalSpace || space == ir.PrivateSpace }
 	return a == b || a == ir.FlatSpace || b == ir.FlatSpace || !segment(a) && !segment(b)

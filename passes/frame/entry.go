@@ -19,8 +19,15 @@ func (l *lowering) entryPrologue() {
 		f.InputSGPRs++
 		if f.Inputs&mir.FlatScratchInit != 0 {
 			l.initFlatScratch(f.InputRegister(mir.FlatScratchInit), offset)
+		} else if base := mir.Phys(f.Frame.Spare, 2); f.Target.Has(isa.ScratchInsts) {
+			const addressBits = 0xffff // of a descriptor's second word
+			l.scratchBase(base)
+			l.emit(isa.SAndB32, base.Part(1, 1), base.Part(1, 1), mir.Imm(addressBits))
+			l.initFlatScratch(base, offset)
 		}
-		l.initDescriptor(mir.Phys(f.Frame.Descriptor, 4), offset)
+		if !f.Target.Has(isa.ScratchInsts) {
+			l.initDescriptor(mir.Phys(f.Frame.Descriptor, 4), offset)
+		}
 	}
 	if f.Calls() || f.Frame.Dynamic {
 		l.emit(isa.SMovB32, sgpr(mir.StackPointer), l.scaled(l.frameSize()))
@@ -61,14 +68,7 @@ func (l *lowering) initDescriptor(descriptor, offset mir.Operand) {
 			l.emit(mir.Copy, descriptor, given)
 		}
 	case l.os == pipeline.PAL:
-		// It is in the driver's table, whose low address is in s0 and whose high one is the PC's.
-		l.emit(isa.SGetpcB64, descriptor.Part(0, 2))
-		l.emit(isa.SMovB32, lo, sgpr(isa.S0))
-		load := l.emit(isa.SLoadB128, descriptor, descriptor.Part(0, 2))
-		load.Mem = mir.Memory{Spaces: mir.Global, Flags: mir.Invariant}
-		if f.Role == mir.Kernel || f.Compute {
-			load.Offset = 16
-		}
+		l.loadFromDriver(isa.SLoadB128, descriptor)
 		if f.Target.WaveSize == 32 {
 			const wideIndexStride = 1 << 21
 			l.emit(isa.SAndB32, descriptor.Part(3, 1), descriptor.Part(3, 1), mir.Imm(^uint32(wideIndexStride)))
@@ -82,10 +82,23 @@ func (l *lowering) initDescriptor(descriptor, offset mir.Operand) {
 	l.emit(isa.SAddcU32, hi, hi, mir.Imm(0))
 }
 
+// loadFromDriver reads PAL's descriptor from the driver's table, whose low address is in s0 and whose high one is the PC's.
+func (l *lowering) loadFromDriver(op isa.Op, dst mir.Operand) {
+	l.emit(isa.SGetpcB64, dst.Part(0, 2))
+	l.emit(isa.SMovB32, dst.Part(0, 1), sgpr(isa.S0))
+	load := l.emit(op, dst, dst.Part(0, 2))
+	load.Mem = mir.Memory{Spaces: mir.Global, Flags: mir.Invariant}
+	if l.f.Role == mir.Kernel || l.f.Compute {
+		load.Offset = 16
+	}
+}
+
 // scratchBase finds where private memory starts: Mesa tells a shader through s[0:1], and otherwise the loader does.
 func (l *lowering) scratchBase(dst mir.Operand) {
 	f, given := l.f, mir.Phys(isa.S0, 2)
 	switch {
+	case l.os == pipeline.PAL:
+		l.loadFromDriver(isa.SLoadB64, dst)
 	case l.os != pipeline.Mesa3D:
 		l.emit(isa.SMovB32, dst.Part(0, 1), f.Symbol("SCRATCH_RSRC_DWORD0", mir.AbsLo, 0))
 		l.emit(isa.SMovB32, dst.Part(1, 1), f.Symbol("SCRATCH_RSRC_DWORD1", mir.AbsLo, 0))

@@ -18,7 +18,7 @@ func lowerFrame(quirks *machine.Quirks) *pipeline.Pass {
 		Gives: mir.FrameLowered, Precedes: mir.FrameLowered,
 		Machine: func(c *pipeline.Context, f *mir.Func) error {
 			l := pipeline.Scratch[lowering](c)
-			*l = lowering{f: f, quirks: quirks, os: c.Env.OS, out: l.out, saves: l.saves[:0]}
+			*l = lowering{f: f, quirks: quirks, os: c.Env.OS, module: c.Module, inherited: l.inherited, out: l.out, saves: l.saves[:0]}
 			l.run()
 			if l.failed != nil {
 				return &ir.Error{File: c.Module.File, Line: int(l.failed.Offset), Col: 1, Func: f.Name, Msg: l.err.Error()}
@@ -42,6 +42,10 @@ type lowering struct {
 	saveArea int32
 	// scalarArea is where the spilled SGPRs lie that have no lane of their own.
 	scalarArea int32
+
+	assembly
+	module    *ir.Module
+	inherited moduleScope
 	// failed is the inline assembly that err is about.
 	failed *mir.Inst
 	err    error
@@ -53,6 +57,7 @@ func (l *lowering) run() {
 	if f.Role == mir.Callable {
 		l.planSaves()
 	}
+	layout := make([]*mir.Block, 0, len(f.Layout))
 	for i, b := range f.Layout {
 		l.out = l.out[:0]
 		if i == 0 && f.Role == mir.Callable {
@@ -76,7 +81,15 @@ func (l *lowering) run() {
 				l.out = append(l.out, in)
 			}
 		}
-		f.SetInsts(b, l.out)
+		layout = l.distribute(b, layout)
+	}
+	f.Layout = layout
+	l.connect()
+}
+
+func (l *lowering) fail(statement *mir.Inst, err error) {
+	if err != nil && l.failed == nil {
+		l.failed, l.err = statement, err
 	}
 }
 
@@ -99,9 +112,7 @@ func (l *lowering) lower(in *mir.Inst, rest []*mir.Inst) {
 			l.frameAccess(in.Op == mir.Spill, in.Args[0], in.Offset, rest)
 		}
 	case in.Op == mir.InlineAsm:
-		if err := l.assemble(in); err != nil && l.failed == nil {
-			l.failed, l.err = in, err
-		}
+		l.fail(in, l.assemble(in))
 	case in.Op == mir.Address:
 		l.address(in.Args[0], in.Args[1])
 	case in.Op == mir.Call:
@@ -159,14 +170,14 @@ func (l *lowering) laneAccess(store bool, regs mir.Operand, slot int) {
 
 // scaled converts one lane's bytes to the unit of the stack and frame pointers.
 func (l *lowering) scaled(bytes int32) mir.Operand {
-	if !l.f.Target.Has(isa.ArchitectedFlatScratch) {
+	if !l.f.Target.Has(isa.ScratchInsts) {
 		bytes *= int32(l.f.Target.WaveSize)
 	}
 	return mir.Imm(uint32(bytes))
 }
 
 func (l *lowering) reaches(offset int32) bool {
-	if l.f.Target.Has(isa.ArchitectedFlatScratch) {
+	if l.f.Target.Has(isa.ScratchInsts) {
 		return l.f.Target.OffsetFits(isa.ScratchLoadB32, int64(offset))
 	}
 	return l.f.Target.OffsetFits(isa.BufferLoadB32, int64(offset))
@@ -213,7 +224,7 @@ func (l *lowering) scratchAccess(store bool, regs, base mir.Operand, offset int3
 	for at := 0; at < int(regs.Size); {
 		size := 1
 		var in *mir.Inst
-		if f.Target.Has(isa.ArchitectedFlatScratch) {
+		if f.Target.Has(isa.ScratchInsts) {
 			if !f.Target.Has(isa.AlignedVGPRs) || (int(regs.Reg)+at)%2 == 0 {
 				size = min(int(regs.Size)-at, 4)
 			}

@@ -78,11 +78,13 @@ func (s *selector) enableKernelInputs() {
 	if m.Inputs&mir.ItemIDZ != 0 {
 		m.Inputs |= mir.ItemIDY
 	}
-	given := !t.Has(isa.ArchitectedFlatScratch) && (s.os == pipeline.HSA || s.os == pipeline.Mesa3D)
+	given := !t.Has(isa.ScratchInsts) && (s.os == pipeline.HSA || s.os == pipeline.Mesa3D)
 	if given {
 		m.Inputs |= mir.ScratchDescriptor
 	}
-	if !given || !t.Has(isa.FlatAddressing) {
+	if callconv.NeedsFlatScratchInit(t, s.os) {
+		m.Inputs |= mir.FlatScratchInit
+	} else if !given || !t.Has(isa.FlatAddressing) {
 		m.Inputs &^= mir.FlatScratchInit
 	}
 	for input := mir.ScratchDescriptor; input < mir.GroupIDX; input <<= 1 {
@@ -171,7 +173,7 @@ func (s *selector) frameRegister(v value, dst operand) {
 	switch {
 	case !dst.IsReg():
 		return
-	case s.t.Has(isa.ArchitectedFlatScratch):
+	case s.t.Has(isa.ScratchInsts):
 		s.emit(mir.Copy, dst, source)
 	default:
 		s.emit(instruction, dst, source, shift)
@@ -237,7 +239,7 @@ func (s *selector) call(v value, dst operand) {
 		target = s.inSGPR(target)
 	}
 	args = s.inRegisters(append(args, target), s.f.Args(v)[1:])
-	if !s.t.Has(isa.ArchitectedFlatScratch) {
+	if !s.t.Has(isa.ScratchInsts) {
 		if passed := mir.Phys(isa.S0, 4); s.m.ScratchDescriptor() != passed {
 			s.emit(mir.Copy, passed, s.m.ScratchDescriptor())
 			args = append(args, passed)

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/mir"
@@ -15,6 +16,7 @@ type asmOperand struct {
 	operand
 	number int
 	tied   bool
+	callconv.Constraint
 }
 
 // inlineAsm gives every operand registers of its own, in the bank that it asks for, with copies on both sides.
@@ -35,14 +37,14 @@ func (s *selector) inlineAsm(v value) {
 	var outputs, inputs []asmOperand
 	early := len(list.Clobbers) > 0
 	for i, c := range list.Outputs {
-		outputs, early = append(outputs, asmOperand{operand: registers(c, int(s.constant(sizes[i]))), number: i}), early || c.EarlyClobber
+		outputs, early = append(outputs, asmOperand{operand: registers(c, int(s.constant(sizes[i]))), number: i, Constraint: c}), early || c.EarlyClobber
 		if results[i].IsReg() {
 			s.after = append(s.after, s.m.New(mir.Copy, results[i], outputs[i].operand))
 		}
 	}
 	tied := make([]asmOperand, len(outputs))
 	for i, c := range list.Inputs {
-		in := asmOperand{operand: s.use(values[i]), number: len(outputs) + i}
+		in := asmOperand{operand: s.use(values[i]), number: len(outputs) + i, Constraint: c}
 		switch {
 		case c.Kind == mir.Immediate && !in.IsImm(), c.TiedTo > 0 && (in.Size != outputs[c.TiedTo-1].Size || tied[c.TiedTo-1].tied):
 			s.err = s.f.Errorf(v, "operand %d of the inline assembly does not meet its constraint", in.number)
@@ -66,7 +68,7 @@ func (s *selector) inlineAsm(v value) {
 	if len(outputs) > 255 {
 		s.err = s.f.Errorf(v, "the inline assembly has more than 255 outputs and clobbers")
 	}
-	in := s.emit(mir.InlineAsm, s.renumbered(v, asm.Text, slices.Concat(outputs, tied, inputs))...)
+	in := s.emit(mir.InlineAsm, s.renumbered(v, asm.Text, slices.Concat(outputs, tied, inputs), len(outputs))...)
 	in.NumDefs, in.Sel, in.Offset, in.Flags = uint8(len(outputs)), uint8(len(tied)), int32(s.f.Inst(v).Line), mir.Pinned
 	if early {
 		in.Flags |= mir.EarlyClobber
@@ -81,18 +83,39 @@ func boolRank(b bool) int {
 	return 0
 }
 
+var asmReference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(?:(\d+)|\{(\d*)(?::(\w+))?\}|.)`) })
+
 // renumbered returns the operands, and after them the text with each $N changed to its operand's place among those.
-func (s *selector) renumbered(v value, text string, all []asmOperand) (args []operand) {
-	reference := regexp.MustCompile(`\$(?:(\d+)|\{(\d+)(?::\w)?\})`)
-	text = reference.ReplaceAllStringFunc(text, func(old string) string {
-		match := reference.FindStringSubmatch(old)
-		number, _ := strconv.Atoi(match[1] + match[2])
-		place := slices.IndexFunc(all, func(o asmOperand) bool { return o.number == number })
-		if place < 0 {
-			s.err = s.f.Errorf(v, "the inline assembly has no operand %d", number)
+func (s *selector) renumbered(v value, text string, all []asmOperand, outputs int) (args []operand) {
+	at := func(place int) string { return "${" + strconv.Itoa(place) + "}" }
+	text = asmReference().ReplaceAllStringFunc(text, func(old string) string {
+		if same, ok := map[string]string{"$$": old, "${:uid}": old, "${:comment}": ";", "${:private}": ".L"}[old]; ok {
+			return same
 		}
-		return "${" + strconv.Itoa(place) + "}"
+		match := asmReference().FindStringSubmatch(old)
+		number, err := strconv.Atoi(match[1] + match[2])
+		place := slices.IndexFunc(all, func(o asmOperand) bool { return o.number == number })
+		switch {
+		case err != nil || place < 0:
+			s.err = s.f.Errorf(v, "the inline assembly has no operand %s", old)
+		case all[place].SCC:
+			return "scc"
+		case all[place].High:
+			return at(place) + ".h"
+		case match[3] == "n":
+			return "-" + at(place)
+		}
+		return at(place)
 	})
+	setsSCC := false
+	for place, o := range slices.Backward(all) { // the inputs come last
+		if o.SCC && (!setsSCC || place >= outputs) {
+			text, setsSCC = "s_cmp_lg_u32 "+at(place)+", 0\n"+text, true
+		}
+		if o.SCC && place < outputs {
+			text += "\ns_cselect_b32 " + at(place) + ", 1, 0"
+		}
+	}
 	for _, o := range all {
 		args = append(args, o.operand)
 	}

@@ -117,7 +117,7 @@ func (s *selector) familyOf(v value, space int, address value) family {
 		return viaLDS
 	case space == ir.FlatSpace:
 		return viaFlat
-	case space == ir.PrivateSpace && s.t.Has(isa.ArchitectedFlatScratch):
+	case space == ir.PrivateSpace && s.t.Has(isa.ScratchInsts):
 		return viaScratch
 	case space == ir.PrivateSpace,
 		!s.t.Has(isa.FlatForGlobal) && (s.t.Has(isa.Addr64) || plain && !s.inVGPR[address] && !s.t.Has(isa.WideBufferRecords)):

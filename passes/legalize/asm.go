@@ -26,7 +26,7 @@ func (l *convention) inlineAsm(v value) []value {
 		slices.ContainsFunc(inputs, func(arg value) bool { return unfit(old.Type(arg)) }) {
 		return l.refuse("the inline assembly's operands do not fit its constraints")
 	}
-	isMask := func(t ir.Type, c callconv.Constraint) bool { return t == ir.I1 && c.Kind == mir.SGPR }
+	isMask := func(t ir.Type, c callconv.Constraint) bool { return t == ir.I1 && c.Kind == mir.SGPR && !c.SCC }
 	args := []value{l.f.CopyConst(old, old.Arg(v, 0))}
 	for i, t := range results {
 		if args = append(args, l.int(dwords(t))); isMask(t, list.Outputs[i]) {
@@ -36,8 +36,10 @@ func (l *convention) inlineAsm(v value) []value {
 	for i, arg := range inputs {
 		if t := old.Type(arg); isMask(t, list.Inputs[i]) {
 			args = append(args, l.get(arg)[0])
+		} else if words := l.toDwords(t, l.get(arg)); list.Inputs[i].High {
+			args = append(args, l.shift(ir.Shl, words[0], l.int(16)))
 		} else {
-			args = append(args, l.join(l.toDwords(t, l.get(arg))...))
+			args = append(args, l.join(words...))
 		}
 	}
 	l.effect(ir.RawAsm, ir.Void, args...)
@@ -56,6 +58,8 @@ func (l *convention) inlineAsm(v value) []value {
 	for i, t := range results {
 		if isMask(t, list.Outputs[i]) {
 			parts = append(parts, raw[i])
+		} else if list.Outputs[i].High {
+			parts = append(parts, l.fromDwords(t, []value{l.shift(ir.LShr, raw[i], l.int(16))})...)
 		} else {
 			parts = append(parts, l.fromDwords(t, l.split(raw[i]))...)
 		}

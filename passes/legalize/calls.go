@@ -8,7 +8,10 @@ import (
 )
 
 // convention passes arguments and results as LLVM does.
-type convention struct{ vectors }
+type convention struct {
+	vectors
+	variadic []value // the pointer to the function's variable arguments
+}
 
 // In LLVM's convention every scalar takes whole dwords, except that 16-bit lanes go in pairs on
 // chips with 16-bit arithmetic. On the others a 16-bit float travels as a float.
@@ -100,8 +103,6 @@ func (l *convention) receiveArguments() {
 	}
 	if l.role == mir.Callable && !callable(f.CallConv) {
 		l.refuse("cannot compile the calling convention %s", f.CallConv)
-	} else if l.types.IsVariadic(f.ValueType) {
-		l.refuse("cannot compile a function with variable arguments")
 	}
 	places, inReg := callconv.NewAssigner(l.role, l.t, l.os), false
 	next := func() value {
@@ -130,6 +131,9 @@ func (l *convention) receiveArguments() {
 				l.assume(l.parts[param][0], lowMask(t.Bits()))
 			}
 		}
+	}
+	if inReg = false; l.types.IsVariadic(f.ValueType) {
+		l.variadic = l.receive(ir.Ptr(ir.FlatSpace), next)
 	}
 	if l.size, l.incoming = places.Stack, places.Stack; l.role == mir.Shader {
 		l.checkRegisters("arguments", places.SGPRs, places.VGPRs)
@@ -214,8 +218,6 @@ func (l *convention) call(v value) []value {
 		return l.inlineAsm(v)
 	case !callable(old.Inst(v).CallConv()) || callee != nil && !callable(callee.CallConv):
 		return l.refuse("cannot compile a call to a kernel, a shader or another special convention")
-	case l.types.IsVariadic(old.Inst(v).FuncType()):
-		return l.refuse("cannot compile a call with variable arguments")
 	case callee != nil:
 		needs &= callconv.DeclaredInputs(callee.Attrs.Fn)
 	}

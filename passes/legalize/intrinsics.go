@@ -21,6 +21,11 @@ func (l *legalizer) intrinsic(v value, op ir.Op) []value {
 		return l.list(l.itemID(dimensionOf(op)))
 	case ir.AMDWorkgroupIDX, ir.AMDWorkgroupIDY, ir.AMDWorkgroupIDZ:
 		return l.list(l.groupID(dimensionOf(op)))
+	case ir.VariadicBuffer:
+		if l.role != mir.Callable || !l.types.IsVariadic(l.f.ValueType) {
+			return l.refuse("va_start needs a function with variable arguments")
+		}
+		return l.variadic
 	case ir.AMDImplicitArgPtr:
 		return l.list(l.implicitArgs())
 	case ir.AMDKernargSegmentPtr, ir.AMDDispatchPtr, ir.AMDQueuePtr, ir.AMDDispatchID, ir.AMDLDSKernelID:
@@ -58,6 +63,10 @@ func (l *legalizer) intrinsic(v value, op ir.Op) []value {
 		return l.list(l.special(ir.I64, isa.S0))
 	case ir.Trap, ir.UBSanTrap:
 		if callconv.HandlesTraps(l.t, l.os) && !l.t.Has(isa.ApertureRegs) { // the handler of these chips cannot find the queue either
+			if l.usesQueue {
+				l.effect(ir.QueueTrap, ir.Void, l.input(mir.QueuePtr))
+				return nil
+			}
 			const queueOffset = 200
 			hidden := access{address: l.implicitArgs(), space: ir.ConstantSpace, align: 8, flags: ir.FactInvariant}
 			l.effect(ir.QueueTrap, ir.Void, l.join(l.loadWords(l.at(hidden, queueOffset), 8)...))

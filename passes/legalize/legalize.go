@@ -55,6 +55,7 @@ func newPass(extra machine.Rules, quirks machine.Quirks, legality machine.Legali
 		Preserves: analysis.Graphs,
 		Func: func(c *pipeline.Context, f *ir.Func) error {
 			l := pipeline.Scratch[legalizer](c)
+			l.usesQueue = c.Env.CodeObjectVersion == 4
 			l.f, l.t, l.types, l.os, l.graph = f, c.Target, f.Module.Types, c.Env.OS, analysis.CFG.Of(c)
 			l.role, l.mode, l.fsubAsFneg = callconv.RoleOf(f), callconv.ModeOf(f), c.Bool("fsub-as-fneg")
 			l.strict, l.dynamicMode = f.Attrs.Fn.Has("strictfp"), callconv.DynamicDenormals(f)

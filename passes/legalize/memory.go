@@ -14,7 +14,9 @@ import (
 type storage struct {
 	shapes
 	frame
-	os              pipeline.OS
+	os pipeline.OS
+	// usesQueue says that what later code objects have among the hidden arguments is reached through the queue.
+	usesQueue       bool
 	role            mir.Role
 	inputs          mir.Inputs // that the function reads
 	preloaded       int        // dwords of a kernel's arguments
@@ -51,7 +53,7 @@ func (l *storage) chunk(a access, left uint64) uint64 {
 			most = min(most, 8)
 		}
 	case ir.PrivateSpace:
-		if unaligned = isa.UnalignedScratchAccess; !t.Has(isa.ArchitectedFlatScratch) {
+		if unaligned = isa.UnalignedScratchAccess; !t.Has(isa.ScratchInsts) {
 			most = 4
 		}
 	case ir.FlatSpace:

@@ -114,12 +114,15 @@ func (l *storage) special(t ir.Type, r isa.Reg) value {
 
 // aperture returns the high half of the flat addresses of LDS or of private memory.
 func (l *storage) aperture(space int) value {
-	register, hidden := isa.SrcSharedBase, 196
+	register, hidden, inQueue := isa.SrcSharedBase, 196, 0x40
 	if space == ir.PrivateSpace {
-		register, hidden = isa.SrcPrivateBase, 192
+		register, hidden, inQueue = isa.SrcPrivateBase, 192, 0x44
 	}
 	if l.t.Has(isa.ApertureRegs) {
 		return l.hi(l.special(ir.I64, register))
+	}
+	if l.usesQueue {
+		return l.loadConstantWord(l.add(l.input(mir.QueuePtr), l.i64(uint64(inQueue))))
 	}
 	return l.loadConstantWord(l.add(l.implicitArgs(), l.i64(uint64(hidden))))
 }

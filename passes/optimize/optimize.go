@@ -73,6 +73,7 @@ func passes(quirks machine.Quirks) []*pipeline.Pass {
 			inline.Internalize(m, strings.Split(c.String("preserve-gv"), ":"))
 			return nil
 		}, pipeline.Option{Name: "preserve-gv", Kind: pipeline.StringOption, Doc: "more names to leave visible, separated by ':'"}),
+		onModule("fold-controls", "remove the code for other chips that ROCm's libraries keep behind their control constants", foldControls),
 		onModule("globaldce", "remove the functions and variables that nothing can reach", func(c *pipeline.Context, m *ir.Module) error {
 			return inline.GlobalDCE(m, opener(c))
 		}),

@@ -112,17 +112,19 @@ func (a *allocator) allocateVectors(untouched uint64) error {
 	budget := min(f.MaxVGPRs, bankSize)
 	a.spareVGPRs = 0
 	if t.Has(isa.AGPRs) {
-		const leastVGPRs = 32
-		total := budget
+		total, least := budget, 0
 		if t.Has(isa.UnifiedVGPRFile) {
-			total = f.MaxVGPRs - leastVGPRs
+			least = a.leastVGPRs()
+			total = f.MaxVGPRs - least
 		}
-		if err := a.allocateBank(newBank(mir.AGPR, isa.A0, min(max(total, 0), bankSize))); err != nil {
+		if err := a.allocateBank(newBank(mir.AGPR, isa.A0, min(max(total, 0), bankSize))); err != nil && a.dropOccupancyGoal() {
+			return a.allocateVectors(untouched)
+		} else if err != nil {
 			return err
 		}
 		if len(a.queue) > 0 || slices.ContainsFunc(a.lives.fixed, func(s ownedSegment) bool { return a.inBank(s.reg) }) {
 			if a.spareVGPRs = 1; t.Has(isa.UnifiedVGPRFile) {
-				budget = min(budget, (f.MaxVGPRs-a.taken.anywhere().end())&^3)
+				budget = min(budget, max((f.MaxVGPRs-a.accumulatorsUsed())&^3, least))
 			}
 		}
 	}
@@ -135,10 +137,39 @@ func (a *allocator) allocateVectors(untouched uint64) error {
 	return err
 }
 
+// leastVGPRs returns the share of one file that the accumulators must leave: room for the widest instruction, and for some values beside it.
+func (a *allocator) leastVGPRs() int {
+	least, bank := min(32, a.f.MaxVGPRs/2), a.bank
+	a.bank.kind = mir.VGPR
+	for _, b := range a.f.Layout {
+		for _, in := range b.Insts {
+			if in.Op == mir.InlineAsm || in.Has(isa.MFMA) {
+				least = max(least, a.demandOf(in)+4)
+			}
+		}
+	}
+	a.bank = bank
+	return (least + 3) &^ 3
+}
+
+// accumulatorsUsed leaves out those that only a call overwrites, which the callee accounts for.
+func (a *allocator) accumulatorsUsed() (end int) {
+	for _, key := range a.queue {
+		tuple := a.f.Whole(mir.Reg(uint32(key)))
+		end = max(end, a.bank.number(mir.Reg(a.phys[tuple.Reg]))+int(tuple.Size))
+	}
+	for _, s := range a.lives.fixed {
+		if a.inBank(s.reg) {
+			end = max(end, a.bank.number(s.reg)+1)
+		}
+	}
+	return end
+}
+
 // dropOccupancyGoal gives the function all the VGPRs that its work-group allows, and reports whether those are more.
 func (a *allocator) dropOccupancyGoal() bool {
 	source := a.c.Func
-	if a.c.Int("vgprs") > 0 || callconv.Number(source.Attrs.Fn, "amdgpu-waves-per-eu") <= 1 {
+	if attrs := source.Attrs.Fn; a.c.Int("vgprs") > 0 || callconv.Number(attrs, "amdgpu-waves-per-eu") <= 1 && !attrs.Has("amdgpu-num-vgpr") {
 		return false
 	}
 	before := a.f.MaxVGPRs
@@ -166,7 +197,7 @@ func (a *allocator) scalarBank() bank {
 	if f.Role == mir.Callable || f.Calls() || f.Frame.Dynamic {
 		reserved.include(int(mir.ReturnAddress), 4)
 	}
-	if !f.Target.Has(isa.ArchitectedFlatScratch) {
+	if !f.Target.Has(isa.ScratchInsts) {
 		reserved.include(int(f.ScratchDescriptor().Reg), 4)
 	}
 	spare := (f.MaxSGPRs - 2) &^ 1

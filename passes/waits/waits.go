@@ -86,7 +86,9 @@ func (p *inserter) block(b *mir.Block, s *state, final bool) {
 			s.staleVCCZ = false
 		}
 		p.out.Keep(in)
-		p.issue(in, info)
+		if p.issue(in, info); p.t.Has(isa.PreciseMemory) && info.Is(isa.Load|isa.Store) {
+			p.drain(isa.XCount)
+		}
 	}
 	p.flush()
 	p.out.End()

@@ -39,9 +39,12 @@ join:
 				if err != nil {
 					t.Fatalf("%v, %s: %v", c, convention, err)
 				}
-				bits := math.Float32bits
+				bits, first := math.Float32bits, 0
+				if c.Triple == "amdgcn-mesa-mesa3d" { // Mesa passes its own pointer first
+					first = 2
+				}
 				result, err := p.Call(t.Context(), sim.Call{
-					Function: "f", Exec: 7, SGPRs: map[int]uint32{0: 41, 1: bits(4)}, VGPRs: map[int][]uint32{0: {bits(1), bits(2), bits(5)}, 1: {bits(3)}},
+					Function: "f", Exec: 7, SGPRs: map[int]uint32{first: 41, first + 1: bits(4)}, VGPRs: map[int][]uint32{0: {bits(1), bits(2), bits(5)}, 1: {bits(3)}},
 				}, sim.Options{})
 				if err != nil {
 					t.Fatalf("%v, %s: %v", c, convention, err)

@@ -104,9 +104,9 @@ func (c *command) targetFlags(f *flags.Set) {
 		r.Features = strings.TrimPrefix(r.Features+","+list, ",")
 	})
 	f.Choice("O", "the optimisation `LEVEL`, from -O0 to -O3, -Os or -Oz", levels, func(i int) { r.Level = "O" + levels[i] })
-	f.Number("amdhsa-code-object-version", "version `N`, 5 or 6 (default: the module's, or 6)", 1,
+	f.Number("amdhsa-code-object-version", "version `N`, 4, 5 or 6 (default: the module's, or 6)", 1,
 		func(n int) { r.CodeObjectVersion = int32(n) })
-	f.BoolVar(&r.LinkBuiltins, "link-builtins", false, "link the built-in OpenCL library")
+	driver.LibraryFlags(f, r)
 	f.Each("link-bitcode", "link what is needed from a library's `FILE`; may be repeated",
 		func(path string) { c.libraries = append(c.libraries, path) })
 	f.Number("j", "compile at most `N` functions at once (default: one for each processor)", 0,

@@ -63,6 +63,7 @@ func (c *command) writeReproducer(response *host.Response) (arguments string, er
 	add("-mattr=", r.Features)
 	add("-amdhsa-code-object-version=", fmt.Sprint(r.CodeObjectVersion))
 	add("-link-builtins=", fmt.Sprint(r.LinkBuiltins))
+	add("-link-rocm=", r.LinkRocm)
 	add("-verify-each=", fmt.Sprint(r.VerifyEach))
 	add("-verify-machineinstrs=", fmt.Sprint(r.VerifyMachine))
 	add("-", r.Level)

@@ -54,7 +54,7 @@ func (c *command) flags() *flags.Set {
 	f.StringVar(&r.Cpu, "mcpu", "", "the `CHIP` (default: the module's)")
 	f.StringVar(&r.Triple, "mtriple", "", "the `TRIPLE` (default: the module's)")
 	f.StringVar(&r.Features, "mattr", "", "`SWITCHES` such as +wavefrontsize64")
-	f.BoolVar(&r.LinkBuiltins, "link-builtins", false, "link the built-in OpenCL library")
+	driver.LibraryFlags(f, r)
 	f.Each("link-bitcode", "link what is needed from a library's `FILE`; may be repeated", func(path string) {
 		r.Link = append(r.Link, &host.File{Name: path, Path: path})
 	})

@@ -66,7 +66,7 @@ func TestDescriptorsAreTheAssemblers(t *testing.T) {
 			architected := modern && chip >= "11" || chip == "942" || chip == "950"
 			r := rand.New(rand.NewPCG(1, 2))
 			coin := func() bool { return r.IntN(2) == 0 }
-			text, want := target.AppendDirectives(nil), []byte(nil)
+			text, want := target.AppendDirectives(nil, target.ID()), []byte(nil)
 			for i := range 60 {
 				d := co.Descriptor{
 					GroupSegmentSize: r.Uint32N(32768), PrivateSegmentSize: r.Uint32N(999), KernargSize: 64 + r.Uint32N(999),
@@ -105,7 +105,7 @@ func TestEveryNameStaysAName(t *testing.T) {
 	names := []string{"plain", "true", "N", "12", "0x10", "1e3", "nan", ".inf", "a b", "a  b", "a: b", "- x", "#c", "a;b", "a//b", "/*",
 		`q"q`, `b\s`, "it's", "line\nbreak", "tab\t", "ядро", "😀", "~", "null", "[x]", "$x", "a@b", ".end_amdgpu_metadata", "float*"}
 	var kernels []co.Kernel
-	text := target.AppendDirectives(nil)
+	text := target.AppendDirectives(nil, target.ID())
 	for _, name := range names {
 		args := co.AppendHiddenArgs([]co.Arg{{Name: name, TypeName: name, Size: 8, Kind: co.GlobalBuffer, AddressSpace: "global", IsConst: true}}, 8, co.HiddenQueuePtr)
 		kernels = append(kernels, co.Kernel{Name: name, Symbol: name + co.DescriptorSuffix, Args: args, AGPRs: new(uint32(0)),

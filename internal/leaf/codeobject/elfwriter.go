@@ -66,6 +66,17 @@ func (w *elfWriter) add(s *fileSection) uint32 {
 	return uint32(len(w.sections))
 }
 
+// TypeOfData returns the type of a writable section: the lists of constructors and destructors have their own.
+func TypeOfData(name string) elf.SectionType {
+	switch stem, _, _ := strings.Cut(strings.TrimPrefix(name, "."), "."); stem {
+	case "init_array":
+		return elf.SHT_INIT_ARRAY
+	case "fini_array":
+		return elf.SHT_FINI_ARRAY
+	}
+	return elf.SHT_PROGBITS
+}
+
 func (s *Section) fileSection() *fileSection {
 	f := &fileSection{name: s.Name, kind: elf.SHT_PROGBITS, data: s.Data, size: s.size(), align: s.Align}
 	switch s.Kind {
@@ -74,7 +85,7 @@ func (s *Section) fileSection() *fileSection {
 	case ReadOnly:
 		f.flags = elf.SHF_ALLOC
 	case Writable:
-		f.flags = elf.SHF_ALLOC | elf.SHF_WRITE
+		f.flags, f.kind = elf.SHF_ALLOC|elf.SHF_WRITE, TypeOfData(s.Name)
 	case Zeroed:
 		f.flags, f.kind, f.data = elf.SHF_ALLOC|elf.SHF_WRITE, elf.SHT_NOBITS, nil
 	}

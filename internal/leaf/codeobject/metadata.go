@@ -158,6 +158,25 @@ func AppendHiddenArgs(args []Arg, base uint32, optional ...ArgKind) []Arg {
 	return args
 }
 
+// HiddenSizeV4 is the size of version 4's hidden arguments.
+const HiddenSizeV4 = 56
+
+// AppendHiddenArgsV4 is AppendHiddenArgs for version 4, where each has a place of eight bytes whether it is named or not.
+func AppendHiddenArgsV4(args []Arg, base uint32, optional ...ArgKind) []Arg {
+	places := [...][]ArgKind{
+		{"hidden_global_offset_x"}, {"hidden_global_offset_y"}, {"hidden_global_offset_z"},
+		{HiddenPrintfBuffer, HiddenHostcallBuffer}, {HiddenDefaultQueue}, {HiddenCompletionAction}, {HiddenMultigridSync},
+	}
+	for i, kinds := range places {
+		arg := Arg{Kind: "hidden_none", Offset: base + 8*uint32(i), Size: 8}
+		if n := slices.IndexFunc(kinds, func(k ArgKind) bool { return i < 3 || slices.Contains(optional, k) }); n >= 0 {
+			arg.Kind = kinds[n]
+		}
+		args = append(args, arg)
+	}
+	return args
+}
+
 // NewMetadata returns the metadata of a code object with these kernels.
 func NewMetadata(t Target, kernels []Kernel) *Metadata {
 	if kernels == nil {

@@ -164,12 +164,12 @@ func (s Setting) suffix(feature string) string {
 	return ""
 }
 
-// AppendDirectives appends the directives that open an HSA assembly file. Other runtimes have none.
-func (t Target) AppendDirectives(b []byte) []byte {
+// AppendDirectives appends the directives that open an HSA assembly file with a target ID. Other runtimes have none.
+func (t Target) AppendDirectives(b []byte, id string) []byte {
 	if t.OS != HSA {
 		return b
 	}
-	return fmt.Appendf(b, "\t.amdgcn_target %q\n\t.amdhsa_code_object_version %d\n", t.ID(), t.version())
+	return fmt.Appendf(b, "\t.amdgcn_target %q\n\t.amdhsa_code_object_version %d\n", id, t.version())
 }
 
 // isaVersion is a processor's number. The format's fields are defined in terms of it.

@@ -183,6 +183,9 @@ func BudgetOfAtLeast(f *ir.Func, t *isa.Target, least int) (sgprs, vgprs int) {
 	}
 	sgprs, vgprs = min(t.SGPRs, t.MaxSGPRs(waves)-t.ExtraSGPRs(true, true)), t.MaxVGPRs(waves)
 	if n := Number(f.Attrs.Fn, "amdgpu-num-vgpr"); n > 0 {
+		if least > n && t.Has(isa.UnifiedVGPRFile) { // the attribute leaves as many accumulators again
+			n *= 2
+		}
 		vgprs = min(vgprs, n)
 	}
 	if n := Number(f.Attrs.Fn, "amdgpu-num-sgpr"); n > t.ExtraSGPRs(true, true) {

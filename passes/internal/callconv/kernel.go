@@ -59,8 +59,11 @@ func Preloaded(f *ir.Func, t *isa.Target, os pipeline.OS) (dwords int) {
 		return 0
 	}
 	room, inputs := t.MaxUserSGPRs, DeclaredInputs(f.Attrs.Fn)|mir.KernargPtr|mir.ScratchDescriptor
-	if t.Has(isa.ArchitectedFlatScratch) {
+	if t.Has(isa.ScratchInsts) {
 		inputs &^= mir.ScratchDescriptor | mir.FlatScratchInit
+	}
+	if NeedsFlatScratchInit(t, os) {
+		inputs |= mir.FlatScratchInit
 	}
 	for input := mir.ScratchDescriptor; input < mir.GroupIDX; input <<= 1 {
 		if inputs&input != 0 {
@@ -75,6 +78,11 @@ func Preloaded(f *ir.Func, t *isa.Target, os pipeline.OS) (dwords int) {
 		dwords = end
 	}
 	return dwords
+}
+
+// NeedsFlatScratchInit reports whether every kernel takes that input, because all its private memory depends on it.
+func NeedsFlatScratchInit(t *isa.Target, os pipeline.OS) bool {
+	return t.Has(isa.ScratchInsts) && !t.Has(isa.ArchitectedFlatScratch) && os != pipeline.PAL
 }
 
 // AlignUp rounds n up to a multiple of a power of two.

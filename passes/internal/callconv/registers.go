@@ -52,7 +52,7 @@ type Assigner struct {
 // NewAssigner starts at the first argument of a callable function or a shader.
 func NewAssigner(role mir.Role, t *isa.Target, os pipeline.OS) Assigner {
 	a := Assigner{shader: role == mir.Shader}
-	if !a.shader && !t.Has(isa.ArchitectedFlatScratch) {
+	if !a.shader && !t.Has(isa.ScratchInsts) {
 		a.SGPRs = 4 // past the scratch descriptor
 	} else if a.shader && os == pipeline.Mesa3D {
 		a.SGPRs = 2 // past the pointer to the driver's buffer

@@ -10,11 +10,12 @@
 package protocol
 
 import (
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -1174,6 +1175,8 @@ type CompileRequest struct {
 	Bitcode       bool `protobuf:"varint,28,opt,name=bitcode,proto3" json:"bitcode,omitempty"`
 	WantAssembly  bool `protobuf:"varint,29,opt,name=want_assembly,json=wantAssembly,proto3" json:"want_assembly,omitempty"`
 	WantResources bool `protobuf:"varint,30,opt,name=want_resources,json=wantResources,proto3" json:"want_resources,omitempty"`
+	// The folder of ROCm's device libraries, if those are to be linked.
+	LinkRocm      string `protobuf:"bytes,31,opt,name=link_rocm,json=linkRocm,proto3" json:"link_rocm,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1416,6 +1419,13 @@ func (x *CompileRequest) GetWantResources() bool {
 		return x.WantResources
 	}
 	return false
+}
+
+func (x *CompileRequest) GetLinkRocm() string {
+	if x != nil {
+		return x.LinkRocm
+	}
+	return ""
 }
 
 type Instruments struct {
@@ -1710,7 +1720,8 @@ const file_wavepipe_proto_rawDesc = "" +
 	"\x04File\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\x12\x12\n" +
-	"\x04path\x18\x03 \x01(\tR\x04path\"\xf8\t\n" +
+	"\x04path\x18\x03 \x01(\tR\x04path\"\x95\n" +
+	"\n" +
 	"\x0eCompileRequest\x12:\n" +
 	"\x06action\x18\x01 \x01(\x0e2\".wavepipe.v1.CompileRequest.ActionR\x06action\x127\n" +
 	"\x05query\x18\x02 \x01(\x0e2!.wavepipe.v1.CompileRequest.QueryR\x05query\x12'\n" +
@@ -1746,7 +1757,8 @@ const file_wavepipe_proto_rawDesc = "" +
 	"\x05merge\x18\x1b \x03(\v2\x11.wavepipe.v1.FileR\x05merge\x12\x18\n" +
 	"\abitcode\x18\x1c \x01(\bR\abitcode\x12#\n" +
 	"\rwant_assembly\x18\x1d \x01(\bR\fwantAssembly\x12%\n" +
-	"\x0ewant_resources\x18\x1e \x01(\bR\rwantResources\"#\n" +
+	"\x0ewant_resources\x18\x1e \x01(\bR\rwantResources\x12\x1b\n" +
+	"\tlink_rocm\x18\x1f \x01(\tR\blinkRocm\"#\n" +
 	"\x06Action\x12\v\n" +
 	"\aCOMPILE\x10\x00\x12\f\n" +
 	"\bOPTIMIZE\x10\x01\"+\n" +
