@@ -2,6 +2,7 @@
 package pipeline
 
 import (
+	"fmt"
 	"reflect"
 
 	"go.uber.org/fx"
@@ -84,7 +85,9 @@ func Offer(passes ...any) fx.Option {
 	for _, p := range passes {
 		if pass, ok := p.(*Pass); ok {
 			ready = append(ready, pass)
-		} else if reflect.TypeOf(p).Out(0).Kind() == reflect.Slice {
+		} else if t := reflect.TypeOf(p); t == nil || t.Kind() != reflect.Func || t.NumOut() == 0 {
+			return fx.Error(fmt.Errorf("a value of type %T is neither a pass nor a constructor of one", p))
+		} else if t.Out(0).Kind() == reflect.Slice {
 			constructors = append(constructors, fx.Annotated{Group: "passes,flatten", Target: p})
 		} else {
 			constructors = append(constructors, fx.Annotated{Group: "passes", Target: p})

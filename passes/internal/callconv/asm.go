@@ -94,7 +94,7 @@ func namedRegister(name string, t *isa.Target) (c Constraint, ok bool) {
 	return c, ok && t.HasReg(first) && (!first.IsVGPR() || first.Index()+size <= 256)
 }
 
-// clashes reports whether a further operand would have to hold two values in one register. Of two inputs in one register the later counts, as in LLVM.
+// clashes reports whether a further operand would have to hold two values in one register.
 func (list *Constraints) clashes(c Constraint, output bool) bool {
 	overlaps := func(other Constraint) bool {
 		return c.Fixed.IsReg() && other.Fixed.IsReg() && c.Fixed.Overlaps(other.Fixed)
@@ -102,5 +102,6 @@ func (list *Constraints) clashes(c Constraint, output bool) bool {
 	if output {
 		return slices.ContainsFunc(list.Outputs, overlaps)
 	}
-	return c.TiedTo == 0 && slices.ContainsFunc(list.Outputs, func(o Constraint) bool { return o.EarlyClobber && overlaps(o) })
+	return slices.ContainsFunc(list.Inputs, overlaps) ||
+		c.TiedTo == 0 && slices.ContainsFunc(list.Outputs, func(o Constraint) bool { return o.EarlyClobber && overlaps(o) })
 }
