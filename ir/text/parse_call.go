@@ -151,6 +151,10 @@ func (p *parser) debugCall() {
 		p.failAt(p.result.at, "intrinsic %s is not supported", excerpt(upgrade.DebugPrefix+record.Kind))
 	}
 	for p.expect('('); p.more(record.Args == nil, ')'); {
+		if len(record.Args) == 1 && p.acceptWord("i64") { // the offset that LLVM 5 had
+			p.value(ir.I64)
+			continue
+		}
 		p.expectWord("metadata")
 		record.Args = append(record.Args, p.debugArg())
 	}

@@ -27,6 +27,7 @@ func passes(quirks machine.Quirks) []*pipeline.Pass {
 	fract := !quirks.FractBug
 	return []*pipeline.Pass{
 		onFunc("sroa", "split private variables and turn them into values", func(e *ssa.Editor) { sroa.Run(e) }, accepted("modify-cfg", "preserve-cfg")...),
+		onFunc("split-phis", "give each member of a phi of structs its own phi", sroa.SplitPhis),
 		onFunc("mem2reg", "turn the private variables that are always accessed whole into values", sroa.Mem2Reg),
 		onFunc("instsimplify", "replace instructions by constants and by values that already exist", combine.Simplify),
 		onFunc("instcombine", "rewrite instructions into fewer or cheaper ones, and recognise fract",

@@ -34,11 +34,18 @@ func serveIfAsked(args []string) {
 	})...)
 }
 
+func (c *command) builtIn() []pipeline.Subtarget {
+	if c.warm != nil {
+		return c.warm.Subtargets
+	}
+	return targets.All()
+}
+
 // compile hands the request to the subtarget that has its chip.
 func (c *command) compile(ctx context.Context) (*host.Response, error) {
 	name := anySubtarget
 	if c.request.Cpu != "" {
-		subtarget, err := driver.Find(targets.All(), c.request.Cpu)
+		subtarget, err := driver.Find(c.builtIn(), c.request.Cpu)
 		if err != nil {
 			return c.compileOutside(ctx)
 		}
@@ -72,7 +79,7 @@ func (c *command) compileInProcess(ctx context.Context) (*host.Response, error) 
 		}
 		defer pprof.StopCPUProfile()
 	}
-	d := driver.Driver{Subtargets: targets.All()}
+	d := driver.Driver{Subtargets: c.builtIn()}
 	if c.request.Cpu != "" {
 		go d.Prepare(c.request)
 	}

@@ -58,6 +58,7 @@ type server struct {
 	run  Program
 	out  io.Writer
 
+	idle    chan func() // received from by the goroutines that have nothing to do
 	running sync.WaitGroup
 	writing sync.Mutex
 	mutex   sync.Mutex
@@ -66,9 +67,10 @@ type server struct {
 
 // Serve answers requests until in ends. It fails only if it cannot tell where the next one begins.
 func Serve(name string, firstArgs []string, run Program, in io.Reader, out io.Writer) error {
-	s := &server{name: name, run: run, out: out, cancels: map[uint64]context.CancelFunc{}}
+	s := &server{name: name, run: run, out: out, idle: make(chan func()), cancels: map[uint64]context.CancelFunc{}}
 	ctx, cancelAll := context.WithCancel(context.Background())
 	defer cancelAll()
+	defer close(s.idle)
 	for reader := bufio.NewReaderSize(in, 64<<10); ; {
 		size, err := binary.ReadUvarint(reader)
 		if errors.Is(err, io.EOF) {
@@ -111,7 +113,9 @@ func (s *server) start(ctx context.Context, r request) {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	s.cancels[r.id] = cancel
-	s.running.Go(func() {
+	s.running.Add(1)
+	s.hand(func() {
+		defer s.running.Done()
 		defer cancel()
 		if r.err == nil {
 			r.err = s.call(ctx, r.Call)
@@ -121,6 +125,24 @@ func (s *server) start(ctx context.Context, r request) {
 		s.mutex.Unlock()
 		s.respond(r, ctx.Err() != nil)
 	})
+}
+
+// hand gives work to a goroutine that has done some before, if one is free: growing a new one's stack
+// costs a tenth of a small compile.
+func (s *server) hand(work func()) {
+	select {
+	case s.idle <- work:
+	default:
+		go func() {
+			for work(); ; {
+				next, open := <-s.idle
+				if !open {
+					return
+				}
+				next()
+			}
+		}()
+	}
 }
 
 func (s *server) call(ctx context.Context, c *Call) (err error) {

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 
-class Tensor(np.ndarray):  # type: ignore[misc]  # mypy is not shown numpy
+class Tensor(np.ndarray):  # type: ignore[misc, unused-ignore]  # numpy may be absent
     """A view with those of torch's methods that a launch and the autotuner call."""
 
     def data_ptr(self) -> int:

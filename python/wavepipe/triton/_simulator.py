@@ -71,8 +71,7 @@ def _taking_arrays(call: Callable[..., object]) -> Callable[..., object]:
 
 def _scalar(kind: str, value: float) -> bytes:
     if kind[0] in "iu":
-        size = max(int(kind[1:]) // 8, 1)
-        return (int(value) % 256**size).to_bytes(size, "little")
+        return struct.pack("<Q", int(value) % 2**64)[: max(int(kind[1:]) // 8, 1)]
     if kind == "fp64":
         return struct.pack("<d", value)
     if kind == "fp16":

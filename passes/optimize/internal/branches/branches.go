@@ -5,6 +5,7 @@
 package branches
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
@@ -228,6 +229,11 @@ func (s *simplifier) thread() {
 		if s.Op(last) != ir.CondBr && s.Op(last) != ir.Switch || g.IsHeader(b) || len(g.Preds(b)) > mostEdges || g.Irreducible {
 			continue
 		}
+		if s.repeatsTest(b) && s.claim(append([]ir.Block{b}, g.Preds(b)...)...) {
+			chosen = append(chosen, b)
+			region[b] = int32(len(chosen))
+			continue
+		}
 		phi := s.Arg(last, 0)
 		if s.Op(phi) == ir.ICmp && s.Inst(phi).Block == b && s.Inst(phi).Pred().IsEquality() && s.Op(s.Arg(phi, 1)) == ir.ConstInt {
 			phi = s.Arg(phi, 0)
@@ -246,11 +252,17 @@ func (s *simplifier) thread() {
 		return
 	}
 	s.uncovered = true
+	known := map[[2]ir.Block]ir.Block{}
+	for _, b := range chosen {
+		for _, p := range g.Preds(b) {
+			known[[2]ir.Block{b, p}] = s.decidedEarlier(b, p)
+		}
+	}
 	variables := s.Demote(region)
 	copier := s.NewCopier(&s.Body)
 	for _, b := range chosen {
 		for _, p := range slices.Compact(slices.Clone(g.Preds(b))) {
-			to := s.decided(b, p)
+			to := cmp.Or(known[[2]ir.Block{b, p}], s.decided(b, p))
 			if to == 0 {
 				continue
 			}
@@ -269,6 +281,38 @@ func (s *simplifier) thread() {
 	}
 	s.Tidy()
 	s.Promote(variables)
+}
+
+// repeatsTest reports whether a short block only computes between two branches on one condition, as it does
+// between masked loads. Once threaded, the loads lie in one block and wait together.
+func (s *simplifier) repeatsTest(b ir.Block) bool {
+	const mostCopied = 16
+	preds, size := s.Graph.Preds(b), 0
+	if len(preds) != 2 || s.decidedEarlier(b, preds[0]) == 0 || s.decidedEarlier(b, preds[1]) == 0 {
+		return false
+	}
+	for _, v := range s.Insts(b)[len(s.Phis(b)) : len(s.Insts(b))-1] {
+		if op := s.Op(v); s.Effects(v) != ir.Pure {
+			return false
+		} else if op != ir.ExtractElement && op != ir.InsertElement && op != ir.BitCast {
+			size++
+		}
+	}
+	return size <= mostCopied
+}
+
+// decidedEarlier returns where b goes if pred, or the only block before it, has branched on b's own condition.
+func (s *simplifier) decidedEarlier(b, pred ir.Block) ir.Block {
+	next, own := b, s.Terminator(b)
+	if before := s.Graph.Preds(pred); s.Op(s.Terminator(pred)) == ir.Br && len(before) == 1 {
+		next, pred = pred, before[0]
+	}
+	earlier := s.Terminator(pred)
+	if s.Op(own) != ir.CondBr || s.Op(earlier) != ir.CondBr || s.Arg(own, 0) != s.Arg(earlier, 0) ||
+		s.Inst(s.Arg(own, 0)).Block == b || s.Targets(earlier)[0] == s.Targets(earlier)[1] {
+		return 0
+	}
+	return s.Targets(own)[slices.Index(s.Targets(earlier), next)]
 }
 
 // decided returns where a block chosen by thread goes when it is entered from pred, or 0.
