@@ -63,7 +63,7 @@ func (f *Body) Attachments(v Value) []Attachment { return f.extraOf(v).attached 
 // SetAttachments replaces the metadata attached to v, and keeps list. A !dbg in it goes to v's Position.
 func (f *Body) SetAttachments(v Value, list []Attachment) {
 	if i := slices.IndexFunc(list, func(a Attachment) bool { return a.Kind == MDDebug }); i >= 0 {
-		f.insts[v].Debug, list = list[i].Node, slices.Concat(list[:i], list[i+1:])
+		f.insts[v].Debug, list = list[i].Node, append(list[:i:i], list[i+1:]...)
 	}
 	if len(list) > 0 || f.insts[v].extra != 0 {
 		f.ownExtra(v).attached = list

@@ -27,6 +27,8 @@ func Find(subtargets []pipeline.Subtarget, cpu string) (pipeline.Subtarget, erro
 		if slices.Contains(s.Chips, cpu) {
 			return s, nil
 		}
+	}
+	for _, s := range subtargets {
 		names = append(names, s.Chips...)
 	}
 	return pipeline.Subtarget{}, fmt.Errorf("unknown chip '%s'%s", cpu, cmp.Or(suggest.Hint(cpu, names), "; -mcpu=help lists them"))

@@ -260,7 +260,9 @@ func (p *parser) attachments() []ir.Attachment {
 	for more := true; more; more = p.accept(',') {
 		list = append(list, p.attachment())
 	}
-	p.attached = list[len(list):]
+	if len(list) > 1 || list[0].Kind != ir.MDDebug { // a lone location does not stay in the list
+		p.attached = list[len(list):]
+	}
 	return list[:len(list):len(list)]
 }
 

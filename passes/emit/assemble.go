@@ -25,6 +25,7 @@ type assembler struct {
 	masksAsWords bool
 	err          error
 
+	rows             []row
 	code, text, name []byte
 	starts           []int // of each block, and then of the function's end
 	targeted         []bool
@@ -52,6 +53,7 @@ func (a *assembler) run(e *emitter, f *mir.Func, out *function) error {
 		a.function()
 	}
 	out.code, out.text = slices.Clone(a.code), slices.Clone(a.text)
+	out.scopes, out.rows = slices.Clone(f.Source.Scopes), slices.Clone(a.rows)
 	return a.err
 }
 
@@ -83,7 +85,7 @@ func (a *assembler) function() {
 		a.current = n
 		a.label(b.ID)
 		for i := 0; i < len(b.Insts); i++ {
-			if len(a.out.rows) > 0 {
+			if len(a.rows) > 0 {
 				a.locate(b.Insts[i])
 			}
 			switch in := b.Insts[i]; {

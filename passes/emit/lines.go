@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -27,7 +26,7 @@ type lines struct {
 
 // locate starts a row if the instruction that is about to be put comes from another place than the last.
 func (a *assembler) locate(in *mir.Inst) {
-	at, rows := a.f.Source.Place(in.Loc), a.out.rows
+	at, rows := a.f.Source.Place(in.Loc), a.rows
 	at.Scope = max(at.Scope, 1)
 	if last := len(rows) - 1; rows[last].code == len(a.code) {
 		rows = rows[:last]
@@ -35,12 +34,12 @@ func (a *assembler) locate(in *mir.Inst) {
 	if len(rows) == 0 || rows[len(rows)-1].Place != at {
 		rows = append(rows, row{len(a.code), len(a.text), at})
 	}
-	a.out.rows = rows
+	a.rows = rows
 }
 
 func (a *assembler) startLines() {
-	if a.out.lines = (lines{scopes: slices.Clone(a.f.Source.Scopes)}); len(a.out.scopes) > 0 {
-		a.out.rows = []row{{Place: mir.Place{Scope: 1, Line: a.out.scopes[0].Line}}}
+	if a.rows = a.rows[:0]; len(a.f.Source.Scopes) > 0 {
+		a.rows = append(a.rows, row{Place: mir.Place{Scope: 1, Line: a.f.Source.Scopes[0].Line}})
 	}
 }
 

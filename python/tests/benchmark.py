@@ -15,7 +15,7 @@ from triton_kernels import arguments, cases, compile_case
 import wavepipe
 import wavepipe.triton
 
-MODES = {"triton": None, "back end": {"optimize": False}, "with opt": {"optimize": True}}
+MODES = {"triton": None, "default": {}, "with opt": {"optimize": True}}
 
 
 @functools.cache

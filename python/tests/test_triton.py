@@ -16,7 +16,8 @@ CASES = {f"{case.name}-{chip}": (case, chip) for case in cases() for chip in cas
 
 def pytest_generate_tests(metafunc):
     if "name" in metafunc.fixturenames:
-        metafunc.parametrize("name", list(CASES)[:: 1 if metafunc.config.getoption("--all-kernels") else 11])
+        every = [(name, optimize) for name in CASES for optimize in (False, True)]
+        metafunc.parametrize("name, optimize", every[:: 1 if metafunc.config.getoption("--all-kernels") else 13])
 
 
 @pytest.fixture(autouse=True)
@@ -26,9 +27,9 @@ def installed():
     wavepipe.triton.uninstall()
 
 
-def test_kernel(name):
+def test_kernel(name, optimize):
     case, chip = CASES[name]
-    wavepipe.triton.install(simulate=chip)
+    wavepipe.triton.install(simulate=chip, optimize=optimize)
     assert compile_case(case, chip).metadata.wavepipe_resources["code_bytes"] > 0
     if not case.runs:
         return

@@ -179,7 +179,7 @@ func TestFlagsAreDocumented(t *testing.T) {
 	}
 	for _, tool := range []Tool{LLC, Opt} {
 		c, _ := parseCommand(tool, worker.Direct(nil))
-		c.flags().VisitAll(func(f *flag.Flag) {
+		c.flags(true).VisitAll(func(f *flag.Flag) {
 			if f.Name != "cpu-profile" && !strings.Contains(string(manual), "-"+f.Name) {
 				t.Errorf("docs/command-line.md lacks -%s", f.Name)
 			}

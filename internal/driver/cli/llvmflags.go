@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -110,13 +108,6 @@ func (c *command) editFlags(f *flags.Set) {
 	const costOfInstruction = 5 // to LLVM's inliner
 	f.Number("inline-threshold", "", 0, func(n int) { edit("inline", fmt.Sprint("threshold=", n/costOfInstruction), true) })
 	f.Number("unroll-threshold", "", 0, func(n int) { edit("loop-unroll", fmt.Sprint("threshold=", n), true) })
-	f.Func("pass-remarks-analysis", "print the remarks that match a `PATTERN`; there is kernel-resource-usage",
-		func(pattern string) (err error) {
-			if c.remarks, err = regexp.MatchString(pattern, "kernel-resource-usage"); err != nil {
-				return errors.New("it takes a regular expression")
-			}
-			return nil
-		})
 }
 
 // idleSwitches and idleSettings have no work to do here.

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"errors"
+	"flag"
+	"regexp"
 	"strings"
 	"time"
 
@@ -45,11 +47,20 @@ type command struct {
 // source is a pipeline's text, or the file that has it.
 type source struct{ text, path string }
 
-func parseCommand(tool Tool, call *worker.Call) (c *command, err error) {
+// parseCommand first does without the many rare flags, since defining them costs a twentieth of a small compile.
+func parseCommand(tool Tool, call *worker.Call) (*command, error) {
+	c, err := parseFlags(tool, call, false)
+	if err != nil && !errors.Is(err, flag.ErrHelp) {
+		return parseFlags(tool, call, true)
+	}
+	return c, err
+}
+
+func parseFlags(tool Tool, call *worker.Call, rare bool) (c *command, err error) {
 	c = &command{tool: tool, call: call, request: &host.Request{
 		Action: tool.action, Instruments: &host.Instruments{}, PluginTimeoutMs: defaultPluginTimeout.Milliseconds(),
 	}}
-	if c.inputs, err = c.flags().Parse(call.Args, call.Out()); err != nil {
+	if c.inputs, err = c.flags(rare).Parse(call.Args, call.Out()); err != nil {
 		return nil, err
 	}
 	r := c.request
@@ -70,7 +81,7 @@ func parseCommand(tool Tool, call *worker.Call) (c *command, err error) {
 	return c, nil
 }
 
-func (c *command) flags() *flags.Set {
+func (c *command) flags(rare bool) *flags.Set {
 	f := flags.New(c.tool.name, "[flags] [input...]\n\n"+c.tool.purpose+
 		" With no input, or -, read standard input. Several are joined into one module.")
 	c.targetFlags(f)
@@ -85,8 +96,10 @@ func (c *command) flags() *flags.Set {
 	c.pipelineFlags(f)
 	c.instrumentFlags(f)
 	c.prologueFlags(f)
-	c.editFlags(f)
-	idleFlags(f)
+	if rare {
+		c.editFlags(f)
+		idleFlags(f)
+	}
 	f.StringVar(&c.profile, "cpu-profile", "", "")
 	return f
 }
@@ -166,6 +179,13 @@ func (c *command) instrumentFlags(f *flags.Set) {
 	f.BoolVar(&in.PrintChanged, "print-changed", false, "dump the code after each pass that changes it")
 	f.List(&in.Functions, "filter-print-funcs", "dump and report only the functions with these `NAMES`")
 	f.BoolVar(&in.TimePasses, "time-passes", false, "print the time spent in each pass")
+	f.Func("pass-remarks-analysis", "print the remarks that match a `PATTERN`; there is kernel-resource-usage",
+		func(pattern string) (err error) {
+			if c.remarks, err = regexp.MatchString(pattern, "kernel-resource-usage"); err != nil {
+				return errors.New("it takes a regular expression")
+			}
+			return nil
+		})
 	f.BoolVar(&in.Statistics, "stats", false, "print what the passes have counted")
 	f.Number("opt-bisect-limit", "skip optional passes after the first `N`; -1 only numbers them", -1,
 		func(n int) { in.BisectLimit = new(int64(n)) })

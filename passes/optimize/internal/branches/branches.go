@@ -292,7 +292,7 @@ func (s *simplifier) repeatsTest(b ir.Block) bool {
 		return false
 	}
 	for _, v := range s.Insts(b)[len(s.Phis(b)) : len(s.Insts(b))-1] {
-		if op := s.Op(v); s.Effects(v) != ir.Pure {
+		if op := s.Op(v); s.Effects(v)&(ir.Reads|ir.Writes|ir.SideEffects|ir.Convergent) != 0 {
 			return false
 		} else if op != ir.ExtractElement && op != ir.InsertElement && op != ir.BitCast {
 			size++

@@ -231,7 +231,7 @@ func (c *combiner) rewrite(v ir.Value) ir.Value {
 		return c.selection(v)
 	case op == ir.GEP && c.Type(v).IsPtr():
 		return c.address(v)
-	case op == ir.ExtractElement || op == ir.ShuffleVector:
+	case op == ir.ExtractElement || op == ir.ShuffleVector || op == ir.InsertElement:
 		return c.vector(v)
 	case op == ir.CondBr && c.negated(args[0]) != 0:
 		targets := c.Targets(v)

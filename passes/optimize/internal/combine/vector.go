@@ -105,6 +105,12 @@ func (c *combiner) vector(v ir.Value) ir.Value {
 	if c.Op(v) == ir.ShuffleVector {
 		return c.mergeShuffles(v)
 	}
+	if c.Op(v) == ir.InsertElement { // the last of a chain that only moves lanes
+		if lane, ok := c.constLane(vector, c.Arg(v, 2)); ok && lane == c.Type(v).Lanes()-1 && lane > 0 {
+			return c.mergeShuffles(v)
+		}
+		return 0
+	}
 	lane, ok := c.constLane(vector, c.Arg(v, 1))
 	if !ok {
 		return 0
@@ -115,12 +121,17 @@ func (c *combiner) vector(v ir.Value) ir.Value {
 	return 0
 }
 
-// mergeShuffles makes one shuffle of several that draw on at most two vectors.
+// mergeShuffles makes one shuffle of several, or of insertions of extracted lanes, that draw on at most two vectors.
 func (c *combiner) mergeShuffles(v ir.Value) ir.Value {
 	var sources []ir.Value
 	mask := make([]int, c.Type(v).Lanes())
 	for i := range mask {
 		from, lane := c.trace(v, i)
+		if lane < 0 && c.Op(from) == ir.ExtractElement {
+			if at, ok := c.constLane(c.Arg(from, 0), c.Arg(from, 1)); ok {
+				from, lane = c.Arg(from, 0), at
+			}
+		}
 		if mask[i] = -1; c.Op(from) == ir.Poison {
 			continue
 		}
