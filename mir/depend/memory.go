@@ -89,7 +89,7 @@ func (g *Graph) addMemoryEdges(id int32, in *mir.Inst) {
 	if !ordered && in.Mem.Flags&mir.Invariant != 0 {
 		return
 	}
-	ordered = ordered || len(m.loads)+len(m.stores) >= window
+	ordered = ordered || len(m.stores) >= window || stores && len(m.loads)+len(m.stores) >= window
 	g.Link(m.barrier, id, boolCycles(m.barrierStores))
 	for i := range m.stores {
 		if ordered || a.overlaps(&m.stores[i]) {

@@ -11,7 +11,8 @@ import (
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
 
-func newPostPass(timing machine.Timing) *pipeline.Pass {
+func newPostPass(timing machine.Timing, caches machine.Caches) *pipeline.Pass {
+	assumed := assumedTiming(timing, false)
 	return &pipeline.Pass{
 		Name:  "post-schedule",
 		Doc:   "order each block again, now that its copies and spills are instructions",
@@ -20,10 +21,18 @@ func newPostPass(timing machine.Timing) *pipeline.Pass {
 		Preserves: analysis.Graphs,
 		Machine: func(c *pipeline.Context, f *mir.Func) error {
 			s := pipeline.Scratch[postScheduler](c)
-			s.start(f, &timing)
+			s.hoister.graph = &s.graph
 			for _, b := range f.Layout {
 				for region, rest := range depend.Regions(b) {
-					s.scheduleRegion(region, rest)
+					switch {
+					case len(region) < 2 || slices.ContainsFunc(region, (*mir.Inst).IsScheduleGroup):
+					case len(region) > shortRegion && slices.ContainsFunc(region, isSlow):
+						s.start(f, &timing)
+						s.refine(region, rest, &caches)
+					default:
+						s.start(f, &assumed)
+						s.scheduleRegion(region, rest)
+					}
 				}
 			}
 			return nil
@@ -33,7 +42,23 @@ func newPostPass(timing machine.Timing) *pipeline.Pass {
 
 type postScheduler struct {
 	graph
-	zone zone
+	zone    zone
+	hoister hoister
+}
+
+// A longer region has been planned by the clock, and is changed only where that sees a gain.
+const shortRegion = 32
+
+func (s *postScheduler) refine(region, rest []*mir.Inst, caches *machine.Caches) {
+	h := &s.hoister
+	s.build(region, rest, depend.Glued)
+	h.price(caches)
+	h.prepare()
+	if worthTaking(h.time(h.given), h.hoist(pressure{})) {
+		for _, id := range h.order {
+			region = region[copy(region, s.InstsOf(id)):]
+		}
+	}
 }
 
 // bundleLength keeps glued instructions together, and runs of like accesses that do not feed one another.
@@ -47,9 +72,6 @@ func bundleLength(insts []*mir.Inst) int {
 }
 
 func (s *postScheduler) scheduleRegion(region, rest []*mir.Inst) {
-	if len(region) < 2 || slices.ContainsFunc(region, (*mir.Inst).IsScheduleGroup) {
-		return
-	}
 	s.build(region, rest, bundleLength)
 	s.Accesses = slices.DeleteFunc(s.Accesses, func(a depend.Access) bool { return s.Nodes[a.Node].Count > 1 })
 	s.clusterAccesses()

@@ -1,8 +1,10 @@
 package schedule
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
@@ -20,10 +22,7 @@ func strategyOf(c *pipeline.Context) string {
 	return c.String("strategy")
 }
 
-// The occupancy strategy first aims at the most waves that the chip can run. If the function
-// cannot reach that, the registers of the occupancy that it did reach are free, and the blocks
-// with loads to hide are scheduled again with those.
-func newPrePass(timing machine.Timing) *pipeline.Pass {
+func newPrePass(timing machine.Timing, caches machine.Caches) *pipeline.Pass {
 	return &pipeline.Pass{
 		Name: "schedule",
 		Doc:  "order each block to hide latency within a budget of registers",
@@ -44,25 +43,25 @@ func newPrePass(timing machine.Timing) *pipeline.Pass {
 				return nil
 			}
 			s, t := pipeline.Scratch[preScheduler](c), f.Target
-			if s.assumed = timing; c.Bool("slow-lds") {
-				s.assumed.Latency[machine.LDSAccess] *= 3
-			}
+			s.caches, s.liveness, s.leaned = &caches, analysis.Liveness.Of(c), table.Sized(s.leaned, len(f.Blocks))
+			s.hoister.graph, s.hoister.values, s.leaner.graph, s.leaner.values = &s.graph, &s.values, &s.graph, &s.values
+			s.assumed = assumedTiming(timing, c.Bool("slow-lds"))
 			s.start(f, &s.assumed)
-			s.liveness = analysis.Liveness.Of(c)
-			waves := min(t.MaxWaves, t.LDSOccupancy(f.LDS, f.MaxWorkgroupSize))
-			s.frugal, s.spent = strategy == "occupancy" && c.Int("vgprs") == 0 && f.Role != mir.Callable && !listingShader(f), 0
+			waves, vgprs := min(t.MaxWaves, t.LDSOccupancy(f.LDS, f.MaxWorkgroupSize)), c.Int("vgprs")
+			chooses := strategy == "occupancy" && vgprs == 0 && f.Role != mir.Callable
+			s.frugal, s.spent = chooses && !listingShader(f), 0
 			if strategy == "latency" {
 				waves = 1
 			}
-			s.aim(waves, c.Int("vgprs"))
-			most := s.scheduleBlocks(func(*mir.Block) bool { return true })
-			reached := t.Occupancy(t.TotalVGPRs(int(most[vector]), int(most[accumulator])), int(most[scalar])+t.ExtraSGPRs(true, false))
-			if most[vector]+reach >= s.limit[vector] && slices.ContainsFunc(f.Layout, feedsMatricesFromMemory) {
-				reached = max(min(reached, waves)*3/4, 1)
-			}
-			if reached < waves && c.Int("vgprs") == 0 {
-				s.aim(reached, 0)
-				s.scheduleBlocks(worthRepeating)
+			s.limit, s.most = s.limitAt(waves, vgprs, 0), s.limitAt(1, vgprs, 0)
+			most := s.scheduleBlocks()
+			reached := min(waves, t.Occupancy(
+				t.TotalVGPRs(int(most[vector]), int(most[accumulator])), int(most[scalar])+t.ExtraSGPRs(true, false)))
+			s.start(f, &timing)
+			if chooses {
+				s.hideLatency(most, slices.Compact([]int{reached, max(reached*3/4, 1), max(reached/2, 1)}), 0)
+			} else if f.Role != mir.Callable || reached < waves || strategy == "latency" {
+				s.hideLatency(most, []int{reached}, vgprs)
 			}
 			return nil
 		},
@@ -100,32 +99,33 @@ type preScheduler struct {
 	grouped bool  // the region's order is as its author asked
 
 	live mir.Tracker
+
+	most    pressure // beyond which something spills
+	caches  *machine.Caches
+	values  values
+	leaner  leaner
+	leaned  []bool // by block: an order in it hides no latency yet
+	hoister hoister
+	plans   []plan
+	planned [][]*mir.Inst
 }
 
-func (s *preScheduler) aim(waves, vgprs int) {
+// limitAt returns the pressure that leaves room for some waves, or that stays within vgprs if that is set.
+func (s *preScheduler) limitAt(waves, vgprs int, accumulators int32) pressure {
 	t := s.f.Target
-	if vgprs == 0 {
-		vgprs = t.MaxVGPRs(waves)
+	vgprs = min(cmp.Or(vgprs, t.MaxVGPRs(waves)), s.f.MaxVGPRs)
+	if t.Has(isa.UnifiedVGPRFile) {
+		vgprs -= int(accumulators)
 	}
-	s.limit = pressure{int32(min(t.MaxSGPRs(waves)-t.ExtraSGPRs(true, false), s.f.MaxSGPRs-8) - margin), int32(min(vgprs, s.f.MaxVGPRs, 256) - margin)}
+	sgprs := min(t.MaxSGPRs(waves)-t.ExtraSGPRs(true, false), s.f.MaxSGPRs-8)
+	return pressure{int32(sgprs - margin), int32(min(vgprs, 256) - margin), accumulators}
 }
 
-// feedsMatricesFromMemory reports whether a block is a loop whose wide loads are worth some waves to keep in flight together.
-func feedsMatricesFromMemory(b *mir.Block) bool {
-	return b.Depth > 0 && slices.ContainsFunc(b.Insts, func(in *mir.Inst) bool { return in.Has(isa.MFMA | isa.WMMA) }) &&
-		slices.ContainsFunc(b.Insts, func(in *mir.Inst) bool { return in.Has(isa.Load) && in.Has(isa.VMEM) })
-}
-
-func worthRepeating(b *mir.Block) bool {
-	const longest = 3000
-	return len(b.Insts) < longest && slices.ContainsFunc(b.Insts, func(in *mir.Inst) bool { return in.Has(isa.Load) && !in.Has(isa.SMEM) })
-}
-
-// scheduleBlocks returns the highest pressure in the blocks that it picks.
-func (s *preScheduler) scheduleBlocks(pick func(*mir.Block) bool) (most pressure) {
+// scheduleBlocks orders every region for few registers, and returns the highest pressure.
+func (s *preScheduler) scheduleBlocks() (most pressure) {
 	s.live.Reset(s.f)
 	for _, b := range slices.Backward(s.f.Layout) {
-		if len(b.Insts) <= 2 || !pick(b) {
+		if len(b.Insts) <= 2 {
 			continue
 		}
 		s.live.Enter(s.liveness, b.ID)
@@ -133,7 +133,8 @@ func (s *preScheduler) scheduleBlocks(pick func(*mir.Block) bool) (most pressure
 			if len(rest) > 0 {
 				s.live.Retreat(rest[0])
 			}
-			most = most.Max(s.scheduleRegion(region, rest))
+			peak, leaned := s.scheduleRegion(region, rest)
+			most, s.leaned[b.ID] = most.Max(peak), s.leaned[b.ID] || leaned
 		}
 	}
 	return most
@@ -173,7 +174,7 @@ func bias(in *mir.Inst) int8 {
 func one([]*mir.Inst) int { return 1 }
 
 // scheduleRegion reorders a region, unless that takes registers that its old order did not need. It returns the peak pressure.
-func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) pressure {
+func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) (peak pressure, leaned bool) {
 	s.live.Mark()
 	before, loaded := s.live.Now, int32(0)
 	for _, in := range slices.Backward(region) {
@@ -183,9 +184,14 @@ func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) pressure {
 		}
 	}
 	if len(region) < 2 {
-		return before
+		return before, false
 	}
 	s.live.Undo()
+	spills := before[vector] > s.most[vector] || before[scalar] > s.most[scalar]
+	if matrices := slices.ContainsFunc(region, isMatrix); (spills || matrices) &&
+		!slices.ContainsFunc(region, (*mir.Inst).IsScheduleGroup) {
+		return s.makeLean(region, rest, before, matrices), true
+	}
 	budget := s.limit[vector]
 	if s.frugal {
 		s.limit[vector] = min(budget, max(before[vector]+max(before[vector]-modest, 0)+loaded, s.spent, leastLimit))
@@ -194,12 +200,32 @@ func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) pressure {
 	s.limit[vector], s.spent = budget, max(s.spent, min(after[vector], budget))
 	for bank, limit := range s.limit[:accumulator] {
 		if !s.grouped && after[bank] > max(before[bank], limit+margin) && (bank == vector || after[vector] >= before[vector]) {
-			return before
+			return before, false
 		}
 	}
 	slices.Reverse(s.zone.order)
 	copy(region, s.zone.order)
-	return after
+	return after, false
+}
+
+// makeLean gives a region the order with the least pressure that it can find, and returns that.
+func (s *preScheduler) makeLean(region, rest []*mir.Inst, peak pressure, matrices bool) pressure {
+	weight := func(p pressure) int32 { return 4*(p[vector]+p[accumulator]) + max(p[scalar]-s.most[scalar], 0) }
+	s.build(region, rest, one)
+	s.values.find(&s.graph, &s.live)
+	for _, in := range slices.Backward(region) {
+		s.live.Retreat(in)
+	}
+	for _, byLevel := range slices.Compact([]bool{false, matrices}) {
+		order := s.leaner.lean(byLevel)
+		if p := s.values.peak(order); weight(p) <= weight(peak) {
+			peak = p
+			for i, id := range order {
+				region[i] = s.Inst(id)
+			}
+		}
+	}
+	return peak
 }
 
 func (s *preScheduler) reorder(region, rest []*mir.Inst) (peak pressure) {

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 )
 
@@ -116,4 +117,12 @@ func (z *zone) take(i int) {
 			z.waiting.Push(z.rank(to))
 		}
 	}
+}
+
+// assumedTiming is a listing rule: LLVM's listings count a third of the latency of LDS.
+func assumedTiming(t machine.Timing, slowLDS bool) machine.Timing {
+	if !slowLDS {
+		t.Latency[machine.LDSAccess] /= 3
+	}
+	return t
 }

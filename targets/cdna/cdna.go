@@ -12,7 +12,7 @@ func Unify(m *machine.Model) {
 	for _, class := range []machine.Class{
 		machine.DivideStep, machine.Double, machine.DoubleAdd, machine.Vector64, machine.Multiply,
 	} {
-		m.Timing.Latency[class] = 1
+		m.Timing.Latency[class], m.Timing.Busy[class] = 1, 1
 	}
 	m.Counters.BarrierNeedsDrain, m.Quirks.PreloadNeedsHeader = false, true
 	m.Hazards.Set([]machine.Hazard{{

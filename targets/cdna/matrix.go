@@ -26,6 +26,7 @@ var First = MatrixUnit{ToUse: 3, DoubleToVector: 11, DoubleToMemory: 18, DoubleT
 func AddMatrixUnit(m *machine.Model, u MatrixUnit) {
 	const longest = 20
 	m.Timing.MatrixPasses = u.passes
+	m.Timing.MatrixOverlaps = func(in *mir.Inst) bool { return !in.Has(isa.DoubleRate) && !u.runsApart(in) }
 	m.Hazards.Set([]machine.Hazard{{
 		Name:     "valu-vgpr-to-mfma",
 		Producer: machine.Vector, Consumer: machine.MFMA, Reach: 2,

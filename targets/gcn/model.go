@@ -9,6 +9,13 @@ import (
 // Model returns what the chips from gfx600 to gfx950 have in common.
 func Model() machine.Model {
 	const streamed = isa.GLC | isa.SLC
+	turns := machine.Cycles{ // an ALU is busy until its result is there
+		machine.ScalarALU: 1, machine.VectorALU: 1, machine.Vector64: 2, machine.Convert: 4, machine.Trans: 4,
+		machine.Multiply: 4, machine.DivideStep: 16, machine.Double: 16, machine.DoubleAdd: 8, machine.Matrix: 3,
+		machine.ScalarAccess: 5, machine.LDSAccess: 16, machine.VectorAccess: 200,
+	}
+	busy := turns
+	busy[machine.Convert], busy[machine.DivideStep], busy[machine.ScalarAccess] = 1, 1, 1
 	return machine.Model{
 		Counters: machine.Counters{
 			Counts: [isa.NumCounters]machine.Events{
@@ -25,12 +32,8 @@ func Model() machine.Model {
 			Volatile:    machine.Policy{Load: isa.GLC},
 			NonTemporal: machine.Policy{Load: streamed, Store: streamed},
 		},
-		Hazards: machine.Hazards{Rows: waitStates(), Replayed: machine.ScalarMemory | machine.VectorMemory},
-		Timing: machine.Timing{Latency: machine.Cycles{
-			machine.ScalarALU: 1, machine.VectorALU: 1, machine.Vector64: 2, machine.Convert: 4, machine.Trans: 4,
-			machine.Multiply: 4, machine.DivideStep: 16, machine.Double: 16, machine.DoubleAdd: 8, machine.Matrix: 8,
-			machine.ScalarAccess: 5, machine.LDSAccess: 5, machine.VectorAccess: 80,
-		}},
+		Hazards:  machine.Hazards{Rows: waitStates(), Replayed: machine.ScalarMemory | machine.VectorMemory},
+		Timing:   machine.Timing{Latency: turns, Busy: busy, ClocksPerTurn: 4, LDSBytes: 128, CacheBytes: 64},
 		Legality: (*isa.Target).HasOp,
 		Quirks:   machine.Quirks{IEEEMode: true, LDSNeedsM0: true, TrigNeedsFract: true, MinMaxIgnoreDenormals: true},
 	}
@@ -42,6 +45,7 @@ func FastDoubles(model func() machine.Model) func() machine.Model {
 		m := model()
 		latency := &m.Timing.Latency
 		latency[machine.DivideStep], latency[machine.Double], latency[machine.DoubleAdd] = 1, 4, 2
+		m.Timing.Busy[machine.Double], m.Timing.Busy[machine.DoubleAdd] = 4, 2
 		return m
 	}
 }

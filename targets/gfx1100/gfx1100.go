@@ -4,6 +4,7 @@ package gfx1100
 import (
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/machine"
+	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/targets/gcn"
 	"github.com/wavepipe/wavepipe/targets/rdna"
@@ -38,6 +39,12 @@ func gfx1101() machine.Model {
 func gfx1150() machine.Model {
 	m := rdna.Model()
 	rdna.AddWMMA(&m)
+	m.Timing.MatrixPasses = func(in *mir.Inst) int {
+		if in.Op == isa.VWmmaI3216x16x16Iu4 {
+			return 4
+		}
+		return 8
+	}
 	// Here dlc keeps data out of the last cache, and glc alone passes L1.
 	m.Caches.Load[machine.Device], m.Caches.Load[machine.System], m.Caches.Volatile.Store = isa.GLC, isa.GLC, isa.DLC
 	m.Caches.NonTemporal.Load |= isa.DLC

@@ -4,6 +4,7 @@ package gfx1200
 import (
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/machine"
+	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/targets/gcn"
 	"github.com/wavepipe/wavepipe/targets/rdna"
@@ -18,6 +19,7 @@ func Subtarget() pipeline.Subtarget {
 func Model() machine.Model {
 	m := rdna.Model()
 	rdna.AddWMMA(&m)
+	m.Timing.MatrixPasses = func(in *mir.Inst) int { return min(max(int(in.Info().Operands[1].Size), 2), 4) }
 	counts := &m.Counters.Counts
 	counts[isa.LoadCnt] = machine.VectorLoad | machine.EitherSpace | machine.Invalidate
 	counts[isa.SampleCnt], counts[isa.BVHCnt] = machine.Sample, machine.RayTrace

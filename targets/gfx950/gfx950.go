@@ -20,6 +20,7 @@ func Model() machine.Model {
 	cdna.AddMatrixUnit(&m, cdna.MatrixUnit{
 		HalfPasses: true, ToUse: 4, ToAccumulator: 2, DoubleToVector: 19, DoubleToMemory: 19, DoubleToAccumulator: 17,
 	})
+	m.Timing.LDSBytes, m.Timing.Busy[machine.Trans] = 256, 2
 	m.Quirks.ShortFP8ConversionBug, m.Quirks.PackedF32OpSelBug = false, true
 	return m
 }

@@ -31,8 +31,10 @@ func Model() machine.Model {
 		Timing: machine.Timing{Latency: machine.Cycles{
 			machine.ScalarALU: 2, machine.ScalarFloat: 4, machine.VectorALU: 5, machine.Vector64: 6, machine.Convert: 5,
 			machine.Trans: 10, machine.Multiply: 8, machine.DivideStep: 5, machine.Double: 22, machine.DoubleAdd: 22,
-			machine.Matrix: 32, machine.ScalarAccess: 20, machine.LDSAccess: 20, machine.VectorAccess: 320,
-		}},
+			machine.Matrix: 5, machine.ScalarAccess: 20, machine.LDSAccess: 60, machine.VectorAccess: 550,
+		}, Busy: machine.Cycles{
+			machine.Vector64: 2, machine.Trans: 4, machine.Multiply: 4, machine.Double: 16, machine.DoubleAdd: 16,
+		}, ClocksPerTurn: 1, TransApart: true, LDSBytes: 64, CacheBytes: 64},
 		Legality: (*isa.Target).HasOp,
 		Quirks:   machine.Quirks{IEEEMode: true},
 	}
@@ -41,6 +43,7 @@ func Model() machine.Model {
 // AddWMMA gives a model what the chips with WMMA instructions have in common.
 func AddWMMA(m *machine.Model) {
 	m.Timing.Latency[machine.Double], m.Timing.Latency[machine.DoubleAdd], m.Timing.ClustersStores = 38, 38, true
+	m.Timing.Busy[machine.Double], m.Timing.Busy[machine.DoubleAdd] = 32, 32
 	m.Quirks.AtomicAddKeepsDenormals, m.Quirks.ReleasesVGPRs, m.Quirks.ReleaseNeedsNop = true, true, true
 	m.Hazards.Set(CmpxToPermlane, machine.Hazard{
 		Name:     "wmma-result-to-wmma",

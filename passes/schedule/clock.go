@@ -1,0 +1,93 @@
+package schedule
+
+import (
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
+	"github.com/wavepipe/wavepipe/mir"
+)
+
+// A clock times one wave through a region: it issues in order, and stalls for a result or for a busy unit.
+type clock struct {
+	*graph
+	costs []machine.Cost // by node
+	ready []int32        // by node: when its inputs are there
+	now   int32
+	free  [machine.NumUnits]int32
+	end   int32 // when the loads so far have returned
+}
+
+// price finds what each node costs, and makes the edges say what the hardware will wait for.
+func (c *clock) price(caches *machine.Caches) {
+	c.costs = table.Sized(c.costs, len(c.nodes))
+	for id := int32(1); int(id) < len(c.nodes); id++ {
+		in := c.Inst(id)
+		c.costs[id] = c.timing.CostOf(in, c.f.Target.WaveSize)
+		if in.Op != mir.Fence && !isMatrix(in) {
+			continue
+		}
+		global := in.Mem.Spaces != mir.Local && (in.Mem.Scope > mir.Workgroup || caches.GroupReleaseWaits)
+		for from, e := range c.Edges(id, up) {
+			switch earlier := c.Inst(from); {
+			case in.Op == mir.Fence && (earlier.Has(isa.LDS) || global && earlier.Has(isa.VMEM)):
+				e.Latency = c.Nodes[from].Latency
+			case isMatrix(in) && isMatrix(earlier) && !in.Args[1].Overlaps(earlier.Args[0]) && !in.Args[2].Overlaps(earlier.Args[0]):
+				e.Latency = min(e.Latency, c.costs[from].Busy) // an accumulator is forwarded
+			}
+		}
+	}
+}
+
+func (c *clock) restart() {
+	c.ready, c.now, c.end, c.free = table.Sized(c.ready, len(c.nodes)), 0, 0, [machine.NumUnits]int32{}
+}
+
+// start returns when a node could issue, if it came next.
+func (c *clock) start(id int32) int32 {
+	cost := &c.costs[id]
+	return max(c.now, c.ready[id], c.free[cost.Unit]-cost.Queue)
+}
+
+// occupy issues a node and returns when its unit begins on it.
+func (c *clock) occupy(id int32) (begun int32) {
+	cost, issued := &c.costs[id], c.start(id)
+	begun = max(issued, c.free[cost.Unit])
+	c.now, c.free[cost.Unit] = issued+cost.Issue, begun+cost.Busy
+	if cost.Blocks > 0 {
+		c.free[machine.VectorUnit] = max(c.free[machine.VectorUnit], begun+cost.Blocks)
+	}
+	return begun
+}
+
+func (c *clock) issue(id int32) {
+	begun := c.occupy(id)
+	for to, e := range c.Edges(id, down) {
+		if e.Latency > 1 {
+			c.ready[to] = max(c.ready[to], begun+e.Latency)
+		}
+	}
+	if c.Inst(id).Has(isa.Load) {
+		c.end = max(c.end, begun+c.Nodes[id].Latency)
+	}
+}
+
+func (c *clock) elapsed() int32 { return max(c.now, c.end, c.free[machine.MatrixUnit]) }
+
+func (c *clock) time(order []int32) int32 {
+	c.restart()
+	for _, id := range order {
+		c.issue(id)
+	}
+	return c.elapsed()
+}
+
+// work returns the time of the busiest unit, which more waves cannot shorten.
+func (c *clock) work() (most int32) {
+	var busy [machine.NumUnits]int32
+	for _, cost := range c.costs {
+		busy[cost.Unit] += cost.Busy
+		busy[machine.VectorUnit] += cost.Blocks
+		most = max(most, busy[cost.Unit], busy[machine.VectorUnit])
+	}
+	return most
+}

@@ -1,0 +1,85 @@
+package schedule
+
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/mir/depend"
+)
+
+// A plan is the orders that the regions get at one occupancy.
+type plan struct {
+	waves  int
+	limit  pressure
+	orders []*mir.Inst // of preScheduler.planned, end to end
+	cost   float64
+}
+
+// hideLatency plans the regions for the waves that the function has reached, and for fewer if it may choose.
+// A SIMD's time for each wave is the work of its busiest unit, and the stalls that other waves fail to fill.
+func (s *preScheduler) hideLatency(most pressure, choices []int, vgprs int) {
+	t := s.f.Target
+	s.plans, s.planned = slices.Grow(s.plans[:0], len(choices))[:len(choices)], s.planned[:0]
+	for i, waves := range choices {
+		s.plans[i] = plan{waves: waves, limit: s.limitAt(waves, vgprs, most[accumulator]), orders: s.plans[i].orders[:0]}
+		s.plans[i].limit[vector] -= s.plans[i].limit[vector] / 32 // wide tuples leave holes
+	}
+	s.live.Reset(s.f)
+	for _, b := range slices.Backward(s.f.Layout) {
+		if !s.leaned[b.ID] && !slices.ContainsFunc(b.Insts, isSlow) {
+			continue
+		}
+		s.live.Enter(s.liveness, b.ID)
+		for region, rest := range depend.Regions(b) {
+			if len(rest) > 0 {
+				s.live.Retreat(rest[0])
+			}
+			if len(region) > 2 && (s.leaned[b.ID] || slices.ContainsFunc(region, isSlow)) &&
+				!slices.ContainsFunc(region, (*mir.Inst).IsScheduleGroup) {
+				s.planRegion(region, rest, float64(int(1)<<(3*min(b.Depth, 6))), t.MaxWaves)
+			}
+			for _, in := range slices.Backward(region) {
+				s.live.Retreat(in)
+			}
+		}
+	}
+	best := &s.plans[0]
+	for i := range s.plans {
+		if s.plans[i].cost < 0.99*best.cost {
+			best = &s.plans[i]
+		}
+	}
+	orders := best.orders
+	for _, region := range s.planned {
+		orders = orders[copy(region, orders):]
+	}
+}
+
+func isSlow(in *mir.Inst) bool { return isMatrix(in) || in.Has(isa.Load) && !in.Has(isa.SMEM) }
+
+func (s *preScheduler) planRegion(region, rest []*mir.Inst, frequency float64, mostWaves int) {
+	h := &s.hoister
+	s.build(region, rest, one)
+	s.values.find(&s.graph, &s.live)
+	h.price(s.caches)
+	h.prepare()
+	before, work := h.time(h.given), h.work()
+	s.planned = append(s.planned, region)
+	order, time := h.given, before
+	for i := range s.plans {
+		p := &s.plans[i]
+		if i == 0 || h.starved {
+			order, time = h.given, before
+			if after := h.hoist(p.limit); worthTaking(before, after) {
+				order, time = h.order, after
+			}
+		}
+		for _, id := range order {
+			p.orders = append(p.orders, s.Inst(id))
+		}
+		// Memory is measured to saturate at two thirds of the waves, and a launch may be too small to bring even those.
+		overlap := float64(min(p.waves, mostWaves*2/3))
+		p.cost += frequency * (float64(work) + float64(max(time-work, 0))/overlap + float64(time)/16)
+	}
+}
