@@ -9,22 +9,24 @@ import (
 // Facts are what the back end's passes have found out about an instruction, and tell one another. They are flags
 // too, printed as the attachment !wavepipe.facts. The absence of a fact is always the safe answer.
 const (
-	FactUniform     Flags = 1 << (20 + iota) // the value is the same in all active lanes
-	FactUnclobbered                          // a load of memory that the kernel has not written so far
-	FactInvariant                            // a load of memory that nothing writes while the kernel runs
-	FactNonTemporal                          // an access that should not stay in the caches
-	FactUnsigned24                           // a product whose factors fit 24 bits as unsigned numbers
-	FactSigned24                             // or as signed ones
-	FactEstimate                             // the conversion that a division starts from, whose later steps can all be scalar
-	FactBased                                // a sum of an address and then an offset
-	FactLowNatural                           // a join whose low dword has no sign bit
-	FactLowHalf                              // a pack16 whose first operand has nothing in its upper half
+	FactUniform      Flags = 1 << (20 + iota) // the value is the same in all active lanes
+	FactUnclobbered                           // a load of memory that the kernel has not written so far; a fence that need order only LDS
+	FactInvariant                             // a load of memory that nothing writes while the kernel runs
+	FactNonTemporal                           // an access that should not stay in the caches
+	FactUnsigned24                            // a product whose factors fit 24 bits as unsigned numbers
+	FactSigned24                              // or as signed ones
+	FactEstimate                              // the conversion that a division starts from, whose later steps can all be scalar
+	FactBased                                 // a sum of an address and then an offset
+	FactLowNatural                            // a join whose low dword has no sign bit
+	FactLowHalf                               // a pack16 whose first operand has nothing in its upper half
+	FactBesideCopies                          // an access to LDS that no load into LDS overlaps
 
-	Facts = FactLowHalf<<1 - FactUniform
+	Facts = FactBesideCopies<<1 - FactUniform
 )
 
 var factNames = [...]string{
 	"uniform", "unclobbered", "invariant", "nontemporal", "unsigned24", "signed24", "estimate", "based", "low-natural", "low-half",
+	"beside-copies",
 }
 
 // MDFacts is the kind of attachment that stands for an instruction's facts in text.

@@ -56,6 +56,16 @@ func (in *Inst) Has(traits isa.Traits) bool { return Info(in.Op).Traits&traits !
 // IsScheduleGroup reports whether the instruction stands for llvm.amdgcn.sched.group.barrier.
 func (in *Inst) IsScheduleGroup() bool { return in.Op == ScheduleBarrier && len(in.Args) == 3 }
 
+// IsScheduleMask reports whether the instruction is a schedule barrier that lets some kinds of instruction cross.
+func (in *Inst) IsScheduleMask() bool {
+	return in.Op == ScheduleBarrier && len(in.Args) == 1 && in.Args[0].Imm != 0
+}
+
+// LoadsIntoLDS reports whether a vector load writes LDS and no register.
+func (in *Inst) LoadsIntoLDS() bool {
+	return in.Has(isa.VMEM) && (in.Has(isa.ReadsM0) || in.Attrs.Flags&isa.AttrLDS != 0)
+}
+
 // IsPseudo reports whether the instruction is not one of the hardware's.
 func (in *Inst) IsPseudo() bool { return IsPseudo(in.Op) }
 
@@ -154,6 +164,8 @@ const (
 	Invariant
 	OneSpace
 	Padded
+	// BesideCopies marks an access to LDS that none of the function's loads into LDS overlaps.
+	BesideCopies
 )
 
 // Ordered reports whether the access must keep its place among all other ordered ones.

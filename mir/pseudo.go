@@ -42,7 +42,7 @@ const (
 	InlineAsm
 	// Fence orders memory as Mem says.
 	Fence
-	// ScheduleBarrier mask emits nothing, and nothing is moved across it. With a size and an id as well, and not
+	// ScheduleBarrier mask emits nothing, and only the kinds in the mask are moved across it. With a size and an id as well, and not
 	// Pinned, it asks for that many instructions of the kinds in mask to follow those of the id's last group.
 	ScheduleBarrier
 	// Indexed dst, m0, tuple, index reads the VGPR of a tuple that an SGPR picks. With a

@@ -1,6 +1,8 @@
 package wave
 
 import (
+	"slices"
+
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/cfg"
@@ -9,6 +11,29 @@ import (
 // Uniform returns, for each value of any function, whether it is the same in all lanes that compute it together.
 // A conditional branch is so if they all go the same way. It works on a copy, in which values keep their numbers.
 func Uniform(f *ir.Func) []bool {
+	var m Marker
+	shaped := m.markCopy(f)
+	uniform := make([]bool, f.NumValues())
+	for v := range uniform {
+		uniform[v] = shaped.Inst(ir.Value(v)).IsUniform()
+	}
+	return uniform
+}
+
+// InStep reports whether all the waves of a kernel's work-group must meet at each barrier, and not at different ones.
+// It treats them as [Uniform] treats lanes.
+func InStep(f *ir.Func) bool {
+	m := Marker{acrossWaves: true}
+	shaped := m.markCopy(f)
+	mayBeBarrier := func(v ir.Value) bool { return shaped.Effects(v)&(ir.Convergent|ir.Writes) == ir.Convergent|ir.Writes }
+	isHalf := func(v ir.Value) bool { return shaped.Op(v) == ir.AMDSBarrierSignal }
+	return !slices.ContainsFunc(shaped.Layout, func(b ir.Block) bool {
+		_, apart := m.NextOnEntry(b)
+		return apart && slices.ContainsFunc(shaped.Insts(b), mayBeBarrier) || slices.ContainsFunc(shaped.Insts(b), isHalf)
+	})
+}
+
+func (a *Marker) markCopy(f *ir.Func) *ir.Func {
 	var g cfg.Graph[ir.Block]
 	shaped := &ir.Func{Global: f.Global, Body: f.Copy(), Module: f.Module}
 	g.Build(f.NumBlocks(), f.Entry(), f.Succs)
@@ -18,14 +43,25 @@ func Uniform(f *ir.Func) []bool {
 			shaped.Inst(param).Flags |= ir.FactUniform
 		}
 	}
-	var m Marker
-	m.Reset(&g, shaped.Layout)
-	m.mark(shaped)
-	uniform := make([]bool, f.NumValues())
-	for v := range uniform {
-		uniform[v] = shaped.Inst(ir.Value(v)).IsUniform()
+	a.Reset(&g, shaped.Layout)
+	a.mark(shaped)
+	return shaped
+}
+
+// effectsAcrossWaves says whether an instruction gives all waves the same, given the same operands.
+func (a *Marker) effectsAcrossWaves(v ir.Value) ir.Effects {
+	switch f, op := a.f, a.f.Op(v); {
+	case op == ir.AMDWorkgroupIDX, op == ir.AMDWorkgroupIDY, op == ir.AMDWorkgroupIDZ, op == ir.AMDImplicitArgPtr,
+		op == ir.AMDDispatchPtr, op == ir.AMDKernargSegmentPtr:
+		return ir.Uniform
+	case op == ir.Load && f.Effects(v) == ir.Reads: // a race would make it undefined
+		if space := f.Type(f.Arg(v, 0)).AddrSpace(); space == ir.GlobalSpace || space == ir.ConstantSpace {
+			return ir.Pure
+		}
+	case op.Is(ir.OpTerminates), op.Effects()&^ir.Commutes == ir.Pure && len(f.Args(v)) > 0 && op != ir.Freeze:
+		return ir.Pure
 	}
-	return uniform
+	return ir.Divergent
 }
 
 // Marker finds the uniform values of a structured function, and the wave's path with them.
@@ -38,7 +74,8 @@ type Marker struct {
 	users table.Groups[ir.Value]
 	work  []ir.Value
 	// stale says that a branch already swept has turned out to be divergent.
-	stale bool
+	stale       bool
+	acrossWaves bool
 }
 
 // Mark gives [ir.FactUniform] to the instructions that have it, and takes it from the others.
@@ -94,6 +131,9 @@ func (a *Marker) visit(b ir.Block) bool {
 func (a *Marker) diverges(v ir.Value, b ir.Block) bool {
 	f, op := a.f, a.f.Op(v)
 	effects := op.Effects()
+	if a.acrossWaves {
+		effects = a.effectsAcrossWaves(v)
+	}
 	switch {
 	case effects&ir.Uniform != 0:
 		return false

@@ -84,7 +84,7 @@ func Regions(b *mir.Block) iter.Seq2[[]*mir.Inst, []*mir.Inst] {
 }
 
 func boundary(in *mir.Inst) bool {
-	return in.Flags&mir.Terminator != 0 || in.Flags&mir.Pinned != 0 && !ordersMemory(in) || in.WritesExec()
+	return in.Flags&mir.Terminator != 0 || in.Flags&mir.Pinned != 0 && !ordersMemory(in) && !in.IsScheduleMask() || in.WritesExec()
 }
 
 // ordersMemory reports whether an instruction has an effect, but only on the order of accesses.
@@ -116,7 +116,7 @@ func (g *Graph) Build(region, rest []*mir.Inst, together func([]*mir.Inst) int) 
 	g.Nodes = append(table.Room(g.Nodes, len(region)+1), Node{})
 	g.edges = append(table.Room(g.edges, 3*len(region)), Edge{})
 	g.readers = append(table.Room(g.readers, 3*len(region)), reader{})
-	g.memory = memoryState{loads: g.memory.loads[:0], stores: g.memory.stores[:0]}
+	g.memory = memoryState{loads: g.memory.loads[:0], stores: g.memory.stores[:0], floating: g.memory.floating[:0]}
 	g.stamp++
 	for i := 0; i < len(region); {
 		n := Node{First: int32(i), Count: int32(together(region[i:]))}

@@ -10,6 +10,12 @@ type memoryState struct {
 	barrier       int32
 	barrierStores bool
 	loads, stores []Access
+	// A fence for LDS alone, and the barrier after it, do not hold global loads.
+	// So floating has the global loads since the last barrier that does.
+	floating      []Access
+	globalBarrier int32
+	afterLDSFence bool
+	storedGlobal  bool // since that barrier, which ends the floating
 }
 
 // window bounds how many accesses each is compared with; the next one becomes a barrier.
@@ -58,11 +64,15 @@ func (g *Graph) describe(id int32, in *mir.Inst) Access {
 
 func (a *Access) overlaps(b *Access) bool {
 	const kinds = isa.SMEM | isa.LDS | isa.Flat | isa.Global | isa.Scratch | isa.Buffer
-	if !a.Inst.Mem.MayOverlap(b.Inst.Mem) {
+	if !a.Inst.Mem.MayOverlap(b.Inst.Mem) || besideCopy(a.Inst, b.Inst) || besideCopy(b.Inst, a.Inst) {
 		return false
 	}
 	sameBase := a.base == b.base && a.to > a.From && b.to > b.From && a.Inst.Info().Traits&kinds == b.Inst.Info().Traits&kinds
 	return !sameBase || a.From < b.to && b.From < a.to
+}
+
+func besideCopy(access, other *mir.Inst) bool {
+	return access.Mem.Flags&mir.BesideCopies != 0 && other.LoadsIntoLDS()
 }
 
 // Base is equal for accesses of one kind from one register, which are taken to be near one another.
@@ -78,7 +88,7 @@ func (a *Access) Base() uint64 {
 // addMemoryEdges must see the registers as they are before the instruction writes any.
 func (g *Graph) addMemoryEdges(id int32, in *mir.Inst) {
 	m := &g.memory
-	if !in.Has(isa.Load|isa.Store|isa.SideEffects) && in.Flags&mir.Pinned == 0 || in.IsScheduleGroup() {
+	if !in.Has(isa.Load|isa.Store|isa.SideEffects) && in.Flags&mir.Pinned == 0 || in.IsScheduleGroup() || in.IsScheduleMask() {
 		return
 	}
 	a, stores := g.describe(id, in), in.Has(isa.Store)
@@ -89,7 +99,18 @@ func (g *Graph) addMemoryEdges(id int32, in *mir.Inst) {
 	if !ordered && in.Mem.Flags&mir.Invariant != 0 {
 		return
 	}
+	local := in.Op == mir.Fence && in.Mem.Spaces == mir.Local || m.afterLDSFence && in.Op != mir.Fence && ordersMemory(in)
+	m.afterLDSFence = local && in.Mem.Ordering != mir.Acquire
 	ordered = ordered || len(m.stores) >= window || stores && len(m.loads)+len(m.stores) >= window
+	if !ordered && !stores && in.Mem.Spaces == mir.Global && !m.storedGlobal && !in.LoadsIntoLDS() {
+		g.Link(m.globalBarrier, id, 0)
+		m.floating = append(m.floating, a)
+		return
+	}
+	if ordered && !local || stores && in.Mem.Spaces != mir.Local {
+		m.loads, m.floating = append(m.loads, m.floating...), m.floating[:0]
+		m.storedGlobal = true
+	}
 	g.Link(m.barrier, id, boolCycles(m.barrierStores))
 	for i := range m.stores {
 		if ordered || a.overlaps(&m.stores[i]) {
@@ -104,6 +125,9 @@ func (g *Graph) addMemoryEdges(id int32, in *mir.Inst) {
 	switch {
 	case ordered:
 		m.barrier, m.barrierStores, m.loads, m.stores = id, stores, m.loads[:0], m.stores[:0]
+		if !local {
+			m.globalBarrier, m.storedGlobal = id, stores
+		}
 	case stores:
 		m.stores = append(m.stores, a)
 	default:

@@ -17,7 +17,7 @@ var (
 	spaceNames    = []string{"global", "local", "private"}
 	orderingNames = []string{"not_atomic", "monotonic", "acquire", "release", "acq_rel", "seq_cst"}
 	scopeNames    = []string{"single_thread", "wavefront", "workgroup", "cluster", "agent", "system"}
-	accessNames   = []string{"volatile", "nontemporal", "invariant", "one_space", "padded"}
+	accessNames   = []string{"volatile", "nontemporal", "invariant", "one_space", "padded", "beside_copies"}
 	roleNames     = []string{"callable", "kernel", "shader"}
 	inputNames    = []string{
 		"scratch_descriptor", "dispatch_ptr", "queue_ptr", "kernarg_ptr", "dispatch_id", "flat_scratch_init",

@@ -9,6 +9,7 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/alias"
 	"github.com/wavepipe/wavepipe/ir/cfg"
+	"github.com/wavepipe/wavepipe/ir/wave"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 	"github.com/wavepipe/wavepipe/pipeline"
@@ -27,8 +28,12 @@ var annotateMemory = &pipeline.Pass{
 	Func: func(c *pipeline.Context, f *ir.Func) error {
 		a := pipeline.Scratch[annotator](c)
 		a.f, a.aliases, a.starts = f, analysis.Alias.Of(c), nil
-		if g := analysis.CFG.Of(c); a.labelAccesses(g.RPO) && callconv.RoleOf(f) != mir.Callable {
-			a.markLoads(g)
+		g := analysis.CFG.Of(c)
+		if a.labelAccesses(g.RPO) {
+			a.markBesideCopies(g.RPO)
+			if callconv.RoleOf(f) != mir.Callable {
+				a.markLoads(g)
+			}
 		}
 		return nil
 	},
@@ -44,6 +49,8 @@ type annotator struct {
 	next    uint8
 	starts  []string    // of the LDS variables
 	written []objectSet // by block, at its end
+
+	writesSoon []bool // by block: from its start, before a release and its barrier
 
 	outsiders       []ir.Value // the accesses to the outside object
 	typed, families []ir.MD
@@ -67,6 +74,7 @@ func (a *annotator) labelAccesses(order []ir.Block) (found bool) {
 	a.noAlias = slices.ContainsFunc(f.Params, func(p ir.Value) bool { return a.aliases.KindOf(p) == alias.Own })
 	for _, b := range order {
 		for _, v := range f.Insts(b) {
+			found = found || f.Op(v).Is(ir.OpBuffer)
 			if address := f.Address(v); address != 0 {
 				found = true
 				if f.Inst(v).SetObject(a.numberOf(address)); f.Inst(v).Object() == mir.OutsideObject {
@@ -163,13 +171,15 @@ func releasesToOthers(in *ir.Inst) bool {
 func (a *annotator) markLoads(g *cfg.Graph[ir.Block]) {
 	f := a.f
 	var anywhere objectSet
-	released := false
+	released, barriers := false, false
 	for _, b := range g.RPO {
 		for _, v := range f.Insts(b) {
 			anywhere |= a.clobbers(v, 0)
 			released = released || releasesToOthers(f.Inst(v))
+			barriers = barriers || f.Op(v) == ir.AMDSBarrier
 		}
 	}
+	inStep := barriers && callconv.RoleOf(f) == mir.Kernel && wave.InStep(f)
 	a.written = table.Sized(a.written, f.NumBlocks())
 	for again := true; again; {
 		again = false
@@ -186,11 +196,25 @@ func (a *annotator) markLoads(g *cfg.Graph[ir.Block]) {
 					} else if written&object == 0 {
 						in.Flags |= ir.FactUnclobbered
 					}
+				} else if in.Op.Is(ir.OpBuffer) && f.Effects(v) == ir.Reads || inStep && isGroupFence(in) {
+					if in.Flags &^= ir.FactUnclobbered; written == 0 {
+						in.Flags |= ir.FactUnclobbered
+					}
 				}
-				written |= a.clobbers(v, anywhere)
+				switch {
+				case !inStep:
+					written |= a.clobbers(v, anywhere)
+				case a.signals(v):
+					written |= a.clobbers(v, 0) | anywhere | 1 // which is not empty
+				default:
+					written |= a.clobbers(v, 0)
+				}
 			}
 			again = again || written != a.written[b]
 			a.written[b] = written
 		}
+	}
+	if inStep {
+		a.keepNeededReleases(g)
 	}
 }

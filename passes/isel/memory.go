@@ -102,7 +102,10 @@ func (s *selector) describeAccess(v value, space int) mir.Memory {
 	for _, pair := range [...]struct {
 		from ir.Flags
 		to   mir.MemoryFlags
-	}{{ir.Volatile, mir.Volatile}, {ir.FactNonTemporal, mir.NonTemporal}, {ir.FactInvariant, mir.Invariant}} {
+	}{
+		{ir.Volatile, mir.Volatile}, {ir.FactNonTemporal, mir.NonTemporal}, {ir.FactInvariant, mir.Invariant},
+		{ir.FactBesideCopies, mir.BesideCopies},
+	} {
 		if in.Flags&pair.from != 0 {
 			m.Flags |= pair.to
 		}

@@ -237,5 +237,8 @@ func (s *selector) accessThrough(instruction isa.Op, to *filling, dst operand) *
 	at.offset += to.attrs.Offset
 	in := s.access(instruction, at, dst, to.sources)
 	in.Args, in.Mem = append(in.Args, to.implicit...), mir.Memory{Spaces: spacesOf(space)}
+	if s.f.Inst(s.current).Flags&ir.FactBesideCopies != 0 {
+		in.Mem.Flags = mir.BesideCopies
+	}
 	return in
 }

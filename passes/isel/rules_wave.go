@@ -88,6 +88,9 @@ func (r *ruleSet) controls() {
 	r.scalar(ir.Void, op(ir.Fence), by(0, func(s *selector, v value, _ operand) {
 		in := s.emit(mir.Fence)
 		in.Mem, in.Flags = s.ordering(v, mir.AnySpace), mir.Pinned
+		if s.f.Inst(v).Flags&ir.FactUnclobbered != 0 {
+			in.Mem.Spaces = mir.Local
+		}
 	}))
 	r.scalar(ir.Void, where(op(ir.AMDSBarrier), func(s *selector, _ value) bool {
 		return s.m.Role == mir.Kernel && s.m.MaxWorkgroupSize <= s.t.WaveSize

@@ -66,7 +66,7 @@ func (l *vectors) store(v value) {
 func (l *vectors) atomic(v value, op ir.Op) []value {
 	if op == ir.Fence {
 		fence := l.effect(op, ir.Void)
-		l.f.Inst(fence).Aux = l.old.Inst(v).Aux
+		l.f.Inst(fence).Aux, l.f.Inst(fence).Flags = l.old.Inst(v).Aux, l.old.Inst(v).Flags&ir.FactUnclobbered
 		return nil
 	}
 	t := l.old.Type(l.old.Arg(v, 1))

@@ -58,6 +58,7 @@ func (l *builder) unplaced(op ir.Op, t ir.Type, args ...value) value {
 func (l *builder) effect(op ir.Op, t ir.Type, args ...value) value {
 	v := l.unplaced(op, t, args...)
 	l.f.Append(l.block, v)
+	l.f.Inst(v).Flags |= l.old.Inst(l.current).Flags & ir.FactBesideCopies
 	return v
 }
 

@@ -155,4 +155,4 @@ func (h *hoister) take(id int32) {
 }
 
 // worthTaking reports whether a new order saves enough to outweigh what the clock cannot see, such as short encodings.
-func worthTaking(before, after int32) bool { return before-after > max(before/64, 4) }
+func worthTaking(before, after int32) bool { return before-after > max(before/64, 8) }

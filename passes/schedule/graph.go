@@ -44,6 +44,7 @@ func (g *graph) start(f *mir.Func, timing *machine.Timing) {
 func (g *graph) build(region, rest []*mir.Inst, together func([]*mir.Inst) int) {
 	g.Build(region, rest, together)
 	g.nodes = table.Sized(g.nodes, len(g.Nodes))
+	g.obeyMasks()
 }
 
 // issueSlots counts a vector instruction that also writes a mask as two.

@@ -7,7 +7,7 @@ import (
 	"github.com/wavepipe/wavepipe/mir"
 )
 
-// kindsOf returns an instruction's bits in the mask of llvm.amdgcn.sched.group.barrier.
+// kindsOf returns an instruction's bits in the masks of llvm.amdgcn.sched.barrier and sched.group.barrier.
 func kindsOf(in *mir.Inst) uint64 {
 	const alu, valu, salu, matrix, vmem, lds, transcendental = 0x1, 0x2, 0x4, 0x8, 0x10, 0x80, 0x400
 	memory := func(all uint64) uint64 {

@@ -35,7 +35,7 @@ func (s *preScheduler) hideLatency(most pressure, choices []int, vgprs int) {
 			if len(rest) > 0 {
 				s.live.Retreat(rest[0])
 			}
-			if len(region) > 2 && (s.leaned[b.ID] || slices.ContainsFunc(region, isSlow)) &&
+			if len(region) > 2 && (s.leaned[b.ID] || hasLatencyToPlan(b, region)) &&
 				!slices.ContainsFunc(region, (*mir.Inst).IsScheduleGroup) {
 				s.planRegion(region, rest, float64(int(1)<<(3*min(b.Depth, 6))), t.MaxWaves)
 			}
@@ -57,6 +57,12 @@ func (s *preScheduler) hideLatency(most pressure, choices []int, vgprs int) {
 }
 
 func isSlow(in *mir.Inst) bool { return isMatrix(in) || in.Has(isa.Load) && !in.Has(isa.SMEM) }
+
+// hasLatencyToPlan leaves out a region that runs once and has one load, which the list schedulers put first anyway.
+func hasLatencyToPlan(b *mir.Block, region []*mir.Inst) bool {
+	first := slices.IndexFunc(region, isSlow)
+	return first >= 0 && (b.Depth > 0 || slices.ContainsFunc(region[first+1:], isSlow))
+}
 
 func (s *preScheduler) planRegion(region, rest []*mir.Inst, frequency float64, mostWaves int) {
 	h := &s.hoister

@@ -26,7 +26,7 @@ func newPostPass(timing machine.Timing, caches machine.Caches) *pipeline.Pass {
 				for region, rest := range depend.Regions(b) {
 					switch {
 					case len(region) < 2 || slices.ContainsFunc(region, (*mir.Inst).IsScheduleGroup):
-					case len(region) > shortRegion && slices.ContainsFunc(region, isSlow):
+					case len(region) > shortRegion && hasLatencyToPlan(b, region):
 						s.start(f, &timing)
 						s.refine(region, rest, &caches)
 					default:

@@ -48,11 +48,6 @@ func writesInTurn(in *mir.Inst, info *isa.Info) bool {
 	return !info.Is(isa.Flat|isa.RayTracing) && !in.Op.Samples()
 }
 
-// loadsIntoLDS reports whether a vector load writes LDS and no register.
-func loadsIntoLDS(in *mir.Inst, info *isa.Info) bool {
-	return info.Is(isa.VMEM) && (info.Is(isa.ReadsM0) || in.Attrs.Flags&isa.AttrLDS != 0)
-}
-
 // invalidatesAtOnce reports whether an invalidation can overtake loads, which would then refill the cache with old data.
 func invalidatesAtOnce(op isa.Op) bool {
 	return op == isa.BufferWbinvl1 || op == isa.BufferWbinvl1Vol || op == isa.BufferWbinvl1Sc || op == isa.BufferGl0Inv || op == isa.BufferGl1Inv

@@ -36,7 +36,7 @@ func mayChange(in *mir.Inst, info *isa.Info) objects {
 		return allObjects
 	}
 	switch {
-	case !info.Is(isa.Store) || info.Is(isa.Scratch) || loadsIntoLDS(in, info):
+	case !info.Is(isa.Store) || info.Is(isa.Scratch) || in.LoadsIntoLDS():
 		return 0
 	case info.Is(isa.Atomic) || in.Mem.Ordered() || in.Mem.Spaces == 0: // it may complete a release
 		return allObjects

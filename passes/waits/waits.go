@@ -181,14 +181,14 @@ func (p *inserter) require(in *mir.Inst, info *isa.Info) {
 		}
 	}
 	if info.Is(isa.ReadsVCC | isa.WritesExec | isa.ReadsSCC | isa.WritesSCC | isa.LDS | isa.Flat) {
-		p.touchImplicit(info)
+		p.touchImplicit(in, info)
 	}
 	if info.Is(isa.VMEM) && info.Is(isa.Load|isa.Store) {
 		p.needed[isa.XCount] = 0 // addresses are translated in order, and a change from scalar to vector drains the count
 	}
 }
 
-func (p *inserter) touchImplicit(info *isa.Info) {
+func (p *inserter) touchImplicit(in *mir.Inst, info *isa.Info) {
 	if info.Is(isa.ReadsVCC) {
 		p.touch(flow.Span{First: isa.VCC, Size: 2}, false, false)
 	}
@@ -198,7 +198,7 @@ func (p *inserter) touchImplicit(info *isa.Info) {
 	if info.Is(isa.ReadsSCC | isa.WritesSCC) {
 		p.touch(flow.Span{First: isa.SCC, Size: 1}, false, false)
 	}
-	if info.Is(isa.LDS | isa.Flat) {
+	if info.Is(isa.LDS|isa.Flat) && in.Mem.Flags&mir.BesideCopies == 0 {
 		p.touch(ldsContents, false, false)
 	}
 }
@@ -315,7 +315,7 @@ func (p *inserter) holdRegisters(in *mir.Inst, info *isa.Info, c isa.Counter, ev
 		if keepAll(in.Sources(), false); events&machine.VectorAddress != 0 {
 			keep(flow.Span{First: isa.Exec, Size: 2}, false)
 		}
-	case loadsIntoLDS(in, info):
+	case in.LoadsIntoLDS():
 		keep(ldsContents, true)
 	case in.Op == isa.SBarrierSignalIsfirst:
 		keep(flow.Span{First: isa.SCC, Size: 1}, true)

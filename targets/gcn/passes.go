@@ -19,6 +19,7 @@ import (
 	"github.com/wavepipe/wavepipe/passes/memmodel"
 	"github.com/wavepipe/wavepipe/passes/memops"
 	"github.com/wavepipe/wavepipe/passes/optimize"
+	"github.com/wavepipe/wavepipe/passes/prefetch"
 	"github.com/wavepipe/wavepipe/passes/regalloc"
 	"github.com/wavepipe/wavepipe/passes/schedule"
 	"github.com/wavepipe/wavepipe/passes/settings"
@@ -49,6 +50,7 @@ var passes = fx.Options(
 	settings.Module,
 	schedule.Module,
 	memops.Module,
+	prefetch.Module,
 	regalloc.Module,
 	strength.Module,
 	sink.Module,
