@@ -28,7 +28,7 @@ func InStep(f *ir.Func) bool {
 	mayBeBarrier := func(v ir.Value) bool { return shaped.Effects(v)&(ir.Convergent|ir.Writes) == ir.Convergent|ir.Writes }
 	isHalf := func(v ir.Value) bool { return shaped.Op(v) == ir.AMDSBarrierSignal }
 	return !slices.ContainsFunc(shaped.Layout, func(b ir.Block) bool {
-		_, apart := m.NextOnEntry(b)
+		_, apart := m.NextOnExit(b)
 		return apart && slices.ContainsFunc(shaped.Insts(b), mayBeBarrier) || slices.ContainsFunc(shaped.Insts(b), isHalf)
 	})
 }
