@@ -30,6 +30,9 @@ func (l *source) imageAccess(v value, instruction isa.Op) []value {
 	x := l.describeTexture(v)
 	x.instruction = instruction
 	x.control *= isa.Control(l.constantOf(v, "status") & 3) // TFE and LWE, for a result that has room for them
+	if l.t.Family >= isa.GFX12 && !instruction.Samples() {
+		x.control &^= isa.LWE // no level is clamped, and there is no such bit
+	}
 	x.control |= isa.Control(l.constantOf(v, "dmask"))&isa.DMask | l.t.DimControl(dimensionNamed(op.String()))
 	if l.constantOf(v, "unorm") != 0 || !instruction.Is(isa.Sampler) && (l.t.Family < isa.GFX12 || instruction.Samples()) {
 		x.control |= isa.Unnormalized
