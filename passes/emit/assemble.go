@@ -95,7 +95,7 @@ func (a *assembler) function() {
 				i++
 				a.pair(in, b.Insts[i])
 			case len(in.Args) > 0 && in.Args[0].Kind == mir.Label:
-				a.out.own.note(in)
+				a.out.own.note(a.t, in)
 				if n := len(a.branches); in.Flags&mir.Pinned != 0 && n < len(a.far) && a.far[n] { // the long form would overwrite SCC
 					a.fail("a branch in inline assembly does not reach its label")
 				}
@@ -103,7 +103,7 @@ func (a *assembler) function() {
 			default:
 				var lowered isa.Inst
 				in.Lower(&lowered)
-				a.out.own.note(in)
+				a.out.own.note(a.t, in)
 				a.put(&lowered, a.symbolOf(in, &lowered))
 			}
 		}
@@ -157,7 +157,7 @@ func (a *assembler) pseudo(in *mir.Inst, inLastBlock bool) {
 	switch in.Op {
 	case mir.ScheduleBarrier, mir.Undef:
 	case mir.Return: // a shader's results go to the code that follows it
-		a.out.own.note(in)
+		a.out.own.note(a.t, in)
 		if !inLastBlock {
 			a.targeted[a.end()] = true
 			a.branch(isa.SBranch, a.end())
@@ -205,8 +205,8 @@ func (a *assembler) pair(first, second *mir.Inst) {
 	var x, y isa.Inst
 	first.Lower(&x)
 	second.Lower(&y)
-	a.out.own.note(first)
-	a.out.own.note(second)
+	a.out.own.note(a.t, first)
+	a.out.own.note(a.t, second)
 	var err error
 	if a.code, err = a.t.EncodePair(a.code, &x, &y); err != nil {
 		a.fail("cannot encode %s for %s: %v", a.t.AppendPairText(nil, &x, &y, ""), a.t.Name, err)

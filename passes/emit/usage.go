@@ -19,7 +19,7 @@ type usage struct {
 	dynamicStack bool
 }
 
-func (u *usage) note(in *mir.Inst) {
+func (u *usage) note(t *isa.Target, in *mir.Inst) {
 	for i := range in.Args {
 		switch o := &in.Args[i]; {
 		case o.Kind == mir.VGPR:
@@ -41,6 +41,11 @@ func (u *usage) note(in *mir.Inst) {
 		}
 	}
 	u.vcc = u.vcc || in.Has(isa.ReadsVCC)
+	// Chips before gfx10 check the registers of some image instructions as if their 16-bit channels were not packed.
+	if in.Ctrl&isa.D16 != 0 && in.Has(isa.Image) && t.Family < isa.GFX10 && in.Args[0].Kind == mir.VGPR &&
+		(t.Gathers(in.Op) || in.Has(isa.Store) && t.Family == isa.GFX8) {
+		u.vgprs = max(u.vgprs, isa.Reg(in.Args[0].Reg).Index()+t.DataSize(in.Op, in.Ctrl&^isa.D16))
+	}
 }
 
 // cover raises u to include another function's registers.

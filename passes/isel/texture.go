@@ -26,7 +26,7 @@ func (s *selector) textureAccess(v value, dst operand) {
 	var in *mir.Inst
 	var policy value
 	if args = args[3:]; instruction.Is(isa.Image) {
-		in, policy = s.imageAccess(instruction, control, dst, data, args), args[2]
+		in, policy = s.imageAccess(instruction, dst, data, args), args[2]
 	} else {
 		in, policy = s.access(instruction, s.bufferPlace(instruction, args, true), dst, data), args[4]
 	}
@@ -38,7 +38,7 @@ func (s *selector) textureAccess(v value, dst operand) {
 }
 
 // imageAccess takes a descriptor, a sampler or undef, a policy, and the parts of the address.
-func (s *selector) imageAccess(instruction isa.Op, control isa.Control, dst operand, data []operand, args []value) *mir.Inst {
+func (s *selector) imageAccess(instruction isa.Op, dst operand, data []operand, args []value) *mir.Inst {
 	info := instruction.Info()
 	operands := make([]operand, len(info.Operands))
 	for part, arg := range args[3:] {
@@ -48,9 +48,6 @@ func (s *selector) imageAccess(instruction isa.Op, control isa.Control, dst oper
 	if info.Is(isa.Sampler) {
 		operands[info.Index(isa.FieldSampler)] = s.scalarOperand(args[1])
 	}
-	// Before gfx10 a chip may check its range of registers as if 16-bit channels had one each.
-	const mostChannels = 4
-	miscounts := control&isa.D16 != 0 && s.t.Has(isa.PackedD16) && s.t.Family < isa.GFX10
 	switch {
 	case info.Is(isa.TiedDst): // the ray comes back transformed, where it was
 		operands = append(operands, operand{Size: info.Operands[0].Size}, operands[1], operands[2])
@@ -60,14 +57,8 @@ func (s *selector) imageAccess(instruction isa.Op, control isa.Control, dst oper
 		s.after = append(s.after, s.m.New(mir.Tuple, dst, operands[0], operands[1], operands[2]))
 	case info.Is(isa.Atomic):
 		operands[0], operands[1] = dst, data[0]
-	case info.Is(isa.Store) && miscounts && s.t.Family == isa.GFX8:
-		padded := s.vgpr(mostChannels)
-		s.emit(mir.Tuple, padded, data[0], operand{Size: mostChannels - data[0].Size})
-		operands[0] = padded.Part(0, int(data[0].Size))
 	case info.Is(isa.Store):
 		operands[0] = data[0]
-	case miscounts && s.t.Gathers(instruction):
-		operands[0] = s.widenResult(s.current, mostChannels)
 	default:
 		operands[0] = dst
 	}

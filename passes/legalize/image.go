@@ -126,6 +126,9 @@ func (l *source) lanesRead(load value) uint8 {
 
 // withAddress appends the parts of an address to the other operands. Two dwords are cheaper as a tuple, if they can be one.
 func (l *source) withAddress(x texture, words []value, operands ...value) []value {
+	if l.t.Has(isa.AlignedVGPRs) { // even a single dword must be in an even register
+		words = l.padded(words, max(len(words), 2))
+	}
 	if len(words) <= 2 && l.t.Family < isa.GFX12 {
 		return append(operands, l.join(words...))
 	}
