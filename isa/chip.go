@@ -358,6 +358,6 @@ func gfx1250() Chip {
 	c.Features.remove(WGPs)
 	c.Features.add(CUMode, FlatSAddr, ScaleOffset, GloballyAddressableScratch, WideBufferRecords, Clusters,
 		KernargPreload, AlignedVGPRs, VGPRMSB, XnackSupport, Xnack, SramEccSupport, SramEcc, Literal64, DPP64,
-		HasVOPD3, WMMAReuse, PackedF32ScalarLow, NonVolatileBit)
+		HasVOPD3, WMMAReuse, E5M3, PackedF32ScalarLow, NonVolatileBit)
 	return c
 }

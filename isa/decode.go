@@ -85,7 +85,7 @@ func (t *Target) Decode(code []byte, in *Inst) (n int, err error) {
 // The formats, those with the longest identifying bits first.
 var decodeOrder = [...]Format{
 	FormatVOP1, FormatVOPC, FormatVOP2, FormatSOP1, FormatSOPC, FormatSOPP, FormatSOPK, FormatSOP2,
-	FormatVOP3P, FormatVOP3, FormatSMEM, FormatDS, FormatFLAT, FormatMUBUF, FormatMTBUF, FormatMIMG, formatVSAMPLE,
+	FormatVOP3P, FormatTensor, FormatVOP3, FormatSMEM, FormatDS, FormatFLAT, FormatMUBUF, FormatMTBUF, FormatMIMG, formatVSAMPLE,
 }
 
 func (d *decoder) instruction() {
@@ -106,7 +106,7 @@ func (d *decoder) instruction() {
 		w[i] = d.word()
 	}
 	clean := d.layout.unpack(w[:], &d.slots)
-	if format == FormatVOP3P && d.slots[slotOp] == loadScaleCode && d.t.HasOp(VMfmaScaleF3216x16x128F8f6f4) && d.next == 2 {
+	if format == FormatVOP3P && d.next == 2 && d.t.loadsScales(d.slots[slotOp]) {
 		d.scaledMatrix()
 		return
 	}

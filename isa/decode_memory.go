@@ -6,10 +6,16 @@ func (d *decoder) memory() {
 	in.Flags = AttrOffen*AttrFlags(s[slotOffen]) | AttrIdxen*AttrFlags(s[slotIdxen]) | AttrAddr64*AttrFlags(s[slotAddr64]) |
 		AttrLDS*AttrFlags(s[slotLDS]) | AttrGDS*AttrFlags(s[slotGDS]) | AttrScaleOffset*AttrFlags(s[slotScaleOffset])
 	in.Offset = int32(s[slotOffset])
+	if d.info.Is(WaveSync) {
+		in.Flags &^= AttrGDS
+	}
 	if len(d.info.Operands) == 0 {
 		return
 	}
 	switch d.info.Format {
+	case FormatTensor:
+		d.tensor()
+		return
 	case FormatSMEM:
 		d.smem()
 		return
@@ -46,6 +52,10 @@ func (d *decoder) signExtendOffset() {
 
 func (d *decoder) smem() {
 	s, in := &d.slots, d.in
+	if d.info.Is(Prefetch) {
+		d.scalarPrefetch()
+		return
+	}
 	in.Args[0] = d.source(0, s[slotDst])
 	if len(d.info.Operands) == 1 {
 		return

@@ -133,6 +133,8 @@ func (d *decoder) vop3Modifiers() {
 	case d.info.Is(TruthTable):
 		d.in.Sel = uint8(s[slotNeg] | s[slotAbs]<<3 | s[slotOmod]<<6)
 		s[slotNeg], s[slotAbs], s[slotOmod] = 0, 0, 0
+	case d.in.Op.swapsLanes():
+		d.in.Sel, s[slotOpSel] = uint8(s[slotOpSel]), 0
 	case d.info.Is(SelectsScale):
 		d.in.Sel, s[slotOpSel] = uint8(s[slotOpSel]), 0
 	case d.info.Is(SelectsDstByte):
@@ -163,9 +165,8 @@ func (d *decoder) packedModifiers() {
 	s := &d.slots
 	d.in.Flags = AttrClamp * AttrFlags(s[slotClamp])
 	opSelHi := s[slotOpSelHi] | s[slotOpSelHi2]<<2
-	if d.t.takesReuse(d.info) {
-		d.in.Ctrl = MatrixControl{ReuseA: s[slotOpSel]&4 != 0, ReuseB: opSelHi&4 != 0}.Pack()
-		s[slotOpSel] = 0
+	if d.info.Is(WMMA) {
+		d.wmmaControls(opSelHi)
 	}
 	if !d.info.Is(Packed | Mix) {
 		opSelHi = 0
@@ -179,9 +180,6 @@ func (d *decoder) packedModifiers() {
 			modIf(s[slotOpSel]>>n, Hi) | modIf(opSelHi>>n, OpSelHi)
 	}
 }
-
-// takesReuse reports whether a WMMA operation has the hints to keep A or B for the next one.
-func (t *Target) takesReuse(info *Info) bool { return info.Is(WMMA) && t.Has(WMMAReuse) }
 
 // mfma reads the controls and register files, which lie where other VOP3P words keep their modifiers.
 func (d *decoder) mfma() {
@@ -201,28 +199,3 @@ func (d *decoder) mfma() {
 
 // f8f6f4Size returns the dwords of a matrix input in a format: fp8, bf8, fp6, bf6 or fp4.
 func f8f6f4Size(format uint8) uint8 { return 8 - 2*(min(format, 4)/2) }
-
-// loadScaleCode is the opcode of the word pair that precedes a scaled MFMA.
-const loadScaleCode = 0x2c
-
-func (d *decoder) scaledMatrix() {
-	scales := d.slots
-	d.instruction()
-	switch d.in.Op {
-	case VMfmaF3216x16x128F8f6f4:
-		d.in.Op = VMfmaScaleF3216x16x128F8f6f4
-	case VMfmaF3232x32x64F8f6f4:
-		d.in.Op = VMfmaScaleF3232x32x64F8f6f4
-	default:
-		d.fail(errUnknown)
-		return
-	}
-	d.info = d.in.Op.Info()
-	m := d.in.Ctrl.Matrix()
-	m.ABID = 0 // it only says that there are scales
-	d.in.Ctrl = m.Pack()
-	for n := range 2 {
-		a := d.source(4+n, scales[int(slotSrc0)+n])
-		d.in.Args[4+n] = a.With(modIf(scales[slotOpSel]>>n, Hi) | modIf(scales[slotOpSelHi]>>n, OpSelHi))
-	}
-}

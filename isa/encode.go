@@ -174,7 +174,8 @@ func waitsOnRegister(op Op) bool {
 
 // takesOnlyM0 reports whether an operation names a barrier, which it does by m0 or an inline constant.
 func takesOnlyM0(op Op) bool {
-	return op == SBarrierSignal || op == SBarrierSignalIsfirst || op == SBarrierInit || op == SBarrierJoin || op == SGetBarrierState
+	return op == SBarrierSignal || op == SBarrierSignalIsfirst || op == SBarrierInit || op == SBarrierJoin || op == SGetBarrierState ||
+		op == SWakeupBarrier
 }
 
 // operand returns the 9-bit source code of operand i, which must be in one of the classes.

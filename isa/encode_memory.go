@@ -5,7 +5,7 @@ func (e *encoder) memory() {
 	e.require((in.Ctrl == 0 || in.Ctrl&^e.t.textureControls(in.Op) == 0) &&
 		in.Omod == 0 && in.Sel == 0 && in.Flags&^e.memoryFlags() == 0, errAttribute)
 	e.require(in.Offset1 == 0 || e.info.Is(TwoAddr), errOffset)
-	hasOffset := e.info.Is(Load|Store) && !e.info.Is(Image) || e.info.Is(LDS) && e.info.Defs > 0
+	hasOffset := e.info.Is(Load|Store|Prefetch|WaveSync) && !e.info.Is(Image) || e.info.Is(LDS) && e.info.Defs > 0
 	e.require(in.Offset == 0 || hasOffset && e.t.OffsetFits(in.Op, int64(in.Offset)), errOffset)
 	for i := range e.info.Operands {
 		e.require(in.Args[i].Mods == 0, errModifier)
@@ -16,6 +16,8 @@ func (e *encoder) memory() {
 	switch e.info.Format {
 	case FormatSMEM:
 		e.smem()
+	case FormatTensor:
+		e.tensor()
 	case FormatDS:
 		e.ds()
 	case FormatFLAT:
@@ -34,7 +36,7 @@ func (e *encoder) memoryFlags() AttrFlags {
 	only := func(f Feature, flags AttrFlags) AttrFlags { return flags * AttrFlags(bit(e.t.Has(f))) }
 	lds := AttrLDS * AttrFlags(bit(e.form.flags&takesLDS != 0))
 	switch {
-	case !e.info.Is(Load | Store), e.info.Defs > 1:
+	case !e.info.Is(Load | Store), e.info.Defs > 1, e.info.Format == FormatTensor:
 		return 0
 	case e.info.Format == FormatDS:
 		return only(GDS, AttrGDS)
@@ -99,19 +101,23 @@ func (e *encoder) cachePolicy() {
 }
 
 func (e *encoder) smem() {
-	in, s := e.in, &e.slots
-	if len(e.info.Operands) > 0 {
+	in, s, base := e.in, &e.slots, int(e.info.Defs)
+	if e.info.Is(Prefetch) {
+		e.require(in.Args[2].Kind == Immediate, errKind)
+		e.require(in.Args[2].Imm < 32, errOffset)
+		s[slotDst] = uint32(in.Args[2].Imm)
+	} else if len(e.info.Operands) > 0 {
 		s[slotDst] = e.operand(0, MaySGPR)
 		e.require(in.Args[0].Reg != M0 && in.Args[0].Reg&^1 != Exec, errKind)
 	}
 	if len(e.info.Operands) < 3 {
 		return
 	}
-	s[slotSAddr] = e.operand(1, MaySGPR) >> 1
-	hasSOffset := in.Args[2].Kind != None
+	s[slotSAddr] = e.operand(base, MaySGPR) >> 1
+	hasSOffset := in.Args[base+1].Kind != None
 	if hasSOffset {
-		s[slotSOffset] = e.operand(2, MaySGPR)
-		e.require(in.Args[2].Reg&^1 != Exec, errKind)
+		s[slotSOffset] = e.operand(base+1, MaySGPR)
+		e.require(in.Args[base+1].Reg&^1 != Exec, errKind)
 	} else if e.t.Has(NullReg) {
 		s[slotSOffset] = uint32(e.t.regCodes[Null])
 	}
@@ -160,7 +166,8 @@ func (e *encoder) vectorMemoryOperands() (addressSize int) {
 func (e *encoder) ds() {
 	in := e.in
 	e.vectorMemoryOperands()
-	e.slots[slotGDS] = bit(in.Flags&AttrGDS != 0)
+	e.slots[slotGDS] = bit(in.Flags&AttrGDS != 0 || e.info.Is(WaveSync))
+	e.require(!e.info.Is(WaveSync) || !e.t.Has(AlignedVGPRs) || in.Args[0].Reg&1 == 0, errAlignment)
 	if e.info.Is(TwoAddr) {
 		e.require(e.t.OffsetFits(in.Op, int64(in.Offset1)), errOffset)
 		unit := in.Op.offsetUnit()

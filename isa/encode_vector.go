@@ -292,6 +292,8 @@ func (e *encoder) selection() {
 	s, sel := &e.slots, uint32(e.in.Sel)
 	switch {
 	case sel == 0:
+	case e.in.Op.swapsLanes() && sel < 4:
+		s[slotOpSel] = sel
 	case e.info.Is(TruthTable):
 		s[slotNeg], s[slotAbs], s[slotOmod] = sel&7, sel>>3&7, sel>>6
 	case e.info.Is(SelectsScale) && sel < 16:
@@ -313,7 +315,7 @@ func (e *encoder) packedModifiers() {
 	if e.info.Is(Mix) {
 		negHi = Abs
 	}
-	for n := range len(e.info.Operands) - 1 {
+	for n := range min(len(e.info.Operands)-1, 3) {
 		a, allowed := &e.in.Args[n+1], Lit
 		if flags&(takesNeg0<<n) != 0 {
 			allowed |= Neg
@@ -339,9 +341,8 @@ func (e *encoder) packedModifiers() {
 		s[slotNegHi] |= modBit(a, negHi) << n
 		s[slotOpSel] |= modBit(a, Hi) << n
 	}
-	if m := e.in.Ctrl.Matrix(); e.t.takesReuse(e.info) {
-		s[slotOpSel] |= bit(m.ReuseA) << 2
-		opSelHi = 3 | bit(m.ReuseB)<<2
+	if e.info.Is(WMMA) {
+		opSelHi = e.wmmaControls()
 	} else if e.enc == E64 {
 		e.require(e.in.Ctrl == 0, errControl)
 	}

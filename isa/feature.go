@@ -77,6 +77,7 @@ const (
 	WMMAReplicatedInputs
 	WMMAReuse
 	OCPFP8
+	E5M3
 	FastFMA32
 	HalfRate64
 	FullRate64
@@ -170,6 +171,7 @@ var featureRows = [NumFeatures]struct{ name, doc string }{
 	WMMAReplicatedInputs:       {"wmma-replicated-inputs", "each half of a wave holds all of WMMA's A and B, and 16-bit results take whole registers"},
 	WMMAReuse:                  {"wmma-reuse", "WMMA takes hints to keep A or B for the next instruction"},
 	OCPFP8:                     {"ocp-fp8", "fp8 and bf8 are the OCP formats rather than those without negative zero"},
+	E5M3:                       {"fp8e5m3-insts", "the clamp bit of a conversion selects the unsigned format E5M3 in place of fp8"},
 	FastFMA32:                  {"fast-fmaf", "v_fma_f32 runs at full rate"},
 	HalfRate64:                 {"half-rate-64-ops", "f64 runs at half rate"},
 	FullRate64:                 {"full-rate-64-ops", "f64 runs at full rate"},

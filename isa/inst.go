@@ -171,7 +171,7 @@ type Attrs struct {
 	Flags   AttrFlags
 	Cache   CachePolicy
 	Omod    OutputMod
-	Sel     uint8 // see SelectsSrcByte, SelectsDstByte, SelectsScale and TruthTable
+	Sel     uint8 // see the Selects traits and TruthTable; of a swap of lanes, fi and then bound_ctrl
 }
 
 // AttrFlags is a set of one-bit attributes.
@@ -296,19 +296,22 @@ func (c Control) DPP8() (lanes uint32, fetchInactive bool) { return uint32(c & 0
 
 // MatrixControl is the unpacked Control of an MFMA or WMMA instruction.
 // In the f8f6f4 operations CBSZ and BLGP give the formats of A and B; in f64 ones BLGP negates A, B and C.
+// In a sparse operation ABID picks a set of indices.
 type MatrixControl struct {
 	CBSZ, ABID, BLGP uint8
 	ReuseA, ReuseB   bool
+	ScaleA, ScaleB   uint8 // the formats of a WMMA's scales: E8M0, E5M3 or E4M3
 }
 
 // Pack returns the packed form.
 func (m MatrixControl) Pack() Control {
-	return Control(m.CBSZ) | Control(m.ABID)<<8 | Control(m.BLGP)<<16 | Control(bit(m.ReuseA)<<24|bit(m.ReuseB)<<25)
+	return Control(m.CBSZ) | Control(m.ABID)<<8 | Control(m.BLGP)<<16 | Control(bit(m.ReuseA)<<24|bit(m.ReuseB)<<25) |
+		Control(min(m.ScaleA, 3))<<26 | Control(min(m.ScaleB, 3))<<28
 }
 
 // Matrix unpacks the controls of a matrix instruction.
 func (c Control) Matrix() MatrixControl {
-	return MatrixControl{uint8(c), uint8(c >> 8), uint8(c >> 16), c>>24&1 != 0, c>>25&1 != 0}
+	return MatrixControl{uint8(c), uint8(c >> 8), uint8(c >> 16), c>>24&1 != 0, c>>25&1 != 0, uint8(c >> 26 & 3), uint8(c >> 28 & 3)}
 }
 
 func bit(b bool) uint32 {

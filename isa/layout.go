@@ -201,6 +201,11 @@ var layouts = [...]struct {
 	}}},
 	{FormatDS, GFX10, &layout{0xd8000000, top6, 2, dsParts}},
 
+	{FormatTensor, GFX12, &layout{0xd0710001, 0xffffbf7f, 3, []part{
+		{slotOp, 14, 1}, {slotNV, 7, 1}, {slotScope, 50, 2}, {slotTH, 52, 3}, {slotSOffset, 56, 8},
+		{slotSrc0, 64, 8}, {slotSrc1, 72, 8}, {slotSrc2, 80, 8}, {slotData1, 88, 8},
+	}}},
+
 	{FormatFLAT, GFX7, &layout{0xdc000000, top6, 2, []part{
 		{slotOp, 18, 7}, {slotGLC, 16, 1}, {slotSLC, 17, 1}, {slotAddr, 32, 8}, {slotData, 40, 8}, {slotDst, 56, 8},
 	}}},

@@ -43,6 +43,7 @@ func (op Op) String() string {
 //	MTBUF         as MUBUF
 //	MIMG          [dst,] [data,] the parts of the address..., rsrc, sampler
 //	DS            [dst,] addr, [data0, [data1]]
+//	Tensor        the two or four groups of a descriptor
 //
 // An optional operand that is absent keeps its place, with Kind None. A vector memory atomic returns
 // the old value when its destination is present; a buffer atomic's must start at the same register as its data.
@@ -90,6 +91,7 @@ const (
 	FormatVOP3
 	FormatVOP3P
 	FormatDS
+	FormatTensor
 	FormatFLAT // flat, global and scratch
 	FormatMUBUF
 	FormatMTBUF
@@ -117,6 +119,9 @@ const (
 	Atomic    // also has Load and Store
 	TwoAddr   // a DS access at Offset and at Offset1
 	Transpose // a load that exchanges matrix elements between lanes
+	Async     // reaches LDS in its own time, counted by AsyncCnt or, in FormatTensor, by TensorCnt
+	Prefetch  // only warms a cache
+	WaveSync  // a GWS or ordered-count operation, which always goes to the global data share
 	Branch
 	Commutes // the first two sources may be exchanged
 	ReadsSCC

@@ -188,6 +188,7 @@ const (
 	SBarrierSignal
 	SBarrierInit
 	SBarrierJoin
+	SWakeupBarrier
 	SBarrierSignalIsfirst
 	SGetBarrierState
 	SSleepVar
@@ -246,10 +247,10 @@ const (
 	SCbranchVccnz
 	SCbranchExecz
 	SCbranchExecnz
+	SBarrierLeave
 	SEndpgm
 	SCodeEnd
 	SBarrier
-	SBarrierLeave
 	SWakeup
 	SIcacheInv
 	SWaitIdle
@@ -267,6 +268,8 @@ const (
 	SDenormMode
 	SIncperflevel
 	SDecperflevel
+	SMonitorSleep
+	STtracedataImm
 	SBarrierWait
 	SSetVgprMsb
 	SSetGprIdxMode
@@ -309,6 +312,8 @@ const (
 	SBufferLoadU16
 	SMemtime
 	SMemrealtime
+	SPrefetchData
+	SBufferPrefetchData
 	SDcacheInv
 	SDcacheInvVol
 	SDcacheWb
@@ -416,6 +421,8 @@ const (
 	VMovrelsB32
 	VMovrelsdB32
 	VSatPkU8I16
+	VSatPk4I4I8
+	VSatPk4U4U8
 	VSwapB32
 	VSwapB16
 	VPermlane16SwapB32
@@ -884,6 +891,9 @@ const (
 	VPermlaneDownB32
 	VPermlaneXorB32
 	VPermlaneIdxGenB32
+	VPermPk16B4U4
+	VPermPk16B6U4
+	VPermPk16B8U4
 	VDot2F16F16
 	VDot2Bf16Bf16
 	VSExpF32
@@ -1168,6 +1178,37 @@ const (
 	VWmmaF1616x16x128Fp8Bf8
 	VWmmaF1616x16x128Bf8Fp8
 	VWmmaF1616x16x128Bf8Bf8
+	VWmmaF3216x16x128F8f6f4
+	VWmmaScaleF3216x16x128F8f6f4
+	VWmmaScale16F3216x16x128F8f6f4
+	VWmmaF3232x16x128F4
+	VWmmaScaleF3232x16x128F4
+	VWmmaScale16F3232x16x128F4
+	VSwmmacF3216x16x32F16
+	VSwmmacF3216x16x32Bf16
+	VSwmmacF1616x16x32F16
+	VSwmmacBf1616x16x32Bf16
+	VSwmmacI3216x16x32Iu8
+	VSwmmacI3216x16x64Iu4
+	VSwmmacI3216x16x32Iu4
+	VSwmmacF3216x16x32Fp8Fp8
+	VSwmmacF3216x16x32Fp8Bf8
+	VSwmmacF3216x16x32Bf8Fp8
+	VSwmmacF3216x16x32Bf8Bf8
+	VSwmmacF3216x16x64F16
+	VSwmmacF3216x16x64Bf16
+	VSwmmacBf16f3216x16x64Bf16
+	VSwmmacF1616x16x64F16
+	VSwmmacBf1616x16x64Bf16
+	VSwmmacF3216x16x128Fp8Fp8
+	VSwmmacF3216x16x128Fp8Bf8
+	VSwmmacF3216x16x128Bf8Fp8
+	VSwmmacF3216x16x128Bf8Bf8
+	VSwmmacF1616x16x128Fp8Fp8
+	VSwmmacF1616x16x128Fp8Bf8
+	VSwmmacF1616x16x128Bf8Fp8
+	VSwmmacF1616x16x128Bf8Bf8
+	VSwmmacI3216x16x128Iu8
 	DsLoadB32
 	DsLoadB64
 	DsLoadB96
@@ -1215,6 +1256,15 @@ const (
 	DsAppend
 	DsConsume
 	DsNop
+	DsGwsInit
+	DsGwsBarrier
+	DsGwsSemaBr
+	DsGwsSemaV
+	DsGwsSemaP
+	DsGwsSemaReleaseAll
+	DsOrderedCount
+	DsAtomicAsyncBarrierArriveB64
+	DsAtomicBarrierArriveRtnB64
 	DsBvhStackRtnB32
 	DsBvhStackPush8Pop1RtnB32
 	DsBvhStackPush8Pop2RtnB64
@@ -1308,6 +1358,8 @@ const (
 	DsCmpstRtnF64
 	DsCmpstoreRtnF32
 	DsCmpstoreRtnF64
+	TensorLoadToLds
+	TensorStoreFromLds
 	FlatLoadU8
 	FlatLoadI8
 	FlatLoadU16
@@ -1368,6 +1420,10 @@ const (
 	FlatAtomicCmpswapF32
 	FlatAtomicCmpswapB64
 	FlatAtomicCmpswapF64
+	FlatLoadMonitorB32
+	FlatLoadMonitorB64
+	FlatLoadMonitorB128
+	FlatPrefetchB8
 	GlobalLoadU8
 	GlobalLoadI8
 	GlobalLoadU16
@@ -1442,6 +1498,26 @@ const (
 	GlobalLoadTr6B96
 	GlobalLoadTr8B64
 	GlobalLoadTr16B128
+	GlobalAtomicOrderedAddB64
+	GlobalLoadMonitorB32
+	GlobalLoadMonitorB64
+	GlobalLoadMonitorB128
+	GlobalPrefetchB8
+	ClusterLoadB32
+	ClusterLoadB64
+	ClusterLoadB128
+	GlobalLoadAsyncToLdsB8
+	GlobalLoadAsyncToLdsB32
+	GlobalLoadAsyncToLdsB64
+	GlobalLoadAsyncToLdsB128
+	ClusterLoadAsyncToLdsB8
+	ClusterLoadAsyncToLdsB32
+	ClusterLoadAsyncToLdsB64
+	ClusterLoadAsyncToLdsB128
+	GlobalStoreAsyncFromLdsB8
+	GlobalStoreAsyncFromLdsB32
+	GlobalStoreAsyncFromLdsB64
+	GlobalStoreAsyncFromLdsB128
 	ScratchLoadU8
 	ScratchLoadI8
 	ScratchLoadU16

@@ -183,6 +183,9 @@ func (p *parser) parse() error {
 	case p.info.Is(MFMA | WMMA):
 		p.in.Ctrl = p.matrix.Pack()
 	}
+	if p.info.Is(WaveSync) {
+		p.in.Flags &^= AttrGDS
+	}
 	if p.info.Is(Atomic) && p.info.Is(VMEM) {
 		if p.info.Is(Buffer) && p.in.Cache&GLC != 0 {
 			p.in.Args[0] = p.in.Args[1]
@@ -213,6 +216,9 @@ func (p *parser) unwritten(i int, given int, modifiers []string) bool {
 func (p *parser) operands(words, modifiers []string) error {
 	if p.in.Op == SWaitcnt || p.in.Op == SWaitcntDepctr || p.in.Op == SDelayAlu {
 		words = []string{strings.Join(words, " ")}
+	}
+	if p.info.Is(SMEM) && p.info.Is(Prefetch) {
+		words = p.prefetchOffset(words)
 	}
 	given := len(words)
 	for i := range p.info.Operands {

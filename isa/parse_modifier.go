@@ -86,6 +86,13 @@ func packedList(value string, width int) (bits uint32, count int, ok bool) {
 // modifier applies name:value, and reports whether it could.
 func (p *parser) modifier(name, value string) bool {
 	in := p.in
+	if p.info.Is(WMMA) && p.wmmaControl(name, value) {
+		return true
+	}
+	if n := slices.Index([]string{"fi", "bound_ctrl"}, name); n >= 0 && in.Op.swapsLanes() {
+		in.Sel |= uint8(bit(value != "0" || n == 1)) << n
+		return true
+	}
 	if flag := map[string]AttrFlags{
 		"clamp": AttrClamp, "offen": AttrOffen, "idxen": AttrIdxen, "addr64": AttrAddr64, "lds": AttrLDS, "gds": AttrGDS, "scale_offset": AttrScaleOffset,
 	}[name]; flag != 0 {

@@ -8,14 +8,16 @@ func (p *printer) memory(b text) text {
 	if p.info.Is(Image) {
 		return p.image(b)
 	}
-	if p.info.Is(SMEM) {
+	if p.info.Is(SMEM) && p.info.Is(Prefetch) {
+		b = p.scalarPrefetch(b)
+	} else if p.info.Is(SMEM) {
 		b = p.smemOperands(b)
 	} else {
 		if b = p.vectorMemoryOperands(b); p.info.Format == FormatMTBUF && in.Ctrl.Format() != defaultFormat {
 			b = p.t.appendFormat(b.str(" format:"), in.Ctrl.Format())
 		}
 		b = b.flag(in.Flags&AttrIdxen != 0, " idxen").flag(in.Flags&AttrOffen != 0, " offen")
-		b = p.offset(b.flag(in.Flags&AttrAddr64 != 0, " addr64"))
+		b = p.offset(b.flag(in.Flags&AttrAddr64 != 0, " addr64")).flag(p.info.Is(WaveSync), " gds")
 	}
 	if in.Flags == 0 && in.Cache == 0 && in.Ctrl == 0 && !in.returns(p.info) {
 		return b
@@ -50,7 +52,7 @@ func (p *printer) vectorMemoryOperands(b text) text {
 		field, absent := p.info.Operands[i].Field, p.in.Args[i].Kind == None
 		switch {
 		case field == FieldDst && (absent || p.info.Is(Buffer) && p.info.Is(Atomic)):
-		case field == FieldSAddr && absent && p.info.Is(Flat):
+		case absent && (field == FieldSAddr && p.info.Is(Flat) || p.info.Format == FormatTensor):
 		default:
 			b = p.operand(b.comma(printed), i)
 			printed++
@@ -130,7 +132,7 @@ func hintName(info *Info, hint, scope CachePolicy) (kind, name string) {
 		return "", ""
 	case info.Is(Atomic):
 		return "TH_ATOMIC_", atomicHints[hint]
-	case info.Is(Store):
+	case info.Is(Store) && !info.Is(Load):
 		kind, name = "TH_STORE_", storeHints[hint]
 	}
 	if hint == THLastUse && scope == ScopeSystem {

@@ -40,7 +40,7 @@ func (p *printer) field(b text, imm uint16) text {
 			return b.dec(int(int16(imm)))
 		}
 		fallthrough
-	case SNop, SSleep, SSetprio, SSetprioIncWg, SSethalt, STrap, SDenormMode, SIncperflevel, SDecperflevel, SSetVgprMsb:
+	case SNop, SSleep, SMonitorSleep, SSetprio, SSetprioIncWg, SSethalt, STrap, SDenormMode, SIncperflevel, SDecperflevel, SSetVgprMsb:
 		if imm <= 64 {
 			return b.dec(int(imm))
 		}

@@ -108,6 +108,8 @@ func (p *printer) vop3Modifiers(b text) text {
 		b = b.str(" bitop3:").hex(uint64(sel))
 	case p.info.Is(TruthTable):
 		b = b.named(" bitop3:", sel)
+	case p.in.Op.swapsLanes():
+		return b.flag(sel&2 != 0, " bound_ctrl:1").flag(sel&1 != 0, " fi:1")
 	case p.info.Is(SelectsScale):
 		return b.named(" scale_sel:", sel)
 	}
@@ -149,6 +151,8 @@ func (p *printer) opSel(b text) text {
 	return b.list(" op_sel:[", bits|dst<<count, count+1, 1)
 }
 
+func (op Op) swapsLanes() bool { return op == VPermlane16SwapB32 || op == VPermlane32SwapB32 }
+
 // isPermlane16 reports whether Hi on the first two sources means fetch-inactive and bound control.
 func (p *printer) isPermlane16() bool {
 	op := p.in.Op
@@ -156,8 +160,8 @@ func (p *printer) isPermlane16() bool {
 }
 
 func (p *printer) packedModifiers(b text) text {
-	sources := p.sources()
-	n := len(sources)
+	n := min(len(p.sources()), 3) // the rest are scales
+	sources := p.sources()[:n]
 	b = b.bitsUnless(0, " op_sel:[", modBits(sources, Hi), n)
 	if p.info.Is(Mix) {
 		return p.outputModifiers(b.bitsUnless(0, " op_sel_hi:[", modBits(sources, OpSelHi), n))
@@ -165,8 +169,8 @@ func (p *printer) packedModifiers(b text) text {
 	if p.info.Is(Packed) {
 		b = b.bitsUnless(1<<n-1, " op_sel_hi:[", modBits(sources, OpSelHi), n)
 	}
-	if m := p.in.Ctrl.Matrix(); p.info.Is(WMMA) {
-		b = b.flag(m.ReuseA, " matrix_a_reuse").flag(m.ReuseB, " matrix_b_reuse")
+	if p.info.Is(WMMA) {
+		b = p.wmmaControls(b)
 	}
 	b = b.bitsUnless(0, " neg_lo:[", modBits(sources, Neg), n).bitsUnless(0, " neg_hi:[", modBits(sources, NegHi), n)
 	return p.outputModifiers(b)

@@ -110,7 +110,7 @@ func msbShift(info *Info, f Field) uint {
 func (in *Inst) ApplyMSBs(bits uint8) {
 	info := in.Op.Info()
 	for i := range info.Operands {
-		if a := &in.Args[i]; a.Kind == Register && a.Reg.IsVGPR() {
+		if a := &in.Args[i]; a.Kind == Register && a.Reg.IsVGPR() && !info.Operands[i].Field.isScale() {
 			a.Reg = V(a.Reg.Index()&0xff | int(bits>>msbShift(info, info.Operands[i].Field)&3)<<8)
 		}
 	}

@@ -28,7 +28,7 @@ func plain(t *Target, op Op, enc Encoding) Inst {
 	for i, o := range info.Operands {
 		a, size := &in.Args[i], t.sizeIn(&in, i, t.OperandSize(op, i))
 		if size == 0 {
-			size = 2 + 6*int(bit(info.Is(MFMA)))
+			size = 2 + 6*int(bit(info.Is(MFMA))) + 14*int(bit(info.Is(WMMA)))
 		}
 		switch {
 		case o.May&Optional != 0 && o.Type == LaneMask && t.Has(NoSDstCmpx):
@@ -225,7 +225,14 @@ func (s sampler) changeAttrs(in *Inst) {
 	case in.Enc == DPP8 || in.Enc == E64DPP8:
 		in.Ctrl = DPP8Control(s.Uint32(), s.IntN(2) == 0)
 	case info.Is(WMMA):
-		in.Ctrl = MatrixControl{ReuseA: s.IntN(2) == 0, ReuseB: s.IntN(2) == 0}.Pack()
+		m := in.Ctrl.Matrix()
+		*pick(s, &m.ABID, &m.CBSZ, &m.BLGP, &m.ScaleA, &m.ScaleB) = uint8(s.IntN(5))
+		if s.t.takesReuse(info) {
+			m.ReuseA, m.ReuseB = s.IntN(2) == 0, s.IntN(2) == 0
+		}
+		if in.Ctrl = m.Pack(); info.hasFormats() {
+			in.Args[1].Size, in.Args[2].Size = 2*f8f6f4Size(m.CBSZ), 2*f8f6f4Size(m.BLGP)
+		}
 	case info.Is(MFMA):
 		m := MatrixControl{CBSZ: uint8(s.IntN(5)), ABID: uint8(s.IntN(2) * s.IntN(16)), BLGP: uint8(s.IntN(2) * s.IntN(8))}
 		if in.Ctrl = m.Pack(); info.Operands[1].Size == 0 {

@@ -219,7 +219,7 @@ func (t *Target) OperandSize(op Op, i int) int {
 		return t.MaskSize()
 	case info.Is(Transpose) && info.Is(Global) && i == 0:
 		return size / t.MaskSize()
-	case !info.Is(WMMA):
+	case !info.Is(WMMA) || size == 0:
 		return size
 	case !t.Has(WMMAReplicatedInputs):
 		return max(size/t.MaskSize(), 1)

@@ -132,7 +132,7 @@ func (p profile) nameQuestions(r *row, name string, f *form) []question {
 					return
 				}
 				f.name = name
-				if r.is("WMMA") {
+				if p.sampleTail(r) == reuseHint {
 					a.code[1] &^= 1 << 5 // matrix_a_reuse
 				}
 				if halves {
@@ -171,6 +171,8 @@ func (p profile) record(r *row, f *form, a answer) {
 func (p profile) opcode(format string, word uint32) uint32 {
 	field := func(shift, bits int) uint32 { return word >> shift & (1<<bits - 1) }
 	switch {
+	case format == "Tensor":
+		return field(14, 1)
 	case format == "SOP2":
 		return field(23, 7)
 	case format == "SOPK":

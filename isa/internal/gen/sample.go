@@ -38,6 +38,8 @@ func (p profile) sampleOperand(r *row, i int, o operand) string {
 		return "1"
 	case o.class == "k":
 		return "0x1234"
+	case r.is("SMEM") && r.is("Prefetch") && o.field == "SOffset":
+		return "0, null"
 	case r.is("SMEM") && o.field == "SOffset":
 		return "0"
 	case r.format == "FLAT" && o.field == "SAddr", r.is("Buffer") && o.field == "Addr":
@@ -56,6 +58,8 @@ func (p profile) sampleOperand(r *row, i int, o operand) string {
 		}
 	case size == 0 && r.is("MFMA"):
 		size = 8
+	case size == 0 && r.is("WMMA"):
+		size = 16
 	case size == 0:
 		size = 2
 	case r.is("WMMA") && p.family == 11 && (i == 1 || i == 2):
@@ -82,15 +86,19 @@ func sampleRegister(file string, first, size int) string {
 
 // onlyReturns reports whether an atomic is best asked for in its returning form, which may be its only one.
 func (r *row) onlyReturns() bool {
-	return strings.Contains(r.name, "csub") || strings.Contains(r.name, "cond_sub")
+	return strings.Contains(r.name, "csub") || strings.Contains(r.name, "cond_sub") || strings.Contains(r.name, "ordered")
 }
+
+const reuseHint = " matrix_a_reuse"
 
 func (p profile) sampleTail(r *row) string {
 	switch {
 	case r.is("Image"):
 		return p.imageTail(r)
-	case r.is("WMMA") && p.chip == "gfx1250":
-		return " matrix_a_reuse" // llvm-mc also takes the older WMMAs, which the chip lacks, but not with this
+	case r.is("WaveSync"):
+		return " gds"
+	case r.is("WMMA") && p.chip == "gfx1250" && !strings.HasSuffix(r.name, "f4"):
+		return reuseHint // llvm-mc also takes the older WMMAs, which the chip lacks, but not with this
 	case !r.is("VMEM") || !r.onlyReturns():
 		return ""
 	}
