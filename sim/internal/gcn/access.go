@@ -300,7 +300,10 @@ func (r *run) vectorMemoryAction(in *inst) action {
 func (r *run) ldsAction(in *inst) action {
 	var access action
 	switch {
+	case in.is(isa.WaveSync):
+		access = waveSync
 	case in.Flags&isa.AttrGDS != 0:
+		access = r.globalShareAction(in)
 	case in.Op == isa.DsNop:
 		access = doNothing
 	case in.Op == isa.DsAppend, in.Op == isa.DsConsume:

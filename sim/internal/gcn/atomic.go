@@ -72,6 +72,12 @@ func atomicUpdate(stem, typ string) update {
 	switch stem {
 	case "swap", "storexchg":
 		return func(_, a, _ uint64) uint64 { return a }
+	case "ordered_add":
+		return func(old, a, _ uint64) uint64 {
+			return pick(uint32(old) == uint32(a), join(uint32(old)+1, uint32(old>>32+a>>32)), old)
+		}
+	case "barrier_arrive":
+		return func(old, a, _ uint64) uint64 { return arrive(old, uint32(a)) }
 	case "add":
 		return func(old, a, _ uint64) uint64 { return old + a }
 	case "sub":

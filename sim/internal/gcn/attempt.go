@@ -63,6 +63,7 @@ type attempt struct {
 	memory   *machine.Memory
 	mappings map[*machine.Region]*mapping
 	host     *host
+	device   *globalShare
 	code     *timing.Code
 	timer    *timing.Model
 

@@ -83,7 +83,8 @@ func (r *run) controlAction(in *inst) action {
 	case isa.SGetpcB64:
 		return func(w *wave, in *inst) { w.setScalar(&in.dst.Operand, w.pc) }
 	case isa.SNop, isa.SSleep, isa.SSleepVar, isa.SSetprio, isa.SSetprioIncWg, isa.SClause, isa.SWakeup, isa.SIcacheInv,
-		isa.SIncperflevel, isa.SDecperflevel, isa.STtracedata, isa.SInstPrefetch, isa.SWaitcntDepctr, isa.SDelayAlu:
+		isa.SIncperflevel, isa.SDecperflevel, isa.STtracedata, isa.STtracedataImm, isa.SMonitorSleep, isa.SWakeupBarrier,
+		isa.SInstPrefetch, isa.SWaitcntDepctr, isa.SDelayAlu:
 		return doNothing
 	case isa.STrap:
 		return r.trapAction(in)
@@ -95,7 +96,9 @@ func (r *run) controlAction(in *inst) action {
 			w.awaitBarrier()
 		}
 	case isa.SBarrierSignal, isa.SBarrierSignalIsfirst, isa.SBarrierWait:
-		return splitBarrier
+		return pick(in.meetsGroup(), splitBarrier, namedBarrierAction)
+	case isa.SBarrierInit, isa.SBarrierJoin, isa.SBarrierLeave, isa.SGetBarrierState:
+		return namedBarrierAction
 	case isa.SSendmsg:
 		return sendMessage
 	case isa.SSendmsgRtnB32, isa.SSendmsgRtnB64:
@@ -116,10 +119,6 @@ func (w *wave) now() uint64 {
 }
 
 func splitBarrier(w *wave, in *inst) {
-	const workgroupBarrier = -1
-	if int16(w.scalar(&in.src[0].Operand)) != workgroupBarrier {
-		w.fail("unsupported", "the simulator has only the work-group's barrier")
-	}
 	w.drainTranslations()
 	if in.Op == isa.SBarrierWait {
 		w.awaitBarrier()

@@ -104,7 +104,7 @@ func vectorClass(in *inst) timing.Class {
 }
 
 func (r *run) describeMemory(in *inst, op *timing.Op) {
-	if !in.is(isa.Load | isa.Store) {
+	if !in.is(isa.Load|isa.Store) || in.is(isa.Async|isa.Prefetch) {
 		op.Class, op.Counter = timing.Invalidate, timing.NoCounter
 		if id, counted := cacheCounter(in); counted {
 			op.Counter = timingCounter(id)
@@ -134,6 +134,9 @@ func (r *run) describeScalar(in *inst, op *timing.Op) {
 	case isa.SEndpgm:
 		op.Class = timing.End
 	case isa.SBarrier, isa.SBarrierSignal, isa.SBarrierSignalIsfirst, isa.SBarrierWait:
+		if !in.meetsGroup() {
+			break
+		}
 		op.Class, op.Signals, op.Awaits = timing.Barrier, in.Op != isa.SBarrierWait, in.Op == isa.SBarrier || in.Op == isa.SBarrierWait
 	case isa.SDelayAlu:
 		d := isa.UnpackDelay(in.imm())

@@ -22,14 +22,16 @@ type group struct {
 	lds       []byte
 	ldsShadow *race.Space
 
-	ordinal uint64 // counted along x, then y, then z
-	id      [3]uint32
-	garbage machine.Garbage
-	barrier barrier
-	order   race.Group
-	budget  uint64
-	done    bool
-	idle    bool // in the last round no wave did more than wait
+	ordinal   uint64 // counted along x, then y, then z
+	id        [3]uint32
+	garbage   machine.Garbage
+	barrier   barrier
+	named     [maxNamedBarriers + 1]namedBarrier
+	transfers []transfer
+	order     race.Group
+	budget    uint64
+	done      bool
+	idle      bool // in the last round no wave did more than wait
 }
 
 // activity is what a turn or a round came to. A later one outranks an earlier.

@@ -11,15 +11,18 @@ func ordinaryOperands(in *inst) []span { return when(in.ordinaryVALU(), in.args[
 func mfmaReads(in *inst) []span        { return when(in.is(isa.MFMA), in.reads) }
 func mfmaExec(in *inst) []span         { return when(in.is(isa.MFMA), execSpan[:]) }
 func mfmaWrites(in *inst) []span       { return when(in.is(isa.MFMA), in.writes) }
-func mfmaAddend(in *inst) []span       { return when(in.is(isa.MFMA), in.args[3:4]) }
+func mfmaAddend(in *inst) []span       { return when(in.is(isa.MFMA), in.addend()) }
 func wmmaWrites(in *inst) []span       { return when(in.is(isa.WMMA), in.writes) }
-func wmmaFactors(in *inst) []span      { return when(in.is(isa.WMMA), in.args[1:3]) }
-func wmmaAddend(in *inst) []span       { return when(in.is(isa.WMMA), in.args[3:4]) }
+func wmmaFactors(in *inst) []span      { return when(in.is(isa.WMMA), in.factors()) }
+func wmmaAddend(in *inst) []span       { return when(in.is(isa.WMMA), in.addend()) }
+
+func (in *inst) addend() []span  { return pick(in.is(isa.Sparse), in.args[:1], in.args[3:4]) }
+func (in *inst) factors() []span { return in.args[1 : 3+b2u(in.is(isa.Sparse))] }
 
 // resultUses returns the operands that need the whole of an MFMA's result: all but the next one's addend.
 func resultUses(in *inst) []span {
 	if in.is(isa.MFMA) {
-		return in.args[1:3]
+		return in.factors()
 	}
 	return in.args[:]
 }
@@ -31,7 +34,7 @@ func (m *matrix) passes(g chips) int {
 		return 2 << b2u(m.result.width == 64)
 	case g&gfx94x == 0 || m.blocks > 1 || m.plainFloats():
 		return m.size / 2
-	case m.depth*m.size == 2048 && max(m.of[0].width, m.of[1].width) == 8:
+	case m.depth*m.size == 2048 && m.sparse == nil && max(m.of[0].width, m.of[1].width) == 8:
 		return m.size / 2
 	}
 	return m.size / 4
@@ -85,7 +88,7 @@ func mfmaOverwriteGap(g chips, first, _ *inst) int {
 // wmmaGap is for gfx1250, where other vector instructions run beside a WMMA.
 func wmmaGap(_ chips, first, second *inst) int {
 	m := first.matrix
-	return pick(m.plainFloats(), 0, pick(m.result.integer.bits != 0, 8, 4)+int(b2u(second.is(isa.WMMA))))
+	return pick(m.plainFloats(), 0, pick(m.result.integer.bits != 0, 8, 4)>>b2u(m.sparse != nil)+int(b2u(second.is(isa.WMMA))))
 }
 
 func (in *inst) doubleMFMA() bool { return in.is(isa.MFMA) && in.matrix.result.width == 64 }

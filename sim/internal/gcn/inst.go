@@ -256,6 +256,8 @@ func (w *wave) prepare(in *inst) {
 // semantics returns the function that executes an instruction, or nil.
 func (r *run) semantics(in *inst) action {
 	switch {
+	case in.is(isa.Async | isa.Prefetch):
+		return r.transferAction(in)
 	case in.is(isa.MFMA | isa.WMMA):
 		return r.matrixAction(in)
 	case in.is(isa.VALU):

@@ -50,8 +50,7 @@ func TestInstructions(t *testing.T) {
 }
 
 // withoutSemantics is the list of the operations that cannot be executed.
-var withoutSemantics = regexp.MustCompile(`^v_(smfmac|swmmac)_|^v_wmma.*(scale|f8f6f4|_f4$)|^v_cvt_scale_pk|` +
-	`^image_|^ds_bvh_stack_|^s_(barrier_(init|join|leave)|get_barrier_state)$|^v_permlane_idx_gen_b32$`)
+var withoutSemantics = regexp.MustCompile(`^v_cvt_scale_pk`)
 
 func TestEveryOperationHasSemantics(t *testing.T) {
 	seen := map[isa.Op]bool{}

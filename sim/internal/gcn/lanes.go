@@ -94,6 +94,10 @@ func crossLaneAction(in *inst) action {
 		}
 	case isa.VPermlaneBcastB32, isa.VPermlaneUpB32, isa.VPermlaneDownB32, isa.VPermlaneXorB32:
 		return permuteGroups
+	case isa.VPermlaneIdxGenB32:
+		return groupIndex
+	case isa.VPermPk16B4U4, isa.VPermPk16B6U4, isa.VPermPk16B8U4:
+		return lookUpNibbles
 	}
 	return nil
 }

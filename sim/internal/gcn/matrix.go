@@ -22,6 +22,8 @@ type matrix struct {
 	lanes               int
 	truncated           bool // f32 inputs lose their low 13 bits
 	scaled              bool
+	sparse              *sparsity
+	inRuns              bool       // the items of a lane lie in runs along k, as in a WMMA of formats that may differ
 	places              [3][]place // of A and B by line and k, and of C and D by row and column
 }
 
@@ -32,7 +34,7 @@ type element struct {
 }
 
 var matrixName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^v_\w\w\w\w_(scale_)?([a-z0-9]+)_(\d+)x\d+x(\d+)_?([a-z][a-z0-9]*)(?:_([bf][pf]8))?(?:_1k)?$`)
+	return regexp.MustCompile(`^v_[a-z]+_(scale(?:16)?_)?([a-z0-9]+)_(\d+)x\d+x(\d+)_?([a-z][a-z0-9]*)(?:_([bf][pf]8))?(?:_1k)?$`)
 })
 
 func (r *run) elementOf(name string) element {
@@ -49,7 +51,7 @@ func (r *run) elementOf(name string) element {
 
 func (r *run) matrixAction(in *inst) action {
 	name := matrixName().FindStringSubmatch(in.info.Name)
-	if name == nil || in.is(isa.Sparse) || in.is(isa.WMMA) && (name[1] != "" || name[5] == "f8f6f4") {
+	if name == nil {
 		return nil
 	}
 	m := &matrix{controls: in.Ctrl.Matrix(), wmma: in.is(isa.WMMA), replicated: r.Has(isa.WMMAReplicatedInputs),
@@ -62,11 +64,16 @@ func (r *run) matrixAction(in *inst) action {
 		result, addend = "bf16", "f32"
 	case name[6] != "":
 		b = name[6]
+	case a == "f4":
+		a, b, m.size, m.blocks = "fp4", "fp4", 16, 2
 	case a == "f8f6f4":
 		formats := [8]string{"fp8", "bf8", "fp6", "bf6", "fp4", "fp4", "fp4", "fp4"}
 		a, b, m.controls = formats[m.controls.CBSZ&7], formats[m.controls.BLGP&7], isa.MatrixControl{}
 	}
 	m.of, m.result = [3]element{r.elementOf(a), r.elementOf(b), r.elementOf(addend)}, r.elementOf(result)
+	if m.inRuns = m.wmma && strings.HasSuffix(name[5], "f4"); in.is(isa.Sparse) {
+		m.makeSparse(in)
+	}
 	m.applyModifiers(in, strings.HasPrefix(a, "iu"))
 	m.places = r.placesOf(in, m)
 	in.matrix = m
@@ -94,6 +101,11 @@ func (m *matrix) applyModifiers(in *inst, signedByNeg bool) {
 
 // inputPlace returns where source i keeps item k of a row of A, or of a column of B.
 func (m *matrix) inputPlace(i, block, line, k int) (lane, item int) {
+	if m.inRuns {
+		return m.runPlace(i, block, line, k)
+	} else if m.sparse != nil {
+		return m.sparsePlace(i, line, k)
+	}
 	groups := m.lanes / (m.size * m.blocks) // of lanes that share a row between them
 	if m.wmma && m.replicated {
 		groups = 1
@@ -119,7 +131,7 @@ func (m *matrix) resultPlace(block, row, column int) (lane, item int) {
 	case m.wmma && m.replicated, m.result.width == 64 && m.size == 16:
 		return column + 16*(row%groups), row / groups
 	case m.wmma && m.lanes == 32:
-		return column + 16*(row/8), row % 8
+		return column + 16*(row/8), row%8 + 8*block
 	case m.wmma:
 		return column + 16*(row/8) + 32*(row/4%2), row % 4
 	case m.result.width == 64:
@@ -250,7 +262,12 @@ func (m *matrix) run(w *wave, in *inst) {
 	sums := w.items[2*lines*m.depth:][:lines*m.size]
 	for i, items := range inputs {
 		m.read(w, in, i, items[:lines*m.depth])
-		for n := 0; n < lines*m.depth && m.scaled; n += 32 {
+		if m.sparse != nil && i == 0 {
+			m.expand(w, items[:lines*m.depth])
+		} else if m.scaled && m.wmma {
+			m.scaleBlocks(w, in, i, items[:lines*m.depth])
+		}
+		for n := 0; n < lines*m.depth && m.scaled && !m.wmma; n += 32 {
 			factor := m.scale(w, &in.Args[4+i], n/m.depth, n%m.depth/32)
 			for k := range items[n : n+32] {
 				items[n+k] *= factor

@@ -16,6 +16,7 @@ type narrowing struct {
 	from, to           codec
 	count, data        int // elements, and the sources that hold them
 	stochastic, scaled bool
+	e5m3               bool // in place of fp8, as the clamp bit asks
 }
 
 func (r *run) narrowCodec(name string) codec {
@@ -56,7 +57,9 @@ func (r *run) narrowAction(in *inst) (action, bool) {
 		}
 	}
 	if in.Flags&isa.AttrClamp != 0 && max(n.from.format, n.to.format) >= fp.FP8 {
-		return nil, true // here the bit selects another format
+		if n.e5m3 = true; !r.Has(isa.E5M3) || max(n.from.format, n.to.format) != fp.FP8 {
+			return nil, true
+		}
 	}
 	n.data = in.sources - int(b2u(n.stochastic)+b2u(n.scaled))
 	if r.selectHalf(in); in.is(isa.SelectsDstByte) {
@@ -111,6 +114,10 @@ func (n *narrowing) run(w *wave, in *inst) {
 }
 
 func (n *narrowing) convert(w *wave, in *inst, result *bitString, data *[2]bitString, random, scale uint32) {
+	if n.e5m3 {
+		n.convertE5M3(w, result, data, random)
+		return
+	}
 	factor := 1.0
 	if exponent := int(scale >> 23 & 255); n.scaled {
 		factor = pick(exponent == 255, math.NaN(), math.Ldexp(1, exponent-127))

@@ -43,7 +43,8 @@ func lanesOf(mask uint64) iter.Seq[int] {
 }
 
 func (in *inst) fillsLDS() bool {
-	return in.Flags&isa.AttrLDS != 0 || in.is(isa.Global) && in.is(isa.ReadsM0)
+	return in.Flags&isa.AttrLDS != 0 || in.is(isa.Global) && in.is(isa.ReadsM0) && in.is(isa.Store) ||
+		in.is(isa.Async) && in.is(isa.VMEM) && in.is(isa.Load)
 }
 
 func (in *inst) writesMemory() bool { return in.is(isa.Store) && !in.fillsLDS() }
@@ -113,6 +114,9 @@ func (w *wave) placeLocal(in *inst, lanes uint64, size int) {
 	}
 	if len(w.fills) > 0 {
 		w.checkFills(lanes, uint32(size))
+	}
+	if len(w.transfers) > 0 && !in.is(isa.Async) {
+		w.checkTransfers(in, lanes, uint32(size))
 	}
 	if lanes != 0 {
 		w.pieces = append(w.pieces, w.ldsPiece(lanes, size))

@@ -30,6 +30,9 @@ func (r *run) vectorAction(in *inst) action {
 		return scalarFloat(r.floatLanes(in, name, typ))
 	}
 	r.selectHalf(in)
+	if in.Op == isa.VSatPk4I4I8 || in.Op == isa.VSatPk4U4U8 {
+		return byLane(saturateNibbles(in.Op == isa.VSatPk4I4I8))
+	}
 	if in.is(isa.Dot) {
 		return r.dotAction(in, typ)
 	}

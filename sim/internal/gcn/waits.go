@@ -272,12 +272,15 @@ func (r *run) waitsOf(in *inst) []waitFor {
 	case isa.SWaitStorecntDscnt:
 		return []waitFor{{isa.StoreCnt, n >> 8}, {isa.DSCnt, n}}
 	case isa.SWaitSamplecnt, isa.SWaitBvhcnt, isa.SWaitAsynccnt, isa.SWaitTensorcnt:
-		return []waitFor{} // no instruction that can be executed counts on these
+		return []waitFor{} // nothing that is timed counts on these
 	}
 	return nil
 }
 
 func (r *run) waitAction(in *inst) action {
+	if in.Op == isa.SWaitAsynccnt || in.Op == isa.SWaitTensorcnt {
+		return awaitTransfers
+	}
 	waits, register := r.waitsOf(in), in.field(isa.FieldDst)
 	if waits == nil {
 		return nil

@@ -47,8 +47,9 @@ type waveState struct {
 
 	state              activity
 	signalled, awaited uint32
-	frames             []frame
-	path               timing.Trace
+	meetings
+	frames []frame
+	path   timing.Trace
 
 	hazardState
 	ordering
@@ -91,6 +92,11 @@ func (w *wave) reset() {
 // takeTurn executes instructions until the wave must wait or its turn is over.
 func (w *wave) takeTurn() activity {
 	switch {
+	case w.until != nil:
+		if !w.until() {
+			return w.state
+		}
+		w.until = nil
 	case w.state == ended, w.state == holding, w.state == blocked && w.awaited > w.barrier.completed:
 		return w.state
 	case w.state == blocked:
