@@ -180,6 +180,8 @@ const (
 	VectorExtract
 	VectorInsert
 	CttzElements
+	StepVector
+	ActiveLanes
 	Memcpy
 	MemcpyInline
 	Memmove
@@ -216,6 +218,7 @@ const (
 	ConvergenceEntry
 	ConvergenceAnchor
 	ConvergenceLoop
+	AllowCheck
 	Trap
 	DebugTrap
 	UBSanTrap
@@ -264,6 +267,8 @@ const (
 	RawAsm            // the assembly, then the dwords of each output, then the inputs
 	ScalarAsmResult   // an output of the RawAsm before it
 	VectorAsmResult   // the same, in vector registers
+	ReadSpecial       // a special register as it is here
+	WriteSpecial      // changes one
 	QueueTrap         // a trap whose handler is given the address of the queue
 	PreloadedArgument // a dword of the kernel arguments that arrives in an SGPR
 	Added             // a pure intrinsic that the subtarget adds, by its number there
@@ -285,6 +290,18 @@ const (
 	AMDDispatchID
 	AMDIsShared
 	AMDIsPrivate
+	AMDWaveID
+	AMDClusterIDX
+	AMDClusterIDY
+	AMDClusterIDZ
+	AMDClusterGroupIDX
+	AMDClusterGroupIDY
+	AMDClusterGroupIDZ
+	AMDClusterMaxIDX
+	AMDClusterMaxIDY
+	AMDClusterMaxIDZ
+	AMDClusterFlatID
+	AMDClusterMaxFlatID
 	AMDSBarrier
 	AMDWaveBarrier
 	AMDSBarrierSignal
@@ -301,6 +318,12 @@ const (
 	AMDEndpgm
 	AMDKill
 	AMDIglpOpt
+	AMDDead
+	AMDSBarrierFirst
+	AMDClusterBarrier
+	AMDGWS
+	AMDOrderedAdd
+	AMDOrderedSwap
 	AMDReadFirstLane
 	AMDReadLane
 	AMDWriteLane
@@ -310,11 +333,15 @@ const (
 	AMDFCmp
 	AMDMbcntLo
 	AMDMbcntHi
+	AMDBpermute
 	AMDMovDPP
 	AMDMovDPP8
 	AMDUpdateDPP
 	AMDSetInactive
 	AMDStrictWWM
+	AMDWaveShuffle
+	AMDSWQM
+	AMDWQMVote
 	AMDRcp
 	AMDRsq
 	AMDRsqClamp
@@ -349,6 +376,10 @@ const (
 	AMDCvtF32BF8
 	AMDGlobalLoadLDS
 	AMDLoadToLDS
+	AMDCastNonNull
+	AMDCooperativeLoad
+	AMDCooperativeStore
+	AMDOldBFloatAdd
 	AMDMakeBufferRsrc
 )
 
@@ -356,1516 +387,1753 @@ const (
 const NumOps = len(opKinds)
 
 var opKinds = [...]opKind{
-	{0, 0, 0, Pure},                                                                                         // invalid
-	{0, 0, 0, Pure},                                                                                         // parameter
-	{OpConstant | OpInterned, 0, 0, Pure},                                                                   // integer
-	{OpConstant | OpInterned, 0, 0, Pure},                                                                   // float
-	{OpConstant | OpInterned, 0, 0, Pure},                                                                   // zeroinitializer
-	{OpConstant | OpInterned, 0, 0, Pure},                                                                   // undef
-	{OpConstant | OpInterned, 0, 0, Pure},                                                                   // poison
-	{OpConstant | OpInterned, 0, 0, Pure},                                                                   // global
-	{OpConstant, 0, 0, Pure},                                                                                // wide constant
-	{OpConstant, 0, 0, Pure},                                                                                // aggregate
-	{OpConstant, 0, 0, Pure},                                                                                // data
-	{OpConstant, 0, 0, Pure},                                                                                // constant expression
-	{OpConstant, 0, 0, Pure},                                                                                // asm
-	{OpConstant, 0, 0, Pure},                                                                                // metadata
-	{OpTerminates, 0, 0, SideEffects},                                                                       // ret
-	{OpTerminates, 0, 0, SideEffects},                                                                       // unreachable
-	{OpTerminates | OpTargets, 0, 0, SideEffects},                                                           // br
-	{OpTerminates | OpTargets, 0, 0, SideEffects},                                                           // br
-	{OpTerminates | OpTargets, 0, 0, SideEffects},                                                           // switch
-	{OpTargets, FastMath, 0, Pure},                                                                          // phi
-	{OpLanewise | OpInteger, NUW | NSW, 0, Commutes},                                                        // add
-	{OpLanewise | OpInteger, NUW | NSW, 0, Pure},                                                            // sub
-	{OpLanewise | OpInteger, NUW | NSW, 0, Commutes},                                                        // mul
-	{OpLanewise | OpInteger | OpDivides, Exact, 0, Pure},                                                    // udiv
-	{OpLanewise | OpInteger | OpDivides | OpSigned, Exact, 0, Pure},                                         // sdiv
-	{OpLanewise | OpInteger | OpDivides, 0, 0, Pure},                                                        // urem
-	{OpLanewise | OpInteger | OpDivides | OpSigned, 0, 0, Pure},                                             // srem
-	{OpLanewise | OpInteger | OpShifts, NUW | NSW, 0, Pure},                                                 // shl
-	{OpLanewise | OpInteger | OpShifts, Exact, 0, Pure},                                                     // lshr
-	{OpLanewise | OpInteger | OpShifts | OpSigned, Exact, 0, Pure},                                          // ashr
-	{OpLanewise | OpInteger | OpBitwise, 0, 0, Commutes},                                                    // and
-	{OpLanewise | OpInteger | OpBitwise, Disjoint, 0, Commutes},                                             // or
-	{OpLanewise | OpInteger | OpBitwise, 0, 0, Commutes},                                                    // xor
-	{OpLanewise | OpFloating, FastMath, 0, Commutes},                                                        // fadd
-	{OpLanewise | OpFloating, FastMath, 0, Pure},                                                            // fsub
-	{OpLanewise | OpFloating, FastMath, 0, Commutes},                                                        // fmul
-	{OpLanewise | OpFloating, FastMath, 0, Pure},                                                            // fdiv
-	{OpLanewise | OpFloating, FastMath, 0, Pure},                                                            // frem
-	{OpLanewise, FastMath, 0, Pure},                                                                         // fneg
-	{OpLanewise | OpCasts | OpConverts, NUW | NSW, 0, Pure},                                                 // trunc
-	{OpLanewise | OpCasts | OpConverts, NNeg, 0, Pure},                                                      // zext
-	{OpLanewise | OpCasts | OpConverts | OpSigned, 0, 0, Pure},                                              // sext
-	{OpLanewise | OpCasts | OpConverts, FastMath, 0, Pure},                                                  // fptrunc
-	{OpLanewise | OpCasts | OpConverts, FastMath, 0, Pure},                                                  // fpext
-	{OpLanewise | OpCasts | OpConverts, 0, 0, Pure},                                                         // fptoui
-	{OpLanewise | OpCasts | OpConverts | OpSigned, 0, 0, Pure},                                              // fptosi
-	{OpLanewise | OpCasts | OpConverts, NNeg, 0, Pure},                                                      // uitofp
-	{OpLanewise | OpCasts | OpConverts | OpSigned, 0, 0, Pure},                                              // sitofp
-	{OpLanewise | OpCasts | OpConverts, 0, 0, Pure},                                                         // ptrtoint
-	{OpLanewise | OpCasts | OpConverts, 0, 0, Pure},                                                         // ptrtoaddr
-	{OpLanewise | OpCasts | OpConverts, 0, 0, Pure},                                                         // inttoptr
-	{OpCasts, 0, 0, Pure},                                                                                   // bitcast
-	{OpLanewise | OpCasts | OpConverts, 0, 0, Pure},                                                         // addrspacecast
-	{OpLanewise, SameSign, 0, Pure},                                                                         // icmp
-	{OpLanewise, FastMath, 0, Pure},                                                                         // fcmp
-	{0, FastMath, 0, Pure},                                                                                  // select
-	{0, 0, 0, Pure},                                                                                         // freeze
-	{OpRearranges, 0, 0, Pure},                                                                              // extractelement
-	{OpRearranges, 0, 0, Pure},                                                                              // insertelement
-	{OpRearranges, 0, 0, Pure},                                                                              // shufflevector
-	{0, 0, 0, Pure},                                                                                         // extractvalue
-	{0, 0, 0, Pure},                                                                                         // insertvalue
-	{0, 0, 0, Pure},                                                                                         // alloca
-	{0, InBounds | NUSW | NUW, 0, Pure},                                                                     // getelementptr
-	{OpAccesses, Volatile, 0, Reads},                                                                        // load
-	{OpAccesses, Volatile, 0, Writes},                                                                       // store
-	{OpAccesses, Volatile, 0, Reads | Writes | SideEffects | Divergent},                                     // atomicrmw
-	{OpAccesses, Volatile | Weak, 0, Reads | Writes | SideEffects | Divergent},                              // cmpxchg
-	{OpAccesses, 0, 0, Reads | Writes | SideEffects},                                                        // fence
-	{0, 0, 0, Reads | Writes | Divergent},                                                                   // va_arg
-	{OpCalls, callFlags, 0, Reads | Writes | SideEffects | Convergent | Divergent},                          // call
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.fabs
-	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                             // llvm.sqrt
-	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                             // llvm.sin
-	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                             // llvm.cos
-	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                             // llvm.tan
-	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                             // llvm.asin
-	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                             // llvm.acos
-	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                             // llvm.atan
-	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                             // llvm.sinh
-	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                             // llvm.cosh
-	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                             // llvm.tanh
-	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                             // llvm.exp
-	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                             // llvm.exp2
-	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                             // llvm.exp10
-	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                             // llvm.log
-	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                             // llvm.log2
-	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                             // llvm.log10
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.floor
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.ceil
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.trunc
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.rint
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.nearbyint
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.round
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.roundeven
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.canonicalize
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.arithmetic.fence
-	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                             // llvm.pow
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.atan2
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.copysign
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                            // llvm.minnum
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                            // llvm.maxnum
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, MinNum, Commutes},                                       // llvm.minimum
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, MaxNum, Commutes},                                       // llvm.maximum
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, MinNum, Commutes},                                       // llvm.minimumnum
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, MaxNum, Commutes},                                       // llvm.maximumnum
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                            // llvm.fma
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                            // llvm.fmuladd
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.powi
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.ldexp
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.frexp
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.modf
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.sincos
-	{OpLanewise | OpConverts | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                   // llvm.lround
-	{OpLanewise | OpConverts | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                   // llvm.llround
-	{OpLanewise | OpConverts | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                   // llvm.lrint
-	{OpLanewise | OpConverts | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                   // llvm.llrint
-	{OpLanewise | OpConverts | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Pure},                        // llvm.fptosi.sat
-	{OpLanewise | OpConverts | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                   // llvm.fptoui.sat
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.is.fpclass
-	{OpLanewise | OpConverts | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                   // llvm.fptrunc.round
-	{OpLanewise | OpConverts | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                   // llvm.convert.to.fp16
-	{OpLanewise | OpConverts | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                   // llvm.convert.from.fp16
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.abs
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.ctlz
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.cttz
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.ctpop
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.bswap
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.bitreverse
-	{OpLanewise | OpMinMax | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                      // llvm.smin
-	{OpLanewise | OpMinMax | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                      // llvm.smax
-	{OpLanewise | OpMinMax | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                 // llvm.umin
-	{OpLanewise | OpMinMax | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                 // llvm.umax
-	{OpLanewise | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                 // llvm.sadd.sat
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                            // llvm.uadd.sat
-	{OpLanewise | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                     // llvm.ssub.sat
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.usub.sat
-	{OpLanewise | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                     // llvm.sshl.sat
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.ushl.sat
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.fshl
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.fshr
-	{OpLanewise | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                     // llvm.scmp
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.ucmp
-	{OpLanewise | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                 // llvm.sadd.with.overflow
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                            // llvm.uadd.with.overflow
-	{OpLanewise | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                 // llvm.smul.with.overflow
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                            // llvm.umul.with.overflow
-	{OpLanewise | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                     // llvm.ssub.with.overflow
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.usub.with.overflow
-	{OpLanewise | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                     // llvm.smul.fix
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.umul.fix
-	{OpLanewise | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                     // llvm.smul.fix.sat
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.umul.fix.sat
-	{OpLanewise | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                     // llvm.sdiv.fix
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.udiv.fix
-	{OpLanewise | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                     // llvm.sdiv.fix.sat
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.udiv.fix.sat
-	{OpReduces | OpCalls | OpIntrinsic, callFlags, Add, Pure},                                               // llvm.vector.reduce.add
-	{OpReduces | OpCalls | OpIntrinsic, callFlags, Mul, Pure},                                               // llvm.vector.reduce.mul
-	{OpReduces | OpCalls | OpIntrinsic, callFlags, And, Pure},                                               // llvm.vector.reduce.and
-	{OpReduces | OpCalls | OpIntrinsic, callFlags, Or, Pure},                                                // llvm.vector.reduce.or
-	{OpReduces | OpCalls | OpIntrinsic, callFlags, Xor, Pure},                                               // llvm.vector.reduce.xor
-	{OpReduces | OpCalls | OpIntrinsic, callFlags, SMin, Pure},                                              // llvm.vector.reduce.smin
-	{OpReduces | OpCalls | OpIntrinsic, callFlags, SMax, Pure},                                              // llvm.vector.reduce.smax
-	{OpReduces | OpCalls | OpIntrinsic, callFlags, UMin, Pure},                                              // llvm.vector.reduce.umin
-	{OpReduces | OpCalls | OpIntrinsic, callFlags, UMax, Pure},                                              // llvm.vector.reduce.umax
-	{OpReduces | OpCalls | OpIntrinsic, callFlags, MinNum, Pure},                                            // llvm.vector.reduce.fmin
-	{OpReduces | OpCalls | OpIntrinsic, callFlags, MaxNum, Pure},                                            // llvm.vector.reduce.fmax
-	{OpReduces | OpCalls | OpIntrinsic, callFlags, Minimum, Pure},                                           // llvm.vector.reduce.fminimum
-	{OpReduces | OpCalls | OpIntrinsic, callFlags, Maximum, Pure},                                           // llvm.vector.reduce.fmaximum
-	{OpReduces | OpCalls | OpIntrinsic, callFlags, FAdd, Pure},                                              // llvm.vector.reduce.fadd
-	{OpReduces | OpCalls | OpIntrinsic, callFlags, FMul, Pure},                                              // llvm.vector.reduce.fmul
-	{OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                             // llvm.vector.reverse
-	{OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                             // llvm.vector.extract
-	{OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                             // llvm.vector.insert
-	{OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                             // llvm.experimental.cttz.elts
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes},                                                   // llvm.memcpy
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes},                                                   // llvm.memcpy.inline
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes},                                                   // llvm.memmove
-	{OpCalls | OpIntrinsic, callFlags, 0, Writes},                                                           // llvm.memset
-	{OpCalls | OpIntrinsic, callFlags, 0, Writes},                                                           // llvm.experimental.memset.pattern
-	{OpCalls | OpIntrinsic, callFlags, 0, Writes},                                                           // llvm.memset.inline
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads},                                                            // llvm.masked.load
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads},                                                            // llvm.masked.gather
-	{OpCalls | OpIntrinsic, callFlags, 0, Writes},                                                           // llvm.masked.store
-	{OpCalls | OpIntrinsic, callFlags, 0, Writes},                                                           // llvm.masked.scatter
-	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.ptrmask
-	{OpHint | OpCalls | OpIntrinsic, callFlags, 0, SideEffects},                                             // llvm.prefetch
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads | SideEffects},                                              // llvm.stacksave
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                     // llvm.stackrestore
-	{OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                             // llvm.returnaddress
-	{OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                             // llvm.frameaddress
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                     // llvm.va_start
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                     // llvm.va_end
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                     // llvm.va_copy
-	{OpHint | OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes},                                          // llvm.lifetime.start
-	{OpHint | OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes},                                          // llvm.lifetime.end
-	{OpHint | OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes},                                          // llvm.invariant.start
-	{OpHint | OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes},                                          // llvm.invariant.end
-	{OpIdentity | OpCalls | OpIntrinsic, callFlags, 0, SideEffects},                                         // llvm.launder.invariant.group
-	{OpIdentity | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.strip.invariant.group
-	{OpHint | OpCalls | OpIntrinsic, callFlags, 0, SideEffects},                                             // llvm.assume
-	{OpHint | OpCalls | OpIntrinsic, callFlags, 0, SideEffects},                                             // llvm.experimental.noalias.scope.decl
-	{OpIdentity | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.expect
-	{OpIdentity | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                // llvm.expect.with.probability
-	{OpCalls | OpIntrinsic, callFlags, 0, Convergent},                                                       // llvm.is.constant
-	{OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                             // llvm.objectsize
-	{OpHint | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                    // llvm.donothing
-	{OpHint | OpCalls | OpIntrinsic, callFlags, 0, SideEffects},                                             // llvm.sideeffect
-	{OpCalls | OpIntrinsic, callFlags, 0, Convergent},                                                       // llvm.experimental.convergence.entry
-	{OpCalls | OpIntrinsic, callFlags, 0, Convergent},                                                       // llvm.experimental.convergence.anchor
-	{OpCalls | OpIntrinsic, callFlags, 0, Convergent},                                                       // llvm.experimental.convergence.loop
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                     // llvm.trap
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                     // llvm.debugtrap
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                     // llvm.ubsantrap
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects | Uniform},                           // llvm.readcyclecounter
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects | Uniform},                           // llvm.readsteadycounter
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads | SideEffects},                                              // llvm.read_register
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                     // llvm.write_register
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads | SideEffects | Uniform},                                    // llvm.get.rounding
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                     // llvm.set.rounding
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads | SideEffects | Uniform},                                    // llvm.get.fpenv
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads | SideEffects | Uniform},                                    // llvm.get.fpmode
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                     // llvm.set.fpenv
-	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                     // llvm.set.fpmode
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Divergent},                                             // wavepipe.variadic.buffer
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // wavepipe.part
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // wavepipe.join
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // wavepipe.pack16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Commutes},                                              // wavepipe.mulhi.u
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Commutes},                                              // wavepipe.mulhi.s
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Commutes},                                              // wavepipe.mulwide.u
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Commutes},                                              // wavepipe.mulwide.s
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // wavepipe.leading.zeros
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // wavepipe.trailing.zeros
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // wavepipe.fdiv.exact
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // wavepipe.div.scale.value
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // wavepipe.div.scale.flag
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // wavepipe.mixed.mul
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Divergent},                                             // wavepipe.lane.copy
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                               // wavepipe.scalar.input
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Divergent},                                             // wavepipe.vector.input
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                               // wavepipe.scalar.register
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Divergent},                                             // wavepipe.vector.register
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects},                                           // wavepipe.require.input
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects},                                           // wavepipe.shader.inputs
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                               // wavepipe.symbol.address
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects | Uniform},                                 // wavepipe.frame.base
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Uniform},                                       // wavepipe.stack.pointer
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes | SideEffects},                                  // wavepipe.set.stack.pointer
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent | Divergent}, // wavepipe.call
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects},                                           // wavepipe.results
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                 // wavepipe.buffer.load
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},              // wavepipe.buffer.effect
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                 // wavepipe.scalar.buffer.load
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                    // wavepipe.texture.load
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent | Divergent}, // wavepipe.texture.effect
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},             // wavepipe.asm
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects | Uniform},                                 // wavepipe.asm.scalar.result
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects | Divergent},                               // wavepipe.asm.vector.result
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                          // wavepipe.trap
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                               // wavepipe.preloaded.argument
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // wavepipe.added
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent | Divergent}, // wavepipe.added.effect
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Divergent},                                             // llvm.amdgcn.workitem.id.x
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Divergent},                                             // llvm.amdgcn.workitem.id.y
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Divergent},                                             // llvm.amdgcn.workitem.id.z
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                               // llvm.amdgcn.workgroup.id.x
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                               // llvm.amdgcn.workgroup.id.y
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                               // llvm.amdgcn.workgroup.id.z
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                               // llvm.amdgcn.wavefrontsize
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                               // llvm.amdgcn.groupstaticsize
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                               // llvm.amdgcn.lds.kernel.id
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                               // llvm.amdgcn.dispatch.ptr
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                               // llvm.amdgcn.queue.ptr
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                               // llvm.amdgcn.implicitarg.ptr
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                               // llvm.amdgcn.kernarg.segment.ptr
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                               // llvm.amdgcn.implicit.buffer.ptr
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                               // llvm.amdgcn.dispatch.id
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.is.shared
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.is.private
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},             // llvm.amdgcn.s.barrier
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},             // llvm.amdgcn.wave.barrier
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},             // llvm.amdgcn.s.barrier.signal
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},             // llvm.amdgcn.s.barrier.wait
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects | Convergent},                              // llvm.amdgcn.sched.barrier
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects | Convergent},                              // llvm.amdgcn.sched.group.barrier
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                          // llvm.amdgcn.s.sleep
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                          // llvm.amdgcn.s.waitcnt
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                          // llvm.amdgcn.s.sethalt
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                          // llvm.amdgcn.s.sendmsg
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Uniform},                // llvm.amdgcn.s.sendmsg.rtn
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | SideEffects | Uniform},                         // llvm.amdgcn.s.getreg
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                          // llvm.amdgcn.s.setreg
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},             // llvm.amdgcn.endpgm
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                          // llvm.amdgcn.kill
-	{OpHint | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects | Convergent},                     // llvm.amdgcn.iglp.opt
-	{OpDwordwise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Uniform},                    // llvm.amdgcn.readfirstlane
-	{OpDwordwise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Uniform},                    // llvm.amdgcn.readlane
-	{OpDwordwise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                  // llvm.amdgcn.writelane
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Uniform},                                  // llvm.amdgcn.ballot
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                // llvm.amdgcn.inverse.ballot
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Uniform},                                  // llvm.amdgcn.icmp
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Uniform},                                  // llvm.amdgcn.fcmp
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Divergent},                                             // llvm.amdgcn.mbcnt.lo
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Divergent},                                             // llvm.amdgcn.mbcnt.hi
-	{OpDwordwise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                  // llvm.amdgcn.mov.dpp
-	{OpDwordwise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                  // llvm.amdgcn.mov.dpp8
-	{OpDwordwise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                  // llvm.amdgcn.update.dpp
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                // llvm.amdgcn.set.inactive
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent},                                            // llvm.amdgcn.strict.wwm
-	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                        // llvm.amdgcn.rcp
-	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                        // llvm.amdgcn.rsq
-	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                        // llvm.amdgcn.rsq.clamp
-	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                        // llvm.amdgcn.sqrt
-	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                        // llvm.amdgcn.sin
-	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                        // llvm.amdgcn.cos
-	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                        // llvm.amdgcn.exp2
-	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                        // llvm.amdgcn.log
-	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                        // llvm.amdgcn.fract
-	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                        // llvm.amdgcn.frexp.mant
-	{OpLanewise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                     // llvm.amdgcn.frexp.exp
-	{OpLanewise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                     // llvm.amdgcn.class
-	{OpLanewise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                     // llvm.amdgcn.fmed3
-	{OpLanewise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                     // llvm.amdgcn.div.fixup
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.fmad.ftz
-	{OpLanewise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Commutes},                                 // llvm.amdgcn.fmul.legacy
-	{OpLanewise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                     // llvm.amdgcn.fdiv.fast
-	{OpLanewise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                     // llvm.amdgcn.div.scale
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.div.fmas
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.ubfe
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.sbfe
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Commutes},                                              // llvm.amdgcn.mul.i24
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Commutes},                                              // llvm.amdgcn.mul.u24
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Commutes},                                              // llvm.amdgcn.mulhi.i24
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Commutes},                                              // llvm.amdgcn.mulhi.u24
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.pkrtz
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.pknorm.i16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.pknorm.u16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.pk.i16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.pk.u16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.f32.fp8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.f32.bf8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                          // llvm.amdgcn.global.load.lds
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                          // llvm.amdgcn.load.to.lds
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.make.buffer.rsrc
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FAdd, Reads | SideEffects},                           // llvm.experimental.constrained.fadd
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FSub, Reads | SideEffects},                           // llvm.experimental.constrained.fsub
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FMul, Reads | SideEffects},                           // llvm.experimental.constrained.fmul
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FDiv, Reads | SideEffects},                           // llvm.experimental.constrained.fdiv
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FRem, Reads | SideEffects},                           // llvm.experimental.constrained.frem
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Pow, Reads | SideEffects},                            // llvm.experimental.constrained.pow
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Atan2, Reads | SideEffects},                          // llvm.experimental.constrained.atan2
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, MinNum, Reads | SideEffects},                         // llvm.experimental.constrained.minnum
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, MaxNum, Reads | SideEffects},                         // llvm.experimental.constrained.maxnum
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Minimum, Reads | SideEffects},                        // llvm.experimental.constrained.minimum
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Maximum, Reads | SideEffects},                        // llvm.experimental.constrained.maximum
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FMA, Reads | SideEffects},                            // llvm.experimental.constrained.fma
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FMulAdd, Reads | SideEffects},                        // llvm.experimental.constrained.fmuladd
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Sqrt, Reads | SideEffects},                           // llvm.experimental.constrained.sqrt
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Sin, Reads | SideEffects},                            // llvm.experimental.constrained.sin
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Cos, Reads | SideEffects},                            // llvm.experimental.constrained.cos
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Tan, Reads | SideEffects},                            // llvm.experimental.constrained.tan
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Asin, Reads | SideEffects},                           // llvm.experimental.constrained.asin
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Acos, Reads | SideEffects},                           // llvm.experimental.constrained.acos
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Atan, Reads | SideEffects},                           // llvm.experimental.constrained.atan
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Sinh, Reads | SideEffects},                           // llvm.experimental.constrained.sinh
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Cosh, Reads | SideEffects},                           // llvm.experimental.constrained.cosh
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Tanh, Reads | SideEffects},                           // llvm.experimental.constrained.tanh
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Rint, Reads | SideEffects},                           // llvm.experimental.constrained.rint
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, NearbyInt, Reads | SideEffects},                      // llvm.experimental.constrained.nearbyint
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Exp, Reads | SideEffects},                            // llvm.experimental.constrained.exp
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Exp2, Reads | SideEffects},                           // llvm.experimental.constrained.exp2
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Log, Reads | SideEffects},                            // llvm.experimental.constrained.log
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Log2, Reads | SideEffects},                           // llvm.experimental.constrained.log2
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Log10, Reads | SideEffects},                          // llvm.experimental.constrained.log10
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Ceil, Reads | SideEffects},                           // llvm.experimental.constrained.ceil
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Floor, Reads | SideEffects},                          // llvm.experimental.constrained.floor
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Round, Reads | SideEffects},                          // llvm.experimental.constrained.round
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, RoundEven, Reads | SideEffects},                      // llvm.experimental.constrained.roundeven
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FTrunc, Reads | SideEffects},                         // llvm.experimental.constrained.trunc
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Ldexp, Reads | SideEffects},                          // llvm.experimental.constrained.ldexp
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Powi, Reads | SideEffects},                           // llvm.experimental.constrained.powi
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FPToSI, Reads | SideEffects},                         // llvm.experimental.constrained.fptosi
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FPToUI, Reads | SideEffects},                         // llvm.experimental.constrained.fptoui
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, LRound, Reads | SideEffects},                         // llvm.experimental.constrained.lround
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, LLRound, Reads | SideEffects},                        // llvm.experimental.constrained.llround
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, LRint, Reads | SideEffects},                          // llvm.experimental.constrained.lrint
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, LLRint, Reads | SideEffects},                         // llvm.experimental.constrained.llrint
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, SIToFP, Reads | SideEffects},                         // llvm.experimental.constrained.sitofp
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, UIToFP, Reads | SideEffects},                         // llvm.experimental.constrained.uitofp
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FPTrunc, Reads | SideEffects},                        // llvm.experimental.constrained.fptrunc
-	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FPExt, Reads | SideEffects},                          // llvm.experimental.constrained.fpext
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects},                                           // llvm.amdgcn.s.nop
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects},                                           // llvm.amdgcn.s.setprio
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                          // llvm.amdgcn.s.sendmsghalt
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                               // llvm.amdgcn.s.getpc
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Uniform},                // llvm.amdgcn.s.memtime
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Uniform},                // llvm.amdgcn.s.memrealtime
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                          // llvm.amdgcn.s.dcache.inv
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                          // llvm.amdgcn.s.dcache.wb
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                          // llvm.amdgcn.buffer.wbinvl1
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                          // llvm.amdgcn.buffer.wbinvl1.vol
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                // llvm.amdgcn.ds.permute
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                // llvm.amdgcn.ds.bpermute
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                // llvm.amdgcn.ds.swizzle
-	{OpDwordwise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                  // llvm.amdgcn.permlane16
-	{OpDwordwise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                  // llvm.amdgcn.permlanex16
-	{OpDwordwise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                  // llvm.amdgcn.permlane64
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                // llvm.amdgcn.permlane16.var
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                // llvm.amdgcn.permlanex16.var
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                // llvm.amdgcn.permlane16.swap
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                // llvm.amdgcn.permlane32.swap
-	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, Add, Convergent | Uniform},                // llvm.amdgcn.wave.reduce.add
-	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, Sub, Convergent | Uniform},                // llvm.amdgcn.wave.reduce.sub
-	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, And, Convergent | Uniform},                // llvm.amdgcn.wave.reduce.and
-	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, Or, Convergent | Uniform},                 // llvm.amdgcn.wave.reduce.or
-	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, Xor, Convergent | Uniform},                // llvm.amdgcn.wave.reduce.xor
-	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, SMin, Convergent | Uniform},               // llvm.amdgcn.wave.reduce.min
-	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, SMax, Convergent | Uniform},               // llvm.amdgcn.wave.reduce.max
-	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, UMin, Convergent | Uniform},               // llvm.amdgcn.wave.reduce.umin
-	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, UMax, Convergent | Uniform},               // llvm.amdgcn.wave.reduce.umax
-	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, FAdd, Convergent | Uniform},               // llvm.amdgcn.wave.reduce.fadd
-	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, FSub, Convergent | Uniform},               // llvm.amdgcn.wave.reduce.fsub
-	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, MinNum, Convergent | Uniform},             // llvm.amdgcn.wave.reduce.fmin
-	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, MaxNum, Convergent | Uniform},             // llvm.amdgcn.wave.reduce.fmax
-	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                        // llvm.amdgcn.log.clamp
-	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                        // llvm.amdgcn.tanh
-	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                        // llvm.amdgcn.rcp.legacy
-	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                        // llvm.amdgcn.rsq.legacy
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Commutes},                                              // llvm.amdgcn.fma.legacy
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.trig.preop
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cubeid
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cubema
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cubesc
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cubetc
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.sffbh
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.alignbyte
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.perm
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.lerp
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.sad.u8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.sad.hi.u8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.sad.u16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.msad.u8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.qsad.pk.u16.u8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.mqsad.pk.u16.u8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.mqsad.u32.u8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.fdot2
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.sdot2
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.udot2
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.sdot4
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.udot4
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.sdot8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.udot8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.sudot4
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.sudot8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.fdot2.f16.f16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.fdot2.bf16.bf16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.fdot2.f32.bf16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.dot4.f32.fp8.fp8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.dot4.f32.fp8.bf8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.dot4.f32.bf8.fp8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.dot4.f32.bf8.bf8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.pk.u8.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.pk.f32.fp8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.pk.f32.bf8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.pk.fp8.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.pk.bf8.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.sr.fp8.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.sr.bf8.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.f32.fp8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.f16.fp8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk.f32.fp8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk.fp8.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.fp8.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk.f16.fp8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk.fp8.f16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.fp8.f16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk.bf16.fp8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk.fp8.bf16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.fp8.bf16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.f32.bf8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.f16.bf8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk.f32.bf8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk.bf8.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.bf8.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk.f16.bf8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk.bf8.f16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.bf8.f16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk.bf16.bf8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk.bf8.bf16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.bf8.bf16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk.f32.fp4
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk.fp4.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk.fp4.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk.f16.fp4
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk.fp4.f16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk.fp4.f16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk.bf16.fp4
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk.fp4.bf16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk.fp4.bf16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.2xpk16.fp6.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk32.f32.fp6
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk32.fp6.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk32.f16.fp6
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk32.fp6.f16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk32.fp6.f16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk32.bf16.fp6
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk32.fp6.bf16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk32.fp6.bf16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.2xpk16.bf6.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk32.f32.bf6
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk32.bf6.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk32.f16.bf6
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk32.bf6.f16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk32.bf6.f16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk32.bf16.bf6
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk32.bf6.bf16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk32.bf6.bf16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk8.fp8.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk8.fp8.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk8.fp8.f16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk8.fp8.f16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk8.fp8.bf16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk8.fp8.bf16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk8.bf8.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk8.bf8.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk8.bf8.f16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk8.bf8.f16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk8.bf8.bf16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk8.bf8.bf16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk8.fp4.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk8.fp4.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk8.fp4.f16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk8.fp4.f16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk8.fp4.bf16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk8.fp4.bf16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk16.fp6.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk16.fp6.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk16.fp6.f16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk16.fp6.f16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk16.fp6.bf16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk16.fp6.bf16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk16.bf6.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk16.bf6.f32
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk16.bf6.f16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk16.bf6.f16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.pk16.bf6.bf16
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                  // llvm.amdgcn.cvt.scalef32.sr.pk16.bf6.bf16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.16x16x16bf16.1k
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.16x16x16f16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.16x16x1f32
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.16x16x2bf16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.16x16x32.bf16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.16x16x32.bf8.bf8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.16x16x32.bf8.fp8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.16x16x32.f16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.16x16x32.fp8.bf8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.16x16x32.fp8.fp8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.16x16x4bf16.1k
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.16x16x4f16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.16x16x4f32
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.16x16x8.xf32
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.16x16x8bf16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.32x32x16.bf16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.32x32x16.bf8.bf8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.32x32x16.bf8.fp8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.32x32x16.f16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.32x32x16.fp8.bf8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.32x32x16.fp8.fp8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.32x32x1f32
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.32x32x2bf16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.32x32x2f32
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.32x32x4.xf32
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.32x32x4bf16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.32x32x4bf16.1k
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.32x32x4f16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.32x32x8bf16.1k
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.32x32x8f16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.4x4x1f32
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.4x4x2bf16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.4x4x4bf16.1k
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f32.4x4x4f16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f64.16x16x4f64
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.f64.4x4x4f64
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.i32.16x16x16i8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.i32.16x16x32.i8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.i32.16x16x4i8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.i32.16x16x64.i8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.i32.32x32x16.i8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.i32.32x32x32.i8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.i32.32x32x4i8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.i32.32x32x8i8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.i32.4x4x4i8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.scale.f32.16x16x128.f8f6f4
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.mfma.scale.f32.32x32x64.f8f6f4
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.bf16.16x16x16.bf16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.bf16.16x16x16.bf16.tied
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.bf16.16x16x32.bf16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.bf16f32.16x16x32.bf16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f16.16x16x128.bf8.bf8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f16.16x16x128.bf8.fp8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f16.16x16x128.fp8.bf8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f16.16x16x128.fp8.fp8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f16.16x16x16.f16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f16.16x16x16.f16.tied
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f16.16x16x32.f16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f16.16x16x64.bf8.bf8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f16.16x16x64.bf8.fp8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f16.16x16x64.fp8.bf8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f16.16x16x64.fp8.fp8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f32.16x16x128.bf8.bf8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f32.16x16x128.bf8.fp8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f32.16x16x128.fp8.bf8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f32.16x16x128.fp8.fp8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f32.16x16x16.bf16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f32.16x16x16.bf8.bf8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f32.16x16x16.bf8.fp8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f32.16x16x16.f16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f32.16x16x16.fp8.bf8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f32.16x16x16.fp8.fp8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f32.16x16x32.bf16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f32.16x16x32.f16
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f32.16x16x4.f32
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f32.16x16x64.bf8.bf8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f32.16x16x64.bf8.fp8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f32.16x16x64.fp8.bf8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.f32.16x16x64.fp8.fp8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.i32.16x16x16.iu4
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.i32.16x16x16.iu8
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.i32.16x16x32.iu4
-	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                     // llvm.amdgcn.wmma.i32.16x16x64.iu8
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent | Divergent},                        // llvm.amdgcn.ds.read.tr4.b64
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent | Divergent},                        // llvm.amdgcn.ds.read.tr6.b96
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent | Divergent},                        // llvm.amdgcn.ds.read.tr8.b64
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent | Divergent},                        // llvm.amdgcn.ds.read.tr16.b64
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent | Divergent},                        // llvm.amdgcn.ds.load.tr4.b64
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent | Divergent},                        // llvm.amdgcn.ds.load.tr6.b96
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent | Divergent},                        // llvm.amdgcn.ds.load.tr8.b64
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent | Divergent},                        // llvm.amdgcn.ds.load.tr16.b128
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.raw.buffer.load
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.raw.ptr.buffer.load
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.struct.buffer.load
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.struct.ptr.buffer.load
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.raw.buffer.store
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.raw.ptr.buffer.store
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.struct.buffer.store
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.struct.ptr.buffer.store
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.raw.buffer.load.lds
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.raw.ptr.buffer.load.lds
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.struct.buffer.load.lds
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.struct.ptr.buffer.load.lds
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.buffer.atomic.cmpswap
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.ptr.buffer.atomic.cmpswap
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.buffer.atomic.cmpswap
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.cmpswap
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.buffer.atomic.swap
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.buffer.atomic.add
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.buffer.atomic.sub
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.buffer.atomic.and
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.buffer.atomic.or
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.buffer.atomic.xor
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.ptr.buffer.atomic.swap
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.ptr.buffer.atomic.add
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.ptr.buffer.atomic.sub
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.ptr.buffer.atomic.and
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.ptr.buffer.atomic.or
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.ptr.buffer.atomic.xor
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.buffer.atomic.swap
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.buffer.atomic.add
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.buffer.atomic.sub
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.buffer.atomic.and
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.buffer.atomic.or
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.buffer.atomic.xor
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.swap
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.add
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.sub
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.and
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.or
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.xor
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.buffer.atomic.smin
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.buffer.atomic.smax
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.buffer.atomic.umin
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.buffer.atomic.umax
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.ptr.buffer.atomic.smin
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.ptr.buffer.atomic.smax
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.ptr.buffer.atomic.umin
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.ptr.buffer.atomic.umax
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.buffer.atomic.smin
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.buffer.atomic.smax
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.buffer.atomic.umin
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.buffer.atomic.umax
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.smin
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.smax
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.umin
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.umax
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.buffer.atomic.inc
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.buffer.atomic.dec
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.ptr.buffer.atomic.inc
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.ptr.buffer.atomic.dec
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.buffer.atomic.inc
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.buffer.atomic.dec
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.inc
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.dec
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.buffer.atomic.fadd
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.buffer.atomic.fmin
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.buffer.atomic.fmax
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.ptr.buffer.atomic.fadd
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.ptr.buffer.atomic.fmin
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.ptr.buffer.atomic.fmax
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.buffer.atomic.fadd
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.buffer.atomic.fmin
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.buffer.atomic.fmax
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.fadd
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.fmin
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.fmax
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.buffer.atomic.cond.sub.u32
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.buffer.atomic.sub.clamp.u32
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.ptr.buffer.atomic.cond.sub.u32
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.raw.ptr.buffer.atomic.sub.clamp.u32
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.buffer.atomic.cond.sub.u32
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.buffer.atomic.sub.clamp.u32
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.cond.sub.u32
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.struct.ptr.buffer.atomic.sub.clamp.u32
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.raw.atomic.buffer.load
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.raw.ptr.atomic.buffer.load
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.struct.atomic.buffer.load
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.struct.ptr.atomic.buffer.load
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.raw.buffer.load.format
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.raw.ptr.buffer.load.format
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.struct.buffer.load.format
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.struct.ptr.buffer.load.format
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.raw.buffer.store.format
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.raw.ptr.buffer.store.format
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.struct.buffer.store.format
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.struct.ptr.buffer.store.format
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.raw.tbuffer.load
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.raw.ptr.tbuffer.load
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.struct.tbuffer.load
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.struct.ptr.tbuffer.load
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.raw.tbuffer.store
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.raw.ptr.tbuffer.store
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.struct.tbuffer.store
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.struct.ptr.tbuffer.store
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.s.buffer.load
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.mip.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.mip.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.mip.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.mip.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.mip.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.load.mip.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.mip.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.mip.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.mip.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.mip.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.mip.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                     // llvm.amdgcn.image.store.mip.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.getresinfo.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.getresinfo.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.getresinfo.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.getresinfo.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.getresinfo.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.getresinfo.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.getresinfo.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.getresinfo.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.msaa.load.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.msaa.load.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.msaa.load.x.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.msaa.load.x.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.swap.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.swap.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.swap.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.swap.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.swap.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.swap.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.swap.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.swap.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.cmpswap.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.cmpswap.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.cmpswap.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.cmpswap.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.cmpswap.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.cmpswap.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.cmpswap.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.cmpswap.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.sub.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.sub.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.sub.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.sub.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.sub.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.sub.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.sub.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.sub.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smin.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smin.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smin.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smin.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smin.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smin.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smin.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smin.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umin.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umin.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umin.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umin.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umin.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umin.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umin.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umin.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smax.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smax.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smax.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smax.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smax.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smax.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smax.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.smax.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umax.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umax.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umax.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umax.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umax.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umax.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umax.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.umax.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.and.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.and.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.and.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.and.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.and.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.and.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.and.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.and.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.or.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.or.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.or.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.or.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.or.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.or.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.or.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.or.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.xor.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.xor.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.xor.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.xor.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.xor.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.xor.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.xor.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.xor.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.inc.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.inc.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.inc.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.inc.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.inc.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.inc.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.inc.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.inc.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.dec.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.dec.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.dec.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.dec.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.dec.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.dec.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.dec.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.dec.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmin.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmin.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmin.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmin.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmin.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmin.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmin.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmin.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmax.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmax.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmax.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmax.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmax.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmax.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmax.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.fmax.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.min.flt.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.min.flt.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.min.flt.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.min.flt.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.min.flt.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.min.flt.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.min.flt.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.min.flt.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.max.flt.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.max.flt.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.max.flt.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.max.flt.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.max.flt.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.max.flt.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.max.flt.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.max.flt.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.flt.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.flt.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.flt.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.flt.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.flt.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.flt.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.flt.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.add.flt.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.f16.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.f16.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.f16.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.f16.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.f16.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.f16.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.f16.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.f16.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.bf16.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.bf16.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.bf16.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.bf16.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.bf16.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.bf16.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.bf16.2dmsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},   // llvm.amdgcn.image.atomic.pk.add.bf16.2darraymsaa
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.o.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.o.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.o.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.o.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.o.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.o.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.o.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.o.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.o.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.o.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.o.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.o.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.o.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.o.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.o.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.o.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.o.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.cl.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.cl.o.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.o.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.o.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.o.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.o.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.o.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.o.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.o.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.o.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.o.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.o.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.o.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.o.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.o.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.o.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.o.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.o.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.o.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.b.cl.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.b.cl.o.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.o.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.o.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.o.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.o.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.o.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.o.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.o.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.o.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.l.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.l.o.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.o.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.o.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.o.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.o.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.o.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.o.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.o.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.o.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.lz.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.lz.o.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.o.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.o.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.o.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.o.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.o.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.o.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.o.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.o.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.o.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.o.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.o.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.o.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.o.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.o.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.o.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.o.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.o.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.cl.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.cl.o.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.o.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.o.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.o.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.o.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.o.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.o.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.o.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.o.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.o.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.o.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.o.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.o.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.o.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.o.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.o.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.o.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.o.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.sample.c.b.cl.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},  // llvm.amdgcn.image.sample.c.b.cl.o.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.o.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.o.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.o.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.o.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.o.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.o.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.o.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.o.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.l.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.l.o.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.o.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.o.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.o.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.o.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.o.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.o.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.o.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.o.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.lz.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.lz.o.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.o.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.o.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.o.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.o.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.o.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.o.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.o.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.o.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.o.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.o.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.o.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.o.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.o.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.o.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.o.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.o.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.o.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.d.cl.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.d.cl.o.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.o.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.o.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.o.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.o.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.o.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.o.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.o.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.o.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.o.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.o.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.o.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.o.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.o.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.o.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.o.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.o.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.o.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.cd.cl.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.cd.cl.o.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.o.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.o.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.o.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.o.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.o.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.o.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.o.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.o.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.o.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.o.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.o.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.o.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.o.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.o.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.o.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.o.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.o.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.d.cl.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.d.cl.o.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.o.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.o.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.o.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.o.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.o.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.o.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.o.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.o.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.o.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.o.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.o.1d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.o.2d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.o.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.o.3d.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.o.cube.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.o.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.o.1darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.sample.c.cd.cl.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},               // llvm.amdgcn.image.sample.c.cd.cl.o.2darray.nortn
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.cl.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.cl.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.cl.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.cl.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.cl.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.cl.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.cl.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.cl.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.cl.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.cl.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.cl.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.b.cl.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.l.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.l.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.l.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.l.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.l.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.l.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.lz.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.lz.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.lz.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.lz.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.lz.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.lz.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.cl.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.cl.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.cl.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.cl.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.cl.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.cl.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.cl.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.cl.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.cl.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.cl.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.cl.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.gather4.c.b.cl.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.l.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.l.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.l.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.l.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.l.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.l.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.lz.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.lz.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.lz.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.lz.o.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.lz.o.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.gather4.c.lz.o.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.getlod.1d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.getlod.2d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.getlod.3d
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.getlod.cube
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.getlod.1darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                         // llvm.amdgcn.image.getlod.2darray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.bvh.intersect.ray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.bvh.dual.intersect.ray
-	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                      // llvm.amdgcn.image.bvh8.intersect.ray
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},              // llvm.amdgcn.ds.bvh.stack.rtn
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},              // llvm.amdgcn.ds.bvh.stack.push4.pop1.rtn
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},              // llvm.amdgcn.ds.bvh.stack.push8.pop1.rtn
-	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},              // llvm.amdgcn.ds.bvh.stack.push8.pop2.rtn
+	{0, 0, 0, Pure},                                                                                                          // invalid
+	{0, 0, 0, Pure},                                                                                                          // parameter
+	{OpConstant | OpInterned, 0, 0, Pure},                                                                                    // integer
+	{OpConstant | OpInterned, 0, 0, Pure},                                                                                    // float
+	{OpConstant | OpInterned, 0, 0, Pure},                                                                                    // zeroinitializer
+	{OpConstant | OpInterned, 0, 0, Pure},                                                                                    // undef
+	{OpConstant | OpInterned, 0, 0, Pure},                                                                                    // poison
+	{OpConstant | OpInterned, 0, 0, Pure},                                                                                    // global
+	{OpConstant, 0, 0, Pure},                                                                                                 // wide constant
+	{OpConstant, 0, 0, Pure},                                                                                                 // aggregate
+	{OpConstant, 0, 0, Pure},                                                                                                 // data
+	{OpConstant, 0, 0, Pure},                                                                                                 // constant expression
+	{OpConstant, 0, 0, Pure},                                                                                                 // asm
+	{OpConstant, 0, 0, Pure},                                                                                                 // metadata
+	{OpTerminates, 0, 0, SideEffects},                                                                                        // ret
+	{OpTerminates, 0, 0, SideEffects},                                                                                        // unreachable
+	{OpTerminates | OpTargets, 0, 0, SideEffects},                                                                            // br
+	{OpTerminates | OpTargets, 0, 0, SideEffects},                                                                            // br
+	{OpTerminates | OpTargets, 0, 0, SideEffects},                                                                            // switch
+	{OpTargets, FastMath, 0, Pure},                                                                                           // phi
+	{OpLanewise | OpInteger, NUW | NSW, 0, Commutes},                                                                         // add
+	{OpLanewise | OpInteger, NUW | NSW, 0, Pure},                                                                             // sub
+	{OpLanewise | OpInteger, NUW | NSW, 0, Commutes},                                                                         // mul
+	{OpLanewise | OpInteger | OpDivides, Exact, 0, Pure},                                                                     // udiv
+	{OpLanewise | OpInteger | OpDivides | OpSigned, Exact, 0, Pure},                                                          // sdiv
+	{OpLanewise | OpInteger | OpDivides, 0, 0, Pure},                                                                         // urem
+	{OpLanewise | OpInteger | OpDivides | OpSigned, 0, 0, Pure},                                                              // srem
+	{OpLanewise | OpInteger | OpShifts, NUW | NSW, 0, Pure},                                                                  // shl
+	{OpLanewise | OpInteger | OpShifts, Exact, 0, Pure},                                                                      // lshr
+	{OpLanewise | OpInteger | OpShifts | OpSigned, Exact, 0, Pure},                                                           // ashr
+	{OpLanewise | OpInteger | OpBitwise, 0, 0, Commutes},                                                                     // and
+	{OpLanewise | OpInteger | OpBitwise, Disjoint, 0, Commutes},                                                              // or
+	{OpLanewise | OpInteger | OpBitwise, 0, 0, Commutes},                                                                     // xor
+	{OpLanewise | OpFloating, FastMath, 0, Commutes},                                                                         // fadd
+	{OpLanewise | OpFloating, FastMath, 0, Pure},                                                                             // fsub
+	{OpLanewise | OpFloating, FastMath, 0, Commutes},                                                                         // fmul
+	{OpLanewise | OpFloating, FastMath, 0, Pure},                                                                             // fdiv
+	{OpLanewise | OpFloating, FastMath, 0, Pure},                                                                             // frem
+	{OpLanewise, FastMath, 0, Pure},                                                                                          // fneg
+	{OpLanewise | OpCasts | OpConverts, NUW | NSW, 0, Pure},                                                                  // trunc
+	{OpLanewise | OpCasts | OpConverts, NNeg, 0, Pure},                                                                       // zext
+	{OpLanewise | OpCasts | OpConverts | OpSigned, 0, 0, Pure},                                                               // sext
+	{OpLanewise | OpCasts | OpConverts, FastMath, 0, Pure},                                                                   // fptrunc
+	{OpLanewise | OpCasts | OpConverts, FastMath, 0, Pure},                                                                   // fpext
+	{OpLanewise | OpCasts | OpConverts, 0, 0, Pure},                                                                          // fptoui
+	{OpLanewise | OpCasts | OpConverts | OpSigned, 0, 0, Pure},                                                               // fptosi
+	{OpLanewise | OpCasts | OpConverts, NNeg, 0, Pure},                                                                       // uitofp
+	{OpLanewise | OpCasts | OpConverts | OpSigned, 0, 0, Pure},                                                               // sitofp
+	{OpLanewise | OpCasts | OpConverts, 0, 0, Pure},                                                                          // ptrtoint
+	{OpLanewise | OpCasts | OpConverts, 0, 0, Pure},                                                                          // ptrtoaddr
+	{OpLanewise | OpCasts | OpConverts, 0, 0, Pure},                                                                          // inttoptr
+	{OpCasts, 0, 0, Pure},                                                                                                    // bitcast
+	{OpLanewise | OpCasts | OpConverts, 0, 0, Pure},                                                                          // addrspacecast
+	{OpLanewise, SameSign, 0, Pure},                                                                                          // icmp
+	{OpLanewise, FastMath, 0, Pure},                                                                                          // fcmp
+	{0, FastMath, 0, Pure},                                                                                                   // select
+	{0, 0, 0, Pure},                                                                                                          // freeze
+	{OpRearranges, 0, 0, Pure},                                                                                               // extractelement
+	{OpRearranges, 0, 0, Pure},                                                                                               // insertelement
+	{OpRearranges, 0, 0, Pure},                                                                                               // shufflevector
+	{0, 0, 0, Pure},                                                                                                          // extractvalue
+	{0, 0, 0, Pure},                                                                                                          // insertvalue
+	{0, 0, 0, Pure},                                                                                                          // alloca
+	{0, InBounds | NUSW | NUW, 0, Pure},                                                                                      // getelementptr
+	{OpAccesses, Volatile, 0, Reads},                                                                                         // load
+	{OpAccesses, Volatile, 0, Writes},                                                                                        // store
+	{OpAccesses, Volatile, 0, Reads | Writes | SideEffects | Divergent},                                                      // atomicrmw
+	{OpAccesses, Volatile | Weak, 0, Reads | Writes | SideEffects | Divergent},                                               // cmpxchg
+	{OpAccesses, 0, 0, Reads | Writes | SideEffects},                                                                         // fence
+	{0, 0, 0, Reads | Writes | Divergent},                                                                                    // va_arg
+	{OpCalls, callFlags, 0, Reads | Writes | SideEffects | Convergent | Divergent},                                           // call
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.fabs
+	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                              // llvm.sqrt
+	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                              // llvm.sin
+	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                              // llvm.cos
+	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                              // llvm.tan
+	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                              // llvm.asin
+	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                              // llvm.acos
+	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                              // llvm.atan
+	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                              // llvm.sinh
+	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                              // llvm.cosh
+	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                              // llvm.tanh
+	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                              // llvm.exp
+	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                              // llvm.exp2
+	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                              // llvm.exp10
+	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                              // llvm.log
+	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                              // llvm.log2
+	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                              // llvm.log10
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.floor
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.ceil
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.trunc
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.rint
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.nearbyint
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.round
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.roundeven
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.canonicalize
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.arithmetic.fence
+	{OpLanewise | OpTranscendental | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                              // llvm.pow
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.atan2
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.copysign
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                                             // llvm.minnum
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                                             // llvm.maxnum
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, MinNum, Commutes},                                                        // llvm.minimum
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, MaxNum, Commutes},                                                        // llvm.maximum
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, MinNum, Commutes},                                                        // llvm.minimumnum
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, MaxNum, Commutes},                                                        // llvm.maximumnum
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                                             // llvm.fma
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                                             // llvm.fmuladd
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.powi
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.ldexp
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.frexp
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.modf
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.sincos
+	{OpLanewise | OpConverts | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                    // llvm.lround
+	{OpLanewise | OpConverts | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                    // llvm.llround
+	{OpLanewise | OpConverts | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                    // llvm.lrint
+	{OpLanewise | OpConverts | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                    // llvm.llrint
+	{OpLanewise | OpConverts | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                         // llvm.fptosi.sat
+	{OpLanewise | OpConverts | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                    // llvm.fptoui.sat
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.is.fpclass
+	{OpLanewise | OpConverts | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                    // llvm.fptrunc.round
+	{OpLanewise | OpConverts | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                    // llvm.convert.to.fp16
+	{OpLanewise | OpConverts | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                    // llvm.convert.from.fp16
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.abs
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.ctlz
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.cttz
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.ctpop
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.bswap
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.bitreverse
+	{OpLanewise | OpMinMax | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                       // llvm.smin
+	{OpLanewise | OpMinMax | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                       // llvm.smax
+	{OpLanewise | OpMinMax | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                                  // llvm.umin
+	{OpLanewise | OpMinMax | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                                  // llvm.umax
+	{OpLanewise | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                                  // llvm.sadd.sat
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                                             // llvm.uadd.sat
+	{OpLanewise | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                      // llvm.ssub.sat
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.usub.sat
+	{OpLanewise | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                      // llvm.sshl.sat
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.ushl.sat
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.fshl
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.fshr
+	{OpLanewise | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                      // llvm.scmp
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.ucmp
+	{OpLanewise | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                                  // llvm.sadd.with.overflow
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                                             // llvm.uadd.with.overflow
+	{OpLanewise | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                                  // llvm.smul.with.overflow
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Commutes},                                                             // llvm.umul.with.overflow
+	{OpLanewise | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                      // llvm.ssub.with.overflow
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.usub.with.overflow
+	{OpLanewise | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                      // llvm.smul.fix
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.umul.fix
+	{OpLanewise | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                      // llvm.smul.fix.sat
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.umul.fix.sat
+	{OpLanewise | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                      // llvm.sdiv.fix
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.udiv.fix
+	{OpLanewise | OpSigned | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                      // llvm.sdiv.fix.sat
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.udiv.fix.sat
+	{OpReduces | OpCalls | OpIntrinsic, callFlags, Add, Pure},                                                                // llvm.vector.reduce.add
+	{OpReduces | OpCalls | OpIntrinsic, callFlags, Mul, Pure},                                                                // llvm.vector.reduce.mul
+	{OpReduces | OpCalls | OpIntrinsic, callFlags, And, Pure},                                                                // llvm.vector.reduce.and
+	{OpReduces | OpCalls | OpIntrinsic, callFlags, Or, Pure},                                                                 // llvm.vector.reduce.or
+	{OpReduces | OpCalls | OpIntrinsic, callFlags, Xor, Pure},                                                                // llvm.vector.reduce.xor
+	{OpReduces | OpCalls | OpIntrinsic, callFlags, SMin, Pure},                                                               // llvm.vector.reduce.smin
+	{OpReduces | OpCalls | OpIntrinsic, callFlags, SMax, Pure},                                                               // llvm.vector.reduce.smax
+	{OpReduces | OpCalls | OpIntrinsic, callFlags, UMin, Pure},                                                               // llvm.vector.reduce.umin
+	{OpReduces | OpCalls | OpIntrinsic, callFlags, UMax, Pure},                                                               // llvm.vector.reduce.umax
+	{OpReduces | OpCalls | OpIntrinsic, callFlags, MinNum, Pure},                                                             // llvm.vector.reduce.fmin
+	{OpReduces | OpCalls | OpIntrinsic, callFlags, MaxNum, Pure},                                                             // llvm.vector.reduce.fmax
+	{OpReduces | OpCalls | OpIntrinsic, callFlags, Minimum, Pure},                                                            // llvm.vector.reduce.fminimum
+	{OpReduces | OpCalls | OpIntrinsic, callFlags, Maximum, Pure},                                                            // llvm.vector.reduce.fmaximum
+	{OpReduces | OpCalls | OpIntrinsic, callFlags, FAdd, Pure},                                                               // llvm.vector.reduce.fadd
+	{OpReduces | OpCalls | OpIntrinsic, callFlags, FMul, Pure},                                                               // llvm.vector.reduce.fmul
+	{OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                              // llvm.vector.reverse
+	{OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                              // llvm.vector.extract
+	{OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                              // llvm.vector.insert
+	{OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                              // llvm.experimental.cttz.elts
+	{OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                              // llvm.stepvector
+	{OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                              // llvm.get.active.lane.mask
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes},                                                                    // llvm.memcpy
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes},                                                                    // llvm.memcpy.inline
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes},                                                                    // llvm.memmove
+	{OpCalls | OpIntrinsic, callFlags, 0, Writes},                                                                            // llvm.memset
+	{OpCalls | OpIntrinsic, callFlags, 0, Writes},                                                                            // llvm.experimental.memset.pattern
+	{OpCalls | OpIntrinsic, callFlags, 0, Writes},                                                                            // llvm.memset.inline
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads},                                                                             // llvm.masked.load
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads},                                                                             // llvm.masked.gather
+	{OpCalls | OpIntrinsic, callFlags, 0, Writes},                                                                            // llvm.masked.store
+	{OpCalls | OpIntrinsic, callFlags, 0, Writes},                                                                            // llvm.masked.scatter
+	{OpLanewise | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.ptrmask
+	{OpHint | OpCalls | OpIntrinsic, callFlags, 0, SideEffects},                                                              // llvm.prefetch
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads | SideEffects},                                                               // llvm.stacksave
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                                      // llvm.stackrestore
+	{OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                              // llvm.returnaddress
+	{OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                              // llvm.frameaddress
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                                      // llvm.va_start
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                                      // llvm.va_end
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                                      // llvm.va_copy
+	{OpHint | OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes},                                                           // llvm.lifetime.start
+	{OpHint | OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes},                                                           // llvm.lifetime.end
+	{OpHint | OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes},                                                           // llvm.invariant.start
+	{OpHint | OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes},                                                           // llvm.invariant.end
+	{OpIdentity | OpCalls | OpIntrinsic, callFlags, 0, SideEffects},                                                          // llvm.launder.invariant.group
+	{OpIdentity | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.strip.invariant.group
+	{OpHint | OpCalls | OpIntrinsic, callFlags, 0, SideEffects},                                                              // llvm.assume
+	{OpHint | OpCalls | OpIntrinsic, callFlags, 0, SideEffects},                                                              // llvm.experimental.noalias.scope.decl
+	{OpIdentity | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.expect
+	{OpIdentity | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.expect.with.probability
+	{OpCalls | OpIntrinsic, callFlags, 0, Convergent},                                                                        // llvm.is.constant
+	{OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                              // llvm.objectsize
+	{OpHint | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                     // llvm.donothing
+	{OpHint | OpCalls | OpIntrinsic, callFlags, 0, SideEffects},                                                              // llvm.sideeffect
+	{OpCalls | OpIntrinsic, callFlags, 0, Convergent},                                                                        // llvm.experimental.convergence.entry
+	{OpCalls | OpIntrinsic, callFlags, 0, Convergent},                                                                        // llvm.experimental.convergence.anchor
+	{OpCalls | OpIntrinsic, callFlags, 0, Convergent},                                                                        // llvm.experimental.convergence.loop
+	{OpCalls | OpIntrinsic, callFlags, 0, SideEffects},                                                                       // llvm.allow.runtime.check
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                                      // llvm.trap
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                                      // llvm.debugtrap
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                                      // llvm.ubsantrap
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects | Uniform},                                            // llvm.readcyclecounter
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects | Uniform},                                            // llvm.readsteadycounter
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads | SideEffects},                                                               // llvm.read_register
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                                      // llvm.write_register
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads | SideEffects | Uniform},                                                     // llvm.get.rounding
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                                      // llvm.set.rounding
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads | SideEffects | Uniform},                                                     // llvm.get.fpenv
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads | SideEffects | Uniform},                                                     // llvm.get.fpmode
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                                      // llvm.set.fpenv
+	{OpCalls | OpIntrinsic, callFlags, 0, Reads | Writes | SideEffects},                                                      // llvm.set.fpmode
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Divergent},                                                              // wavepipe.variadic.buffer
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // wavepipe.part
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // wavepipe.join
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // wavepipe.pack16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Commutes},                                                               // wavepipe.mulhi.u
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Commutes},                                                               // wavepipe.mulhi.s
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Commutes},                                                               // wavepipe.mulwide.u
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Commutes},                                                               // wavepipe.mulwide.s
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // wavepipe.leading.zeros
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // wavepipe.trailing.zeros
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // wavepipe.fdiv.exact
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // wavepipe.div.scale.value
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // wavepipe.div.scale.flag
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // wavepipe.mixed.mul
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Divergent},                                                              // wavepipe.lane.copy
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // wavepipe.scalar.input
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Divergent},                                                              // wavepipe.vector.input
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // wavepipe.scalar.register
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Divergent},                                                              // wavepipe.vector.register
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects},                                                            // wavepipe.require.input
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects},                                                            // wavepipe.shader.inputs
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // wavepipe.symbol.address
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects | Uniform},                                                  // wavepipe.frame.base
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Uniform},                                                        // wavepipe.stack.pointer
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes | SideEffects},                                                   // wavepipe.set.stack.pointer
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent | Divergent},                  // wavepipe.call
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects},                                                            // wavepipe.results
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                                  // wavepipe.buffer.load
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                               // wavepipe.buffer.effect
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                                  // wavepipe.scalar.buffer.load
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                                     // wavepipe.texture.load
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent | Divergent},                  // wavepipe.texture.effect
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                              // wavepipe.asm
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects | Uniform},                                                  // wavepipe.asm.scalar.result
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects | Divergent},                                                // wavepipe.asm.vector.result
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | SideEffects | Uniform},                                          // wavepipe.read.special
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // wavepipe.write.special
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // wavepipe.trap
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // wavepipe.preloaded.argument
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // wavepipe.added
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent | Divergent},                  // wavepipe.added.effect
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Divergent},                                                              // llvm.amdgcn.workitem.id.x
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Divergent},                                                              // llvm.amdgcn.workitem.id.y
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Divergent},                                                              // llvm.amdgcn.workitem.id.z
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // llvm.amdgcn.workgroup.id.x
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // llvm.amdgcn.workgroup.id.y
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // llvm.amdgcn.workgroup.id.z
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // llvm.amdgcn.wavefrontsize
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // llvm.amdgcn.groupstaticsize
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // llvm.amdgcn.lds.kernel.id
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // llvm.amdgcn.dispatch.ptr
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // llvm.amdgcn.queue.ptr
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // llvm.amdgcn.implicitarg.ptr
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // llvm.amdgcn.kernarg.segment.ptr
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // llvm.amdgcn.implicit.buffer.ptr
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // llvm.amdgcn.dispatch.id
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.is.shared
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.is.private
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // llvm.amdgcn.wave.id
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, AMDWorkgroupIDX, Uniform},                                                  // llvm.amdgcn.cluster.id.x
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, AMDWorkgroupIDY, Uniform},                                                  // llvm.amdgcn.cluster.id.y
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, AMDWorkgroupIDZ, Uniform},                                                  // llvm.amdgcn.cluster.id.z
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // llvm.amdgcn.cluster.workgroup.id.x
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // llvm.amdgcn.cluster.workgroup.id.y
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // llvm.amdgcn.cluster.workgroup.id.z
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // llvm.amdgcn.cluster.workgroup.max.id.x
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // llvm.amdgcn.cluster.workgroup.max.id.y
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // llvm.amdgcn.cluster.workgroup.max.id.z
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // llvm.amdgcn.cluster.workgroup.flat.id
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // llvm.amdgcn.cluster.workgroup.max.flat.id
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                              // llvm.amdgcn.s.barrier
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                              // llvm.amdgcn.wave.barrier
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                              // llvm.amdgcn.s.barrier.signal
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                              // llvm.amdgcn.s.barrier.wait
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects | Convergent},                                               // llvm.amdgcn.sched.barrier
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects | Convergent},                                               // llvm.amdgcn.sched.group.barrier
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.s.sleep
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.s.waitcnt
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.s.sethalt
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.s.sendmsg
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Uniform},                                 // llvm.amdgcn.s.sendmsg.rtn
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | SideEffects | Uniform},                                          // llvm.amdgcn.s.getreg
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.s.setreg
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                              // llvm.amdgcn.endpgm
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.kill
+	{OpHint | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects | Convergent},                                      // llvm.amdgcn.iglp.opt
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.dead
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent | Uniform},                    // llvm.amdgcn.s.barrier.signal.isfirst
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                              // llvm.amdgcn.s.cluster.barrier
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                              // llvm.amdgcn.ds.gws.barrier
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                               // llvm.amdgcn.ds.ordered.add
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                               // llvm.amdgcn.ds.ordered.swap
+	{OpDwordwise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Uniform},                                     // llvm.amdgcn.readfirstlane
+	{OpDwordwise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Uniform},                                     // llvm.amdgcn.readlane
+	{OpDwordwise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                   // llvm.amdgcn.writelane
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Uniform},                                                   // llvm.amdgcn.ballot
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.inverse.ballot
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Uniform},                                                   // llvm.amdgcn.icmp
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Uniform},                                                   // llvm.amdgcn.fcmp
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Divergent},                                                              // llvm.amdgcn.mbcnt.lo
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Divergent},                                                              // llvm.amdgcn.mbcnt.hi
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.ds.bpermute
+	{OpDwordwise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                   // llvm.amdgcn.mov.dpp
+	{OpDwordwise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                   // llvm.amdgcn.mov.dpp8
+	{OpDwordwise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                   // llvm.amdgcn.update.dpp
+	{OpDwordwise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                   // llvm.amdgcn.set.inactive
+	{OpDwordwise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent},                                               // llvm.amdgcn.strict.wwm
+	{OpDwordwise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                   // llvm.amdgcn.wave.shuffle
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Uniform},                                                   // llvm.amdgcn.s.wqm
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.wqm.vote
+	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                         // llvm.amdgcn.rcp
+	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                         // llvm.amdgcn.rsq
+	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                         // llvm.amdgcn.rsq.clamp
+	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                         // llvm.amdgcn.sqrt
+	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                         // llvm.amdgcn.sin
+	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                         // llvm.amdgcn.cos
+	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                         // llvm.amdgcn.exp2
+	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                         // llvm.amdgcn.log
+	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                         // llvm.amdgcn.fract
+	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                         // llvm.amdgcn.frexp.mant
+	{OpLanewise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                      // llvm.amdgcn.frexp.exp
+	{OpLanewise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                      // llvm.amdgcn.class
+	{OpLanewise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                      // llvm.amdgcn.fmed3
+	{OpLanewise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                      // llvm.amdgcn.div.fixup
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.fmad.ftz
+	{OpLanewise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Commutes},                                                  // llvm.amdgcn.fmul.legacy
+	{OpLanewise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                      // llvm.amdgcn.fdiv.fast
+	{OpLanewise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                      // llvm.amdgcn.div.scale
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.div.fmas
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.ubfe
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.sbfe
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Commutes},                                                               // llvm.amdgcn.mul.i24
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Commutes},                                                               // llvm.amdgcn.mul.u24
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Commutes},                                                               // llvm.amdgcn.mulhi.i24
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Commutes},                                                               // llvm.amdgcn.mulhi.u24
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.pkrtz
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.pknorm.i16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.pknorm.u16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.pk.i16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.pk.u16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.f32.fp8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.f32.bf8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.global.load.lds
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.load.to.lds
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.addrspacecast.nonnull
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, AMDCooperativeLoad, Reads | Writes | SideEffects | Convergent | Divergent}, // llvm.amdgcn.cooperative.atomic.load.32x4B
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, AMDCooperativeStore, Reads | Writes | SideEffects | Convergent},            // llvm.amdgcn.cooperative.atomic.store.32x4B
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                               // llvm.amdgcn.ds.fadd.v2bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.make.buffer.rsrc
+	{OpIdentity | OpCalls | OpIntrinsic, callFlags, 0, SideEffects},                                                          // llvm.annotation
+	{OpIdentity | OpCalls | OpIntrinsic, callFlags, 0, SideEffects},                                                          // llvm.ptr.annotation
+	{OpHint | OpCalls | OpIntrinsic, callFlags, 0, SideEffects},                                                              // llvm.var.annotation
+	{OpIdentity | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.threadlocal.address
+	{OpIdentity | OpCalls | OpIntrinsic, callFlags, 0, Pure},                                                                 // llvm.ssa.copy
+	{OpHint | OpCalls | OpIntrinsic, callFlags, 0, SideEffects},                                                              // llvm.pseudoprobe
+	{OpCalls | OpIntrinsic, callFlags, AllowCheck, SideEffects},                                                              // llvm.allow.ubsan.check
+	{OpCalls | OpIntrinsic, callFlags, AllowCheck, SideEffects},                                                              // llvm.experimental.widenable.condition
+	{OpCalls | OpIntrinsic, callFlags, ReadRegister, Reads | Writes | SideEffects},                                           // llvm.read_volatile_register
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FAdd, Reads | SideEffects},                                            // llvm.experimental.constrained.fadd
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FSub, Reads | SideEffects},                                            // llvm.experimental.constrained.fsub
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FMul, Reads | SideEffects},                                            // llvm.experimental.constrained.fmul
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FDiv, Reads | SideEffects},                                            // llvm.experimental.constrained.fdiv
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FRem, Reads | SideEffects},                                            // llvm.experimental.constrained.frem
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Pow, Reads | SideEffects},                                             // llvm.experimental.constrained.pow
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Atan2, Reads | SideEffects},                                           // llvm.experimental.constrained.atan2
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, MinNum, Reads | SideEffects},                                          // llvm.experimental.constrained.minnum
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, MaxNum, Reads | SideEffects},                                          // llvm.experimental.constrained.maxnum
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Minimum, Reads | SideEffects},                                         // llvm.experimental.constrained.minimum
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Maximum, Reads | SideEffects},                                         // llvm.experimental.constrained.maximum
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FMA, Reads | SideEffects},                                             // llvm.experimental.constrained.fma
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FMulAdd, Reads | SideEffects},                                         // llvm.experimental.constrained.fmuladd
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Sqrt, Reads | SideEffects},                                            // llvm.experimental.constrained.sqrt
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Sin, Reads | SideEffects},                                             // llvm.experimental.constrained.sin
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Cos, Reads | SideEffects},                                             // llvm.experimental.constrained.cos
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Tan, Reads | SideEffects},                                             // llvm.experimental.constrained.tan
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Asin, Reads | SideEffects},                                            // llvm.experimental.constrained.asin
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Acos, Reads | SideEffects},                                            // llvm.experimental.constrained.acos
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Atan, Reads | SideEffects},                                            // llvm.experimental.constrained.atan
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Sinh, Reads | SideEffects},                                            // llvm.experimental.constrained.sinh
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Cosh, Reads | SideEffects},                                            // llvm.experimental.constrained.cosh
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Tanh, Reads | SideEffects},                                            // llvm.experimental.constrained.tanh
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Rint, Reads | SideEffects},                                            // llvm.experimental.constrained.rint
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, NearbyInt, Reads | SideEffects},                                       // llvm.experimental.constrained.nearbyint
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Exp, Reads | SideEffects},                                             // llvm.experimental.constrained.exp
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Exp2, Reads | SideEffects},                                            // llvm.experimental.constrained.exp2
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Log, Reads | SideEffects},                                             // llvm.experimental.constrained.log
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Log2, Reads | SideEffects},                                            // llvm.experimental.constrained.log2
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Log10, Reads | SideEffects},                                           // llvm.experimental.constrained.log10
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Ceil, Reads | SideEffects},                                            // llvm.experimental.constrained.ceil
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Floor, Reads | SideEffects},                                           // llvm.experimental.constrained.floor
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Round, Reads | SideEffects},                                           // llvm.experimental.constrained.round
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, RoundEven, Reads | SideEffects},                                       // llvm.experimental.constrained.roundeven
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FTrunc, Reads | SideEffects},                                          // llvm.experimental.constrained.trunc
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Ldexp, Reads | SideEffects},                                           // llvm.experimental.constrained.ldexp
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, Powi, Reads | SideEffects},                                            // llvm.experimental.constrained.powi
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FPToSI, Reads | SideEffects},                                          // llvm.experimental.constrained.fptosi
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FPToUI, Reads | SideEffects},                                          // llvm.experimental.constrained.fptoui
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, LRound, Reads | SideEffects},                                          // llvm.experimental.constrained.lround
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, LLRound, Reads | SideEffects},                                         // llvm.experimental.constrained.llround
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, LRint, Reads | SideEffects},                                           // llvm.experimental.constrained.lrint
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, LLRint, Reads | SideEffects},                                          // llvm.experimental.constrained.llrint
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, SIToFP, Reads | SideEffects},                                          // llvm.experimental.constrained.sitofp
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, UIToFP, Reads | SideEffects},                                          // llvm.experimental.constrained.uitofp
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FPTrunc, Reads | SideEffects},                                         // llvm.experimental.constrained.fptrunc
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FPExt, Reads | SideEffects},                                           // llvm.experimental.constrained.fpext
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FCmp, Reads | SideEffects},                                            // llvm.experimental.constrained.fcmp
+	{OpConstrained | OpCalls | OpIntrinsic, callFlags, FCmp, Reads | SideEffects},                                            // llvm.experimental.constrained.fcmps
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects},                                                            // llvm.amdgcn.s.nop
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects},                                                            // llvm.amdgcn.s.setprio
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.s.sendmsghalt
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Uniform},                                                                // llvm.amdgcn.s.getpc
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Uniform},                                 // llvm.amdgcn.s.memtime
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Uniform},                                 // llvm.amdgcn.s.memrealtime
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.s.dcache.inv
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.s.dcache.wb
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.buffer.wbinvl1
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.buffer.wbinvl1.vol
+	{OpHint | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent},                                                    // llvm.amdgcn.unreachable
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects},                                                            // llvm.amdgcn.s.incperflevel
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects},                                                            // llvm.amdgcn.s.decperflevel
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.s.sleep.var
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.s.monitor.sleep
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects},                                                            // llvm.amdgcn.s.setprio.inc.wg
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects},                                                            // llvm.amdgcn.s.ttracedata
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects},                                                            // llvm.amdgcn.s.ttracedata.imm
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.s.dcache.inv.vol
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.s.dcache.wb.vol
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.buffer.wbinvl1.sc
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.s.wait.loadcnt
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.s.wait.storecnt
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.s.wait.dscnt
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.s.wait.kmcnt
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.s.wait.expcnt
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.s.wait.samplecnt
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.s.wait.bvhcnt
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.s.wait.asynccnt
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.s.wait.tensorcnt
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                              // llvm.amdgcn.s.barrier.init
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                              // llvm.amdgcn.s.barrier.signal.var
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                              // llvm.amdgcn.s.barrier.join
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                              // llvm.amdgcn.s.wakeup.barrier
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                              // llvm.amdgcn.s.barrier.leave
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent | Uniform},                    // llvm.amdgcn.s.get.barrier.state
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent | Uniform},                    // llvm.amdgcn.s.get.named.barrier.state
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                              // llvm.amdgcn.ds.atomic.async.barrier.arrive.b64
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent | Divergent},                  // llvm.amdgcn.ds.atomic.barrier.arrive.rtn.b64
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                              // llvm.amdgcn.ds.append
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                              // llvm.amdgcn.ds.consume
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, AMDGWS, Reads | Writes | SideEffects | Convergent},                         // llvm.amdgcn.ds.gws.init
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, AMDGWS, Reads | Writes | SideEffects | Convergent},                         // llvm.amdgcn.ds.gws.sema.br
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, AMDGWS, Reads | Writes | SideEffects | Convergent},                         // llvm.amdgcn.ds.gws.sema.v
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, AMDGWS, Reads | Writes | SideEffects | Convergent},                         // llvm.amdgcn.ds.gws.sema.p
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, AMDGWS, Reads | Writes | SideEffects | Convergent},                         // llvm.amdgcn.ds.gws.sema.release.all
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.ds.permute
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.ds.swizzle
+	{OpDwordwise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                   // llvm.amdgcn.permlane16
+	{OpDwordwise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                   // llvm.amdgcn.permlanex16
+	{OpDwordwise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                   // llvm.amdgcn.permlane64
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.permlane16.var
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.permlanex16.var
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.permlane16.swap
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.permlane32.swap
+	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, Add, Convergent | Uniform},                                 // llvm.amdgcn.wave.reduce.add
+	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, Sub, Convergent | Uniform},                                 // llvm.amdgcn.wave.reduce.sub
+	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, And, Convergent | Uniform},                                 // llvm.amdgcn.wave.reduce.and
+	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, Or, Convergent | Uniform},                                  // llvm.amdgcn.wave.reduce.or
+	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, Xor, Convergent | Uniform},                                 // llvm.amdgcn.wave.reduce.xor
+	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, SMin, Convergent | Uniform},                                // llvm.amdgcn.wave.reduce.min
+	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, SMax, Convergent | Uniform},                                // llvm.amdgcn.wave.reduce.max
+	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, UMin, Convergent | Uniform},                                // llvm.amdgcn.wave.reduce.umin
+	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, UMax, Convergent | Uniform},                                // llvm.amdgcn.wave.reduce.umax
+	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, FAdd, Convergent | Uniform},                                // llvm.amdgcn.wave.reduce.fadd
+	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, FSub, Convergent | Uniform},                                // llvm.amdgcn.wave.reduce.fsub
+	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, MinNum, Convergent | Uniform},                              // llvm.amdgcn.wave.reduce.fmin
+	{OpWaveReduces | OpCalls | OpIntrinsic | OpTarget, callFlags, MaxNum, Convergent | Uniform},                              // llvm.amdgcn.wave.reduce.fmax
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.ds.bpermute.fi.b32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.permlane.bcast
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.permlane.up
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.permlane.down
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.permlane.xor
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.permlane.idx.gen
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Uniform},                                                   // llvm.amdgcn.s.bitreplicate
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Uniform},                                                   // llvm.amdgcn.s.quadmask
+	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                         // llvm.amdgcn.log.clamp
+	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                         // llvm.amdgcn.tanh
+	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                         // llvm.amdgcn.rcp.legacy
+	{OpLanewise | OpEstimate | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                         // llvm.amdgcn.rsq.legacy
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Commutes},                                                               // llvm.amdgcn.fma.legacy
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.trig.preop
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cubeid
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cubema
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cubesc
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cubetc
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.sffbh
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.alignbyte
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.perm
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.lerp
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.sad.u8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.sad.hi.u8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.sad.u16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.msad.u8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.qsad.pk.u16.u8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.mqsad.pk.u16.u8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.mqsad.u32.u8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.fdot2
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.sdot2
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.udot2
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.sdot4
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.udot4
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.sdot8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.udot8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.sudot4
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.sudot8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.fdot2.f16.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.fdot2.bf16.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.fdot2.f32.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.dot4.f32.fp8.fp8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.dot4.f32.fp8.bf8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.dot4.f32.bf8.fp8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.dot4.f32.bf8.bf8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.fdot2c.f32.bf16
+	{OpDwordwise | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                     // llvm.amdgcn.bitop3
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.prng.b32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.add.max.i32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.add.max.u32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.add.min.i32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.add.min.u32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.pk.add.max.i16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.pk.add.max.u16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.pk.add.min.i16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.pk.add.min.u16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.ashr.pk.i8.i32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.ashr.pk.u8.i32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.sat.pk4.i4.i8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.sat.pk4.u4.u8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.perm.pk16.b4.u4
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.perm.pk16.b6.u4
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.perm.pk16.b8.u4
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.pk.u8.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.pk.f32.fp8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.pk.f32.bf8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.pk.fp8.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.pk.bf8.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.sr.fp8.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.sr.bf8.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.off.f32.i4
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.f16.fp8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.f16.bf8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.pk.f16.fp8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.pk.f16.bf8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.pk.fp8.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.pk.bf8.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.sr.fp8.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.sr.bf8.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.sr.f16.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.sr.bf16.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.sr.pk.f16.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.sr.pk.bf16.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.f32.fp8.e5m3
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.pk.fp8.f32.e5m3
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.sr.fp8.f32.e5m3
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.f32.fp8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.f16.fp8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk.f32.fp8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk.fp8.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.fp8.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk.f16.fp8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk.fp8.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.fp8.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk.bf16.fp8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk.fp8.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.fp8.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.f32.bf8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.f16.bf8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk.f32.bf8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk.bf8.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.bf8.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk.f16.bf8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk.bf8.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.bf8.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk.bf16.bf8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk.bf8.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.bf8.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk.f32.fp4
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk.fp4.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk.fp4.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk.f16.fp4
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk.fp4.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk.fp4.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk.bf16.fp4
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk.fp4.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk.fp4.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.2xpk16.fp6.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk32.f32.fp6
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk32.fp6.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk32.f16.fp6
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk32.fp6.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk32.fp6.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk32.bf16.fp6
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk32.fp6.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk32.fp6.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.2xpk16.bf6.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk32.f32.bf6
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk32.bf6.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk32.f16.bf6
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk32.bf6.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk32.bf6.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk32.bf16.bf6
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk32.bf6.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk32.bf6.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk8.fp8.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk8.fp8.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk8.fp8.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk8.fp8.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk8.fp8.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk8.fp8.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk8.bf8.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk8.bf8.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk8.bf8.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk8.bf8.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk8.bf8.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk8.bf8.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk8.fp4.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk8.fp4.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk8.fp4.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk8.fp4.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk8.fp4.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk8.fp4.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk16.fp6.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk16.fp6.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk16.fp6.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk16.fp6.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk16.fp6.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk16.fp6.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk16.bf6.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk16.bf6.f32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk16.bf6.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk16.bf6.f16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.pk16.bf6.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Pure},                                                                   // llvm.amdgcn.cvt.scalef32.sr.pk16.bf6.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.cvt.scale.pk8.f32.fp8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.cvt.scale.pk8.f32.bf8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.cvt.scale.pk8.f32.fp4
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.cvt.scale.pk8.f16.fp8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.cvt.scale.pk8.f16.bf8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.cvt.scale.pk8.f16.fp4
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.cvt.scale.pk8.bf16.fp8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.cvt.scale.pk8.bf16.bf8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.cvt.scale.pk8.bf16.fp4
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.cvt.scale.pk16.f32.fp6
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.cvt.scale.pk16.f32.bf6
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.cvt.scale.pk16.f16.fp6
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.cvt.scale.pk16.f16.bf6
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.cvt.scale.pk16.bf16.fp6
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                                 // llvm.amdgcn.cvt.scale.pk16.bf16.bf6
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.16x16x16bf16.1k
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.16x16x16f16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.16x16x1f32
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.16x16x2bf16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.16x16x32.bf16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.16x16x32.bf8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.16x16x32.bf8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.16x16x32.f16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.16x16x32.fp8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.16x16x32.fp8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.16x16x4bf16.1k
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.16x16x4f16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.16x16x4f32
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.16x16x8.xf32
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.16x16x8bf16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.32x32x16.bf16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.32x32x16.bf8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.32x32x16.bf8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.32x32x16.f16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.32x32x16.fp8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.32x32x16.fp8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.32x32x1f32
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.32x32x2bf16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.32x32x2f32
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.32x32x4.xf32
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.32x32x4bf16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.32x32x4bf16.1k
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.32x32x4f16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.32x32x8bf16.1k
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.32x32x8f16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.4x4x1f32
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.4x4x2bf16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.4x4x4bf16.1k
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f32.4x4x4f16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f64.16x16x4f64
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.f64.4x4x4f64
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.i32.16x16x16i8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.i32.16x16x32.i8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.i32.16x16x4i8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.i32.16x16x64.i8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.i32.32x32x16.i8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.i32.32x32x32.i8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.i32.32x32x4i8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.i32.32x32x8i8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.i32.4x4x4i8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.scale.f32.16x16x128.f8f6f4
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.mfma.scale.f32.32x32x64.f8f6f4
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.bf16.16x16x16.bf16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.bf16.16x16x16.bf16.tied
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.bf16.16x16x32.bf16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.bf16f32.16x16x32.bf16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f16.16x16x128.bf8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f16.16x16x128.bf8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f16.16x16x128.fp8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f16.16x16x128.fp8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f16.16x16x16.f16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f16.16x16x16.f16.tied
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f16.16x16x32.f16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f16.16x16x64.bf8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f16.16x16x64.bf8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f16.16x16x64.fp8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f16.16x16x64.fp8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f32.16x16x128.bf8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f32.16x16x128.bf8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f32.16x16x128.fp8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f32.16x16x128.fp8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f32.16x16x16.bf16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f32.16x16x16.bf8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f32.16x16x16.bf8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f32.16x16x16.f16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f32.16x16x16.fp8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f32.16x16x16.fp8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f32.16x16x32.bf16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f32.16x16x32.f16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f32.16x16x4.f32
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f32.16x16x64.bf8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f32.16x16x64.bf8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f32.16x16x64.fp8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f32.16x16x64.fp8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.i32.16x16x16.iu4
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.i32.16x16x16.iu8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.i32.16x16x32.iu4
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.i32.16x16x64.iu8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f32.16x16x128.f8f6f4
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.scale.f32.16x16x128.f8f6f4
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.scale16.f32.16x16x128.f8f6f4
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.f32.32x16x128.f4
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.scale.f32.32x16x128.f4
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.wmma.scale16.f32.32x16x128.f4
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.16x16x32.f16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.16x16x32.bf16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.32x32x16.f16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.32x32x16.bf16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.16x16x64.f16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.16x16x64.bf16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.32x32x32.f16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.32x32x32.bf16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.16x16x64.fp8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.16x16x64.fp8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.16x16x64.bf8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.16x16x64.bf8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.32x32x32.fp8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.32x32x32.fp8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.32x32x32.bf8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.32x32x32.bf8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.16x16x128.fp8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.16x16x128.fp8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.16x16x128.bf8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.16x16x128.bf8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.32x32x64.fp8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.32x32x64.fp8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.32x32x64.bf8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.f32.32x32x64.bf8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.i32.16x16x64.i8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.i32.32x32x32.i8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.i32.16x16x128.i8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.smfmac.i32.32x32x64.i8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.f32.16x16x32.f16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.f16.16x16x32.f16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.f32.16x16x32.bf16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.bf16.16x16x32.bf16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.f32.16x16x32.fp8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.f32.16x16x32.fp8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.f32.16x16x32.bf8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.f32.16x16x32.bf8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.i32.16x16x32.iu8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.i32.16x16x32.iu4
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.i32.16x16x64.iu4
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.i32.16x16x128.iu8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.f32.16x16x128.fp8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.f32.16x16x128.fp8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.f32.16x16x128.bf8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.f32.16x16x128.bf8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.f16.16x16x128.fp8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.f16.16x16x128.fp8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.f16.16x16x128.bf8.fp8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.f16.16x16x128.bf8.bf8
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.f32.16x16x64.f16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.f16.16x16x64.f16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.f32.16x16x64.bf16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.bf16.16x16x64.bf16
+	{OpMatrix | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Convergent | Divergent},                                      // llvm.amdgcn.swmmac.bf16f32.16x16x64.bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent | Divergent},                                         // llvm.amdgcn.ds.read.tr4.b64
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent | Divergent},                                         // llvm.amdgcn.ds.read.tr6.b96
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent | Divergent},                                         // llvm.amdgcn.ds.read.tr8.b64
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent | Divergent},                                         // llvm.amdgcn.ds.read.tr16.b64
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent | Divergent},                                         // llvm.amdgcn.ds.load.tr4.b64
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent | Divergent},                                         // llvm.amdgcn.ds.load.tr6.b96
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent | Divergent},                                         // llvm.amdgcn.ds.load.tr8.b64
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent | Divergent},                                         // llvm.amdgcn.ds.load.tr16.b128
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent | Divergent},                                         // llvm.amdgcn.global.load.tr.b64
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent | Divergent},                                         // llvm.amdgcn.global.load.tr.b128
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent | Divergent},                                         // llvm.amdgcn.global.load.tr4.b64
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent | Divergent},                                         // llvm.amdgcn.global.load.tr6.b96
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | SideEffects | Convergent | Divergent},                           // llvm.amdgcn.global.load.monitor.b32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | SideEffects | Convergent | Divergent},                           // llvm.amdgcn.global.load.monitor.b64
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | SideEffects | Convergent | Divergent},                           // llvm.amdgcn.global.load.monitor.b128
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | SideEffects | Convergent | Divergent},                           // llvm.amdgcn.flat.load.monitor.b32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | SideEffects | Convergent | Divergent},                           // llvm.amdgcn.flat.load.monitor.b64
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | SideEffects | Convergent | Divergent},                           // llvm.amdgcn.flat.load.monitor.b128
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | SideEffects | Convergent | Divergent},                           // llvm.amdgcn.cluster.load.b32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | SideEffects | Convergent | Divergent},                           // llvm.amdgcn.cluster.load.b64
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | SideEffects | Convergent | Divergent},                           // llvm.amdgcn.cluster.load.b128
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.global.load.async.to.lds.b8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.global.load.async.to.lds.b32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.global.load.async.to.lds.b64
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.global.load.async.to.lds.b128
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.cluster.load.async.to.lds.b8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.cluster.load.async.to.lds.b32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.cluster.load.async.to.lds.b64
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.cluster.load.async.to.lds.b128
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.global.store.async.from.lds.b8
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.global.store.async.from.lds.b32
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.global.store.async.from.lds.b64
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                           // llvm.amdgcn.global.store.async.from.lds.b128
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                              // llvm.amdgcn.tensor.load.to.lds
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                              // llvm.amdgcn.tensor.store.from.lds
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                              // llvm.amdgcn.tensor.load.to.lds.d2
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                              // llvm.amdgcn.tensor.store.from.lds.d2
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects},                                                            // llvm.amdgcn.global.prefetch
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects},                                                            // llvm.amdgcn.flat.prefetch
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects},                                                            // llvm.amdgcn.s.prefetch.data
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, SideEffects},                                                            // llvm.amdgcn.s.buffer.prefetch.data
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                               // llvm.amdgcn.global.atomic.ordered.add.b64
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                               // llvm.amdgcn.global.atomic.fmin.num
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                               // llvm.amdgcn.global.atomic.fmax.num
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                               // llvm.amdgcn.flat.atomic.fmin.num
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                               // llvm.amdgcn.flat.atomic.fmax.num
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, AMDCooperativeLoad, Reads | Writes | SideEffects | Convergent | Divergent}, // llvm.amdgcn.cooperative.atomic.load.16x8B
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, AMDCooperativeLoad, Reads | Writes | SideEffects | Convergent | Divergent}, // llvm.amdgcn.cooperative.atomic.load.8x16B
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, AMDCooperativeStore, Reads | Writes | SideEffects | Convergent},            // llvm.amdgcn.cooperative.atomic.store.16x8B
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, AMDCooperativeStore, Reads | Writes | SideEffects | Convergent},            // llvm.amdgcn.cooperative.atomic.store.8x16B
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, AMDOldBFloatAdd, Reads | Writes | SideEffects | Divergent},                 // llvm.amdgcn.global.atomic.fadd.v2bf16
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, AMDOldBFloatAdd, Reads | Writes | SideEffects | Divergent},                 // llvm.amdgcn.flat.atomic.fadd.v2bf16
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.raw.buffer.load
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.raw.ptr.buffer.load
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.struct.buffer.load
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.struct.ptr.buffer.load
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.raw.buffer.store
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.raw.ptr.buffer.store
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.struct.buffer.store
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.struct.ptr.buffer.store
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.raw.buffer.load.lds
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.raw.ptr.buffer.load.lds
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.struct.buffer.load.lds
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.struct.ptr.buffer.load.lds
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.buffer.atomic.cmpswap
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.ptr.buffer.atomic.cmpswap
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.buffer.atomic.cmpswap
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.ptr.buffer.atomic.cmpswap
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.buffer.atomic.swap
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.buffer.atomic.add
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.buffer.atomic.sub
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.buffer.atomic.and
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.buffer.atomic.or
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.buffer.atomic.xor
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.ptr.buffer.atomic.swap
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.ptr.buffer.atomic.add
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.ptr.buffer.atomic.sub
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.ptr.buffer.atomic.and
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.ptr.buffer.atomic.or
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.ptr.buffer.atomic.xor
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.buffer.atomic.swap
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.buffer.atomic.add
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.buffer.atomic.sub
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.buffer.atomic.and
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.buffer.atomic.or
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.buffer.atomic.xor
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.ptr.buffer.atomic.swap
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.ptr.buffer.atomic.add
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.ptr.buffer.atomic.sub
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.ptr.buffer.atomic.and
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.ptr.buffer.atomic.or
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.ptr.buffer.atomic.xor
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.buffer.atomic.smin
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.buffer.atomic.smax
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.buffer.atomic.umin
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.buffer.atomic.umax
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.ptr.buffer.atomic.smin
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.ptr.buffer.atomic.smax
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.ptr.buffer.atomic.umin
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.ptr.buffer.atomic.umax
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.buffer.atomic.smin
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.buffer.atomic.smax
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.buffer.atomic.umin
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.buffer.atomic.umax
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.ptr.buffer.atomic.smin
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.ptr.buffer.atomic.smax
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.ptr.buffer.atomic.umin
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.ptr.buffer.atomic.umax
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.buffer.atomic.inc
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.buffer.atomic.dec
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.ptr.buffer.atomic.inc
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.ptr.buffer.atomic.dec
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.buffer.atomic.inc
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.buffer.atomic.dec
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.ptr.buffer.atomic.inc
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.ptr.buffer.atomic.dec
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.buffer.atomic.fadd
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.buffer.atomic.fmin
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.buffer.atomic.fmax
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.ptr.buffer.atomic.fadd
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.ptr.buffer.atomic.fmin
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.ptr.buffer.atomic.fmax
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.buffer.atomic.fadd
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.buffer.atomic.fmin
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.buffer.atomic.fmax
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.ptr.buffer.atomic.fadd
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.ptr.buffer.atomic.fmin
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.ptr.buffer.atomic.fmax
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.buffer.atomic.cond.sub.u32
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.buffer.atomic.sub.clamp.u32
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.ptr.buffer.atomic.cond.sub.u32
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.raw.ptr.buffer.atomic.sub.clamp.u32
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.buffer.atomic.cond.sub.u32
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.buffer.atomic.sub.clamp.u32
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.ptr.buffer.atomic.cond.sub.u32
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.struct.ptr.buffer.atomic.sub.clamp.u32
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.raw.atomic.buffer.load
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.raw.ptr.atomic.buffer.load
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.struct.atomic.buffer.load
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.struct.ptr.atomic.buffer.load
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.raw.buffer.load.format
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.raw.ptr.buffer.load.format
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.struct.buffer.load.format
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.struct.ptr.buffer.load.format
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.raw.buffer.store.format
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.raw.ptr.buffer.store.format
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.struct.buffer.store.format
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.struct.ptr.buffer.store.format
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.raw.tbuffer.load
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.raw.ptr.tbuffer.load
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.struct.tbuffer.load
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.struct.ptr.tbuffer.load
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.raw.tbuffer.store
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.raw.ptr.tbuffer.store
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.struct.tbuffer.store
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.struct.ptr.tbuffer.store
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.s.buffer.load
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.load.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.load.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.load.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.load.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.load.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.load.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.load.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.load.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.load.mip.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.load.mip.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.load.mip.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.load.mip.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.load.mip.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.load.mip.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.image.store.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.image.store.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.image.store.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.image.store.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.image.store.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.image.store.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.image.store.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.image.store.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.image.store.mip.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.image.store.mip.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.image.store.mip.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.image.store.mip.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.image.store.mip.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Writes},                                                      // llvm.amdgcn.image.store.mip.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.getresinfo.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.getresinfo.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.getresinfo.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.getresinfo.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.getresinfo.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.getresinfo.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.getresinfo.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.getresinfo.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.msaa.load.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.msaa.load.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.msaa.load.x.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.msaa.load.x.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.swap.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.swap.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.swap.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.swap.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.swap.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.swap.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.swap.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.swap.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.cmpswap.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.cmpswap.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.cmpswap.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.cmpswap.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.cmpswap.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.cmpswap.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.cmpswap.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.cmpswap.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.add.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.add.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.add.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.add.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.add.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.add.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.add.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.add.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.sub.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.sub.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.sub.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.sub.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.sub.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.sub.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.sub.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.sub.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.smin.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.smin.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.smin.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.smin.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.smin.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.smin.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.smin.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.smin.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.umin.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.umin.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.umin.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.umin.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.umin.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.umin.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.umin.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.umin.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.smax.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.smax.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.smax.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.smax.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.smax.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.smax.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.smax.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.smax.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.umax.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.umax.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.umax.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.umax.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.umax.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.umax.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.umax.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.umax.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.and.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.and.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.and.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.and.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.and.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.and.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.and.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.and.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.or.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.or.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.or.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.or.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.or.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.or.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.or.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.or.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.xor.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.xor.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.xor.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.xor.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.xor.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.xor.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.xor.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.xor.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.inc.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.inc.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.inc.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.inc.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.inc.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.inc.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.inc.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.inc.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.dec.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.dec.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.dec.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.dec.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.dec.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.dec.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.dec.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.dec.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.fmin.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.fmin.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.fmin.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.fmin.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.fmin.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.fmin.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.fmin.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.fmin.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.fmax.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.fmax.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.fmax.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.fmax.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.fmax.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.fmax.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.fmax.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.fmax.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.min.flt.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.min.flt.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.min.flt.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.min.flt.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.min.flt.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.min.flt.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.min.flt.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.min.flt.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.max.flt.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.max.flt.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.max.flt.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.max.flt.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.max.flt.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.max.flt.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.max.flt.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.max.flt.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.add.flt.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.add.flt.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.add.flt.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.add.flt.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.add.flt.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.add.flt.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.add.flt.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.add.flt.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.pk.add.f16.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.pk.add.f16.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.pk.add.f16.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.pk.add.f16.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.pk.add.f16.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.pk.add.f16.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.pk.add.f16.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.pk.add.f16.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.pk.add.bf16.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.pk.add.bf16.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.pk.add.bf16.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.pk.add.bf16.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.pk.add.bf16.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.pk.add.bf16.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.pk.add.bf16.2dmsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                    // llvm.amdgcn.image.atomic.pk.add.bf16.2darraymsaa
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.cl.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.cl.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.cl.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.cl.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.cl.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.cl.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.cl.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.cl.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.cl.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.cl.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.cl.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.cl.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.cl.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.cl.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.cl.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.cl.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.cl.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.cl.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.cl.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.cl.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.cl.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.cl.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.cl.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.cl.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.cl.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.cl.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.cl.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.cl.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.cl.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.cl.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.cl.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.cl.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.cl.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.cl.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.cl.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.b.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.b.cl.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.l.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.l.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.l.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.l.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.l.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.l.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.l.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.l.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.l.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.l.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.l.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.l.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.l.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.l.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.l.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.l.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.l.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.l.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.l.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.l.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.l.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.l.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.l.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.l.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.lz.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.lz.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.lz.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.lz.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.lz.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.lz.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.lz.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.lz.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.lz.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.lz.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.lz.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.lz.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.lz.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.lz.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.lz.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.lz.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.lz.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.lz.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.lz.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.lz.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.lz.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.lz.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.lz.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.lz.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.cl.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.cl.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.cl.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.cl.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.cl.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.cl.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.cl.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.cl.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.cl.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.cl.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.cl.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.cl.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.cl.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.cl.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.cl.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.cl.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.cl.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.cl.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.cl.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.cl.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.cl.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.cl.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.cl.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.cl.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.cl.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.cl.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.cl.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.cl.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.cl.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.cl.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.cl.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.cl.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.cl.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.cl.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.cl.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.sample.c.b.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Convergent},                   // llvm.amdgcn.image.sample.c.b.cl.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.l.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.l.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.l.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.l.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.l.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.l.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.l.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.l.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.l.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.l.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.l.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.l.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.l.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.l.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.l.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.l.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.l.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.l.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.l.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.l.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.l.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.l.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.l.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.l.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.lz.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.lz.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.lz.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.lz.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.lz.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.lz.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.lz.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.lz.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.lz.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.lz.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.lz.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.lz.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.lz.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.lz.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.lz.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.lz.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.lz.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.lz.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.lz.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.lz.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.lz.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.lz.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.lz.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.lz.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.cl.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.cl.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.cl.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.cl.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.cl.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.cl.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.cl.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.cl.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.cl.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.cl.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.cl.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.cl.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.cl.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.cl.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.cl.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.cl.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.cl.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.d.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.d.cl.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.cl.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.cl.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.cl.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.cl.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.cl.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.cl.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.cl.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.cl.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.cl.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.cl.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.cl.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.cl.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.cl.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.cl.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.cl.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.cl.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.cl.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.cd.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.cd.cl.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.cl.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.cl.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.cl.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.cl.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.cl.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.cl.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.cl.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.cl.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.cl.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.cl.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.cl.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.cl.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.cl.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.cl.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.cl.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.cl.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.cl.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.d.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.d.cl.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.cl.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.cl.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.cl.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.cl.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.cl.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.cl.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.cl.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.cl.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.cl.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.cl.o.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.cl.o.1d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.cl.o.2d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.cl.o.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.cl.o.3d.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.cl.o.cube.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.cl.o.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.cl.o.1darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.sample.c.cd.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects},                                // llvm.amdgcn.image.sample.c.cd.cl.o.2darray.nortn
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.b.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.b.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.b.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.b.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.b.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.b.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.b.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.b.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.b.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.b.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.b.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.b.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.l.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.l.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.l.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.l.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.l.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.l.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.lz.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.lz.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.lz.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.lz.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.lz.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.lz.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.b.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.b.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.b.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.b.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.b.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.b.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.b.cl.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.b.cl.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.b.cl.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.b.cl.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.b.cl.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.gather4.c.b.cl.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.c.l.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.c.l.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.c.l.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.c.l.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.c.l.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.c.l.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.c.lz.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.c.lz.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.c.lz.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.c.lz.o.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.c.lz.o.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.gather4.c.lz.o.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.getlod.1d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.getlod.2d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.getlod.3d
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.getlod.cube
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.getlod.1darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Convergent},                                          // llvm.amdgcn.image.getlod.2darray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.bvh.intersect.ray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.bvh.dual.intersect.ray
+	{OpBuffer | OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads},                                                       // llvm.amdgcn.image.bvh8.intersect.ray
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                               // llvm.amdgcn.ds.bvh.stack.rtn
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                               // llvm.amdgcn.ds.bvh.stack.push4.pop1.rtn
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                               // llvm.amdgcn.ds.bvh.stack.push8.pop1.rtn
+	{OpCalls | OpIntrinsic | OpTarget, callFlags, 0, Reads | Writes | SideEffects | Divergent},                               // llvm.amdgcn.ds.bvh.stack.push8.pop2.rtn
 }
 
 var descriptions = [NumOps]Description{
@@ -2045,6 +2313,8 @@ var descriptions = [NumOps]Description{
 	{Name: "llvm.vector.extract", Signature: "V: V #i64"},
 	{Name: "llvm.vector.insert", Signature: "V: 0 V #i64"},
 	{Name: "llvm.experimental.cttz.elts", Signature: "I: V #i1"},
+	{Name: "llvm.stepvector", Signature: "V:"},
+	{Name: "llvm.get.active.lane.mask", Signature: "V: I 1"},
 	{Name: "llvm.memcpy", Signature: "void: P P I #i1"},
 	{Name: "llvm.memcpy.inline", Signature: "void: P P I #i1"},
 	{Name: "llvm.memmove", Signature: "void: P P I #i1"},
@@ -2081,6 +2351,7 @@ var descriptions = [NumOps]Description{
 	{Name: "llvm.experimental.convergence.entry", Signature: "token:"},
 	{Name: "llvm.experimental.convergence.anchor", Signature: "token:"},
 	{Name: "llvm.experimental.convergence.loop", Signature: "token:"},
+	{Name: "llvm.allow.runtime.check", Signature: "i1: md"},
 	{Name: "llvm.trap", Signature: "void:"},
 	{Name: "llvm.debugtrap", Signature: "void:"},
 	{Name: "llvm.ubsantrap", Signature: "void: #i8"},
@@ -2129,6 +2400,8 @@ var descriptions = [NumOps]Description{
 	{Name: "wavepipe.asm", Signature: "void: ..."},
 	{Name: "wavepipe.asm.scalar.result", Signature: "A: #i32"},
 	{Name: "wavepipe.asm.vector.result", Signature: "A: #i32"},
+	{Name: "wavepipe.read.special", Signature: "I: #i32"},
+	{Name: "wavepipe.write.special", Signature: "void: #i32 I"},
 	{Name: "wavepipe.trap", Signature: "void: i64"},
 	{Name: "wavepipe.preloaded.argument", Signature: "i32: #i32"},
 	{Name: "wavepipe.added", Signature: "A: #i32 ..."},
@@ -2150,6 +2423,18 @@ var descriptions = [NumOps]Description{
 	{Name: "llvm.amdgcn.dispatch.id", Signature: "i64:"},
 	{Name: "llvm.amdgcn.is.shared", Signature: "i1: p0"},
 	{Name: "llvm.amdgcn.is.private", Signature: "i1: p0"},
+	{Name: "llvm.amdgcn.wave.id", Signature: "i32:"},
+	{Name: "llvm.amdgcn.cluster.id.x", Signature: "i32:"},
+	{Name: "llvm.amdgcn.cluster.id.y", Signature: "i32:"},
+	{Name: "llvm.amdgcn.cluster.id.z", Signature: "i32:"},
+	{Name: "llvm.amdgcn.cluster.workgroup.id.x", Signature: "i32:"},
+	{Name: "llvm.amdgcn.cluster.workgroup.id.y", Signature: "i32:"},
+	{Name: "llvm.amdgcn.cluster.workgroup.id.z", Signature: "i32:"},
+	{Name: "llvm.amdgcn.cluster.workgroup.max.id.x", Signature: "i32:"},
+	{Name: "llvm.amdgcn.cluster.workgroup.max.id.y", Signature: "i32:"},
+	{Name: "llvm.amdgcn.cluster.workgroup.max.id.z", Signature: "i32:"},
+	{Name: "llvm.amdgcn.cluster.workgroup.flat.id", Signature: "i32:"},
+	{Name: "llvm.amdgcn.cluster.workgroup.max.flat.id", Signature: "i32:"},
 	{Name: "llvm.amdgcn.s.barrier", Signature: "void:", Instructions: "s_barrier"},
 	{Name: "llvm.amdgcn.wave.barrier", Signature: "void:"},
 	{Name: "llvm.amdgcn.s.barrier.signal", Signature: "void: #i32", Instructions: "s_barrier_signal"},
@@ -2166,6 +2451,12 @@ var descriptions = [NumOps]Description{
 	{Name: "llvm.amdgcn.endpgm", Signature: "void:"},
 	{Name: "llvm.amdgcn.kill", Signature: "void: i1"},
 	{Name: "llvm.amdgcn.iglp.opt", Signature: "void: #i32"},
+	{Name: "llvm.amdgcn.dead", Signature: "A:"},
+	{Name: "llvm.amdgcn.s.barrier.signal.isfirst", Signature: "i1: #i32"},
+	{Name: "llvm.amdgcn.s.cluster.barrier", Signature: "void:"},
+	{Name: "llvm.amdgcn.ds.gws.barrier", Signature: "void: i32 i32=m0.16", Instructions: "ds_gws_barrier"},
+	{Name: "llvm.amdgcn.ds.ordered.add", Signature: "i32: p2=m0 i32 #i32=unused #i32=unused #i1=unused #i32=offset #i1=unused #i1=unused", Instructions: "ds_ordered_count"},
+	{Name: "llvm.amdgcn.ds.ordered.swap", Signature: "i32: p2=m0 i32 #i32=unused #i32=unused #i1=unused #i32=offset #i1=unused #i1=unused", Instructions: "ds_ordered_count"},
 	{Name: "llvm.amdgcn.readfirstlane", Signature: "A: 0"},
 	{Name: "llvm.amdgcn.readlane", Signature: "A: 0 i32", Instructions: "v_readlane_b32"},
 	{Name: "llvm.amdgcn.writelane", Signature: "A: 0 i32 0"},
@@ -2175,11 +2466,15 @@ var descriptions = [NumOps]Description{
 	{Name: "llvm.amdgcn.fcmp", Signature: "I: F 1 #i32"},
 	{Name: "llvm.amdgcn.mbcnt.lo", Signature: "i32: i32 i32", Instructions: "v_mbcnt_lo_u32_b32"},
 	{Name: "llvm.amdgcn.mbcnt.hi", Signature: "i32: i32 i32", Instructions: "v_mbcnt_hi_u32_b32"},
+	{Name: "llvm.amdgcn.ds.bpermute", Signature: "i32: i32 i32", Instructions: "ds_bpermute_b32"},
 	{Name: "llvm.amdgcn.mov.dpp", Signature: "I: 0 #i32 #i32 #i32 #i1"},
 	{Name: "llvm.amdgcn.mov.dpp8", Signature: "A: 0 #i32"},
 	{Name: "llvm.amdgcn.update.dpp", Signature: "A: 0 0 #i32 #i32 #i32 #i1"},
 	{Name: "llvm.amdgcn.set.inactive", Signature: "A: 0 0"},
 	{Name: "llvm.amdgcn.strict.wwm", Signature: "A: 0"},
+	{Name: "llvm.amdgcn.wave.shuffle", Signature: "A: 0 i32"},
+	{Name: "llvm.amdgcn.s.wqm", Signature: "I: I", Instructions: "i32:s_wqm_b32 i64:s_wqm_b64"},
+	{Name: "llvm.amdgcn.wqm.vote", Signature: "i1: i1"},
 	{Name: "llvm.amdgcn.rcp", Signature: "F: 0", Instructions: "f16:v_rcp_f16 f32:v_rcp_f32 f64:v_rcp_f64 bf16:v_rcp_bf16"},
 	{Name: "llvm.amdgcn.rsq", Signature: "F: 0", Instructions: "f16:v_rsq_f16 f32:v_rsq_f32 f64:v_rsq_f64 bf16:v_rsq_bf16"},
 	{Name: "llvm.amdgcn.rsq.clamp", Signature: "F: 0", Instructions: "f32:v_rsq_clamp_f32 f64:v_rsq_clamp_f64"},
@@ -2214,7 +2509,20 @@ var descriptions = [NumOps]Description{
 	{Name: "llvm.amdgcn.cvt.f32.bf8", Signature: "f32: i32 #i32=shift.8", Instructions: "v_cvt_f32_bf8"},
 	{Name: "llvm.amdgcn.global.load.lds", Signature: "void: p1 p3 #i32 #i32 #i32"},
 	{Name: "llvm.amdgcn.load.to.lds", Signature: "void: P p3 #i32 #i32 #i32"},
+	{Name: "llvm.amdgcn.addrspacecast.nonnull", Signature: "P: P"},
+	{Name: "llvm.amdgcn.cooperative.atomic.load.32x4B", Signature: "i32: P #i32 md"},
+	{Name: "llvm.amdgcn.cooperative.atomic.store.32x4B", Signature: "void: P i32 #i32 md"},
+	{Name: "llvm.amdgcn.ds.fadd.v2bf16", Signature: "v2i16: p3 v2i16"},
 	{Name: "llvm.amdgcn.make.buffer.rsrc", Signature: "P: P i16 i64 i32"},
+	{Name: "llvm.annotation", Signature: "I: 0 P 1 i32"},
+	{Name: "llvm.ptr.annotation", Signature: "P: 0 P 1 i32 1"},
+	{Name: "llvm.var.annotation", Signature: "void: P P 1 i32 1"},
+	{Name: "llvm.threadlocal.address", Signature: "P: 0"},
+	{Name: "llvm.ssa.copy", Signature: "A: 0"},
+	{Name: "llvm.pseudoprobe", Signature: "void: i64 i64 i32 i64"},
+	{Name: "llvm.allow.ubsan.check", Signature: "i1: #i8"},
+	{Name: "llvm.experimental.widenable.condition", Signature: "i1:"},
+	{Name: "llvm.read_volatile_register", Signature: "I: md"},
 	{Name: "llvm.experimental.constrained.fadd", Signature: "F: 0 0 md md"},
 	{Name: "llvm.experimental.constrained.fsub", Signature: "F: 0 0 md md"},
 	{Name: "llvm.experimental.constrained.fmul", Signature: "F: 0 0 md md"},
@@ -2262,6 +2570,8 @@ var descriptions = [NumOps]Description{
 	{Name: "llvm.experimental.constrained.uitofp", Signature: "F: I md md"},
 	{Name: "llvm.experimental.constrained.fptrunc", Signature: "F: F md md"},
 	{Name: "llvm.experimental.constrained.fpext", Signature: "F: F md"},
+	{Name: "llvm.experimental.constrained.fcmp", Signature: "b0: F 0 md md"},
+	{Name: "llvm.experimental.constrained.fcmps", Signature: "b0: F 0 md md"},
 	{Name: "llvm.amdgcn.s.nop", Signature: "void: #i16", Instructions: "s_nop"},
 	{Name: "llvm.amdgcn.s.setprio", Signature: "void: #i16", Instructions: "s_setprio"},
 	{Name: "llvm.amdgcn.s.sendmsghalt", Signature: "void: #i32 i32=m0", Instructions: "s_sendmsghalt"},
@@ -2272,16 +2582,51 @@ var descriptions = [NumOps]Description{
 	{Name: "llvm.amdgcn.s.dcache.wb", Signature: "void:", Instructions: "s_dcache_wb"},
 	{Name: "llvm.amdgcn.buffer.wbinvl1", Signature: "void:", Instructions: "buffer_wbinvl1"},
 	{Name: "llvm.amdgcn.buffer.wbinvl1.vol", Signature: "void:", Instructions: "buffer_wbinvl1_vol"},
+	{Name: "llvm.amdgcn.unreachable", Signature: "void:"},
+	{Name: "llvm.amdgcn.s.incperflevel", Signature: "void: #i32", Instructions: "s_incperflevel"},
+	{Name: "llvm.amdgcn.s.decperflevel", Signature: "void: #i32", Instructions: "s_decperflevel"},
+	{Name: "llvm.amdgcn.s.sleep.var", Signature: "void: i32", Instructions: "s_sleep_var"},
+	{Name: "llvm.amdgcn.s.monitor.sleep", Signature: "void: #i16", Instructions: "s_monitor_sleep"},
+	{Name: "llvm.amdgcn.s.setprio.inc.wg", Signature: "void: #i16", Instructions: "s_setprio_inc_wg"},
+	{Name: "llvm.amdgcn.s.ttracedata", Signature: "void: i32=m0", Instructions: "s_ttracedata"},
+	{Name: "llvm.amdgcn.s.ttracedata.imm", Signature: "void: #i16", Instructions: "s_ttracedata_imm"},
+	{Name: "llvm.amdgcn.s.dcache.inv.vol", Signature: "void:", Instructions: "s_dcache_inv_vol"},
+	{Name: "llvm.amdgcn.s.dcache.wb.vol", Signature: "void:", Instructions: "s_dcache_wb_vol"},
+	{Name: "llvm.amdgcn.buffer.wbinvl1.sc", Signature: "void:", Instructions: "buffer_wbinvl1_sc"},
+	{Name: "llvm.amdgcn.s.wait.loadcnt", Signature: "void: #i16", Instructions: "s_wait_loadcnt"},
+	{Name: "llvm.amdgcn.s.wait.storecnt", Signature: "void: #i16", Instructions: "s_wait_storecnt"},
+	{Name: "llvm.amdgcn.s.wait.dscnt", Signature: "void: #i16", Instructions: "s_wait_dscnt"},
+	{Name: "llvm.amdgcn.s.wait.kmcnt", Signature: "void: #i16", Instructions: "s_wait_kmcnt"},
+	{Name: "llvm.amdgcn.s.wait.expcnt", Signature: "void: #i16", Instructions: "s_wait_expcnt"},
+	{Name: "llvm.amdgcn.s.wait.samplecnt", Signature: "void: #i16", Instructions: "s_wait_samplecnt"},
+	{Name: "llvm.amdgcn.s.wait.bvhcnt", Signature: "void: #i16", Instructions: "s_wait_bvhcnt"},
+	{Name: "llvm.amdgcn.s.wait.asynccnt", Signature: "void: #i16", Instructions: "s_wait_asynccnt"},
+	{Name: "llvm.amdgcn.s.wait.tensorcnt", Signature: "void: #i16", Instructions: "s_wait_tensorcnt"},
+	{Name: "llvm.amdgcn.s.barrier.init", Signature: "void: p3=barrier i32=members", Instructions: "s_barrier_init"},
+	{Name: "llvm.amdgcn.s.barrier.signal.var", Signature: "void: p3=barrier i32=members", Instructions: "s_barrier_signal"},
+	{Name: "llvm.amdgcn.s.barrier.join", Signature: "void: p3=barrier", Instructions: "s_barrier_join"},
+	{Name: "llvm.amdgcn.s.wakeup.barrier", Signature: "void: p3=barrier", Instructions: "s_wakeup_barrier"},
+	{Name: "llvm.amdgcn.s.barrier.leave", Signature: "void: #i16=unused", Instructions: "s_barrier_leave"},
+	{Name: "llvm.amdgcn.s.get.barrier.state", Signature: "i32: i32=barrier", Instructions: "s_get_barrier_state"},
+	{Name: "llvm.amdgcn.s.get.named.barrier.state", Signature: "i32: p3=barrier", Instructions: "s_get_barrier_state"},
+	{Name: "llvm.amdgcn.ds.atomic.async.barrier.arrive.b64", Signature: "void: p3=address", Instructions: "ds_atomic_async_barrier_arrive_b64"},
+	{Name: "llvm.amdgcn.ds.atomic.barrier.arrive.rtn.b64", Signature: "i64: p3=address i64", Instructions: "ds_atomic_barrier_arrive_rtn_b64"},
+	{Name: "llvm.amdgcn.ds.append", Signature: "i32: P=m0 #i1=unused", Instructions: "ds_append"},
+	{Name: "llvm.amdgcn.ds.consume", Signature: "i32: P=m0 #i1=unused", Instructions: "ds_consume"},
+	{Name: "llvm.amdgcn.ds.gws.init", Signature: "void: i32 i32=m0.16", Instructions: "ds_gws_init"},
+	{Name: "llvm.amdgcn.ds.gws.sema.br", Signature: "void: i32 i32=m0.16", Instructions: "ds_gws_sema_br"},
+	{Name: "llvm.amdgcn.ds.gws.sema.v", Signature: "void: i32=m0.16", Instructions: "ds_gws_sema_v"},
+	{Name: "llvm.amdgcn.ds.gws.sema.p", Signature: "void: i32=m0.16", Instructions: "ds_gws_sema_p"},
+	{Name: "llvm.amdgcn.ds.gws.sema.release.all", Signature: "void: i32=m0.16", Instructions: "ds_gws_sema_release_all"},
 	{Name: "llvm.amdgcn.ds.permute", Signature: "i32: i32 i32", Instructions: "ds_permute_b32"},
-	{Name: "llvm.amdgcn.ds.bpermute", Signature: "i32: i32 i32", Instructions: "ds_bpermute_b32"},
 	{Name: "llvm.amdgcn.ds.swizzle", Signature: "i32: i32 #i32=offset", Instructions: "ds_swizzle_b32"},
 	{Name: "llvm.amdgcn.permlane16", Signature: "A: 0=tied 0 i32 i32 #i1=hi.1 #i1=hi.2", Instructions: "v_permlane16_b32"},
 	{Name: "llvm.amdgcn.permlanex16", Signature: "A: 0=tied 0 i32 i32 #i1=hi.1 #i1=hi.2", Instructions: "v_permlanex16_b32"},
 	{Name: "llvm.amdgcn.permlane64", Signature: "A: 0", Instructions: "v_permlane64_b32"},
 	{Name: "llvm.amdgcn.permlane16.var", Signature: "i32: i32=tied i32 i32 #i1=hi.1 #i1=hi.2", Instructions: "v_permlane16_var_b32"},
 	{Name: "llvm.amdgcn.permlanex16.var", Signature: "i32: i32=tied i32 i32 #i1=hi.1 #i1=hi.2", Instructions: "v_permlanex16_var_b32"},
-	{Name: "llvm.amdgcn.permlane16.swap", Signature: "i32 i32: i32=tied i32=tied #i1=zero #i1=zero", Instructions: "v_permlane16_swap_b32"},
-	{Name: "llvm.amdgcn.permlane32.swap", Signature: "i32 i32: i32=tied i32=tied #i1=zero #i1=zero", Instructions: "v_permlane32_swap_b32"},
+	{Name: "llvm.amdgcn.permlane16.swap", Signature: "i32 i32: i32=tied i32=tied #i1=sel #i1=sel.1", Instructions: "v_permlane16_swap_b32"},
+	{Name: "llvm.amdgcn.permlane32.swap", Signature: "i32 i32: i32=tied i32=tied #i1=sel #i1=sel.1", Instructions: "v_permlane32_swap_b32"},
 	{Name: "llvm.amdgcn.wave.reduce.add", Signature: "A: 0 #i32"},
 	{Name: "llvm.amdgcn.wave.reduce.sub", Signature: "A: 0 #i32"},
 	{Name: "llvm.amdgcn.wave.reduce.and", Signature: "A: 0 #i32"},
@@ -2295,6 +2640,14 @@ var descriptions = [NumOps]Description{
 	{Name: "llvm.amdgcn.wave.reduce.fsub", Signature: "A: 0 #i32"},
 	{Name: "llvm.amdgcn.wave.reduce.fmin", Signature: "A: 0 #i32"},
 	{Name: "llvm.amdgcn.wave.reduce.fmax", Signature: "A: 0 #i32"},
+	{Name: "llvm.amdgcn.ds.bpermute.fi.b32", Signature: "i32: i32 i32", Instructions: "ds_bpermute_fi_b32"},
+	{Name: "llvm.amdgcn.permlane.bcast", Signature: "i32: i32 i32 i32", Instructions: "v_permlane_bcast_b32"},
+	{Name: "llvm.amdgcn.permlane.up", Signature: "i32: i32 i32 i32", Instructions: "v_permlane_up_b32"},
+	{Name: "llvm.amdgcn.permlane.down", Signature: "i32: i32 i32 i32", Instructions: "v_permlane_down_b32"},
+	{Name: "llvm.amdgcn.permlane.xor", Signature: "i32: i32 i32 i32", Instructions: "v_permlane_xor_b32"},
+	{Name: "llvm.amdgcn.permlane.idx.gen", Signature: "i32: i32 i32", Instructions: "v_permlane_idx_gen_b32"},
+	{Name: "llvm.amdgcn.s.bitreplicate", Signature: "i64: i32", Instructions: "s_bitreplicate_b64_b32"},
+	{Name: "llvm.amdgcn.s.quadmask", Signature: "I: I", Instructions: "i32:s_quadmask_b32 i64:s_quadmask_b64"},
 	{Name: "llvm.amdgcn.log.clamp", Signature: "F: 0", Instructions: "f32:v_log_clamp_f32"},
 	{Name: "llvm.amdgcn.tanh", Signature: "F: 0", Instructions: "f16:v_tanh_f16 f32:v_tanh_f32 bf16:v_tanh_bf16"},
 	{Name: "llvm.amdgcn.rcp.legacy", Signature: "f32: f32", Instructions: "f32:v_rcp_legacy_f32"},
@@ -2332,6 +2685,24 @@ var descriptions = [NumOps]Description{
 	{Name: "llvm.amdgcn.dot4.f32.fp8.bf8", Signature: "f32: i32 i32 f32", Instructions: "v_dot4_f32_fp8_bf8"},
 	{Name: "llvm.amdgcn.dot4.f32.bf8.fp8", Signature: "f32: i32 i32 f32", Instructions: "v_dot4_f32_bf8_fp8"},
 	{Name: "llvm.amdgcn.dot4.f32.bf8.bf8", Signature: "f32: i32 i32 f32", Instructions: "v_dot4_f32_bf8_bf8"},
+	{Name: "llvm.amdgcn.fdot2c.f32.bf16", Signature: "f32: v2bf16 v2bf16 f32=tied #i1=clamp", Instructions: "v_dot2c_f32_bf16"},
+	{Name: "llvm.amdgcn.bitop3", Signature: "I: 0 0 0 #i32=sel", Instructions: "v_bitop3_b32"},
+	{Name: "llvm.amdgcn.prng.b32", Signature: "i32: i32", Instructions: "v_prng_b32"},
+	{Name: "llvm.amdgcn.add.max.i32", Signature: "i32: i32 i32 i32 #i1=clamp", Instructions: "v_add_max_i32"},
+	{Name: "llvm.amdgcn.add.max.u32", Signature: "i32: i32 i32 i32 #i1=clamp", Instructions: "v_add_max_u32"},
+	{Name: "llvm.amdgcn.add.min.i32", Signature: "i32: i32 i32 i32 #i1=clamp", Instructions: "v_add_min_i32"},
+	{Name: "llvm.amdgcn.add.min.u32", Signature: "i32: i32 i32 i32 #i1=clamp", Instructions: "v_add_min_u32"},
+	{Name: "llvm.amdgcn.pk.add.max.i16", Signature: "v2i16: v2i16 v2i16 v2i16 #i1=clamp", Instructions: "v_pk_add_max_i16"},
+	{Name: "llvm.amdgcn.pk.add.max.u16", Signature: "v2i16: v2i16 v2i16 v2i16 #i1=clamp", Instructions: "v_pk_add_max_u16"},
+	{Name: "llvm.amdgcn.pk.add.min.i16", Signature: "v2i16: v2i16 v2i16 v2i16 #i1=clamp", Instructions: "v_pk_add_min_i16"},
+	{Name: "llvm.amdgcn.pk.add.min.u16", Signature: "v2i16: v2i16 v2i16 v2i16 #i1=clamp", Instructions: "v_pk_add_min_u16"},
+	{Name: "llvm.amdgcn.ashr.pk.i8.i32", Signature: "i16: i32 i32 i32", Instructions: "v_ashr_pk_i8_i32"},
+	{Name: "llvm.amdgcn.ashr.pk.u8.i32", Signature: "i16: i32 i32 i32", Instructions: "v_ashr_pk_u8_i32"},
+	{Name: "llvm.amdgcn.sat.pk4.i4.i8", Signature: "i16: i32", Instructions: "v_sat_pk4_i4_i8"},
+	{Name: "llvm.amdgcn.sat.pk4.u4.u8", Signature: "i16: i32", Instructions: "v_sat_pk4_u4_u8"},
+	{Name: "llvm.amdgcn.perm.pk16.b4.u4", Signature: "v2i32: i32 i32 v2i32", Instructions: "v_perm_pk16_b4_u4"},
+	{Name: "llvm.amdgcn.perm.pk16.b6.u4", Signature: "v3i32: i32 i64 v2i32", Instructions: "v_perm_pk16_b6_u4"},
+	{Name: "llvm.amdgcn.perm.pk16.b8.u4", Signature: "v4i32: i64 i64 v2i32", Instructions: "v_perm_pk16_b8_u4"},
 	{Name: "llvm.amdgcn.cvt.pk.u8.f32", Signature: "i32: f32 i32 i32", Instructions: "v_cvt_pk_u8_f32"},
 	{Name: "llvm.amdgcn.cvt.pk.f32.fp8", Signature: "v2f32: i32 #i1=shift.16", Instructions: "v_cvt_pk_f32_fp8"},
 	{Name: "llvm.amdgcn.cvt.pk.f32.bf8", Signature: "v2f32: i32 #i1=shift.16", Instructions: "v_cvt_pk_f32_bf8"},
@@ -2339,6 +2710,22 @@ var descriptions = [NumOps]Description{
 	{Name: "llvm.amdgcn.cvt.pk.bf8.f32", Signature: "i32: f32 f32 i32=tied #i1=hi.0", Instructions: "v_cvt_pk_bf8_f32"},
 	{Name: "llvm.amdgcn.cvt.sr.fp8.f32", Signature: "i32: f32 i32 i32=tied #i32=sel", Instructions: "v_cvt_sr_fp8_f32"},
 	{Name: "llvm.amdgcn.cvt.sr.bf8.f32", Signature: "i32: f32 i32 i32=tied #i32=sel", Instructions: "v_cvt_sr_bf8_f32"},
+	{Name: "llvm.amdgcn.cvt.off.f32.i4", Signature: "f32: i32", Instructions: "v_cvt_off_f32_i4"},
+	{Name: "llvm.amdgcn.cvt.f16.fp8", Signature: "f16: i32 #i32=sel", Instructions: "v_cvt_f16_fp8"},
+	{Name: "llvm.amdgcn.cvt.f16.bf8", Signature: "f16: i32 #i32=sel", Instructions: "v_cvt_f16_bf8"},
+	{Name: "llvm.amdgcn.cvt.pk.f16.fp8", Signature: "v2f16: i16", Instructions: "v_cvt_pk_f16_fp8"},
+	{Name: "llvm.amdgcn.cvt.pk.f16.bf8", Signature: "v2f16: i16", Instructions: "v_cvt_pk_f16_bf8"},
+	{Name: "llvm.amdgcn.cvt.pk.fp8.f16", Signature: "i16: v2f16", Instructions: "v_cvt_pk_fp8_f16"},
+	{Name: "llvm.amdgcn.cvt.pk.bf8.f16", Signature: "i16: v2f16", Instructions: "v_cvt_pk_bf8_f16"},
+	{Name: "llvm.amdgcn.cvt.sr.fp8.f16", Signature: "i32: f16 i32 i32=tied #i32=sel", Instructions: "v_cvt_sr_fp8_f16"},
+	{Name: "llvm.amdgcn.cvt.sr.bf8.f16", Signature: "i32: f16 i32 i32=tied #i32=sel", Instructions: "v_cvt_sr_bf8_f16"},
+	{Name: "llvm.amdgcn.cvt.sr.f16.f32", Signature: "v2f16: v2f16=tied f32 i32 #i1=hi.0", Instructions: "v_cvt_sr_f16_f32"},
+	{Name: "llvm.amdgcn.cvt.sr.bf16.f32", Signature: "v2bf16: v2bf16=tied f32 i32 #i1=hi.0", Instructions: "v_cvt_sr_bf16_f32"},
+	{Name: "llvm.amdgcn.cvt.sr.pk.f16.f32", Signature: "v2f16: f32 f32 i32", Instructions: "v_cvt_sr_pk_f16_f32"},
+	{Name: "llvm.amdgcn.cvt.sr.pk.bf16.f32", Signature: "v2bf16: f32 f32 i32", Instructions: "v_cvt_sr_pk_bf16_f32"},
+	{Name: "llvm.amdgcn.cvt.f32.fp8.e5m3", Signature: "f32: i32 #i32=sel", Instructions: "v_cvt_f32_fp8(clamp)", Needs: "fp8e5m3-insts"},
+	{Name: "llvm.amdgcn.cvt.pk.fp8.f32.e5m3", Signature: "i32: f32 f32 i32=tied #i1=hi.0", Instructions: "v_cvt_pk_fp8_f32(clamp)", Needs: "fp8e5m3-insts"},
+	{Name: "llvm.amdgcn.cvt.sr.fp8.f32.e5m3", Signature: "i32: f32 i32 i32=tied #i32=sel", Instructions: "v_cvt_sr_fp8_f32(clamp)", Needs: "fp8e5m3-insts"},
 	{Name: "llvm.amdgcn.cvt.scalef32.f32.fp8", Signature: "f32: i32 f32 #i32=sel", Instructions: "v_cvt_scalef32_f32_fp8"},
 	{Name: "llvm.amdgcn.cvt.scalef32.f16.fp8", Signature: "v2f16: v2f16=tied i32 f32 #i32=sel #i1=hi.0", Instructions: "v_cvt_scalef32_f16_fp8"},
 	{Name: "llvm.amdgcn.cvt.scalef32.pk.f32.fp8", Signature: "v2f32: i32 f32 #i1=hi.1", Instructions: "v_cvt_scalef32_pk_f32_fp8"},
@@ -2418,6 +2805,21 @@ var descriptions = [NumOps]Description{
 	{Name: "llvm.amdgcn.cvt.scalef32.sr.pk16.bf6.f16", Signature: "v3i32: v16f16 i32 f32", Instructions: "v_cvt_scalef32_sr_pk16_bf6_f16"},
 	{Name: "llvm.amdgcn.cvt.scalef32.pk16.bf6.bf16", Signature: "v3i32: v16bf16 f32", Instructions: "v_cvt_scalef32_pk16_bf6_bf16"},
 	{Name: "llvm.amdgcn.cvt.scalef32.sr.pk16.bf6.bf16", Signature: "v3i32: v16bf16 i32 f32", Instructions: "v_cvt_scalef32_sr_pk16_bf6_bf16"},
+	{Name: "llvm.amdgcn.cvt.scale.pk8.f32.fp8", Signature: "v8f32: v2i32 i32 #i32=sel", Instructions: "v_cvt_scale_pk8_f32_fp8"},
+	{Name: "llvm.amdgcn.cvt.scale.pk8.f32.bf8", Signature: "v8f32: v2i32 i32 #i32=sel", Instructions: "v_cvt_scale_pk8_f32_bf8"},
+	{Name: "llvm.amdgcn.cvt.scale.pk8.f32.fp4", Signature: "v8f32: i32 i32 #i32=sel", Instructions: "v_cvt_scale_pk8_f32_fp4"},
+	{Name: "llvm.amdgcn.cvt.scale.pk8.f16.fp8", Signature: "v8f16: v2i32 i32 #i32=sel", Instructions: "v_cvt_scale_pk8_f16_fp8"},
+	{Name: "llvm.amdgcn.cvt.scale.pk8.f16.bf8", Signature: "v8f16: v2i32 i32 #i32=sel", Instructions: "v_cvt_scale_pk8_f16_bf8"},
+	{Name: "llvm.amdgcn.cvt.scale.pk8.f16.fp4", Signature: "v8f16: i32 i32 #i32=sel", Instructions: "v_cvt_scale_pk8_f16_fp4"},
+	{Name: "llvm.amdgcn.cvt.scale.pk8.bf16.fp8", Signature: "v8bf16: v2i32 i32 #i32=sel", Instructions: "v_cvt_scale_pk8_bf16_fp8"},
+	{Name: "llvm.amdgcn.cvt.scale.pk8.bf16.bf8", Signature: "v8bf16: v2i32 i32 #i32=sel", Instructions: "v_cvt_scale_pk8_bf16_bf8"},
+	{Name: "llvm.amdgcn.cvt.scale.pk8.bf16.fp4", Signature: "v8bf16: i32 i32 #i32=sel", Instructions: "v_cvt_scale_pk8_bf16_fp4"},
+	{Name: "llvm.amdgcn.cvt.scale.pk16.f32.fp6", Signature: "v16f32: v3i32 i32 #i32=sel", Instructions: "v_cvt_scale_pk16_f32_fp6"},
+	{Name: "llvm.amdgcn.cvt.scale.pk16.f32.bf6", Signature: "v16f32: v3i32 i32 #i32=sel", Instructions: "v_cvt_scale_pk16_f32_bf6"},
+	{Name: "llvm.amdgcn.cvt.scale.pk16.f16.fp6", Signature: "v16f16: v3i32 i32 #i32=sel", Instructions: "v_cvt_scale_pk16_f16_fp6"},
+	{Name: "llvm.amdgcn.cvt.scale.pk16.f16.bf6", Signature: "v16f16: v3i32 i32 #i32=sel", Instructions: "v_cvt_scale_pk16_f16_bf6"},
+	{Name: "llvm.amdgcn.cvt.scale.pk16.bf16.fp6", Signature: "v16bf16: v3i32 i32 #i32=sel", Instructions: "v_cvt_scale_pk16_bf16_fp6"},
+	{Name: "llvm.amdgcn.cvt.scale.pk16.bf16.bf6", Signature: "v16bf16: v3i32 i32 #i32=sel", Instructions: "v_cvt_scale_pk16_bf16_bf6"},
 	{Name: "llvm.amdgcn.mfma.f32.16x16x16bf16.1k", Signature: "v4f32: v4i16 v4i16 v4f32 #i32=cbsz #i32=abid #i32=blgp", Instructions: "v_mfma_f32_16x16x16bf16_1k"},
 	{Name: "llvm.amdgcn.mfma.f32.16x16x16f16", Signature: "v4f32: v4f16 v4f16 v4f32 #i32=cbsz #i32=abid #i32=blgp", Instructions: "v_mfma_f32_16x16x16f16"},
 	{Name: "llvm.amdgcn.mfma.f32.16x16x1f32", Signature: "v16f32: f32 f32 v16f32 #i32=cbsz #i32=abid #i32=blgp", Instructions: "v_mfma_f32_16x16x1f32"},
@@ -2501,6 +2903,65 @@ var descriptions = [NumOps]Description{
 	{Name: "llvm.amdgcn.wmma.i32.16x16x16.iu8", Signature: "I: #i1=neg.1 I #i1=neg.2 1 0 #i1=clamp", Instructions: "v_wmma_i32_16x16x16_iu8"},
 	{Name: "llvm.amdgcn.wmma.i32.16x16x32.iu4", Signature: "I: #i1=neg.1 I #i1=neg.2 1 0 #i1=clamp", Instructions: "v_wmma_i32_16x16x32_iu4"},
 	{Name: "llvm.amdgcn.wmma.i32.16x16x64.iu8", Signature: "I: #i1=neg.1 I #i1=neg.2 1 0 #i1=reusea #i1=reuseb #i1=clamp", Instructions: "v_wmma_i32_16x16x64_iu8"},
+	{Name: "llvm.amdgcn.wmma.f32.16x16x128.f8f6f4", Signature: "F: #i32=cbsz I #i32=blgp I #i16=negabs.3 0", Instructions: "v_wmma_f32_16x16x128_f8f6f4"},
+	{Name: "llvm.amdgcn.wmma.scale.f32.16x16x128.f8f6f4", Signature: "F: #i32=cbsz I #i32=blgp I #i16=negabs.3 0 #i32=hi.4 #i32=scalea i32 #i32=hi.5 #i32=scaleb i32 #i1=reusea #i1=reuseb", Instructions: "v_wmma_scale_f32_16x16x128_f8f6f4"},
+	{Name: "llvm.amdgcn.wmma.scale16.f32.16x16x128.f8f6f4", Signature: "F: #i32=cbsz I #i32=blgp I #i16=negabs.3 0 #i32=hi.4 #i32=scalea i64 #i32=hi.5 #i32=scaleb i64 #i1=reusea #i1=reuseb", Instructions: "v_wmma_scale16_f32_16x16x128_f8f6f4"},
+	{Name: "llvm.amdgcn.wmma.f32.32x16x128.f4", Signature: "F: I I #i16=negabs.3 0", Instructions: "v_wmma_f32_32x16x128_f4"},
+	{Name: "llvm.amdgcn.wmma.scale.f32.32x16x128.f4", Signature: "F: I I #i16=negabs.3 0 #i32=hi.4 #i32=scalea i32 #i32=hi.5 #i32=scaleb i32 #i1=reusea #i1=reuseb", Instructions: "v_wmma_scale_f32_32x16x128_f4"},
+	{Name: "llvm.amdgcn.wmma.scale16.f32.32x16x128.f4", Signature: "F: I I #i16=negabs.3 0 #i32=hi.4 #i32=scalea i64 #i32=hi.5 #i32=scaleb i64 #i1=reusea #i1=reuseb", Instructions: "v_wmma_scale16_f32_32x16x128_f4"},
+	{Name: "llvm.amdgcn.smfmac.f32.16x16x32.f16", Signature: "v4f32: v4f16 v8f16 v4f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_16x16x32_f16"},
+	{Name: "llvm.amdgcn.smfmac.f32.16x16x32.bf16", Signature: "v4f32: v4i16 v8i16 v4f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_16x16x32_bf16"},
+	{Name: "llvm.amdgcn.smfmac.f32.32x32x16.f16", Signature: "v16f32: v4f16 v8f16 v16f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_32x32x16_f16"},
+	{Name: "llvm.amdgcn.smfmac.f32.32x32x16.bf16", Signature: "v16f32: v4i16 v8i16 v16f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_32x32x16_bf16"},
+	{Name: "llvm.amdgcn.smfmac.f32.16x16x64.f16", Signature: "v4f32: v8f16 v16f16 v4f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_16x16x64_f16"},
+	{Name: "llvm.amdgcn.smfmac.f32.16x16x64.bf16", Signature: "v4f32: v8bf16 v16bf16 v4f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_16x16x64_bf16"},
+	{Name: "llvm.amdgcn.smfmac.f32.32x32x32.f16", Signature: "v16f32: v8f16 v16f16 v16f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_32x32x32_f16"},
+	{Name: "llvm.amdgcn.smfmac.f32.32x32x32.bf16", Signature: "v16f32: v8bf16 v16bf16 v16f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_32x32x32_bf16"},
+	{Name: "llvm.amdgcn.smfmac.f32.16x16x64.fp8.fp8", Signature: "v4f32: v2i32 v4i32 v4f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_16x16x64_fp8_fp8"},
+	{Name: "llvm.amdgcn.smfmac.f32.16x16x64.fp8.bf8", Signature: "v4f32: v2i32 v4i32 v4f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_16x16x64_fp8_bf8"},
+	{Name: "llvm.amdgcn.smfmac.f32.16x16x64.bf8.fp8", Signature: "v4f32: v2i32 v4i32 v4f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_16x16x64_bf8_fp8"},
+	{Name: "llvm.amdgcn.smfmac.f32.16x16x64.bf8.bf8", Signature: "v4f32: v2i32 v4i32 v4f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_16x16x64_bf8_bf8"},
+	{Name: "llvm.amdgcn.smfmac.f32.32x32x32.fp8.fp8", Signature: "v16f32: v2i32 v4i32 v16f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_32x32x32_fp8_fp8"},
+	{Name: "llvm.amdgcn.smfmac.f32.32x32x32.fp8.bf8", Signature: "v16f32: v2i32 v4i32 v16f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_32x32x32_fp8_bf8"},
+	{Name: "llvm.amdgcn.smfmac.f32.32x32x32.bf8.fp8", Signature: "v16f32: v2i32 v4i32 v16f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_32x32x32_bf8_fp8"},
+	{Name: "llvm.amdgcn.smfmac.f32.32x32x32.bf8.bf8", Signature: "v16f32: v2i32 v4i32 v16f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_32x32x32_bf8_bf8"},
+	{Name: "llvm.amdgcn.smfmac.f32.16x16x128.fp8.fp8", Signature: "v4f32: v4i32 v8i32 v4f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_16x16x128_fp8_fp8"},
+	{Name: "llvm.amdgcn.smfmac.f32.16x16x128.fp8.bf8", Signature: "v4f32: v4i32 v8i32 v4f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_16x16x128_fp8_bf8"},
+	{Name: "llvm.amdgcn.smfmac.f32.16x16x128.bf8.fp8", Signature: "v4f32: v4i32 v8i32 v4f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_16x16x128_bf8_fp8"},
+	{Name: "llvm.amdgcn.smfmac.f32.16x16x128.bf8.bf8", Signature: "v4f32: v4i32 v8i32 v4f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_16x16x128_bf8_bf8"},
+	{Name: "llvm.amdgcn.smfmac.f32.32x32x64.fp8.fp8", Signature: "v16f32: v4i32 v8i32 v16f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_32x32x64_fp8_fp8"},
+	{Name: "llvm.amdgcn.smfmac.f32.32x32x64.fp8.bf8", Signature: "v16f32: v4i32 v8i32 v16f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_32x32x64_fp8_bf8"},
+	{Name: "llvm.amdgcn.smfmac.f32.32x32x64.bf8.fp8", Signature: "v16f32: v4i32 v8i32 v16f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_32x32x64_bf8_fp8"},
+	{Name: "llvm.amdgcn.smfmac.f32.32x32x64.bf8.bf8", Signature: "v16f32: v4i32 v8i32 v16f32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_f32_32x32x64_bf8_bf8"},
+	{Name: "llvm.amdgcn.smfmac.i32.16x16x64.i8", Signature: "v4i32: v2i32 v4i32 v4i32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_i32_16x16x64_i8"},
+	{Name: "llvm.amdgcn.smfmac.i32.32x32x32.i8", Signature: "v16i32: v2i32 v4i32 v16i32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_i32_32x32x32_i8"},
+	{Name: "llvm.amdgcn.smfmac.i32.16x16x128.i8", Signature: "v4i32: v4i32 v8i32 v4i32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_i32_16x16x128_i8"},
+	{Name: "llvm.amdgcn.smfmac.i32.32x32x64.i8", Signature: "v16i32: v4i32 v8i32 v16i32=tied i32 #i32=cbsz #i32=abid", Instructions: "v_smfmac_i32_32x32x64_i8"},
+	{Name: "llvm.amdgcn.swmmac.f32.16x16x32.f16", Signature: "F: F F 0=tied I", Instructions: "v_swmmac_f32_16x16x32_f16"},
+	{Name: "llvm.amdgcn.swmmac.f16.16x16x32.f16", Signature: "F: F F 0=tied I", Instructions: "v_swmmac_f16_16x16x32_f16"},
+	{Name: "llvm.amdgcn.swmmac.f32.16x16x32.bf16", Signature: "F: I I 0=tied I", Instructions: "v_swmmac_f32_16x16x32_bf16"},
+	{Name: "llvm.amdgcn.swmmac.bf16.16x16x32.bf16", Signature: "I: I I 0=tied I", Instructions: "v_swmmac_bf16_16x16x32_bf16"},
+	{Name: "llvm.amdgcn.swmmac.f32.16x16x32.fp8.fp8", Signature: "F: I I 0=tied I", Instructions: "v_swmmac_f32_16x16x32_fp8_fp8"},
+	{Name: "llvm.amdgcn.swmmac.f32.16x16x32.fp8.bf8", Signature: "F: I I 0=tied I", Instructions: "v_swmmac_f32_16x16x32_fp8_bf8"},
+	{Name: "llvm.amdgcn.swmmac.f32.16x16x32.bf8.fp8", Signature: "F: I I 0=tied I", Instructions: "v_swmmac_f32_16x16x32_bf8_fp8"},
+	{Name: "llvm.amdgcn.swmmac.f32.16x16x32.bf8.bf8", Signature: "F: I I 0=tied I", Instructions: "v_swmmac_f32_16x16x32_bf8_bf8"},
+	{Name: "llvm.amdgcn.swmmac.i32.16x16x32.iu8", Signature: "I: #i1=neg.1 I #i1=neg.2 I 0=tied I #i1=clamp", Instructions: "v_swmmac_i32_16x16x32_iu8"},
+	{Name: "llvm.amdgcn.swmmac.i32.16x16x32.iu4", Signature: "I: #i1=neg.1 I #i1=neg.2 I 0=tied I #i1=clamp", Instructions: "v_swmmac_i32_16x16x32_iu4"},
+	{Name: "llvm.amdgcn.swmmac.i32.16x16x64.iu4", Signature: "I: #i1=neg.1 I #i1=neg.2 I 0=tied I #i1=clamp", Instructions: "v_swmmac_i32_16x16x64_iu4"},
+	{Name: "llvm.amdgcn.swmmac.i32.16x16x128.iu8", Signature: "I: #i1=neg.1 I #i1=neg.2 I 0=tied I #i1=reusea #i1=reuseb #i1=clamp", Instructions: "v_swmmac_i32_16x16x128_iu8"},
+	{Name: "llvm.amdgcn.swmmac.f32.16x16x128.fp8.fp8", Signature: "F: I I 0=tied I #i1=reusea #i1=reuseb", Instructions: "v_swmmac_f32_16x16x128_fp8_fp8"},
+	{Name: "llvm.amdgcn.swmmac.f32.16x16x128.fp8.bf8", Signature: "F: I I 0=tied I #i1=reusea #i1=reuseb", Instructions: "v_swmmac_f32_16x16x128_fp8_bf8"},
+	{Name: "llvm.amdgcn.swmmac.f32.16x16x128.bf8.fp8", Signature: "F: I I 0=tied I #i1=reusea #i1=reuseb", Instructions: "v_swmmac_f32_16x16x128_bf8_fp8"},
+	{Name: "llvm.amdgcn.swmmac.f32.16x16x128.bf8.bf8", Signature: "F: I I 0=tied I #i1=reusea #i1=reuseb", Instructions: "v_swmmac_f32_16x16x128_bf8_bf8"},
+	{Name: "llvm.amdgcn.swmmac.f16.16x16x128.fp8.fp8", Signature: "F: I I 0=tied I #i1=reusea #i1=reuseb", Instructions: "v_swmmac_f16_16x16x128_fp8_fp8"},
+	{Name: "llvm.amdgcn.swmmac.f16.16x16x128.fp8.bf8", Signature: "F: I I 0=tied I #i1=reusea #i1=reuseb", Instructions: "v_swmmac_f16_16x16x128_fp8_bf8"},
+	{Name: "llvm.amdgcn.swmmac.f16.16x16x128.bf8.fp8", Signature: "F: I I 0=tied I #i1=reusea #i1=reuseb", Instructions: "v_swmmac_f16_16x16x128_bf8_fp8"},
+	{Name: "llvm.amdgcn.swmmac.f16.16x16x128.bf8.bf8", Signature: "F: I I 0=tied I #i1=reusea #i1=reuseb", Instructions: "v_swmmac_f16_16x16x128_bf8_bf8"},
+	{Name: "llvm.amdgcn.swmmac.f32.16x16x64.f16", Signature: "F: #i1=negboth.1 F #i1=negboth.2 F 0=tied I #i1=reusea #i1=reuseb", Instructions: "v_swmmac_f32_16x16x64_f16"},
+	{Name: "llvm.amdgcn.swmmac.f16.16x16x64.f16", Signature: "F: #i1=negboth.1 F #i1=negboth.2 F 0=tied I #i1=reusea #i1=reuseb", Instructions: "v_swmmac_f16_16x16x64_f16"},
+	{Name: "llvm.amdgcn.swmmac.f32.16x16x64.bf16", Signature: "F: #i1=negboth.1 F #i1=negboth.2 F 0=tied I #i1=reusea #i1=reuseb", Instructions: "v_swmmac_f32_16x16x64_bf16"},
+	{Name: "llvm.amdgcn.swmmac.bf16.16x16x64.bf16", Signature: "F: #i1=negboth.1 F #i1=negboth.2 F 0=tied I #i1=reusea #i1=reuseb", Instructions: "v_swmmac_bf16_16x16x64_bf16"},
+	{Name: "llvm.amdgcn.swmmac.bf16f32.16x16x64.bf16", Signature: "F: #i1=negboth.1 F #i1=negboth.2 F 0=tied I #i1=reusea #i1=reuseb", Instructions: "v_swmmac_bf16f32_16x16x64_bf16"},
 	{Name: "llvm.amdgcn.ds.read.tr4.b64", Signature: "V: p3=address", Instructions: "ds_read_b64_tr_b4"},
 	{Name: "llvm.amdgcn.ds.read.tr6.b96", Signature: "V: p3=address", Instructions: "ds_read_b96_tr_b6"},
 	{Name: "llvm.amdgcn.ds.read.tr8.b64", Signature: "V: p3=address", Instructions: "ds_read_b64_tr_b8"},
@@ -2509,6 +2970,50 @@ var descriptions = [NumOps]Description{
 	{Name: "llvm.amdgcn.ds.load.tr6.b96", Signature: "V: p3=address", Instructions: "ds_load_tr6_b96"},
 	{Name: "llvm.amdgcn.ds.load.tr8.b64", Signature: "V: p3=address", Instructions: "ds_load_tr8_b64"},
 	{Name: "llvm.amdgcn.ds.load.tr16.b128", Signature: "V: p3=address", Instructions: "ds_load_tr16_b128"},
+	{Name: "llvm.amdgcn.global.load.tr.b64", Signature: "A: p1=address", Instructions: "global_load_tr8_b64"},
+	{Name: "llvm.amdgcn.global.load.tr.b128", Signature: "A: p1=address", Instructions: "global_load_tr16_b128"},
+	{Name: "llvm.amdgcn.global.load.tr4.b64", Signature: "A: p1=address", Instructions: "global_load_tr4_b64"},
+	{Name: "llvm.amdgcn.global.load.tr6.b96", Signature: "A: p1=address", Instructions: "global_load_tr6_b96"},
+	{Name: "llvm.amdgcn.global.load.monitor.b32", Signature: "A: p1=address #i32=policy", Instructions: "global_load_monitor_b32"},
+	{Name: "llvm.amdgcn.global.load.monitor.b64", Signature: "A: p1=address #i32=policy", Instructions: "global_load_monitor_b64"},
+	{Name: "llvm.amdgcn.global.load.monitor.b128", Signature: "A: p1=address #i32=policy", Instructions: "global_load_monitor_b128"},
+	{Name: "llvm.amdgcn.flat.load.monitor.b32", Signature: "A: p0=address #i32=policy", Instructions: "flat_load_monitor_b32"},
+	{Name: "llvm.amdgcn.flat.load.monitor.b64", Signature: "A: p0=address #i32=policy", Instructions: "flat_load_monitor_b64"},
+	{Name: "llvm.amdgcn.flat.load.monitor.b128", Signature: "A: p0=address #i32=policy", Instructions: "flat_load_monitor_b128"},
+	{Name: "llvm.amdgcn.cluster.load.b32", Signature: "A: p1=address #i32=policy i32=m0", Instructions: "cluster_load_b32"},
+	{Name: "llvm.amdgcn.cluster.load.b64", Signature: "A: p1=address #i32=policy i32=m0", Instructions: "cluster_load_b64"},
+	{Name: "llvm.amdgcn.cluster.load.b128", Signature: "A: p1=address #i32=policy i32=m0", Instructions: "cluster_load_b128"},
+	{Name: "llvm.amdgcn.global.load.async.to.lds.b8", Signature: "void: p1=address p3 #i32=offset #i32=policy", Instructions: "global_load_async_to_lds_b8"},
+	{Name: "llvm.amdgcn.global.load.async.to.lds.b32", Signature: "void: p1=address p3 #i32=offset #i32=policy", Instructions: "global_load_async_to_lds_b32"},
+	{Name: "llvm.amdgcn.global.load.async.to.lds.b64", Signature: "void: p1=address p3 #i32=offset #i32=policy", Instructions: "global_load_async_to_lds_b64"},
+	{Name: "llvm.amdgcn.global.load.async.to.lds.b128", Signature: "void: p1=address p3 #i32=offset #i32=policy", Instructions: "global_load_async_to_lds_b128"},
+	{Name: "llvm.amdgcn.cluster.load.async.to.lds.b8", Signature: "void: p1=address p3 #i32=offset #i32=policy i32=m0", Instructions: "cluster_load_async_to_lds_b8"},
+	{Name: "llvm.amdgcn.cluster.load.async.to.lds.b32", Signature: "void: p1=address p3 #i32=offset #i32=policy i32=m0", Instructions: "cluster_load_async_to_lds_b32"},
+	{Name: "llvm.amdgcn.cluster.load.async.to.lds.b64", Signature: "void: p1=address p3 #i32=offset #i32=policy i32=m0", Instructions: "cluster_load_async_to_lds_b64"},
+	{Name: "llvm.amdgcn.cluster.load.async.to.lds.b128", Signature: "void: p1=address p3 #i32=offset #i32=policy i32=m0", Instructions: "cluster_load_async_to_lds_b128"},
+	{Name: "llvm.amdgcn.global.store.async.from.lds.b8", Signature: "void: p1=address p3 #i32=offset #i32=policy", Instructions: "global_store_async_from_lds_b8"},
+	{Name: "llvm.amdgcn.global.store.async.from.lds.b32", Signature: "void: p1=address p3 #i32=offset #i32=policy", Instructions: "global_store_async_from_lds_b32"},
+	{Name: "llvm.amdgcn.global.store.async.from.lds.b64", Signature: "void: p1=address p3 #i32=offset #i32=policy", Instructions: "global_store_async_from_lds_b64"},
+	{Name: "llvm.amdgcn.global.store.async.from.lds.b128", Signature: "void: p1=address p3 #i32=offset #i32=policy", Instructions: "global_store_async_from_lds_b128"},
+	{Name: "llvm.amdgcn.tensor.load.to.lds", Signature: "void: v4i32 v8i32 v4i32 v4i32 #i32=policy", Instructions: "tensor_load_to_lds"},
+	{Name: "llvm.amdgcn.tensor.store.from.lds", Signature: "void: v4i32 v8i32 v4i32 v4i32 #i32=policy", Instructions: "tensor_store_from_lds"},
+	{Name: "llvm.amdgcn.tensor.load.to.lds.d2", Signature: "void: v4i32 v8i32 #i32=policy", Instructions: "tensor_load_to_lds"},
+	{Name: "llvm.amdgcn.tensor.store.from.lds.d2", Signature: "void: v4i32 v8i32 #i32=policy", Instructions: "tensor_store_from_lds"},
+	{Name: "llvm.amdgcn.global.prefetch", Signature: "void: p1=address #i32=policy", Instructions: "global_prefetch_b8"},
+	{Name: "llvm.amdgcn.flat.prefetch", Signature: "void: p0=address #i32=policy", Instructions: "flat_prefetch_b8"},
+	{Name: "llvm.amdgcn.s.prefetch.data", Signature: "void: P i32", Instructions: "s_prefetch_data"},
+	{Name: "llvm.amdgcn.s.buffer.prefetch.data", Signature: "void: p8 #i32=offset i32", Instructions: "s_buffer_prefetch_data"},
+	{Name: "llvm.amdgcn.global.atomic.ordered.add.b64", Signature: "i64: p1=address i64", Instructions: "global_atomic_ordered_add_b64"},
+	{Name: "llvm.amdgcn.global.atomic.fmin.num", Signature: "F: P=address F", Instructions: "global_atomic_min_f32", Needs: "scoped-cache"},
+	{Name: "llvm.amdgcn.global.atomic.fmax.num", Signature: "F: P=address F", Instructions: "global_atomic_max_f32", Needs: "scoped-cache"},
+	{Name: "llvm.amdgcn.flat.atomic.fmin.num", Signature: "F: P=address F", Instructions: "flat_atomic_min_f32", Needs: "scoped-cache"},
+	{Name: "llvm.amdgcn.flat.atomic.fmax.num", Signature: "F: P=address F", Instructions: "flat_atomic_max_f32", Needs: "scoped-cache"},
+	{Name: "llvm.amdgcn.cooperative.atomic.load.16x8B", Signature: "v2i32: P #i32 md"},
+	{Name: "llvm.amdgcn.cooperative.atomic.load.8x16B", Signature: "v4i32: P #i32 md"},
+	{Name: "llvm.amdgcn.cooperative.atomic.store.16x8B", Signature: "void: P v2i32 #i32 md"},
+	{Name: "llvm.amdgcn.cooperative.atomic.store.8x16B", Signature: "void: P v4i32 #i32 md"},
+	{Name: "llvm.amdgcn.global.atomic.fadd.v2bf16", Signature: "v2i16: P v2i16"},
+	{Name: "llvm.amdgcn.flat.atomic.fadd.v2bf16", Signature: "v2i16: P v2i16"},
 	{Name: "llvm.amdgcn.raw.buffer.load", Signature: "A: v4i32=descriptor i32=voffset i32=soffset #i32=policy"},
 	{Name: "llvm.amdgcn.raw.ptr.buffer.load", Signature: "A: p8=descriptor i32=voffset i32=soffset #i32=policy"},
 	{Name: "llvm.amdgcn.struct.buffer.load", Signature: "A: v4i32=descriptor i32=index i32=voffset i32=soffset #i32=policy"},
@@ -3383,94 +3888,109 @@ var descriptions = [NumOps]Description{
 
 // intrinsicsByName has the intrinsics in the order of their names.
 var intrinsicsByName = [...]Op{
-	123, 77, 437, 300, 401, 402, 322, 316, 432, 433, 434, 435, 342, 341, 467, 465,
-	464, 466, 339, 340, 463, 337, 338, 336, 510, 501, 482, 471, 481, 470, 489, 498,
-	478, 490, 487, 484, 486, 495, 475, 483, 492, 472, 499, 496, 493, 479, 476, 473,
-	547, 545, 543, 541, 539, 537, 516, 507, 518, 515, 513, 504, 511, 502, 509, 506,
-	529, 527, 525, 535, 533, 531, 523, 521, 519, 491, 488, 485, 480, 477, 474, 500,
-	497, 494, 548, 546, 544, 542, 540, 538, 517, 514, 512, 508, 505, 503, 530, 528,
-	526, 536, 534, 532, 524, 522, 520, 469, 468, 278, 273, 324, 329, 328, 462, 461,
-	460, 459, 404, 1507, 1508, 1509, 1506, 639, 636, 637, 638, 403, 635, 632, 633, 634,
-	405, 294, 317, 303, 327, 447, 457, 456, 458, 430, 325, 323, 326, 319, 321, 320,
-	343, 271, 302, 296, 801, 805, 802, 806, 808, 807, 803, 804, 921, 925, 922, 926,
-	928, 927, 923, 924, 849, 853, 850, 854, 856, 855, 851, 852, 793, 797, 794, 798,
-	800, 799, 795, 796, 881, 885, 882, 886, 888, 887, 883, 884, 897, 901, 898, 902,
-	904, 903, 899, 900, 889, 893, 890, 894, 896, 895, 891, 892, 873, 877, 874, 878,
-	880, 879, 875, 876, 913, 917, 914, 918, 920, 919, 915, 916, 905, 909, 906, 910,
-	912, 911, 907, 908, 857, 861, 858, 862, 864, 863, 859, 860, 937, 941, 938, 942,
-	944, 943, 939, 940, 929, 933, 930, 934, 936, 935, 931, 932, 833, 837, 834, 838,
-	840, 839, 835, 836, 817, 821, 818, 822, 824, 823, 819, 820, 809, 813, 810, 814,
-	816, 815, 811, 812, 785, 789, 786, 790, 792, 791, 787, 788, 841, 845, 842, 846,
-	848, 847, 843, 844, 825, 829, 826, 830, 832, 831, 827, 828, 865, 869, 866, 870,
-	872, 871, 867, 868, 1504, 1503, 1505, 1425, 1427, 1437, 1439, 1443, 1445, 1444, 1446, 1448,
-	1447, 1438, 1440, 1442, 1441, 1461, 1463, 1473, 1475, 1479, 1481, 1480, 1482, 1484, 1483, 1474,
-	1476, 1478, 1477, 1467, 1469, 1468, 1470, 1472, 1471, 1462, 1485, 1487, 1486, 1488, 1490, 1489,
-	1491, 1493, 1492, 1494, 1496, 1495, 1464, 1466, 1465, 1431, 1433, 1432, 1434, 1436, 1435, 1426,
-	1449, 1451, 1450, 1452, 1454, 1453, 1455, 1457, 1456, 1458, 1460, 1459, 1428, 1430, 1429, 1497,
-	1501, 1498, 1502, 1499, 1500, 773, 777, 774, 778, 780, 779, 775, 776, 745, 749, 746,
-	750, 752, 751, 747, 748, 753, 757, 754, 758, 755, 756, 782, 781, 784, 783, 945,
-	946, 953, 954, 947, 948, 955, 956, 949, 950, 993, 994, 1001, 1002, 995, 996, 1003,
-	1004, 997, 998, 1017, 1018, 1025, 1026, 1019, 1020, 1027, 1028, 1021, 1022, 1023, 1024, 1029,
-	1030, 1037, 1038, 1031, 1032, 1039, 1040, 1033, 1034, 1035, 1036, 999, 1000, 1005, 1006, 1013,
-	1014, 1007, 1008, 1015, 1016, 1009, 1010, 1011, 1012, 1089, 1090, 1097, 1098, 1091, 1092, 1099,
-	1100, 1093, 1094, 1137, 1138, 1145, 1146, 1139, 1140, 1147, 1148, 1141, 1142, 1161, 1162, 1169,
-	1170, 1163, 1164, 1171, 1172, 1165, 1166, 1167, 1168, 1173, 1174, 1181, 1182, 1175, 1176, 1183,
-	1184, 1177, 1178, 1179, 1180, 1143, 1144, 1149, 1150, 1157, 1158, 1151, 1152, 1159, 1160, 1153,
-	1154, 1155, 1156, 1377, 1378, 1385, 1386, 1379, 1380, 1387, 1388, 1381, 1382, 1401, 1402, 1409,
-	1410, 1403, 1404, 1411, 1412, 1405, 1406, 1407, 1408, 1413, 1414, 1421, 1422, 1415, 1416, 1423,
-	1424, 1417, 1418, 1419, 1420, 1383, 1384, 1389, 1390, 1397, 1398, 1391, 1392, 1399, 1400, 1393,
-	1394, 1395, 1396, 1113, 1114, 1121, 1122, 1115, 1116, 1123, 1124, 1117, 1118, 1119, 1120, 1125,
-	1126, 1133, 1134, 1127, 1128, 1135, 1136, 1129, 1130, 1131, 1132, 1095, 1096, 1329, 1330, 1337,
-	1338, 1331, 1332, 1339, 1340, 1333, 1334, 1353, 1354, 1361, 1362, 1355, 1356, 1363, 1364, 1357,
-	1358, 1359, 1360, 1365, 1366, 1373, 1374, 1367, 1368, 1375, 1376, 1369, 1370, 1371, 1372, 1335,
-	1336, 1341, 1342, 1349, 1350, 1343, 1344, 1351, 1352, 1345, 1346, 1347, 1348, 1185, 1186, 1193,
-	1194, 1187, 1188, 1195, 1196, 1189, 1190, 1191, 1192, 1197, 1198, 1205, 1206, 1199, 1200, 1207,
-	1208, 1201, 1202, 1203, 1204, 1209, 1210, 1217, 1218, 1211, 1212, 1219, 1220, 1213, 1214, 1215,
-	1216, 1221, 1222, 1229, 1230, 1223, 1224, 1231, 1232, 1225, 1226, 1227, 1228, 1101, 1102, 1109,
-	1110, 1103, 1104, 1111, 1112, 1105, 1106, 1107, 1108, 1281, 1282, 1289, 1290, 1283, 1284, 1291,
-	1292, 1285, 1286, 1305, 1306, 1313, 1314, 1307, 1308, 1315, 1316, 1309, 1310, 1311, 1312, 1317,
-	1318, 1325, 1326, 1319, 1320, 1327, 1328, 1321, 1322, 1323, 1324, 1287, 1288, 1293, 1294, 1301,
-	1302, 1295, 1296, 1303, 1304, 1297, 1298, 1299, 1300, 969, 970, 977, 978, 971, 972, 979,
-	980, 973, 974, 975, 976, 981, 982, 989, 990, 983, 984, 991, 992, 985, 986, 987,
-	988, 951, 952, 1233, 1234, 1241, 1242, 1235, 1236, 1243, 1244, 1237, 1238, 1257, 1258, 1265,
-	1266, 1259, 1260, 1267, 1268, 1261, 1262, 1263, 1264, 1269, 1270, 1277, 1278, 1271, 1272, 1279,
-	1280, 1273, 1274, 1275, 1276, 1239, 1240, 1245, 1246, 1253, 1254, 1247, 1248, 1255, 1256, 1249,
-	1250, 1251, 1252, 1041, 1042, 1049, 1050, 1043, 1044, 1051, 1052, 1045, 1046, 1047, 1048, 1053,
-	1054, 1061, 1062, 1055, 1056, 1063, 1064, 1057, 1058, 1059, 1060, 1065, 1066, 1073, 1074, 1067,
-	1068, 1075, 1076, 1069, 1070, 1071, 1072, 1077, 1078, 1085, 1086, 1079, 1080, 1087, 1088, 1081,
-	1082, 1083, 1084, 957, 958, 965, 966, 959, 960, 967, 968, 961, 962, 963, 964, 759,
-	763, 760, 764, 766, 765, 761, 762, 767, 771, 768, 772, 769, 770, 277, 275, 301,
-	280, 279, 276, 295, 272, 439, 344, 318, 426, 345, 305, 304, 549, 550, 551, 552,
-	553, 554, 555, 556, 557, 558, 559, 560, 561, 562, 563, 564, 565, 566, 567, 568,
-	569, 570, 571, 572, 573, 574, 575, 576, 577, 578, 579, 580, 581, 582, 583, 584,
-	585, 586, 587, 588, 589, 590, 591, 592, 593, 594, 595, 306, 307, 445, 446, 443,
-	332, 333, 334, 335, 438, 406, 411, 409, 412, 408, 407, 410, 444, 274, 724, 657,
-	659, 652, 716, 697, 704, 706, 705, 696, 660, 681, 680, 658, 717, 656, 683, 682,
-	661, 640, 728, 648, 644, 732, 725, 663, 665, 653, 718, 699, 707, 709, 708, 698,
-	666, 685, 684, 664, 719, 662, 687, 686, 667, 641, 729, 649, 645, 733, 737, 741,
-	736, 740, 311, 428, 297, 298, 312, 313, 429, 281, 283, 284, 744, 399, 400, 396,
-	292, 398, 397, 393, 290, 291, 395, 289, 394, 293, 287, 288, 441, 442, 440, 331,
-	285, 286, 448, 450, 452, 309, 436, 315, 314, 310, 726, 669, 671, 654, 720, 701,
-	710, 712, 711, 700, 672, 689, 688, 670, 721, 668, 691, 690, 673, 642, 730, 650,
-	646, 734, 727, 675, 677, 655, 722, 703, 713, 715, 714, 702, 678, 693, 692, 676,
-	723, 674, 695, 694, 679, 643, 731, 651, 647, 735, 739, 743, 738, 742, 454, 455,
-	427, 431, 330, 449, 451, 453, 308, 282, 413, 415, 422, 425, 424, 423, 419, 418,
-	416, 414, 421, 420, 417, 270, 596, 597, 598, 599, 600, 601, 602, 603, 604, 605,
-	606, 607, 608, 609, 610, 611, 612, 613, 614, 615, 616, 617, 618, 619, 620, 621,
-	622, 623, 624, 625, 626, 627, 628, 629, 630, 631, 267, 268, 269, 264, 265, 266,
-	299, 96, 76, 201, 78, 98, 128, 127, 95, 89, 122, 121, 99, 74, 80, 124,
-	126, 125, 213, 207, 82, 84, 83, 203, 204, 364, 363, 365, 352, 376, 361, 367,
-	371, 372, 346, 349, 377, 357, 348, 358, 392, 383, 384, 391, 350, 347, 381, 388,
-	386, 373, 375, 374, 387, 385, 356, 354, 355, 353, 370, 351, 382, 369, 378, 379,
-	360, 366, 389, 359, 362, 368, 380, 390, 210, 209, 211, 175, 180, 202, 71, 88,
-	106, 107, 117, 118, 120, 191, 110, 139, 140, 221, 222, 219, 198, 197, 205, 119,
-	199, 109, 196, 195, 116, 114, 85, 87, 86, 115, 113, 183, 182, 185, 184, 103,
-	105, 101, 176, 177, 178, 179, 181, 102, 104, 100, 111, 92, 206, 97, 108, 187,
-	186, 217, 215, 216, 190, 91, 93, 94, 133, 143, 141, 153, 155, 223, 224, 220,
-	208, 73, 112, 79, 130, 129, 149, 151, 145, 72, 137, 135, 147, 189, 188, 200,
-	75, 81, 212, 90, 134, 144, 214, 142, 154, 156, 132, 131, 150, 152, 146, 138,
-	136, 148, 194, 193, 192, 173, 174, 157, 159, 170, 167, 169, 166, 168, 171, 158,
-	160, 163, 162, 165, 164, 161, 172, 218, 262, 263, 257, 258, 259, 253, 252, 250,
-	237, 236, 235, 247, 227, 239, 233, 238, 230, 229, 232, 231, 228, 226, 261, 244,
-	251, 254, 240, 242, 249, 245, 248, 246, 256, 255, 234, 260, 225, 241, 243,
+	123, 77, 214, 383, 551, 552, 553, 554, 372, 522, 559, 560, 323, 549, 443, 455,
+	444, 349, 287, 288, 289, 853, 851, 852, 850, 845, 843, 844, 296, 290, 291, 292,
+	297, 293, 294, 295, 871, 373, 872, 873, 374, 874, 343, 517, 518, 519, 520, 575,
+	574, 369, 368, 586, 573, 579, 570, 577, 576, 568, 567, 578, 569, 587, 366, 367,
+	566, 364, 365, 363, 682, 681, 680, 679, 678, 677, 675, 676, 674, 672, 673, 671,
+	669, 670, 668, 629, 620, 601, 590, 600, 589, 608, 617, 597, 609, 606, 603, 605,
+	614, 594, 602, 611, 591, 618, 615, 612, 598, 595, 592, 666, 664, 662, 660, 658,
+	656, 635, 626, 637, 634, 632, 623, 630, 621, 628, 625, 648, 646, 644, 654, 652,
+	650, 642, 640, 638, 610, 607, 604, 599, 596, 593, 619, 616, 613, 667, 665, 663,
+	661, 659, 657, 636, 633, 631, 627, 624, 622, 649, 647, 645, 655, 653, 651, 643,
+	641, 639, 583, 581, 572, 582, 580, 571, 588, 585, 584, 314, 283, 278, 351, 356,
+	355, 547, 546, 545, 544, 474, 472, 473, 329, 503, 1744, 1745, 1746, 1743, 475, 375,
+	317, 476, 477, 479, 480, 478, 832, 829, 830, 831, 318, 319, 481, 828, 825, 826,
+	827, 482, 311, 344, 326, 354, 532, 542, 541, 543, 548, 876, 870, 869, 842, 840,
+	841, 863, 515, 352, 350, 353, 346, 348, 347, 875, 868, 867, 866, 849, 847, 848,
+	846, 370, 839, 837, 838, 834, 833, 835, 836, 862, 857, 855, 856, 854, 276, 325,
+	313, 1038, 1042, 1039, 1043, 1045, 1044, 1040, 1041, 1158, 1162, 1159, 1163, 1165, 1164, 1160,
+	1161, 1086, 1090, 1087, 1091, 1093, 1092, 1088, 1089, 1030, 1034, 1031, 1035, 1037, 1036, 1032,
+	1033, 1118, 1122, 1119, 1123, 1125, 1124, 1120, 1121, 1134, 1138, 1135, 1139, 1141, 1140, 1136,
+	1137, 1126, 1130, 1127, 1131, 1133, 1132, 1128, 1129, 1110, 1114, 1111, 1115, 1117, 1116, 1112,
+	1113, 1150, 1154, 1151, 1155, 1157, 1156, 1152, 1153, 1142, 1146, 1143, 1147, 1149, 1148, 1144,
+	1145, 1094, 1098, 1095, 1099, 1101, 1100, 1096, 1097, 1174, 1178, 1175, 1179, 1181, 1180, 1176,
+	1177, 1166, 1170, 1167, 1171, 1173, 1172, 1168, 1169, 1070, 1074, 1071, 1075, 1077, 1076, 1072,
+	1073, 1054, 1058, 1055, 1059, 1061, 1060, 1056, 1057, 1046, 1050, 1047, 1051, 1053, 1052, 1048,
+	1049, 1022, 1026, 1023, 1027, 1029, 1028, 1024, 1025, 1078, 1082, 1079, 1083, 1085, 1084, 1080,
+	1081, 1062, 1066, 1063, 1067, 1069, 1068, 1064, 1065, 1102, 1106, 1103, 1107, 1109, 1108, 1104,
+	1105, 1741, 1740, 1742, 1662, 1664, 1674, 1676, 1680, 1682, 1681, 1683, 1685, 1684, 1675, 1677,
+	1679, 1678, 1698, 1700, 1710, 1712, 1716, 1718, 1717, 1719, 1721, 1720, 1711, 1713, 1715, 1714,
+	1704, 1706, 1705, 1707, 1709, 1708, 1699, 1722, 1724, 1723, 1725, 1727, 1726, 1728, 1730, 1729,
+	1731, 1733, 1732, 1701, 1703, 1702, 1668, 1670, 1669, 1671, 1673, 1672, 1663, 1686, 1688, 1687,
+	1689, 1691, 1690, 1692, 1694, 1693, 1695, 1697, 1696, 1665, 1667, 1666, 1734, 1738, 1735, 1739,
+	1736, 1737, 1010, 1014, 1011, 1015, 1017, 1016, 1012, 1013, 982, 986, 983, 987, 989, 988,
+	984, 985, 990, 994, 991, 995, 992, 993, 1019, 1018, 1021, 1020, 1182, 1183, 1190, 1191,
+	1184, 1185, 1192, 1193, 1186, 1187, 1230, 1231, 1238, 1239, 1232, 1233, 1240, 1241, 1234, 1235,
+	1254, 1255, 1262, 1263, 1256, 1257, 1264, 1265, 1258, 1259, 1260, 1261, 1266, 1267, 1274, 1275,
+	1268, 1269, 1276, 1277, 1270, 1271, 1272, 1273, 1236, 1237, 1242, 1243, 1250, 1251, 1244, 1245,
+	1252, 1253, 1246, 1247, 1248, 1249, 1326, 1327, 1334, 1335, 1328, 1329, 1336, 1337, 1330, 1331,
+	1374, 1375, 1382, 1383, 1376, 1377, 1384, 1385, 1378, 1379, 1398, 1399, 1406, 1407, 1400, 1401,
+	1408, 1409, 1402, 1403, 1404, 1405, 1410, 1411, 1418, 1419, 1412, 1413, 1420, 1421, 1414, 1415,
+	1416, 1417, 1380, 1381, 1386, 1387, 1394, 1395, 1388, 1389, 1396, 1397, 1390, 1391, 1392, 1393,
+	1614, 1615, 1622, 1623, 1616, 1617, 1624, 1625, 1618, 1619, 1638, 1639, 1646, 1647, 1640, 1641,
+	1648, 1649, 1642, 1643, 1644, 1645, 1650, 1651, 1658, 1659, 1652, 1653, 1660, 1661, 1654, 1655,
+	1656, 1657, 1620, 1621, 1626, 1627, 1634, 1635, 1628, 1629, 1636, 1637, 1630, 1631, 1632, 1633,
+	1350, 1351, 1358, 1359, 1352, 1353, 1360, 1361, 1354, 1355, 1356, 1357, 1362, 1363, 1370, 1371,
+	1364, 1365, 1372, 1373, 1366, 1367, 1368, 1369, 1332, 1333, 1566, 1567, 1574, 1575, 1568, 1569,
+	1576, 1577, 1570, 1571, 1590, 1591, 1598, 1599, 1592, 1593, 1600, 1601, 1594, 1595, 1596, 1597,
+	1602, 1603, 1610, 1611, 1604, 1605, 1612, 1613, 1606, 1607, 1608, 1609, 1572, 1573, 1578, 1579,
+	1586, 1587, 1580, 1581, 1588, 1589, 1582, 1583, 1584, 1585, 1422, 1423, 1430, 1431, 1424, 1425,
+	1432, 1433, 1426, 1427, 1428, 1429, 1434, 1435, 1442, 1443, 1436, 1437, 1444, 1445, 1438, 1439,
+	1440, 1441, 1446, 1447, 1454, 1455, 1448, 1449, 1456, 1457, 1450, 1451, 1452, 1453, 1458, 1459,
+	1466, 1467, 1460, 1461, 1468, 1469, 1462, 1463, 1464, 1465, 1338, 1339, 1346, 1347, 1340, 1341,
+	1348, 1349, 1342, 1343, 1344, 1345, 1518, 1519, 1526, 1527, 1520, 1521, 1528, 1529, 1522, 1523,
+	1542, 1543, 1550, 1551, 1544, 1545, 1552, 1553, 1546, 1547, 1548, 1549, 1554, 1555, 1562, 1563,
+	1556, 1557, 1564, 1565, 1558, 1559, 1560, 1561, 1524, 1525, 1530, 1531, 1538, 1539, 1532, 1533,
+	1540, 1541, 1534, 1535, 1536, 1537, 1206, 1207, 1214, 1215, 1208, 1209, 1216, 1217, 1210, 1211,
+	1212, 1213, 1218, 1219, 1226, 1227, 1220, 1221, 1228, 1229, 1222, 1223, 1224, 1225, 1188, 1189,
+	1470, 1471, 1478, 1479, 1472, 1473, 1480, 1481, 1474, 1475, 1494, 1495, 1502, 1503, 1496, 1497,
+	1504, 1505, 1498, 1499, 1500, 1501, 1506, 1507, 1514, 1515, 1508, 1509, 1516, 1517, 1510, 1511,
+	1512, 1513, 1476, 1477, 1482, 1483, 1490, 1491, 1484, 1485, 1492, 1493, 1486, 1487, 1488, 1489,
+	1278, 1279, 1286, 1287, 1280, 1281, 1288, 1289, 1282, 1283, 1284, 1285, 1290, 1291, 1298, 1299,
+	1292, 1293, 1300, 1301, 1294, 1295, 1296, 1297, 1302, 1303, 1310, 1311, 1304, 1305, 1312, 1313,
+	1306, 1307, 1308, 1309, 1314, 1315, 1322, 1323, 1316, 1317, 1324, 1325, 1318, 1319, 1320, 1321,
+	1194, 1195, 1202, 1203, 1196, 1197, 1204, 1205, 1198, 1199, 1200, 1201, 996, 1000, 997, 1001,
+	1003, 1002, 998, 999, 1004, 1008, 1005, 1009, 1006, 1007, 282, 280, 324, 285, 284, 281,
+	312, 277, 524, 371, 345, 511, 376, 328, 327, 683, 684, 685, 686, 687, 688, 689,
+	690, 691, 692, 693, 694, 695, 696, 697, 698, 699, 700, 701, 702, 703, 704, 705,
+	706, 707, 708, 709, 710, 711, 712, 713, 714, 715, 716, 717, 718, 719, 720, 721,
+	722, 723, 724, 725, 726, 727, 728, 729, 330, 331, 530, 531, 528, 359, 360, 361,
+	362, 523, 563, 564, 565, 504, 506, 508, 505, 507, 483, 488, 486, 489, 485, 484,
+	487, 555, 556, 557, 558, 550, 529, 279, 961, 894, 896, 889, 953, 934, 941, 943,
+	942, 933, 897, 918, 917, 895, 954, 893, 920, 919, 898, 877, 965, 885, 881, 969,
+	962, 900, 902, 890, 955, 936, 944, 946, 945, 935, 903, 922, 921, 901, 956, 899,
+	924, 923, 904, 878, 966, 886, 882, 970, 974, 978, 973, 977, 338, 513, 320, 321,
+	339, 340, 514, 298, 465, 467, 469, 300, 315, 466, 301, 509, 981, 865, 316, 441,
+	453, 442, 454, 447, 470, 471, 438, 309, 446, 440, 439, 449, 435, 864, 510, 307,
+	308, 437, 306, 436, 450, 310, 304, 448, 451, 452, 463, 462, 458, 460, 459, 456,
+	461, 457, 464, 305, 468, 336, 526, 527, 525, 561, 562, 358, 302, 303, 533, 535,
+	537, 333, 521, 342, 791, 790, 789, 788, 773, 772, 777, 783, 782, 776, 781, 780,
+	775, 774, 779, 787, 786, 778, 785, 784, 795, 794, 793, 792, 798, 796, 797, 799,
+	341, 334, 963, 906, 908, 891, 957, 938, 947, 949, 948, 937, 909, 926, 925, 907,
+	958, 905, 928, 927, 910, 879, 967, 887, 883, 971, 964, 912, 914, 892, 959, 940,
+	950, 952, 951, 939, 915, 930, 929, 913, 960, 911, 932, 931, 916, 880, 968, 888,
+	884, 972, 976, 980, 975, 979, 539, 540, 803, 823, 824, 819, 818, 817, 816, 801,
+	821, 815, 814, 813, 812, 802, 807, 806, 800, 805, 804, 822, 820, 811, 809, 808,
+	810, 512, 858, 860, 859, 861, 516, 357, 534, 536, 538, 445, 332, 299, 286, 490,
+	492, 499, 502, 501, 500, 496, 495, 493, 491, 498, 497, 494, 335, 275, 730, 731,
+	732, 733, 734, 735, 736, 737, 738, 739, 740, 741, 742, 743, 744, 745, 746, 766,
+	747, 748, 749, 750, 751, 752, 753, 754, 755, 756, 757, 758, 759, 760, 761, 769,
+	762, 763, 764, 765, 767, 770, 768, 771, 272, 273, 274, 269, 270, 271, 337, 322,
+	377, 96, 76, 203, 78, 98, 128, 127, 95, 89, 122, 121, 99, 74, 80, 124,
+	126, 125, 216, 209, 82, 84, 83, 205, 206, 404, 403, 405, 392, 416, 401, 407,
+	411, 412, 386, 433, 434, 389, 417, 397, 388, 398, 432, 423, 424, 431, 390, 387,
+	421, 428, 426, 413, 415, 414, 427, 425, 396, 394, 395, 393, 410, 391, 422, 409,
+	418, 419, 400, 406, 429, 399, 402, 408, 420, 430, 212, 211, 213, 175, 182, 204,
+	384, 71, 88, 106, 107, 117, 118, 120, 193, 110, 139, 140, 177, 224, 225, 222,
+	200, 199, 207, 119, 201, 109, 198, 197, 116, 114, 85, 87, 86, 115, 113, 185,
+	184, 187, 186, 103, 105, 101, 178, 179, 180, 181, 183, 102, 104, 100, 111, 92,
+	208, 97, 108, 189, 382, 378, 188, 220, 385, 218, 219, 192, 91, 93, 94, 133,
+	143, 141, 153, 155, 226, 227, 223, 210, 73, 112, 79, 130, 129, 149, 151, 145,
+	72, 381, 137, 135, 147, 191, 190, 176, 202, 75, 81, 380, 215, 90, 134, 144,
+	217, 142, 154, 156, 132, 131, 150, 152, 146, 138, 136, 148, 196, 195, 194, 379,
+	173, 174, 157, 159, 170, 167, 169, 166, 168, 171, 158, 160, 163, 162, 165, 164,
+	161, 172, 221, 267, 268, 260, 261, 262, 256, 255, 253, 240, 239, 238, 250, 230,
+	242, 236, 241, 233, 232, 235, 234, 231, 229, 266, 263, 247, 254, 257, 243, 245,
+	252, 248, 251, 249, 259, 258, 237, 265, 228, 244, 246, 264,
 }

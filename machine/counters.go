@@ -24,6 +24,8 @@ const (
 	StoreData
 	VectorAddress
 	ScalarAddress
+	// Unanswered is an asynchronous transfer, which only the program itself waits for.
+	Unanswered
 	// Sample and RayTrace are the vector loads that have queues of their own.
 	Sample
 	RayTrace

@@ -53,7 +53,7 @@ func KindsOf(in *mir.Inst) (k Kinds) {
 		if info.Is(isa.ReadsM0) || in.Attrs.Flags&(isa.AttrLDS|isa.AttrGDS) != 0 {
 			k |= ReadsM0
 		}
-		if k == VectorMemory|ReadsM0 {
+		if k == VectorMemory|ReadsM0 && !info.Is(isa.SideEffects) || info.Is(isa.Async) && info.Is(isa.VMEM) {
 			k |= LoadToLDS
 		}
 		if info.Is(isa.VMEM) && info.Is(isa.Store) && DataOf(in).Size > 2 {
@@ -133,6 +133,14 @@ func DataOf(in *mir.Inst) mir.Operand {
 		return in.Args[i]
 	}
 	return mir.Operand{}
+}
+
+// FactorsOf returns the sources of a matrix operation, but for its accumulator.
+func FactorsOf(in *mir.Inst) []mir.Operand {
+	if in.Has(isa.Sparse) {
+		return in.Args[1:4]
+	}
+	return in.Args[1:3]
 }
 
 // Touches reports whether any of the operands shares a register with o.

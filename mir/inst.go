@@ -39,6 +39,8 @@ const (
 	Glued
 	// EarlyClobber says that the results may share no register with the sources.
 	EarlyClobber
+	// AllLanes says that the results matter in inactive lanes too, so their VGPRs can hold nothing else, anywhere.
+	AllLanes
 )
 
 // Defs returns the operands that the instruction writes. An absent one has kind None.
@@ -63,7 +65,7 @@ func (in *Inst) IsScheduleMask() bool {
 
 // LoadsIntoLDS reports whether a vector load writes LDS and no register.
 func (in *Inst) LoadsIntoLDS() bool {
-	return in.Has(isa.VMEM) && (in.Has(isa.ReadsM0) || in.Attrs.Flags&isa.AttrLDS != 0)
+	return in.Has(isa.VMEM) && !in.Has(isa.Async|isa.SideEffects) && (in.Has(isa.ReadsM0) || in.Attrs.Flags&isa.AttrLDS != 0)
 }
 
 // IsPseudo reports whether the instruction is not one of the hardware's.

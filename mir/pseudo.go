@@ -48,6 +48,10 @@ const (
 	// Indexed dst, m0, tuple, index reads the VGPR of a tuple that an SGPR picks. With a
 	// value as well, dst is the whole tuple with that VGPR replaced, and is tied to it.
 	Indexed
+	// SetInactive dst, active, inactive is the first source, but to a WholeWave it is the second in the lanes that are off.
+	SetInactive
+	// WholeWave dst, src copies a value that must have been computed with all lanes on.
+	WholeWave
 
 	endPseudo
 )
@@ -74,6 +78,8 @@ var pseudoInfo = [endPseudo - firstPseudo]isa.Info{
 	Fence - firstPseudo:           {Name: "fence", Traits: isa.SideEffects},
 	ScheduleBarrier - firstPseudo: {Name: "schedule_barrier", Traits: isa.SideEffects},
 	Indexed - firstPseudo:         {Name: "indexed", Defs: 2},
+	SetInactive - firstPseudo:     {Name: "set_inactive", Defs: 1},
+	WholeWave - firstPseudo:       {Name: "whole_wave", Defs: 1, Traits: isa.WritesSCC},
 }
 
 // Info returns the table row of a real or pseudo instruction. A pseudo's row lists no operands.

@@ -100,7 +100,7 @@ func gone(op isa.Op) Properties {
 	switch op {
 	case Sign:
 		return OperandsLegal
-	case Phi, MaskPhi, Tuple:
+	case Phi, MaskPhi, Tuple, SetInactive, WholeWave:
 		return NoPhis
 	case Jump, BranchSCC, BranchDivergent:
 		return ExecMasked
@@ -193,6 +193,10 @@ func verifyPseudo(in *Inst) error {
 	case Indexed:
 		ok = (len(args) == 4 && args[0].Size == 1 || len(args) == 5 && args[0].Size == args[2].Size && args[4].Kind == VGPR) &&
 			args[0].Kind == VGPR && args[1].Is(isa.M0) && args[2].Kind == VGPR && args[3].Kind == SGPR
+	case SetInactive:
+		ok = len(args) == 3 && args[0].Kind == VGPR && args[0].Size == 1 && args[1].Size == 1 && args[2].Size == 1
+	case WholeWave:
+		ok = len(args) == 2 && args[0].Size == args[1].Size
 	case Address:
 		ok = len(args) == 2 && args[1].Kind == Symbol
 	case BranchDivergent, Spill, Reload:

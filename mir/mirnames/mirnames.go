@@ -11,7 +11,7 @@ import (
 	"github.com/wavepipe/wavepipe/mir"
 )
 
-const lastPseudo = mir.Indexed
+const lastPseudo = mir.WholeWave
 
 var ops = sync.OnceValue(func() map[string]isa.Op {
 	byName := make(map[string]isa.Op, isa.NumOps)

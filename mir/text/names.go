@@ -13,7 +13,7 @@ var (
 	encodingNames = []string{"native", "e64", "sdwa", "dpp16", "dpp8", "e64_dpp16", "e64_dpp8", "vopd", "vopd3"}
 	attrNames     = []string{"clamp", "offen", "idxen", "addr64", "lds", "gds", "scale_offset"}
 	omodNames     = []string{"none", "mul2", "mul4", "div2"}
-	flagNames     = []string{"terminator", "pinned", "removable", "dual_issue", "glued", "early_clobber"}
+	flagNames     = []string{"terminator", "pinned", "removable", "dual_issue", "glued", "early_clobber", "all_lanes"}
 	spaceNames    = []string{"global", "local", "private"}
 	orderingNames = []string{"not_atomic", "monotonic", "acquire", "release", "acq_rel", "seq_cst"}
 	scopeNames    = []string{"single_thread", "wavefront", "workgroup", "cluster", "agent", "system"}

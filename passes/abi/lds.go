@@ -21,7 +21,7 @@ var lowerLDS = &pipeline.Pass{
 	Gives: mir.MemoryLaidOut,
 	Module: func(c *pipeline.Context, m *ir.Module) error {
 		settleSymbols(m)
-		if !slices.ContainsFunc(m.Vars, isLDS) {
+		if !slices.ContainsFunc(m.Vars, func(g *ir.Global) bool { return isLDS(g) || g.AddrSpace == ir.RegionSpace }) {
 			c.Unchanged()
 			return nil
 		}
@@ -30,6 +30,9 @@ var lowerLDS = &pipeline.Pass{
 			return err
 		}
 		l := ldsLayout{m: m, graph: graph, users: map[*ir.Global][]*ldsKernel{}, common: map[*ir.Global]uint64{}}
+		if err := l.placeElsewhere(); err != nil {
+			return err
+		}
 		return l.run(uint64(c.Target.LDSBytes))
 	},
 }
@@ -70,7 +73,7 @@ func (l *ldsLayout) fixedAddress(g *ir.Global) (uint64, bool) {
 
 // variables returns the LDS variables among globals, in the order that wastes least.
 func (l *ldsLayout) variables(globals []*ir.Global) []*ir.Global {
-	vars := slices.DeleteFunc(slices.Clone(globals), func(g *ir.Global) bool { return !isLDS(g) })
+	vars := slices.DeleteFunc(slices.Clone(globals), func(g *ir.Global) bool { return !isLDS(g) || l.barriersIn(g) > 0 })
 	slices.SortFunc(vars, func(a, b *ir.Global) int {
 		return cmp.Or(cmp.Compare(l.alignOf(b), l.alignOf(a)), cmp.Compare(l.sizeOf(b), l.sizeOf(a)), cmp.Compare(a.ID(), b.ID()))
 	})
@@ -213,7 +216,7 @@ func (l *ldsLayout) tabulate(vars []*ir.Global) {
 func (l *ldsLayout) trapUnreserved(f *ir.Func) {
 	unreserved := func(g *ir.Global) bool {
 		_, fixed := l.fixedAddress(g)
-		return isLDS(g) && !fixed && len(l.users[g]) == 0
+		return isLDS(g) && !fixed && len(l.users[g]) == 0 && l.barriersIn(g) == 0
 	}
 	if !slices.ContainsFunc(l.graph.mentions[f.ID()], unreserved) {
 		return
@@ -234,28 +237,17 @@ func (l *ldsLayout) trapUnreserved(f *ir.Func) {
 }
 
 func (l *ldsLayout) substitute(f *ir.Func, addresses map[*ir.Global]uint64) error {
-	var values []ir.Value
 	var starts []string
 	for _, g := range l.graph.mentions[f.ID()] {
 		if isLDS(g) && g.Init != nil && g.Init.Op != ir.Undef && g.Init.Op != ir.Poison {
 			return l.m.Errorf(g, "the LDS variable %s has an initializer, which the hardware cannot give it", g.Name)
 		}
 		address, known := addresses[g]
-		if !known {
-			continue
-		}
-		if values == nil {
-			values = make([]ir.Value, f.NumValues())
-		}
-		pointer := f.ConstExpr(ir.IntToPtr, g.PtrType(), f.ConstInt(ir.I32, address))
-		if _, fixed := l.fixedAddress(g); l.sizeOf(g) > 0 && !fixed { // only then does it overlap no other
+		if _, fixed := l.fixedAddress(g); known && l.sizeOf(g) > 0 && !fixed { // only then does it overlap no other
 			starts = append(starts, strconv.FormatUint(address, 10))
 		}
-		values[f.GlobalAddr(g)] = pointer
 	}
-	if values != nil {
-		f.ReplaceAll(values)
-	}
+	l.replaceAddresses(f, addresses)
 	if starts != nil {
 		f.Attrs.Fn = f.Attrs.Fn.With(ir.Attr{Key: variablesAttr, Form: ir.StringAttr, Text: strings.Join(starts, ",")})
 	}

@@ -99,7 +99,8 @@ func (p *former) kindOf(in *mir.Inst) isa.Traits {
 	if kind&isa.Image != 0 && p.f.Target.Family == isa.GFX10 && in.Args[in.Info().Index(isa.FieldAddr1)].IsReg() {
 		return 0 // gfx101x cannot have an address in parts there
 	}
-	if kind&(isa.SMEM|isa.VMEM) == 0 || kind&(isa.Load|isa.Store) == 0 || kind&isa.Store != 0 && !p.stores {
+	if kind&(isa.SMEM|isa.VMEM) == 0 || kind&(isa.Load|isa.Store) == 0 || kind&isa.Store != 0 && !p.stores ||
+		in.Has(isa.Async|isa.Prefetch) {
 		return 0
 	}
 	return kind

@@ -121,6 +121,7 @@ func (f *function) descriptor() codeobject.Descriptor {
 	d.DX10Clamp, d.IEEEMode = abi.Mode.DX10Clamp, abi.Mode.IEEE
 	d.Wave32, d.DynamicStack = t.WaveSize == 32, u.dynamicStack
 	d.WGPMode, d.TGSplit = !t.Has(isa.CUMode), t.Has(isa.TgSplit)
+	d.NamedBarriers = uint32(max(callconv.Number(f.source.Attrs.Fn, callconv.NamedBarriersAttr), 0)+3) / 4
 	d.InstPrefetch = uint32(min((len(f.code)+127)/128, t.MaxInstPrefetch))
 	return d
 }

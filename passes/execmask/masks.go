@@ -16,7 +16,7 @@ import (
 //
 // Invariants: no block of the lane graph is entered with EXEC zero, so scalar code in it is
 // safe; EXEC changes only in terminators and in blocks that belong to the wave graph alone, so
-// code put anywhere else runs with exactly the block's lanes; the lane graph is left as it was.
+// code put anywhere else runs with exactly the block's lanes (but see wholewave.go); the lane graph is left as it was.
 var execMasks = &pipeline.Pass{
 	Name:  "exec-masks",
 	Doc:   "run both sides of each divergent branch, with EXEC saying for which lanes",

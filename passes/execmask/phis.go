@@ -2,6 +2,7 @@ package execmask
 
 import (
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
+	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/cfg"
 	"github.com/wavepipe/wavepipe/ir/wave"
 	"github.com/wavepipe/wavepipe/isa"
@@ -18,7 +19,7 @@ import (
 // where lanes arrive at different times each predecessor must merge its lanes into it.
 var eliminatePhis = &pipeline.Pass{
 	Name:      "eliminate-phis",
-	Doc:       "turn phis, tuples and tied operands into copies",
+	Doc:       "turn phis, tuples and tied operands into copies, and switch all lanes on for whole-wave values",
 	Needs:     mir.SSA | mir.OperandsLegal,
 	Gives:     mir.NoPhis,
 	Breaks:    mir.SSA,
@@ -28,6 +29,9 @@ var eliminatePhis = &pipeline.Pass{
 		e.f, e.graph, e.wave = f, analysis.LaneCFG.Of(c), wavePath.Of(c)
 		if err := e.wave.Check(); err != nil {
 			return err
+		}
+		if err := formWholeWaves(f, e.graph); err != nil {
+			return &ir.Error{File: c.Module.File, Func: f.Name, Msg: err.Error()}
 		}
 		e.run()
 		return nil

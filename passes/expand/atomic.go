@@ -22,7 +22,8 @@ func (e *expander) nativeAtomic(v value) bool {
 	op := f.Inst(v).RMWOp()
 	instruction := atomics.Lookup(op, t).In(e.t, space)
 	legal := instruction != 0 && e.legality(e.t, instruction)
-	if !legal || space == ir.LocalSpace || op == ir.RMWXchg || op == ir.RMWAdd { // which even PCIe has
+	onChip := space == ir.LocalSpace || space == ir.RegionSpace
+	if !legal || onChip || op == ir.RMWXchg || op == ir.RMWAdd { // which even PCIe has
 		return legal
 	}
 	if !t.Elem().IsFloat() {

@@ -106,6 +106,9 @@ func (e *expander) expansion(v value) func(*expander, value) value {
 			return (*expander).haltingTrap
 		}
 	default:
+		if expand := e.waveExpansion(in); expand != nil {
+			return expand
+		}
 		t, onFloats := in.Type, in.Op.Base().TakesFastMath() && !in.Op.Base().Is(ir.OpMinMax)
 		if in.Op.Is(ir.OpWaveReduces) && (onFloats && t.IsFloat() || !onFloats && t.IsInt() && t.Bits() <= 64) {
 			return (*expander).waveReduction

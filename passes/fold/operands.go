@@ -183,9 +183,9 @@ func (l *operandLegalizer) fitClasses(in *mir.Inst) {
 		case o.Kind == mir.None, o.IsImm() && may&isa.MayField != 0:
 		case o.Kind == mir.VGPR && in.Has(isa.Buffer) && in.Has(isa.VMEM): // a descriptor there means a waterfall
 			l.realign(o)
-		case in.Enc >= isa.DPP16 && o.Kind != mir.VGPR && want.Type != isa.LaneMask:
+		case in.Has(isa.Sparse) && want.Field == isa.FieldSrc2 && o.Kind != mir.VGPR, in.Enc >= isa.DPP16 && o.Kind != mir.VGPR && want.Type != isa.LaneMask:
 			l.move(o, mir.VGPR)
-		case in.Has(isa.MFMA) && want.Field == isa.FieldSrc2 && o.Kind != in.Args[0].Kind && (!o.IsImm() || o.Imm != 0 || !l.t.Has(isa.UnifiedVGPRFile)):
+		case in.Has(isa.MFMA) && !in.Has(isa.Sparse) && want.Field == isa.FieldSrc2 && o.Kind != in.Args[0].Kind && (!o.IsImm() || o.Imm != 0 || !l.t.Has(isa.UnifiedVGPRFile)):
 			l.move(o, in.Args[0].Kind)
 		case o.Kind == mir.AGPR && (may&isa.MayAGPR == 0 || !in.Has(isa.MFMA) && (!l.t.Has(isa.UnifiedVGPRFile) || !in.Has(isa.Store) || in.Has(isa.Atomic|isa.TwoAddr))):
 			l.move(o, mir.VGPR)

@@ -38,6 +38,8 @@ type lowering struct {
 	out    []*mir.Inst
 	flags  mir.Flags // given to what is emitted
 	saves  []mir.Operand
+	// wholeSaves is how many of those are kept in all lanes.
+	wholeSaves int
 	// saveArea is where in the frame the caller's vector registers are kept.
 	saveArea int32
 	// scalarArea is where the spilled SGPRs lie that have no lane of their own.

@@ -8,7 +8,7 @@ import (
 )
 
 // planSaves lists the vector registers that the function gives back as it found them:
-// first those that hold SGPRs, of which all lanes are kept, then the callee-saved ones.
+// first those that hold SGPRs or whole-wave values, of which all lanes are kept, then the callee-saved ones.
 func (l *lowering) planSaves() {
 	f := l.f
 	for _, r := range f.Frame.LaneVGPRs {
@@ -21,12 +21,16 @@ func (l *lowering) planSaves() {
 			for _, d := range in.Defs() {
 				for r := d.Reg; d.IsReg() && r < d.End(); r++ {
 					written[r], highest = true, max(highest, r)
+					if in.Flags&mir.AllLanes != 0 && d.Kind == mir.VGPR && !slices.Contains(l.saves, f.Whole(r)) {
+						l.saves = append(l.saves, f.Whole(r))
+					}
 				}
 			}
 		}
 	}
+	l.wholeSaves = len(l.saves)
 	for r := mir.Reg(isa.V0); r <= highest; r++ {
-		if written[r] && mir.CalleeSaved(isa.Reg(r)) && !slices.Contains(f.Frame.LaneVGPRs, r) {
+		if written[r] && mir.CalleeSaved(isa.Reg(r)) && !slices.Contains(l.saves[:l.wholeSaves], f.Whole(r)) {
 			l.saves = append(l.saves, f.Whole(r))
 		}
 	}
@@ -71,7 +75,7 @@ func (l *lowering) transferVGPRs(store bool) {
 		defer l.emit(isa.SAddI32, sp, sp, l.scaled(-offset))
 		offset = 0
 	}
-	exec, kept, lanes := f.Exec(), mir.Phys(f.Frame.Spare, f.MaskSize()), len(f.Frame.LaneVGPRs)
+	exec, kept, lanes := f.Exec(), mir.Phys(f.Frame.Spare, f.MaskSize()), l.wholeSaves
 	if lanes > 0 {
 		l.emit(f.MaskOp(isa.SOrSaveexecB32, isa.SOrSaveexecB64), kept, f.MaskConst(true))
 	}

@@ -1,6 +1,7 @@
 package isel
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
@@ -47,17 +48,35 @@ func (s *selector) fromAccumulators(v value) bool {
 
 // fitMatrix gives a matrix product what its row cannot say.
 func (s *selector) fitMatrix(in *mir.Inst) {
-	if scales := in.Args[4:len(in.Info().Operands)]; len(scales) == 2 {
-		control := in.Ctrl.Matrix()
-		for i, format := range [...]uint8{control.CBSZ, control.BLGP} {
-			in.Args[1+i].Size = min(in.Args[1+i].Size, [...]uint8{8, 8, 6, 6, 4}[min(format, 4)])
-		}
-		if scales[0].Plain() == mir.Imm(0) && scales[1].Plain() == mir.Imm(0) { // that asks for no scaling, so for factors of one
-			scales[0].Imm, scales[1].Imm = 0x7f7f7f7f, 0x7f7f7f7f
+	const unscaled = 0x7f // what a constant zero asks for
+	control, scales := in.Ctrl.Matrix(), in.Args[4:len(in.Info().Operands)]
+	for i, format := range [...]uint8{control.CBSZ, control.BLGP} {
+		if o := &in.Args[1+i]; in.Info().Operands[1].Size == 0 {
+			want := [...]uint8{16, 16, 12, 12, 8}[min(format, 4)] / uint8(s.m.MaskSize())
+			if o.Size < want {
+				s.unsupported(s.current)
+			}
+			o.Size = want
 		}
 	}
+	if in.Has(isa.WMMA) {
+		for i := range scales {
+			if o := &scales[i]; o.IsImm() && s.t.IsInline(o.Imm, in.Info().Operands[4].Type) {
+				// The low byte of an inline constant serves every block.
+				o.Imm = cmp.Or(o.Imm, unscaled) & 0xff * 0x0101010101010101 >> (64 - 32*o.Size)
+			}
+		}
+	} else if len(scales) == 2 && scales[0].Plain() == mir.Imm(0) && scales[1].Plain() == mir.Imm(0) {
+		scales[0].Imm, scales[1].Imm = unscaled*0x01010101, unscaled*0x01010101
+	}
+	if index := &in.Args[3]; in.Has(isa.Sparse) && int(index.Size) < s.t.OperandSize(in.Op, 3) {
+		both := s.vgpr(2)
+		s.out = slices.Insert(s.out, len(s.out)-1, s.m.New(mir.Tuple, both, *index, mir.Imm(0)))
+		*index = both
+	}
 	for i, o := range in.Args[:4] {
-		if want := s.t.OperandSize(in.Op, i); want != 0 && want != int(o.Size) {
+		if want := s.t.OperandSize(in.Op, i); want != 0 && want != int(o.Size) ||
+			o.Mods&isa.Hi != 0 && !s.t.Has(isa.WMMAReplicatedInputs) {
 			s.unsupported(s.current) // such as the operands for another wave size
 		}
 	}

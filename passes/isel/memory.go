@@ -86,7 +86,7 @@ func spacesOf(space int) mir.Spaces {
 	switch space {
 	case ir.FlatSpace:
 		return mir.AnySpace
-	case ir.LocalSpace:
+	case ir.LocalSpace, ir.RegionSpace:
 		return mir.Local
 	case ir.PrivateSpace:
 		return mir.Private
@@ -116,7 +116,7 @@ func (s *selector) describeAccess(v value, space int) mir.Memory {
 func (s *selector) familyOf(v value, space int, address value) family {
 	plain := s.f.Op(v) == ir.Load || s.f.Op(v) == ir.Store
 	switch {
-	case space == ir.LocalSpace:
+	case space == ir.LocalSpace || space == ir.RegionSpace:
 		return viaLDS
 	case space == ir.FlatSpace:
 		return viaFlat
@@ -163,7 +163,12 @@ func (s *selector) memory(v value, dst operand) {
 			return
 		}
 	}
-	s.access(instruction, s.address(via, instruction, space, address), dst, data).Mem = s.describeAccess(v, space)
+	at := s.address(via, instruction, space, address)
+	if space == ir.RegionSpace {
+		s.accessGDS(instruction, at, dst, data)
+		return
+	}
+	s.access(instruction, at, dst, data).Mem = s.describeAccess(v, space)
 }
 
 // access emits a vector memory instruction, putting each operand in its field.
@@ -178,7 +183,7 @@ func (s *selector) access(instruction isa.Op, at place, dst operand, data []oper
 			args[i] = at.scalar
 		case isa.FieldSOffset:
 			args[i] = at.soffset
-		case isa.FieldData, isa.FieldData1:
+		case isa.FieldDst, isa.FieldData, isa.FieldData1:
 			if i >= int(info.Defs) {
 				args[i], data = data[0], data[1:]
 				break

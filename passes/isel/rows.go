@@ -64,7 +64,8 @@ func (f *form) fits(s *selector, v value) bool {
 		return false
 	}
 	for i := 0; f.row.Signature != "" && i < len(args); i++ {
-		if role := f.row.Role(i); role == "zero" && s.constant(args[i]) != 0 {
+		role, t := f.row.Role(i), s.f.Type(args[i])
+		if role == "zero" && s.constant(args[i]) != 0 || t.IsPtr() && role != "barrier" && !s.reaches(f.instruction, t.AddrSpace()) {
 			return false
 		}
 	}
@@ -74,6 +75,19 @@ func (f *form) fits(s *selector, v value) bool {
 	}
 	want := s.t.OperandSize(f.instruction, 0)
 	return want == 0 || want == s.size(s.f.Type(v))
+}
+
+// reaches reports whether an instruction can take a pointer into an address space.
+func (s *selector) reaches(instruction isa.Op, space int) bool {
+	switch space {
+	case ir.RegionSpace:
+		return instruction.Is(isa.LDS) && s.t.Has(isa.GDS)
+	case ir.LocalSpace:
+		return instruction.Is(isa.LDS | isa.Async)
+	case ir.FlatSpace:
+		return !instruction.Is(isa.LDS | isa.Global)
+	}
+	return !instruction.Is(isa.LDS) && ir.Ptr(space).Bits() >= 64
 }
 
 // filling is an instruction whose operands and fields are being taken from an intrinsic's arguments.
@@ -102,6 +116,9 @@ func (f *form) emit(s *selector, v value, dst operand) {
 	if info.Defs > 0 && !dst.IsReg() && s.f.Type(v) != ir.Void {
 		dst = s.use(v)
 	}
+	if info.Is(isa.WaveSync) {
+		s.beforeWaveSync(&to)
+	}
 	var in *mir.Inst
 	if to.address != 0 {
 		in = s.accessThrough(f.instruction, &to, dst)
@@ -110,6 +127,11 @@ func (f *form) emit(s *selector, v value, dst operand) {
 	}
 	if to.policy != 0 {
 		s.applyPolicy(in, to.policy, cmp.Or(in.Mem.Spaces, mir.Global))
+	}
+	if info.Is(isa.Async) {
+		in.Mem.Spaces = mir.Global | mir.Local
+	} else if info.Is(isa.WaveSync) {
+		s.afterWaveSync(in)
 	}
 	if len(to.implicit) > 0 {
 		s.restoreM0()
@@ -138,17 +160,32 @@ func (s *selector) fill(to *filling, role string, arg value, n uint64) {
 		s.emit(mir.Tuple, joined, *last, next)
 		*last = joined
 	case "m0":
-		to.implicit = append(to.implicit, s.setM0(s.use(arg)))
+		o := s.use(arg)
+		if at != 0 && o.IsImm() {
+			o = mir.Imm(uint32(o.Imm << at))
+		} else if at != 0 {
+			o = s.sgpr(1)
+			s.emit(isa.SLshlB32, o, s.use(arg), mir.Imm(uint32(at)))
+		}
+		if to.implicit = append(to.implicit, s.setM0(o)); s.f.Type(arg) == ir.Ptr(ir.RegionSpace) {
+			to.attrs.Flags |= isa.AttrGDS
+		}
+	case "barrier": // m0 can hold only the named ones
+		o := s.use(arg)
+		if !o.IsImm() || int32(o.Imm) >= 0 || int32(o.Imm) < -4 {
+			o = s.setM0(o)
+		}
+		to.sources = append(to.sources, o)
 	case "address":
 		to.address = arg
 	case "policy":
 		to.policy = arg
 	case "offset":
-		to.attrs.Offset = int32(uint16(n))
+		to.attrs.Offset = int32(n)
 	case "clamp":
 		to.attrs.Flags |= isa.AttrClamp * isa.AttrFlags(n&1)
 	case "sel":
-		to.attrs.Sel = uint8(n)
+		to.attrs.Sel |= uint8(n) << at
 	case "hi":
 		bit(0, isa.Hi)
 	case "byte":
@@ -171,7 +208,11 @@ func (s *selector) fill(to *filling, role string, arg value, n uint64) {
 		to.matrix.ReuseA = n != 0
 	case "reuseb":
 		to.matrix.ReuseB = n != 0
-	case "shift", "zero", "unused": // the legalizer has done the shift
+	case "scalea":
+		to.matrix.ScaleA = uint8(n)
+	case "scaleb":
+		to.matrix.ScaleB = uint8(n)
+	case "shift", "members", "zero", "unused": // the legalizer has dealt with the first two
 	default:
 		s.err = s.f.Errorf(s.current, "the intrinsic's row has the unknown role %q", role)
 	}
@@ -205,6 +246,11 @@ func (s *selector) filled(instruction isa.Op, to *filling, results []operand) *m
 	if !info.Is(isa.TiedDst) || len(args)+len(to.tied) == len(info.Operands) {
 		args, to.tied = append(args, to.tied...), nil
 	}
+	if info.Is(isa.TiedDst) && len(to.tied) == 0 && len(args) == len(info.Operands) && info.Defs == 1 {
+		to.tied = []operand{{Size: args[0].Size}} // nothing of the old value is wanted
+	} else if info.Is(isa.Prefetch) {
+		args = append(args, mir.Imm(0)) // the part of the length that is a constant
+	}
 	for i := range min(len(args), len(info.Operands)) {
 		if args[i].IsImm() && to.mods[i]&isa.Hi != 0 && info.Operands[i].Type.Is16() {
 			args[i].Imm >>= 16
@@ -220,6 +266,7 @@ func (s *selector) filled(instruction isa.Op, to *filling, results []operand) *m
 		in.Ctrl = to.matrix.Pack()
 	}
 	if info.Is(isa.LDS) && s.f.Op(s.current).Effects()&(ir.Reads|ir.Writes) == 0 {
+		in.Offset &= 0xffff
 		in.Mem = mir.Memory{Spaces: mir.Local, Flags: mir.Invariant} // it only moves data between lanes
 	}
 	return in
@@ -234,6 +281,9 @@ func (s *selector) accessThrough(instruction isa.Op, to *filling, dst operand) *
 		via = viaGlobal
 	}
 	at := s.address(via, instruction, space, s.addressIn(to.address))
+	if instruction.Is(isa.Async) && via == viaGlobal && at.offset != 0 { // the offset would move the address in LDS too
+		at = place{vector: s.use(to.address)}
+	}
 	at.offset += to.attrs.Offset
 	in := s.access(instruction, at, dst, to.sources)
 	in.Args, in.Mem = append(in.Args, to.implicit...), mir.Memory{Spaces: spacesOf(space)}

@@ -175,6 +175,7 @@ func newRuleSet(t *isa.Target, quirks *machine.Quirks, patterns []string, added 
 	r.laneMoves()
 	r.specialLoads()
 	r.controls()
+	r.waveState()
 	return r, nil
 }
 

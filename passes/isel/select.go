@@ -184,7 +184,9 @@ func (s *selector) checkImmediates(in *mir.Inst) {
 		return
 	}
 	var probe isa.Inst
-	in.Lower(&probe)
+	if in.Lower(&probe); probe.Enc == isa.Native {
+		probe.Enc = isa.E64 // which has all the fields
+	}
 	for i, want := range in.Info().Operands {
 		first := isa.V(32 * i)
 		if want.May&isa.MayVGPR == 0 {

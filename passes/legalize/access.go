@@ -34,10 +34,11 @@ func (l *vectors) accessOf(v value, t ir.Type) access {
 		a.fat = l.get(pointer)
 	}
 	switch {
-	case !isWhole(a.space) && !isSegment(a.space) && a.fat == nil:
+	case !isWhole(a.space) && !isSegment(a.space) && a.space != ir.RegionSpace && a.fat == nil:
 		l.refuse("cannot compile an access to address space %d", a.space)
 	case a.space == ir.FlatSpace && !l.t.Has(isa.FlatAddressing):
 		l.refuse("%s has no flat addressing, so it cannot access a generic pointer", l.t.Name)
+	case t == ir.Vec(4, ir.I32) && a.align >= 16 && l.t.Has(isa.Clusters) && (l.old.Op(v) == ir.Load || l.old.Op(v) == ir.Store):
 	case a.atomic() && a.space != ir.PrivateSpace && (l.types.StoreSize(t) > 8 || a.align < l.types.StoreSize(t)):
 		l.refuse("an atomic access of %d bytes at alignment %d cannot be made in one step", l.types.StoreSize(t), a.align)
 	}

@@ -146,3 +146,18 @@ func (l *integers) toBool(x value) value { return l.nonZero(l.mask(x, 1)) }
 
 func (l *integers) nonZero(x value) value  { return l.compare(ir.IntNE, x, l.like(x, 0)) }
 func (l *integers) negative(x value) value { return l.compare(ir.IntSLT, x, l.like(x, 0)) }
+
+// constrainedCompare differs from fcmp only in the exceptions that it raises, and those are masked.
+func (l *lanes) constrainedCompare(v value) (out []value) {
+	name, p := l.old.MetadataOf(l.old.Arg(v, 2)).Text, ir.FloatOEQ
+	for ; p.IsFloat() && p.String() != name; p++ {
+	}
+	if !p.IsFloat() || l.old.Type(l.old.Arg(v, 0)).Elem() == ir.FP128 {
+		return l.unsupported()
+	}
+	y := l.get(l.old.Arg(v, 1))
+	for i, x := range l.get(l.old.Arg(v, 0)) {
+		out = append(out, l.compareFloats(p, l.atLeastFloat(x), l.atLeastFloat(y[i])))
+	}
+	return out
+}

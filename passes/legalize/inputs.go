@@ -2,6 +2,7 @@ package legalize
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
@@ -38,10 +39,8 @@ func (l *storage) implicitArgs() value {
 	return l.input(mir.ImplicitArgPtr)
 }
 
-func (l *storage) groupID(dim int) value {
-	if !l.t.Has(isa.GroupIDsInTTMP) {
-		return l.input(mir.GroupIDX << dim)
-	}
+// launchedID returns the id that the hardware puts in trap temporaries: the group's, or that of its cluster.
+func (l *storage) launchedID(dim int) value {
 	id := l.special(ir.I32, isa.TTMP(9))
 	if dim > 0 {
 		id = l.mask(l.lshrBy(l.special(ir.I32, isa.TTMP(7)), 16*(dim-1)), 0xffff)
@@ -50,12 +49,47 @@ func (l *storage) groupID(dim int) value {
 	if l.role == mir.Kernel && dim > 0 {
 		l.effect(ir.RequireInput, ir.Void, l.i32(uint32(mir.GroupIDX<<dim)))
 	}
+	return id
+}
+
+// clusterField returns four bits of ttmp6, which has the group's place in its cluster and then the last place.
+func (l *storage) clusterField(at int) value {
+	return l.mask(l.lshrBy(l.special(ir.I32, isa.TTMP(6)), at), 15)
+}
+
+// placeInCluster returns what an intrinsic says of clusters or of the wave's place, or 0 if it is not such a one here.
+func (l *storage) placeInCluster(op ir.Op) value {
+	const waveIDAt, flatIDAt = 25, 21
+	switch field := slices.Index([]ir.Op{
+		ir.AMDClusterGroupIDX, ir.AMDClusterGroupIDY, ir.AMDClusterGroupIDZ,
+		ir.AMDClusterMaxIDX, ir.AMDClusterMaxIDY, ir.AMDClusterMaxIDZ, ir.AMDClusterMaxFlatID,
+	}, op); {
+	case op == ir.AMDWaveID && l.t.Has(isa.GroupIDsInTTMP):
+		return l.mask(l.lshrBy(l.special(ir.I32, isa.TTMP(8)), waveIDAt), 31)
+	case !l.t.Has(isa.Clusters):
+	case field >= 0:
+		return l.clusterField(4 * field)
+	case op == ir.AMDClusterFlatID:
+		return l.pure(ir.AMDSGetreg, ir.I32, l.hwreg(isa.HwregIBStatus2, flatIDAt, 4))
+	case op == ir.AMDClusterIDX || op == ir.AMDClusterIDY || op == ir.AMDClusterIDZ:
+		return l.launchedID(dimensionOf(op.Base()))
+	}
+	return 0
+}
+
+func (l *storage) hwreg(id, offset, width uint8) value {
+	return l.i32(uint32(isa.Hwreg{ID: id, Offset: offset, Width: width}.Pack()))
+}
+
+func (l *storage) groupID(dim int) value {
+	if !l.t.Has(isa.GroupIDsInTTMP) {
+		return l.input(mir.GroupIDX << dim)
+	}
+	id := l.launchedID(dim)
 	if dims, _ := l.f.Attrs.Fn.Text("amdgpu-cluster-dims"); !l.t.Has(isa.Clusters) || dims == "0,0,0" {
 		return id
 	}
-	// In a launch with clusters that was the cluster's id; ttmp6 has the group's place in it, and its size.
-	field := func(at int) value { return l.mask(l.lshrBy(l.special(ir.I32, isa.TTMP(6)), at), 15) }
-	clustered := l.pure(ir.AMDSGetreg, ir.I32, l.i32(uint32(isa.Hwreg{ID: isa.HwregIBStatus2, Offset: 6, Width: 4}.Pack())))
+	field, clustered := l.clusterField, l.pure(ir.AMDSGetreg, ir.I32, l.hwreg(isa.HwregIBStatus2, 6, 4))
 	return l.choose(l.nonZero(clustered), l.add(l.mul(id, l.add(field(12+4*dim), l.i32(1))), field(4*dim)), id)
 }
 

@@ -16,7 +16,23 @@ import (
 // intrinsic lowers the intrinsics that do not work lane by lane on a vector.
 func (l *legalizer) intrinsic(v value, op ir.Op) []value {
 	t := l.old.Type(v)
+	switch op.Base() {
+	case ir.ReadRegister, ir.WriteRegister:
+		return l.namedRegister(v, op == ir.WriteRegister)
+	case ir.AllowCheck:
+		return l.list(l.f.Bool(true))
+	}
+	if id := l.placeInCluster(op); id != 0 {
+		return l.list(id)
+	}
 	switch op {
+	case ir.AMDDead:
+		return l.filled(t, l.f.Undef)
+	case ir.StepVector, ir.ActiveLanes:
+		return l.countLanes(v, op)
+	case ir.AMDWQMVote:
+		mask := ir.Int(l.t.WaveSize)
+		return l.list(l.effect(ir.AMDInverseBallot, ir.I1, l.effect(ir.AMDSWQM, mask, l.ballot(l.arg(v, 0), mask)[0])))
 	case ir.AMDWorkitemIDX, ir.AMDWorkitemIDY, ir.AMDWorkitemIDZ:
 		return l.list(l.itemID(dimensionOf(op)))
 	case ir.AMDWorkgroupIDX, ir.AMDWorkgroupIDY, ir.AMDWorkgroupIDZ:
@@ -114,6 +130,11 @@ func (l *legalizer) intrinsic(v value, op ir.Op) []value {
 			args[0], args[i] = l.lshrBy(args[0], step*int(l.immediate(v, i))&31), l.f.Zero(l.f.Type(args[i]))
 		}
 	}
+	if op == ir.AMDOrderedAdd || op == ir.AMDOrderedSwap {
+		args[op.Describe().Arg("offset")] = l.orderedCount(v, op)
+	} else if op.Describe().Arg("barrier") == 0 && l.f.Type(args[0]).IsPtr() {
+		args[0] = l.barrierNumber(v, op)
+	}
 	return l.passThrough(op, t, args)
 }
 
@@ -131,7 +152,7 @@ func (l *legalizer) wholeOperands(operands, args []value) []value {
 			args = append(args, l.f.CopyConst(&l.old, arg))
 		case kind.IsPtr() && kind.Bits() <= 64:
 			args = append(args, l.pure(ir.IntToPtr, kind, l.get(arg)[0]))
-		case kind.IsVector() || kind.Bits() > 64:
+		case kind.IsVector() || kind.Bits() > 64 || kind == ir.I16 || kind == ir.I8:
 			args = append(args, l.cast(kind, l.join(l.toDwords(kind, l.get(arg))...)))
 		default:
 			args = append(args, l.get(arg)[0])
@@ -153,6 +174,8 @@ func (l *legalizer) passThrough(op ir.Op, t ir.Type, args []value) (parts []valu
 			return l.unsupported()
 		} else if t.IsVector() || t.Bits() > 64 {
 			return l.fromDwords(t, l.split(build(t)))
+		} else if t == ir.I16 {
+			return l.list(l.cast(ir.I32, build(t)))
 		}
 		return l.list(build(partType(t)))
 	}
@@ -187,7 +210,11 @@ func (l *legalizer) dwordwise(v value, op ir.Op) []value {
 				args = append(args, l.get(arg)[0])
 			}
 		}
-		out = append(out, l.effect(op, ir.I32, args...))
+		if op == ir.AMDWaveShuffle {
+			out = append(out, l.effect(ir.AMDBpermute, ir.I32, l.shlBy(args[1], 2), args[0]))
+		} else {
+			out = append(out, l.passThrough(op, ir.I32, args)...)
+		}
 	}
 	return l.fromDwords(t, out)
 }

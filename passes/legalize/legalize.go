@@ -180,6 +180,10 @@ func (l *legalizer) lower(v value, op ir.Op) []value {
 		return l.rearrange(v, op)
 	case ir.GetRounding, ir.SetRounding:
 		return l.roundingMode(v, op)
+	case ir.GetFPEnv, ir.SetFPEnv, ir.GetFPMode, ir.SetFPMode:
+		return l.floatEnvironment(v, op)
+	case ir.AMDCastNonNull:
+		return l.lanewise(v, ir.AddrSpaceCast, l.old.Args(v))
 	case ir.Alloca:
 		return l.list(l.alloca(v))
 	case ir.Load:
@@ -200,6 +204,8 @@ func (l *legalizer) lower(v value, op ir.Op) []value {
 		return l.elementPointers(v)
 	case op.Is(ir.OpLanewise):
 		return l.lanewise(v, op, l.old.Args(v))
+	case op.Is(ir.OpConstrained) && op.Base() == ir.FCmp:
+		return l.constrainedCompare(v)
 	case op.Is(ir.OpConstrained):
 		isMode := func(arg value) bool { return l.old.Op(arg) == ir.MetadataArg }
 		return l.lanewise(v, op.Base(), l.old.Args(v)[:slices.IndexFunc(l.old.Args(v), isMode)])

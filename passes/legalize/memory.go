@@ -46,7 +46,7 @@ func (l *storage) at(a access, offset uint64) access {
 func (l *storage) chunk(a access, left uint64) uint64 {
 	t, most, unaligned := l.t, uint64(16), isa.UnalignedBufferAccess
 	switch a.space {
-	case ir.LocalSpace:
+	case ir.LocalSpace, ir.RegionSpace:
 		// Wider accesses need their own alignment; merge-memory pairs up the pieces.
 		unaligned, most = isa.UnalignedDSAccess, min(max(a.align, 4), 16)
 		if !l.can(isa.DsLoadB128) {

@@ -80,6 +80,26 @@ func (l *vectors) rearrange(v value, op ir.Op) []value {
 	return out
 }
 
+// countLanes returns each lane's number, or whether that plus a base is below a limit.
+func (l *vectors) countLanes(v value, op ir.Op) (out []value) {
+	t := l.old.Type(v)
+	for lane := range t.Lanes() {
+		if op == ir.StepVector {
+			out = append(out, l.small(l.filled(t.Elem(), l.f.Zero), int64(lane))...)
+			continue
+		}
+		bits := l.old.Type(l.old.Arg(v, 0)).Bits()
+		if bits > 64 || t.Elem() != ir.I1 {
+			return l.unsupported()
+		}
+		wide := func(i int) value { return l.resize(l.get(l.old.Arg(v, i)), bits, max(bits, 32), false)[0] }
+		base, limit := wide(0), wide(1)
+		left := l.compare(ir.IntULT, l.like(base, int64(lane)), l.sub(limit, base))
+		out = append(out, l.bitwise(ir.And, l.compare(ir.IntULT, base, limit), left))
+	}
+	return out
+}
+
 // extracted returns the parts that v takes out of its first operand, and is done with that operand.
 func (l *vectors) extracted(v value, parts []value) []value {
 	const uncounted = 255

@@ -51,7 +51,8 @@ type allocator struct {
 	origin     []mir.Reg // by virtual dword: the one that the spiller made it from, or 0
 	urgent     []bool    // by virtual tuple: a piece that found no place, and must go first
 	spareVGPRs int
-	lanes      int // slots for SGPRs
+	wholeWave  regSet // the VGPRs that are written in all lanes
+	lanes      int    // slots for SGPRs
 
 	assigner
 	evictor
@@ -130,6 +131,7 @@ func (a *allocator) allocateVectors(untouched uint64) error {
 	}
 	vgprs := newBank(mir.VGPR, isa.V0, max(budget, 0))
 	vgprs.outlivesCalls[0] |= untouched
+	vgprs.usable = vgprs.usable.without(a.wholeWave)
 	err := a.allocateBank(vgprs)
 	if err != nil && a.dropOccupancyGoal() {
 		return a.allocateVectors(untouched)

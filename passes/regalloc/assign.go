@@ -40,9 +40,15 @@ type hint struct {
 func (a *allocator) findHints() {
 	f := a.f
 	a.hints.Reset(f.NumRegs() - int(mir.FirstVirtual))
+	a.wholeWave = regSet{}
 	for _, b := range f.Layout {
 		weight := frequency(b)
 		for _, in := range b.Insts {
+			for i := 0; in.Flags&mir.AllLanes != 0 && i < int(in.NumDefs); i++ {
+				if o := in.Args[i]; o.Kind == mir.VGPR {
+					a.wholeWave.include(isa.Reg(o.Reg).Index(), int(o.Size))
+				}
+			}
 			switch info := in.Info(); {
 			case in.Op == mir.Copy:
 				a.hintBoth(in.Args[0], in.Args[1], weight*float32(in.Args[0].Size))

@@ -13,13 +13,18 @@ func eventsOf(in *mir.Inst, info *isa.Info) machine.Events {
 		return machine.Invalidate
 	case isa.GlobalWb, isa.GlobalWbinv, isa.BufferWbl2:
 		return machine.WriteBack
-	case isa.SSendmsg, isa.SSendmsghalt, isa.SSendmsgRtnB32, isa.SSendmsgRtnB64, isa.SGetBarrierState, isa.SBarrierSignalIsfirst:
+	case isa.SSendmsg, isa.SSendmsghalt, isa.SSendmsgRtnB32, isa.SSendmsgRtnB64, isa.SGetBarrierState, isa.SBarrierSignalIsfirst,
+		isa.SBarrierLeave:
 		return machine.Message
 	}
 	switch {
+	case info.Is(isa.Async) && info.Is(isa.VMEM):
+		return machine.VectorAddress | machine.Unanswered
+	case info.Is(isa.Async), info.Is(isa.Prefetch) && info.Is(isa.VMEM):
+		return 0
 	case info.Is(isa.SMEM):
 		return machine.ScalarLoad | machine.ScalarAddress
-	case info.Is(isa.LDS) && in.Attrs.Flags&isa.AttrGDS != 0:
+	case info.Is(isa.WaveSync) || info.Is(isa.LDS) && in.Attrs.Flags&isa.AttrGDS != 0:
 		return machine.LocalAccess | machine.Message
 	case info.Is(isa.LDS):
 		return machine.LocalAccess

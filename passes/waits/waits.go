@@ -317,7 +317,7 @@ func (p *inserter) holdRegisters(in *mir.Inst, info *isa.Info, c isa.Counter, ev
 		}
 	case in.LoadsIntoLDS():
 		keep(ldsContents, true)
-	case in.Op == isa.SBarrierSignalIsfirst:
+	case in.Op == isa.SBarrierSignalIsfirst || in.Op == isa.SBarrierLeave:
 		keep(flow.Span{First: isa.SCC, Size: 1}, true)
 	default:
 		keepAll(in.Defs(), true)

@@ -85,12 +85,12 @@ func (u MatrixUnit) passes(in *mir.Inst) int {
 func (u MatrixUnit) toUse(t *machine.Timing, p, c *mir.Inst) int {
 	uses := c.Args
 	if c.Has(isa.MFMA) {
-		uses = c.Args[1:3]
-		if c.Has(isa.Sparse) {
-			uses = c.Args[1:4]
-		}
+		uses = machine.FactorsOf(c)
 	}
 	scales := c.Args[min(len(c.Args), 4):]
+	if c.Has(isa.Sparse) {
+		scales = nil // what follows is the accumulator
+	}
 	switch n := t.MatrixPasses(p); {
 	case !machine.Feeds(p, uses, false) && !machine.Feeds(p, scales, false) && machine.KindsOf(c)&machine.Transfer == 0:
 		return 0

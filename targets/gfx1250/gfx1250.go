@@ -21,7 +21,7 @@ func Subtarget() pipeline.Subtarget {
 func Model() machine.Model {
 	m := gfx1200.Model()
 	// After a store, the wait for a load says nothing of addresses.
-	m.Counters.Counts[isa.XCount] = machine.VectorAddress | machine.ScalarAddress | machine.VectorStore
+	m.Counters.Counts[isa.XCount] = machine.VectorAddress | machine.ScalarAddress | machine.VectorStore | machine.Unanswered
 	m.Counters.Unordered |= machine.ScalarAddress
 	// global_wb can overtake earlier accesses, and later loads can overtake global_inv.
 	for _, reach := range []machine.Reach{machine.Device, machine.System} {
@@ -50,23 +50,28 @@ func readsLastVGPR(t *isa.Target, x, y *isa.Inst) bool {
 
 // Transcendental and WMMA instructions run beside later vector ones, unguarded.
 func coexecution() []machine.Hazard {
+	const beside = machine.Vector | machine.LoadToLDS // LLVM takes a transfer for a vector instruction
 	return []machine.Hazard{{
 		Name:     "trans-coexecution",
-		Producer: machine.Transcendental, Consumer: machine.Vector, Cure: machine.VectorNops, Reach: 1,
+		Producer: machine.Transcendental, Consumer: beside, Cure: machine.VectorNops, Reach: 1,
 		Linked: func(p, c *mir.Inst) bool {
 			return !c.Has(isa.Trans) && (machine.ReadsVectorResult(p, c) || machine.Feeds(p, c.Sources(), true) ||
 				machine.Feeds(c, p.Sources(), false) || machine.Feeds(c, p.Sources(), true))
 		},
 	}, {
 		Name:     "wmma-coexecution",
-		Producer: machine.WMMA, Consumer: machine.Vector | machine.Transfer, Cure: machine.VectorNops, Reach: 9,
+		Producer: machine.WMMA, Consumer: beside | machine.Transfer, Cure: machine.VectorNops, Reach: 9,
 		Distance: func(_ *machine.Timing, p, c *mir.Inst) int {
 			distance := 4
-			if p.Op == isa.VWmmaI3216x16x64Iu8 || p.Info().Tile.K == 128 {
+			onlyF4 := p.Info().Operands[1].Size == 0 && max(p.Args[1].Size, p.Args[2].Size) == 8
+			if p.Op == isa.VWmmaI3216x16x64Iu8 || p.Info().Tile.K == 128 && !onlyF4 {
 				distance = 8
 			}
+			if p.Has(isa.Sparse) {
+				distance /= 2
+			}
 			switch {
-			case machine.KindsOf(c)&machine.Transfer != 0 || c.Has(isa.WMMA) && machine.Feeds(p, c.Args[1:3], false):
+			case machine.KindsOf(c)&machine.Transfer != 0 || c.Has(isa.WMMA) && machine.Feeds(p, machine.FactorsOf(c), false):
 				return distance + 1
 			case !c.Has(isa.WMMA) && (machine.TouchesVectorResult(p, c) || machine.Feeds(c, p.Sources(), false)):
 				return distance

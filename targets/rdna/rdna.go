@@ -48,7 +48,7 @@ func AddWMMA(m *machine.Model) {
 	m.Hazards.Set(CmpxToPermlane, machine.Hazard{
 		Name:     "wmma-result-to-wmma",
 		Producer: machine.WMMA, Consumer: machine.WMMA | machine.Transfer, Cure: machine.VectorNops, Reach: 1,
-		Linked: func(p, c *mir.Inst) bool { return !c.Has(isa.WMMA) || machine.Feeds(p, c.Args[1:3], false) },
+		Linked: func(p, c *mir.Inst) bool { return !c.Has(isa.WMMA) || machine.Feeds(p, machine.FactorsOf(c), false) },
 	})
 }
 

@@ -111,6 +111,8 @@ func llvmCanJudge(name string, t *Trial, c Config) bool {
 		return false
 	case is(`cvt\.pk\.f32`) && strings.HasPrefix(c.CPU, "gfx12") && strings.Contains(t.Text, "i1 1"):
 		return false // it picks the half by op_sel, which our decoder does not take on this instruction
+	case is(`scalef32\.pk\.\w+\.[bf][pf]8`) && t.sources[0] == constant && strings.Contains(t.Text, "i1 1"):
+		return false // it takes the upper half of a 16-bit inline constant, which has none
 	case is("alignbyte") && t.sources[2] == constant && strings.Count(string(t.sources), "c") > 1:
 		return false // a 16-bit and a 32-bit operand may share a literal, which the simulator takes for two
 	case is(`sr\.pk\.fp4|2xpk16`):

@@ -52,6 +52,20 @@ func newProduct(row intrinsicRow, c Config, r *rand.Rand) product {
 	immediates := []int{r.IntN(3), 0, r.IntN(8)}
 	immediates[1] = r.IntN(1 << immediates[0])
 	switch depth, _ := strconv.Atoi(m[3]); {
+	case strings.Contains(row.name, "wmma") && strings.HasSuffix(input, "f4"):
+		p.result, open = mangledType("v16f32"), []Type{integer(32).times(16), integer(32).times(8)}
+		scales := 0
+		if immediates = []int{}; input == "f8f6f4" {
+			p.result, immediates = mangledType("v8f32"), []int{r.IntN(5), r.IntN(5)}
+			for i, format := range immediates {
+				open[i] = integer(32).times([]int{16, 16, 12, 12, 8}[format])
+			}
+		} else {
+			scales = r.IntN(2)
+		}
+		open, immediates = append(open, p.result), append(immediates, r.IntN(4), r.IntN(2), scales, r.IntN(2), scales, r.IntN(2), r.IntN(2))
+	case strings.Contains(row.name, "smfmac"):
+		p.result, p.formats[3], immediates = mangledType(row.result), "index", []int{r.IntN(3) / 2, r.IntN(4)}
 	case input == "f8f6f4":
 		immediates = []int{r.IntN(5), r.IntN(5), r.IntN(4), r.IntN(4)}
 		for _, format := range immediates[:2] {
@@ -66,7 +80,7 @@ func newProduct(row intrinsicRow, c Config, r *rand.Rand) product {
 			lanes = 64
 		}
 		holder := func(format string) string {
-			if format == "bf16" && depth == 16 {
+			if format == "bf16" && (depth == 16 || depth == 32 && strings.Contains(row.name, "swmmac")) {
 				return "i16"
 			}
 			return format
@@ -77,6 +91,10 @@ func newProduct(row intrinsicRow, c Config, r *rand.Rand) product {
 		}
 		open = []Type{packed(holder(input), inputBits), packed(holder(input), inputBits), packed(holder(addend), sumBits(addend))}
 		p.result, immediates = packed(holder(m[1]), sumBits(m[1])), nil
+		if strings.Contains(row.name, "swmmac") {
+			open[0], p.result, p.formats[3] = packed(holder(input), inputBits/2), open[2], "index"
+			open = append(open, integer(max(32, depth/2)))
+		}
 	}
 	var list []string
 	for _, word := range row.operands {
@@ -115,7 +133,11 @@ func (p product) kernel(name string, r *rand.Rand) string {
 	var values []string
 	for n, t := range p.operands {
 		value := fmt.Sprintf("%%x%d", n)
-		line("%s.at = getelementptr [64 x [%d x i8]], ptr addrspace(1) %%in, i32 %d, i32 %s", value, productStride, n, pick(r, "%item", "%item", "%item", "%item", "0"))
+		lane := pick(r, "%item", "%item", "%item", "%item", "0")
+		if n > 2 && strings.Contains(p.name, "wmma.scale") {
+			lane = "%item" // LLVM puts a uniform scale in an SGPR, of which only one byte counts
+		}
+		line("%s.at = getelementptr [64 x [%d x i8]], ptr addrspace(1) %%in, i32 %d, i32 %s", value, productStride, n, lane)
 		line("%s = load %s, ptr addrspace(1) %[1]s.at, align 16", value, t)
 		switch choice := r.IntN(6); {
 		case choice == 0 && t.Float != "":
@@ -162,6 +184,9 @@ func (p product) input(c Config, r *rand.Rand) []byte {
 				putBits(numbers[i], mangledType(format).encode(float64(i-128)/32))
 			case "fp8", "bf8", "f8f6f4":
 				numbers[i][0] = byte(i&0x8f | 0x30)
+			case "index":
+				pairs := []byte{4, 8, 12, 9, 13, 14}
+				numbers[i][0] = pairs[i%6] | pairs[i/6%6]<<4
 			case "scale":
 				numbers[i][0] = byte(125 + i&3)
 			}

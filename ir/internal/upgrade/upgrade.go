@@ -18,7 +18,7 @@ func Lookup(name string) ir.Op {
 	case !strings.HasPrefix(name, "llvm."):
 	case strings.HasPrefix(name, "llvm.amdgcn.ldexp."):
 		return ir.Ldexp
-	case strings.HasPrefix(name, "llvm.amdgcn.wwm."):
+	case name == "llvm.amdgcn.wwm" || strings.HasPrefix(name, "llvm.amdgcn.wwm."):
 		return ir.AMDStrictWWM
 	case name == "llvm.amdgcn.alignbit":
 		return ir.Fshr
@@ -68,6 +68,10 @@ func atomicOp(name string) ir.RMWOp {
 				return ir.RMWUIncWrap
 			case "dec":
 				return ir.RMWUDecWrap
+			case "csub":
+				return ir.RMWUSubSat
+			case "cond":
+				return ir.RMWUSubCond
 			case "fadd":
 				return ir.RMWFAdd
 			case "fmin":

@@ -41,7 +41,7 @@ func Lookup(op ir.RMWOp, t ir.Type) Forms {
 func (f Forms) In(t *isa.Target, space int) isa.Op {
 	switch {
 	case IsFat(space):
-	case space == ir.LocalSpace:
+	case space == ir.LocalSpace || space == ir.RegionSpace:
 		return f.LDSReturning
 	case space != ir.FlatSpace && t.Has(isa.GlobalInsts):
 		return f.Global

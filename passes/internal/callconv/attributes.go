@@ -61,7 +61,7 @@ func DeclaredInputs(attrs ir.AttrSet) (inputs mir.Inputs) {
 
 // InputOf returns the input that an intrinsic reads, or 0.
 func InputOf(op ir.Op) mir.Inputs {
-	switch op {
+	switch op.Base() {
 	case ir.AMDWorkitemIDX:
 		return mir.ItemIDX
 	case ir.AMDWorkitemIDY:
