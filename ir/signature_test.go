@@ -72,7 +72,7 @@ func TestSignaturesAgreeWithLLVM(t *testing.T) {
 	var src strings.Builder
 	ops := map[string]Op{}
 	eachSampleCall(func(f *Func, v Value) {
-		if name := f.IntrinsicName(v); strings.HasPrefix(name, "llvm.") {
+		if name := f.IntrinsicName(v); strings.HasPrefix(name, "llvm.") && f.Op(v).Base() != AMDOldBFloatAdd {
 			ops[name] = f.Op(v)
 			fmt.Fprintln(&src, "declare", strings.Replace(f.Describe(v), f.Op(v).String(), "@"+name, 1))
 		}

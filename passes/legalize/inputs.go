@@ -3,11 +3,13 @@ package legalize
 import (
 	"math/bits"
 	"slices"
+	"strings"
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
+	"github.com/wavepipe/wavepipe/pipeline"
 )
 
 // input returns a scalar input as the hardware or the caller passed it.
@@ -91,6 +93,18 @@ func (l *storage) groupID(dim int) value {
 	}
 	field, clustered := l.clusterField, l.pure(ir.AMDSGetreg, ir.I32, l.hwreg(isa.HwregIBStatus2, 6, 4))
 	return l.choose(l.nonZero(clustered), l.add(l.mul(id, l.add(field(12+4*dim), l.i32(1))), field(4*dim)), id)
+}
+
+// launchSize returns the size that one of R600's intrinsics asks for, or 0.
+// Where there is no operating system, those sizes come before a kernel's arguments.
+func (l *source) launchSize(v value, name string) value {
+	rest, _ := strings.CutPrefix(name, "llvm.r600.read.")
+	kind := slices.Index([]string{"ngroups.", "global.size.", "local.size."}, rest[:len(rest)-1])
+	dim := strings.IndexByte("xyz", rest[len(rest)-1])
+	if kind < 0 || dim < 0 || l.os != pipeline.NoOS || l.role != mir.Kernel || l.old.Type(v) != ir.I32 {
+		return 0
+	}
+	return l.loadConstantWord(l.add(l.input(mir.KernargPtr), l.i64(uint64(12*kind+4*dim))))
 }
 
 // itemIDLimit returns the highest work-item id in a dimension.

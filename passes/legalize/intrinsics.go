@@ -26,6 +26,8 @@ func (l *legalizer) intrinsic(v value, op ir.Op) []value {
 		return l.list(id)
 	}
 	switch op {
+	case ir.AMDSSendmsgRtn:
+		return l.passThrough(op, t, l.list(l.i32(uint32(l.immediate(v, 0))&0xff))) // the field has no more bits
 	case ir.AMDDead:
 		return l.filled(t, l.f.Undef)
 	case ir.StepVector, ir.ActiveLanes:

@@ -195,6 +195,9 @@ func (l *legalizer) lower(v value, op ir.Op) []value {
 		return l.atomic(v, op)
 	case ir.Call:
 		if callee := l.old.Callee(v); callee != nil && strings.HasPrefix(callee.Name, "llvm.") {
+			if size := l.launchSize(v, callee.Name); size != 0 {
+				return l.list(size)
+			}
 			return l.addedIntrinsic(v, callee.Name)
 		}
 		return l.call(v)

@@ -101,7 +101,7 @@ func (l *storage) castPointer(parts []value, from, to int) []value {
 			offset = l.sub(offset, l.special(ir.I32, isa.SrcFlatScratchBaseLo))
 		}
 		return l.list(l.choose(l.nonZero(x), offset, null))
-	case isSegment(from) && (isWhole(to) || isSegment(to)), isWhole(from) && isSegment(to):
+	case isSegment(from) || isSegment(to):
 		return l.filled(ir.Ptr(to), l.f.Undef) // no address is in both
 	}
 	return l.unsupported()

@@ -50,8 +50,8 @@ func (t *tester) compile(c call, chip int, verify bool) []byte {
 
 // working returns the calls of the first signature that compiles, or nil.
 func (t *tester) working(op ir.Op, chip int) []call {
-	if ops, named := instructionsOf(op, t.targets[chip]); named && len(ops) == 0 && op != ir.AMDSBarrier && op != ir.AMDSchedBarrier {
-		return nil
+	if ops, named := instructionsOf(op, t.targets[chip]); named && len(ops) == 0 && op.Is(ir.OpMatrix|ir.OpBuffer) {
+		return nil // as these large families are never made of other instructions
 	}
 	for _, signature := range signatures(op, t.targets[chip]) {
 		all := calls(op, signature)

@@ -92,7 +92,7 @@ func (r registers) spell(in *isa.Inst) string {
 	var operands []string
 	for i, want := range info.Operands {
 		o, values := in.Args[i], []uint32{}
-		isRead := i >= int(info.Defs) || info.Is(isa.TiedDst) && !want.Type.Is16()
+		isRead := i >= int(info.Defs) || info.Is(isa.TiedDst) && !want.Type.Is16() && (i > 0 || !info.Is(isa.LDS))
 		for dword := 0; isRead && o.Kind != isa.None && dword < max(int(o.Size), 1); dword++ {
 			if values = append(values, r.read(o, dword)); want.Type.Is16() {
 				values[dword] &= 0xffff

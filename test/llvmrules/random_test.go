@@ -57,6 +57,7 @@ func newGenerator(c chip) *generator {
 		{isa.SLoadB32, isa.SLoadB128, isa.SBufferLoadB32},
 		{isa.GlobalLoadB32, isa.GlobalStoreB32, isa.GlobalStoreB128, isa.GlobalAtomicAddU32, isa.GlobalAtomicMaxF32, isa.GlobalLoadLdsB32},
 		{isa.BufferLoadB32, isa.BufferStoreB32, isa.BufferStoreB128, isa.DsLoadB32, isa.DsStoreB32, isa.DsBpermuteB32},
+		{isa.GlobalLoadAsyncToLdsB32, isa.GlobalStoreAsyncFromLdsB32, isa.ClusterLoadB32, isa.GlobalPrefetchB8, isa.DsAppend},
 		nil,
 	}
 	for op := range isa.NumOps {
@@ -130,7 +131,7 @@ func (g *generator) attempt(op isa.Op) isa.Inst {
 func (g *generator) operand(op isa.Op, i int, o isa.OperandInfo) isa.Operand {
 	size := g.t.OperandSize(op, i)
 	if size == 0 {
-		size = pick(g, 1, 2, 8)
+		size = pick(g, 1, 2, 8, 16)
 	}
 	switch {
 	case o.May&isa.Optional != 0 && g.IntN(2) == 0:

@@ -30,6 +30,7 @@ var renames = compileRenames(`
 	_gfx9\w\w_acd$
 	_gfx9\w\w_vcd$                     _vgprcd
 	_twoaddr                           _threeaddr
+	^(V_SWMMAC\w+)_threeaddr           ${1}_twoaddr
 	_DX9_ZERO_                         _LEGACY_
 	^V_CVT_PK_(NORM|RTZ)_              V_CVT_PK${1}_
 	^V_DOT2ACC_                        V_DOT2C_
@@ -63,7 +64,7 @@ func compileRenames(table string) (all []rename) {
 
 var (
 	// unsized are the vector operations whose names never say which encoding they have.
-	unsized       = regexp.MustCompile(`_(e32|e64|sdwa|dpp8?)(_|$)|^V_(PK_|DOT\d_|(MAD|FMA)(_MIX|[AM]K_)|(READ|WRITE|READFIRST)LANE|SWAP|WMMA|ACCVGPR_MOV|PERMLANE64|MOV_B64_PSEUDO)`)
+	unsized       = regexp.MustCompile(`_(e32|e64|sdwa|dpp8?)(_|$)|^V_(PK_|DOT\d_|(MAD|FMA)(_MIX|[AM]K_)|(READ|WRITE|READFIRST)LANE|SWAP|WMMA|SWMMAC|ACCVGPR_MOV|PERMLANE64|MOV_B64_PSEUDO)`)
 	shortEncoding = regexp.MustCompile(`\d_((t|fake)16_)?(e32|sdwa|dpp8?)$`)
 	symbol        = regexp.MustCompile(`("[^"]*"|[^\s,]+)@\w+(@(lo|hi))?([+-]\d+)?|\(\.LBB.*$`)
 	spelledOut    = regexp.MustCompile(`(swizzle|gpr_idx)\(.*\)`) // numbers that we print by name, but do not read so

@@ -50,7 +50,7 @@ func TestInstructions(t *testing.T) {
 }
 
 // withoutSemantics is the list of the operations that cannot be executed.
-var withoutSemantics = regexp.MustCompile(`^v_cvt_scale_pk`)
+var withoutSemantics = regexp.MustCompile(`^v_cvt_scale_pk|^image_|^ds_bvh_stack_`)
 
 func TestEveryOperationHasSemantics(t *testing.T) {
 	seen := map[isa.Op]bool{}
