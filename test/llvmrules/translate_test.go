@@ -31,6 +31,7 @@ var renames = compileRenames(`
 	_gfx9\w\w_vcd$                     _vgprcd
 	_twoaddr                           _threeaddr
 	^(V_SWMMAC\w+)_threeaddr           ${1}_twoaddr
+	^(V_WMMA_SCALE\w+_w32)$            ${1}_threeaddr
 	_DX9_ZERO_                         _LEGACY_
 	^V_CVT_PK_(NORM|RTZ)_              V_CVT_PK${1}_
 	^V_DOT2ACC_                        V_DOT2C_
@@ -305,6 +306,7 @@ func (c chip) roles(in *isa.Inst, opcode string) (defs int, unnamed []string) {
 	add(strings.HasPrefix(opcode, "S_SET_GPR_IDX"), "implicit-def $mode, implicit-def $m0, implicit $mode, implicit $m0")
 	add(setsMode, "implicit-def $mode")
 	add(setsMode || info.Is(isa.VALU|isa.SALU) && info.Format != isa.FormatSOPP, "implicit $mode")
+	add(info.Is(isa.Async), "implicit-def $asynccnt, implicit $asynccnt")
 	add(info.Is(isa.WritesSCC), "implicit-def $scc")
 	add(info.Is(isa.ReadsSCC), "implicit $scc")
 	add(info.Is(isa.WritesExec), "implicit-def $exec")
