@@ -262,7 +262,12 @@ func (f *Body) Terminator(b Block) Value {
 }
 
 // Succs returns the targets of b's terminator, one for each edge.
-func (f *Body) Succs(b Block) []Block { return f.Targets(f.Terminator(b)) }
+func (f *Body) Succs(b Block) []Block {
+	if list := f.blocks[b].insts; len(list) > 0 && f.Op(list[len(list)-1]) != Phi {
+		return f.Targets(list[len(list)-1])
+	}
+	return nil
+}
 
 // ReplaceAll replaces each use of a value v with mapping[v], unless that is 0
 // or beyond the slice. Chains are followed, and shortened in mapping; there

@@ -160,3 +160,11 @@ func (f *Body) references(v Value, visit func(*Global)) {
 		}
 	}
 }
+
+// Size returns the number of placed instructions.
+func (f *Body) Size() (n int) {
+	for _, b := range f.Layout {
+		n += len(f.Insts(b))
+	}
+	return n
+}

@@ -176,6 +176,9 @@ func (k Kind) String() string { return kindNames[k&kindMask] }
 func (t Type) String() string { return string(t.appendTo(nil)) }
 
 func (t Type) appendTo(b []byte) []byte {
+	if t == I32 {
+		return append(b, "i32"...)
+	}
 	switch t.Kind() {
 	case VectorKind:
 		b = strconv.AppendInt(append(b, '<'), int64(t.Lanes()), 10)

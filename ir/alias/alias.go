@@ -34,8 +34,9 @@ type Analysis struct {
 	f     *ir.Func
 	graph *cfg.Graph[ir.Block]
 
-	places  []Place // by pointer
-	sums    []Sum   // of the origins that have terms, which are negative
+	placeOf []int32 // by pointer, counted from 1
+	places  []Place
+	sums    []Sum // of the origins that have terms, which are negative
 	origins map[uint64]Origin
 
 	objects      []trace
@@ -53,6 +54,7 @@ func (a *Analysis) Reset(f *ir.Func, g *cfg.Graph[ir.Block]) {
 		a.origins = map[uint64]Origin{}
 	}
 	a.f, a.graph, a.escapesKnown = f, g, false
+	a.placeOf = a.placeOf[:0]
 	a.places, a.sums, a.objects = a.places[:0], a.sums[:0], a.objects[:0]
 }
 
@@ -66,20 +68,24 @@ func (a *Analysis) Of(v ir.Value) Place {
 
 // Forget drops what is known of a pointer whose operands have been replaced by equal ones.
 func (a *Analysis) Forget(v ir.Value) {
-	if int(v) < len(a.places) {
-		a.places[v].Origin = 0
+	if int(v) < len(a.placeOf) {
+		a.placeOf[v] = 0
 	}
 }
 
 // At returns the place of some bytes at an address.
 func (a *Analysis) At(ptr ir.Value, size int64) Place {
-	if int(ptr) >= len(a.places) || a.places[ptr].Origin == 0 {
+	if int(ptr) >= len(a.placeOf) {
+		a.placeOf = table.Grown(a.placeOf, a.f.NumValues())
+	}
+	if a.placeOf[ptr] == 0 {
 		var s Sum
 		s.OfAddress(a.f, ptr)
-		a.places = table.Grown(a.places, a.f.NumValues())
-		a.places[ptr] = Place{Offset: ir.SignExtend(uint64(s.Offset), s.width), Origin: a.originOf(&s), Object: a.Object(ptr), ptr: ptr}
+		offset := ir.SignExtend(uint64(s.Offset), s.width)
+		a.places = table.Append(a.places, Place{Offset: offset, Origin: a.originOf(&s), Object: a.Object(ptr), ptr: ptr})
+		a.placeOf[ptr] = int32(len(a.places))
 	}
-	p := a.places[ptr]
+	p := a.places[a.placeOf[ptr]-1]
 	p.Size = size
 	return p
 }

@@ -45,6 +45,10 @@ func (s *Sum) SameTerms(o *Sum) bool {
 // If not, the sum is still right, with a GEP as its base.
 func (s *Sum) OfAddress(f *ir.Func, pointer ir.Value) bool {
 	for *s = (Sum{Base: pointer, width: f.IndexType(f.Type(pointer)).Bits()}); f.Operation(s.Base) == ir.GEP; {
+		if constant, ok := f.ConstOffset(s.Base); ok && s.visits < mostVisits {
+			s.Base, s.Offset, s.visits = f.Arg(s.Base, 0), s.Offset+constant, s.visits+1
+			continue
+		}
 		before := *s
 		s.visits++
 		constant := f.Indices(s.Base, func(index ir.Value, scale int64) { s.add(f, Term{index, ir.SExt, scale}) })

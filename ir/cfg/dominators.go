@@ -24,7 +24,11 @@ func (g *Graph[B]) findDominators(n int) {
 	}
 	for w := int32(count - 1); w > 0; w-- {
 		for _, p := range g.Preds(g.visited[w]) {
-			g.semi[w] = min(g.semi[w], g.semi[g.lowestOnPath(g.preorder[p])])
+			if v := g.preorder[p]; v <= w {
+				g.semi[w] = min(g.semi[w], v)
+			} else {
+				g.semi[w] = min(g.semi[w], g.semi[g.lowestOnPath(v)])
+			}
 		}
 		g.next[w], g.bucket[g.semi[w]] = g.bucket[g.semi[w]], w
 		parent := g.parent[w]
@@ -51,6 +55,9 @@ func (g *Graph[B]) findDominators(n int) {
 func (d *dominators[B]) lowestOnPath(v int32) int32 {
 	if d.ancestor[v] < 0 {
 		return v
+	}
+	if d.ancestor[d.ancestor[v]] < 0 {
+		return d.label[v]
 	}
 	d.up = d.up[:0]
 	for u := v; d.ancestor[d.ancestor[u]] >= 0; u = d.ancestor[u] {

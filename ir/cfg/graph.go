@@ -2,7 +2,11 @@
 // It serves both the IR and the machine IR.
 package cfg
 
-import "github.com/wavepipe/wavepipe/internal/leaf/table"
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
+)
 
 // ID is a dense block handle.
 type ID interface{ ~uint32 }
@@ -15,33 +19,45 @@ type Graph[B ID] struct {
 	// Irreducible reports a cycle that can be entered at more than one block.
 	Irreducible bool
 
-	succs, preds table.Groups[B]
-	rank         []int32 // position in RPO, or -1
+	edges        []B
+	succs, preds []stretch // of edges, by block
+	rank         []int32   // position in RPO, or -1
 	dominators[B]
 	loops[B]
 	walk []step[B]
 }
+
+type stretch struct{ first, end int32 }
 
 type step[B ID] struct {
 	block B
 	left  int32 // successors not yet visited
 }
 
-// Build analyses the graph of blocks 0 to n-1, reusing the storage of any earlier one.
+// Build analyses the graph of blocks 0 to n-1, reusing the storage of any earlier one, and its results if it has the same edges.
 func (g *Graph[B]) Build(n int, entry B, succs func(B) []B) {
-	g.search(n, entry, succs)
-	g.succs.Reset(n)
-	g.preds.Reset(n)
-	for _, b := range g.RPO {
-		for _, s := range succs(b) {
-			g.succs.Add(int(b), s)
-			g.preds.Add(int(s), b)
-		}
+	if n == g.Len() && g.RPO[0] == entry && !slices.ContainsFunc(g.RPO, func(b B) bool { return !slices.Equal(succs(b), g.Succs(b)) }) {
+		return
 	}
-	g.succs.Finish()
-	g.preds.Finish()
+	g.search(n, entry, succs)
+	g.findPreds()
 	g.findDominators(n)
 	g.findLoops(n)
+}
+
+// findPreds lays the lists out as those of the successors are, from the counts that search has left.
+func (g *Graph[B]) findPreds() {
+	at := int32(len(g.edges))
+	for _, b := range g.RPO {
+		g.preds[b], at = stretch{at, at}, at+g.preds[b].end
+	}
+	g.edges = table.Grown(g.edges, int(at))
+	for _, b := range g.RPO {
+		for _, s := range g.Succs(b) {
+			g.edges[g.preds[s].end] = b
+			g.preds[s].end++
+		}
+	}
 }
 
 // search numbers the blocks depth first.
@@ -49,10 +65,17 @@ func (g *Graph[B]) search(n int, entry B, succs func(B) []B) {
 	g.rank = table.Filled(g.rank, n, -1)
 	g.preorder = table.Filled(g.preorder, n, -1)
 	g.RPO, g.visited, g.parent = g.RPO[:0], g.visited[:0], g.parent[:0]
+	g.edges, g.succs, g.preds = g.edges[:0], table.Sized(g.succs, n), table.Sized(g.preds, n)
 	visit := func(b B, parent int32) {
 		g.preorder[b] = int32(len(g.visited))
 		g.visited, g.parent = append(g.visited, b), append(g.parent, parent)
-		g.walk = append(g.walk, step[B]{b, int32(len(succs(b)))})
+		first := int32(len(g.edges))
+		for _, s := range succs(b) {
+			g.edges = append(g.edges, s)
+			g.preds[s].end++
+		}
+		g.succs[b] = stretch{first, int32(len(g.edges))}
+		g.walk = append(g.walk, step[B]{b, g.succs[b].end - first})
 	}
 	visit(entry, 0)
 	for len(g.walk) > 0 {
@@ -63,7 +86,7 @@ func (g *Graph[B]) search(n int, entry B, succs func(B) []B) {
 			continue
 		}
 		top.left--
-		if s := succs(top.block)[top.left]; g.preorder[s] < 0 {
+		if s := g.edges[g.succs[top.block].first+top.left]; g.preorder[s] < 0 {
 			visit(s, g.preorder[top.block])
 		}
 	}
@@ -77,10 +100,12 @@ func (g *Graph[B]) search(n int, entry B, succs func(B) []B) {
 func (g *Graph[B]) Len() int { return len(g.rank) }
 
 // Succs returns the successors of b, one for each edge.
-func (g *Graph[B]) Succs(b B) []B { return g.succs.Of(int(b)) }
+func (g *Graph[B]) Succs(b B) []B { return g.blocks(g.succs[b]) }
+
+func (g *Graph[B]) blocks(s stretch) []B { return g.edges[s.first:s.end:s.end] }
 
 // Preds returns the reachable predecessors of b, one for each edge, in reverse postorder.
-func (g *Graph[B]) Preds(b B) []B { return g.preds.Of(int(b)) }
+func (g *Graph[B]) Preds(b B) []B { return g.blocks(g.preds[b]) }
 
 // Reachable reports whether a path leads from the entry to b.
 func (g *Graph[B]) Reachable(b B) bool { return g.rank[b] >= 0 }

@@ -24,9 +24,12 @@ func (g *Graph[B]) findLoops(n int) {
 	for i := len(g.RPO) - 1; i >= 0; i-- {
 		head := g.RPO[i]
 		for _, p := range g.Preds(head) {
+			if int(g.rank[p]) < i {
+				continue
+			}
 			if g.Dominates(head, p) {
 				g.work = append(g.work, p)
-			} else if int(g.rank[p]) >= i {
+			} else {
 				g.Irreducible = true
 			}
 		}

@@ -18,9 +18,11 @@ type Copier struct {
 	from *ir.Body
 }
 
-// NewCopier returns a copier from a body.
+// NewCopier returns a copier from a body, in the storage of the editor's last one.
 func (e *Editor) NewCopier(from *ir.Body) *Copier {
-	return &Copier{make([]ir.Value, from.NumValues()), make([]ir.Block, from.NumBlocks()), e, from}
+	c := &e.copier
+	*c = Copier{table.Sized(c.Values, from.NumValues()), table.Sized(c.Blocks, from.NumBlocks()), e, from}
+	return c
 }
 
 // Value returns what stands for v in the copy.
@@ -55,22 +57,21 @@ func (c *Copier) Copy(blocks ...ir.Block) []ir.Block {
 		copies[i] = e.AddBlock()
 		c.Blocks[b] = copies[i]
 		e.SetBlockName(copies[i], c.from.BlockName(b))
+		e.list = e.list[:0]
 		for _, v := range c.from.Insts(b) {
 			if c.Values[v] == 0 {
 				c.Values[v] = e.Clone(c.from, v, c.from.Args(v)...)
 				if targets := c.from.Targets(v); len(targets) > 0 {
 					e.SetTargets(c.Values[v], targets...)
 				}
-				e.Append(copies[i], c.Values[v])
+				e.list = append(e.list, c.Values[v])
 			}
 		}
+		e.SetInsts(copies[i], e.list)
 	}
 	for _, b := range copies {
 		for _, v := range e.Insts(b) {
-			for i := range e.Args(v) {
-				arg := c.Value(e.Arg(v, i))
-				e.SetArg(v, i, arg)
-			}
+			c.mapOperands(v)
 			targets := e.Targets(v)
 			for i, to := range targets {
 				if int(to) < len(c.Blocks) && c.Blocks[to] != 0 {
@@ -80,6 +81,21 @@ func (c *Copier) Copy(blocks ...ir.Block) []ir.Block {
 		}
 	}
 	return copies
+}
+
+func (c *Copier) mapOperands(v ir.Value) {
+	for i, arg := range c.e.Args(v) {
+		arg = c.Value(arg)
+		c.e.SetArg(v, i, arg)
+	}
+}
+
+// Inst makes an unplaced duplicate of an instruction that has no targets, and whose operands have been copied.
+func (c *Copier) Inst(v ir.Value) ir.Value {
+	c.Values[v] = c.e.Clone(c.from, v, c.from.Args(v)...)
+	c.mapOperands(c.Values[v])
+	c.e.DropMetadata(c.Values[v], ir.MDAliasScope, ir.MDNoAlias)
+	return c.Values[v]
 }
 
 // Duplicate is Copy for code that will then exist twice. Scoped no-alias promises hold within one copy only.
@@ -103,7 +119,9 @@ func (c *Copier) Join(b, to ir.Block) {
 // Compact renumbers the function without the values and blocks that it no longer has.
 func (e *Editor) Compact() {
 	e.Commit()
+	size := e.Size()
 	e.Rebuild(&e.old)
+	e.Grow(size+size/2, 3*size)
 	c := e.NewCopier(&e.old)
 	copy(c.Values[1:], e.Params[:len(e.old.Params)])
 	c.Copy(e.old.Layout...)

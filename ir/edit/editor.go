@@ -24,6 +24,7 @@ type Editor struct {
 	pending  bool
 	list     []ir.Value
 	promoter promoter
+	copier   Copier
 	order    []ir.Block
 	counts   []int32
 	sweeper  Sweeper
@@ -55,14 +56,6 @@ func (e *Editor) Close() {
 	if e.Commit(); e.NumValues() > 64+3*e.Size() {
 		e.Compact()
 	}
-}
-
-// Size returns the number of placed instructions.
-func (e *Editor) Size() (n int) {
-	for _, b := range e.Layout {
-		n += len(e.Insts(b))
-	}
-	return n
 }
 
 // Replace removes instruction v and gives its uses to another value.

@@ -37,7 +37,12 @@ func newPrinter(m *ir.Module) *printer {
 // functions must have been materialized.
 func Print(m *ir.Module) []byte {
 	p := newPrinter(m)
-	p.budget = m.Budget
+	const bytesPerInst = 64
+	size := 0
+	for _, f := range m.Funcs {
+		size += bytesPerInst * f.Size()
+	}
+	p.budget, p.out = m.Budget, make([]byte, 0, size)
 	p.header()
 	p.typeDefinitions()
 	p.comdats()

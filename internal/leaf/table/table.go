@@ -45,6 +45,10 @@ func Grown[T any](s []T, n int) []T {
 	if n <= len(s) {
 		return s
 	}
+	if n > cap(s) {
+		s = append(make([]T, 0, n+n/2), s...)
+		return s[:n]
+	}
 	return append(s, make([]T, n-len(s))...)
 }
 

@@ -94,12 +94,12 @@ func (in *Inliner) visit(f *ir.Func) {
 		return
 	}
 	s.seen = true
-	for _, v := range calls(f) {
+	sites := calls(f)
+	for _, v := range sites {
 		in.visit(f.Callee(v))
 	}
-	e := in.Open(f)
-	chosen, size, owed := map[ir.Value]bool{}, e.Size(), 0
-	for _, v := range calls(f) {
+	chosen, size, owed := map[ir.Value]bool{}, f.Size(), 0
+	for _, v := range sites {
 		if !in.wants(f, v, size) {
 			continue
 		}
@@ -115,10 +115,12 @@ func (in *Inliner) visit(f *ir.Func) {
 		}
 	}
 	if len(chosen) > 0 {
-		in.expandAll(e, func(v ir.Value) bool { return chosen[v] || !s.owes && in.isPromised(f, v) })
+		e, added := in.Open(f), size-owed-f.Size()
+		e.Grow(added+added/2, 3*added)
+		in.expandAll(e, func(v ir.Value) bool { return f.Op(v) == ir.Call && (chosen[v] || !s.owes && in.isPromised(f, v)) })
+		e.Close()
 	}
-	e.Close()
-	s.done, s.size, s.movable = true, e.Size()+owed, isMovable(f)
+	s.done, s.size, s.movable = true, f.Size()+owed, isMovable(f)
 	s.waits = slices.ContainsFunc(f.Layout, func(b ir.Block) bool {
 		return slices.ContainsFunc(f.Insts(b), func(v ir.Value) bool { return f.Op(v) == ir.AMDSSleep })
 	})
@@ -129,7 +131,7 @@ func (in *Inliner) expandAll(e *ssa.Editor, chosen func(ir.Value) bool) {
 	var variables [][]ir.Value
 	for i := 0; i < len(e.Layout); i++ {
 		if b := e.Layout[i]; slices.ContainsFunc(e.Insts(b), chosen) {
-			variables = append(variables, expandCalls(e, b, chosen))
+			variables = append(variables, in.expandCalls(e, b, chosen))
 		}
 	}
 	slices.Reverse(variables)
@@ -206,12 +208,12 @@ func (in *Inliner) wants(f *ir.Func, call ir.Value, callerSize int) bool {
 
 // expandCalls cuts a block at each chosen call, and puts a copy of the callee between the pieces.
 // It returns the callees' variables.
-func expandCalls(e *ssa.Editor, b ir.Block, chosen func(ir.Value) bool) (variables []ir.Value) {
+func (in *Inliner) expandCalls(e *ssa.Editor, b ir.Block, chosen func(ir.Value) bool) (variables []ir.Value) {
 	list, current := slices.Clone(e.Insts(b)), b
 	e.SetInsts(b, nil)
 	for _, v := range list {
 		if chosen(v) {
-			current = expand(e, v, current, &variables)
+			current = expand(e, v, current, &variables, in.funcs[e.Callee(v).ID()].owes)
 		} else {
 			e.Append(current, v)
 		}
@@ -223,7 +225,8 @@ func expandCalls(e *ssa.Editor, b ir.Block, chosen func(ir.Value) bool) (variabl
 }
 
 // expand ends a block with a call's body, and returns the block in which the caller goes on.
-func expand(e *ssa.Editor, call ir.Value, b ir.Block, variables *[]ir.Value) ir.Block {
+// If the callee owes calls, its copy is in new blocks, where they will be found.
+func expand(e *ssa.Editor, call ir.Value, b ir.Block, variables *[]ir.Value, owes bool) ir.Block {
 	callee := e.Callee(call)
 	copier := e.NewCopier(&callee.Body)
 	for i, param := range callee.Params {
@@ -239,19 +242,31 @@ func expand(e *ssa.Editor, call ir.Value, b ir.Block, variables *[]ir.Value) ir.
 			}
 		}
 	}
+	locations := e.Module.NewInlining(e.Inst(call).Debug)
+	leaves := func(v ir.Value) bool { // the block that it is copied to
+		if relocate(e, v, call, callee, locations); e.Op(v) == ir.Alloca {
+			*variables = append(*variables, v)
+		}
+		return e.Op(v) == ir.Alloca || e.Op(v) == ir.NoAliasScopeDecl
+	}
+	if last := callee.Terminator(callee.Entry()); callee.Op(last) == ir.Ret && !owes { // as most are, so that they need no block
+		list := callee.Insts(callee.Entry())
+		for _, v := range list[:len(list)-1] {
+			if v = copier.Inst(v); !leaves(v) {
+				e.Append(b, v)
+			}
+		}
+		for _, result := range callee.Args(last) {
+			e.Replace(call, copier.Value(result))
+		}
+		return b
+	}
 	copies, after := copier.Duplicate(callee.Layout...), e.AddBlock()
 	edit.At(e.Func, b).Br(copies[0])
-	locations := e.Module.NewInlining(e.Inst(call).Debug)
 	var results []ir.Value
 	var from []ir.Block
 	for _, block := range copies {
-		e.SetInsts(block, slices.DeleteFunc(e.Insts(block), func(v ir.Value) bool {
-			relocate(e, v, call, callee, locations)
-			if e.Op(v) == ir.Alloca {
-				*variables = append(*variables, v)
-			}
-			return e.Op(v) == ir.Alloca || e.Op(v) == ir.NoAliasScopeDecl
-		}))
+		e.SetInsts(block, slices.DeleteFunc(e.Insts(block), leaves))
 		if last := e.Terminator(block); e.Op(last) == ir.Ret {
 			results, from = append(results, e.Args(last)...), append(from, block)
 			e.Jump(block, after)
