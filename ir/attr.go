@@ -144,6 +144,9 @@ func (s AttrSet) Memory() MemoryEffects {
 			text = "write"
 		}
 	}
+	if text == "" {
+		return MemoryEffects{Reads | Writes, Reads | Writes, Reads | Writes}
+	}
 	var e MemoryEffects
 	for part := range strings.SplitSeq(text, ",") {
 		place, access, found := strings.Cut(part, ":")

@@ -94,6 +94,14 @@ func (t Type) Kind() Kind {
 // IsInt reports whether t is a scalar integer.
 func (t Type) IsInt() bool { return t.base() == IntKind && t <= scalarMask }
 
+// IntBits returns the width of an integer or of a vector's integers, and 0 for other types.
+func (t Type) IntBits() int {
+	if t.base() != IntKind {
+		return 0
+	}
+	return t.width()
+}
+
 // IsFloat reports whether t is a scalar of any floating-point format.
 func (t Type) IsFloat() bool { return t.base() >= HalfKind && t.base() <= FP128Kind && t <= scalarMask }
 

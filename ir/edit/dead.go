@@ -1,8 +1,6 @@
 package edit
 
 import (
-	"slices"
-
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 )
@@ -23,18 +21,21 @@ type Sweeper struct {
 func (s *Sweeper) Sweep(f *ir.Func) {
 	const wanted, passed = 1, 2
 	s.state = table.Sized(s.state, f.NumValues())
-	state, work := s.state, s.work[:0]
-	for _, b := range slices.Backward(f.Layout) {
-		for _, v := range slices.Backward(f.Insts(b)) {
-			if state[v] |= passed; state[v]&wanted == 0 && s.isRemovable(f, v) {
+	state, work, unwanted := s.state, s.work[:0], 0
+	for k := len(f.Layout) - 1; k >= 0; k-- {
+		list := f.Insts(f.Layout[k])
+		for i := len(list) - 1; i >= 0; i-- {
+			v := list[i]
+			if state[v] != wanted && s.isRemovable(f, v) {
+				state[v], unwanted = passed, unwanted+1
 				continue
 			}
-			for state[v] |= wanted; ; v, work = work[len(work)-1], work[:len(work)-1] {
+			for state[v] = wanted; ; v, work = work[len(work)-1], work[:len(work)-1] {
 				for _, arg := range f.Args(v) {
 					if state[arg] == passed {
-						work = append(work, arg)
+						work, unwanted = append(work, arg), unwanted-1
 					}
-					state[arg] |= wanted
+					state[arg] = wanted
 				}
 				if len(work) == 0 {
 					break
@@ -43,10 +44,16 @@ func (s *Sweeper) Sweep(f *ir.Func) {
 		}
 	}
 	s.work = work
-	for _, b := range f.Layout {
-		list := f.Insts(b)
-		if kept := slices.DeleteFunc(list, func(v ir.Value) bool { return state[v]&wanted == 0 }); len(kept) < len(list) {
-			f.SetInsts(b, kept)
+	for k := 0; unwanted > 0; k++ {
+		list, n := f.Insts(f.Layout[k]), 0
+		for _, v := range list {
+			if list[n] = v; state[v] == wanted {
+				n++
+			}
+		}
+		if n < len(list) {
+			f.SetInsts(f.Layout[k], list[:n])
+			unwanted -= len(list) - n
 		}
 	}
 }

@@ -181,10 +181,18 @@ func (e *Editor) Commit() bool {
 	}
 	for _, b := range e.Layout {
 		list := e.Insts(b)
-		if at := slices.IndexFunc(list, e.isEdited); at >= 0 {
+		at := 0
+		for at < len(list) && !e.isEdited(list[at]) {
+			at++
+		}
+		if at < len(list) {
 			e.list = append(e.list[:0], list[:at]...)
 			for _, v := range list[at:] {
-				e.keep(v)
+				if e.isEdited(v) {
+					e.keep(v)
+				} else {
+					e.list = append(e.list, v)
+				}
 			}
 			e.SetInsts(b, e.list)
 		}

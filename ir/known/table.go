@@ -19,11 +19,8 @@ func (t *Table) Reset(f *ir.Func) { t.f, t.bits = f, t.bits[:0] }
 
 // Width returns the bits in each lane of an integer type of at most 64, and 0 for other types.
 func Width(t ir.Type) int {
-	if t == ir.I32 {
-		return 32
-	}
-	if t = t.Elem(); t.IsInt() && t.Bits() <= 64 {
-		return t.Bits()
+	if width := t.IntBits(); width <= 64 {
+		return width
 	}
 	return 0
 }

@@ -28,6 +28,7 @@ type combiner struct {
 	changed  bool
 	// loads are those of this block since its last write.
 	loads    []ir.Value
+	from     ir.Value // an earlier value is looked at only if an operand has been replaced
 	wholePhi ir.Value // the last that laneOfPhi made
 }
 
@@ -37,10 +38,17 @@ func Simplify(e *ssa.Editor) { start(e, false, false).run() }
 // Run is the instcombine pass.
 func Run(e *ssa.Editor, fracts bool) { start(e, true, fracts).run() }
 
+// Since is Run for the values from one on, which a pass has just made.
+func Since(e *ssa.Editor, first ir.Value) {
+	c := start(e, true, false)
+	c.from = first
+	c.run()
+}
+
 func start(e *ssa.Editor, rewrites, fracts bool) *combiner {
 	c := pipeline.Scratch[combiner](e.Context)
 	c.Editor, c.rewrites, c.fracts = e, rewrites, fracts
-	c.loads, c.uses, c.depth = c.loads[:0], c.uses[:0], 0
+	c.loads, c.uses, c.depth, c.from = c.loads[:0], c.uses[:0], 0, 0
 	c.bits.Reset(e.Func)
 	return c
 }
@@ -55,6 +63,10 @@ func (c *combiner) run() {
 		for _, b := range c.Graph.RPO {
 			c.loads, c.wholePhi = c.loads[:0], 0
 			for _, v := range c.Insts(b) {
+				if v < c.from && !slices.ContainsFunc(c.Args(v), c.Removed) {
+					c.loads = c.loads[:0]
+					continue
+				}
 				c.at = v
 				effects := c.Op(v).Effects()
 				unused = unused || c.uses[v] == 0 && effects&ir.SideEffects == 0 && c.Type(v) != ir.Void
@@ -74,9 +86,10 @@ func (c *combiner) run() {
 }
 
 func (c *combiner) loopsChanged() bool {
+	isLane := func(v ir.Value) bool { return c.Op(v) == ir.ExtractElement }
 	for l := range c.Graph.NumLoops() {
 		for _, phi := range c.Phis(c.Graph.Header(cfg.Loop(l + 1))) {
-			if c.Removed(phi) || slices.ContainsFunc(c.Args(phi), c.Removed) {
+			if c.Removed(phi) || slices.ContainsFunc(c.Args(phi), c.Removed) && (c.SoleValue(phi) != 0 || slices.ContainsFunc(c.Args(phi), isLane)) {
 				return true
 			}
 		}
@@ -181,6 +194,11 @@ func (c *combiner) oneUse(v ir.Value) bool { return int(v) >= len(c.uses) || c.u
 
 // is reports whether every lane of v has these bits.
 func (c *combiner) is(v ir.Value, want uint64) bool {
+	if in := c.Inst(v); in.Op == ir.ConstInt {
+		return in.Aux == want&fold.Ones(in.Type.IntBits())
+	} else if in.Block != 0 {
+		return false
+	}
 	x, constant := c.SplatBits(v)
 	return constant && x == want&fold.Ones(c.Type(v).Elem().Bits())
 }
@@ -212,6 +230,7 @@ func (c *combiner) rewrite(v ir.Value) ir.Value {
 		return v
 	}
 	switch {
+	case op == ir.Load || op == ir.Store || op == ir.Br:
 	case op.Is(ir.OpInteger) && c.width(v) > 0:
 		return c.integer(v)
 	case op.IsCast():

@@ -18,8 +18,6 @@ func (c *combiner) comparison(v ir.Value) ir.Value {
 		worthwhile := c.width(source) >= 32 || c.width(source) == 1 && equality
 		switch {
 		case !worthwhile:
-		case c.width(source) == 1 && extension == ir.ZExt && !constant && c.Op(y) != ir.ZExt && c.known(y).Max() == 1:
-			return c.compare(p, source, c.compare(ir.IntNE, y, c.Zero(c.Type(y))))
 		case constant && fits:
 			return c.compare(narrow, source, c.ConstInt(c.Type(source), n))
 		case c.Op(y) == extension && c.Type(c.Arg(y, 0)) == c.Type(source):

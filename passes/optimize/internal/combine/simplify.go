@@ -46,8 +46,10 @@ func (c *combiner) simplify(v ir.Value) ir.Value {
 		}
 		return 0
 	}
-	if folded := fold.Constant(c.Func, v, args); folded != 0 {
-		return folded
+	if len(args) > 0 && c.IsConst(args[0]) {
+		if folded := fold.Constant(c.Func, v, args); folded != 0 {
+			return folded
+		}
 	}
 	switch {
 	case op == ir.Select:
@@ -66,6 +68,9 @@ func (c *combiner) simplify(v ir.Value) ir.Value {
 	case len(args) == 2 && c.width(v) > 0 && c.Type(args[0]) == t:
 		if same := c.simplifyInteger(op, args[0], args[1]); same != 0 || op.Effects()&ir.Commutes == 0 {
 			return same
+		}
+		if c.IsConst(args[1]) && (op == ir.Add || op == ir.Xor) {
+			return 0
 		}
 		return c.simplifyInteger(op, args[1], args[0])
 	case t.Elem().IsFloat() && t.IsNumeric():

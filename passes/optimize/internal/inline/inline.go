@@ -165,6 +165,9 @@ func isMovable(f *ir.Func) bool {
 
 // sameModes reports whether a callee's arithmetic gives the same results under its caller's settings.
 func sameModes(caller, callee ir.AttrSet) bool {
+	if len(caller) == len(callee) && (len(caller) == 0 || &caller[0] == &callee[0]) {
+		return true
+	}
 	for _, key := range [...]string{"denormal-fp-math", "denormal-fp-math-f32", "amdgpu-ieee", "amdgpu-dx10-clamp"} {
 		mode := func(set ir.AttrSet) string {
 			text, ok := set.Text(key)

@@ -155,7 +155,7 @@ func Rotate(e *ssa.Editor) {
 	if len(loops) == 0 {
 		return
 	}
-	region := make([]int32, e.NumBlocks())
+	region, first := make([]int32, e.NumBlocks()), ir.Value(e.NumValues())
 	for i, l := range loops {
 		region[l.header] = int32(i + 1)
 	}
@@ -178,7 +178,7 @@ func Rotate(e *ssa.Editor) {
 	e.Tidy()
 	e.Promote(variables)
 	e.TrivialPhis()
-	combine.Run(e, false) // the copies often have constants to work on
+	combine.Since(e, first) // the copies often have constants to work on
 }
 
 // Delete removes the loops that are certain to end, and that leave nothing behind.
