@@ -29,6 +29,7 @@ func InStep(f *ir.Func) bool {
 	isHalf := func(v ir.Value) bool { return shaped.Op(v) == ir.AMDSBarrierSignal }
 	return !slices.ContainsFunc(shaped.Layout, func(b ir.Block) bool {
 		_, apart := m.NextOnExit(b)
+		apart = apart || m.LeftApart(b, shaped.Entry())
 		return apart && slices.ContainsFunc(shaped.Insts(b), mayBeBarrier) || slices.ContainsFunc(shaped.Insts(b), isHalf)
 	})
 }

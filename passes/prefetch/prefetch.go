@@ -70,7 +70,9 @@ func (p *prefetcher) inLoop(v ir.Value) bool {
 }
 
 func (p *prefetcher) movable(v ir.Value) bool {
-	return p.f.Inst(v).Flags&ir.FactUnclobbered != 0 && p.f.Op(v) != ir.Fence
+	f := p.f
+	constant := f.Op(v) == ir.Load && f.Effects(v) == ir.Reads && f.Type(f.Arg(v, 0)).AddrSpace() == ir.ConstantSpace
+	return constant || f.Inst(v).Flags&ir.FactUnclobbered != 0 && f.Op(v) != ir.Fence
 }
 
 func onlyRenames(op ir.Op) bool { return op.Is(ir.OpRearranges) || op == ir.BitCast }

@@ -23,7 +23,6 @@ func (s *preScheduler) hideLatency(most pressure, choices []int, vgprs int) {
 	s.plans, s.planned = slices.Grow(s.plans[:0], len(choices))[:len(choices)], s.planned[:0]
 	for i, waves := range choices {
 		s.plans[i] = plan{waves: waves, limit: s.limitAt(waves, vgprs, most[accumulator]), orders: s.plans[i].orders[:0]}
-		s.plans[i].limit[vector] -= s.plans[i].limit[vector] / 32 // wide tuples leave holes
 	}
 	s.live.Reset(s.f)
 	for _, b := range slices.Backward(s.f.Layout) {
@@ -73,11 +72,19 @@ func (s *preScheduler) planRegion(region, rest []*mir.Inst, frequency float64, m
 	before, work := h.time(h.given), h.work()
 	s.planned = append(s.planned, region)
 	order, time := h.given, before
+	widest := int32(0)
+	for _, in := range region {
+		if isMatrix(in) {
+			widest = max(widest, int32(in.Args[1].Size))
+		}
+	}
 	for i := range s.plans {
 		p := &s.plans[i]
 		if i == 0 || h.starved {
 			order, time = h.given, before
-			if after := h.hoist(p.limit); worthTaking(before, after) {
+			limit := p.limit
+limit[vector] -= max(limit[vector]/32, widest) // tuples leave holes
+			if after := h.hoist(limit); worthTaking(before, after) {
 				order, time = h.order, after
 			}
 		}

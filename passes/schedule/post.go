@@ -26,7 +26,7 @@ func newPostPass(timing machine.Timing, caches machine.Caches) *pipeline.Pass {
 				for region, rest := range depend.Regions(b) {
 					switch {
 					case len(region) < 2 || slices.ContainsFunc(region, (*mir.Inst).IsScheduleGroup):
-					case len(region) > shortRegion && hasLatencyToPlan(b, region):
+					case (len(region) > shortRegion || b.Depth > 0) && hasLatencyToPlan(b, region):
 						s.start(f, &timing)
 						s.refine(region, rest, &caches)
 					default:

@@ -234,6 +234,8 @@ func (g *generator) kernel() {
 	}
 	if g.wholeModule() && g.chance(10) {
 		g.readBeforeBarrier()
+	} else if g.wholeModule() && g.chance(10) {
+		g.tileLoop()
 	} else if g.chance(10) {
 		g.uniformAccess()
 	}
