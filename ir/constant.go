@@ -207,6 +207,9 @@ func (f *Body) InlineAsm(asm Asm) Value {
 	return f.add(Inst{Op: InlineAsm, Type: Ptr(FlatSpace), Aux: uint64(len(f.asms) - 1)})
 }
 
+// Asms returns all the inline assembly that the body has held. The caller must not change it.
+func (f *Body) Asms() []Asm { return f.asms }
+
 // AsmOf returns what an InlineAsm value stands for.
 func (f *Body) AsmOf(v Value) Asm { return f.asms[f.insts[v].Aux] }
 

@@ -84,6 +84,10 @@ func (t *Target) apply(name string, on bool) error {
 	case "wavefrontsize16", "wavefrontsize32", "wavefrontsize64":
 	case "enable-flat-scratch":
 		t.Features.set(ScratchInsts, on && t.Has(GlobalInsts) || t.Has(ArchitectedFlatScratch))
+	case "architected-flat-scratch":
+		if on && t.Has(GlobalInsts) {
+			t.Features.add(ArchitectedFlatScratch, ScratchInsts)
+		}
 	case "precise-memory":
 		t.Features.set(PreciseMemory, on)
 	case "xnack":

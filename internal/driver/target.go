@@ -42,6 +42,9 @@ func (c *compile) chooseTarget(d *Driver) error {
 	if m == nil {
 		m = ir.NewModule()
 	}
+	if c.Triple != "" && m.DataLayout == "" { // then nothing in the module depends on its triple
+		m.Triple = ""
+	}
 	if err := m.CheckTriple(); err != nil {
 		return err
 	}
@@ -119,9 +122,11 @@ func ParseTriple(triple string) (arch string, os pipeline.OS, err error) {
 			os = pipeline.PAL
 		case "mesa3d":
 			os = pipeline.Mesa3D
-		case "", "amd", "mesa", "unknown", "none", "llvm", "opencl", "amdgiz", "amdgizcl", "hcc", "elf", "linux", "gnu", "pc":
-		default:
-			return "", 0, fmt.Errorf("unknown part '%s' in the triple '%s'%s", part, triple, suggest.Hint(part, []string{"amd", "amdhsa", "amdpal", "mesa3d"}))
+		case "amd", "mesa", "amdgiz":
+		default: // any vendor, system and environment will do, as in LLVM, but for a slip of the pen
+			if hint := suggest.Hint(part, []string{"amdhsa", "amdpal", "mesa3d"}); hint != "" {
+				return "", 0, fmt.Errorf("unknown part '%s' in the triple '%s'%s", part, triple, hint)
+			}
 		}
 	}
 	return parts[0], os, nil

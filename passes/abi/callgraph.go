@@ -25,7 +25,7 @@ func newCallGraph(m *ir.Module) (*callGraph, error) {
 	}
 	for _, v := range slices.Concat(m.Vars, m.Aliases) {
 		if v.Init != nil && v.Section != "llvm.metadata" {
-			g.scanInitializer(v.Init)
+			g.scanInitializer(v)
 		}
 	}
 	return g, nil
@@ -63,13 +63,13 @@ func eachGlobal(f *ir.Func, operands []ir.Value, seen []bool, visit func(*ir.Glo
 	}
 }
 
-func (g *callGraph) scanInitializer(c *ir.Const) {
-	if c.Global != nil {
-		g.noteAddressTaken(c.Global)
-	}
-	for _, arg := range c.Args {
-		g.scanInitializer(arg)
-	}
+// scanInitializer lets whoever mentions a variable reach the LDS whose address it may hold.
+func (g *callGraph) scanInitializer(v *ir.Global) {
+	v.Init.References(func(global *ir.Global) {
+		if g.noteAddressTaken(global); global.Func == nil {
+			g.mentions[v.ID()] = append(g.mentions[v.ID()], global)
+		}
+	})
 }
 
 func (g *callGraph) noteAddressTaken(global *ir.Global) {

@@ -89,6 +89,13 @@ func (l *ldsLayout) run(limit uint64) error {
 			l.addKernel(f)
 		}
 	}
+	var stored []*ir.Global
+	for _, v := range l.m.Vars {
+		stored = append(stored, l.graph.mentions[v.ID()]...)
+	}
+	for _, g := range l.variables(stored) {
+		l.placeForAll(g)
+	}
 	inFunctions = l.variables(inFunctions)
 	slices.SortStableFunc(inFunctions, func(a, b *ir.Global) int { return len(l.users[b]) - len(l.users[a]) })
 	for _, g := range inFunctions {
@@ -105,6 +112,11 @@ func (l *ldsLayout) run(limit uint64) error {
 		}
 		if err := l.substitute(k.f, k.address); err != nil {
 			return err
+		}
+	}
+	for _, v := range l.m.Vars {
+		if slices.ContainsFunc(l.graph.mentions[v.ID()], isLDS) {
+			v.Init = l.withAddresses(v.Init)
 		}
 	}
 	l.tabulate(slices.DeleteFunc(inFunctions, l.settleCommonAddress))
@@ -175,6 +187,19 @@ func (l *ldsLayout) settleCommonAddress(g *ir.Global) bool {
 	}
 	l.common[g] = address
 	return true
+}
+
+// withAddresses returns an initializer with numbers for the LDS variables that have one address in all kernels.
+func (l *ldsLayout) withAddresses(c *ir.Const) *ir.Const {
+	if g := c.Global; g != nil && isLDS(g) && l.settleCommonAddress(g) {
+		return &ir.Const{Op: ir.IntToPtr, Type: c.Type, Args: []*ir.Const{ir.IntConst(ir.I32, l.common[g])}}
+	}
+	changed := *c
+	changed.Args = slices.Clone(c.Args)
+	for i, arg := range c.Args {
+		changed.Args[i] = l.withAddresses(arg)
+	}
+	return &changed
 }
 
 // tabulate numbers the kernels, and lists the address of each of some variables by those numbers.

@@ -56,6 +56,11 @@ func (e *emitter) describeFunctions() error {
 
 func (e *emitter) checkLimits(f *function) error {
 	t, u := f.target, f.total
+	if _, required := f.source.RequiredGroupSize(); !required && !f.source.Attrs.Fn.Has("amdgpu-flat-work-group-size") {
+		for t.TotalVGPRs(u.vgprs, u.agprs) > f.mostVGPRs() && f.abi.MaxWorkgroupSize > t.WaveSize { // the runtime refuses larger groups
+			f.abi.MaxWorkgroupSize /= 2
+		}
+	}
 	for _, limit := range []struct {
 		what         string
 		needs, bound int

@@ -114,8 +114,8 @@ type reloc struct {
 func targetOf(t *isa.Target, env *pipeline.Env) codeobject.Target {
 	target := codeobject.Target{
 		OS:      [...]codeobject.OS{pipeline.HSA: codeobject.HSA, pipeline.PAL: codeobject.PAL, pipeline.Mesa3D: codeobject.Mesa3D}[env.OS],
-		Version: env.CodeObjectVersion,
-		XNACK:   codeobject.Setting(t.XnackSetting), SRAMECC: codeobject.Setting(t.SramEccSetting),
+		Version: env.CodeObjectVersion, ArchitectedScratch: t.Has(isa.ArchitectedFlatScratch),
+		XNACK: codeobject.Setting(t.XnackSetting), SRAMECC: codeobject.Setting(t.SramEccSetting),
 	}
 	if t.Name != isa.GenericChip {
 		target.Processor = t.Name

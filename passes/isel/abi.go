@@ -282,9 +282,20 @@ func (s *selector) keepWorkingRoom() {
 	s.m.MaxSGPRs = max(s.m.MaxSGPRs, min(fixed+room, s.t.SGPRs-s.t.ExtraSGPRs(true, true)))
 }
 
+// keepArguments lifts a limit on VGPRs that would not hold a function's arguments, and a few operands.
+func (s *selector) keepArguments() {
+	const room = 4
+	for _, in := range s.m.Layout[0].Insts {
+		if in.Op == mir.Copy && in.Args[1].Kind == mir.VGPR && !in.Args[1].IsVirtual() && s.m.Role == mir.Callable {
+			s.m.MaxVGPRs = max(s.m.MaxVGPRs, min(int(in.Args[1].End())-int(isa.V0)+room, 256))
+		}
+	}
+}
+
 // relaxOccupancyGoal gives up as much of waves-per-eu as the calling convention or the widest instruction needs.
 func (s *selector) relaxOccupancyGoal() {
 	const forCalls, spare = 48, 8
+	defer s.keepArguments()
 	if callconv.Number(s.f.Attrs.Fn, "amdgpu-waves-per-eu") <= 1 {
 		return
 	}

@@ -1,7 +1,6 @@
 package regalloc
 
 import (
-	"math"
 	"slices"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
@@ -86,7 +85,11 @@ func (a *allocator) run() error {
 	}
 	a.lives.compute(f, analysis.Liveness.Of(a.c), how)
 	a.findHints()
-	if err := a.allocateBank(a.scalarBank()); err != nil {
+	err := a.allocateBank(a.scalarBank())
+	if err != nil && a.dropGoal() {
+		err = a.allocateBank(a.scalarBank())
+	}
+	if err != nil {
 		return err
 	}
 	a.planSaves()
@@ -118,7 +121,7 @@ func (a *allocator) allocateVectors(untouched uint64) error {
 			least = a.leastVGPRs()
 			total = f.MaxVGPRs - least
 		}
-		if err := a.allocateBank(newBank(mir.AGPR, isa.A0, min(max(total, 0), bankSize))); err != nil && a.dropOccupancyGoal() {
+		if err := a.allocateBank(newBank(mir.AGPR, isa.A0, min(max(total, 0), bankSize))); err != nil && a.dropGoal() {
 			return a.allocateVectors(untouched)
 		} else if err != nil {
 			return err
@@ -133,7 +136,7 @@ func (a *allocator) allocateVectors(untouched uint64) error {
 	vgprs.outlivesCalls[0] |= untouched
 	vgprs.usable = vgprs.usable.without(a.wholeWave)
 	err := a.allocateBank(vgprs)
-	if err != nil && a.dropOccupancyGoal() {
+	if err != nil && a.dropGoal() {
 		return a.allocateVectors(untouched)
 	}
 	return err
@@ -168,15 +171,19 @@ func (a *allocator) accumulatorsUsed() (end int) {
 	return end
 }
 
-// dropOccupancyGoal gives the function all the VGPRs that its work-group allows, and reports whether those are more.
-func (a *allocator) dropOccupancyGoal() bool {
-	source := a.c.Func
-	if attrs := source.Attrs.Fn; a.c.Int("vgprs") > 0 || callconv.Number(attrs, "amdgpu-waves-per-eu") <= 1 && !attrs.Has("amdgpu-num-vgpr") {
+// dropGoal gives the function all the registers of the bank that its work-group allows, and reports whether those are more.
+// It is for when even spilling cannot meet what the attributes wish.
+func (a *allocator) dropGoal() bool {
+	attrs, budget, option, attr := a.c.Func.Attrs.Fn, &a.f.MaxVGPRs, "vgprs", "amdgpu-num-vgpr"
+	sgprs, most := callconv.BudgetOfAtLeast(a.c.Func, a.f.Target, callconv.Unbounded)
+	if a.bank.kind == mir.SGPR {
+		budget, option, attr, most = &a.f.MaxSGPRs, "sgprs", "amdgpu-num-sgpr", sgprs
+	}
+	if a.c.Int(option) > 0 || most <= *budget || callconv.Number(attrs, "amdgpu-waves-per-eu") <= 1 && !attrs.Has(attr) {
 		return false
 	}
-	before := a.f.MaxVGPRs
-	_, a.f.MaxVGPRs = callconv.BudgetOfAtLeast(source, a.f.Target, math.MaxInt)
-	return a.f.MaxVGPRs > before
+	*budget = most
+	return true
 }
 
 func newBank(kind mir.Kind, first isa.Reg, budget int) bank {

@@ -40,6 +40,8 @@ type Target struct {
 	OS             OS
 	Version        int // the HSA code object version, 4 to 6; zero means 6
 	XNACK, SRAMECC Setting
+	// ArchitectedScratch says that the hardware sets scratch up, where the processor's number does not.
+	ArchitectedScratch bool
 }
 
 const (
@@ -173,7 +175,10 @@ func (t Target) AppendDirectives(b []byte, id string) []byte {
 }
 
 // isaVersion is a processor's number. The format's fields are defined in terms of it.
-type isaVersion struct{ major, minor, stepping int }
+type isaVersion struct {
+	major, minor, stepping int
+	forcedScratch          bool
+}
 
 func (t Target) isa() isaVersion {
 	digits, ok := strings.CutPrefix(t.Processor, "gfx")
@@ -187,16 +192,18 @@ func (t Target) isa() isaVersion {
 	}
 	major, _ := strconv.Atoi(digits[:n-2])
 	rest, _ := strconv.ParseUint(digits[n-2:], 16, 8)
-	return isaVersion{major, int(rest >> 4), int(rest & 15)}
+	return isaVersion{major, int(rest >> 4), int(rest & 15), t.ArchitectedScratch}
 }
 
 func (v isaVersion) unifiedAGPRs() bool { return v.major == 9 && (v.minor >= 4 || v.stepping == 10) }
 func (v isaVersion) gfx125() bool       { return v.major == 12 && v.minor >= 5 }
 func (v isaVersion) preloads() bool     { return v.unifiedAGPRs() || v.gfx125() }
 func (v isaVersion) fixedSGPRs() bool {
-	return v == isaVersion{8, 0, 2} || v == isaVersion{8, 0, 5}
+	return v.major == 8 && v.minor == 0 && (v.stepping == 2 || v.stepping == 5)
 }
-func (v isaVersion) architectedScratch() bool { return v.major >= 11 || v.major == 9 && v.minor >= 4 }
+func (v isaVersion) architectedScratch() bool {
+	return v.major >= 11 || v.major == 9 && v.minor >= 4 || v.forcedScratch
+}
 
 // AppendSymbol appends a symbol's name as an assembler reads it, in quotes where it needs them.
 func AppendSymbol(b []byte, name string) []byte {

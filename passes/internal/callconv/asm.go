@@ -95,6 +95,7 @@ func namedRegister(name string, t *isa.Target) (c Constraint, ok bool) {
 }
 
 // clashes reports whether a further operand would have to hold two values in one register.
+// An input may take the place of a part of an earlier one, as in LLVM.
 func (list *Constraints) clashes(c Constraint, output bool) bool {
 	overlaps := func(other Constraint) bool {
 		return c.Fixed.IsReg() && other.Fixed.IsReg() && c.Fixed.Overlaps(other.Fixed)
@@ -102,6 +103,7 @@ func (list *Constraints) clashes(c Constraint, output bool) bool {
 	if output {
 		return slices.ContainsFunc(list.Outputs, overlaps)
 	}
-	return slices.ContainsFunc(list.Inputs, overlaps) ||
+	replaces := func(other Constraint) bool { return overlaps(other) && c.Fixed.Size >= other.Fixed.Size }
+	return slices.ContainsFunc(list.Inputs, replaces) ||
 		c.TiedTo == 0 && slices.ContainsFunc(list.Outputs, func(o Constraint) bool { return o.EarlyClobber && overlaps(o) })
 }

@@ -1,6 +1,7 @@
 package callconv
 
 import (
+	"math"
 	"strconv"
 	"strings"
 
@@ -172,6 +173,9 @@ func DynamicDenormals(f *ir.Func) bool {
 // Budget returns how many registers a function may use and still fit its work-group and its waves-per-eu.
 func Budget(f *ir.Func, t *isa.Target) (sgprs, vgprs int) { return BudgetOfAtLeast(f, t, 0) }
 
+// Unbounded asks BudgetOfAtLeast for all that the work-group allows, whatever the attributes wish.
+const Unbounded = math.MaxInt
+
 // BudgetOfAtLeast is Budget with waves-per-eu, which is only a goal, lowered until it leaves some number of VGPRs.
 func BudgetOfAtLeast(f *ir.Func, t *isa.Target, least int) (sgprs, vgprs int) {
 	waves := WavesOfGroup(t, MaxGroupSize(f, t))
@@ -182,10 +186,10 @@ func BudgetOfAtLeast(f *ir.Func, t *isa.Target, least int) (sgprs, vgprs int) {
 		waves = max(waves, asked)
 	}
 	sgprs, vgprs = min(t.SGPRs, t.MaxSGPRs(waves)-t.ExtraSGPRs(true, true)), t.MaxVGPRs(waves)
+	if least == Unbounded {
+		return sgprs, vgprs
+	}
 	if n := Number(f.Attrs.Fn, "amdgpu-num-vgpr"); n > 0 {
-		if least > n && t.Has(isa.UnifiedVGPRFile) { // the attribute leaves as many accumulators again
-			n *= 2
-		}
 		vgprs = min(vgprs, n)
 	}
 	if n := Number(f.Attrs.Fn, "amdgpu-num-sgpr"); n > t.ExtraSGPRs(true, true) {
