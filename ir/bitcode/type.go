@@ -6,7 +6,16 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 )
 
-func (r *reader) typ(id uint64) ir.Type { return at(r.types, id, "type") }
+// foreignType stands for a type of another processor. Zig lists them all in every file, so only a use is an error.
+const foreignType = ^ir.Type(0)
+
+func (r *reader) typ(id uint64) ir.Type {
+	t := at(r.types, id, "type")
+	if t == foreignType {
+		fail("the floating-point and matrix types of other processors are not supported on AMDGPU")
+	}
+	return t
+}
 
 // valueType returns a type that a value can have.
 func (r *reader) valueType(id uint64) ir.Type {
@@ -30,6 +39,7 @@ const (
 	typeCount, typeVoid, typeFloat, typeDouble, typeLabel, typeOpaque, typeInt, typeTypedPointer = 1, 2, 3, 4, 5, 6, 7, 8
 	typeHalf, typeArray, typeVector, typeFP128, typeMetadata                                     = 10, 11, 12, 14, 16
 	typeStruct, typeName, typeNamedStruct, typeFunc, typeToken, typeBFloat                       = 18, 19, 20, 21, 22, 23
+	typeX86FP80, typePPCFP128, typeX86MMX, typeX86AMX                                            = 13, 15, 17, 24
 	typePointer, typeTarget                                                                      = 25, 26
 )
 
@@ -39,6 +49,9 @@ func (r *reader) typeTable(s *stream) {
 	for s.scan() {
 		switch s.code {
 		case typeCount:
+			continue
+		case typeX86FP80, typePPCFP128, typeX86MMX, typeX86AMX:
+			r.types = append(r.types, foreignType)
 			continue
 		case typeName:
 			name = chars(s.ops)
