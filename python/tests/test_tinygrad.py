@@ -21,14 +21,16 @@ assert isinstance(Device[Device.DEFAULT].compiler, wavepipe.tinygrad.Compiler)
 
 def run(passes, cache):
     checkout = os.environ.get("WAVEPIPE_TINYGRAD") or pytest.skip("WAVEPIPE_TINYGRAD names no checkout")
-    environment = os.environ | {"DEV": "MOCKKFD+AMD:LLVM", "PARALLEL": "2", "XDG_CACHE_HOME": str(cache)}
+    environment = (
+        {"CC": "clang-22"} | os.environ | {"DEV": "MOCKKFD+AMD:LLVM", "PARALLEL": "2", "XDG_CACHE_HOME": str(cache)}
+    )
     command = [sys.executable, "-c", PROGRAM.replace("PASSES", passes)]
     return subprocess.run(command, cwd=checkout, env=environment, capture_output=True, text=True)
 
 
 def test_on_the_emulator_of_tinygrad(tmp_path):
     result = run("", tmp_path)
-    assert result.returncode == 0, result.stderr
+    assert result.returncode == 0, result.stderr[-2000:]
 
 
 def test_its_spawned_workers_use_our_options(tmp_path):
