@@ -12,7 +12,8 @@ addressablelocalmemorysize32768 addressablelocalmemorysize327680 addressableloca
 agent-scope-fine-grained-remote-memory-atomics allocate1_5xvgprs aperture-regs architected-flat-scratch architected-sgprs
 assembler-permissive-wavesize auto-waitcnt-before-barrier back-off-barrier block-vgpr-csr clusters d16-write-vgpr32
 default-component-broadcast default-component-zero dpp dpp-64bit dpp-src1-sgpr dpp8 dumpcode emulated-system-scope-atomics enable-ds128
-enable-prt-strict-null fast-denormal-f32 flat-address-space flat-gvs-mode flat-inst-offsets fmaf fp32-denormals fp64 fp64-denormals
+enable-prt-strict-null fast-denormal-f32 flat-address-space flat-gvs-mode flat-inst-offsets fmaf force-store-sc0-sc1
+fp32-denormals fp64 fp64-denormals
 fp64-fp16-denormals full-rate-64-ops g16 gcn3-encoding gds gfx10 gfx10_a-encoding gfx10_b-encoding gfx11 gfx12 gfx9
 globally-addressable-scratch gws half-rate-64-ops inv-2pi-inline-imm kernarg-preload lds-barrier-arrive-atomic ldsbankcount16
 ldsbankcount32 load-store-opt max-hard-clause-length-32 max-hard-clause-length-63 memory-atomic-fadd-f32-denormal-support mimg-r128
