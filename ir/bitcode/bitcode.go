@@ -70,7 +70,7 @@ func Is(data []byte) bool {
 // functions are materialized. A fault in the file is an [*ir.Error], from Parse or from Materialize.
 func Parse(file string, data []byte) (*ir.Module, error) {
 	r := &reader{m: ir.NewModule(), shared: map[uint64][]abbrev{}, groups: map[uint64]attrGroup{}, kinds: map[uint64]ir.MDKind{}}
-	r.m.File = file
+	r.m.File, r.scopes = file, []string{"singlethread", ""} // a file need list no scopes if it has only these
 	if err := catch(file, "", func() { r.file(unwrap(data)) }); err != nil {
 		return nil, cmp.Or(r.m.CheckTriple(), err)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 	"github.com/wavepipe/wavepipe/pipeline"
@@ -23,12 +24,15 @@ var inferInputs = &pipeline.Pass{
 	Preserves: analysis.Graphs,
 	Module: func(c *pipeline.Context, m *ir.Module) error {
 		needs, callers := make([]mir.Inputs, m.NumGlobals()), make([][]*ir.Func, m.NumGlobals())
-		work := slices.Clone(m.Funcs)
+		work, viaAperture := slices.Clone(m.Funcs), mir.FlatScratchInit
+		if c.Target == nil || !c.Target.Has(isa.ApertureRegs) { // a small runtime, such as tinygrad's, gives no queue
+			viaAperture |= mir.ImplicitArgPtr | mir.QueuePtr
+		}
 		for _, f := range m.Funcs {
 			if err := f.Materialize(); err != nil {
 				return err
 			}
-			needs[f.ID()] = ownInputs(f, callers)
+			needs[f.ID()] = ownInputs(f, callers, viaAperture)
 		}
 		for len(work) > 0 {
 			callee := work[len(work)-1]
@@ -51,8 +55,7 @@ var inferInputs = &pipeline.Pass{
 }
 
 // ownInputs returns the inputs that a function reads itself, and records it among its callees' callers.
-func ownInputs(f *ir.Func, callers [][]*ir.Func) (needs mir.Inputs) {
-	const viaAperture = mir.ImplicitArgPtr | mir.QueuePtr | mir.FlatScratchInit
+func ownInputs(f *ir.Func, callers [][]*ir.Func, viaAperture mir.Inputs) (needs mir.Inputs) {
 	if f.IsDeclaration() || f.Linkage == ir.WeakAny || f.Linkage == ir.LinkOnce {
 		needs = callconv.DeclaredInputs(f.Attrs.Fn) // another definition may take its place
 	}

@@ -120,6 +120,14 @@ def test_every_kind_of_argument(chip):
     assert (out == x[:, 16:] + 8.5).all()
 
 
+def test_tensors_of_torch():
+    torch = pytest.importorskip("torch", reason="torch is too large for CI to install")
+    x, out = torch.arange(600, dtype=torch.bfloat16), torch.zeros(2, 300)
+    tuned = triton.autotune([triton.Config({"BLOCK": n}) for n in (512, 1024)], ["n"], reset_to_zero=["out"])(axpy)
+    tuned[(1,)](x[300:], x, out[1], 2.0, 300)
+    assert torch.equal(out[1], 2 * x[300:].float() + x[:300].float()) and not out[0].any()
+
+
 def test_printing(capsys):
     printing[(1,)](np.full(64, 2.5, np.float32), 64, num_warps=1)
     assert len(re.findall(r"x: 2\.50*\n", capsys.readouterr().out)) == 64

@@ -31,7 +31,7 @@ class Compiler(device.Compiler):  # type: ignore[misc]  # mypy is not shown tiny
             code = _compile.compile(
                 src,
                 self.arch,
-                optimize=2 if self._optimizes else 0,
+                optimize=2 if self._optimizes else 1,  # at 0 a kernel asks for inputs that tinygrad does not give
                 features="+cumode",
                 triple="amdgcn-amd-amdhsa",
                 passes=self._passes,

@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 		"llc":      func() { os.Exit(LLC.Main(os.Args[1:])) },
 		"opt":      func() { os.Exit(Opt.Main(os.Args[1:])) },
 		"wavetune": func() { os.Exit(tune.Main(os.Args[1:])) },
-		"faulty":   func() { plugins.Serve(misbehave, idle, breakIR, addToSub) },
+		"faulty":   func() { plugins.Serve(misbehave, idle, breakIR, addToSub, moveDown) },
 		"badchip":  serveBadChip,
 	})
 }
@@ -89,6 +89,13 @@ func manyKernels(t testing.TB, n int) (module []byte) {
 }
 
 var idle = &pipeline.Pass{Name: "idle", Doc: "do nothing", Machine: func(*pipeline.Context, *mir.Func) error { return nil }}
+
+var moveDown = &pipeline.Pass{Name: "move-down", Machine: func(_ *pipeline.Context, f *mir.Func) error {
+	for i := range f.Source.Places {
+		f.Source.Places[i].Line += 1000
+	}
+	return nil
+}}
 
 var misbehave = &pipeline.Pass{
 	Name:    "misbehave",
