@@ -30,6 +30,7 @@ var layers = []struct{ folder, over string }{
 	{"test", ". sim"},
 	{"examples", "passtest plugins"},
 	{"tools", "test"},
+	{"python", "test"},
 	{"cmd", "internal/driver/cli internal/driver/tune test"},
 }
 
