@@ -22,6 +22,7 @@ type accessState struct {
 	reached   spaces
 	cached    uint64 // the lanes that go through the caches
 	localCost timing.LocalCost
+	lines     timing.Lines
 }
 
 // mover moves the data of w.pieces.
@@ -291,7 +292,7 @@ func (r *run) vectorMemoryAction(in *inst) action {
 		if w.countVector(in, w.reached); w.timer == nil {
 			return
 		}
-		if w.path.Vector(&w.model.Vector, &w.addresses, w.cached, int(in.info.Bytes), w.WaveSize); in.is(isa.Flat) || in.fillsLDS() {
+		if w.path.Vector(&w.model.Vector, &w.lines, &w.addresses, w.cached, int(in.info.Bytes), w.WaveSize); in.is(isa.Flat) || in.fillsLDS() {
 			w.path.Local(w.localCost)
 		}
 	}

@@ -19,6 +19,7 @@ func (w *wave) jump(target uint64) {
 	w.drainTranslations()
 }
 
+//go:noinline
 func branchIf(in *inst, taken func(w *wave) bool) action {
 	target := in.pc + uint64(in.size) + uint64(4*int64(int16(in.src[0].Imm)))
 	return func(w *wave, in *inst) {

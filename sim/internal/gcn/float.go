@@ -182,6 +182,7 @@ func (op *floatOp) setDenormals(d denormals) {
 	op.from[0].denormals, op.from[1].denormals, op.from[2].denormals, op.to.denormals = d, d, d, d
 }
 
+//go:noinline
 func (op floatOp) lanes(in *inst) laneFunc {
 	sources, modified := in.sources, in.Omod != 0 || in.Flags&isa.AttrClamp != 0
 	return func(w *wave, a, b, c uint64) uint64 {
@@ -340,74 +341,4 @@ func widenInline(bits uint64, f fp.Format) uint64 {
 		x = 1 / (2 * math.Pi)
 	}
 	return fp.F32.Encode(x, fp.Nearest, false)
-}
-
-func inDefaultMode(quick, general action) action {
-	const single, nearestWithDenormals = 0x33, 0x30
-	return func(w *wave, in *inst) {
-		if w.mode&single == nearestWithDenormals {
-			quick(w, in)
-		} else {
-			general(w, in)
-		}
-	}
-}
-
-// singlePrecision returns the commonest operations in the host's own arithmetic, which is that of the
-// default mode. Lanes that give a NaN are left to the general function.
-func singlePrecision(in *inst, op isa.Op, general laneFunc) waveFunc {
-	if in.Omod != 0 || in.Flags&isa.AttrClamp != 0 {
-		return nil
-	}
-	switch op {
-	case isa.VAddF32:
-		return eachFloat(general, func(a, b, _ float32) float32 { return a + b })
-	case isa.VSubF32:
-		return eachFloat(general, func(a, b, _ float32) float32 { return a - b })
-	case isa.VMulF32:
-		return eachFloat(general, func(a, b, _ float32) float32 { return a * b })
-	case isa.VMaxF32:
-		return eachFloat(general, func(a, b, _ float32) float32 { return max(a, b) })
-	case isa.VMinF32:
-		return eachFloat(general, func(a, b, _ float32) float32 { return min(a, b) })
-	case isa.VFmaF32, isa.VFmacF32, isa.VFmaakF32, isa.VFmamkF32:
-		return fusedFloats(general)
-	}
-	return nil
-}
-
-func eachFloat(general laneFunc, f func(a, b, c float32) float32) waveFunc {
-	return func(w *wave, d, a, b, c []uint32) uint64 {
-		a, b, c = a[:len(d)], b[:len(d)], c[:len(d)]
-		for l := range d {
-			if x := f(math.Float32frombits(a[l]), math.Float32frombits(b[l]), math.Float32frombits(c[l])); x == x {
-				d[l] = math.Float32bits(x)
-			} else {
-				d[l] = uint32(general(w, uint64(a[l]), uint64(b[l]), uint64(c[l])))
-			}
-		}
-		return 0
-	}
-}
-
-// fusedFloats rounds to double precision first. That is harmless unless it lands halfway between two singles,
-// or where they are denormal.
-func fusedFloats(general laneFunc) waveFunc {
-	const dropped, halfway, smallest, span = 1<<29 - 1, 1 << 28, (1023 - 126) << 53, (126 + 128) << 53
-	return func(w *wave, d, a, b, c []uint32) uint64 {
-		a, b, c = a[:len(d)], b[:len(d)], c[:len(d)]
-		for l := 0; l < len(d); l++ {
-			for ; l < len(d); l++ { // with no call in it, this loop keeps its values in registers
-				x := float64(math.Float32frombits(a[l]))*float64(math.Float32frombits(b[l])) + float64(math.Float32frombits(c[l]))
-				if bits := math.Float64bits(x); bits&dropped == halfway || bits<<1-smallest >= span && bits<<1 != 0 {
-					break
-				}
-				d[l] = math.Float32bits(float32(x))
-			}
-			if l < len(d) {
-				d[l] = uint32(general(w, uint64(a[l]), uint64(b[l]), uint64(c[l])))
-			}
-		}
-		return 0
-	}
 }

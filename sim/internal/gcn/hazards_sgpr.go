@@ -7,35 +7,35 @@ import (
 )
 
 // sgprSet is a set of the numbered SGPRs and VCC.
-type sgprSet [2]uint64
+type sgprSet struct{ low, high uint64 }
 
 const vccBits = 3 << (isa.VCC - 64)
 
 func setOf(regs []span) (set sgprSet) {
 	for _, s := range regs {
 		for reg := s.reg; reg < min(s.end(), isa.VCCHi+1); reg++ {
-			set[reg/64] |= 1 << (reg % 64)
+			set = set.or(sgprSet{1 << reg, b2u(reg >= 64) << (reg % 64)})
 		}
 	}
 	return set
 }
 
-func (s sgprSet) or(t sgprSet) sgprSet     { return sgprSet{s[0] | t[0], s[1] | t[1]} }
-func (s sgprSet) and(t sgprSet) sgprSet    { return sgprSet{s[0] & t[0], s[1] & t[1]} }
-func (s sgprSet) andNot(t sgprSet) sgprSet { return sgprSet{s[0] &^ t[0], s[1] &^ t[1]} }
+func (s sgprSet) or(t sgprSet) sgprSet     { return sgprSet{s.low | t.low, s.high | t.high} }
+func (s sgprSet) and(t sgprSet) sgprSet    { return sgprSet{s.low & t.low, s.high & t.high} }
+func (s sgprSet) andNot(t sgprSet) sgprSet { return sgprSet{s.low &^ t.low, s.high &^ t.high} }
 func (s sgprSet) empty() bool              { return s == sgprSet{} }
 
 // pairs widens the set to whole aligned pairs.
 func (s sgprSet) pairs() sgprSet {
 	const even = 0x5555555555555555
-	return sgprSet{(s[0] | s[0]>>1) & even * 3, (s[1] | s[1]>>1) & even * 3}
+	return sgprSet{(s.low | s.low>>1) & even * 3, (s.high | s.high>>1) & even * 3}
 }
 
 func (s sgprSet) first() isa.Reg {
-	if s[0] != 0 {
-		return isa.Reg(bits.TrailingZeros64(s[0]))
+	if s.low != 0 {
+		return isa.Reg(bits.TrailingZeros64(s.low))
 	}
-	return isa.Reg(64 + bits.TrailingZeros64(s[1]))
+	return isa.Reg(64 + bits.TrailingZeros64(s.high))
 }
 
 // sgprHazards follows SGPRs that a vector instruction has read, whose later writes need a wait before they are read.
@@ -52,10 +52,10 @@ func (h *sgprHazards) applyWait(in *inst) {
 		h.bySALU = sgprSet{}
 	}
 	if in.waitsFor(isa.VaSdst) {
-		h.byVALU = sgprSet{0, h.byVALU[1] & vccBits}
+		h.byVALU = sgprSet{0, h.byVALU.high & vccBits}
 	}
 	if in.waitsFor(isa.VaVcc) {
-		h.byVALU[1] &^= vccBits
+		h.byVALU.high &^= vccBits
 	}
 }
 
@@ -93,7 +93,7 @@ func (w *wave) checkMaskWrite(in *inst) {
 	if in.maskIn != nil {
 		w.watched = w.watched.or(setOf(in.fieldSpan(isa.FieldSrc2)))
 	} else if in.is(isa.VALU) && in.is(isa.ReadsVCC) {
-		w.watched[1] |= vccBits
+		w.watched.high |= vccBits
 	}
 }
 
@@ -109,20 +109,20 @@ func (w *wave) checkSGPRRead(in *inst) {
 	reads, written := in.sgprsRead, in.sgprsWritten
 	if in.is(isa.SALU) {
 		// A scalar read waits for the vector writes of its kind by itself.
-		if reads[1]&vccBits != 0 {
-			w.byVALU[1] &^= vccBits
+		if reads.high&vccBits != 0 {
+			w.byVALU.high &^= vccBits
 		}
 		if !reads.andNot(sgprSet{0, vccBits}).empty() {
-			w.byVALU = sgprSet{0, w.byVALU[1] & vccBits}
+			w.byVALU = sgprSet{0, w.byVALU.high & vccBits}
 		}
 	}
 	w.checkSGPRWaits(in, reads, "valu-read-sgpr")
 	if in.is(isa.VALU) {
 		w.watched = w.watched.or(reads.pairs())
 	}
-	if written[1]&vccBits != 0 { // only the latest write of VCC counts
-		w.bySALU[1] &^= vccBits
-		w.byVALU[1] &^= vccBits
+	if written.high&vccBits != 0 { // only the latest write of VCC counts
+		w.bySALU.high &^= vccBits
+		w.byVALU.high &^= vccBits
 	}
 	if !in.is(isa.Branch) { // a call's return address is complete when the callee starts
 		w.recordWrites(in, written.and(w.watched))

@@ -56,6 +56,7 @@ func (w *wave) scalarSource(o *operand) uint64 {
 	return w.scalar(&o.Operand)
 }
 
+//go:noinline
 func scalarCompare(f laneFunc) action {
 	return func(w *wave, in *inst) {
 		f(w, w.scalarSource(&in.src[0]), w.scalarSource(&in.src[1]), 0)

@@ -51,7 +51,7 @@ func (r *run) vectorAction(in *inst) action {
 	if quick := singlePrecision(in, in.Op, f); quick != nil {
 		return inDefaultMode(byWave(quick), byLane(f))
 	}
-	return byLane(f)
+	return wideAction(in, byLane(f))
 }
 
 func (r *run) lanes(in *inst, stem, typ string) laneFunc {
@@ -64,6 +64,7 @@ func (r *run) lanes(in *inst, stem, typ string) laneFunc {
 	return integerLanes(in, stem, typ)
 }
 
+//go:noinline
 func byWave(f waveFunc) action {
 	return func(w *wave, in *inst) {
 		n, a, b, c := w.WaveSize, w.low(in, 0), w.low(in, 1), w.low(in, 2)
@@ -81,6 +82,7 @@ func byWave(f waveFunc) action {
 	}
 }
 
+//go:noinline
 func byLane(f laneFunc) action {
 	if f == nil {
 		return nil
@@ -139,6 +141,7 @@ func packed(in *inst, f laneFunc) action {
 	}
 }
 
+//go:noinline
 func packedFloats(f waveFunc) action {
 	return func(w *wave, in *inst) {
 		for h, n := 0, w.WaveSize; h < 2; h++ {
@@ -169,112 +172,4 @@ func dualIssue(in *inst) action {
 		in.second.run(w, in.second)
 		copy(at, held[:n])
 	}
-}
-
-// each makes a waveFunc of a function of one lane. The compiler inlines both into the loop.
-func each(f func(a, b, c uint32) uint32) waveFunc {
-	return func(_ *wave, d, a, b, c []uint32) uint64 {
-		a, b, c = a[:len(d)], b[:len(d)], c[:len(d)]
-		for l := range d {
-			d[l] = f(a[l], b[l], c[l])
-		}
-		return 0
-	}
-}
-
-func wholeWave(in *inst, stem, typ string) waveFunc {
-	switch in.Op {
-	case isa.VCndmaskB32, isa.VCndmaskB16:
-		return func(w *wave, d, a, b, _ []uint32) uint64 {
-			for l := range d {
-				d[l] = a[l] ^ (a[l]^b[l])&-uint32(w.carry>>(l&63)&1)
-			}
-			return 0
-		}
-	case isa.VAddCoU32, isa.VAddcCoU32, isa.VSubCoU32, isa.VSubbCoU32, isa.VSubrevCoU32, isa.VSubbrevCoU32:
-		return withCarry(in, stem)
-	}
-	if in.is(isa.Compare) {
-		return compareWave(stem, typ)
-	}
-	if in.Flags&isa.AttrClamp != 0 {
-		return nil
-	}
-	if f := commonBits(in.Op); f != nil {
-		return f
-	}
-	return commonArithmetic(in.Op)
-}
-
-func withCarry(in *inst, stem string) waveFunc {
-	subtract, reversed, clamp := stem[0] == 's', strings.Contains(stem, "rev"), in.Flags&isa.AttrClamp != 0
-	takesCarry := b2u(in.maskIn != nil)
-	return func(w *wave, d, a, b, _ []uint32) (mask uint64) {
-		if reversed {
-			a, b = b, a
-		}
-		for l := range d {
-			change := uint64(b[l]) + w.carry>>(l&63)&takesCarry
-			exact := uint64(a[l]) + pick(subtract, -change, change)
-			carry := exact >> 32 & 1
-			if d[l] = uint32(exact); clamp && carry != 0 {
-				d[l] = pick[uint32](subtract, 0, 0xffffffff)
-			}
-			mask |= carry << (l & 63)
-		}
-		return mask
-	}
-}
-
-func commonBits(op isa.Op) waveFunc {
-	switch op {
-	case isa.VMovB32, isa.VMovB16, isa.VMovreldB32, isa.VMovrelsB32, isa.VMovrelsdB32,
-		isa.VAccvgprMovB32, isa.VAccvgprReadB32, isa.VAccvgprWriteB32:
-		return each(func(a, _, _ uint32) uint32 { return a })
-	case isa.VNotB32, isa.VNotB16:
-		return each(func(a, _, _ uint32) uint32 { return ^a })
-	case isa.VAndB32, isa.VAndB16:
-		return each(func(a, b, _ uint32) uint32 { return a & b })
-	case isa.VOrB32, isa.VOrB16, isa.VOr3B32:
-		return each(func(a, b, c uint32) uint32 { return a | b | c })
-	case isa.VXorB32, isa.VXorB16, isa.VXor3B32:
-		return each(func(a, b, c uint32) uint32 { return a ^ b ^ c })
-	case isa.VXnorB32:
-		return each(func(a, b, _ uint32) uint32 { return ^(a ^ b) })
-	case isa.VAndOrB32:
-		return each(func(a, b, c uint32) uint32 { return a&b | c })
-	case isa.VBfiB32:
-		return each(func(a, b, c uint32) uint32 { return a&b | ^a&c })
-	case isa.VLshlrevB32:
-		return each(func(a, b, _ uint32) uint32 { return b << (a & 31) })
-	case isa.VLshrrevB32:
-		return each(func(a, b, _ uint32) uint32 { return b >> (a & 31) })
-	case isa.VAshrrevI32:
-		return each(func(a, b, _ uint32) uint32 { return uint32(int32(b) >> (a & 31)) })
-	case isa.VLshlOrB32:
-		return each(func(a, b, c uint32) uint32 { return a<<(b&31) | c })
-	case isa.VAlignbitB32:
-		return each(func(a, b, c uint32) uint32 { return uint32(join(b, a) >> (c & 31)) })
-	case isa.VAlignbyteB32:
-		return each(func(a, b, c uint32) uint32 { return uint32(join(b, a) >> (c & 3 * 8)) })
-	}
-	return nil
-}
-
-func commonArithmetic(op isa.Op) waveFunc {
-	switch op {
-	case isa.VAddU32, isa.VAdd3U32:
-		return each(func(a, b, c uint32) uint32 { return a + b + c })
-	case isa.VSubU32:
-		return each(func(a, b, _ uint32) uint32 { return a - b })
-	case isa.VMulLoU32:
-		return each(func(a, b, _ uint32) uint32 { return a * b })
-	case isa.VLshlAddU32:
-		return each(func(a, b, c uint32) uint32 { return a<<(b&31) + c })
-	case isa.VAddLshlU32:
-		return each(func(a, b, c uint32) uint32 { return (a + b) << (c & 31) })
-	case isa.VXadU32:
-		return each(func(a, b, c uint32) uint32 { return a ^ b + c })
-	}
-	return nil
 }

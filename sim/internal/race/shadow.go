@@ -100,11 +100,15 @@ type cursor struct {
 	space *Space
 	*Access
 	records    [2]*record // of this access: where it reads or changes bytes, and where it is silent
-	clean      [3]*record // the latest of each list that was found in order
-	replaces   *record    // the latest first reader that this one may replace
 	acquired   []*record
 	lastSignal *record
 	conflict   Conflict
+
+	// Neighbouring cells mostly hold the same, so the latest verdicts are kept.
+	clean           *record // a write that a read has met
+	replaces, stays *record // first readers
+	judged          cellState
+	drops           [2]bool
 }
 
 // Check records an access, and returns its first conflict or nil. The result is valid until the next call.
@@ -147,6 +151,7 @@ func (c *cursor) visitLanes() {
 			p.Unlock()
 		}
 	}()
+	var done [2]uint32
 	reads, previous, size := c.Kind&Write == 0, ^uint32(0), uint32(c.Size)
 	for rest := c.Lanes; rest != 0 && c.conflict.Problem == none; {
 		lane := bits.TrailingZeros64(rest) & 63
@@ -159,6 +164,10 @@ func (c *cursor) visitLanes() {
 		for reads && rest != 0 && c.At[bits.TrailingZeros64(rest)&63] == end { // neighbours are one run
 			end, rest = end+size, rest&(rest-1)
 		}
+		if reads && from == done[0] && end == done[1] { // as where the halves of a wave read the same
+			continue
+		}
+		done = [2]uint32{from, end}
 		for at := from; at < end; {
 			if next := &c.space.pages[at>>pageBits]; next != p {
 				if p != nil && locks {
@@ -194,19 +203,28 @@ func (c *cursor) harmless(r *record) bool {
 }
 
 func (c *cursor) read(p *page, at, first, count uint32) {
+	now := c.records[0]
 	if p.writes != nil {
 		for i, r := range p.writes[first : first+count] {
-			if r != c.clean[0] && !c.harmless(r) {
-				c.meet(p, first+uint32(i), at+uint32(i)*4>>p.finer, 0, r, c.records[0])
+			if r != c.clean && !c.harmless(r) {
+				c.meet(p, first+uint32(i), at+uint32(i)*4>>p.finer, r, now)
 			}
+			c.clean = r
 		}
 	}
-	now, readers := c.records[0], p.list(&p.reads[0])[first:first+count]
+	readers := p.list(&p.reads[0])[first : first+count]
 	for i, r := range readers {
-		if r == c.replaces || c.harmless(r) {
+		switch {
+		case r == c.replaces:
+			readers[i] = now
+		case r != nil && r == c.stays && p.reads[1] != nil:
+			p.reads[1][first+uint32(i)] = now
+		case c.harmless(r):
 			c.replaces, readers[i] = r, now
-		} else {
-			c.addReader(p, first+uint32(i), now)
+		default:
+			if c.addReader(p, first+uint32(i), now); c.space.local {
+				c.stays = r
+			}
 		}
 	}
 }
@@ -224,44 +242,67 @@ func (c *cursor) addReader(p *page, cell uint32, now *record) {
 	}
 }
 
+// cellState is what a cell holds, and the access that comes to it.
+type cellState struct{ write, firstRead, secondRead, now *record }
+
 func (c *cursor) write(p *page, at, first, count uint32, values []byte) {
 	writes, width := p.list(&p.writes), uint32(4)>>p.finer
 	for cell := first; cell < first+count; cell, at, values = cell+1, at+width, values[width:] {
-		earlier := [3]*record{writes[cell]}
-		for i := range p.reads {
-			if p.reads[i] != nil {
-				earlier[i+1] = p.reads[i][cell]
-			}
+		s := cellState{write: writes[cell], now: c.judged.now}
+		if p.reads[0] != nil {
+			s.firstRead = p.reads[0][cell]
 		}
-		for _, r := range earlier { // before the bytes are compared, which another thread may be writing
-			if r != nil && !c.space.local && r.wave.group() != c.wave.id.group() {
-				c.wave.detector.Share()
-			}
+		if p.reads[1] != nil {
+			s.secondRead = p.reads[1][cell]
 		}
-		now := c.records[0]
-		if string(values[:width]) == string(c.Memory[at:at+width]) {
-			now = c.silentRecord()
+		if s != c.judged && !c.space.local { // before the bytes are compared, which another thread may be writing
+			c.noteSharing(s.write, s.firstRead, s.secondRead)
 		}
-		for i, r := range earlier {
-			if r != c.clean[i] && !c.harmless(r) && (now.kind|r.kind)&Write != 0 {
-				c.meet(p, cell, at, i, r, now)
-			}
+		if s.now = c.records[0]; values[0] == c.Memory[at] && string(values[:width]) == string(c.Memory[at:at+width]) {
+			s.now = c.silentRecord()
 		}
-		if now.kind&Write == 0 {
-			if readers := p.list(&p.reads[0]); c.harmless(readers[cell]) {
-				readers[cell] = now
-			} else {
-				c.addReader(p, cell, now)
-			}
-			continue
+		if s != c.judged {
+			c.judged, c.drops = s, c.judgeCell(p, cell, at, s)
 		}
-		writes[cell] = now
-		for i, r := range earlier[1:] {
-			if r != nil && now.kind&silent == 0 && (c.space.local && c.behindBarrier(r) || !c.isFlag(r)) {
+		switch {
+		case s.now.kind&Write != 0:
+			writes[cell] = s.now
+		case c.harmless(s.firstRead):
+			p.list(&p.reads[0])[cell] = s.now
+		default:
+			c.addReader(p, cell, s.now)
+		}
+		for i, drops := range c.drops {
+			if drops {
 				p.reads[i][cell] = nil
 			}
 		}
 	}
+}
+
+func (c *cursor) noteSharing(earlier ...*record) {
+	for _, r := range earlier {
+		if r != nil && r.wave.group() != c.wave.id.group() {
+			c.wave.detector.Share()
+		}
+	}
+}
+
+// judgeCell checks a write against what a cell holds, and returns which of its readers no longer matter.
+func (c *cursor) judgeCell(p *page, cell, at uint32, s cellState) (drops [2]bool) {
+	if !c.harmless(s.write) {
+		c.meet(p, cell, at, s.write, s.now)
+	}
+	for i, r := range [...]*record{s.firstRead, s.secondRead} {
+		if r == nil || s.now.kind&Write == 0 {
+			continue
+		}
+		if !c.harmless(r) {
+			c.meet(p, cell, at, r, s.now)
+		}
+		drops[i] = s.now.kind&silent == 0 && (c.space.local && c.behindBarrier(r) || !c.isFlag(r))
+	}
+	return drops
 }
 
 // silentRecord returns the record for bytes that stay as they were. An atomic that changes nothing is a read.
@@ -282,16 +323,13 @@ func (c *cursor) isFlag(r *record) bool {
 		(!c.space.local || r.wave.group() == c.wave.id.group()) && c.signals(r, c.distance(r))
 }
 
-func (c *cursor) meet(p *page, cell, at uint32, list int, earlier, now *record) {
+func (c *cursor) meet(p *page, cell, at uint32, earlier, now *record) {
 	flag := false
 	for _, readers := range p.reads { // a flag excuses the store that its reader has seen, but not a load that cannot see it
-		flag = flag || list == 0 && readers != nil && c.isFlag(readers[cell]) && readers[cell].time > earlier.time &&
+		flag = flag || earlier.kind&Write != 0 && readers != nil && c.isFlag(readers[cell]) && readers[cell].time > earlier.time &&
 			(now.kind&Write != 0 || readers[cell].wave == now.wave)
 	}
 	problem := c.judge(earlier, now, flag)
-	if problem == none && !flag && now.kind&silent == 0 {
-		c.clean[list] = earlier
-	}
 	if problem == none || c.conflict.Problem != none {
 		return
 	}

@@ -210,8 +210,9 @@ func (m *Model) unitAt(index int) *unit {
 	return u
 }
 
+// runUnit runs a unit to the end of the slice, and on until it next needs the rest of the chip.
 func (m *Model) runUnit(u *unit) {
-	for {
+	for places := len(m.places); ; {
 		first, second := &u.simds[0], never
 		for i := 1; i < len(u.simds); i++ {
 			if s := &u.simds[i]; s.next < first.next {
@@ -220,12 +221,12 @@ func (m *Model) runUnit(u *unit) {
 				second = min(second, s.next)
 			}
 		}
-		if u.next = first.next; u.next >= m.now {
+		if u.next = first.next; u.next == never || u.next >= m.now && (len(m.places) > places || first.waves[first.chosen].wave.step.leaves()) {
 			return
 		}
-		for stop := false; !stop && first.next < m.now; {
+		for stop, until := false, first.next+slice; !stop && first.next < until; {
 			w := first.waves[first.chosen].wave
-			if stop = w.step.shared; stop && first.next > second {
+			if stop = w.step.shared; stop && first.next > u.next && (first.next > second || first.next >= m.now) {
 				break
 			}
 			m.issue(first, w)

@@ -144,6 +144,11 @@ type step struct {
 	conflicts, useful, moved, missed uint64
 }
 
+// leaves reports whether an instruction may reach beyond its compute unit.
+func (s *step) leaves() bool {
+	return s.class == ScalarLoad || s.class == VectorMemory || s.class == End
+}
+
 type result struct {
 	reg   uint16
 	after ticks

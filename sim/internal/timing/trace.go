@@ -125,8 +125,11 @@ func (r *LDSRules) Permute(waveSize int) LocalCost {
 type touched struct {
 	address uint64
 	bytes   [2]uint64 // a bit for each
-	lanes   int
+	asked   int       // bytes, counted for each lane
 }
+
+// Lines is working storage for the most lines that an instruction can touch.
+type Lines [128]touched
 
 // footprint is a line of a trace: its address, then how many of its bytes are accessed, and by how many lanes each.
 type footprint struct {
@@ -137,12 +140,20 @@ type footprint struct {
 const addressBits = 48
 
 // Vector records the use of global memory and scratch by an instruction.
-func (t *Trace) Vector(rules *VectorRules, addresses *[64]uint64, lanes uint64, size, waveSize int) {
-	var storage [128]touched
-	lines, highest, lineSize := storage[:0], uint64(0), uint64(rules.Line)
+func (t *Trace) Vector(rules *VectorRules, room *Lines, addresses *[64]uint64, lanes uint64, size, waveSize int) {
+	lines, highest, lineSize := room[:0], uint64(0), uint64(rules.Line)
 	for rest := lanes; rest != 0; rest &= rest - 1 {
-		at := addresses[bits.TrailingZeros64(rest)&63]
-		for left := uint64(size); left > 0; {
+		at, left, sharing := addresses[bits.TrailingZeros64(rest)&63], uint64(size), 1
+		for next := rest & (rest - 1); next != 0; rest, next = next, next&(next-1) { // neighbours, or lanes on one address, are one run
+			if following := addresses[bits.TrailingZeros64(next)&63]; following == at+left && sharing == 1 {
+				left += uint64(size)
+			} else if following == at && left == uint64(size) {
+				sharing++
+			} else {
+				break
+			}
+		}
+		for left > 0 {
 			start, i := at&^(lineSize-1), len(lines)-1
 			for start <= highest && i >= 0 && lines[i].address != start {
 				i--
@@ -154,7 +165,7 @@ func (t *Trace) Vector(rules *VectorRules, addresses *[64]uint64, lanes uint64, 
 			offset := at - start
 			n := min(left, 64-offset%64)
 			lines[i].bytes[offset/64&1] |= (1<<n - 1) << (offset % 64)
-			lines[i].lanes++
+			lines[i].asked += sharing * int(n)
 			at, left = at+n, left-n
 		}
 	}
@@ -165,7 +176,7 @@ func (t *Trace) Vector(rules *VectorRules, addresses *[64]uint64, lanes uint64, 
 	t.words = append(t.words, uint32(cycles(busy))<<8|uint32(len(lines)))
 	for _, l := range lines {
 		n := bits.OnesCount64(l.bytes[0]) + bits.OnesCount64(l.bytes[1])
-		depth := min((l.lanes*size+n-1)/n, 64)
+		depth := min((l.asked+n-1)/n, 64)
 		high := uint32(l.address>>32)&(1<<(addressBits-32)-1) | uint32(l.address>>32)&uint32((Private|Resident)>>32)
 		t.words = append(t.words, uint32(l.address)|uint32(depth-1), high|uint32(n)<<(addressBits-32))
 	}
