@@ -53,6 +53,11 @@ func TestBadLaunchFiles(t *testing.T) {
 		arg(`{"type": "u8", "count": 2, "expect": [1]}`):   "the buffer has 2 bytes, and the expected result 1",
 		arg(`{"type": "u8", "value": 2, "expect": [1]}`):   "only a buffer",
 		`{"kernel": "k", "grid": [6, 3], "block": [2, 2]}`: "in y the grid of 3 is not a multiple",
+		arg(`{"name": "x"}`):                               `no earlier argument has made a buffer "x"`,
+		arg(`{"local": 4, "output": "x"}`):                 "only a buffer",
+		`{"kernel": "k", "launches": [{}]}`:                `only "version" beside it`,
+		`{"launches": [{"kernel": "k"}]}`:                  `launch 0: "grid" must`,
+		`{"globals": [{}]}`:                                `needs a "name"`,
 		`{"kernel": "k", "grid": [6], "block": [0]}`:       "from 1 to 1024",
 	} {
 		if _, err := sim.ParseLaunch([]byte(text), readSample); err == nil || !strings.Contains(err.Error(), want) {

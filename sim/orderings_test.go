@@ -3,7 +3,6 @@ package sim_test
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -39,17 +38,16 @@ func (s *series) model(t *testing.T, variant []string) float64 {
 	var file, chip string
 	var units, groups, size, number, work int
 	must(fmt.Sscan(s.header[2]+" "+variant[2], &file, &chip, &units, &groups, &size, &number, &work))
-	args := []string{"-x", "cl", "-cl-std=CL2.0", "--target=" + hsa, "-mcpu=" + chip, "-nogpulib", "-O3", "-w", "-c", "-o", "-",
-		"-include", "testdata/orderings/common.h", filepath.Join("testdata/orderings", file)}
+	var flags []string
 	for _, macro := range strings.Fields(s.header[4] + " " + variant[3]) {
 		if macro[0] != '-' {
 			macro = "-D" + macro
 		}
-		args = append(args, macro)
+		flags = append(flags, macro)
 	}
 	large, small := sim.Arg{Kind: sim.BufferArg, Data: make([]byte, 17<<20)}, sim.Arg{Kind: sim.BufferArg, Data: make([]byte, 5<<20)}
 	launch := &sim.Launch{Kernel: "k", Grid: []int{groups * size}, Block: []int{size}, Args: []sim.Arg{large, small, small, sim.Value(int32(number))}}
-	result, err := must(sim.Load(llvm(t, "clang", nil, args...))).Run(t.Context(), launch, sim.Options{Timing: true, ComputeUnits: units})
+	result, err := openCL(t, chip, "testdata/orderings/"+file, "", flags...).Run(t.Context(), launch, sim.Options{Timing: true, ComputeUnits: units})
 	if err != nil {
 		t.Fatalf("%s: %v", variant[0], err)
 	}

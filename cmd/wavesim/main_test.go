@@ -74,6 +74,11 @@ func TestCommand(t *testing.T) {
 		"k.hsaco ядро.json":                      "the results are as expected",
 		"k.hsaco huge.json":                      "the buffers take more than the limit of 1 GiB",
 		"k.hsaco":                                "error: usage",
+		"k.hsaco right.json -trace-group x":      "one to three numbers",
+		"k.hsaco right.json -save 1=x":           "argument 1 is no buffer",
+		"k.hsaco right.json -save v=x":           `no global variable "v"`,
+		"k.hsaco right.json -profile p.txt":      "must end in .html",
+		"k.hsaco right.json -compute-units -1":   "compute units must be",
 		"-stats=xml":                             "text or json",
 		"-help":                                  "-trace",
 	} {
@@ -85,6 +90,25 @@ func TestCommand(t *testing.T) {
 		})
 		if !strings.Contains(out.String(), want) || strings.Contains(line, "=json") && !json.Valid([]byte(out.String())) {
 			t.Errorf("wavesim %s: want %q, got:\n%s", line, want, &out)
+		}
+	}
+}
+
+func TestOutputs(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const launch = `{"kernel": "k", "grid": [4], "block": [2], "args": [{"type": "u32", "count": 2, "expect": [0, 2]}]}`
+	if os.WriteFile("k.hsaco", storeIDs(t), 0o600) != nil || os.WriteFile("launch.json", []byte(launch), 0o600) != nil {
+		t.Fatal("the inputs cannot be written")
+	}
+	var out strings.Builder
+	const flags = "-trace-group 1 -trace-wave 0 -trace-match ^[vg] -trace-addresses 0-0xffff -save 0=a.bin -profile p.json -profile p.html -profile p.pprof"
+	err := run(t.Context(), strings.Fields("k.hsaco launch.json "+flags), &out, &out)
+	if lines := strings.Split(out.String(), "\n"); err == nil || len(lines) != 3 || !strings.HasPrefix(lines[1], "1,0,0/0") {
+		t.Errorf("got %v and\n%s", err, &out)
+	}
+	for name, want := range map[string]string{"a.bin": "\x00\x00\x00\x00\x01\x00\x00\x00", "p.json": "global_store", "p.html": "global_store", "p.pprof": "\x1f\x8b"} {
+		if got, err := os.ReadFile(name); !strings.Contains(string(got), want) {
+			t.Errorf("%s, of a run with wrong results: %v: %.100q", name, err, got)
 		}
 	}
 }

@@ -115,6 +115,8 @@ function showCode(instructions, whole) {
   byId("filter").oninput = showInstructions;
   byId("all").onclick = () => pick(null);
   pick(null);
+  const hottest = byId("instructions").tBodies[0].rows[rows.reduce((best, row, i) => row.time > rows[best].time ? i : best, 0)];
+  byId("instructions").parentElement.scrollTop = (hottest?.offsetTop ?? 0) - innerHeight / 4;
 }
 
 // showTimeline gives each SIMD a band, in which a wave takes the first row that is free.

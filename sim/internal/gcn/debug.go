@@ -7,6 +7,7 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"fmt"
+	"path"
 	"slices"
 	"sort"
 	"strings"
@@ -38,6 +39,7 @@ func (d *debugInfo) inlinedAt(address uint64) (calls []machine.Source) {
 	if d.data == nil {
 		return nil
 	}
+	var unit *dwarf.Entry
 	var lines *dwarf.LineReader
 	for entries := d.data.Reader(); ; {
 		entry, err := entries.Next()
@@ -46,7 +48,8 @@ func (d *debugInfo) inlinedAt(address uint64) (calls []machine.Source) {
 			return calls
 		}
 		if entry.Tag == dwarf.TagCompileUnit {
-			lines, _ = d.data.LineReader(entry)
+			unit = entry
+			lines, _ = d.data.LineReader(unit)
 		}
 		if entry.Tag != dwarf.TagInlinedSubroutine || lines == nil {
 			continue
@@ -56,9 +59,17 @@ func (d *debugInfo) inlinedAt(address uint64) (calls []machine.Source) {
 		line, _ := entry.Val(dwarf.AttrCallLine).(int64)
 		holds := slices.ContainsFunc(ranges, func(r [2]uint64) bool { return r[0] <= address-d.base && address-d.base < r[1] })
 		if files := lines.Files(); holds && uint64(file) < uint64(len(files)) && files[file] != nil {
-			calls = append(calls, machine.Source{File: files[file].Name, Line: int(line)})
+			calls = append(calls, machine.Source{File: fileName(unit, files[file]), Line: int(line)})
 		}
 	}
+}
+
+// fileName returns a file's path. In version 5, debug/dwarf puts the unit's folder even before a path that is absolute.
+func fileName(unit *dwarf.Entry, file *dwarf.LineFile) string {
+	if name, _ := unit.Val(dwarf.AttrName).(string); path.IsAbs(name) && strings.HasSuffix(file.Name, name) {
+		return name
+	}
+	return file.Name
 }
 
 // sourcePlace names an address by its function, and by its source line if that is known.
@@ -94,7 +105,7 @@ func (p *Program) readDebugInfo(file []byte) *debugInfo {
 		for row := (dwarf.LineEntry{}); lines != nil && lines.Next(&row) == nil; {
 			next := lineRow{address: d.base + row.Address}
 			if !row.EndSequence && row.File != nil {
-				next.Source = machine.Source{File: row.File.Name, Line: row.Line}
+				next.Source = machine.Source{File: fileName(unit, row.File), Line: row.Line}
 			}
 			d.rows = append(d.rows, next)
 		}

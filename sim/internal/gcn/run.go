@@ -79,6 +79,7 @@ func newSetup(p *Program, e *entry, options machine.Options) (*setup, error) {
 		return nil, fmt.Errorf("the number of compute units must be from 1 to %d, not %d", maxComputeUnits, n)
 	} else if n > 0 {
 		s.model = s.model.Resized(n)
+		s.model.Card = "resized " + s.model.Card
 	}
 	if e.PrivateSegment {
 		bytes := uint64(e.PrivateSegmentSize)

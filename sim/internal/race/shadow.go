@@ -206,10 +206,14 @@ func (c *cursor) read(p *page, at, first, count uint32) {
 	now := c.records[0]
 	if p.writes != nil {
 		for i, r := range p.writes[first : first+count] {
-			if r != c.clean && !c.harmless(r) {
-				c.meet(p, first+uint32(i), at+uint32(i)*4>>p.finer, r, now)
+			if r == c.clean {
+				continue
 			}
-			c.clean = r
+			if c.clean = r; !c.harmless(r) {
+				c.meet(p, first+uint32(i), at+uint32(i)*4>>p.finer, r, now)
+			} else if l := &c.wave.learning; r != nil && r.time == l.time { // a load of its own atomic's result finishes after that
+				l.time, l.counter = now.time, now.counter
+			}
 		}
 	}
 	readers := p.list(&p.reads[0])[first : first+count]
@@ -277,6 +281,10 @@ func (c *cursor) write(p *page, at, first, count uint32, values []byte) {
 				p.reads[i][cell] = nil
 			}
 		}
+		// An atomic would hide the plain store before it, which the first atomic of another wave must follow too.
+		if s.now.kind&(Write|Atomic) == Write|Atomic && s.write != nil && s.write.kind&Atomic == 0 && s.write.wave == c.wave.id {
+			p.list(&p.reads[1])[cell] = s.write
+		}
 	}
 }
 
@@ -294,13 +302,17 @@ func (c *cursor) judgeCell(p *page, cell, at uint32, s cellState) (drops [2]bool
 		c.meet(p, cell, at, s.write, s.now)
 	}
 	for i, r := range [...]*record{s.firstRead, s.secondRead} {
-		if r == nil || s.now.kind&Write == 0 {
+		if r == nil || (s.now.kind|r.kind)&Write == 0 {
 			continue
 		}
 		if !c.harmless(r) {
 			c.meet(p, cell, at, r, s.now)
 		}
-		drops[i] = s.now.kind&silent == 0 && (c.space.local && c.behindBarrier(r) || !c.isFlag(r))
+		if r.kind&Write != 0 {
+			drops[i] = r.wave != c.wave.id || s.now.kind&Atomic == 0
+		} else {
+			drops[i] = s.now.kind&silent == 0 && (c.space.local && c.behindBarrier(r) || !c.isFlag(r))
+		}
 	}
 	return drops
 }
@@ -319,7 +331,7 @@ func (c *cursor) silentRecord() *record {
 
 // isFlag reports whether a read shows its bytes to be a flag.
 func (c *cursor) isFlag(r *record) bool {
-	return r != nil && r.kind&Atomic == 0 && (r.reach != Plain || c.wave.detector.IntentOf(r.site) == Polls) &&
+	return r != nil && r.kind&(Write|Atomic) == 0 && (r.reach != Plain || c.wave.detector.IntentOf(r.site) == Polls) &&
 		(!c.space.local || r.wave.group() == c.wave.id.group()) && c.signals(r, c.distance(r))
 }
 

@@ -1,4 +1,4 @@
-// Kernels in the shape of published measurements. Each is named k, takes three buffers and a number, and is varied by macros.
+// What the kernels of the tests have in common.
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define KERNEL(size, ...) kernel __attribute__((reqd_work_group_size(size, 1, 1), __VA_ARGS__)) void k
 #define ITEM ((int)__builtin_amdgcn_workitem_id_x())
