@@ -73,7 +73,7 @@ var controls = []control{
 func TestLitmus(t *testing.T) {
 	source := string(must(os.ReadFile("testdata/litmus.ll")))
 	compiler := wavepipe.New()
-	for _, target := range append(strings.Fields("gfx90a+tgsplit gfx942+tgsplit gfx1100+cumode gfx1200+cumode"), chips...) {
+	for _, target := range append(strings.Fields("gfx90a+tgsplit gfx942+tgsplit gfx1100+cumode gfx1200+cumode gfx1010"), chips...) {
 		for _, scope := range []string{"workgroup", "agent", ""} {
 			t.Run(target+"/"+scope, func(t *testing.T) {
 				t.Parallel()

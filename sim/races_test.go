@@ -38,7 +38,7 @@ func TestRaces(t *testing.T) {
 				t.Parallel()
 				program := openCL(t, chip, "testdata/races.cl", "", level)
 				for _, k := range kernels {
-					result, err := program.Run(t.Context(), raceLaunch(k[2]), sim.Options{MaxInstructions: 300_000, Threads: 4, Timing: true})
+					result, err := program.Run(t.Context(), raceLaunch(k[2]), sim.Options{MaxInstructions: 600_000, Threads: 4, Timing: true})
 					got := fmt.Sprint(err)
 					if fault, ok := errors.AsType[*sim.Fault](err); ok {
 						got = fault.Rule

@@ -73,9 +73,11 @@ KERNEL(4)(global short *from, global short *to) {
 
 // printing has ROCm's way to print, which HIP and Triton use, and OpenCL's.
 const printing = `
+global char *__printf_alloc(uint);
 ulong __ockl_printf_begin(ulong), __ockl_printf_append_string_n(ulong, constant char *, ulong, uint);
 ulong __ockl_printf_append_args(ulong, uint, ulong, ulong, ulong, ulong, ulong, ulong, ulong, uint);
 KERNEL(128)(int how) {
+  if (how == 9) __printf_alloc(0); // so that it is linked
   if (ITEM % 64 != 1) return;
   if (how == 0) {
     printf("%d: %.1v2hlf %s\n", ITEM, (float2)(GROUP, 0.5f), "done");
@@ -90,7 +92,7 @@ KERNEL(128)(int how) {
 func TestKernelsPrint(t *testing.T) {
 	flags := []string{"-mcode-object-version=6"}
 	for _, name := range strings.Fields("opencl ockl oclc_isa_version_942 oclc_abi_version_600 oclc_wavefrontsize64_on") {
-		flags = append(flags, "-Xclang", "-mlink-bitcode-file", "-Xclang", filepath.Join(testenv.DeviceLibraries(t), name+".bc"))
+		flags = append(flags, "-Xclang", "-mlink-builtin-bitcode", "-Xclang", filepath.Join(testenv.DeviceLibraries(t), name+".bc"))
 	}
 	program := openCL(t, "gfx942", "-", printing, flags...)
 	const line = "a format that is longer than one packet can carry: item "

@@ -102,7 +102,7 @@ func TestOutputs(t *testing.T) {
 	}
 	var out strings.Builder
 	const flags = "-trace-group 1 -trace-wave 0 -trace-match ^[vg] -trace-addresses 0-0xffff -save 0=a.bin -profile p.json -profile p.html -profile p.pprof"
-	err := run(t.Context(), strings.Fields("k.hsaco launch.json "+flags), &out, &out)
+	err := run(t.Context(), &worker.Call{Args: strings.Fields("k.hsaco launch.json " + flags), Log: &out}, &out)
 	if lines := strings.Split(out.String(), "\n"); err == nil || len(lines) != 3 || !strings.HasPrefix(lines[1], "1,0,0/0") {
 		t.Errorf("got %v and\n%s", err, &out)
 	}

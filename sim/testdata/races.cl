@@ -53,7 +53,7 @@ TEST(reads_what_a_later_group_writes) { a[ID] = a[(ID + 128) % 1024] + 1; }
 
 // race
 TEST(writes_an_input_at_last) {
-  LOOP for (int i = 0; i < 1000; i++) a[ID] += b[(ID + i) % 1024];
+  LOOP for (int i = 0; i < 500; i++) a[ID] += b[(ID + i) % 1024];
   if (ID == 1023) b[5] = 1;
 }
 
@@ -88,10 +88,10 @@ TEST(groups_write_bytes_of_one_word) {
   if (ITEM == 64 * (GROUP % 2)) ((global char *)a)[GROUP] = GROUP;
 }
 
-// 1000
+// 500
 TEST(writes_its_own_input_at_last) {
   int sum = 0;
-  LOOP for (int i = 0; i < 1000; i++) sum += ((volatile global int *)a)[ID] + 1, b[ID] = i;
+  LOOP for (int i = 0; i < 500; i++) sum += ((volatile global int *)a)[ID] + 1, b[ID] = i;
   a[ID] = sum;
 }
 

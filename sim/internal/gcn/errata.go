@@ -87,6 +87,8 @@ func (w *wave) upperConstants(in *inst) {
 
 // errata is what the rules below remember of a wave's path.
 type errata struct {
+	latestAccess *inst  // to LDS or to other memory
+	branched     bool   // since then
 	unsettled    bool   // an ALU instruction may still change the status registers
 	accessed     bool   // a vector memory instruction has executed
 	invalidate   uint32 // the latest wide global_inv, on loadcnt

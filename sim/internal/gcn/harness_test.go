@@ -61,7 +61,7 @@ func call(p *Program, chip, function string) (Registers, error) {
 	memory := p.NewMemory()
 	memory.Map(machine.Region{Name: "the buffer", Base: bufferAt, Data: make([]byte, 1024)})
 	const low, high = bufferAt & 0xffffffff, bufferAt >> 32
-	options := machine.Options{MaxInstructions: 1000}
+	options := machine.Options{MaxInstructions: 1000, Profile: true}
 	lanes := make([]uint32, 32)
 	if p.chip.Family < isa.GFX10 || strings.HasSuffix(chip, "/64") {
 		options.WaveSize, lanes = 64, make([]uint32, 64)

@@ -19,6 +19,7 @@ const (
 	gfx90a
 	gfx942
 	gfx950
+	gfx1010
 	gfx1030
 	gfx1100
 	gfx1150
@@ -27,6 +28,7 @@ const (
 
 	gfx94x   = gfx942 | gfx950
 	gfx9     = gfx900 | gfx908 | gfx90a | gfx94x
+	gfx10    = gfx1010 | gfx1030
 	gfx6To9  = gfx600 | gfx700 | gfx803 | gfx9
 	gfx11And = gfx1100 | gfx1150 | gfx1200 | gfx1250
 )
@@ -37,10 +39,12 @@ func generationOf(t *isa.Target) chips {
 		return gfx908
 	case "gfx90a":
 		return gfx90a
-	case "gfx942", "gfx9-4-generic":
+	case "gfx942":
 		return gfx942
-	case "gfx950":
+	case "gfx950", "gfx9-4-generic": // whose code must suit both, and has none of the instructions that fail on gfx942
 		return gfx950
+	case "gfx1010", "gfx1011", "gfx1012", "gfx1013", "gfx10-1-generic":
+		return gfx1010
 	case "gfx1150", "gfx1151", "gfx1152", "gfx1153":
 		return gfx1150
 	case "gfx1250", "gfx1251":
@@ -73,6 +77,7 @@ const (
 	vectorInsts
 	realVectorInsts // v_nop does not count
 	scalarWrites
+	stopped // only a cure ends the hazard
 )
 
 type regRange struct{ from, to isa.Reg }
@@ -139,7 +144,7 @@ var pairRules = [...]pairRule{
 	{name: "mfma-addend-overwritten", chips: gfx908, gap: longestMatrixGap, gapFor: firstMFMAOverwriteGap, regs: vectorRegs,
 		first: mfmaAddend, second: ordinaryWrites},
 	{name: "agpr-read-memory", chips: gfx908, gap: 2, regs: vectorRegs, first: accumulatorReadResult, second: memoryReads},
-	{name: "float-atomic-denorm-mode", chips: gfx1030, gap: 3, regs: anyReg, first: floatAtomic, second: setsDenormals, curedBy: valuOrWait},
+	{name: "float-atomic-denorm-mode", chips: gfx10, gap: 3, regs: anyReg, first: floatAtomic, second: setsDenormals, curedBy: valuOrWait},
 	{name: "wmma-result-wmma", chips: gfx1100 | gfx1150 | gfx1200, gap: 1, clock: vectorInsts, regs: vectorRegs,
 		first: wmmaWrites, second: wmmaFactors, fix: "a v_nop"},
 	{name: "wmma-result-wmma", chips: gfx1250, gap: longestMatrixGap, gapFor: wmmaGap, clock: vectorInsts, regs: vectorRegs,
@@ -151,9 +156,15 @@ var pairRules = [...]pairRule{
 	{name: "wmma-addend-overwritten", chips: gfx1250, gap: longestMatrixGap, gapFor: wmmaGap, clock: vectorInsts, regs: vectorRegs,
 		first: wmmaAddend, second: ordinaryWrites, fix: "more vector instructions", recent: true},
 
+	{name: "vmem-sgpr-overwritten", chips: gfx1010, gap: 1, clock: stopped, regs: scalarRegs,
+		first: memoryScalarReads, second: scalarDestinations, curedBy: endsMemoryRead, fix: "vm_vsrc(0)"},
+	{name: "smem-sgpr-overwritten", chips: gfx1010, gap: 1, clock: stopped, regs: scalarRegs,
+		first: smemReads, second: valuWrites, curedBy: endsScalarLoadRead, fix: "a scalar instruction"},
+	{name: "exec-read-cmpx", chips: gfx1010, gap: 1, clock: stopped, regs: execRegs,
+		first: scalarExecReads, second: valuWrites, curedBy: endsExecRead, fix: "sa_sdst(0)"},
 	{name: "trans-use", chips: gfx1100, gap: 6, transGap: 2, clock: vectorInsts, regs: vectorRegs,
 		first: transWrites, second: valuReads, curedBy: drainsVALU, fix: "va_vdst(0)"},
-	{name: "cmpx-permlane", chips: gfx11And, gap: 1, clock: realVectorInsts, regs: execRegs,
+	{name: "cmpx-permlane", chips: gfx1010 | gfx11And, gap: 1, clock: realVectorInsts, regs: execRegs,
 		first: cmpxWrites, second: permlaneExec, fix: "a vector instruction other than v_nop"},
 	{name: "trans-result", chips: gfx1250, gap: 1, clock: vectorInsts, regs: allRegs,
 		first: transWrites, second: plainVALUReads, fix: "a v_nop"},

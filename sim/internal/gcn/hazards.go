@@ -91,6 +91,8 @@ func (w *wave) before(n uint32) *inst { return w.history[(w.steps-n)%historySize
 // ticks returns how far an instruction advances a clock.
 func (r *run) ticks(in *inst, c clock) int16 {
 	switch {
+	case c == stopped:
+		return 0
 	case c == scalarWrites:
 		return int16(b2u(touches(aluWrites(in), scalarRegs)))
 	case c != waitStates:
@@ -137,7 +139,7 @@ func (w *wave) checkLive(in *inst) {
 		}
 		h.passed += w.ticks(in, rule.clock)
 		h.trans += int16(b2u(in.is(isa.Trans)))
-		if int(h.passed) < rule.gap && (rule.transGap == 0 || int(h.trans) < rule.transGap) && (rule.curedBy == nil || !rule.curedBy(in)) {
+		if int(h.passed) < rule.gap && h.first != in && (rule.transGap == 0 || int(h.trans) < rule.transGap) && (rule.curedBy == nil || !rule.curedBy(in)) {
 			kept = append(kept, h)
 		}
 	}
@@ -168,6 +170,8 @@ func (w *wave) checkHazards(in *inst) {
 		w.checkSystemStore(in)
 	case w.generation&(gfx908|gfx90a) != 0:
 		w.checkHiddenWrite(in)
+	case w.generation == gfx1010:
+		w.checkFirstRDNA(in)
 	case w.generation == gfx1250:
 		w.checkGFX1250(in)
 	}
@@ -209,7 +213,7 @@ func (w *wave) checkReplay(in *inst) {
 	if len(w.clause) > 0 && !w.clause[0].is(kind) {
 		w.clause = w.clause[:0]
 	}
-	if kind == 0 || !w.xnack() || w.Family >= isa.GFX10 && (w.generation != gfx1250 || kind != isa.SMEM) {
+	if kind == 0 || !w.xnack() || w.Family >= isa.GFX10 && (w.generation&(gfx1010|gfx1250) == 0 || kind != isa.SMEM) {
 		return
 	}
 	w.clause = append(w.clause, in)

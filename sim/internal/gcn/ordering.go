@@ -29,7 +29,7 @@ func (s *setup) reachOf(in *inst) race.Reach {
 	case s.generation&gfx94x != 0 && in.is(isa.VMEM):
 		group, device = bits&isa.SC0 != 0, bits&isa.SC1 != 0
 	case in.writesMemory(): // these chips write everything through to L2
-	case s.generation == gfx1030:
+	case s.generation&gfx10 != 0:
 		group, device = bits&isa.GLC != 0, bits&(isa.GLC|isa.DLC) == isa.GLC|isa.DLC
 	default:
 		device = bits&isa.GLC != 0

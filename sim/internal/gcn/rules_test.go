@@ -51,7 +51,7 @@ func TestRules(t *testing.T) {
 }
 
 func TestEveryPairRuleIsTestedAndDocumented(t *testing.T) {
-	manual, err := os.ReadFile(testenv.Root("docs", "simulator.md"))
+	manual, err := os.ReadFile(testenv.Root("docs", "simulator-rules.md"))
 	if err != nil {
 		t.Fatal(err)
 	}

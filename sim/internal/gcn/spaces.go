@@ -103,9 +103,10 @@ func (w *wave) ldsPiece(lanes uint64, size int) piece {
 }
 
 func (w *wave) placeLocal(in *inst, lanes uint64, size int) {
-	if in.is(isa.Atomic) || w.Family < isa.GFX9 {
+	wide := w.generation == gfx1010 && w.WGPMode && size > 4
+	if in.is(isa.Atomic) || w.Family < isa.GFX9 || wide {
 		alignment := size + 4*int(b2u(size == 12)) // twelve bytes are aligned as sixteen
-		if in.is(isa.Flat) && !in.is(isa.Atomic) {
+		if in.is(isa.Flat) && !in.is(isa.Atomic) && !wide {
 			alignment = min(size, 4)
 		}
 		for lane := range lanesOf(lanes) {

@@ -60,6 +60,7 @@ type LDSRules struct {
 	PortBytes              float64   // a cycle between a pair of SIMDs and LDS; zero where that sets no limit
 	Latency, PermuteCycles float64
 	SameWord, FloatAdd     float64 // for each lane of an atomic: on one word, and of ds_add_f32 anywhere
+	OnePath                bool    // two units that work as one have the bandwidth of one; otherwise each group uses that of one of them
 	Outstanding            uint32
 }
 

@@ -17,8 +17,9 @@ func ChipNamed(name string) Chip {
 		prefix string
 		chip   func() Chip
 	}{
-		{"gfx908", gfx908}, {"gfx90a", gfx90a}, {"gfx94", gfx942}, {"gfx95", gfx950}, {"gfx906", gfx906}, {"gfx9", gfx900},
-		{"gfx8", gfx803}, {"gfx10", gfx1030}, {"gfx1100", gfx1100}, {"gfx1101", gfx1100}, {"gfx1151", gfx1100},
+		{"gfx908", gfx908}, {"gfx90a", gfx90a}, {"gfx94", gfx942}, {"gfx9-4", gfx942}, {"gfx95", gfx950}, {"gfx906", gfx906}, {"gfx9", gfx900},
+		{"gfx8", gfx803}, {"gfx101", gfx1010}, {"gfx10-1", gfx1010},
+		{"gfx10", gfx1030}, {"gfx1100", gfx1100}, {"gfx1101", gfx1100}, {"gfx1151", gfx1100},
 		{"gfx11", gfx1102}, {"gfx125", gfx1250}, {"gfx1200", gfx1200}, {"gfx12", gfx1201},
 	} {
 		if strings.HasPrefix(name, row.prefix) {
@@ -135,8 +136,9 @@ func gfx90a() Chip {
 	c.ALU[DoubleAdd].Busy, c.ALU[Double].Busy = 4, 4                           // S WP
 	c.ALU[Multiply].Busy, c.ALU[Wide].Busy, c.ALU[DoubleTrans].Busy = 4, 4, 16 // U LL
 	c.Levels = []Level{
-		{Name: "L2", Bytes: 8 * mib, Line: 128, Latency: 250, Bandwidth: 2760}, // S WP; M GB: 4.7 TB/s
-		{Name: "memory", Latency: 640, Bandwidth: 812},                         // M GB: 585 to 690, 1.38 TB/s
+		// Its lines have 128 bytes, but are taken to be filled by halves: whole ones would need more than the peak bandwidth in HT.
+		{Name: "L2", Bytes: 8 * mib, Line: 64, Latency: 250, Bandwidth: 2760}, // S WP; M GB: 4.7 TB/s
+		{Name: "memory", Latency: 640, Bandwidth: 812},                        // M GB: 585 to 690, 1.38 TB/s
 	}
 	c.Vector.Unhashed, c.Levels[0].Unhashed = true, true // U, from HT: rows a power of two apart are slow here, and not on gfx942
 	return c
@@ -221,6 +223,17 @@ func gfx1030() Chip {
 	return c
 }
 
+func gfx1010() Chip {
+	c := gfx1030().Resized(40)
+	c.Card, c.GHz, c.Waves, c.VGPRStep = "Radeon RX 5700 XT", 1.9, 20, 8 // U LL
+	c.Levels = []Level{
+		c.Levels[0],
+		{Name: "L2", Bytes: 4 * mib, Line: 128, Latency: 221, Bandwidth: 1024}, // U
+		{Name: "memory", Latency: 480, Bandwidth: 215},                         // U: 410 GB/s
+	}
+	return c
+}
+
 func gfx1100() Chip {
 	c := gfx1030()
 	c.Card, c.Units, c.GHz, c.VGPRs, c.VGPRStep = "Radeon RX 7900 XTX", 96, 2.5, 1536, 24          // S RS, SV
@@ -252,6 +265,7 @@ func gfx1201() Chip {
 	c := gfx1100()
 	c.Card, c.Units, c.GHz = "Radeon RX 9070 XT", 64, 2.97 // M R4
 	c.LDS.Reads, c.LDS.LeastRead[3] = c.LDS.Writes, 6      // M KG, R4
+	c.LDS.OnePath = true                                   // M R4
 	c.Vector.Latency = 80                                  // M R4
 	c.Matrix = func(s Shape) MatrixRate {                  // S MC
 		cycles := choose(s.Bits == 16, 16.0, 8)

@@ -219,7 +219,7 @@ func (m *Model) local(w *wave, s *step, now ticks) ticks {
 		return now
 	}
 	s.conflicts += uint64(c.conflicts)
-	end := w.unit.lds.take(now, ticks(c.cycles)*cycle)
+	end := w.group.lds.take(now, ticks(c.cycles)*cycle)
 	if m.portDword != 0 && !s.FillsLDS {
 		end = max(end, w.simd.ldsPort.take(now, m.portDword*ticks(c.dwords+choose[uint32](s.Store, 1, 0))))
 	}

@@ -65,7 +65,7 @@ type unit struct {
 	simds        []simd
 	next         ticks
 	groups       int
-	lds          server
+	lds          []server
 	scalar, code cache
 	fetched      []bool // by line of code
 	path         path
@@ -146,6 +146,7 @@ func (m *Model) dispatch() bool {
 
 type group struct {
 	place
+	lds              *server
 	waves            []*wave
 	running, arrived int
 	barriers         uint32 // that have opened
@@ -159,7 +160,7 @@ func (m *Model) start(p place, traces []Trace) {
 	}
 	issue := &m.chip.Issue
 	begin := m.dispatcher.share(p.since, cycles(float64(len(traces))*issue.UnitsPerWave/max(float64(m.chip.Units), issue.UnitsPerWave)))
-	g := &group{place: p, running: len(traces)}
+	g := &group{place: p, running: len(traces), lds: &u.lds[p.index/len(m.units)%len(u.lds)]}
 	for index := range traces {
 		emptiest := 0
 		for i := range u.simds {
@@ -185,6 +186,7 @@ func (m *Model) unitAt(index int) *unit {
 	}
 	c := m.chip
 	u := &unit{index: index, simds: make([]simd, c.SIMDs*m.fit.Width), next: never, scalar: newCache(&c.Scalar)}
+	u.lds = make([]server, choose(c.LDS.OnePath, 1, m.fit.Width))
 	for i := range u.simds {
 		s := &u.simds[i]
 		if s.next = never; i%c.SIMDs == 0 {

@@ -129,7 +129,7 @@ func (m *Model) resources() (all []machine.Resource, units int) {
 			continue
 		}
 		units += m.fit.Width
-		lds := u.lds.busy
+		lds := max(u.lds[0].busy, u.lds[len(u.lds)-1].busy)
 		for _, s := range u.simds {
 			if lds = max(lds, s.ldsPort.busy); s.used {
 				add("matrix unit", s.busy[matrixPort])

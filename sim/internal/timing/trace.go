@@ -69,8 +69,8 @@ func (c *LocalCost) Add(rules *LDSRules, a *LocalAccess) {
 	}
 	switch lanes := bits.OnesCount64(a.Lanes); {
 	case a.FloatAdd:
-		// Two units that work as one have a single path to LDS, but an adder each.
-		ideal = uint32(float64(lanes) * rules.FloatAdd / choose(a.Paired, 2.0, 1))
+		// Units with one path to LDS still have an adder each.
+		ideal = uint32(float64(lanes) * rules.FloatAdd / choose(a.Paired && rules.OnePath, 2.0, 1))
 	case misaligned&(1<<bits.Len(uint(a.Size-1))-1) != 0:
 		needed = uint32(a.WaveSize)
 	}
@@ -94,7 +94,7 @@ func deepestBank(a *LocalAccess, lanes uint64, shift, bankMask uint32, rules *LD
 	if !crowded {
 		return 1, low
 	}
-	var depth, latest, earlier [64]uint8 // for each bank a list of its units in first, counted from one
+	var depth, latest, earlier, repeats [64]uint8 // for each bank a list of its units in first, counted from one
 	n := uint8(0)
 	for rest := lanes; rest != 0; rest &= rest - 1 {
 		unit := a.At[bits.TrailingZeros64(rest)&63] >> (shift & 31)
@@ -109,7 +109,9 @@ func deepestBank(a *LocalAccess, lanes uint64, shift, bankMask uint32, rules *LD
 			latest[bank] = n
 			depth[bank]++
 		} else if a.Atomic {
-			depth[bank] += uint8(rules.SameWord)
+			depth[bank]++
+			repeats[i-1]++
+			deepest = max(deepest, 1+uint32(repeats[i-1])*uint32(rules.SameWord))
 		}
 		deepest = max(deepest, uint32(depth[bank]))
 	}

@@ -1,4 +1,4 @@
-// C is 256 by 512, and A's rows have the length depth. STEP is how far the published steps have come:
+// C has 512 columns, and A's rows have the length depth. STEP is how far the published steps have come:
 // 1 straight from memory; 2 tiles in LDS; 3 tiles in registers; 4 the next tile is loaded early; 5 padding and wider tiles;
 // 6 every FMA in a pair; 7 unrolled; 8 loads from scalar bases, spread among the FMAs.
 #define N 512

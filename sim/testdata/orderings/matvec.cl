@@ -6,6 +6,6 @@ KERNEL(64)(global double *matrix, global double *x, global double *result, int l
   for (int i = ITEM; i < CACHED / 64; i += 64) start[i] = x[i];
   KEEP(&start[0]);
   double sum = 0;
-  for (int i = 0; i < length; i++) sum += matrix[ADJACENT ? i * 4096 + row : row * length + i] * (i < CACHED / 64 ? start[i] : x[i]);
+  LOOP for (int i = 0; i < length; i++) sum += matrix[ADJACENT ? i * 4096 + row : row * length + i] * (i < CACHED / 64 ? start[i] : x[i]);
   __scoped_atomic_fetch_add(result, sum, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
 }
