@@ -236,9 +236,8 @@ func fillLDS(in *inst) mover {
 			w.scatterValues(in, &to)
 			w.reached = reached
 		}
-		first, last := uint32(bits.TrailingZeros64(w.active)), uint32(bits.Len64(w.active))
 		w.checkFills(0, 0)
-		w.fills = append(w.fills, ldsFill{start + stride*min(first, last), start + stride*last, w.counter[isa.LoadCnt].issued + 1, in})
+		w.fills = append(w.fills, ldsFill{start, stride, w.counter[isa.LoadCnt].issued + 1, w.active, in})
 	}
 }
 

@@ -214,7 +214,7 @@ func (w *wave) decode(variant uint32) *inst {
 	}
 	w.checkEncoding(in)
 	w.classifyHazards(in)
-	in.polls = w.plan.polls[in.slot]
+	in.polls = w.polls[in.slot]
 	in.held = slices.ContainsFunc(w.suspects, func(x *suspect) bool { return x.store == in.slot })
 	in.unusual = in.held || in.relative() != 0
 	in.alwaysWaits = w.generation == gfx1250 && in.is(isa.SMEM|isa.VMEM) || w.Family < isa.GFX10 && touches(in.writes, vccRegs)

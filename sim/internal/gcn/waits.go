@@ -27,9 +27,20 @@ type pendingReg struct {
 	reader  *inst
 }
 
+// ldsFill is a load into LDS. Each of its lanes has so many bytes, one lane after another.
 type ldsFill struct {
-	from, to, number uint32
-	by               *inst
+	start, stride, number uint32
+	lanes                 uint64
+	by                    *inst
+}
+
+func (f *ldsFill) covers(from, size uint32) bool {
+	for at := from; at < from+size+3; at += 4 {
+		if f.lanes>>((min(at, from+size-1)-f.start)/f.stride)&1 != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 type counters struct {
@@ -233,8 +244,8 @@ func (w *wave) checkFills(lanes uint64, size uint32) {
 	}
 	for _, f := range w.fills {
 		for lane := range lanesOf(lanes) {
-			if from := w.at[lane]; from < f.to && f.from < from+size {
-				w.fail("wait-"+w.counterName(isa.LoadCnt), "LDS byte %d is accessed before %s was waited for", max(from, f.from), w.cite(f.by))
+			if from := w.at[lane]; f.covers(from, size) {
+				w.fail("wait-"+w.counterName(isa.LoadCnt), "LDS byte %d is accessed before %s was waited for", max(from, f.start), w.cite(f.by))
 			}
 		}
 	}
