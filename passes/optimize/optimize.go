@@ -144,11 +144,23 @@ func hasVariables(f *ir.Func) bool {
 func unroll() *pipeline.Pass {
 	return withContext("loop-unroll", "copy the bodies of loops whose trip count is known, or that ask for it",
 		func(c *pipeline.Context, e *ssa.Editor) {
-			loops.Unroller{Threshold: c.Int("threshold"), Partial: c.Bool("partial"), Runtime: c.Bool("runtime"), Cleanup: simplify}.Run(e)
+			loops.Unroller{
+				Threshold: c.Int("threshold"), Partial: c.Bool("partial"), Runtime: c.Bool("runtime"), Cleanup: afterUnrolling,
+			}.Run(e)
 		},
 		pipeline.Option{Name: "threshold", Kind: pipeline.IntOption, Default: "300", Doc: "the largest loop once unrolled, in instructions"},
 		pipeline.Option{Name: "partial", Default: "true", Doc: "let a longer loop take several trips at a time"},
 		pipeline.Option{Name: "runtime", Default: "true", Doc: "and a short one of unknown length, if its loads can then overlap"})
+}
+
+// afterUnrolling also looks for the end of a walk over a private array, which may be stored beside it.
+func afterUnrolling(e *ssa.Editor) {
+	simplify(e)
+	walks := func(v ir.Value) bool { return e.Type(v) == ir.Ptr(ir.PrivateSpace) }
+	if slices.ContainsFunc(e.Layout, func(b ir.Block) bool { return slices.ContainsFunc(e.Phis(b), walks) }) {
+		gvn.Run(e)
+		simplify(e)
+	}
 }
 
 // simplify cleans up after code has been copied. Joining the blocks comes first, since that is cheap and spares the others work.

@@ -75,12 +75,33 @@ func (c *combiner) makeField(f field) ir.Value {
 
 const longestField = 3
 
-// shortenField makes a shift and a mask of a longer chain.
+// shortenField makes a shift and a mask of a longer chain, and takes a field from before whatever left it alone.
 func (c *combiner) shortenField(v ir.Value) ir.Value {
-	if f := c.fieldOf(v, longestField); f.steps > 2 {
+	f := c.fieldOf(v, longestField)
+	source := f.source
+	if f.steps == 1 || f.steps == 2 && c.oneUse(c.Arg(v, 0)) {
+		f.source = c.lastToChange(source, shifted(f.mask, -f.shift))
+	}
+	if f.steps > 2 || f.source != source {
 		return c.makeField(f)
 	}
 	return 0
+}
+
+// lastToChange returns the earliest value that agrees with v on some bits.
+func (c *combiner) lastToChange(v ir.Value, wanted uint64) ir.Value {
+	for range 8 {
+		switch op := c.Op(v); {
+		case op == ir.And && wanted&^c.known(c.Arg(v, 1)).One == 0,
+			(op == ir.Or || op == ir.Xor) && wanted&c.known(c.Arg(v, 1)).Max() == 0:
+			v = c.Arg(v, 0)
+		case (op == ir.Or || op == ir.Xor) && wanted&c.known(c.Arg(v, 0)).Max() == 0:
+			v = c.Arg(v, 1)
+		default:
+			return v
+		}
+	}
+	return v
 }
 
 // joinFields makes one field of two that share no bits and move alike. One may already be joined to something else.

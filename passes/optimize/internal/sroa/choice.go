@@ -12,7 +12,11 @@ import (
 // C++ makes a choice between two objects a choice between their addresses, which would keep both in memory.
 // A variable can always be read, so an access through such a choice becomes an access of each.
 
-const mostChoices, longestChosenCopy = 4, 64
+const (
+	mostChoices       = 4  // of a phi or a store, each of which costs instructions
+	mostLoadChoices   = 32 // std::max_element makes a chain, whose loads share their selects
+	longestChosenCopy = 64
+)
 
 // root strips casts and constant offsets from a pointer.
 func root(e *ssa.Editor, ptr ir.Value) (base ir.Value, offset int64) {
@@ -104,17 +108,30 @@ func phiToSelects(e *ssa.Editor, phi ir.Value) {
 // unfolder splits one access.
 type unfolder struct {
 	edit.Cursor
-	size              int64
-	leaves, variables int
-	foreignAlign      uint64 // the least that the loads of other memory have shown
+	size               int64
+	choices, variables int
+	loaded             map[place]ir.Value // what a load gives at each place that is known to be safe, once it is made
+	foreignAlign       uint64             // the least that the loads of other memory have shown
+}
+
+type place struct {
+	base   ir.Value
+	offset int64
 }
 
 // safe reports whether the access could go through each pointer that may be chosen.
 func (u *unfolder) safe(e *ssa.Editor, ptr ir.Value, more int64) bool {
 	base, offset := root(e, ptr)
 	if offset += more; e.Op(base) == ir.Select {
-		u.leaves++
-		return u.leaves < mostChoices && u.safe(e, e.Arg(base, 1), offset) && u.safe(e, e.Arg(base, 2), offset)
+		most := mostChoices
+		if e.Op(u.At) == ir.Load {
+			if _, seen := u.loaded[place{base, offset}]; seen {
+				return true
+			}
+			most, u.loaded[place{base, offset}] = mostLoadChoices, 0
+		}
+		u.choices++
+		return u.choices < most && u.safe(e, e.Arg(base, 1), offset) && u.safe(e, e.Arg(base, 2), offset)
 	}
 	if isVariable(e, base) {
 		u.variables++
@@ -156,8 +173,11 @@ func (u *unfolder) wasRead(e *ssa.Editor, base ir.Value, offset int64) bool {
 
 func unfoldAccess(e *ssa.Editor, v ir.Value) {
 	ptr, t := e.Access(v)
-	u := unfolder{Cursor: e.Before(v), size: int64(e.Types.StoreSize(t))}
-	if base, _ := root(e, ptr); e.Op(base) != ir.Select || !u.safe(e, ptr, 0) || u.variables == 0 {
+	if base, _ := root(e, ptr); e.Op(base) != ir.Select {
+		return
+	}
+	u := unfolder{Cursor: e.Before(v), size: int64(e.Types.StoreSize(t)), loaded: map[place]ir.Value{}}
+	if !u.safe(e, ptr, 0) || u.variables == 0 {
 		return
 	}
 	if e.Op(v) == ir.Load {
@@ -181,8 +201,11 @@ func (u *unfolder) load(e *ssa.Editor, t ir.Type, ptr ir.Value, more int64) ir.V
 	if offset += more; e.Op(base) != ir.Select {
 		return u.Load(t, u.Offset(base, offset), u.align(e, base, offset))
 	}
-	x := u.load(e, t, e.Arg(base, 1), offset)
-	return u.Emit(ir.Select, t, e.Arg(base, 0), x, u.load(e, t, e.Arg(base, 2), offset))
+	if u.loaded[place{base, offset}] == 0 {
+		x, y := u.load(e, t, e.Arg(base, 1), offset), u.load(e, t, e.Arg(base, 2), offset)
+		u.loaded[place{base, offset}] = u.Emit(ir.Select, t, e.Arg(base, 0), x, y)
+	}
+	return u.loaded[place{base, offset}]
 }
 
 func (u *unfolder) store(e *ssa.Editor, x, ptr ir.Value, more int64, chosen ir.Value) {
