@@ -82,7 +82,8 @@ func (c *combiner) shortenField(v ir.Value) ir.Value {
 	if f.steps == 1 || f.steps == 2 && c.oneUse(c.Arg(v, 0)) {
 		f.source = c.lastToChange(source, shifted(f.mask, -f.shift))
 	}
-	if f.steps > 2 || f.source != source {
+	maskIsIdle := f.steps == 2 && c.Op(c.Arg(v, 0)) == ir.And && f.mask == shifted(fold.Ones(c.width(v)), f.shift)&fold.Ones(c.width(v))
+	if f.steps > 2 || f.source != source || maskIsIdle && c.Op(v) != ir.And {
 		return c.makeField(f)
 	}
 	return 0
