@@ -244,7 +244,8 @@ func (t *Target) takesChannels(op Op, c Control) bool {
 	case op == ImageMsaaLoad && !multisampled, multisampled && (op.Is(Sampler) || op.Info().named("mip")):
 		return false
 	case t.Gathers(op):
-		return bits.OnesCount32(uint32(mask)) == 1 && (op == ImageMsaaLoad || t.DataSize(op, c) != 3) // which assemblers cannot spell
+		spellable := op == ImageMsaaLoad || t.DataSize(op, c) != 3 // LLVM's assembler has no gather of three dwords
+		return bits.OnesCount32(uint32(mask)) == 1 && spellable
 	case op == ImageAtomicCmpswap:
 		return mask == 3 || mask == 15
 	}

@@ -155,7 +155,8 @@ func scalarBufferLoadOf(t ir.Type) isa.Op {
 		return isa.SBufferLoadB512
 	}
 	return [...]isa.Op{
-		isa.SBufferLoadU8, isa.SBufferLoadU16, isa.SBufferLoadB32, isa.SBufferLoadB64, isa.SBufferLoadB96, isa.SBufferLoadB128,
+		isa.SBufferLoadU8, isa.SBufferLoadU16, isa.SBufferLoadB32,
+		isa.SBufferLoadB64, isa.SBufferLoadB96, isa.SBufferLoadB128,
 	}[sizeIndex(t)]
 }
 

@@ -25,8 +25,8 @@ func (l *storage) castBufferPointer(parts []value, to int) []value {
 // bufferPlaceOf returns where a fat pointer points.
 func (l *storage) bufferPlaceOf(parts []value) bufferOperands {
 	within := len(parts) - descriptorDwords
-	at := bufferOperands{descriptor: l.join(parts[within:]...), index: l.undef(), offset: parts[0], scalarOffset: l.i32(0)}
-	if within > 1 {
+	at := bufferOperands{descriptor: l.join(parts[within:]...), index: l.undef(), offset: parts[0]}
+	if at.scalarOffset = l.i32(0); within > 1 {
 		at.index = l.defined(parts[1])
 	}
 	return at

@@ -15,6 +15,30 @@ func dimensionNamed(name string) isa.Dim {
 	return isa.Dim(slices.Index(names, name[strings.LastIndexByte(name, '.')+1:]))
 }
 
+// describeImage finds the controls that an old intrinsic asks for, and the data of an atomic.
+func (l *source) describeImage(v value, instruction isa.Op) texture {
+	x := l.describeTexture(v)
+	x.instruction = instruction
+	x.control *= isa.Control(l.constantOf(v, "status") & 3) // TFE and LWE, for a result that has room for them
+	x.control |= isa.Control(l.constantOf(v, "dmask")) & isa.DMask
+	x.control |= l.t.DimControl(dimensionNamed(l.old.Op(v).String()))
+	if l.t.Family >= isa.GFX12 && !instruction.Samples() {
+		x.control &^= isa.LWE // this encoding has neither that bit nor the next
+	} else if l.constantOf(v, "unorm") != 0 || !instruction.Is(isa.Sampler) {
+		x.control |= isa.Unnormalized
+	}
+	switch width := x.channels.Elem().Bits(); {
+	case instruction.Is(isa.Atomic):
+		x.data = slices.Concat(l.wordsOf(v, "data"), l.wordsOf(v, "compare"))
+		x.control |= 1<<min(len(x.data), 5) - 1
+	case width == 16:
+		x.control |= isa.D16
+	case width%32 != 0:
+		l.unsupported()
+	}
+	return x
+}
+
 func (l *source) imageAccess(v value, instruction isa.Op) []value {
 	op := l.old.Op(v)
 	if instruction.Is(isa.RayTracing) {
@@ -27,25 +51,7 @@ func (l *source) imageAccess(v value, instruction isa.Op) []value {
 	if instruction == isa.ImageMsaaLoad && l.t.Gathers(instruction) == strings.Contains(op.String(), ".x.") {
 		return l.refuse("the intrinsic %s is not supported on %s", op, l.t.Name)
 	}
-	x := l.describeTexture(v)
-	x.instruction = instruction
-	x.control *= isa.Control(l.constantOf(v, "status") & 3) // TFE and LWE, for a result that has room for them
-	if l.t.Family >= isa.GFX12 && !instruction.Samples() {
-		x.control &^= isa.LWE // no level is clamped, and there is no such bit
-	}
-	x.control |= isa.Control(l.constantOf(v, "dmask"))&isa.DMask | l.t.DimControl(dimensionNamed(op.String()))
-	if l.constantOf(v, "unorm") != 0 || !instruction.Is(isa.Sampler) && (l.t.Family < isa.GFX12 || instruction.Samples()) {
-		x.control |= isa.Unnormalized
-	}
-	switch width := x.channels.Elem().Bits(); {
-	case instruction.Is(isa.Atomic):
-		x.data = slices.Concat(l.wordsOf(v, "data"), l.wordsOf(v, "compare"))
-		x.control |= 1<<min(len(x.data), 5) - 1
-	case width == 16:
-		x.control |= isa.D16
-	case width%32 != 0:
-		return l.unsupported()
-	}
+	x := l.describeImage(v, instruction)
 	if x.control&isa.DMask == 0 && !instruction.Is(isa.Store) {
 		if x.channels != ir.Void && !x.control.HasStatus() {
 			return l.filled(l.old.Type(v), l.f.Undef)
@@ -63,11 +69,13 @@ func (l *source) imageAccess(v value, instruction isa.Op) []value {
 	if instruction.Is(isa.Sampler) {
 		sampler = l.wholeOf(v, "sampler")
 	}
-	if len(descriptor) != 2*descriptorDwords || instruction.Is(isa.Sampler) && dwords(l.f.Type(sampler)) != descriptorDwords {
+	if len(descriptor) != 2*descriptorDwords ||
+		instruction.Is(isa.Sampler) && dwords(l.f.Type(sampler)) != descriptorDwords {
 		return l.refuse("an image's descriptor must have four or eight dwords, and a sampler four")
 	}
 	where := l.withAddress(x, address, l.join(descriptor...), sampler, l.policy(l.constantOf(v, "policy")))
-	if t := l.old.Type(v); t.IsVector() && t.Elem().Bits() <= 32 && !instruction.Is(isa.Store) && !l.t.Gathers(instruction) {
+	t := l.old.Type(v)
+	if t.IsVector() && t.Elem().Bits() <= 32 && !instruction.Is(isa.Store) && !l.t.Gathers(instruction) {
 		return l.loadReadChannels(v, x, where)
 	}
 	return l.transfer(v, x, where...)
@@ -124,7 +132,8 @@ func (l *source) lanesRead(load value) uint8 {
 	return l.readLanes[load]
 }
 
-// withAddress appends the parts of an address to the other operands. Two dwords are cheaper as a tuple, if they can be one.
+// withAddress appends the parts of an address to the other operands.
+// Two dwords are cheaper as a tuple, if they can be one.
 func (l *source) withAddress(x texture, words []value, operands ...value) []value {
 	if l.t.Has(isa.AlignedVGPRs) { // even a single dword must be in an even register
 		words = l.padded(words, max(len(words), 2))
@@ -204,7 +213,8 @@ func (l *source) intersectRay(v value, instruction isa.Op) []value {
 	}
 	direction, next := lanes(l.old.Arg(v, ray)), l.old.Arg(v, ray+1)
 	if instruction.Is(isa.TiedDst) {
-		words = slices.Concat(words, l.list(l.mask(l.wholeOf(v, "mask"), 0xff)), l.wordsOf(v, "origin"), direction, l.wordsOf(v, "children"))
+		words = append(words, l.mask(l.wholeOf(v, "mask"), 0xff))
+		words = slices.Concat(words, l.wordsOf(v, "origin"), direction, l.wordsOf(v, "children"))
 	} else {
 		both, short := slices.Concat(direction, lanes(next)), t.Elem() == ir.Half
 		if short {

@@ -53,7 +53,8 @@ func (l *source) describeTexture(v value) texture {
 
 // unpacked reports whether each 16-bit channel has a register of its own.
 func (l *source) unpacked(x texture) bool {
-	return !l.t.Has(isa.PackedD16) && x.channels.Elem().Bits() == 16 && (x.control&isa.D16 != 0 || x.instruction.Is(isa.Formatted))
+	return !l.t.Has(isa.PackedD16) && x.channels.Elem().Bits() == 16 &&
+		(x.control&isa.D16 != 0 || x.instruction.Is(isa.Formatted))
 }
 
 // padded returns n dwords, of which those that the list lacks are undefined.
@@ -79,7 +80,7 @@ func (l *source) issue(v value, x texture, resultSize int, where ...value) []val
 	if !l.t.HasOp(x.instruction) {
 		return l.refuse("the intrinsic %s is not supported on %s", row, l.t.Name)
 	} else if !l.t.TakesControl(x.instruction, x.control) {
-		return l.refuse("the intrinsic %s is not supported on %s with these types, channels and status bits", row, l.t.Name)
+		return l.refuse("the intrinsic %s is not supported on %s with these types and constants", row, l.t.Name)
 	}
 	op, data := ir.TextureLoad, l.undef()
 	if !row.Effects().Removable() || atomics.Policy(l.constantOf(v, "policy"))&atomics.Volatile != 0 {

@@ -48,7 +48,7 @@ func eventsOf(in *mir.Inst, info *isa.Info) machine.Events {
 	return events
 }
 
-// writesInTurn reports whether a load writes its registers after the like ones before it, on the chips that keep an order.
+// writesInTurn reports whether a load writes its registers after the like ones before it, if any load does.
 func writesInTurn(in *mir.Inst, info *isa.Info) bool {
 	return !info.Is(isa.Flat|isa.RayTracing) && !in.Op.Samples()
 }

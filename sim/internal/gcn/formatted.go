@@ -75,7 +75,8 @@ func (w *wave) loadElements(in *inst, e *record) {
 				c := e.channels[n]
 				value = c.toRegister(uint64(le.Uint32(w.values[lane][c.at/32*4:])>>(c.at%32))&lowBits(c.bits), short)
 			case selected == selectsOne:
-				value = channel{bits: 8, number: pick(e.channels[0].integer(), isa.UInt, isa.UScaled)}.toRegister(1, short)
+				one := channel{bits: 8, number: pick(e.channels[0].integer(), isa.UInt, isa.UScaled)}
+				value = one.toRegister(1, short)
 			}
 			insertBits(&register[lane], uint64(pick(short, value&0xffff, value)), offset, width)
 		}
@@ -87,12 +88,12 @@ func (w *wave) storeElements(in *inst, e *record) {
 	clear(w.values[:w.WaveSize])
 	for i, c := range e.channels {
 		if i >= count || e.selects[i] != selectsX+i {
-			w.fail("unsupported", "the manuals do not say what channel %d becomes when a store lacks it or reorders it", i)
+			w.fail("unsupported", "the manuals do not define a store that lacks or reorders channel %d", i)
 		}
 		register, offset, _ := w.component(in, i)
 		for lane := range lanesOf(w.active) {
-			value, word := register[lane]>>offset, w.values[lane][c.at/32*4:]
-			le.PutUint32(word, le.Uint32(word)|uint32(c.fromRegister(pick(short, value&0xffff, value), short))<<(c.at%32))
+			value, word := register[lane]>>offset&pick[uint32](short, 0xffff, 0xffffffff), w.values[lane][c.at/32*4:]
+			le.PutUint32(word, le.Uint32(word)|uint32(c.fromRegister(value, short))<<(c.at%32))
 		}
 	}
 	for i := range w.pieces {
