@@ -119,7 +119,7 @@ func (t *tester) wanted(op ir.Op, chip int) func(isa.Op) bool {
 var differs = regexp.MustCompile(`^llvm\.amdgcn\.(` + strings.Join([]string{
 	`fmad\.ftz`, `fma\.legacy`, `fdot2\.f32\.bf16 gfx950`, // it takes the short form that accumulates in place
 	`s\.waitcnt gfx12`,           // we write the waits that these chips have in its place
-	`image\.`,                    // their addresses are laid out by each compiler in its own way
+	`image\.`,                    // TestImages has these
 	`fdot2c`,                     // it cannot select this
 	`cvt\.scalef32\.sr\.pk\.fp4`, // it loses the old value of the other bytes
 }, "|") + `)`)

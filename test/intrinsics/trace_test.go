@@ -74,6 +74,8 @@ func describe(t *isa.Target, code []byte, wanted func(isa.Op) bool) string {
 		}
 		if err != nil {
 			return err.Error()
+		} else if wanted(pair[0].Op) && pair[0].Op.Is(isa.Image) {
+			return r.spellImage(t, &pair[0])
 		} else if wanted(pair[0].Op) {
 			return r.spell(&pair[0])
 		}
