@@ -11,7 +11,9 @@ import (
 
 func TestProgramRunsOnBothChips(t *testing.T) {
 	clang, folder := testenv.LLVM(t, "clang++"), t.TempDir()
-	here := func(elem ...string) string { return filepath.Join(testenv.Root("examples", "hip"), filepath.Join(elem...)) }
+	here := func(elem ...string) string {
+		return filepath.Join(testenv.Root("examples", "hip"), filepath.Join(elem...))
+	}
 	run := func(env []string, program string, args ...string) string {
 		t.Helper()
 		cmd := exec.Command(program, args...)

@@ -125,7 +125,8 @@ func (c *compile) runPipeline(ctx context.Context) error {
 	job := &c.job
 	job.Workers, job.VerifyEach, job.Pool = int(c.Workers), c.VerifyEach, &c.instance.pool
 	job.Env.FileType, job.Env.VerifyMachine = pipeline.FileType(c.FileType), c.VerifyMachine || c.VerifyEach
-	if c.Extras.WantAssembly = c.Request.WantAssembly; c.Request.WantAssembly || c.WantResources {
+	if c.WantAssembly || c.WantResources {
+		c.Extras = pipeline.Extras{WantAssembly: c.WantAssembly}
 		job.Env.Extras = &c.Extras
 	}
 	observer, err := instrument.New(c.Instruments, c.catalogue, c.log)

@@ -21,12 +21,11 @@ func ForOneCompile() {
 	}, struct{}{})
 }
 
-// ballast counts as live data, so that small compiles seldom start a collection. Its pages are never touched.
-var ballast []byte
-
-// ForWorker is for a process that serves many compiles. GOGC and GOMEMLIMIT overrule it.
-func ForWorker() {
+// ForWorker is for a process that serves many compiles, until it calls end. GOGC and GOMEMLIMIT overrule it.
+func ForWorker() (end func()) {
+	var ballast []byte // counts as live data, so that small compiles seldom start a collection; its pages are never touched
 	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
 		ballast = make([]byte, 64<<20)
 	}
+	return func() { runtime.KeepAlive(ballast) }
 }

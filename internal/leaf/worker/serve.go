@@ -46,7 +46,7 @@ func Asked(args []string) bool { return slices.Contains(args, Flag) }
 
 // Main serves standard input and output, and returns the exit status.
 func Main(name string, args []string, run Program) int {
-	gctune.ForWorker()
+	defer gctune.ForWorker()()
 	out := os.Stdout
 	os.Stdout = os.Stderr // a stray print must not break a message
 	args = slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == Flag })
@@ -70,29 +70,47 @@ func Serve(name string, firstArgs []string, run Program, in io.Reader, out io.Wr
 	s := &server{name: name, run: run, out: out, idle: make(chan func()), cancels: map[uint64]context.CancelFunc{}}
 	ctx, cancelAll := context.WithCancel(context.Background())
 	defer cancelAll()
-	defer close(s.idle)
-	for reader := bufio.NewReaderSize(in, 64<<10); ; {
-		size, err := binary.ReadUvarint(reader)
-		if errors.Is(err, io.EOF) {
-			go func() {
-				s.running.Wait()
-				cancelAll()
-			}()
-			select {
-			case <-ctx.Done():
-			case <-time.After(grace):
-			}
-			return nil
+	reader, ended := bufio.NewReaderSize(in, 64<<10), make(chan error)
+	var next func()
+	next = func() { // whoever has read a request runs it at once, and wakes another to read on
+		message, err := readMessage(reader)
+		if err != nil {
+			ended <- err
+			return
 		}
-		if err != nil || size > maxRequest {
-			return errors.New("standard input does not hold a WorkRequest after its length")
-		}
-		message := make([]byte, size)
-		if _, err := io.ReadFull(reader, message); err != nil {
-			return errors.New("standard input ends within a WorkRequest")
-		}
-		s.start(ctx, parseRequest(message, firstArgs))
+		work := s.admit(ctx, parseRequest(message, firstArgs))
+		s.hand(next)
+		work()
 	}
+	s.hand(next)
+	err := <-ended
+	if close(s.idle); !errors.Is(err, io.EOF) {
+		return err
+	}
+	go func() {
+		s.running.Wait()
+		cancelAll()
+	}()
+	select {
+	case <-ctx.Done():
+	case <-time.After(grace):
+	}
+	return nil
+}
+
+func readMessage(reader *bufio.Reader) ([]byte, error) {
+	size, err := binary.ReadUvarint(reader)
+	if errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if err != nil || size > maxRequest {
+		return nil, errors.New("standard input does not hold a WorkRequest after its length")
+	}
+	message := make([]byte, size)
+	if _, err := io.ReadFull(reader, message); err != nil {
+		return nil, errors.New("standard input ends within a WorkRequest")
+	}
+	return message, nil
 }
 
 type request struct {
@@ -102,19 +120,20 @@ type request struct {
 	err    error
 }
 
-func (s *server) start(ctx context.Context, r request) {
+// admit returns the work of a request, which a later one can now cancel.
+func (s *server) admit(ctx context.Context, r request) (work func()) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if r.cancel {
 		if cancel := s.cancels[r.id]; cancel != nil {
 			cancel()
 		}
-		return
+		return func() {}
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	s.cancels[r.id] = cancel
 	s.running.Add(1)
-	s.hand(func() {
+	return func() {
 		defer s.running.Done()
 		defer cancel()
 		if r.err == nil {
@@ -124,7 +143,7 @@ func (s *server) start(ctx context.Context, r request) {
 		delete(s.cancels, r.id)
 		s.mutex.Unlock()
 		s.respond(r, ctx.Err() != nil)
-	})
+	}
 }
 
 // hand gives work to a goroutine that has done some before, if one is free: growing a new one's stack
