@@ -41,6 +41,15 @@ func (o MDOperand) Int() (uint64, bool) {
 	return o.Const.Bits, true
 }
 
+// NameIn returns the string that a metadata argument is, or that its node begins with, or else "".
+func (f *Body) NameIn(arg Value) string {
+	md := f.MetadataOf(arg)
+	if md.Form == MDRef && len(f.module.Node(md.Node).Ops) > 0 {
+		md = f.module.Node(md.Node).Ops[0]
+	}
+	return md.Text
+}
+
 // NamedMD is a module-level list of nodes.
 type NamedMD struct {
 	Name  string

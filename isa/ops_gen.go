@@ -312,6 +312,7 @@ const (
 	SBufferLoadU16
 	SMemtime
 	SMemrealtime
+	SGetWaveidInWorkgroup
 	SPrefetchData
 	SBufferPrefetchData
 	SDcacheInv
@@ -533,6 +534,7 @@ const (
 	VDot2cI32I16
 	VDot4cI32I8
 	VDot8cI32I4
+	VIllegal
 	VReadlaneB32
 	VWritelaneB32
 	VCmpFF16

@@ -20,15 +20,17 @@ import (
 var (
 	errCarried = errors.New("llvm.amdgcn.strict.wwm is supported only where what leads to it from llvm.amdgcn.set.inactive " +
 		"lies in its own block, without a call, a phi or an access to memory")
-	errUnset = errors.New("under llvm.amdgcn.strict.wwm, a load or a phi that other lanes read must go through llvm.amdgcn.set.inactive")
-	errWide  = errors.New("what llvm.amdgcn.strict.wwm computes needs too many registers")
+	errUnset = errors.New("under llvm.amdgcn.strict.wwm, an argument, load or phi that other lanes read " +
+		"must go through llvm.amdgcn.set.inactive")
+	errWide = errors.New("what llvm.amdgcn.strict.wwm computes needs too many registers")
 )
 
 type definition struct {
 	*mir.Inst
 	block mir.BlockID
 	order int
-	flag  *definition // what wrote the SCC that it reads
+	flag  *definition   // what wrote the SCC that it reads
+	fixed []*definition // and the physical registers, as round a call
 	// tainted: it depends on a SetInactive. masks: it is, or is made of, a vector instruction's lane mask.
 	tainted, masks bool
 	repeated       bool
@@ -76,6 +78,7 @@ func formWholeWaves(f *mir.Func, graph *cfg.Graph[mir.BlockID]) error {
 func (w *wholeWaves) survey() {
 	for _, b := range w.f.Layout {
 		var flag *definition
+		writers := map[mir.Reg]*definition{}
 		for _, in := range b.Insts {
 			d := &definition{Inst: in, block: b.ID, order: len(w.all)}
 			if w.all = append(w.all, d); in.Has(isa.ReadsSCC) {
@@ -84,7 +87,14 @@ func (w *wholeWaves) survey() {
 			if in.Has(isa.WritesSCC) {
 				flag = d
 			}
-			for i, o := range in.Args {
+			for i, o := range slices.Backward(in.Args) {
+				for r := o.Reg; o.IsReg() && !o.IsVirtual() && r < o.End(); r++ {
+					if i < int(in.NumDefs) {
+						writers[r] = d
+					} else if writers[r] != nil {
+						d.fixed = append(d.fixed, writers[r])
+					}
+				}
 				if o.IsVirtual() && i < int(in.NumDefs) {
 					w.defs[w.f.Whole(o.Reg).Reg] = d
 					d.masks = d.masks || o.Kind == mir.SGPR && in.Has(isa.VALU) && in.Info().Operands[i].Type == isa.LaneMask
@@ -107,6 +117,7 @@ func (w *wholeWaves) defOf(o mir.Operand) *definition {
 func (w *wholeWaves) spread() (changed bool) {
 	for _, d := range w.all {
 		tainted, masks := d.Op == mir.SetInactive || d.flag != nil && d.flag.tainted, d.masks
+		tainted = tainted || slices.ContainsFunc(d.fixed, func(from *definition) bool { return from.tainted })
 		for _, o := range d.Sources() {
 			if from := w.defOf(o); from != nil && (from.Op != mir.WholeWave || d.Op != mir.Phi && from.continuesIn(d.block)) {
 				tainted = tainted || from.tainted
@@ -196,13 +207,13 @@ func (r *run) collect(o mir.Operand, observed bool) {
 	here := d.block == r.block
 	settled := !here && (d.crossesLanes() || d.Op == mir.SetInactive || !r.graph.Contains(r.graph.LoopOf(d.block), r.block))
 	switch {
-	case d.Op == mir.WholeWave && !d.continuesIn(r.block):
-	case d.repeatable() && !settled:
+	case d.Op == mir.WholeWave && o.Kind == mir.SGPR:
+	case d.repeatable() && !settled && (d.Op != mir.WholeWave || here):
 		r.include(d, observed)
 		return
-	case d.tainted:
+	case d.tainted && d.Op != mir.WholeWave:
 		r.err = errCarried
-	case observed && (d.Op == mir.Phi || d.Op != mir.Call && d.Has(isa.Load)):
+	case observed:
 		r.err = errUnset
 	}
 	if o.Kind != mir.SGPR {

@@ -69,14 +69,9 @@ func (e *expander) clusterBarrier(value) value {
 
 // cooperativeAccess is an atomic load or store, whose ordering has the number that C gives it.
 func (e *expander) cooperativeAccess(v value) value {
-	f, args, name := e.f, e.f.Args(v), "?"
-	if md := f.MetadataOf(args[len(args)-1]); md.Form == ir.MDString {
-		name = md.Text
-	} else if md.Form == ir.MDRef && len(f.Module.Node(md.Node).Ops) == 1 {
-		name = f.Module.Node(md.Node).Ops[0].Text
-	}
+	f, args := e.f, e.f.Args(v)
 	order, _ := f.IntValue(args[len(args)-2])
-	scope, known := ir.LookupScope(name)
+	scope, known := ir.LookupScope(f.NameIn(args[len(args)-1]))
 	orderings := map[uint64]ir.Ordering{0: ir.Monotonic, 1: ir.Acquire, 2: ir.Acquire, 5: ir.SeqCst}
 	if f.Type(v) == ir.Void {
 		orderings = map[uint64]ir.Ordering{0: ir.Monotonic, 3: ir.Release, 5: ir.SeqCst}

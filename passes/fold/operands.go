@@ -188,7 +188,9 @@ func (l *operandLegalizer) fitClasses(in *mir.Inst) {
 		case in.Has(isa.MFMA) && !in.Has(isa.Sparse) && want.Field == isa.FieldSrc2 && o.Kind != in.Args[0].Kind && (!o.IsImm() || o.Imm != 0 || !l.t.Has(isa.UnifiedVGPRFile)):
 			l.move(o, in.Args[0].Kind)
 		case o.Kind == mir.AGPR && (may&isa.MayAGPR == 0 || !in.Has(isa.MFMA) && (!l.t.Has(isa.UnifiedVGPRFile) || !in.Has(isa.Store) || in.Has(isa.Atomic|isa.TwoAddr))):
-			l.move(o, mir.VGPR)
+			if l.move(o, mir.VGPR); may&isa.MayVGPR == 0 {
+				l.move(o, mir.SGPR)
+			}
 		case in.Has(isa.MFMA|isa.WMMA) && want.Field == isa.FieldSrc2 && o.IsImm() && o.Imm == 0:
 		case o.IsImm() && !in.Has(isa.MFMA|isa.WMMA) && l.takesConstant(in, o, want):
 		case o.Kind == mir.VGPR && may&isa.MayVGPR == 0, o.IsImm() && may&isa.MayVGPR == 0:

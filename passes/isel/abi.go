@@ -145,7 +145,7 @@ func (s *selector) copyInputs() {
 
 func (s *selector) setM0(to operand) operand {
 	m0 := mir.Phys(isa.M0, 1)
-	if to.Kind == mir.VGPR {
+	if to.Kind == mir.VGPR || to.Kind == mir.AGPR {
 		to = s.inSGPR(to)
 	}
 	s.emit(mir.Copy, m0, to)

@@ -18,6 +18,9 @@ func (r *ruleSet) waveState() {
 		source := y.operand(s)
 		s.emit([...]isa.Op{isa.SMovB32, isa.SMovB64}[source.Size-1], special(s, source.Size), source).Flags |= mir.Pinned
 	}))
+	r.scalar(i32, op(ir.AMDRelocConstant), by(0, func(s *selector, v value, dst operand) {
+		s.emit(isa.SMovB32, dst, s.m.Symbol(s.f.NameIn(s.f.Arg(v, 0)), mir.AbsLo, 0))
+	}))
 	r.vector(i32, op(ir.AMDSetInactive, x, y), inst(mir.SetInactive, x, y))
 	r.direct(ir.AMDStrictWWM, i32, mir.WholeWave, mir.WholeWave)
 	r.scalar(ir.I1, op(ir.AMDSBarrierFirst, x), by(isa.SBarrierSignalIsfirst, func(s *selector, v value, _ operand) {

@@ -28,6 +28,10 @@ func (l *legalizer) intrinsic(v value, op ir.Op) []value {
 	switch op {
 	case ir.AMDSSendmsgRtn:
 		return l.passThrough(op, t, l.list(l.i32(uint32(l.immediate(v, 0))&0xff))) // the field has no more bits
+	case ir.AMDRelocConstant:
+		if name := l.old.NameIn(l.old.Arg(v, 0)); name != "" {
+			return l.list(l.pure(op, t, l.f.MetadataArg(ir.MDOperand{Form: ir.MDString, Text: name})))
+		}
 	case ir.AMDDead:
 		return l.filled(t, l.f.Undef)
 	case ir.StepVector, ir.ActiveLanes:

@@ -3,6 +3,7 @@ package legalize
 import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/mir"
 )
 
 // The intrinsics that read and change the state of the wave, and of the units that synchronise waves.
@@ -29,12 +30,9 @@ func (l *legalizer) floatEnvironment(v value, op ir.Op) []value {
 }
 
 func (l *legalizer) namedRegister(v value, writes bool) []value {
-	t, name := l.old.Type(v), ""
+	t, name := l.old.Type(v), l.old.NameIn(l.old.Arg(v, 0))
 	if writes {
 		t = l.old.Type(l.old.Arg(v, 1))
-	}
-	if md := l.old.MetadataOf(l.old.Arg(v, 0)); md.Form == ir.MDRef && len(l.f.Module.Node(md.Node).Ops) == 1 {
-		name = l.f.Module.Node(md.Node).Ops[0].Text
 	}
 	r, size, _ := isa.ParseRegister(name)
 	isExec := r&^1 == isa.Exec
@@ -43,8 +41,10 @@ func (l *legalizer) namedRegister(v value, writes bool) []value {
 		return l.refuse("%s cannot name the register %q on %s", l.old.Op(v), name, l.t.Name)
 	case t != ir.Int(32*size):
 		return l.refuse("the register %s has %d bits", name, 32*size)
-	case writes && (isExec || r == isa.M0 && l.quirks.LDSNeedsM0):
-		return l.refuse("llvm.write_register cannot change %s on %s, where the compiled code depends on it", name, l.t.Name)
+	case writes && isExec && (l.role == mir.Callable || len(l.old.Layout) > 1):
+		return l.refuse("llvm.write_register can change %s only in an entry point without branches", name)
+	case writes && r == isa.M0 && l.quirks.LDSNeedsM0 && l.mayReachLDS():
+		return l.refuse("llvm.write_register cannot change m0 on %s where LDS may be accessed, since m0 limits that", l.t.Name)
 	case writes:
 		l.effect(ir.WriteSpecial, ir.Void, l.i32(uint32(r)), l.arg(v, 1))
 		return nil
@@ -54,6 +54,16 @@ func (l *legalizer) namedRegister(v value, writes bool) []value {
 		return l.ballot(l.f.Bool(true), t)
 	}
 	return l.list(l.effect(ir.ReadSpecial, t, l.i32(uint32(r))))
+}
+
+// mayReachLDS reports whether the function, a callee or a caller may access LDS.
+func (l *legalizer) mayReachLDS() bool {
+	for v := range value(l.old.NumValues()) {
+		if l.old.Type(v).Elem() == ir.Ptr(ir.LocalSpace) || l.old.Op(v) == ir.Call && l.old.Op(l.old.Arg(v, 0)) != ir.InlineAsm {
+			return true
+		}
+	}
+	return l.role == mir.Callable
 }
 
 // barrierNumber returns m0 for a named barrier: the number that its address holds, and above that any count of members.

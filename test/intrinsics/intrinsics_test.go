@@ -18,7 +18,7 @@ import (
 	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
-var chips = strings.Fields("gfx600 gfx700 gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1200 gfx1250")
+var chips = strings.Fields("gfx600 gfx700 gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1030 gfx1100 gfx1200 gfx1250")
 
 // Halves of registers would only make the two compilers' operands harder to match.
 const triple, features = "amdgcn-amd-amdpal", "-real-true16"

@@ -114,7 +114,7 @@ func (p profile) learn(rows []*row) []form {
 
 func (p profile) nameQuestions(r *row, name string, f *form) []question {
 	suffixes := []string{""}
-	if r.is("VALU") && r.format != "VOP3P" {
+	if r.is("VALU") && r.format != "VOP3P" && r.name != "v_illegal" {
 		suffixes = []string{"_e32", "_e64"}
 	}
 	shapes := []bool{false}

@@ -98,6 +98,8 @@ func crossLaneAction(in *inst) action {
 		return groupIndex
 	case isa.VPermPk16B4U4, isa.VPermPk16B6U4, isa.VPermPk16B8U4:
 		return lookUpNibbles
+	case isa.VIllegal:
+		return func(w *wave, _ *inst) { w.fail("illegal-instruction", "the wave runs into a word of zeros") }
 	}
 	return nil
 }

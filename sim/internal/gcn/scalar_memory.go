@@ -56,6 +56,11 @@ func (w *wave) checkScalarReads(p *piece) {
 
 func (r *run) scalarMemoryAction(in *inst) action {
 	switch {
+	case in.Op == isa.SGetWaveidInWorkgroup:
+		return func(w *wave, in *inst) {
+			w.setScalar(&in.Args[0], uint64(w.index))
+			w.countScalar(in)
+		}
 	case in.Op == isa.SMemtime, in.Op == isa.SMemrealtime:
 		return func(w *wave, in *inst) {
 			w.setScalar(&in.Args[0], w.now())
