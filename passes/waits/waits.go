@@ -289,7 +289,9 @@ func (p *inserter) issue(in *mir.Inst, info *isa.Info) {
 		counter := &s.counters[c]
 		counter.events, counter.outstanding = counter.events|counted, min(counter.outstanding+1, maxAge)
 		if counted&(machine.Invalidate|machine.WriteBack) == 0 { // leaving these out of ages is safe whenever they finish
-			counter.clock++
+			if counted&machine.Unanswered == 0 { // the chip may not count these, so they make nothing older
+				counter.clock++
+			}
 			p.holdRegisters(in, info, c, counted)
 		}
 	}

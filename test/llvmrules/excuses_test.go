@@ -14,6 +14,9 @@ type excuse struct {
 }
 
 var excuses = []excuse{{
+	"LLVM takes the LDS address of an asynchronous load for a result",
+	func(f finding) bool { return f.what == "V_NOP_e32" && strings.Contains(f.next(), "load_async_to_lds") },
+}, {
 	"releasing the VGPRs is optional, and LLVM does not see that it has been done",
 	func(f finding) bool { return f.next() == "s_endpgm" && (f.what == "S_SENDMSG" || f.what == "S_NOP") },
 }, {
