@@ -183,6 +183,9 @@ func isLooseSuffix(stem, word string) bool {
 	if family, _, _ := strings.Cut(stem[len("llvm."):], "."); family != "amdgcn" && family != "r600" && family != "experimental" {
 		return true
 	}
+	if (strings.Contains(stem, ".image.") || strings.Contains(stem, "buffer.load")) && strings.Trim(word, "0123456789vifu") == "" {
+		return true // a result and its status run together, as in v4f32i32, or an unsigned type
+	}
 	word = strings.Trim(strings.TrimPrefix(word, "v"), "0123456789")
 	return slices.Contains([]string{"float", "double", "half", "bfloat", "int", "long", "ptr"}, word) || strings.HasPrefix(word, "p") && strings.Trim(word, "0123456789pvif") == ""
 }
