@@ -48,7 +48,7 @@ func (a *annotator) markBesideCopies(order []ir.Block) {
 	for _, b := range order {
 		for i := 0; len(copies) > 0 && i < len(f.Insts(b)); i++ {
 			v := f.Insts(b)[i]
-			if a.localPointer(v) == 0 || f.Op(v) == ir.Store {
+			if a.localPointer(v) == 0 {
 				continue
 			}
 			p := placeOf(v, a.localPointer(v))

@@ -48,7 +48,7 @@ func (h *hoister) prepare() {
 	}
 	for _, id := range slices.Backward(h.given) {
 		due, cost := h.deadline[id], &h.costs[id]
-		if h.Inst(id).Has(isa.Load) {
+		if h.Inst(id).Has(isa.Load | isa.LDS) {
 			due = min(due, h.now-h.Nodes[id].Latency)
 		}
 		for to, e := range h.Edges(id, down) {

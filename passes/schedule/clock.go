@@ -1,6 +1,8 @@
 package schedule
 
 import (
+	"cmp"
+
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/machine"
@@ -15,14 +17,23 @@ type clock struct {
 	now   int32
 	free  [machine.NumUnits]int32
 	end   int32 // when the loads so far have returned
+	// In a loop, the first fence waits for the stores that ended the trip before.
+	firstFence, carried int32
 }
 
 // price finds what each node costs, and makes the edges say what the hardware will wait for.
-func (c *clock) price(caches *machine.Caches) {
+func (c *clock) price(caches *machine.Caches, looped bool) {
+	c.firstFence, c.carried = 0, 0
 	c.costs = table.Sized(c.costs, len(c.nodes))
 	for id := int32(1); int(id) < len(c.nodes); id++ {
 		in := c.Inst(id)
 		c.costs[id] = c.timing.CostOf(in, c.f.Target.WaveSize)
+		switch {
+		case in.Op == mir.Fence:
+			c.firstFence, c.carried = cmp.Or(c.firstFence, id), 0
+		case looped && in.Has(isa.LDS) && in.Has(isa.Store):
+			c.carried = max(c.carried, c.Nodes[id].Latency) + c.costs[id].Busy/2
+		}
 		if in.Op != mir.Fence && !isMatrix(in) {
 			continue
 		}
@@ -40,6 +51,7 @@ func (c *clock) price(caches *machine.Caches) {
 
 func (c *clock) restart() {
 	c.ready, c.now, c.end, c.free = table.Sized(c.ready, len(c.nodes)), 0, 0, [machine.NumUnits]int32{}
+	c.ready[c.firstFence] = c.carried
 }
 
 // start returns when a node could issue, if it came next.
@@ -66,7 +78,7 @@ func (c *clock) issue(id int32) {
 			c.ready[to] = max(c.ready[to], begun+e.Latency)
 		}
 	}
-	if c.Inst(id).Has(isa.Load) {
+	if c.Inst(id).Has(isa.Load | isa.LDS) {
 		c.end = max(c.end, begun+c.Nodes[id].Latency)
 	}
 }

@@ -55,6 +55,8 @@ func (s *preScheduler) hideLatency(most pressure, choices []int, vgprs int) {
 	}
 }
 
+const spillSlack = 24
+
 func isSlow(in *mir.Inst) bool { return isMatrix(in) || in.Has(isa.Load) && !in.Has(isa.SMEM) }
 
 // hasLatencyToPlan leaves out a region that runs once and has one load, which the list schedulers put first anyway.
@@ -67,12 +69,12 @@ func (s *preScheduler) planRegion(region, rest []*mir.Inst, frequency float64, m
 	h := &s.hoister
 	s.build(region, rest, one)
 	s.values.find(&s.graph, &s.live)
-	h.price(s.caches)
+	h.price(s.caches, frequency > 1)
 	h.prepare()
 	before, work := h.time(h.given), h.work()
 	s.planned = append(s.planned, region)
 	order, time := h.given, before
-	widest := int32(0)
+	peak, widest := s.values.peak(h.given), int32(0)
 	for _, in := range region {
 		if isMatrix(in) {
 			widest = max(widest, int32(in.Args[1].Size))
@@ -83,7 +85,10 @@ func (s *preScheduler) planRegion(region, rest []*mir.Inst, frequency float64, m
 		if i == 0 || h.starved {
 			order, time = h.given, before
 			limit := p.limit
-limit[vector] -= max(limit[vector]/32, widest) // tuples leave holes
+			limit[vector] -= max(limit[vector]/32, widest) // tuples leave holes
+			if peak[vector] > s.most[vector] {             // a few more spills cost less than loads that come one at a time
+				limit[vector] = peak[vector] + spillSlack
+			}
 			if after := h.hoist(limit); worthTaking(before, after) {
 				order, time = h.order, after
 			}

@@ -28,7 +28,7 @@ func newPostPass(timing machine.Timing, caches machine.Caches) *pipeline.Pass {
 					case len(region) < 2 || slices.ContainsFunc(region, (*mir.Inst).IsScheduleGroup):
 					case (len(region) > shortRegion || b.Depth > 0) && hasLatencyToPlan(b, region):
 						s.start(f, &timing)
-						s.refine(region, rest, &caches)
+						s.refine(region, rest, &caches, b.Depth > 0)
 					default:
 						s.start(f, &assumed)
 						s.scheduleRegion(region, rest)
@@ -49,10 +49,10 @@ type postScheduler struct {
 // A longer region has been planned by the clock, and is changed only where that sees a gain.
 const shortRegion = 32
 
-func (s *postScheduler) refine(region, rest []*mir.Inst, caches *machine.Caches) {
+func (s *postScheduler) refine(region, rest []*mir.Inst, caches *machine.Caches, looped bool) {
 	h := &s.hoister
 	s.build(region, rest, depend.Glued)
-	h.price(caches)
+	h.price(caches, looped)
 	h.prepare()
 	if worthTaking(h.time(h.given), h.hoist(pressure{})) {
 		for _, id := range h.order {

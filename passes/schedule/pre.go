@@ -188,7 +188,7 @@ func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) (peak pressure, 
 	}
 	s.live.Undo()
 	spills := before[vector] > s.most[vector] || before[scalar] > s.most[scalar]
-	if matrices := slices.ContainsFunc(region, isMatrix); (spills || matrices) &&
+	if matrices := slices.ContainsFunc(region, isMatrix); (spills || matrices || s.frugal && endsInStores(region)) &&
 		!slices.ContainsFunc(region, (*mir.Inst).IsScheduleGroup) {
 		return s.makeLean(region, rest, before, matrices), true
 	}
@@ -208,6 +208,14 @@ func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) (peak pressure, 
 	return after, false
 }
 
+// endsInStores reports whether a long region has several stores, each of which is best begun while the next is computed.
+func endsInStores(region []*mir.Inst) bool {
+	const long = 64
+	isStore := func(in *mir.Inst) bool { return in.Has(isa.VMEM) && in.Has(isa.Store) }
+	first := slices.IndexFunc(region, isStore)
+	return len(region) >= long && first >= 0 && slices.ContainsFunc(region[first+1:], isStore)
+}
+
 // makeLean gives a region the order with the least pressure that it can find, and returns that.
 func (s *preScheduler) makeLean(region, rest []*mir.Inst, peak pressure, matrices bool) pressure {
 	weight := func(p pressure) int32 { return 4*(p[vector]+p[accumulator]) + max(p[scalar]-s.most[scalar], 0) }
@@ -218,7 +226,7 @@ func (s *preScheduler) makeLean(region, rest []*mir.Inst, peak pressure, matrice
 	}
 	for _, byLevel := range slices.Compact([]bool{false, matrices}) {
 		order := s.leaner.lean(byLevel)
-		if p := s.values.peak(order); weight(p) <= weight(peak) {
+		if p := s.values.peak(order); weight(p) <= weight(peak) || !byLevel && !matrices && p[vector] <= s.limit[vector] && p[scalar] <= s.limit[scalar] {
 			peak = p
 			for i, id := range order {
 				region[i] = s.Inst(id)
