@@ -37,6 +37,8 @@ type Timing struct {
 	Latency Cycles
 	// Busy is the time for which it keeps its unit from the next; zero stands for one.
 	Busy Cycles
+	// VectorToScalar, if set, is the latency of a vector instruction's result for the scalar unit.
+	VectorToScalar int32
 	// ClocksPerTurn is the unit of all those times.
 	ClocksPerTurn int32
 	// TransApart says that transcendentals have a unit of their own.

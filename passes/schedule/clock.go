@@ -34,7 +34,8 @@ func (c *clock) price(caches *machine.Caches, looped bool) {
 		case looped && in.Has(isa.LDS) && in.Has(isa.Store):
 			c.carried = max(c.carried, c.Nodes[id].Latency) + c.costs[id].Busy/2
 		}
-		if in.Op != mir.Fence && !isMatrix(in) {
+		scalar := c.costs[id].Unit == machine.ScalarUnit && c.timing.VectorToScalar > 0
+		if in.Op != mir.Fence && !isMatrix(in) && !scalar {
 			continue
 		}
 		global := in.Mem.Spaces != mir.Local && (in.Mem.Scope > mir.Workgroup || caches.GroupReleaseWaits)
@@ -42,6 +43,8 @@ func (c *clock) price(caches *machine.Caches, looped bool) {
 			switch earlier := c.Inst(from); {
 			case in.Op == mir.Fence && (earlier.Has(isa.LDS) || global && earlier.Has(isa.VMEM)):
 				e.Latency = c.Nodes[from].Latency
+			case scalar && e.Latency > 1 && earlier.Has(isa.VALU):
+				e.Latency = c.timing.VectorToScalar
 			case isMatrix(in) && isMatrix(earlier) && !in.Args[1].Overlaps(earlier.Args[0]) && !in.Args[2].Overlaps(earlier.Args[0]):
 				e.Latency = min(e.Latency, c.costs[from].Busy) // an accumulator is forwarded
 			}

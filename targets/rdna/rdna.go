@@ -34,7 +34,7 @@ func Model() machine.Model {
 			machine.Matrix: 5, machine.ScalarAccess: 20, machine.LDSAccess: 60, machine.VectorAccess: 550,
 		}, Busy: machine.Cycles{
 			machine.Vector64: 2, machine.Trans: 4, machine.Multiply: 4, machine.Double: 16, machine.DoubleAdd: 16,
-		}, ClocksPerTurn: 1, TransApart: true, LDSBytes: 64, CacheBytes: 64},
+		}, VectorToScalar: 16, ClocksPerTurn: 1, TransApart: true, LDSBytes: 64, CacheBytes: 64},
 		Legality: (*isa.Target).HasOp,
 		Quirks:   machine.Quirks{IEEEMode: true},
 	}
