@@ -1,9 +1,11 @@
 // Package schedule reorders the instructions within blocks, before and after register allocation.
 //
-// Both passes are list schedulers over one dependence graph (mir/depend) with one choice function
-// (zone.go), and model a wave that issues in order and stalls for results. The first works bottom-up
-// and minds register pressure; the second works top-down on real registers and minds only latency.
-// Ties keep the order that the instructions had.
+// Both passes work on regions of one dependence graph (mir/depend), in two steps. The first gives a region
+// an order: by a list scheduler that minds pressure and keeps ties as they were (zone.go), or, for products,
+// for long runs of stores and where registers would spill, the leanest order that it can find (lean.go).
+// The second times that order by the machine model (clock.go), and moves instructions ahead to fill its
+// stalls (ahead.go). Before allocation it does so within the registers of some occupancies, and keeps
+// the best (occupancy.go).
 package schedule
 
 import "github.com/wavepipe/wavepipe/pipeline"
