@@ -167,7 +167,11 @@ func TestKernelsMatchTheHost(t *testing.T) {
 				if chip == "gfx908" || chip == "gfx90a" {
 					return // these are held to the right results only
 				}
-				if o, l := ours.Occupancy, theirs.Occupancy; o.ScratchBytes > l.ScratchBytes || o.WavesPerSIMD < l.WavesPerSIMD || 100*ourLoop > 105*theirLoop {
+				// Waves and instructions may be spent on loading ahead, but only where that pays.
+				o, l := ours.Occupancy, theirs.Occupancy
+				spends := o.WavesPerSIMD < l.WavesPerSIMD || 100*ourLoop > 105*theirLoop
+				allowed := map[bool]uint64{false: 105, true: 95}[spends]
+				if o.ScratchBytes > l.ScratchBytes || 100*ours.Timing.EstimatedCycles > allowed*theirs.Timing.EstimatedCycles {
 					t.Errorf("our code is worse than LLVM's: %+v against %+v", o, l)
 				}
 			})

@@ -10,7 +10,7 @@ import (
 )
 
 // A lean order needs few registers and hides no latency. Its skeleton is the instructions with effects and the
-// matrix instructions. All else comes just before what first needs it, or as soon as it frees as much as it takes.
+// steps of a product. All else comes just before what first needs it, or as soon as it frees as much as it takes.
 type leaner struct {
 	*graph
 	*values
@@ -23,9 +23,19 @@ func hasEffect(in *mir.Inst) bool {
 	return in.Has(isa.Store|isa.SideEffects) || in.Flags&mir.Pinned != 0
 }
 
-// lean returns such an order, which is valid until the next. With byLevel, a run of matrix
-// instructions takes one step on every accumulator before the next, so that few factors are live at once.
-func (l *leaner) lean(byLevel bool) []int32 {
+// isMultiplyAdd picks the steps of a product that has no matrix instructions.
+func isMultiplyAdd(in *mir.Inst) bool {
+	switch in.Op {
+	case isa.VFmaF32, isa.VFmacF32, isa.VMadF32, isa.VMacF32, isa.VPkFmaF32, isa.VPkFmaF16, isa.VFmaMixF32,
+		isa.VFmaF64, isa.VFmacF64:
+		return true
+	}
+	return in.Has(isa.Dot)
+}
+
+// lean returns such an order, which is valid until the next. With byLevel, a run of steps
+// takes one on every accumulator before the next, so that few factors are live at once.
+func (l *leaner) lean(isStep func(*mir.Inst) bool, byLevel bool) []int32 {
 	l.order, l.skeleton, l.level = l.order[:0], l.skeleton[:0], table.Sized(l.level, len(l.nodes))
 	run := 0
 	sortRun := func() {
@@ -38,7 +48,7 @@ func (l *leaner) lean(byLevel bool) []int32 {
 		for from := range l.Edges(id, up) {
 			l.level[id] = max(l.level[id], l.level[from])
 		}
-		if in := l.Inst(id); isMatrix(in) {
+		if in := l.Inst(id); isStep(in) {
 			l.level[id]++
 			l.skeleton = append(l.skeleton, id)
 		} else if hasEffect(in) {

@@ -188,7 +188,9 @@ func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) (peak pressure, 
 	}
 	s.live.Undo()
 	spills := before[vector] > s.most[vector] || before[scalar] > s.most[scalar]
-	if matrices := slices.ContainsFunc(region, isMatrix); (spills || matrices || s.frugal && endsInStores(region)) &&
+	matrices := slices.ContainsFunc(region, isMatrix)
+	crowded := s.frugal && before[vector] > s.limit[vector] && loaded > before[vector]/2 && slices.ContainsFunc(region, isMultiplyAdd)
+	if (spills || matrices || crowded || s.frugal && endsInStores(region)) &&
 		!slices.ContainsFunc(region, (*mir.Inst).IsScheduleGroup) {
 		return s.makeLean(region, rest, before, matrices), true
 	}
@@ -224,9 +226,15 @@ func (s *preScheduler) makeLean(region, rest []*mir.Inst, peak pressure, matrice
 	for _, in := range slices.Backward(region) {
 		s.live.Retreat(in)
 	}
-	for _, byLevel := range slices.Compact([]bool{false, matrices}) {
-		order := s.leaner.lean(byLevel)
-		if p := s.values.peak(order); weight(p) <= weight(peak) || !byLevel && !matrices && p[vector] <= s.limit[vector] && p[scalar] <= s.limit[scalar] {
+	isStep := isMatrix
+	if !matrices && peak[vector] > s.limit[vector] {
+		isStep = isMultiplyAdd
+	}
+	product := slices.ContainsFunc(region, isStep)
+	for _, byLevel := range slices.Compact([]bool{false, product}) {
+		order := s.leaner.lean(isStep, byLevel)
+		p := s.values.peak(order)
+		if weight(p) <= weight(peak) || !product && p[vector] <= s.limit[vector] && p[scalar] <= s.limit[scalar] {
 			peak = p
 			for i, id := range order {
 				region[i] = s.Inst(id)
