@@ -68,6 +68,28 @@ func TestARaceNamesBothPlaces(t *testing.T) {
 	}
 }
 
+func TestTheHardwaresGridBarrierOrdersAccesses(t *testing.T) {
+	const source = `
+KERNEL(128)(global int *a, global int *b) {
+  int id = GROUP * 128 + ITEM;
+  if (id == 0) __builtin_amdgcn_ds_gws_init(7, 0);
+  b[id] = id;
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
+  sync();
+  if (ITEM == 0 && MEET) __builtin_amdgcn_ds_gws_barrier(7, 0);
+  sync();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");
+  a[id] = b[1023 - id];
+}`
+	result, err := openCL(t, "gfx90a", "-", source, "-DMEET=1").Run(t.Context(), raceLaunch("k"), sim.Options{})
+	if err != nil || sim.Elements[int32](result.Buffers[0])[0] != 1023 {
+		t.Errorf("got %v", err)
+	}
+	if _, err := openCL(t, "gfx90a", "-", source, "-DMEET=0").Run(t.Context(), raceLaunch("k"), sim.Options{}); !strings.HasPrefix(fmt.Sprint(err), "race: ") {
+		t.Errorf("without the barrier, got %v", err)
+	}
+}
+
 func TestThreadsChangeNothing(t *testing.T) {
 	program := openCL(t, "gfx1100", "-", `
 KERNEL(64)(global int *a, global int *b, int mode) {

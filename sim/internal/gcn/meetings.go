@@ -101,6 +101,7 @@ type globalShare struct {
 		count, waiting int
 		passes         uint32
 	}
+	order    race.Signal
 	finished uint64 // waves that are done with the ordered counters
 }
 
@@ -108,6 +109,7 @@ func (w *wave) globalShare() *globalShare {
 	if w.share(); w.device == nil {
 		w.device = new(globalShare)
 	}
+	w.device.order.Use(&w.knowledge, w.marks())
 	return w.device
 }
 
@@ -116,7 +118,11 @@ func (w *wave) awaitOthers(done func() bool) {
 	const rounds = 1 << 12 // until the wait counts as endless
 	w.state, w.until = stuck, func() bool {
 		w.listened, w.clock = true, w.clock+w.options.MaxInstructions/rounds+1
-		return done()
+		if !done() {
+			return false
+		}
+		w.device.order.Use(&w.knowledge, w.marks())
+		return true
 	}
 }
 

@@ -182,6 +182,18 @@ func (w *Wave) acquire(stores []*record, a *Access) {
 	}
 }
 
+// Signal is a means of waiting that lies outside memory.
+type Signal struct{ latest *record }
+
+// Use tells a wave what the earlier users of a signal knew, and the later ones what it knows.
+func (s *Signal) Use(w *Wave, marks Marks) {
+	if s.latest != nil && s.latest.wave != w.id {
+		w.acquire([]*record{s.latest}, &Access{Marks: marks})
+		w.settled = w.known.flags
+	}
+	s.latest = &record{time: marks.Issued, wave: w.id, from: &release{marks, w.known, w.cleared}}
+}
+
 // demand is what must be known of an access.
 type demand uint8
 
