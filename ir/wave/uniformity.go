@@ -20,6 +20,21 @@ func Uniform(f *ir.Func) []bool {
 	return uniform
 }
 
+// UniformOperands is [Uniform] for all the operands of each instruction, as they are where it stands.
+func UniformOperands(f *ir.Func) []bool {
+	var m Marker
+	shaped := m.markCopy(f)
+	uniform := make([]bool, f.NumValues())
+	for _, b := range shaped.Layout {
+		for _, v := range shaped.Insts(b) {
+			if int(v) < len(uniform) {
+				uniform[v] = !slices.ContainsFunc(shaped.Args(v), func(arg ir.Value) bool { return m.differsIn(arg, b) })
+			}
+		}
+	}
+	return uniform
+}
+
 // InStep reports whether all the waves of a kernel's work-group must meet at each barrier, and not at different ones.
 // It treats them as [Uniform] treats lanes.
 func InStep(f *ir.Func) bool {
@@ -145,11 +160,17 @@ func (a *Marker) diverges(v ir.Value, b ir.Block) bool {
 		// Each lane has its own private memory at the same address.
 		in := f.Inst(arg)
 		own := effects&ir.Reads != 0 && (in.Type.Elem() == ir.Ptr(ir.PrivateSpace) || in.Type.Elem() == ir.Ptr(ir.FlatSpace))
-		if own || !in.IsUniform() || in.Block != b && in.Block != 0 && a.LeftApart(in.Block, b) {
+		if own || a.differsIn(arg, b) {
 			return true
 		}
 	}
 	return false
+}
+
+// differsIn reports whether the lanes that read a value in a block may find different ones.
+func (a *Marker) differsIn(v ir.Value, b ir.Block) bool {
+	in := a.f.Inst(v)
+	return !in.IsUniform() || in.Block != b && in.Block != 0 && a.LeftApart(in.Block, b)
 }
 
 // spreadBack passes divergence along back edges, to what the sweep has already seen.

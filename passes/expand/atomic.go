@@ -184,11 +184,14 @@ func (e *expander) updated(v, old value) value {
 	case ir.RMWUSubCond:
 		return e.Select(e.Cmp(ir.IntUGE, old, x), e.Op(ir.Sub, old, x), old)
 	default:
-		return e.Op([...]ir.Op{
-			ir.RMWAdd: ir.Add, ir.RMWSub: ir.Sub, ir.RMWAnd: ir.And, ir.RMWOr: ir.Or, ir.RMWXor: ir.Xor,
-			ir.RMWMax: ir.SMax, ir.RMWMin: ir.SMin, ir.RMWUMax: ir.UMax, ir.RMWUMin: ir.UMin, ir.RMWUSubSat: ir.USubSat,
-			ir.RMWFAdd: ir.FAdd, ir.RMWFSub: ir.FSub, ir.RMWFMax: ir.MaxNum, ir.RMWFMin: ir.MinNum,
-			ir.RMWFMaximum: ir.Maximum, ir.RMWFMinimum: ir.Minimum,
-		}[op], old, x)
+		return e.Op(operations[op], old, x)
 	}
+}
+
+// operations has the instruction that an atomic applies, if it is only one.
+var operations = map[ir.RMWOp]ir.Op{
+	ir.RMWAdd: ir.Add, ir.RMWSub: ir.Sub, ir.RMWAnd: ir.And, ir.RMWOr: ir.Or, ir.RMWXor: ir.Xor,
+	ir.RMWMax: ir.SMax, ir.RMWMin: ir.SMin, ir.RMWUMax: ir.UMax, ir.RMWUMin: ir.UMin, ir.RMWUSubSat: ir.USubSat,
+	ir.RMWFAdd: ir.FAdd, ir.RMWFSub: ir.FSub, ir.RMWFMax: ir.MaxNum, ir.RMWFMin: ir.MinNum,
+	ir.RMWFMaximum: ir.Maximum, ir.RMWFMinimum: ir.Minimum,
 }

@@ -62,6 +62,14 @@ func (e *expander) fixedQuotient(op ir.Op, x, y value, scale uint64) value {
 	return e.resize(quotient, t)
 }
 
+// roughRemainder is x - trunc(x / y) * y.
+func (e *expander) roughRemainder(v value) value {
+	x, y := e.f.Arg(v, 0), e.f.Arg(v, 1)
+	quotient := e.Op(ir.FDiv, x, y)
+	e.f.Inst(quotient).Flags = e.f.Inst(v).Flags
+	return e.Op(ir.FMA, e.Op(ir.FNeg, e.Op(ir.FTrunc, quotient)), y, x)
+}
+
 // floatRemainder is exact. Both significands are taken as integers, and the dividend's
 // is reduced by the divisor's once for each few powers of two that lie between their exponents.
 func (e *expander) floatRemainder(_ ir.Op, x, y value) value {

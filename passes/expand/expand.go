@@ -20,11 +20,15 @@ func newPass(quirks machine.Quirks, legality machine.Legality) *pipeline.Pass {
 	return &pipeline.Pass{
 		Name:     "expand",
 		Doc:      "make loops of memory intrinsics, missing atomics, long divisions, frem, and indirect and tail calls, and pass variable arguments",
+		Options:  []pipeline.Option{{Name: "whole-wave", Default: "true", Doc: "do an atomic or a reduction once where all lanes give it the same operands"}},
 		Gives:    mir.Expanded,
 		Precedes: mir.Structured,
 		Func: func(c *pipeline.Context, f *ir.Func) error {
 			e := expander{Builder: ir.Builder{Func: f}, f: f, t: c.Target, os: c.Env.OS, quirks: &quirks, legality: legality}
 			changed := e.planTailCalls()
+			if c.Bool("whole-wave") {
+				e.findAgreement()
+			}
 			for _, b := range f.Layout {
 				if slices.ContainsFunc(f.Insts(b), func(v value) bool { return e.expansion(v) != nil }) {
 					e.rebuild(b)
@@ -51,8 +55,9 @@ type expander struct {
 	legality   machine.Legality
 	os         pipeline.OS
 	replaced   []value
-	notPrivate value // the atomic whose pointer has just been tested
-	buffer     value // for the variable arguments of calls
+	notPrivate value  // the atomic whose pointer has just been tested
+	buffer     value  // for the variable arguments of calls
+	agreement  []bool // by value, if any was worth finding
 	err        error
 }
 
@@ -64,7 +69,9 @@ func (e *expander) expansion(v value) func(*expander, value) value {
 	case ir.MaskedLoad, ir.MaskedGather, ir.MaskedStore, ir.MaskedScatter:
 		return (*expander).masked
 	case ir.AtomicRMW, ir.CmpXchg:
-		if !e.nativeAtomic(v) {
+		if e.agreed(v) && e.combinable(v) != ir.Invalid {
+			return (*expander).onceForTheWave
+		} else if !e.nativeAtomic(v) {
 			return (*expander).atomic
 		}
 	case ir.UDiv, ir.SDiv, ir.URem, ir.SRem:
@@ -79,7 +86,9 @@ func (e *expander) expansion(v value) func(*expander, value) value {
 			})
 		}
 	case ir.FRem:
-		if in.Type.Elem() != ir.FP128 {
+		if in.Flags.Has(ir.ApproxFunc) && in.Type.Elem() != ir.FP128 {
+			return (*expander).roughRemainder
+		} else if in.Type.Elem() != ir.FP128 {
 			return func(e *expander, v value) value { return e.byLane(v, e.floatRemainder) }
 		}
 	case ir.CttzElements:

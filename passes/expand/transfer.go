@@ -61,6 +61,20 @@ func (e *expander) repeatPattern(v value) value {
 	return 0
 }
 
+// repeatedLane returns the one value that a shuffle puts in every lane, or 0.
+func (e *expander) repeatedLane(vector value) value {
+	f := e.f
+	if f.Op(vector) != ir.ShuffleVector {
+		return 0
+	}
+	for lane := range f.Type(vector).Lanes() {
+		if f.ShuffleLane(vector, lane) != f.ShuffleLane(vector, 0) || f.ShuffleLane(vector, 0) < 0 {
+			return 0
+		}
+	}
+	return e.ExtractElement(vector, f.Zero(ir.I32))
+}
+
 func mayOverlap(a, b int) bool {
 	segment := func(space int) bool { return space == ir.LocalSpace || space == ir.PrivateSpace }
 	return a == b || a == ir.FlatSpace || b == ir.FlatSpace || !segment(a) && !segment(b)
@@ -198,6 +212,13 @@ func (e *expander) masked(v value) value {
 	pointers, mask, elem := f.Arg(v, pointerAt), f.Arg(v, pointerAt+1), f.Type(vector).Elem()
 	if elem.Bits()%8 != 0 {
 		e.err = f.Errorf(v, "cannot compile a masked access to lanes that are not whole bytes")
+	}
+	if on := e.repeatedLane(mask); on != 0 && !f.Type(pointers).IsVector() {
+		align := max(f.CallAttrs(v).Param(pointerAt).Int(ir.AttrAlign), 1)
+		if pointerAt == 0 {
+			return e.branch(on, func() value { return e.Load(f.Type(vector), pointers, align) }, just(vector))
+		}
+		return e.branch(on, func() value { return e.Store(vector, pointers, align) }, just(0))
 	}
 	for lane := range f.Type(vector).Lanes() {
 		i, align := f.ConstInt(ir.I32, uint64(lane)), max(f.CallAttrs(v).Param(pointerAt).Int(ir.AttrAlign), 1)

@@ -31,6 +31,8 @@ func foldModifiers(quirks *machine.Quirks) *pipeline.Pass {
 						m.foldDPP(b, in)
 						m.foldConversions(in)
 						m.extracts = m.extracts || subwordOf(in).source.IsReg()
+					} else if in.Has(isa.Store) {
+						m.storeHighHalf(in)
 					}
 				}
 			}

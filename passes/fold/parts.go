@@ -70,6 +70,25 @@ func (m *modifierFolder) takesHighHalf(in *mir.Inst, i int, extract *mir.Inst) b
 	return t.Has(isa.True16) && info.Operands[i].Type == isa.F16 && !info.Is(isa.Packed|isa.Dot|isa.TiedDst) && t.Takes(in.Op, isa.OpSel)
 }
 
+var highHalfStores = map[isa.Op]isa.Op{
+	isa.GlobalStoreB16: isa.GlobalStoreD16HiB16, isa.GlobalStoreB8: isa.GlobalStoreD16HiB8, isa.DsStoreB16: isa.DsStoreB16D16Hi, isa.DsStoreB8: isa.DsStoreB8D16Hi,
+	isa.FlatStoreB16: isa.FlatStoreD16HiB16, isa.FlatStoreB8: isa.FlatStoreD16HiB8, isa.ScratchStoreB16: isa.ScratchStoreD16HiB16,
+	isa.ScratchStoreB8: isa.ScratchStoreD16HiB8, isa.BufferStoreB16: isa.BufferStoreD16HiB16, isa.BufferStoreB8: isa.BufferStoreD16HiB8,
+}
+
+// storeHighHalf lets a narrow store take its data from the upper half of a register.
+func (m *modifierFolder) storeHighHalf(in *mir.Inst) {
+	if in.Info().Bytes > 2 || !m.f.Target.HasOp(highHalfStores[in.Op]) {
+		return
+	}
+	data := &in.Args[in.Info().Index(isa.FieldData)]
+	if def := m.defs.whole(*data); def != nil && def.uses == 1 && data.Mods == 0 {
+		if from := subwordOf(def.in); from.source.IsReg() && (from.part == isa.Word1 || from.part == isa.Byte2 && in.Info().Bytes == 1) {
+			in.Op, *data, def.uses = highHalfStores[in.Op], from.source.Plain(), 0
+		}
+	}
+}
+
 // foldSubwords takes away the extractions all of whose readers can pick the subword out themselves.
 func (m *modifierFolder) foldSubwords() (folded int) {
 	type reader struct {

@@ -112,6 +112,7 @@ func (r *ruleSet) vectorIntegers() {
 	r.vector(i32, add(x, op(ir.ZExt, typed(ir.I1, y))), by(0, carryIn(isa.VAddcCoU32)))
 	r.vector(i32, add(x, op(ir.SExt, typed(ir.I1, y))), by(0, carryIn(isa.VSubbrevCoU32)))
 	r.vector(i32, op(ir.Sub, x, op(ir.ZExt, typed(ir.I1, y))), by(0, carryIn(isa.VSubbrevCoU32)))
+	r.anyLogic(3)
 	for _, three := range [...]struct {
 		match       *pattern
 		instruction isa.Op
@@ -137,6 +138,7 @@ func (r *ruleSet) vectorIntegers() {
 	}
 	r.vector(i32, field(), inst(isa.VBfeU32, x, y, computed(fieldWidth)))
 	r.vector(i32, not(xor(x, y)), inst(isa.VXnorB32, x, y))
+	r.anyLogic(2)
 	r.vector(i32, not(x), inst(isa.VNotB32, x))
 	r.vector(i32, and(y, xor(x, imm(1<<32-1))), inst(isa.VBfiB32, x, imm(0), y))
 	r.vector(i32, or(y, xor(x, imm(1<<32-1))), inst(isa.VBfiB32, x, y, imm(1<<32-1)))
@@ -202,6 +204,10 @@ func (r *ruleSet) packing() {
 			o := s.f.Op(v)
 			return o.Is(ir.OpFloating) || o == ir.FPTrunc || o == ir.FMA || o == ir.AMDDivFixup
 		}), imm(0)))
+	}
+	for t, instruction := range map[ir.Type]isa.Op{f16: isa.VCvtPkF16F32, bf16: isa.VCvtPkBf16F32} {
+		narrowed := func(n variable) *pattern { return op(ir.Part, typed(t, op(ir.FPTrunc, typed(f32, n))), imm(0)) }
+		r.vector(i32, op(ir.Pack16, narrowed(x), narrowed(y)), inst(instruction, x, y))
 	}
 	r.vector(i32, op(ir.Pack16, result(x), result(y)), inst(isa.VPackB32F16, x, y))
 	r.vector(i32, op(ir.Pack16, highHalf(x), highHalf(y)), inst(isa.VPermB32, y, x, imm(0x07060302)))

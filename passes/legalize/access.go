@@ -1,6 +1,8 @@
 package legalize
 
 import (
+	"slices"
+
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/passes/internal/atomics"
@@ -48,6 +50,14 @@ func (l *vectors) accessOf(v value, t ir.Type) access {
 func (l *vectors) load(v value) []value {
 	t := l.old.Type(v)
 	a := l.accessOf(v, t)
+	if t.IsVector() && t.Elem() == ir.I1 && t.Bits()%8 == 0 {
+		words := l.loadWords(a, l.types.StoreSize(t))
+		if l.loadedBits == nil {
+			l.loadedBits = map[value][]value{}
+		}
+		l.loadedBits[v] = slices.Clone(words)
+		return l.fromDwords(t, words)
+	}
 	parts := l.loadValue(a, t)
 	if low, high, ok := l.old.Range(v); ok && t == ir.I32 && low < high && a.flags&ir.FactInvariant != 0 {
 		l.assume(parts[0], lowMask(l.unsignedBits(l.i32(uint32(high-1)))))
@@ -60,7 +70,35 @@ func (l *vectors) store(v value) {
 	if op := l.old.Op(data); (op == ir.Undef || op == ir.Poison) && l.old.Effects(v)&ir.SideEffects == 0 {
 		return
 	}
-	l.storeValue(l.accessOf(v, l.old.Type(data)), l.old.Type(data), l.get(data))
+	t := l.old.Type(data)
+	a := l.accessOf(v, t)
+	if lane, only := l.onlyChangedLane(v); only {
+		l.storeValue(l.at(a, lane*uint64(t.Elem().Bits()/8)), t.Elem(), l.get(l.old.Arg(data, 1)))
+	} else if words := l.loadedBits[data]; words != nil {
+		l.storeWords(a, words, l.types.StoreSize(t))
+	} else {
+		l.storeValue(a, t, l.get(data))
+	}
+}
+
+// onlyChangedLane recognises a store that puts back what was just loaded, but for one lane.
+func (l *vectors) onlyChangedLane(store value) (lane uint64, only bool) {
+	const reach = 8
+	old, data := &l.old, l.old.Arg(store, 0)
+	if old.Op(data) != ir.InsertElement || !old.IsPlain(store) || old.Type(data).Elem().Bits()%8 != 0 || old.Type(data).Elem().IsPtr() {
+		return 0, false
+	}
+	load := old.Arg(data, 0)
+	lane, only = old.IntValue(old.Arg(data, 2))
+	if !only || lane >= uint64(old.Type(data).Lanes()) || old.Op(load) != ir.Load || !old.IsPlain(load) || old.Arg(load, 0) != old.Arg(store, 1) {
+		return 0, false
+	}
+	insts := old.Insts(old.Inst(store).Block)
+	l.f.Module.Budget.Spend(len(insts) / 64)
+	at := slices.Index(insts, store)
+	near := insts[max(at-reach, 0):at]
+	from := slices.Index(near, load)
+	return lane, from >= 0 && !slices.ContainsFunc(near[from:], func(v value) bool { return old.Effects(v)&(ir.Writes|ir.SideEffects) != 0 })
 }
 
 // atomic handles what the expand pass has left: operations on one or two dwords that the chip has.

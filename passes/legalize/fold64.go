@@ -154,7 +154,8 @@ func (l *integers) signExtended(x value) (value, bool) {
 		return lo, int64(n) == int64(int32(n))
 	}
 	source, n, shifted := l.withConstant(hi, ir.AShr)
-	return lo, shifted && n == 31 && source == lo || l.is(hi, 0) && l.maybe(lo)>>31 == 0
+	inner, _, narrowed := l.withConstant(lo, ir.AShr) // whose sign is that of what it shifts
+	return lo, shifted && n == 31 && (source == lo || narrowed && source == inner) || l.is(hi, 0) && l.maybe(lo)>>31 == 0
 }
 
 func (l *integers) add64(x, y value, flags ir.Flags) value {

@@ -3,6 +3,7 @@ package legalize
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
@@ -95,4 +96,21 @@ func (l *lanes) inverseRoot(o *scalarOp) value {
 	}
 	tiny := l.compareFloats(ir.FloatOLT, x, l.f32(0x1p-126))
 	return l.scaleIf(tiny, l.math(ir.AMDRsq, l.scaleIf(tiny, x, 24)), 12)
+}
+
+// chosenExtreme returns the minimum or maximum that a select of 16-bit lanes makes, since those can go in pairs.
+func (l *lanes) chosenExtreme(v value, op ir.Op) ir.Op {
+	old := &l.old
+	if t := old.Type(v); op != ir.Select || old.Op(v) != op || !t.IsVector() || t.Elem() != ir.I16 || old.Op(old.Arg(v, 0)) != ir.ICmp {
+		return ir.Invalid
+	}
+	p, compared := old.Inst(old.Arg(v, 0)).Pred(), old.Args(old.Arg(v, 0))
+	if compared[0] == old.Arg(v, 2) && compared[1] == old.Arg(v, 1) {
+		p = p.Swapped()
+	} else if !slices.Equal(compared, old.Args(v)[1:]) {
+		return ir.Invalid
+	}
+	return map[ir.Pred]ir.Op{
+		ir.IntSLT: ir.SMin, ir.IntSLE: ir.SMin, ir.IntSGT: ir.SMax, ir.IntSGE: ir.SMax, ir.IntULT: ir.UMin, ir.IntULE: ir.UMin, ir.IntUGT: ir.UMax, ir.IntUGE: ir.UMax,
+	}[p]
 }

@@ -65,6 +65,9 @@ func (l *numbers) extreme(like number, negative value, width int) number {
 
 func (l *numbers) saturating(op ir.Op, x, y number, width int) number {
 	signed := op.Is(ir.OpSigned)
+	if pair := ir.Vec(2, ir.I16); width == 16 && (op == ir.SAddSat || op == ir.SSubSat) && l.can(isa.VPkAddI16) { // the upper lanes do no harm
+		return l.list(l.bitsOf(l.pure(op, pair, l.cast(pair, x[0]), l.cast(pair, y[0]))))
+	}
 	x = l.clean(x, width, signed)
 	if op == ir.SShlSat || op == ir.UShlSat {
 		amount, back, limit := l.shiftAmount(y, width), ir.LShr, l.small(x, -1)

@@ -55,6 +55,7 @@ func newPass(extra machine.Rules, quirks machine.Quirks, legality machine.Legali
 		Preserves: analysis.Graphs,
 		Func: func(c *pipeline.Context, f *ir.Func) error {
 			l := pipeline.Scratch[legalizer](c)
+			clear(l.loadedBits)
 			l.usesQueue = c.Env.CodeObjectVersion == 4
 			l.f, l.t, l.types, l.os, l.graph = f, c.Target, f.Module.Types, c.Env.OS, analysis.CFG.Of(c)
 			l.role, l.mode, l.fsubAsFneg = callconv.RoleOf(f), callconv.ModeOf(f), c.Bool("fsub-as-fneg")
@@ -169,6 +170,9 @@ func (l *legalizer) lower(v value, op ir.Op) []value {
 	case ir.Phi:
 		return l.phi(v)
 	case ir.Select:
+		if extreme := l.chosenExtreme(v, op); extreme != ir.Invalid {
+			return l.lanewise(v, extreme, l.old.Args(v)[1:])
+		}
 		return l.selectValue(v)
 	case ir.Freeze:
 		return l.freeze(v)

@@ -21,6 +21,8 @@ type storage struct {
 	inputs          mir.Inputs // that the function reads
 	preloaded       int        // dwords of a kernel's arguments
 	ascendingStores bool
+	// loadedBits has the dwords of each old load of a vector of i1, so that a copy need not unpack them.
+	loadedBits map[value][]value
 }
 
 // access describes a load or store that may become several.

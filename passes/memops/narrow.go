@@ -22,14 +22,14 @@ func (m *merger) storesHalf(in *mir.Inst) bool {
 	return doubled(in.Op) != 0 && m.f.Target.HasOp(isa.VPermB32)
 }
 
-// joinHalves makes one store of each two 16-bit stores that fill an aligned dword, and returns the stores of whole dwords.
+// joinHalves makes one store of each two 16-bit stores that fill a dword that the chip can store, and returns the stores of whole dwords.
 func (m *merger) joinHalves(members []member) []member {
 	kept := members[:0]
 	for i := 0; i < len(members); i++ {
 		low := members[i]
 		if doubled(low.in.Op) == 0 {
 			kept = append(kept, low)
-		} else if i+1 < len(members) && members[i+1].in.Op == low.in.Op && members[i+1].in.Offset == low.end() && low.in.Mem.Align >= 2 {
+		} else if i+1 < len(members) && members[i+1].in.Op == low.in.Op && members[i+1].in.Offset == low.end() && m.aligned(low.in) {
 			i++
 			kept = append(kept, m.joinPair(low, members[i]))
 		}

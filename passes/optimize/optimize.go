@@ -68,6 +68,10 @@ func passes(quirks machine.Quirks) []*pipeline.Pass {
 			return (&inline.Inliner{Threshold: max(c.Int("threshold"), 1), Open: opener(c), Cleanup: simplify}).Run(m)
 		}, pipeline.Option{Name: "threshold", Kind: pipeline.IntOption, Default: "500", Doc: "the largest function to inline, in instructions"}),
 		onModule("always-inline", "replace calls of alwaysinline functions by their bodies", func(c *pipeline.Context, m *ir.Module) error {
+			if !slices.ContainsFunc(m.Funcs, func(f *ir.Func) bool { return !f.IsDeclaration() && f.Attrs.Fn.Has("alwaysinline") }) {
+				c.Unchanged()
+				return nil
+			}
 			return (&inline.Inliner{Open: opener(c)}).Run(m)
 		}),
 		onModule("internalize", "hide every definition but the kernels and shaders from other modules", func(c *pipeline.Context, m *ir.Module) error {

@@ -20,7 +20,7 @@ const integerIdioms = `and lshr x s m | lshr shl x s t | ashr shl x s t | lshr a
 and lshr x v m | and x sub shl 1 v 1 | and x xor shl -1 v -1 | lshr shl x v v | ashr shl x v v | shl sub shl 1 v 1 s | sN lshr x s
 or and x z and y xor z -1 | xor and xor x y z y | or and x c and y xor c -1 | or and x c and y d | or and x y and z or x y
 xor xor x y z | or or x y z | and and x y z | or and x y z | xor or x y z | and xor x y z | xor xor x y -1 | and x xor y -1 | or x xor y -1
-xor and x y -1 | xor or x y -1 | xor xor and x y and x z and y z | xor y or x xor z -1
+xor x and xor y -1 z | and or x y xor xor x z y | or xor x c and y xor z -1 | xor and x y -1 | xor or x y -1 | xor xor and x y and x z and y z | xor y or x xor z -1
 add add x y z | add add x y c | add shl x s y | shl add x y s | or shl x s y | add xor x y z | add shl x v y | sub sub x y z | sub c x | sub 0 x | add shl x 2 y
 or shl x s lshr y sub W s | or shl x v lshr lshr y 1 xor v T | fshl x x s | fshr x y b | fshr x x v | or shl x v lshr x and sub 0 v T
 or shl u8 x 8 u8 y | or:disjoint shl x 16 u16 y | or and x -65536 u16 y | or lshr x 16 shl y 16 | or lshr x 16 and y -65536

@@ -1,0 +1,92 @@
+package expand
+
+import (
+	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/wave"
+	"github.com/wavepipe/wavepipe/isa"
+)
+
+// agreed reports whether all the lanes that do an instruction together give it the same operands.
+func (e *expander) agreed(v value) bool { return int(v) < len(e.agreement) && e.agreement[v] }
+
+// findAgreement must see the function before any block is rebuilt.
+func (e *expander) findAgreement() {
+	for v := range value(e.f.NumValues()) {
+		if in := e.f.Inst(v); in.Block != 0 && (in.Op.Is(ir.OpWaveReduces) || e.combinable(v) != ir.Invalid) {
+			e.agreement = wave.UniformOperands(e.f)
+			e.leaveLoneLanes()
+			return
+		}
+	}
+}
+
+// leaveLoneLanes spares the atomics behind a test such as "id == 0", where the author has most likely chosen one lane already.
+func (e *expander) leaveLoneLanes() {
+	f := e.f
+	for _, b := range f.Layout {
+		branch := f.Terminator(b)
+		if f.Op(branch) != ir.CondBr || e.agreed(branch) || f.Op(f.Arg(branch, 0)) != ir.ICmp || !f.Inst(f.Arg(branch, 0)).Pred().IsEquality() {
+			continue
+		}
+		equal := f.Targets(branch)[0]
+		if f.Inst(f.Arg(branch, 0)).Pred() == ir.IntNE {
+			equal = f.Targets(branch)[1]
+		}
+		for _, v := range f.Insts(equal) {
+			e.agreement[v] = e.agreement[v] && f.Op(v) != ir.AtomicRMW
+		}
+	}
+}
+
+// combinable returns the operation of an atomic that one lane could do for all, or Invalid.
+func (e *expander) combinable(v value) ir.Op {
+	f, in := e.f, e.f.Inst(v)
+	if in.Op != ir.AtomicRMW || in.Flags&ir.Volatile != 0 || in.Type != ir.I32 && in.Type != ir.I64 || f.CallConv == ir.CallPS || !e.t.HasOp(isa.VMbcntLoU32B32) {
+		return ir.Invalid
+	}
+	if space := f.Type(f.Arg(v, 0)).AddrSpace(); space != ir.GlobalSpace && space != ir.LocalSpace {
+		return ir.Invalid
+	}
+	if op := operations[in.RMWOp()]; op == ir.Add || op == ir.Sub || op.Is(ir.OpBitwise) || op.Is(ir.OpMinMax) {
+		return op
+	}
+	return ir.Invalid
+}
+
+// repeated returns what an operation makes of x when it is applied a number of times, of at least one.
+func (e *expander) repeated(op ir.Op, x, times value) value {
+	switch times = e.resize(times, e.f.Type(x)); op {
+	case ir.Add, ir.Sub:
+		return e.Op(ir.Mul, x, times)
+	case ir.Xor:
+		return e.Op(ir.Mul, x, e.Op(ir.And, times, e.constant(x, 1)))
+	}
+	return x
+}
+
+func (e *expander) activeLanes() value {
+	return e.Emit(ir.AMDBallot, ir.Int(e.t.WaveSize), e.f.Bool(true))
+}
+
+// onceForTheWave lets the first lane do an atomic for all. Each lane's result is what it would have found, had they gone in order.
+func (e *expander) onceForTheWave(v value) value {
+	f, op, x, active := e.f, e.combinable(v), e.f.Arg(v, 1), e.activeLanes()
+	below := e.Op(ir.AMDMbcntLo, e.resize(active, ir.I32), f.Zero(ir.I32))
+	if e.t.WaveSize == 64 {
+		below = e.Op(ir.AMDMbcntHi, e.resize(e.Op(ir.LShr, active, e.constant(active, 32)), ir.I32), below)
+	}
+	first, all := e.Cmp(ir.IntEQ, below, f.Zero(ir.I32)), e.repeated(op, x, e.Op(ir.Ctpop, active))
+	found := e.Op(ir.AMDReadFirstLane, e.branch(first, func() value {
+		one := f.Clone(&f.Body, v, f.Arg(v, 0), all)
+		if !e.nativeAtomic(one) {
+			return e.atomic(one)
+		}
+		e.keep(one)
+		return one
+	}, just(f.Poison(f.Type(v)))))
+	later := e.Op(op, found, e.repeated(op, x, below))
+	if op == ir.Add || op == ir.Sub || op == ir.Xor {
+		return later
+	}
+	return e.Select(first, found, later)
+}
