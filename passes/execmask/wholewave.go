@@ -97,7 +97,8 @@ func (w *wholeWaves) survey() {
 				}
 				if o.IsVirtual() && i < int(in.NumDefs) {
 					w.defs[w.f.Whole(o.Reg).Reg] = d
-					d.masks = d.masks || o.Kind == mir.SGPR && in.Has(isa.VALU) && in.Info().Operands[i].Type == isa.LaneMask
+					d.masks = d.masks || o.Kind == mir.SGPR && in.Has(isa.VALU) &&
+						in.Info().Operands[i].Type == isa.LaneMask
 				} else if o.Kind == mir.VGPR && !o.IsVirtual() {
 					w.first = max(w.first, isa.Reg(o.End()-1).Index()+1)
 				}
@@ -119,7 +120,8 @@ func (w *wholeWaves) spread() (changed bool) {
 		tainted, masks := d.Op == mir.SetInactive || d.flag != nil && d.flag.tainted, d.masks
 		tainted = tainted || slices.ContainsFunc(d.fixed, func(from *definition) bool { return from.tainted })
 		for _, o := range d.Sources() {
-			if from := w.defOf(o); from != nil && (from.Op != mir.WholeWave || d.Op != mir.Phi && from.continuesIn(d.block)) {
+			if from := w.defOf(o); from != nil && (from.Op != mir.WholeWave || d.Op != mir.Phi &&
+				from.continuesIn(d.block)) {
 				tainted = tainted || from.tainted
 				masks = masks || from.masks && o.Kind == mir.SGPR && !d.crossesLanes()
 			}
@@ -137,7 +139,8 @@ func (d *definition) continuesIn(b mir.BlockID) bool {
 
 func (d *definition) crossesLanes() bool {
 	return d.Enc.IsDPP() || d.Has(isa.LDS) || machine.KindsOf(d.Inst)&(machine.LaneAccess|machine.Permlane) != 0 ||
-		d.Op == mir.Copy && d.Args[0].Kind == mir.SGPR && d.Args[1].Kind == mir.VGPR || machine.Touches(d.Sources(), mir.Phys(isa.Exec, 2))
+		d.Op == mir.Copy && d.Args[0].Kind == mir.SGPR && d.Args[1].Kind == mir.VGPR ||
+		machine.Touches(d.Sources(), mir.Phys(isa.Exec, 2))
 }
 
 func (d *definition) repeatable() bool {
@@ -205,7 +208,8 @@ func (r *run) collect(o mir.Operand, observed bool) {
 		return
 	}
 	here := d.block == r.block
-	settled := !here && (d.crossesLanes() || d.Op == mir.SetInactive || !r.graph.Contains(r.graph.LoopOf(d.block), r.block))
+	settled := !here && (d.crossesLanes() || d.Op == mir.SetInactive ||
+		!r.graph.Contains(r.graph.LoopOf(d.block), r.block))
 	switch {
 	case d.Op == mir.WholeWave && o.Kind == mir.SGPR:
 	case d.repeatable() && !settled && (d.Op != mir.WholeWave || here):

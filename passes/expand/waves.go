@@ -34,13 +34,14 @@ func (e *expander) permutesWholeWave() bool {
 func (e *expander) shuffleByLane(v value) value {
 	f, mask := e.f, ir.Int(e.t.WaveSize)
 	from := e.Op(ir.And, f.Arg(v, 1), f.ConstInt(ir.I32, uint64(e.t.WaveSize-1)))
-	return e.loop([]value{f.Poison(f.Type(v)), e.Emit(ir.AMDBallot, mask, f.Bool(true))}, func(carried []value) ([]value, value) {
-		lane := e.Op(ir.AMDReadLane, from, e.resize(e.Op(ir.Cttz, carried[1], f.Bool(true)), ir.I32))
-		served := e.Cmp(ir.IntEQ, from, lane)
-		left := e.Op(ir.Xor, carried[1], e.Emit(ir.AMDBallot, mask, served))
-		result := e.Select(served, e.Op(ir.AMDReadLane, f.Arg(v, 0), lane), carried[0])
-		return []value{result, left}, e.Cmp(ir.IntNE, left, f.Zero(mask))
-	})[0]
+	return e.loop([]value{f.Poison(f.Type(v)), e.Emit(ir.AMDBallot, mask, f.Bool(true))},
+		func(carried []value) ([]value, value) {
+			lane := e.Op(ir.AMDReadLane, from, e.resize(e.Op(ir.Cttz, carried[1], f.Bool(true)), ir.I32))
+			served := e.Cmp(ir.IntEQ, from, lane)
+			left := e.Op(ir.Xor, carried[1], e.Emit(ir.AMDBallot, mask, served))
+			result := e.Select(served, e.Op(ir.AMDReadLane, f.Arg(v, 0), lane), carried[0])
+			return []value{result, left}, e.Cmp(ir.IntNE, left, f.Zero(mask))
+		})[0]
 }
 
 // repeatedSync tries a GWS operation until the unit accepts it, on the chips that do not do so themselves.
@@ -62,7 +63,8 @@ func (e *expander) clusterBarrier(value) value {
 	f := e.f
 	first := e.Emit(ir.AMDSBarrierFirst, ir.I1, f.ConstSigned(ir.I32, group))
 	e.Emit(ir.AMDSBarrierWait, ir.Void, f.ConstSigned(ir.I16, group))
-	e.branch(first, func() value { return e.Emit(ir.AMDSBarrierSignal, ir.Void, f.ConstSigned(ir.I32, cluster)) }, just(0))
+	e.branch(first, func() value { return e.Emit(ir.AMDSBarrierSignal, ir.Void, f.ConstSigned(ir.I32, cluster)) },
+		just(0))
 	e.Emit(ir.AMDSBarrierWait, ir.Void, f.ConstSigned(ir.I16, cluster))
 	return 0
 }
@@ -94,7 +96,8 @@ func (e *expander) cooperativeAccess(v value) value {
 
 func (e *expander) oldBFloatAdd(v value) value {
 	f := e.f
-	sum := e.AtomicRMW(ir.RMWFAdd, f.Arg(v, 0), e.Cast(ir.BitCast, f.Arg(v, 1), ir.Vec(2, ir.BFloat)), ir.SeqCst, ir.AgentScope)
+	sum := e.AtomicRMW(ir.RMWFAdd, f.Arg(v, 0), e.Cast(ir.BitCast, f.Arg(v, 1), ir.Vec(2, ir.BFloat)), ir.SeqCst,
+		ir.AgentScope)
 	if !e.nativeAtomic(sum) {
 		insts := f.Insts(e.Block)
 		f.SetInsts(e.Block, insts[:len(insts)-1])

@@ -16,7 +16,8 @@ func (r *ruleSet) waveState() {
 	}))
 	r.scalar(ir.Void, op(ir.WriteSpecial, x, y), by(0, func(s *selector, _ value, _ operand) {
 		source := y.operand(s)
-		s.emit([...]isa.Op{isa.SMovB32, isa.SMovB64}[source.Size-1], special(s, source.Size), source).Flags |= mir.Pinned
+		s.emit([...]isa.Op{isa.SMovB32, isa.SMovB64}[source.Size-1], special(s, source.Size),
+			source).Flags |= mir.Pinned
 	}))
 	r.scalar(i32, op(ir.AMDRelocConstant), by(0, func(s *selector, v value, dst operand) {
 		s.emit(isa.SMovB32, dst, s.m.Symbol(s.f.NameIn(s.f.Arg(v, 0)), mir.AbsLo, 0))
@@ -51,7 +52,8 @@ func (s *selector) beforeWaveSync(to *filling) {
 		to.sources[0] = even
 	}
 	to.attrs.Flags &^= isa.AttrGDS // which is implied
-	s.emit(isa.SWaitcnt, mir.Imm(uint32(s.t.PackWaitcnt(isa.Waitcnt{VM: -1, Exp: -1})))).Flags |= mir.Pinned | mir.Removable
+	s.emit(isa.SWaitcnt, mir.Imm(uint32(s.t.PackWaitcnt(isa.Waitcnt{VM: -1,
+		Exp: -1})))).Flags |= mir.Pinned | mir.Removable
 }
 
 // afterWaveSync keeps the wave as it is until the unit has answered, since it may ask for the instruction again.

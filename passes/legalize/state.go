@@ -22,7 +22,8 @@ func (l *legalizer) floatEnvironment(v value, op ir.Op) []value {
 		l.effect(ir.AMDSSetreg, ir.Void, mode, l.lo(l.arg(v, 0)))
 		l.effect(ir.AMDSSetreg, ir.Void, flags, l.hi(l.arg(v, 0)))
 	case op == ir.SetFPMode && l.old.Type(l.old.Arg(v, 0)) == ir.I32:
-		l.effect(ir.AMDSSetreg, ir.Void, whole, l.or(l.mask(get(whole), 0xffffff&^modeBits), l.mask(l.arg(v, 0), modeBits)))
+		l.effect(ir.AMDSSetreg, ir.Void, whole, l.or(l.mask(get(whole), 0xffffff&^modeBits), l.mask(l.arg(v, 0),
+			modeBits)))
 	default:
 		return l.unsupported()
 	}
@@ -44,7 +45,8 @@ func (l *legalizer) namedRegister(v value, writes bool) []value {
 	case writes && isExec && (l.role == mir.Callable || len(l.old.Layout) > 1):
 		return l.refuse("llvm.write_register can change %s only in an entry point without branches", name)
 	case writes && r == isa.M0 && l.quirks.LDSNeedsM0 && l.mayReachLDS():
-		return l.refuse("llvm.write_register cannot change m0 on %s where LDS may be accessed, since m0 limits that", l.t.Name)
+		return l.refuse("llvm.write_register cannot change m0 on %s where LDS may be accessed, since m0 limits that",
+			l.t.Name)
 	case writes:
 		l.effect(ir.WriteSpecial, ir.Void, l.i32(uint32(r)), l.arg(v, 1))
 		return nil
@@ -59,7 +61,8 @@ func (l *legalizer) namedRegister(v value, writes bool) []value {
 // mayReachLDS reports whether the function, a callee or a caller may access LDS.
 func (l *legalizer) mayReachLDS() bool {
 	for v := range value(l.old.NumValues()) {
-		if l.old.Type(v).Elem() == ir.Ptr(ir.LocalSpace) || l.old.Op(v) == ir.Call && l.old.Op(l.old.Arg(v, 0)) != ir.InlineAsm {
+		if l.old.Type(v).Elem() == ir.Ptr(ir.LocalSpace) || l.old.Op(v) == ir.Call &&
+			l.old.Op(l.old.Arg(v, 0)) != ir.InlineAsm {
 			return true
 		}
 	}

@@ -67,7 +67,8 @@ func vectorOf(element string, dwords int) string {
 // typeChoices returns the types to try in a slot, which stands for an operand of the row's instruction, if it has one.
 func typeChoices(op ir.Op, class byte, t *isa.Target, operand int) []string {
 	name := op.String()
-	if ops, _ := instructionsOf(op, t); len(ops) > 0 && (op.IsMatrix() || operand == 0 && !op.Is(ir.OpBuffer) && ops[0].Is(isa.Load) && !ops[0].Is(isa.Atomic)) {
+	if ops, _ := instructionsOf(op, t); len(ops) > 0 && (op.IsMatrix() || operand == 0 && !op.Is(ir.OpBuffer) &&
+		ops[0].Is(isa.Load) && !ops[0].Is(isa.Atomic)) {
 		size, element := t.OperandSize(ops[0], operand), "i32"
 		parts := regexp.MustCompile(`\.(\w+)\.\d+x\w+\.(\w+)`).FindStringSubmatch(name + ".1x1.i32")
 		item := parts[1+min(operand%3, 1)]
@@ -88,7 +89,8 @@ func typeChoices(op ir.Op, class byte, t *isa.Target, operand int) []string {
 	if class == 'P' && strings.Contains(name, ".flat.") {
 		return []string{"p0"}
 	}
-	return strings.Fields(map[byte]string{'I': "i32 i64 i16", 'F': "f32 f16 f64", 'P': "p1 p3 p8 p0", 'V': "v2i32 v4f32", 'A': "i32 f32 v4f32"}[class])
+	return strings.Fields(map[byte]string{'I': "i32 i64 i16", 'F': "f32 f16 f64", 'P': "p1 p3 p8 p0",
+		'V': "v2i32 v4f32", 'A': "i32 f32 v4f32"}[class])
 }
 
 var addressTerm = regexp.MustCompile(`[IF^]=(coord|gradient|bias)`)
@@ -99,7 +101,8 @@ func imageTypes(signature string) string {
 	if strings.Contains(signature, "I=coord") {
 		number = "i32"
 	}
-	return strings.NewReplacer("A=descriptor", "v8i32=descriptor", "A=sampler", "v4i32=sampler", "V=ray 1=ray", "v3f32 v3f32").
+	return strings.NewReplacer("A=descriptor", "v8i32=descriptor", "A=sampler", "v4i32=sampler", "V=ray 1=ray",
+		"v3f32 v3f32").
 		Replace(addressTerm.ReplaceAllString(signature, number))
 }
 
@@ -116,7 +119,8 @@ func signatures(op ir.Op, t *isa.Target) (all [][]string) {
 		role := terms[len(done)][len(term):]
 		switch c := term[0]; {
 		case c >= 'A' && c <= 'Z':
-			if role == "" && operand > 0 && strings.Contains(op.String(), "swmmac") && slices.ContainsFunc(done, isTied) {
+			if role == "" && operand > 0 && strings.Contains(op.String(), "swmmac") &&
+				slices.ContainsFunc(done, isTied) {
 				operand = 3
 			}
 			for _, choice := range typeChoices(op, c, t, operand) {
@@ -176,7 +180,8 @@ func calls(op ir.Op, signature []string) (all []call) {
 				args = append(args, `metadata !"agent"`)
 			case typ[0] == '#':
 				seen++
-				args = append(args, fmt.Sprint(typ[1:], " ", constant(op, term, variant >= 0 && seen>>variant&1 != 0, variant)))
+				args = append(args, fmt.Sprint(typ[1:], " ", constant(op, term, variant >= 0 &&
+					seen>>variant&1 != 0, variant)))
 			default:
 				args = append(args, spell(typ)+" "+argument(&body, i, typ, isScalar(op, term)))
 			}

@@ -65,8 +65,9 @@ func (v imageVariant) call(op ir.Op) call {
 	short := map[bool]string{true: "16", false: "32"}
 	coordinate := map[bool]string{true: "i", false: "f"}[strings.Contains(terms, "I=coord")] + short[v.a16]
 	types := map[string]string{
-		"data": v.dataType(op), "compare": v.dataType(op), "descriptor": "v8i32", "sampler": "v4i32", "coord": coordinate,
-		"bias": coordinate, "gradient": "f" + short[v.g16], "ray": "v3f" + short[v.a16], "node": "i32",
+		"data": v.dataType(op), "compare": v.dataType(op), "descriptor": "v8i32", "sampler": "v4i32",
+		"coord": coordinate,
+		"bias":  coordinate, "gradient": "f" + short[v.g16], "ray": "v3f" + short[v.a16], "node": "i32",
 	}
 	constants := map[string]int{"dmask": 15, "unorm": 1, "policy": 2}
 	if v.d16 {

@@ -37,9 +37,10 @@ type tester struct {
 
 // compile returns nil for a call that is refused.
 func (t *tester) compile(c call, chip int, verify bool) []byte {
-	result, err := t.compiler.Compile(t.Context(), wavepipe.Source{Name: "k.ll", Data: []byte(c.kernel("k"))}, wavepipe.Options{
-		CPU: chips[chip], Triple: triple, Features: features, FileType: wavepipe.Object, Verify: verify, Workers: 1,
-	})
+	result, err := t.compiler.Compile(t.Context(), wavepipe.Source{Name: "k.ll", Data: []byte(c.kernel("k"))},
+		wavepipe.Options{
+			CPU: chips[chip], Triple: triple, Features: features, FileType: wavepipe.Object, Verify: verify, Workers: 1,
+		})
 	if failure := (*pipeline.Failure)(nil); errors.As(err, &failure) {
 		t.Errorf("on %s, %s is neither compiled nor refused: %v", chips[chip], c.op, err)
 	} else if err == nil {
@@ -130,7 +131,8 @@ func (t *tester) compare(chip int, batch []compiled) {
 		module.WriteString(c.kernel(fmt.Sprint("k", i)))
 	}
 	var complaint bytes.Buffer
-	llc := exec.Command(testenv.LLVM(t, "llc"), "-mtriple="+triple, "-mcpu="+chips[chip], "-mattr="+features, "-filetype=obj")
+	llc := exec.Command(testenv.LLVM(t, "llc"), "-mtriple="+triple, "-mcpu="+chips[chip], "-mattr="+features,
+		"-filetype=obj")
 	llc.Stdin, llc.Stderr = strings.NewReader(module.String()), &complaint
 	object, err := llc.Output()
 	if err != nil {

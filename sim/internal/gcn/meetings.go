@@ -184,7 +184,8 @@ func (r *run) globalShareAction(in *inst) action {
 	address := in.field(isa.FieldAddr)
 	if in.Op == isa.DsAppend || in.Op == isa.DsConsume {
 		return func(w *wave, in *inst) {
-			counter, lanes := w.globalShare().data[uint16(w.s[isa.M0]+uint32(in.Offset))&^3:], uint32(bits.OnesCount64(w.active))
+			counter, lanes := w.globalShare().data[uint16(w.s[isa.M0]+uint32(in.Offset))&^3:],
+				uint32(bits.OnesCount64(w.active))
 			w.out[0].fill(le.Uint32(counter), w.WaveSize)
 			le.PutUint32(counter, w.out[0][0]+pick(in.Op == isa.DsAppend, lanes, -lanes))
 			w.write(w.vgpr(in.Args[0].Reg), &w.out[0])
@@ -200,7 +201,8 @@ func (r *run) globalShareAction(in *inst) action {
 		data = data[:min(len(data), int(uint16(w.s[isa.M0])))]
 		for lane := range lanesOf(w.active) {
 			if w.at[lane] = w.vgpr(address.Reg)[lane] + uint32(in.Offset); int64(w.at[lane])+int64(size) > int64(len(data)) {
-				w.fail("gds-bounds", "lane %d accesses offset %d of GDS, of which m0 gives it %d bytes", lane, w.at[lane], len(data))
+				w.fail("gds-bounds", "lane %d accesses offset %d of GDS, of which m0 gives it %d bytes", lane,
+					w.at[lane], len(data))
 			}
 		}
 		w.pieces = append(w.pieces, piece{space: inLDS, data: data, lanes: w.active, size: size})

@@ -49,7 +49,8 @@ func (w *wave) tensorOf(in *inst) (t tensor) {
 	return t
 }
 
-// item returns the address of the tile's nth item, whether that lies within the tensor, and whether the tile has so many.
+// item returns the address of the tile's nth item, whether that lies within the tensor, and whether the tile
+// has so many.
 func (t *tensor) item(n uint64) (address uint64, inside, exists bool) {
 	inside = true
 	for dim, length := range t.tile {

@@ -32,7 +32,8 @@ func (w *wave) checkTransfers(in *inst, lanes uint64, size uint32) {
 		t := &w.transfers[i]
 		for lane := range lanesOf(pick(t.by.fillsLDS() || in.is(isa.Store), lanes, 0)) {
 			at := w.at[lane]
-			if at < t.to && t.from < at+size && slices.ContainsFunc(t.spans, func(s [2]uint32) bool { return at < s[1] && s[0] < at+size }) {
+			if at < t.to && t.from < at+size && slices.ContainsFunc(t.spans,
+				func(s [2]uint32) bool { return at < s[1] && s[0] < at+size }) {
 				w.fail(pick(t.by.isTensor(), "wait-tensorcnt", "wait-asynccnt"),
 					"LDS byte %d is accessed before wave %d has waited for %s", at, t.wave, w.cite(t.by))
 			}
@@ -94,7 +95,8 @@ func (r *run) transferAction(in *inst) action {
 	}
 }
 
-// moveLanes moves an item for each active lane, between LDS and what locate finds. Where that is nothing, a load gives zeros.
+// moveLanes moves an item for each active lane, between LDS and what locate finds. Where that is nothing, a
+// load gives zeros.
 func (w *wave) moveLanes(in *inst, t *transfer, local *vreg, size int, locate locator) {
 	for lane := range lanesOf(w.active) {
 		t.add(local[lane], uint32(size))
