@@ -24,10 +24,12 @@ func (a *Analysis) Object(ptr ir.Value) ir.Value {
 	if len(a.objects) == 0 {
 		a.traceObjects()
 	}
-	if object := a.traced(ptr); object != 0 {
-		return object
+	for ; a.traced(ptr) == 0; ptr = a.f.Arg(ptr, 0) { // it was in no block when the others were traced
+		if op := a.f.Operation(ptr); op != ir.GEP && op != ir.AddrSpaceCast {
+			return ptr
+		}
 	}
-	return ptr
+	return a.traced(ptr)
 }
 
 // KindOf returns the kind of what Object returned.

@@ -26,6 +26,7 @@ func newPass(quirks machine.Quirks, legality machine.Legality) *pipeline.Pass {
 		Func: func(c *pipeline.Context, f *ir.Func) error {
 			e := expander{Builder: ir.Builder{Func: f}, f: f, t: c.Target, os: c.Env.OS, quirks: &quirks, legality: legality}
 			changed := e.planTailCalls()
+			e.findForeign()
 			if c.Bool("whole-wave") {
 				e.findAgreement()
 			}
@@ -55,14 +56,18 @@ type expander struct {
 	legality   machine.Legality
 	os         pipeline.OS
 	replaced   []value
-	notPrivate value  // the atomic whose pointer has just been tested
-	buffer     value  // for the variable arguments of calls
+	notPrivate value // the atomic whose pointer has just been tested
+	buffer     value // for the variable arguments of calls
+	foreign    []string
 	agreement  []bool // by value, if any was worth finding
 	err        error
 }
 
 // expansion returns the function that builds v's replacement and returns its result, or nil if v can stay.
 func (e *expander) expansion(v value) func(*expander, value) value {
+	if e.foreign != nil && e.isForeign(e.f.Op(v)) {
+		return (*expander).trapInstead
+	}
 	switch in := e.f.Inst(v); in.Op {
 	case ir.Memcpy, ir.MemcpyInline, ir.Memmove, ir.Memset, ir.MemsetInline:
 		return (*expander).transfer

@@ -34,7 +34,7 @@ func Hoist(e *ssa.Editor) {
 				continue
 			}
 			certain := !mayStop && g.Dominates(b, l.latch) && !slices.ContainsFunc(l.exiting, func(exit ir.Block) bool { return !g.Dominates(b, exit) })
-			e.SetInsts(b, slices.DeleteFunc(e.Insts(b), func(v ir.Value) bool {
+			moves := func(v ir.Value) bool {
 				switch {
 				case slices.ContainsFunc(e.Args(v), varies):
 					return false
@@ -48,9 +48,17 @@ func Hoist(e *ssa.Editor) {
 				case !certain || !e.IsPure(v):
 					return false
 				}
-				e.Inst(v).Block, hoisted = l.preheader, append(hoisted, v)
 				return true
-			}))
+			}
+			for _, v := range e.Insts(b) {
+				if moves(v) {
+					e.Inst(v).Block, hoisted = l.preheader, append(hoisted, v)
+				}
+			}
+		}
+		for i := 0; i < len(l.blocks) && len(hoisted) > 0; i++ { // only now, since the alias analysis reads the lists when it is first asked
+			b := l.blocks[i]
+			e.SetInsts(b, slices.DeleteFunc(e.Insts(b), func(v ir.Value) bool { return e.Inst(v).Block != b }))
 		}
 		e.Insert(l.preheader, len(e.Insts(l.preheader))-1, hoisted...)
 		if l.innermost && !mayStop && len(writes) <= mostKept {
