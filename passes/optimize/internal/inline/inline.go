@@ -29,7 +29,8 @@ type summary struct {
 	seen, done, movable bool
 	waits               bool // for another thread or the host, beside which a call costs nothing
 	size, references    int
-	depth               int // of the calls inlined into it
+	frame               uint64 // the bytes of its large variables
+	depth               int    // of the calls inlined into it
 	// promised says that its only call is yet to be expanded, owes that it has such calls, and absorbed that it is no longer called.
 	promised, owes, absorbed bool
 }
@@ -42,6 +43,26 @@ const (
 	promisedSize  = 200
 	promisedDepth = 8
 )
+
+// A smallVariable will most likely end in registers. Optional inlining lets larger ones add up to largestFrame.
+const (
+	smallVariable = 128
+	largestFrame  = 32 << 10
+)
+
+func frameBytes(f *ir.Func, alloca ir.Value) uint64 {
+	count, _ := f.IntValue(f.Arg(alloca, 0))
+	return count * f.Module.Types.SizeOf(f.Inst(alloca).ElemType())
+}
+
+func frameOf(f *ir.Func) (bytes uint64) {
+	for _, v := range f.Insts(f.Entry()) {
+		if f.Op(v) == ir.Alloca && frameBytes(f, v) > smallVariable {
+			bytes += frameBytes(f, v)
+		}
+	}
+	return bytes
+}
 
 // budgetShare is the part of the module's budget that optional inlining may fill with instructions. Later passes spend more on each.
 const budgetShare = 8
@@ -93,7 +114,7 @@ func (in *Inliner) visit(f *ir.Func) {
 	if s.seen || f.IsDeclaration() {
 		return
 	}
-	s.seen = true
+	s.seen, s.frame = true, frameOf(f)
 	sites := calls(f)
 	for _, v := range sites {
 		in.visit(f.Callee(v))
@@ -105,7 +126,7 @@ func (in *Inliner) visit(f *ir.Func) {
 		}
 		callee := &in.funcs[f.Callee(v).ID()]
 		size, s.depth, callee.absorbed = size+callee.size, max(s.depth, callee.depth+1), in.calledOnce(f.Callee(v))
-		if !callee.absorbed {
+		if s.frame += callee.frame; !callee.absorbed {
 			in.room -= int64(callee.size)
 		}
 		if callee.absorbed && in.calledOnce(f) && (callee.owes || callee.size > promisedSize && callee.depth > promisedDepth) {
@@ -197,6 +218,9 @@ func (in *Inliner) wants(f *ir.Func, call ir.Value, callerSize int) bool {
 	case in.Threshold == 0 || attrs.Has(ir.AttrNoInline) || ssa.IsOptNone(f) || callerSize+s.size > largestCaller || !sameModes(f.Attrs.Fn, attrs):
 		return false
 	}
+	if s.frame > 0 && in.funcs[f.ID()].frame+s.frame > largestFrame {
+		return false
+	}
 	limit := in.Threshold
 	for _, arg := range f.Args(call)[1:] {
 		if f.Type(arg) == ir.Ptr(ir.PrivateSpace) || f.Op(arg) == ir.AddrSpaceCast && f.Type(f.Arg(arg, 0)) == ir.Ptr(ir.PrivateSpace) {
@@ -216,7 +240,14 @@ func (in *Inliner) expandCalls(e *ssa.Editor, b ir.Block, chosen func(ir.Value) 
 	e.SetInsts(b, nil)
 	for _, v := range list {
 		if chosen(v) {
+			from, at, known := current, len(e.Insts(current)), len(variables)
 			current = expand(e, v, current, &variables, in.funcs[e.Callee(v).ID()].owes)
+			for _, own := range variables[known:] { // so that the copies can share their memory
+				if frameBytes(e.Func, own) > smallVariable {
+					e.Insert(from, at, e.New(ir.LifetimeStart, ir.Void, own))
+					e.Append(current, e.New(ir.LifetimeEnd, ir.Void, own))
+				}
+			}
 		} else {
 			e.Append(current, v)
 		}
