@@ -49,7 +49,7 @@ func (f *Body) reset(m *Module, params []Type) {
 
 // Grow makes room for more values and operands.
 func (f *Body) Grow(values, operands int) {
-	f.insts, f.args = slices.Grow(f.insts, values), slices.Grow(f.args, operands)
+	f.insts, f.args = table.Spare(f.insts, values), table.Spare(f.args, operands)
 }
 
 // Copy returns an independent body with the same numbering and no spare room.
@@ -200,10 +200,7 @@ func (f *Body) NumBlocks() int { return len(f.blocks) }
 // NewBlock makes an empty block that is not in Layout yet.
 func (f *Body) NewBlock() Block {
 	n := len(f.blocks)
-	if n == cap(f.blocks) {
-		f.blocks = slices.Grow(f.blocks, n+1)
-	}
-	f.blocks = f.blocks[:n+1]
+	f.blocks = table.Spare(f.blocks, 1)[:n+1]
 	f.blocks[n] = block{insts: f.blocks[n].insts[:0]}
 	return Block(n)
 }

@@ -31,6 +31,14 @@ func Append[T any](s []T, x T) []T {
 	return append(s, x)
 }
 
+// Spare returns s with room for n more elements. Unlike [slices.Grow] it does not touch the pages of that room.
+func Spare[T any](s []T, n int) []T {
+	if len(s)+n > cap(s) {
+		s = append(make([]T, 0, len(s)+max(n, len(s))), s...)
+	}
+	return s
+}
+
 // Filled returns n copies of value, in the storage of s if that is large enough.
 func Filled[T any](s []T, n int, value T) []T {
 	s = Room(s, n)[:n]

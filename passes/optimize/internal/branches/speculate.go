@@ -48,6 +48,12 @@ func (s *simplifier) choose(at ir.Block, cond, x, y ir.Value) ir.Value {
 	return v
 }
 
+// crowded reports whether so many edges meet in a block's phis that a search for each would take quadratic time.
+func (s *simplifier) crowded(b ir.Block) bool {
+	const mostEdges = 512
+	return len(s.Graph.Preds(b)) > mostEdges && s.Op(s.Insts(b)[0]) == ir.Phi
+}
+
 // speculate turns a branch round one or two cheap blocks into selects.
 func (s *simplifier) speculate() {
 	g := &s.Graph
@@ -65,7 +71,8 @@ func (s *simplifier) speculate() {
 			}
 		}
 		join := joins[0]
-		if join != joins[1] || arms[0] == arms[1] || cost > speculationBudget || s.stale[arms[0]] || s.stale[arms[1]] || s.stale[join] {
+		if join != joins[1] || arms[0] == arms[1] || cost > speculationBudget ||
+			s.stale[arms[0]] || s.stale[arms[1]] || s.stale[join] || s.crowded(join) {
 			continue
 		}
 		selects := 0
@@ -110,7 +117,7 @@ func (s *simplifier) joinConditions() {
 		onward := slices.Index(s.Succs(first), second)
 		shared := s.Succs(first)[1-onward]
 		side := slices.Index(s.Succs(second), shared)
-		if side < 0 || s.Succs(second)[1-side] == shared {
+		if side < 0 || s.Succs(second)[1-side] == shared || s.crowded(shared) {
 			continue
 		}
 		other, cost := s.Succs(second)[1-side], s.cost(second)

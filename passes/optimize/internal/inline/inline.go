@@ -4,6 +4,7 @@ package inline
 import (
 	"slices"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/edit"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
@@ -119,7 +120,8 @@ func (in *Inliner) visit(f *ir.Func) {
 	for _, v := range sites {
 		in.visit(f.Callee(v))
 	}
-	chosen, size, owed := map[ir.Value]bool{}, f.Size(), 0
+	var chosen []bool
+	size, owed := f.Size(), 0
 	for _, v := range sites {
 		if !in.wants(f, v, size) {
 			continue
@@ -132,13 +134,16 @@ func (in *Inliner) visit(f *ir.Func) {
 		if callee.absorbed && in.calledOnce(f) && (callee.owes || callee.size > promisedSize && callee.depth > promisedDepth) {
 			callee.promised, s.owes, owed = true, true, owed+callee.size
 		} else {
+			chosen = table.Grown(chosen, f.NumValues())
 			chosen[v] = true
 		}
 	}
 	if len(chosen) > 0 {
 		e, added := in.Open(f), size-owed-f.Size()
 		e.Grow(added+added/2, 3*added)
-		in.expandAll(e, func(v ir.Value) bool { return f.Op(v) == ir.Call && (chosen[v] || !s.owes && in.isPromised(f, v)) })
+		in.expandAll(e, func(v ir.Value) bool {
+			return int(v) < len(chosen) && chosen[v] || f.Op(v) == ir.Call && !s.owes && in.isPromised(f, v)
+		})
 		e.Close()
 	}
 	s.done, s.size, s.movable = true, f.Size()+owed, isMovable(f)

@@ -270,6 +270,7 @@ func (p *pairer) rewrite() {
 			p.SetArg(n.vector, k, x)
 		}
 	}
+	afterPhis := make([]ir.Value, p.NumBlocks())
 	// Phis come first, and their operands last, since all may be placed before the same instruction.
 	for _, phis := range [...]bool{true, false} {
 		for i := range p.nodes {
@@ -279,7 +280,10 @@ func (p *pairer) rewrite() {
 				continue
 			} else if phis {
 				p.SetTargets(p.Place(n.vector, at.At), p.Targets(at.At)...)
-				at = p.Before(p.Insts(b)[len(p.Phis(b))])
+				if afterPhis[b] == 0 {
+					afterPhis[b] = p.Insts(b)[len(p.Phis(b))]
+				}
+				at = p.Before(afterPhis[b])
 			} else {
 				gather(n, func(int) edit.Cursor { return at })
 				p.Place(n.vector, at.At)

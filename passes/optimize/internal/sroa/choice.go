@@ -41,9 +41,10 @@ func isVariable(e *ssa.Editor, v ir.Value) bool {
 // unfoldChoices reports whether it changed anything.
 func unfoldChoices(e *ssa.Editor) bool {
 	for _, b := range e.Layout {
-		for _, phi := range e.Phis(b) {
+		phis := e.Phis(b)
+		for _, phi := range phis {
 			if e.Type(phi).IsPtr() {
-				phiToSelects(e, phi)
+				phiToSelects(e, phi, e.Insts(b)[len(phis)])
 			}
 		}
 	}
@@ -64,7 +65,7 @@ func unfoldChoices(e *ssa.Editor) bool {
 }
 
 // phiToSelects turns a phi of a few fixed addresses into selects, by phis that say which it was.
-func phiToSelects(e *ssa.Editor, phi ir.Value) {
+func phiToSelects(e *ssa.Editor, phi, afterPhis ir.Value) {
 	b := e.Inst(phi).Block
 	var leaves []ir.Value
 	variables := false
@@ -82,7 +83,7 @@ func phiToSelects(e *ssa.Editor, phi ir.Value) {
 	if !variables || b == e.Entry() {
 		return
 	}
-	at, chosen := e.Before(e.Insts(b)[len(e.Phis(b))]), ir.Value(0)
+	at, chosen := e.Before(afterPhis), ir.Value(0)
 	for _, leaf := range leaves {
 		address := leaf
 		if base, offset := root(e, leaf); isVariable(e, base) {
