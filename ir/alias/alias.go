@@ -82,7 +82,8 @@ func (a *Analysis) At(ptr ir.Value, size int64) Place {
 		var s Sum
 		s.OfAddress(a.f, ptr)
 		offset := ir.SignExtend(uint64(s.Offset), s.width)
-		a.places = table.Append(a.places, Place{Offset: offset, Origin: a.originOf(&s), Object: a.Object(ptr), ptr: ptr})
+		a.places = table.Append(a.places,
+			Place{Offset: offset, Origin: a.originOf(&s), Object: a.Object(ptr), ptr: ptr})
 		a.placeOf[ptr] = int32(len(a.places))
 	}
 	p := a.places[a.placeOf[ptr]-1]
@@ -143,7 +144,8 @@ func (a *Analysis) Overlap(p, q Place) bool {
 		return false
 	}
 	x, y := a.Lineage(p.access), a.Lineage(q.access) // unrelated if they are of one tree, and neither is above the other
-	return len(x) == 0 || len(y) == 0 || x[len(x)-1] != y[len(y)-1] || slices.Contains(x, y[0]) || slices.Contains(y, x[0])
+	return len(x) == 0 || len(y) == 0 || x[len(x)-1] != y[len(y)-1] || slices.Contains(x, y[0]) ||
+		slices.Contains(y, x[0])
 }
 
 // Lineage returns the type that an access's TBAA tag names and those above it, up to the root; or nothing.
@@ -153,7 +155,8 @@ func (a *Analysis) Lineage(access ir.Value) []ir.MD {
 	chain, known := a.types[tag]
 	for ops := a.f.Module.Node(tag).Ops; !known && len(ops) > 1 && ops[1].Node != 0; {
 		chain = append(chain, ops[1].Node)
-		if ops = a.f.Module.Node(ops[1].Node).Ops; len(ops) == 0 || len(ops) > 3 || ops[0].Form != ir.MDString || len(chain) > deepest {
+		if ops = a.f.Module.Node(ops[1].Node).Ops; len(ops) == 0 || len(ops) > 3 || ops[0].Form != ir.MDString ||
+			len(chain) > deepest {
 			chain = nil
 			break
 		}

@@ -109,7 +109,8 @@ func (s *Sum) expand(f *ir.Func, t Term) bool {
 	}
 	in, args := f.Inst(t.Of), f.Args(t.Of)
 	switch op := in.Op; {
-	case op == ir.ZExt && in.Flags&ir.NNeg != 0 && f.Inst(args[0]).Flags&ir.NSW != 0, op == ir.SExt && t.Extend != ir.ZExt:
+	case op == ir.ZExt && in.Flags&ir.NNeg != 0 && f.Inst(args[0]).Flags&ir.NSW != 0, op == ir.SExt &&
+		t.Extend != ir.ZExt:
 		s.add(f, Term{args[0], ir.SExt, t.Scale})
 	case op == ir.ZExt:
 		s.add(f, Term{args[0], ir.ZExt, t.Scale})

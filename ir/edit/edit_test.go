@@ -56,7 +56,8 @@ func TestEdits(t *testing.T) {
 			return err
 		}},
 		"add a parameter": {has: []string{"@count(i32 %n, i64 %wide)", "zext i32 %x to i64", "@count(i32 %x, i64 %"}, edit: func(_ *ir.Module, f *ir.Func) error {
-			param, err := edit.AddParam(f, ir.I64, func(at edit.Cursor) ir.Value { return at.Emit(ir.ZExt, ir.I64, at.Arg(at.At, 1)) })
+			param, err := edit.AddParam(f, ir.I64,
+				func(at edit.Cursor) ir.Value { return at.Emit(ir.ZExt, ir.I64, at.Arg(at.At, 1)) })
 			f.SetValueName(param, "wide")
 			return err
 		}},

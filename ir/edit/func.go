@@ -15,7 +15,8 @@ func CloneFunc(f *ir.Func, name string) (*ir.Func, error) {
 	clone := f.Module.NewFunc(name, f.ValueType)
 	clone.CallConv, clone.Attrs = f.CallConv, f.Attrs
 	// A subprogram describes one function only.
-	clone.Metadata = slices.DeleteFunc(slices.Clone(f.Metadata), func(a ir.Attachment) bool { return a.Kind == ir.MDDebug })
+	clone.Metadata = slices.DeleteFunc(slices.Clone(f.Metadata),
+		func(a ir.Attachment) bool { return a.Kind == ir.MDDebug })
 	if f.IsDeclaration() {
 		return clone, nil
 	}
@@ -51,7 +52,8 @@ func AddParam(f *ir.Func, t ir.Type, argument func(at Cursor) ir.Value) (ir.Valu
 		uses -= len(callsOf(f, caller))
 	}
 	if uses > 0 || f.IsDeclaration() || m.Types.IsVariadic(f.ValueType) {
-		return 0, fmt.Errorf("cannot add a parameter to %s: it is variadic, only declared, or used other than by calls", f.Name)
+		return 0, fmt.Errorf("cannot add a parameter to %s: it is variadic, only declared, or used other than by calls",
+			f.Name)
 	}
 	var e Editor
 	wider := m.Types.Func(f.ResultType(), append(slices.Clone(f.ParamTypes()), t), false)

@@ -190,7 +190,8 @@ func (p *promoter) rename() {
 		}
 		for _, to := range g.Succs(b) {
 			preds := g.Preds(to)
-			first, _ := slices.BinarySearchFunc(preds, g.Rank(b), func(pred ir.Block, rank int) int { return g.Rank(pred) - rank })
+			first, _ := slices.BinarySearchFunc(preds, g.Rank(b),
+				func(pred ir.Block, rank int) int { return g.Rank(pred) - rank })
 			for _, phi := range p.Phis(to) {
 				for k := first; p.number[phi] != 0 && k < len(preds) && preds[k] == b; k++ {
 					p.SetArg(phi, k, current[p.number[phi]-1])
@@ -219,7 +220,8 @@ func (e *Editor) SoleValue(phi ir.Value) (sole ir.Value) {
 	if sole == 0 {
 		return undefined
 	}
-	if home, here := e.Inst(sole).Block, e.Inst(phi).Block; home != 0 && (home == here || !e.Graph.Dominates(home, here)) {
+	if home, here := e.Inst(sole).Block, e.Inst(phi).Block; home != 0 &&
+		(home == here || !e.Graph.Dominates(home, here)) {
 		return 0
 	}
 	return sole

@@ -31,7 +31,8 @@ func Compare(p ir.Pred, x, y uint64, width int) bool {
 }
 
 // Int evaluates an operation on zero-extended integers of at most 64 bits; those that it does not take are ignored.
-// The bits above the width mean nothing in the result. It fails for a division by zero, and for operations that it does not know.
+// The bits above the width mean nothing in the result. It fails for a division by zero, and for operations that it does
+// not know.
 func Int(op ir.Op, width int, x, y, z uint64) (result uint64, ok bool) {
 	sx, sy := ir.SignExtend(x, width), ir.SignExtend(y, width)
 	switch op {

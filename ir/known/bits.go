@@ -116,7 +116,8 @@ func Apply(op ir.Op, x, y Bits) Bits {
 	case ir.Or:
 		return Bits{x.Zero & y.Zero, x.One | y.One, x.Width, 0}.fitting(max(x.SignedBits(), y.SignedBits()))
 	case ir.Xor:
-		return Bits{x.Zero&y.Zero | x.One&y.One, x.Zero&y.One | x.One&y.Zero, x.Width, 0}.fitting(max(x.SignedBits(), y.SignedBits()))
+		return Bits{x.Zero&y.Zero | x.One&y.One, x.Zero&y.One | x.One&y.Zero, x.Width, 0}.fitting(max(x.SignedBits(),
+			y.SignedBits()))
 	case ir.Shl, ir.LShr, ir.AShr:
 		return shift(op, x, y)
 	case ir.Add, ir.Sub:

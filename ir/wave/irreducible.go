@@ -28,7 +28,8 @@ func (s *structurer) makeReducible() {
 			}
 			if len(outside) > 0 {
 				// One block for both kinds of edge would itself be a second entry.
-				gates = append(gates, gate{edit.Funnel(s.f, b, outside), len(entries)}, gate{edit.Funnel(s.f, b, inside), len(entries)})
+				gates = append(gates, gate{edit.Funnel(s.f, b, outside), len(entries)},
+					gate{edit.Funnel(s.f, b, inside), len(entries)})
 				entries = append(entries, b)
 			}
 		}

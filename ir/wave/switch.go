@@ -90,7 +90,8 @@ func (t *switchTree) clusters(cases []ir.Value, targets []ir.Block) []cluster {
 	slices.SortFunc(list, func(a, b cluster) int { return cmp.Compare(t.number(a.first), t.number(b.first)) })
 	merged := list[:0]
 	for _, c := range list {
-		if n := len(merged) - 1; n >= 0 && merged[n].target == c.target && t.number(merged[n].last)+1 == t.number(c.first) {
+		if n := len(merged) - 1; n >= 0 && merged[n].target == c.target &&
+			t.number(merged[n].last)+1 == t.number(c.first) {
 			merged[n].last = c.last
 		} else {
 			merged = append(merged, c)

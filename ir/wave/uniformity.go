@@ -28,7 +28,8 @@ func UniformOperands(f *ir.Func) []bool {
 	for _, b := range shaped.Layout {
 		for _, v := range shaped.Insts(b) {
 			if int(v) < len(uniform) {
-				uniform[v] = !slices.ContainsFunc(shaped.Args(v), func(arg ir.Value) bool { return m.differsIn(arg, b) })
+				uniform[v] = !slices.ContainsFunc(shaped.Args(v),
+					func(arg ir.Value) bool { return m.differsIn(arg, b) })
 			}
 		}
 	}
@@ -40,12 +41,15 @@ func UniformOperands(f *ir.Func) []bool {
 func InStep(f *ir.Func) bool {
 	m := Marker{acrossWaves: true}
 	shaped := m.markCopy(f)
-	mayBeBarrier := func(v ir.Value) bool { return shaped.Effects(v)&(ir.Convergent|ir.Writes) == ir.Convergent|ir.Writes }
+	mayBeBarrier := func(v ir.Value) bool {
+		return shaped.Effects(v)&(ir.Convergent|ir.Writes) == ir.Convergent|ir.Writes
+	}
 	isHalf := func(v ir.Value) bool { return shaped.Op(v) == ir.AMDSBarrierSignal }
 	return !slices.ContainsFunc(shaped.Layout, func(b ir.Block) bool {
 		_, apart := m.NextOnExit(b)
 		apart = apart || m.LeftApart(b, shaped.Entry())
-		return apart && slices.ContainsFunc(shaped.Insts(b), mayBeBarrier) || slices.ContainsFunc(shaped.Insts(b), isHalf)
+		return apart && slices.ContainsFunc(shaped.Insts(b), mayBeBarrier) ||
+			slices.ContainsFunc(shaped.Insts(b), isHalf)
 	})
 }
 
@@ -159,7 +163,8 @@ func (a *Marker) diverges(v ir.Value, b ir.Block) bool {
 	for _, arg := range f.Args(v) {
 		// Each lane has its own private memory at the same address.
 		in := f.Inst(arg)
-		own := effects&ir.Reads != 0 && (in.Type.Elem() == ir.Ptr(ir.PrivateSpace) || in.Type.Elem() == ir.Ptr(ir.FlatSpace))
+		own := effects&ir.Reads != 0 &&
+			(in.Type.Elem() == ir.Ptr(ir.PrivateSpace) || in.Type.Elem() == ir.Ptr(ir.FlatSpace))
 		if own || a.differsIn(arg, b) {
 			return true
 		}

@@ -84,7 +84,8 @@ func Regions(b *mir.Block) iter.Seq2[[]*mir.Inst, []*mir.Inst] {
 }
 
 func boundary(in *mir.Inst) bool {
-	return in.Flags&mir.Terminator != 0 || in.Flags&mir.Pinned != 0 && !ordersMemory(in) && !in.IsScheduleMask() || in.WritesExec()
+	return in.Flags&mir.Terminator != 0 || in.Flags&mir.Pinned != 0 && !ordersMemory(in) && !in.IsScheduleMask() ||
+		in.WritesExec()
 }
 
 // ordersMemory reports whether an instruction has an effect, but only on the order of accesses.

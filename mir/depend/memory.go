@@ -67,7 +67,8 @@ func (a *Access) overlaps(b *Access) bool {
 	if !a.Inst.Mem.MayOverlap(b.Inst.Mem) || besideCopy(a.Inst, b.Inst) || besideCopy(b.Inst, a.Inst) {
 		return false
 	}
-	sameBase := a.base == b.base && a.to > a.From && b.to > b.From && a.Inst.Info().Traits&kinds == b.Inst.Info().Traits&kinds
+	sameBase := a.base == b.base && a.to > a.From && b.to > b.From &&
+		a.Inst.Info().Traits&kinds == b.Inst.Info().Traits&kinds
 	return !sameBase || a.From < b.to && b.From < a.to
 }
 
@@ -88,7 +89,8 @@ func (a *Access) Base() uint64 {
 // addMemoryEdges must see the registers as they are before the instruction writes any.
 func (g *Graph) addMemoryEdges(id int32, in *mir.Inst) {
 	m := &g.memory
-	if !in.Has(isa.Load|isa.Store|isa.SideEffects) && in.Flags&mir.Pinned == 0 || in.IsScheduleGroup() || in.IsScheduleMask() {
+	if !in.Has(isa.Load|isa.Store|isa.SideEffects) && in.Flags&mir.Pinned == 0 || in.IsScheduleGroup() ||
+		in.IsScheduleMask() {
 		return
 	}
 	a, stores := g.describe(id, in), in.Has(isa.Store)
@@ -99,7 +101,8 @@ func (g *Graph) addMemoryEdges(id int32, in *mir.Inst) {
 	if !ordered && in.Mem.Flags&mir.Invariant != 0 {
 		return
 	}
-	local := in.Op == mir.Fence && in.Mem.Spaces == mir.Local || m.afterLDSFence && in.Op != mir.Fence && ordersMemory(in)
+	local := in.Op == mir.Fence && in.Mem.Spaces == mir.Local ||
+		m.afterLDSFence && in.Op != mir.Fence && ordersMemory(in)
 	m.afterLDSFence = local && in.Mem.Ordering != mir.Acquire
 	ordered = ordered || len(m.stores) >= window || stores && len(m.loads)+len(m.stores) >= window
 	if !ordered && !stores && in.Mem.Spaces == mir.Global && !m.storedGlobal && !in.LoadsIntoLDS() {

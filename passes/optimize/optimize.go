@@ -26,21 +26,24 @@ var Module = pipeline.Offer(passes)
 func passes(quirks machine.Quirks) []*pipeline.Pass {
 	fract := !quirks.FractBug
 	return []*pipeline.Pass{
-		onFunc("sroa", "split private variables and turn them into values", func(e *ssa.Editor) { sroa.Run(e) }, accepted("modify-cfg", "preserve-cfg")...),
+		onFunc("sroa", "split private variables and turn them into values", func(e *ssa.Editor) { sroa.Run(e) },
+			accepted("modify-cfg", "preserve-cfg")...),
 		onFunc("split-phis", "give each member of a phi of structs its own phi", sroa.SplitPhis),
 		onFunc("mem2reg", "turn the private variables that are always accessed whole into values", sroa.Mem2Reg),
 		onFunc("instsimplify", "replace instructions by constants and by values that already exist", combine.Simplify),
 		onFunc("instcombine", "rewrite instructions into fewer or cheaper ones, and recognise fract",
 			func(e *ssa.Editor) { combine.Run(e, fract) }, accepted("verify-fixpoint")...),
 		onFunc("sccp", "propagate constants along the branches that can be taken", combine.SCCP),
-		onFunc("simplifycfg", "fold, merge and thread branches, and turn short ones into selects", func(e *ssa.Editor) { branches.Run(e) }),
-		withContext("early-cse", "reuse earlier computations, and earlier loads on a straight path", func(c *pipeline.Context, e *ssa.Editor) {
-			if c.Bool("memssa") {
-				gvn.Run(e)
-			} else {
-				gvn.EarlyCSE(e)
-			}
-		}, pipeline.Option{Name: "memssa", Doc: "follow memory across joins too, as gvn does"}),
+		onFunc("simplifycfg", "fold, merge and thread branches, and turn short ones into selects",
+			func(e *ssa.Editor) { branches.Run(e) }),
+		withContext("early-cse", "reuse earlier computations, and earlier loads on a straight path",
+			func(c *pipeline.Context, e *ssa.Editor) {
+				if c.Bool("memssa") {
+					gvn.Run(e)
+				} else {
+					gvn.EarlyCSE(e)
+				}
+			}, pipeline.Option{Name: "memssa", Doc: "follow memory across joins too, as gvn does"}),
 		onFunc("gvn", "reuse earlier computations and loads, across branches and loops", gvn.Run),
 		onFunc("dce", "remove instructions that no effect depends on", (*ssa.Editor).DeadCode),
 		onFunc("adce", "remove instructions and finite loops that no effect depends on", func(e *ssa.Editor) {
@@ -51,37 +54,46 @@ func passes(quirks machine.Quirks) []*pipeline.Pass {
 		onFunc("dse", "remove stores that nothing can read", memory.DeadStores),
 		onFunc("licm", "move what does not change out of loops", loops.Hoist, accepted("allowspeculation")...),
 		onFunc("loop-rotate", "move a loop's test to its end", loops.Rotate),
-		onFunc("simple-loop-unswitch", "make two loops of one that branches on what it does not change", loops.Unswitch, accepted("nontrivial", "trivial")...),
+		onFunc("simple-loop-unswitch", "make two loops of one that branches on what it does not change", loops.Unswitch,
+			accepted("nontrivial", "trivial")...),
 		onFunc("sink", "move computations down to where they are needed", branches.Sink),
-		onFunc("reassociate", "bring together the constants and loop invariants of a sum, product or bitwise chain", combine.Reassociate),
+		onFunc("reassociate", "bring together the constants and loop invariants of a sum, product or bitwise chain",
+			combine.Reassociate),
 		onFunc("slp-vectorizer", "pair scalar operations into the chip's packed ones", pairs.Run),
-		onFunc("infer-address-spaces", "give flat accesses the address space that their pointers come from", memory.InferSpaces),
+		onFunc("infer-address-spaces", "give flat accesses the address space that their pointers come from",
+			memory.InferSpaces),
 		onFunc("load-store-vectorizer", "join adjacent loads, and adjacent stores", memory.Vectorize),
 		unroll(),
-		onlyWhere(combine.MayHaveFract, onFunc("form-fract", "turn the floor, subtract and min idiom into the chip's fract instruction",
-			func(e *ssa.Editor) { combine.Fract(e, fract) })),
+		onlyWhere(combine.MayHaveFract,
+			onFunc("form-fract", "turn the floor, subtract and min idiom into the chip's fract instruction",
+				func(e *ssa.Editor) { combine.Fract(e, fract) })),
 		onlyWhere(hasVariables, onFunc("promote-alloca", "keep private variables in registers, small arrays with variable indices too, and let the rest share memory", func(e *ssa.Editor) {
 			sroa.PromoteIndexed(e)
 			sroa.Share(e)
 		})),
-		onModule("inline", "replace calls of small and of once-called functions by their bodies", func(c *pipeline.Context, m *ir.Module) error {
-			return (&inline.Inliner{Threshold: max(c.Int("threshold"), 1), Open: opener(c), Cleanup: simplify}).Run(m)
-		}, pipeline.Option{Name: "threshold", Kind: pipeline.IntOption, Default: "500", Doc: "the largest function to inline, in instructions"}),
-		onModule("always-inline", "replace calls of alwaysinline functions by their bodies", func(c *pipeline.Context, m *ir.Module) error {
-			if !slices.ContainsFunc(m.Funcs, func(f *ir.Func) bool { return !f.IsDeclaration() && f.Attrs.Fn.Has("alwaysinline") }) {
-				c.Unchanged()
+		onModule("inline", "replace calls of small and of once-called functions by their bodies",
+			func(c *pipeline.Context, m *ir.Module) error {
+				return (&inline.Inliner{Threshold: max(c.Int("threshold"), 1), Open: opener(c), Cleanup: simplify}).Run(m)
+			}, pipeline.Option{Name: "threshold", Kind: pipeline.IntOption, Default: "500", Doc: "the largest function to inline, in instructions"}),
+		onModule("always-inline", "replace calls of alwaysinline functions by their bodies",
+			func(c *pipeline.Context, m *ir.Module) error {
+				asks := func(f *ir.Func) bool { return !f.IsDeclaration() && f.Attrs.Fn.Has("alwaysinline") }
+				if !slices.ContainsFunc(m.Funcs, asks) {
+					c.Unchanged()
+					return nil
+				}
+				return (&inline.Inliner{Open: opener(c)}).Run(m)
+			}),
+		onModule("internalize", "hide every definition but the kernels and shaders from other modules",
+			func(c *pipeline.Context, m *ir.Module) error {
+				inline.Internalize(m, strings.Split(c.String("preserve-gv"), ":"))
 				return nil
-			}
-			return (&inline.Inliner{Open: opener(c)}).Run(m)
-		}),
-		onModule("internalize", "hide every definition but the kernels and shaders from other modules", func(c *pipeline.Context, m *ir.Module) error {
-			inline.Internalize(m, strings.Split(c.String("preserve-gv"), ":"))
-			return nil
-		}, pipeline.Option{Name: "preserve-gv", Kind: pipeline.StringOption, Doc: "more names to leave visible, separated by ':'"}),
+			}, pipeline.Option{Name: "preserve-gv", Kind: pipeline.StringOption, Doc: "more names to leave visible, separated by ':'"}),
 		onModule("fold-controls", "remove the code for other chips that ROCm's libraries keep behind their control constants", foldControls),
-		onModule("globaldce", "remove the functions and variables that nothing can reach", func(c *pipeline.Context, m *ir.Module) error {
-			return inline.GlobalDCE(m, opener(c))
-		}),
+		onModule("globaldce", "remove the functions and variables that nothing can reach",
+			func(c *pipeline.Context, m *ir.Module) error {
+				return inline.GlobalDCE(m, opener(c))
+			}),
 		{Name: "verify", Doc: "check that the IR is valid", Precedes: mir.Legal, Func: func(c *pipeline.Context, f *ir.Func) error {
 			c.Unchanged()
 			return pipeline.Scratch[ir.Verifier](c).Func(f)
@@ -167,7 +179,8 @@ func afterUnrolling(e *ssa.Editor) {
 	}
 }
 
-// simplify cleans up after code has been copied. Joining the blocks comes first, since that is cheap and spares the others work.
+// simplify cleans up after code has been copied. Joining the blocks comes first, since that is cheap and spares the
+// others work.
 func simplify(e *ssa.Editor) {
 	const mostRounds = 3
 	branches.Merge(e)

@@ -65,7 +65,8 @@ func (g *generator) expr(depth int) string {
 	if depth <= 0 || g.IntN(6) == 0 {
 		switch n := g.IntN(8); {
 		case n < 3:
-			return g.pick("0u", "1u", "2u", "3u", "8u", "255u", "256u", "0xffffu", "0x7fffffffu", "0x80000000u", "~0u", "~7u", "~0ul", "0xfffffffful", "(1ul<<63)", "5ul")
+			return g.pick("0u", "1u", "2u", "3u", "8u", "255u", "256u", "0xffffu", "0x7fffffffu", "0x80000000u", "~0u",
+				"~7u", "~0ul", "0xfffffffful", "(1ul<<63)", "5ul")
 		case n == 3 && len(g.counters) > 0:
 			return fmt.Sprintf("(0ul + (%s * %d - %d))", g.pick(g.counters...), g.IntN(5), g.IntN(4))
 		}
@@ -76,14 +77,17 @@ func (g *generator) expr(depth int) string {
 	switch g.IntN(15) {
 	case 10:
 		real := g.pick("(float)", "(double)")
-		return fmt.Sprintf("(0ul + (long)(%s(%s(short)%s %s %s(%s & 255 | %s)) * %s))", g.pick("", "-", "__builtin_fabs", "__builtin_floor", "(float)"),
-			real, x, g.pick("+", "-", "*", "/", "<", "+ -"), real, y, g.pick("1", "256"), g.pick("1", "-1", "4096", "0.3f"))
+		return fmt.Sprintf("(0ul + (long)(%s(%s(short)%s %s %s(%s & 255 | %s)) * %s))",
+			g.pick("", "-", "__builtin_fabs", "__builtin_floor", "(float)"),
+			real, x, g.pick("+", "-", "*", "/", "<", "+ -"), real, y, g.pick("1", "256"), g.pick("1", "-1", "4096",
+				"0.3f"))
 	case 0:
 		return fmt.Sprintf("(%s(%s%s))", g.pick("(unsigned)", "(unsigned long)"), cast, x)
 	case 1:
 		return fmt.Sprintf("(%s %s %s)", x, g.pick("<<", ">>"), g.pick("1", "8", "16", "24", "31", "("+y+" & 31)"))
 	case 2:
-		return fmt.Sprintf("(0ul + (%s%s %s %s))", cast, x, g.pick("/", "%", ">>"), g.pick("1", "2", "7", "16", "((int)("+y+" & 15) + 1)"))
+		return fmt.Sprintf("(0ul + (%s%s %s %s))", cast, x, g.pick("/", "%", ">>"),
+			g.pick("1", "2", "7", "16", "((int)("+y+" & 15) + 1)"))
 	case 3, 4:
 		return fmt.Sprintf("(0u + (%s%s %s %s%s))", cast, x, g.pick("<", "<=", "==", "!=", ">", ">="), cast, y)
 	case 5:
@@ -91,7 +95,8 @@ func (g *generator) expr(depth int) string {
 	case 6:
 		return fmt.Sprintf("(%s ? %s : %s)", g.expr(depth-1), x, y)
 	case 7:
-		return fmt.Sprintf("(%s%s %s %s%s ? %s : %s)", cast, x, g.pick("<", ">", "<=", ">=", "=="), cast, y, g.pick(x, y), g.pick(x, y, "-"+x))
+		return fmt.Sprintf("(%s%s %s %s%s ? %s : %s)", cast, x, g.pick("<", ">", "<=", ">=", "=="), cast, y,
+			g.pick(x, y), g.pick(x, y, "-"+x))
 	case 8:
 		return fmt.Sprintf("(%s%s)", g.pick("~", "-", "0u + !"), x)
 	case 9:
@@ -122,7 +127,8 @@ func (g *generator) statement(depth int) {
 		i := fmt.Sprint("i", len(g.counters))
 		g.line("%s", g.pick("", "", "", "#pragma unroll 2", "#pragma unroll 3", "#pragma unroll 4", "#pragma nounroll"))
 		bound := g.pick("1", "2", "4", "6", "60", "(int)("+g.expr(1)+" & 7)")
-		g.line(g.pick("for (int %[1]s = 0; %[1]s < %[2]s; %[1]s++)", "for (int %[1]s = %[2]s; %[1]s > 0; %[1]s -= 2)"), i, bound)
+		g.line(g.pick("for (int %[1]s = 0; %[1]s < %[2]s; %[1]s++)", "for (int %[1]s = %[2]s; %[1]s > 0; %[1]s -= 2)"),
+			i, bound)
 		g.counters = append(g.counters, i)
 		g.block(depth - 1)
 		g.counters = g.counters[:len(g.counters)-1]
@@ -145,7 +151,8 @@ func (g *generator) statement(depth int) {
 	case n == 9 && g.callees > 0 && len(g.counters) == 0:
 		g.line("e = f%d(%s, %s, %s, q);", g.IntN(g.callees), g.expr(1), g.expr(0), g.pick("p", "G", "G + 1"))
 	case n == 10:
-		g.line("%s", g.pick("s = r;", "r = s;", "v = v.yzxw + v;", "v.xy = v.wz;", "__builtin_memcpy(t, &u, 8);", "__builtin_memset(&u, a, 6);",
+		g.line("%s", g.pick("s = r;", "r = s;", "v = v.yzxw + v;", "v.xy = v.wz;", "__builtin_memcpy(t, &u, 8);",
+			"__builtin_memset(&u, a, 6);",
 			"__builtin_memmove(t + 1, t, 12);", "__builtin_memcpy(&v, p, 16);", "__builtin_memcpy(q + 1, t, 12);", "s = a & 1 ? r : s;", "(b & 2 ? &s : &r)->b += a;", "b += *(a < b ? &a : &t[2]);",
 			"for (unsigned *at = t; at != t + 3; at++) *at += b;", "for (int i = 0; i < (int)(a & 7); i++) G[40] += H[i];",
 			"{ p[0] = a; p[1] = b; p[2] = q[1]; p[3] = q[2]; }"))
@@ -198,14 +205,16 @@ func TestRandomPrograms(t *testing.T) {
 		"reassociate simple-loop-unswitch sink")
 	compiler := wavepipe.New()
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
-		raw := host.ReplaceAll(run(t, []byte(program(seed)), "clang", "-x", "c", "-w", "-O2", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", "-", "-"), nil)
+		raw := host.ReplaceAll(run(t, []byte(program(seed)), "clang", "-x", "c", "-w", "-O2", "-Xclang",
+			"-disable-llvm-passes", "-S", "-emit-llvm", "-o", "-", "-"), nil)
 		want := strings.Split(string(run(t, raw, "lli", "-O0")), "\n")
 		random, shuffled := rand.New(rand.NewPCG(seed, 1)), "sroa"
 		for range 16 {
 			shuffled += "," + names[random.IntN(len(names))]
 		}
 		for _, passes := range []string{"default<O3>,load-store-vectorizer", shuffled} {
-			out, err := compiler.Optimize(t.Context(), wavepipe.Source{Data: raw}, wavepipe.Options{Passes: passes, Verify: true})
+			out, err := compiler.Optimize(t.Context(), wavepipe.Source{Data: raw},
+				wavepipe.Options{Passes: passes, Verify: true})
 			if err != nil {
 				t.Errorf("seed %d, %s: %v", seed, passes, err)
 				continue
@@ -213,7 +222,8 @@ func TestRandomPrograms(t *testing.T) {
 			for i, got := range strings.Split(string(run(t, out, "lli", "-O0")), "\n") {
 				if got != want[i] {
 					kept := filepath.Join(t.ArtifactDir(), fmt.Sprintf("seed%d.ll", seed))
-					t.Errorf("seed %d, %s: got %s, want %s; -artifacts keeps %s (%v)", seed, passes, got, want[i], kept, os.WriteFile(kept, raw, 0o666))
+					t.Errorf("seed %d, %s: got %s, want %s; -artifacts keeps %s (%v)", seed, passes, got, want[i], kept,
+						os.WriteFile(kept, raw, 0o666))
 					break
 				}
 			}

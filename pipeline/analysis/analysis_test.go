@@ -53,24 +53,26 @@ exit:
 
 func TestOfIR(t *testing.T) {
 	var got []string
-	run(t, wavepipe.Source{Name: "in.ll", Data: []byte(kernel)}, wavepipe.Options{}, pipeline.Pass{At: "start", Func: func(c *pipeline.Context, f *ir.Func) error {
-		named := map[string]ir.Value{}
-		for v := range ir.Value(f.NumValues()) {
-			named[f.ValueName(v)] = v
-		}
-		aliases, bits, uniform := analysis.Alias.Of(c), analysis.KnownBits.Of(c), *analysis.Uniformity.Of(c)
-		for _, other := range []string{"fromA", "fromThere", "fromC"} {
-			got = append(got, fmt.Sprint("overlaps ", other, " ", aliases.Overlap(aliases.Of(named["fromHere"]), aliases.Of(named[other]))))
-		}
-		for _, name := range []string{"scaled", "i"} {
-			got = append(got, fmt.Sprintf("%s within %#x", name, bits.Of(named[name]).Max()))
-		}
-		for _, name := range []string{"n", "twice", "scaled", "i", "side", "after"} {
-			got = append(got, fmt.Sprint(name, " uniform ", uniform[named[name]]))
-		}
-		got = append(got, fmt.Sprint("depth ", analysis.CFG.Of(c).Depth(f.Inst(named["done"]).Block)))
-		return nil
-	}})
+	run(t, wavepipe.Source{Name: "in.ll", Data: []byte(kernel)}, wavepipe.Options{},
+		pipeline.Pass{At: "start", Func: func(c *pipeline.Context, f *ir.Func) error {
+			named := map[string]ir.Value{}
+			for v := range ir.Value(f.NumValues()) {
+				named[f.ValueName(v)] = v
+			}
+			aliases, bits, uniform := analysis.Alias.Of(c), analysis.KnownBits.Of(c), *analysis.Uniformity.Of(c)
+			for _, other := range []string{"fromA", "fromThere", "fromC"} {
+				got = append(got, fmt.Sprint("overlaps ", other, " ",
+					aliases.Overlap(aliases.Of(named["fromHere"]), aliases.Of(named[other]))))
+			}
+			for _, name := range []string{"scaled", "i"} {
+				got = append(got, fmt.Sprintf("%s within %#x", name, bits.Of(named[name]).Max()))
+			}
+			for _, name := range []string{"n", "twice", "scaled", "i", "side", "after"} {
+				got = append(got, fmt.Sprint(name, " uniform ", uniform[named[name]]))
+			}
+			got = append(got, fmt.Sprint("depth ", analysis.CFG.Of(c).Depth(f.Inst(named["done"]).Block)))
+			return nil
+		}})
 	want := []string{
 		"overlaps fromA false", "overlaps fromThere false", "overlaps fromC true", "scaled within 0xffc", "i within 0x7ffffffe",
 		"n uniform true", "twice uniform true", "scaled uniform false", "i uniform true", "side uniform false", "after uniform false", "depth 1",
@@ -98,17 +100,18 @@ bb0:
 func TestOfMachineIR(t *testing.T) {
 	var got string
 	options := wavepipe.Options{StartAfter: "coalesce", StopAfter: "schedule", Passes: "insert-before<schedule>(probe)"}
-	run(t, wavepipe.Source{Name: "in.mir", Data: []byte(machine)}, options, pipeline.Pass{Machine: func(c *pipeline.Context, f *mir.Func) error {
-		got = fmt.Sprint((*analysis.Pressure.Of(c))[0])
-		for _, g := range analysis.Dependences(c, f.Layout[0], func(*mir.Inst) int32 { return 7 }) {
-			for id := int32(3); int(id) < len(g.Nodes); id++ {
-				for next, edge := range g.Edges(id, depend.Down) {
-					got += fmt.Sprintf(" %d>%d:%d", id, next, edge.Latency)
+	run(t, wavepipe.Source{Name: "in.mir", Data: []byte(machine)}, options,
+		pipeline.Pass{Machine: func(c *pipeline.Context, f *mir.Func) error {
+			got = fmt.Sprint((*analysis.Pressure.Of(c))[0])
+			for _, g := range analysis.Dependences(c, f.Layout[0], func(*mir.Inst) int32 { return 7 }) {
+				for id := int32(3); int(id) < len(g.Nodes); id++ {
+					for next, edge := range g.Edges(id, depend.Down) {
+						got += fmt.Sprintf(" %d>%d:%d", id, next, edge.Latency)
+					}
 				}
 			}
-		}
-		return nil
-	}})
+			return nil
+		}})
 	if want := "[2 6 0] 3>5:7 4>6:7"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

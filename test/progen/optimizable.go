@@ -32,7 +32,8 @@ func (g *generator) throughReference() {
 	v := g.target()
 	slot := g.pointerVariable(v.name)
 	earlier := g.value("load ptr addrspace(5), ptr addrspace(5) %s, align 16", slot)
-	chosen := g.value("select i1 %s, ptr addrspace(5) %s, ptr addrspace(5) %s", g.condition(), g.like(v).name, pick(g, v.name, earlier))
+	chosen := g.value("select i1 %s, ptr addrspace(5) %s, ptr addrspace(5) %s", g.condition(), g.like(v).name,
+		pick(g, v.name, earlier))
 	g.line("store ptr addrspace(5) %s, ptr addrspace(5) %s, align 16", pick(g, chosen, g.like(v).name), slot)
 	reference := variable{name: pick(g, chosen, chosen, earlier), kind: v.kind}
 	if g.chance(60) {
@@ -57,7 +58,8 @@ func (g *generator) pairwise() {
 		if g.chance(15) {
 			g.assign(y, k)
 		}
-		result = g.value("insertelement %s %s, %s %s, i32 %d", k.times(2), result, k, g.binary(second, k, y, pick(g, x, shared, shared)), lane)
+		result = g.value("insertelement %s %s, %s %s, i32 %d", k.times(2), result, k,
+			g.binary(second, k, y, pick(g, x, shared, shared)), lane)
 	}
 	g.assign(result, k.times(2))
 }
@@ -69,7 +71,8 @@ func (g *generator) copyArray() {
 	}
 	from, to := pick(g, g.arrays...), pick(g, g.arrays...)
 	if size := min(from.length*from.element.bytes(), to.length*to.element.bytes()); from != to {
-		g.line("call void @llvm.memcpy(ptr addrspace(5) align 16 %s, ptr addrspace(5) align 16 %s, i32 %d, i1 false)", to.name, from.name, size)
+		g.line("call void @llvm.memcpy(ptr addrspace(5) align 16 %s, ptr addrspace(5) align 16 %s, i32 %d, i1 false)",
+			to.name, from.name, size)
 	} else {
 		g.line("%s", g.filling(to))
 	}
@@ -95,7 +98,8 @@ func (g *generator) countBits() {
 	on := func(op, x string, y int) string { return g.value("%s i32 %s, %d", op, x, y) }
 	x := g.expression(dword(), 1)
 	x = g.value("sub i32 %s, %s", x, on("and", on("lshr", x, 1), 0x55555555))
-	x = g.value("add i32 %s, %s", on("and", x, 0x33333333), on("and", on("lshr", x, 2), pick(g, 0x33333333, 0x33333333, 0x33333331)))
+	x = g.value("add i32 %s, %s", on("and", x, 0x33333333),
+		on("and", on("lshr", x, 2), pick(g, 0x33333333, 0x33333333, 0x33333331)))
 	x = on("and", g.value("add i32 %s, %s", x, on("lshr", x, 4)), 0x0f0f0f0f)
 	g.fold(on("lshr", on("mul", x, 0x01010101), 24))
 }
@@ -132,10 +136,12 @@ func (g *generator) rangeFor(int) {
 	g.closeLoop(start, g.value("icmp %s ptr addrspace(5) %s, %s", pick(g, "ne", "ult"), next, end))
 }
 
-// reduction is a short loop over the input, whose length is seldom known. It may branch on an argument, and keep its sum in memory.
+// reduction is a short loop over the input, whose length is seldom known. It may branch on an argument, and keep its
+// sum in memory.
 func (g *generator) reduction(int) {
 	k, step, pred := kind{bits: pick(g, 32, 32, 64)}, pick(g, 1, 1, 2, 3, -1, -2), pick(g, "ne", "u", "s")
-	span := g.value("mul %s %s, %d", k, g.value("add %s %s, 1", k, g.value("urem %s %s, 13", k, g.expression(k, 1))), max(step, -step))
+	span := g.value("mul %s %s, %d", k, g.value("add %s %s, 1", k, g.value("urem %s %s, 13", k, g.expression(k, 1))),
+		max(step, -step))
 	first, limit, order := "2", g.value("add %s %s, 2", k, span), "lt"
 	if step < 0 {
 		first, limit, order = limit, first, "gt"
@@ -151,17 +157,20 @@ func (g *generator) reduction(int) {
 	g.jump(body)
 	g.block = body
 	if g.chance(30) {
-		g.guard(g.value("icmp ult i32 %s, 2", g.value("and i32 %%a, 3")), func() { g.store(sum, g.value("mul i32 %s, 3", g.load(sum))) })
+		g.guard(g.value("icmp ult i32 %s, 2", g.value("and i32 %%a, 3")),
+			func() { g.store(sum, g.value("mul i32 %s, 3", g.load(sum))) })
 	}
 	i := g.load(counter)
-	x := g.value("load i32, ptr addrspace(4) %s, align 4", g.value("getelementptr inbounds i32, ptr addrspace(4) %%in, %s %s", k, i))
+	x := g.value("load i32, ptr addrspace(4) %s, align 4",
+		g.value("getelementptr inbounds i32, ptr addrspace(4) %%in, %s %s", k, i))
 	op := pick(g, "add", "xor", "mul", "or")
 	for _, operand := range []string{fixed, "5", "%a", "9"} {
 		x = g.binary(op, dword(), x, operand)
 	}
 	if g.store(sum, g.value("add i32 %s, %s", g.value("mul i32 %s, 5", g.load(sum)), x)); g.chance(30) {
 		at := g.offset(global(), mailbox+8)
-		g.line("store i32 %s, ptr addrspace(1) %s, align 8", g.binary("add", dword(), x, g.read(dword(), global(), at, 8)), at)
+		g.line("store i32 %s, ptr addrspace(1) %s, align 8",
+			g.binary("add", dword(), x, g.read(dword(), global(), at, 8)), at)
 	}
 	next := g.value("add %s%s %s, %d", pick(g, "", "nsw "), k, i, step)
 	g.store(counter, next)

@@ -89,7 +89,8 @@ func (s *simplifier) foldBranches() {
 			continue
 		}
 		to, targets := Taken(s.Editor, last, s.Arg(last, 0)), s.Targets(last)
-		if first := slices.IndexFunc(targets, func(t ir.Block) bool { return !s.isDeadEnd(t) }); to == 0 && first >= 0 &&
+		if first := slices.IndexFunc(targets, func(t ir.Block) bool { return !s.isDeadEnd(t) }); to == 0 &&
+			first >= 0 &&
 			!slices.ContainsFunc(targets, func(t ir.Block) bool { return t != targets[first] && !s.isDeadEnd(t) }) {
 			to = targets[first]
 		}
@@ -198,7 +199,8 @@ func (s *simplifier) through(x ir.Value, b, pred ir.Block) ir.Value {
 	return x
 }
 
-// phisAllowSkip reports whether b's phis feed only those of its successor, which would not get two values from one block.
+// phisAllowSkip reports whether b's phis feed only those of its successor, which would not get two values from one
+// block.
 func (s *simplifier) phisAllowSkip(b, to ir.Block, uses []uint32) bool {
 	outside := 0
 	for _, phi := range s.Phis(b) {
@@ -226,7 +228,8 @@ func (s *simplifier) thread() {
 	var chosen []ir.Block
 	for _, b := range g.RPO {
 		last := s.Terminator(b)
-		if s.Op(last) != ir.CondBr && s.Op(last) != ir.Switch || g.IsHeader(b) || len(g.Preds(b)) > mostEdges || g.Irreducible {
+		if s.Op(last) != ir.CondBr && s.Op(last) != ir.Switch || g.IsHeader(b) || len(g.Preds(b)) > mostEdges ||
+			g.Irreducible {
 			continue
 		}
 		if s.repeatsTest(b) && s.claim(append([]ir.Block{b}, g.Preds(b)...)...) {
@@ -235,10 +238,12 @@ func (s *simplifier) thread() {
 			continue
 		}
 		phi := s.Arg(last, 0)
-		if s.Op(phi) == ir.ICmp && s.Inst(phi).Block == b && s.Inst(phi).Pred().IsEquality() && s.Op(s.Arg(phi, 1)) == ir.ConstInt {
+		if s.Op(phi) == ir.ICmp && s.Inst(phi).Block == b && s.Inst(phi).Pred().IsEquality() &&
+			s.Op(s.Arg(phi, 1)) == ir.ConstInt {
 			phi = s.Arg(phi, 0)
 		}
-		if s.Op(phi) != ir.Phi || s.Inst(phi).Block != b || !slices.ContainsFunc(s.Args(phi), func(v ir.Value) bool { return s.Op(v) == ir.ConstInt }) {
+		if s.Op(phi) != ir.Phi || s.Inst(phi).Block != b ||
+			!slices.ContainsFunc(s.Args(phi), func(v ir.Value) bool { return s.Op(v) == ir.ConstInt }) {
 			continue
 		}
 		body := s.Insts(b)[len(s.Phis(b)) : len(s.Insts(b))-1]

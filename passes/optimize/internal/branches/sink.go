@@ -21,7 +21,8 @@ func Sink(e *ssa.Editor) {
 		if home == 0 || wanted[v] == home {
 			return
 		}
-		for steps := 0; b != home && (wanted[v] != 0 && !g.Dominates(b, wanted[v]) || g.LoopOf(b) != g.LoopOf(home)); steps++ {
+		for steps := 0; b != home && (wanted[v] != 0 && !g.Dominates(b, wanted[v]) ||
+			g.LoopOf(b) != g.LoopOf(home)); steps++ {
 			if b = g.Idom(b); steps == deepest {
 				b = home
 			}
@@ -36,9 +37,12 @@ func Sink(e *ssa.Editor) {
 		}
 	}
 	for _, b := range slices.Backward(g.RPO) {
-		list, moved := e.Insts(b), false
+		list, moved, written := e.Insts(b), false, false
 		for _, v := range slices.Backward(list[len(e.Phis(b)):]) {
-			if to := wanted[v]; to != 0 && to != b && len(e.Args(v)) > 0 && e.IsPure(v) && !crowds(e, v) {
+			to := wanted[v]
+			written = written || !e.Op(v).IsTerminator() && e.Effects(v)&(ir.Writes|ir.SideEffects) != 0
+			if to != 0 && to != b && len(e.Args(v)) > 0 &&
+				(e.IsPure(v) && !crowds(e, v) || !written && readsLDS(e, v) && slices.Equal(g.Preds(to), []ir.Block{b})) {
 				e.Inst(v).Block, arrivals[to], moved = to, append(arrivals[to], v), true
 			}
 			for _, arg := range e.Args(v) {
@@ -56,8 +60,14 @@ func Sink(e *ssa.Editor) {
 	}
 }
 
-// crowds reports whether moving an instruction would keep more alive than its result, or take it away from the loads that it waits for.
+// readsLDS reports whether v is a load that gains little by an early start.
+func readsLDS(e *ssa.Editor, v ir.Value) bool {
+	return e.Op(v) == ir.Load && e.IsPlain(v) && e.Type(e.Arg(v, 0)).AddrSpace() == ir.LocalSpace
+}
+
+// crowds reports whether moving an instruction would keep more alive than its result, or take it away from the loads
+// that it waits for.
 func crowds(e *ssa.Editor, v ir.Value) bool {
 	return e.Type(v).Elem().IsFloat() && !e.Op(v).Is(ir.OpRearranges) || e.Op(v).IsIntrinsic() && len(e.Args(v)) > 1 ||
-		slices.ContainsFunc(e.Args(v), func(arg ir.Value) bool { return e.Type(arg).Elem().IsFloat() && e.Op(v) == ir.FCmp })
+		e.Op(v) == ir.FCmp
 }

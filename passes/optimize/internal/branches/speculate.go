@@ -18,7 +18,8 @@ func (s *simplifier) cost(b ir.Block) (total int) {
 		switch op := s.Op(v); {
 		case !s.CanSpeculate(v) || total > speculationBudget:
 			return never
-		case op == ir.BitCast || op == ir.Trunc || op == ir.FNeg || op == ir.Fabs || op == ir.Freeze || op == ir.ExtractValue:
+		case op == ir.BitCast || op == ir.Trunc || op == ir.FNeg || op == ir.Fabs || op == ir.Freeze ||
+			op == ir.ExtractValue:
 		case op == ir.FDiv || op == ir.FRem || op.Is(ir.OpDivides|ir.OpTranscendental):
 			return never
 		default:
@@ -154,7 +155,8 @@ func (s *simplifier) joinGuards() {
 	const mostBetween = 32
 	g := &s.Graph
 	guarded := func(b ir.Block) (body, join ir.Block) {
-		if succs := s.Succs(b); s.Op(s.Terminator(b)) == ir.CondBr && len(g.Preds(succs[0])) == 1 && len(g.Preds(succs[1])) == 2 &&
+		if succs := s.Succs(b); s.Op(s.Terminator(b)) == ir.CondBr && len(g.Preds(succs[0])) == 1 &&
+			len(g.Preds(succs[1])) == 2 &&
 			slices.Equal(s.Succs(succs[0]), succs[1:]) && !s.stale[succs[0]] && !s.stale[succs[1]] {
 			return succs[0], succs[1]
 		}
@@ -172,7 +174,8 @@ func (s *simplifier) joinGuards() {
 		phis, isPhi := s.Phis(middle), func(v ir.Value) bool { return s.Op(v) == ir.Phi && s.Inst(v).Block == middle }
 		between := s.Insts(middle)[len(phis) : len(s.Insts(middle))-1]
 		if len(between) > mostBetween || len(s.Phis(second)) > 0 ||
-			slices.ContainsFunc(between, func(v ir.Value) bool { return !s.CanSpeculate(v) || slices.ContainsFunc(s.Args(v), isPhi) }) ||
+			slices.ContainsFunc(between,
+				func(v ir.Value) bool { return !s.CanSpeculate(v) || slices.ContainsFunc(s.Args(v), isPhi) }) ||
 			slices.ContainsFunc(s.Insts(first), func(v ir.Value) bool { return s.Effects(v)&ir.Convergent != 0 }) {
 			continue
 		}

@@ -6,7 +6,7 @@ import (
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
-// address joins constant offsets, and moves a constant out of an index to where an instruction's offset field can take it.
+// address joins constant offsets, and moves a constant out of an index to where an offset field can take it.
 func (c *combiner) address(v ir.Value) ir.Value {
 	in, base := *c.Inst(v), c.Arg(v, 0)
 	indexType := c.IndexType(in.Type)
@@ -25,7 +25,8 @@ func (c *combiner) address(v ir.Value) ir.Value {
 		}
 		if earlier, nested := c.ConstOffset(base); nested {
 			flags := in.Flags & c.Inst(base).Flags
-			return gep(ir.I8, when(flags.Has(ir.InBounds), flags), c.Arg(base, 0), c.ConstSigned(indexType, earlier+offset))
+			return gep(ir.I8, when(flags.Has(ir.InBounds), flags), c.Arg(base, 0),
+				c.ConstSigned(indexType, earlier+offset))
 		}
 		if in.ElemType() != ir.I8 || c.Type(c.Arg(v, 1)) != indexType {
 			c.SetArgs(v, base, c.ConstSigned(indexType, offset))
@@ -39,7 +40,8 @@ func (c *combiner) address(v ir.Value) ir.Value {
 			index := c.Arg(v, i)
 			if i > 1 && t.Kind() == ir.StructKind {
 				field := int(c.Inst(index).Aux)
-				ptr, t = gep(ir.I8, in.Flags, ptr, c.ConstInt(indexType, c.Types.FieldOffset(t, field))), c.Types.Member(t, field)
+				ptr = gep(ir.I8, in.Flags, ptr, c.ConstInt(indexType, c.Types.FieldOffset(t, field)))
+				t = c.Types.Member(t, field)
 				continue
 			}
 			if i > 1 {
@@ -66,7 +68,10 @@ func (c *combiner) address(v ir.Value) ir.Value {
 
 // splitConstant returns an index as a variable part plus a small constant, or 0.
 func (c *combiner) splitConstant(index ir.Value) (rest ir.Value, n int64) {
-	const largest = 1 << 12
+	largest := int64(1 << 12)
+	if c.Type(index) == ir.I32 { // of LDS, whose offset fields are wider
+		largest = 1 << 16
+	}
 	sum, extension, needs := index, c.Op(index), ir.Flags(0)
 	switch extension {
 	case ir.SExt:
@@ -75,7 +80,8 @@ func (c *combiner) splitConstant(index ir.Value) (rest ir.Value, n int64) {
 		sum, needs = c.Arg(index, 0), ir.NUW
 	}
 	if in := c.Inst(sum); in.Op == ir.Add && in.Flags.Has(needs) || in.Op == ir.Or && in.Flags.Has(ir.Disjoint) {
-		if n, constant := c.SignedValue(c.Arg(sum, 1)); constant && n < largest && n > -largest && (n > 0 || extension != ir.ZExt) {
+		if n, constant := c.SignedValue(c.Arg(sum, 1)); constant && n < largest && n > -largest &&
+			(n > 0 || extension != ir.ZExt) {
 			return c.resize(extension, c.Arg(sum, 0), c.Type(index)), n
 		}
 	}
@@ -107,7 +113,8 @@ func (c *combiner) comparePointers(v ir.Value) ir.Value {
 	inside, sign := flagsX&flagsY != 0, uint64(1)<<(width-1)
 	switch {
 	case x == y && (p.IsEquality() || inside && !p.IsSigned()):
-		return c.Bool(fold.Compare(p, (uint64(offsetX)^sign)&fold.Ones(width), (uint64(offsetY)^sign)&fold.Ones(width), width))
+		return c.Bool(fold.Compare(p, (uint64(offsetX)^sign)&fold.Ones(width), (uint64(offsetY)^sign)&fold.Ones(width),
+			width))
 	case p.IsEquality() && inside && c.Op(c.Arg(v, 1)) == ir.Zero && c.Type(x) == ir.Ptr(ir.FlatSpace) &&
 		c.Op(x) == ir.AddrSpaceCast && c.Op(c.Arg(x, 0)) == ir.Alloca:
 		return c.Bool(p == ir.IntNE)

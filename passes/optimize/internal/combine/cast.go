@@ -29,7 +29,8 @@ func (c *combiner) cast(v ir.Value) ir.Value {
 		return c.withConst(ir.And, c.resize(ir.ZExt, c.Arg(x, 0), t), fold.Ones(c.width(x)))
 	case op == ir.Trunc && c.width(v) >= 32 && c.narrows(x, c.width(v)):
 		return c.narrow(x, t)
-	case op == ir.BitCast && inner == ir.Select && t.Lanes() == c.Type(x).Lanes() && c.isCastFrom(c.Arg(x, 1), t) && c.isCastFrom(c.Arg(x, 2), t):
+	case op == ir.BitCast && inner == ir.Select && t.Lanes() == c.Type(x).Lanes() && c.isCastFrom(c.Arg(x, 1), t) &&
+		c.isCastFrom(c.Arg(x, 2), t):
 		return c.emit(ir.Select, t, c.Arg(x, 0), c.emit(op, t, c.Arg(x, 1)), c.emit(op, t, c.Arg(x, 2)))
 	case op == ir.ZExt && c.nonNegative(x):
 		c.Inst(v).Flags |= ir.NNeg

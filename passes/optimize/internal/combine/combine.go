@@ -89,7 +89,8 @@ func (c *combiner) loopsChanged() bool {
 	isLane := func(v ir.Value) bool { return c.Op(v) == ir.ExtractElement }
 	for l := range c.Graph.NumLoops() {
 		for _, phi := range c.Phis(c.Graph.Header(cfg.Loop(l + 1))) {
-			if c.Removed(phi) || slices.ContainsFunc(c.Args(phi), c.Removed) && (c.SoleValue(phi) != 0 || slices.ContainsFunc(c.Args(phi), isLane)) {
+			if c.Removed(phi) || slices.ContainsFunc(c.Args(phi), c.Removed) &&
+				(c.SoleValue(phi) != 0 || slices.ContainsFunc(c.Args(phi), isLane)) {
 				return true
 			}
 		}

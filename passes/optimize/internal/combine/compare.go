@@ -102,7 +102,8 @@ func (c *combiner) extremum(cond, x, y ir.Value) ir.Value {
 		return 0
 	}
 	greater := p.Unsigned() == ir.IntUGT || p.Unsigned() == ir.IntUGE
-	if c.Op(y) == ir.Sub && c.is(c.Arg(y, 0), 0) && c.Arg(y, 1) == a && p.IsSigned() && greater && (c.is(b, 0) || p == ir.IntSGT && c.is(b, ^uint64(0))) {
+	if c.Op(y) == ir.Sub && c.is(c.Arg(y, 0), 0) && c.Arg(y, 1) == a && p.IsSigned() && greater &&
+		(c.is(b, 0) || p == ir.IntSGT && c.is(b, ^uint64(0))) {
 		return c.op(ir.Abs, a, c.Bool(false))
 	}
 	if y != b {

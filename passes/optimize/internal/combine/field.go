@@ -48,7 +48,8 @@ func (c *combiner) fieldOf(v ir.Value, depth int) field {
 // chosenBit recognises x & bit == 0 ? 0 : another bit.
 func (c *combiner) chosenBit(v ir.Value, depth int) field {
 	test, ifClear, ifSet := c.Arg(v, 0), c.Arg(v, 1), c.Arg(v, 2)
-	if c.Op(test) != ir.ICmp || !c.Inst(test).Pred().IsEquality() || !c.is(c.Arg(test, 1), 0) || c.Type(c.Arg(test, 0)) != c.Type(v) {
+	if c.Op(test) != ir.ICmp || !c.Inst(test).Pred().IsEquality() || !c.is(c.Arg(test, 1), 0) ||
+		c.Type(c.Arg(test, 0)) != c.Type(v) {
 		return field{}
 	}
 	if c.Inst(test).Pred() == ir.IntNE {
@@ -82,7 +83,8 @@ func (c *combiner) shortenField(v ir.Value) ir.Value {
 	if f.steps == 1 || f.steps == 2 && c.oneUse(c.Arg(v, 0)) {
 		f.source = c.lastToChange(source, shifted(f.mask, -f.shift))
 	}
-	maskIsIdle := f.steps == 2 && c.Op(c.Arg(v, 0)) == ir.And && f.mask == shifted(fold.Ones(c.width(v)), f.shift)&fold.Ones(c.width(v))
+	maskIsIdle := f.steps == 2 && c.Op(c.Arg(v, 0)) == ir.And &&
+		f.mask == shifted(fold.Ones(c.width(v)), f.shift)&fold.Ones(c.width(v))
 	if f.steps > 2 || f.source != source || maskIsIdle && c.Op(v) != ir.And {
 		return c.makeField(f)
 	}
@@ -148,7 +150,8 @@ func (c *combiner) bitsCounted(v ir.Value) ir.Value {
 	}
 	nibbles := halves(by(by(v, ir.Mul, everyByte), ir.And, 0x0f*everyByte), 4, func(v ir.Value) ir.Value { return v })
 	pairs := halves(nibbles, 2, func(v ir.Value) ir.Value { return by(v, ir.And, 0x33*everyByte) })
-	if c.Op(pairs) == ir.Sub && by(by(c.Arg(pairs, 1), ir.And, 0x55*everyByte), ir.LShr, 1) == c.Arg(pairs, 0) && c.width(v)%32 == 0 {
+	if c.Op(pairs) == ir.Sub && by(by(c.Arg(pairs, 1), ir.And, 0x55*everyByte), ir.LShr, 1) == c.Arg(pairs, 0) &&
+		c.width(v)%32 == 0 {
 		return c.Arg(pairs, 0)
 	}
 	return 0

@@ -82,7 +82,8 @@ func (c *combiner) nanTest(v ir.Value) (x, otherwise ir.Value) {
 		raw, constant := c.SplatBits(c.Arg(cond, 1))
 		p, alone := c.Inst(cond).Pred(), c.Arg(cond, 0) == c.Arg(cond, 1)
 		plain := alone || constant && !math.IsNaN(ir.FloatFromBits(c.Type(c.Arg(cond, 1)).Elem(), raw))
-		isNaN, isNumber = plain && p == ir.FloatUNO || alone && p == ir.FloatUNE, plain && p == ir.FloatORD || alone && p == ir.FloatOEQ
+		isNaN, isNumber = plain && p == ir.FloatUNO || alone && p == ir.FloatUNE, plain && p == ir.FloatORD ||
+			alone && p == ir.FloatOEQ
 	case ir.IsFPClass:
 		isNaN, isNumber = c.is(c.Arg(cond, 1), nanClasses), c.is(c.Arg(cond, 1), allClasses-nanClasses)
 	}

@@ -128,7 +128,8 @@ func (c *combiner) funnel(left, right ir.Value) ir.Value {
 			if rest = inner; c.Op(n) == ir.And && c.is(c.Arg(n, 1), mask) {
 				n = c.Arg(n, 0)
 			}
-			return c.Op(rest) == ir.Sub && c.Arg(rest, 1) == n && (c.is(c.Arg(rest, 0), 0) || c.is(c.Arg(rest, 0), width))
+			return c.Op(rest) == ir.Sub && c.Arg(rest, 1) == n &&
+				(c.is(c.Arg(rest, 0), 0) || c.is(c.Arg(rest, 0), width))
 		}
 		return c.Op(rest) == ir.Sub && c.Arg(rest, 1) == n && c.is(c.Arg(rest, 0), width)
 	}
@@ -145,7 +146,8 @@ func (c *combiner) integerByConst(in *ir.Inst, x ir.Value, n uint64) ir.Value {
 	t, width := in.Type, in.Type.Elem().Bits()
 	power, shift := bits.OnesCount64(n) == 1, uint64(bits.TrailingZeros64(n))
 	switch inner, m, nested := c.byConst(x, in.Op); {
-	case c.Op(x) == ir.Select && c.oneUse(x) && c.IsConst(c.Arg(x, 1)) && c.IsConst(c.Arg(x, 2)) && !in.Op.Is(ir.OpDivides):
+	case c.Op(x) == ir.Select && c.oneUse(x) && c.IsConst(c.Arg(x, 1)) && c.IsConst(c.Arg(x, 2)) &&
+		!in.Op.Is(ir.OpDivides):
 		return c.emit(ir.Select, t, c.Arg(x, 0), c.withConst(in.Op, c.Arg(x, 1), n), c.withConst(in.Op, c.Arg(x, 2), n))
 	case in.Op == ir.Sub:
 		return c.flagged(ir.Add, when(n != 1<<(width-1), in.Flags&ir.NSW), x, c.ConstInt(t, -n))
@@ -159,7 +161,8 @@ func (c *combiner) integerByConst(in *ir.Inst, x ir.Value, n uint64) ir.Value {
 		return c.withConst(ir.And, x, n-1)
 	case in.Op.Is(ir.OpShifts):
 		return c.shift(in, x, n)
-	case in.Op == ir.Add && (nested || c.Op(x) == ir.Or && c.Inst(x).Flags.Has(ir.Disjoint) && c.Op(c.Arg(x, 1)) == ir.ConstInt):
+	case in.Op == ir.Add && (nested ||
+		c.Op(x) == ir.Or && c.Inst(x).Flags.Has(ir.Disjoint) && c.Op(c.Arg(x, 1)) == ir.ConstInt):
 		flags := in.Flags & c.Inst(x).Flags
 		if !nested {
 			inner, m, flags = c.Arg(x, 0), c.Inst(c.Arg(x, 1)).Aux, in.Flags
@@ -217,7 +220,8 @@ func (c *combiner) mask(x ir.Value, n uint64) ir.Value {
 			}
 		}
 	case ir.ZExt, ir.SExt:
-		if source := c.Arg(x, 0); c.width(source) >= 32 && (op == ir.ZExt || n <= fold.Ones(c.width(source))) && c.oneUse(x) {
+		if source := c.Arg(x, 0); c.width(source) >= 32 && (op == ir.ZExt || n <= fold.Ones(c.width(source))) &&
+			c.oneUse(x) {
 			return c.emit(ir.ZExt, t, c.withConst(ir.And, source, n))
 		}
 	case ir.AShr:

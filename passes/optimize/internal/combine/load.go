@@ -43,7 +43,8 @@ func readConstant(e *ssa.Editor, c *ir.Const, offset uint64, t ir.Type) ir.Value
 			}
 		}
 		return e.ConstAggregate(t, lanes...)
-	case c.Op == ir.ConstAggregate && (!c.Type.IsVector() || e.Types.Bits(c.Type.Elem()) == 8*int(e.Types.SizeOf(c.Type.Elem()))):
+	case c.Op == ir.ConstAggregate &&
+		(!c.Type.IsVector() || e.Types.Bits(c.Type.Elem()) == 8*int(e.Types.SizeOf(c.Type.Elem()))):
 		i := len(c.Args) - 1
 		if c.Type.Kind() != ir.StructKind {
 			i = int(offset / e.Types.SizeOf(c.Args[0].Type))
@@ -77,7 +78,8 @@ func (c *combiner) joinLoads(low, high ir.Value) ir.Value {
 		if inner, n, shifted := c.byConst(part, ir.Shl); shifted {
 			part, shift = inner, n
 		}
-		if c.Op(part) != ir.ZExt || !c.oneUse(c.Arg(part, 0)) || !slices.Contains(c.loads[max(len(c.loads)-2*nearby, 0):], c.Arg(part, 0)) {
+		if c.Op(part) != ir.ZExt || !c.oneUse(c.Arg(part, 0)) ||
+			!slices.Contains(c.loads[max(len(c.loads)-2*nearby, 0):], c.Arg(part, 0)) {
 			return 0
 		}
 		load := c.Arg(part, 0)
@@ -85,7 +87,8 @@ func (c *combiner) joinLoads(low, high ir.Value) ir.Value {
 			first, address = load, c.Arg(load, 0)
 		}
 		base, offset, _ := stripOffsets(c.Editor, c.Arg(load, 0))
-		if start, at, _ := stripOffsets(c.Editor, address); base != start || 8*(offset-at) != int64(size) || shift != uint64(size) || c.width(load)%8 != 0 {
+		if start, at, _ := stripOffsets(c.Editor, address); base != start || 8*(offset-at) != int64(size) ||
+			shift != uint64(size) || c.width(load)%8 != 0 {
 			return 0
 		}
 		size += c.width(load)

@@ -13,7 +13,8 @@ func (c *combiner) phi(v ir.Value) ir.Value {
 	if lane := c.laneOfPhi(v); lane != 0 {
 		return lane
 	}
-	if !c.Graph.IsHeader(c.Inst(v).Block) || len(c.Args(v)) != 2 || c.width(v) == 0 || c.Targets(v)[0] == c.Targets(v)[1] {
+	if !c.Graph.IsHeader(c.Inst(v).Block) || len(c.Args(v)) != 2 || c.width(v) == 0 ||
+		c.Targets(v)[0] == c.Targets(v)[1] {
 		return 0
 	}
 	if ahead := c.leadingCounter(v); ahead != 0 {
@@ -32,7 +33,8 @@ func (c *combiner) afterPhis(phi ir.Value, op ir.Op, flags ir.Flags, args ...ir.
 	return v
 }
 
-// laneOfPhi lets a vector stay whole where all edges bring the same lane of one. The other lanes' phis come to the same, and are merged.
+// laneOfPhi lets a vector stay whole where all edges bring the same lane of one. The other lanes' phis come to the
+// same, and are merged.
 func (c *combiner) laneOfPhi(phi ir.Value) ir.Value {
 	args := c.Args(phi)
 	first := slices.IndexFunc(args, func(v ir.Value) bool { return !c.IsConst(v) })
@@ -56,7 +58,8 @@ func (c *combiner) laneOfPhi(phi ir.Value) ir.Value {
 		}
 	}
 	whole := c.wholePhi
-	if whole == 0 || c.Inst(whole).Block != c.Inst(phi).Block || !slices.Equal(c.Args(whole), vectors) || !slices.Equal(c.Targets(whole), c.Targets(phi)) {
+	if whole == 0 || c.Inst(whole).Block != c.Inst(phi).Block || !slices.Equal(c.Args(whole), vectors) ||
+		!slices.Equal(c.Targets(whole), c.Targets(phi)) {
 		whole = c.Place(c.New(ir.Phi, t, vectors...), phi)
 		c.SetTargets(whole, c.Targets(phi)...)
 	}
@@ -76,7 +79,8 @@ func (c *combiner) leadingCounter(phi ir.Value) ir.Value {
 			continue
 		}
 		for _, behind := range phis {
-			if !c.Removed(behind) && c.Incoming(behind, latch) == phi && c.Resolve(c.Incoming(behind, entry)) == c.ConstInt(c.Type(phi), start-step) {
+			if !c.Removed(behind) && c.Incoming(behind, latch) == phi &&
+				c.Resolve(c.Incoming(behind, entry)) == c.ConstInt(c.Type(phi), start-step) {
 				return c.afterPhis(phi, ir.Add, c.Inst(next).Flags, behind, c.Arg(next, 1))
 			}
 		}
@@ -97,14 +101,16 @@ func (c *combiner) narrowCounter(phi ir.Value) ir.Value {
 	return c.afterPhis(phi, ir.ZExt, ir.NNeg, narrow)
 }
 
-// chosenByBranch makes a phi of a select that asks again what the branch to its operand's phi asked. That phi may be of a vector.
+// chosenByBranch makes a phi of a select that asks again what the branch to its operand's phi asked. That phi may be of
+// a vector.
 func (c *combiner) chosenByBranch(v ir.Value) ir.Value {
 	g, x, otherwise, phi := &c.Graph, c.Arg(v, 1), c.Arg(v, 2), c.Arg(v, 1)
 	if c.Op(x) == ir.ExtractElement && c.IsConst(c.Arg(x, 1)) {
 		phi = c.Arg(x, 0)
 	}
 	join := c.Inst(phi).Block
-	if c.Op(phi) != ir.Phi || len(c.Args(phi)) != 2 || g.IsHeader(join) || g.LoopOf(join) != g.LoopOf(c.Inst(c.at).Block) {
+	if c.Op(phi) != ir.Phi || len(c.Args(phi)) != 2 || g.IsHeader(join) ||
+		g.LoopOf(join) != g.LoopOf(c.Inst(c.at).Block) {
 		return 0
 	}
 	top, home := g.Idom(join), c.Inst(otherwise).Block
@@ -119,7 +125,8 @@ func (c *combiner) chosenByBranch(v ir.Value) ir.Value {
 	}
 	args := [2]ir.Value{otherwise, otherwise}
 	if args[side] = c.Arg(phi, side); phi != x {
-		args[side] = c.Before(c.Terminator(c.Targets(phi)[side])).Emit(ir.ExtractElement, c.Type(x), args[side], c.Arg(x, 1))
+		at := c.Before(c.Terminator(c.Targets(phi)[side]))
+		args[side] = at.Emit(ir.ExtractElement, c.Type(x), args[side], c.Arg(x, 1))
 	}
 	chosen := c.Place(c.New(ir.Phi, c.Type(v), args[:]...), c.Insts(join)[0])
 	c.SetTargets(chosen, c.Targets(phi)...)

@@ -19,7 +19,8 @@ func Reassociate(e *ssa.Editor) {
 		for _, v := range e.Insts(b) {
 			op, joins := e.Op(v), associates(e.Inst(v))
 			for _, arg := range e.Args(v) {
-				if in := e.Inst(arg); joins && in.Op == op && in.Block == b && uses[arg] == 1 && in.Flags&ir.FastMath == e.Inst(v).Flags&ir.FastMath {
+				if in := e.Inst(arg); joins && in.Op == op && in.Block == b && uses[arg] == 1 &&
+					in.Flags&ir.FastMath == e.Inst(v).Flags&ir.FastMath {
 					roles[arg], roots = inner, append(roots, v)
 				} else if op == ir.GEP || op == ir.SExt || op == ir.ZExt {
 					roles[arg] = index
@@ -53,8 +54,11 @@ func Reassociate(e *ssa.Editor) {
 		if in.Op == ir.Mul || !flags.Has(ir.NUW) { // only a sum without any carry is safe in every order
 			flags &^= ir.NSW | ir.NUW
 		}
+		slices.Reverse(varying)
+		shares := len(fixed) == 0 && shareFirst(varying, uses)
 		// Without its flags an index could no longer become a pointer that steps through the loop.
-		if len(constant) < 2 && (len(fixed) < 2 || len(varying) == 0) || roles[root] == index && flags&ir.NSW != in.Flags&ir.NSW {
+		if !shares && len(constant) < 2 && (len(fixed) < 2 || len(varying) == 0) ||
+			roles[root] == index && flags&ir.NSW != in.Flags&ir.NSW {
 			continue
 		}
 		c.at = root
@@ -65,7 +69,6 @@ func Reassociate(e *ssa.Editor) {
 			}
 			return c.flagged(in.Op, flags, x, y)
 		}
-		slices.Reverse(varying)
 		for _, v := range slices.Concat(fixed, varying) {
 			result = join(result, v)
 		}
@@ -78,6 +81,25 @@ func Reassociate(e *ssa.Editor) {
 	if e.Commit() {
 		e.DeadCode()
 	}
+}
+
+// shareFirst puts the operands that many trees have, as a tile's base and row, before the others, and reports whether
+// there are any. Their sum is then the same in all those trees.
+func shareFirst(operands []ir.Value, uses []uint32) bool {
+	const many = 16
+	var shared, others []ir.Value
+	for _, v := range operands {
+		if int(v) < len(uses) && uses[v] >= many {
+			shared = append(shared, v)
+		} else {
+			others = append(others, v)
+		}
+	}
+	if len(shared) < 2 || len(others) == 0 {
+		return false
+	}
+	copy(operands[copy(operands, shared):], others)
+	return true
 }
 
 func associates(in *ir.Inst) bool {

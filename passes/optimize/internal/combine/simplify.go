@@ -57,7 +57,8 @@ func (c *combiner) simplify(v ir.Value) ir.Value {
 	case op.IsCast():
 		return c.simplifyCast(op, args[0], t)
 	case op == ir.ICmp:
-		if c.Op(args[0]) == ir.AMDWorkgroupIDX || c.Op(args[0]) == ir.AMDWorkgroupIDY || c.Op(args[0]) == ir.AMDWorkgroupIDZ {
+		if c.Op(args[0]) == ir.AMDWorkgroupIDX || c.Op(args[0]) == ir.AMDWorkgroupIDY ||
+			c.Op(args[0]) == ir.AMDWorkgroupIDZ {
 			if c.Inst(v).Pred() == ir.IntULT && c.isGroupCount(args[1], args[0]) {
 				return c.Bool(true)
 			}
@@ -165,7 +166,8 @@ func (c *combiner) simplifyCast(op ir.Op, x ir.Value, t ir.Type) ir.Value {
 	case op == ir.BitCast && inner == ir.BitCast, op == ir.Trunc && (inner == ir.ZExt || inner == ir.SExt),
 		op == ir.FPTrunc && inner == ir.FPExt,
 		op == ir.AddrSpaceCast && inner == op && c.Type(x).AddrSpace() == ir.FlatSpace,
-		(op == ir.IntToPtr && inner == ir.PtrToInt || op == ir.PtrToInt && inner == ir.IntToPtr) && c.Types.Bits(t) == c.Types.Bits(c.Type(x)),
+		(op == ir.IntToPtr && inner == ir.PtrToInt || op == ir.PtrToInt && inner == ir.IntToPtr) &&
+			c.Types.Bits(t) == c.Types.Bits(c.Type(x)),
 		op == ir.ZExt && inner == ir.Trunc && c.width(source) > 0 && c.known(source).Max() <= fold.Ones(c.width(x)):
 		return source
 	}

@@ -6,7 +6,8 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 )
 
-// trace follows a lane back through insertions and shuffles. It ends at the scalar, with lane -1, or at a lane of a vector.
+// trace follows a lane back through insertions and shuffles. It ends at the scalar, with lane -1, or at a lane of a
+// vector.
 func (c *combiner) trace(vector ir.Value, lane int) (ir.Value, int) {
 	for range longestChain {
 		switch c.Op(vector) {
@@ -61,7 +62,8 @@ func (c *combiner) constantOf(v ir.Value) ir.Value {
 	return c.ConstAggregate(c.Type(v), lanes...)
 }
 
-// longestRefolded bounds the constant vectors that an insertion makes anew, since a chain of them costs its length squared.
+// longestRefolded bounds the constant vectors that an insertion makes anew, since a chain of them costs its length
+// squared.
 const longestRefolded = 256
 
 func (c *combiner) simplifyInsert(v ir.Value) ir.Value {

@@ -63,11 +63,14 @@ func (c *combiner) simplifyWave(v ir.Value) ir.Value {
 			return c.Arg(v, 0)
 		}
 	default:
-		if base, _, inside := stripOffsets(c.Editor, c.Arg(v, 0)); inside != 0 && c.Operation(base) == ir.AddrSpaceCast {
+		if base, _, inside := stripOffsets(c.Editor, c.Arg(v, 0)); inside != 0 &&
+			c.Operation(base) == ir.AddrSpaceCast {
 			source := c.Arg(base, 0)
 			space := c.Type(source).AddrSpace()
-			if space == ir.GlobalSpace || c.Op(source) == ir.Alloca || c.Op(source) == ir.GlobalAddr { // which are not null
-				return c.Bool(op == ir.AMDIsShared && space == ir.LocalSpace || op == ir.AMDIsPrivate && space == ir.PrivateSpace)
+			if space == ir.GlobalSpace || c.Op(source) == ir.Alloca ||
+				c.Op(source) == ir.GlobalAddr { // which are not null
+				return c.Bool(op == ir.AMDIsShared && space == ir.LocalSpace ||
+					op == ir.AMDIsPrivate && space == ir.PrivateSpace)
 			}
 		}
 	}

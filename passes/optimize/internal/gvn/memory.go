@@ -55,7 +55,8 @@ func (n *numberer) entering(b ir.Block) int32 {
 	return n.newVersion(version{writes: n.joined[first:], earlier: n.out[g.Idom(b)]})
 }
 
-// since goes back from one version towards another for as long as nothing may write a place, and returns where it stops.
+// since goes back from one version towards another for as long as nothing may write a place, and returns where it
+// stops.
 func (n *numberer) since(memory, goal int32, p alias.Place) int32 {
 	for spent := 0; memory != goal; memory = n.versions[memory].earlier {
 		v := &n.versions[memory]
@@ -132,7 +133,8 @@ func (n *numberer) load(v ir.Value, memory int32) {
 }
 
 func covers(outer, p alias.Place) bool {
-	return outer.Origin == p.Origin && p.Size >= 0 && outer.Offset <= p.Offset && p.Offset+p.Size <= outer.Offset+outer.Size
+	return outer.Origin == p.Origin && p.Size >= 0 && outer.Offset <= p.Offset &&
+		p.Offset+p.Size <= outer.Offset+outer.Size
 }
 
 // lastWrite returns the write that certainly was the last that may touch a place, or 0; and the version before it.

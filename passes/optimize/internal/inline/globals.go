@@ -48,7 +48,8 @@ func GlobalDCE(m *ir.Module, open func(*ir.Func) *ssa.Editor) error {
 		if g.Comdat != nil {
 			groups[g.Comdat] = append(groups[g.Comdat], g)
 		}
-		if l := g.Linkage; !g.IsDeclaration() && !l.IsLocal() && l != ir.LinkOnce && l != ir.LinkOnceODR && l != ir.AvailableExternally {
+		if l := g.Linkage; !g.IsDeclaration() && !l.IsLocal() && l != ir.LinkOnce && l != ir.LinkOnceODR &&
+			l != ir.AvailableExternally {
 			mark(g)
 		}
 	}

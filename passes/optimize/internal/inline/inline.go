@@ -32,7 +32,8 @@ type summary struct {
 	size, references    int
 	frame               uint64 // the bytes of its large variables
 	depth               int    // of the calls inlined into it
-	// promised says that its only call is yet to be expanded, owes that it has such calls, and absorbed that it is no longer called.
+	// promised says that its only call is yet to be expanded, owes that it has such calls, and absorbed that it is no
+	// longer called.
 	promised, owes, absorbed bool
 }
 
@@ -65,7 +66,8 @@ func frameOf(f *ir.Func) (bytes uint64) {
 	return bytes
 }
 
-// budgetShare is the part of the module's budget that optional inlining may fill with instructions. Later passes spend more on each.
+// budgetShare is the part of the module's budget that optional inlining may fill with instructions. Later passes spend
+// more on each.
 const budgetShare = 8
 
 // Run inlines throughout a module.
@@ -131,7 +133,8 @@ func (in *Inliner) visit(f *ir.Func) {
 		if s.frame += callee.frame; !callee.absorbed {
 			in.room -= int64(callee.size)
 		}
-		if callee.absorbed && in.calledOnce(f) && (callee.owes || callee.size > promisedSize && callee.depth > promisedDepth) {
+		if callee.absorbed && in.calledOnce(f) &&
+			(callee.owes || callee.size > promisedSize && callee.depth > promisedDepth) {
 			callee.promised, s.owes, owed = true, true, owed+callee.size
 		} else {
 			chosen = table.Grown(chosen, f.NumValues())
@@ -220,7 +223,8 @@ func (in *Inliner) wants(f *ir.Func, call ir.Value, callerSize int) bool {
 		return false
 	case attrs.Has(ir.AttrAlwaysInline) || site.Has(ir.AttrAlwaysInline):
 		return callerSize+s.size < 10*largestCaller
-	case in.Threshold == 0 || attrs.Has(ir.AttrNoInline) || ssa.IsOptNone(f) || callerSize+s.size > largestCaller || !sameModes(f.Attrs.Fn, attrs):
+	case in.Threshold == 0 || attrs.Has(ir.AttrNoInline) || ssa.IsOptNone(f) || callerSize+s.size > largestCaller ||
+		!sameModes(f.Attrs.Fn, attrs):
 		return false
 	}
 	if s.frame > 0 && in.funcs[f.ID()].frame+s.frame > largestFrame {
@@ -228,7 +232,8 @@ func (in *Inliner) wants(f *ir.Func, call ir.Value, callerSize int) bool {
 	}
 	limit := in.Threshold
 	for _, arg := range f.Args(call)[1:] {
-		if f.Type(arg) == ir.Ptr(ir.PrivateSpace) || f.Op(arg) == ir.AddrSpaceCast && f.Type(f.Arg(arg, 0)) == ir.Ptr(ir.PrivateSpace) {
+		if f.Type(arg) == ir.Ptr(ir.PrivateSpace) ||
+			f.Op(arg) == ir.AddrSpaceCast && f.Type(f.Arg(arg, 0)) == ir.Ptr(ir.PrivateSpace) {
 			limit = 4 * in.Threshold // the variable may then leave memory
 		}
 	}
@@ -288,7 +293,8 @@ func expand(e *ssa.Editor, call ir.Value, b ir.Block, variables *[]ir.Value, owe
 		}
 		return e.Op(v) == ir.Alloca || e.Op(v) == ir.NoAliasScopeDecl
 	}
-	if last := callee.Terminator(callee.Entry()); callee.Op(last) == ir.Ret && !owes { // as most are, so that they need no block
+	if last := callee.Terminator(callee.Entry()); callee.Op(last) == ir.Ret &&
+		!owes { // as most are, so that they need no block
 		list := callee.Insts(callee.Entry())
 		for _, v := range list[:len(list)-1] {
 			if v = copier.Inst(v); !leaves(v) {

@@ -25,7 +25,8 @@ func Hoist(e *ssa.Editor) {
 					writes = append(writes, v)
 				}
 				op := e.Op(v)
-				mayStop = mayStop || op == ir.Call && !e.Effects(v).Removable() || op == ir.Trap || op == ir.AMDEndpgm || op == ir.AMDKill
+				mayStop = mayStop || op == ir.Call && !e.Effects(v).Removable() || op == ir.Trap ||
+					op == ir.AMDEndpgm || op == ir.AMDKill
 			}
 		}
 		varies := func(v ir.Value) bool { return l.varies(e, v) }
@@ -33,13 +34,16 @@ func Hoist(e *ssa.Editor) {
 			if g.LoopOf(b) != l.id {
 				continue
 			}
-			certain := !mayStop && g.Dominates(b, l.latch) && !slices.ContainsFunc(l.exiting, func(exit ir.Block) bool { return !g.Dominates(b, exit) })
+			certain := !mayStop && g.Dominates(b, l.latch) &&
+				!slices.ContainsFunc(l.exiting, func(exit ir.Block) bool { return !g.Dominates(b, exit) })
 			moves := func(v ir.Value) bool {
 				switch {
 				case slices.ContainsFunc(e.Args(v), varies):
 					return false
 				case e.Op(v) == ir.Load && e.IsPlain(v) && certain:
-					clobbers := func(write ir.Value) bool { return aliases.Touches(write, aliases.Of(v))&ir.Writes != 0 }
+					clobbers := func(write ir.Value) bool {
+						return aliases.Touches(write, aliases.Of(v))&ir.Writes != 0
+					}
 					if !aliases.IsConstant(v) && (len(writes) > mostWrites || slices.ContainsFunc(writes, clobbers)) {
 						return false
 					}
@@ -56,7 +60,8 @@ func Hoist(e *ssa.Editor) {
 				}
 			}
 		}
-		for i := 0; i < len(l.blocks) && len(hoisted) > 0; i++ { // only now, since the alias analysis reads the lists when it is first asked
+		for i := 0; i < len(l.blocks) &&
+			len(hoisted) > 0; i++ { // only now, since the alias analysis reads the lists when it is first asked
 			b := l.blocks[i]
 			e.SetInsts(b, slices.DeleteFunc(e.Insts(b), func(v ir.Value) bool { return e.Inst(v).Block != b }))
 		}
@@ -70,14 +75,16 @@ func Hoist(e *ssa.Editor) {
 
 const mostKept, longestKeeper = 32, 1024
 
-// keeping is the accesses of a loop to one address, and nothing else there may touch it. The first is a store that runs on each trip.
+// keeping is the accesses of a loop to one address, and nothing else there may touch it. The first is a store that runs
+// on each trip.
 type keeping struct {
 	*loop
 	accesses []ir.Value
 }
 
 func findKept(e *ssa.Editor, aliases *alias.Analysis, l *loop, writes []ir.Value) (found []keeping) {
-	if len(l.exiting) != 1 || e.Op(e.Terminator(l.exiting[0])) != ir.CondBr || l.size(e) > longestKeeper || e.Graph.Irreducible {
+	if len(l.exiting) != 1 || e.Op(e.Terminator(l.exiting[0])) != ir.CondBr || l.size(e) > longestKeeper ||
+		e.Graph.Irreducible {
 		return nil
 	}
 	for _, store := range writes {
@@ -85,7 +92,8 @@ func findKept(e *ssa.Editor, aliases *alias.Analysis, l *loop, writes []ir.Value
 			continue
 		}
 		ptr, t := e.Access(store)
-		if l.varies(e, ptr) || t.IsAggregate() || slices.ContainsFunc(found, func(k keeping) bool { return slices.Contains(k.accesses, store) }) {
+		if l.varies(e, ptr) || t.IsAggregate() ||
+			slices.ContainsFunc(found, func(k keeping) bool { return slices.Contains(k.accesses, store) }) {
 			continue
 		}
 		p, k := aliases.Of(store), keeping{l, []ir.Value{store}}
@@ -97,7 +105,8 @@ func findKept(e *ssa.Editor, aliases *alias.Analysis, l *loop, writes []ir.Value
 					return own != t
 				}
 			}
-			return v != store && aliases.Touches(v, p) != 0 || !e.Op(v).IsTerminator() && e.Effects(v)&ir.SideEffects != 0
+			return v != store && aliases.Touches(v, p) != 0 ||
+				!e.Op(v).IsTerminator() && e.Effects(v)&ir.SideEffects != 0
 		}) {
 			found = append(found, k)
 		}

@@ -56,7 +56,8 @@ func find(e *ssa.Editor) []*loop {
 	for _, b := range g.RPO {
 		for id := g.LoopOf(b); id != cfg.NoLoop && g.Depth(b)-g.Depth(g.Header(id)) < deepestLoop; id = g.Outer(id) {
 			l := &all[id]
-			if l.blocks = append(l.blocks, b); slices.ContainsFunc(g.Succs(b), func(to ir.Block) bool { return !g.Contains(id, to) }) {
+			l.blocks = append(l.blocks, b)
+			if slices.ContainsFunc(g.Succs(b), func(to ir.Block) bool { return !g.Contains(id, to) }) {
 				l.exiting = append(l.exiting, b)
 			}
 		}
@@ -66,7 +67,8 @@ func find(e *ssa.Editor) []*loop {
 	for id := cfg.Loop(1); int(id) < len(all); id++ {
 		l := &all[id]
 		height[g.Outer(id)] = max(height[g.Outer(id)], height[id]+1)
-		if outside, inside := g.Sides(id); len(outside) == 1 && len(inside) == 1 && len(g.Succs(outside[0])) == 1 && height[id] < deepestLoop {
+		if outside, inside := g.Sides(id); len(outside) == 1 && len(inside) == 1 && len(g.Succs(outside[0])) == 1 &&
+			height[id] < deepestLoop {
 			l.id, l.preheader, l.header, l.latch, l.innermost = id, outside[0], g.Header(id), inside[0], height[id] == 0
 			found = append(found, l)
 		}
@@ -140,7 +142,8 @@ func bound(e *ssa.Editor, v ir.Value) bool { return e.Effects(v)&ir.Convergent !
 // unique reports whether v must not be copied at all.
 func unique(e *ssa.Editor, v ir.Value) bool {
 	callee := e.Callee(v)
-	return e.Type(v) == ir.Token || e.Op(v) == ir.Alloca || e.CallAttrs(v).Fn.Has("noduplicate") || callee != nil && callee.Attrs.Fn.Has("noduplicate")
+	return e.Type(v) == ir.Token || e.Op(v) == ir.Alloca || e.CallAttrs(v).Fn.Has("noduplicate") ||
+		callee != nil && callee.Attrs.Fn.Has("noduplicate")
 }
 
 // Rotate is the loop-rotate pass. It copies a header that tests whether to go on into the
@@ -148,9 +151,15 @@ func unique(e *ssa.Editor, v ir.Value) bool {
 func Rotate(e *ssa.Editor) {
 	const largestHeader = 16
 	loops := slices.DeleteFunc(find(e), func(l *loop) bool {
-		list := e.Insts(l.header)
-		return e.Op(e.Terminator(l.header)) != ir.CondBr || !slices.Contains(l.exiting, l.header) || slices.Contains(l.exiting, l.latch) ||
-			len(list)-len(e.Phis(l.header)) > largestHeader || slices.ContainsFunc(list, func(v ir.Value) bool { return bound(e, v) })
+		list, size := e.Insts(l.header), 0
+		for _, v := range list {
+			if op := e.Op(v); op != ir.Phi && (op != ir.ExtractElement || !e.IsConst(e.Arg(v, 1))) {
+				size++
+			}
+		}
+		return e.Op(e.Terminator(l.header)) != ir.CondBr || !slices.Contains(l.exiting, l.header) ||
+			slices.Contains(l.exiting, l.latch) || size > largestHeader ||
+			slices.ContainsFunc(list, func(v ir.Value) bool { return bound(e, v) })
 	})
 	if len(loops) == 0 {
 		return
@@ -201,10 +210,12 @@ func Delete(e *ssa.Editor) {
 		}
 	}
 	for _, l := range loops {
-		if needed[l.id] || !l.innermost || len(l.exiting) != 1 || e.Op(e.Terminator(l.exiting[0])) != ir.CondBr || g.Irreducible {
+		if needed[l.id] || !l.innermost || len(l.exiting) != 1 || e.Op(e.Terminator(l.exiting[0])) != ir.CondBr ||
+			g.Irreducible {
 			continue
 		}
-		if trips, _, _ := simulate(e, l); trips > 0 || l.hint(e, "llvm.loop.mustprogress") != nil || e.Attrs.Fn.Has("mustprogress") {
+		if trips, _, _ := simulate(e, l); trips > 0 || l.hint(e, "llvm.loop.mustprogress") != nil ||
+			e.Attrs.Fn.Has("mustprogress") {
 			targets := e.Succs(l.exiting[0])
 			exit := targets[slices.IndexFunc(targets, func(b ir.Block) bool { return !g.Contains(l.id, b) })]
 			e.Jump(l.preheader, exit)

@@ -33,7 +33,8 @@ func counterOf(e *ssa.Editor, l *loop, cond ir.Value) (ordered []ir.Value) {
 	for i := 0; i < len(needed); i++ {
 		v := needed[i]
 		home := e.Inst(v).Block
-		if !l.varies(e, v) || e.Type(v).IsVector() || len(needed) > longestCounter || !e.IsPure(v) && (e.Op(v) != ir.Phi || home != l.header) {
+		if !l.varies(e, v) || e.Type(v).IsVector() || len(needed) > longestCounter ||
+			!e.IsPure(v) && (e.Op(v) != ir.Phi || home != l.header) {
 			return nil
 		}
 		for _, arg := range e.Args(v) {
@@ -129,7 +130,8 @@ func countTrips(e *ssa.Editor, l *loop, branch ir.Value, counter []ir.Value) int
 	if bits.Width < 32 || bits.Max() >= largestStep {
 		return 0
 	}
-	if trips := count(e, l, branch, counter, start, bits.One); trips == count(e, l, branch, counter, start, bits.Max()) {
+	trips := count(e, l, branch, counter, start, bits.One)
+	if trips == count(e, l, branch, counter, start, bits.Max()) {
 		return trips
 	}
 	return 0
@@ -184,7 +186,8 @@ func count(e *ssa.Editor, l *loop, branch ir.Value, counter []ir.Value, given ir
 	return 0
 }
 
-// counter is a phi that a constant is added to on each trip. The loop goes on while pred holds of the sum and the bound.
+// counter is a phi that a constant is added to on each trip.
+// The loop goes on while pred holds of the sum and the bound.
 type counter struct {
 	phi, bound ir.Value
 	step       int64
@@ -213,7 +216,8 @@ func (l *loop) counterAt(e *ssa.Editor, branch ir.Value) (c counter, ok bool) {
 		return c, false
 	}
 	c.phi = e.Arg(next, 0)
-	towards := c.pred == ir.IntNE || c.pred.Unsigned() == ir.IntULT && c.step > 0 || c.pred.Unsigned() == ir.IntUGT && c.step < 0
+	towards := c.pred == ir.IntNE || c.pred.Unsigned() == ir.IntULT && c.step > 0 ||
+		c.pred.Unsigned() == ir.IntUGT && c.step < 0
 	width := e.Types.Bits(e.Type(next))
 	return c, towards && (width == 32 || width == 64) &&
 		e.Op(c.phi) == ir.Phi && e.Inst(c.phi).Block == l.header && e.Incoming(c.phi, l.latch) == next

@@ -95,7 +95,8 @@ func (u Unroller) plan(e *ssa.Editor, aliases *alias.Analysis, l *loop, room *in
 		if p.copies = asked; counted && asked > 1 {
 			p.rest, p.test = true, l.latch
 		}
-	case asked == 0 && trips == 0 && u.Runtime && counted && size <= largestOverlapped && l.copyable(e) && loadsOverlap(e, aliases, l):
+	case asked == 0 && trips == 0 && u.Runtime && counted && size <= largestOverlapped && l.copyable(e) &&
+		loadsOverlap(e, aliases, l):
 		p.copies, p.rest, p.test = min(2*largestOverlapped/size, 4)&^1, true, l.latch
 	case asked == 0 && trips > 0 && u.Partial:
 		for p.copies, p.test = max(min(u.Threshold/2/size, trips/2), 1), test; trips%p.copies != 0; {
@@ -124,7 +125,8 @@ func (u Unroller) measure(e *ssa.Editor, aliases *alias.Analysis, l *loop, trips
 				if home := e.Inst(ptr).Block; home == 0 || e.Graph.LoopOf(home) != l.id {
 					break
 				}
-				if object := aliases.Object(ptr); e.Op(object) == ir.Alloca && e.Types.SizeOf(e.Inst(object).ElemType()) <= largestArray {
+				if object := aliases.Object(ptr); e.Op(object) == ir.Alloca &&
+					e.Types.SizeOf(e.Inst(object).ElemType()) <= largestArray {
 					private += privateGain * trips
 				} else if e.Type(ptr).AddrSpace() == ir.LocalSpace {
 					local += localGain * trips
@@ -141,16 +143,19 @@ func loadsOverlap(e *ssa.Editor, aliases *alias.Analysis, l *loop) bool {
 	slowSpaces := []int{ir.GlobalSpace, ir.ConstantSpace, ir.LocalSpace}
 	// Where lanes start apart and store, they share out a tile, and each takes few trips.
 	c, _ := l.counterAt(e, e.Terminator(l.latch))
-	if !e.IsConst(e.Incoming(c.phi, l.preheader)) && c.step > 1 && !e.Type(c.phi).IsPtr() && l.has(e, func(v ir.Value) bool { return e.Op(v) == ir.Store }) {
+	if !e.IsConst(e.Incoming(c.phi, l.preheader)) && c.step > 1 && !e.Type(c.phi).IsPtr() &&
+		l.has(e, func(v ir.Value) bool { return e.Op(v) == ir.Store }) {
 		return false
 	}
 	return len(l.blocks) == 1 && l.has(e, func(v ir.Value) bool {
-		if e.Op(v) != ir.Load || !e.IsPlain(v) || !l.varies(e, e.Arg(v, 0)) || !slices.Contains(slowSpaces, e.Type(e.Arg(v, 0)).AddrSpace()) {
+		if e.Op(v) != ir.Load || !e.IsPlain(v) || !l.varies(e, e.Arg(v, 0)) ||
+			!slices.Contains(slowSpaces, e.Type(e.Arg(v, 0)).AddrSpace()) {
 			return false
 		}
 		p := aliases.Of(v)
 		p.Size = alias.Unbounded
-		return !l.varies(e, p.Object) && !l.has(e, func(other ir.Value) bool { return aliases.Touches(other, p)&ir.Writes != 0 })
+		return !l.varies(e, p.Object) &&
+			!l.has(e, func(other ir.Value) bool { return aliases.Touches(other, p)&ir.Writes != 0 })
 	})
 }
 
@@ -219,7 +224,8 @@ func (p plan) chain(e *ssa.Editor, copier *edit.Copier) {
 				}
 			}
 		}
-		headers, latches, tests = append(headers, copier.Blocks[p.header]), append(latches, copier.Blocks[p.latch]), append(tests, copier.Blocks[p.test])
+		headers, latches = append(headers, copier.Blocks[p.header]), append(latches, copier.Blocks[p.latch])
+		tests = append(tests, copier.Blocks[p.test])
 	}
 	copier.Forget(p.blocks...)
 	hints := e.Attached(e.Terminator(p.latch), ir.MDLoop)

@@ -32,7 +32,8 @@ func InferSpaces(e *ssa.Editor) {
 	in := pipeline.Scratch[inference](e.Context)
 	in.Editor, in.pointers, in.carriers, in.users = e, in.pointers[:0], in.carriers[:0], in.users[:0]
 	for i, param := range e.Params {
-		if in.isFlat(param) && e.CallConv.IsKernel() && !e.Attrs.Param(i).Has(ir.AttrByRef) && !e.Attrs.Param(i).Has(ir.AttrByVal) {
+		if in.isFlat(param) && e.CallConv.IsKernel() && !e.Attrs.Param(i).Has(ir.AttrByRef) &&
+			!e.Attrs.Param(i).Has(ir.AttrByVal) {
 			*in.at(param) = pointer{known: true, space: ir.GlobalSpace, next: e.Insts(e.Entry())[0]}
 		}
 	}
@@ -167,7 +168,8 @@ func (in *inference) redirect(v ir.Value, operand int, writes bool) {
 		return
 	}
 	space, isTransfer := in.of(ptr), in.Op(v).IsIntrinsic()
-	if space <= ir.FlatSpace || writes && space == ir.ConstantSpace || space == ir.PrivateSpace && !isTransfer && !in.IsPlain(v) {
+	if space <= ir.FlatSpace || writes && space == ir.ConstantSpace ||
+		space == ir.PrivateSpace && !isTransfer && !in.IsPlain(v) {
 		return
 	}
 	narrow := in.twin(ptr, space)

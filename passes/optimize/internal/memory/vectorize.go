@@ -76,7 +76,8 @@ func (z *vectorizer) ends(c *chain, v ir.Value) bool {
 		c.crossed = append(c.crossed, v)
 		return false
 	}
-	return z.belongs(c, v) && !z.IsConstant(v) && slices.ContainsFunc(c.crossed, func(write ir.Value) bool { return z.Touches(write, z.Of(v))&ir.Writes != 0 })
+	return z.belongs(c, v) && !z.IsConstant(v) &&
+		slices.ContainsFunc(c.crossed, func(write ir.Value) bool { return z.Touches(write, z.Of(v))&ir.Writes != 0 })
 }
 
 func (z *vectorizer) add(v ir.Value) {
@@ -93,7 +94,8 @@ func (z *vectorizer) add(v ir.Value) {
 
 // join cuts a chain into runs without gaps.
 func (z *vectorizer) join(c *chain) {
-	sorted := slices.SortedStableFunc(slices.Values(c.members), func(v, w ir.Value) int { return cmp.Compare(z.Of(v).Offset, z.Of(w).Offset) })
+	sorted := slices.SortedStableFunc(slices.Values(c.members),
+		func(v, w ir.Value) int { return cmp.Compare(z.Of(v).Offset, z.Of(w).Offset) })
 	for len(sorted) > 1 {
 		start, align, best, size := z.Of(sorted[0]).Offset, uint64(1), 1, int64(0)
 		for _, v := range sorted {
@@ -156,7 +158,8 @@ func (z *vectorizer) merge(c *chain, run []ir.Value, align uint64) {
 		all = at.Store(all, ptr, align)
 	}
 	for _, kind := range [...]ir.MDKind{ir.MDInvariantLoad, ir.MDNoClobber, ir.MDTBAA} {
-		if node := z.Attached(anchor, kind); node != 0 && !slices.ContainsFunc(run, func(v ir.Value) bool { return z.Attached(v, kind) != node }) {
+		if node := z.Attached(anchor, kind); node != 0 &&
+			!slices.ContainsFunc(run, func(v ir.Value) bool { return z.Attached(v, kind) != node }) {
 			z.Attach(all, kind, node)
 		}
 	}

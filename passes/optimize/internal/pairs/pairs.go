@@ -2,7 +2,8 @@
 //
 // Pairs grow backwards from seeds: neighbouring lanes of a vector that is being built, neighbouring stores, and
 // neighbouring phis of a loop. A tree is kept if its operations save more than it costs to bring its leaves
-// side by side. Each packed operation stands where the later of its two stood, so nothing may need the earlier before then.
+// side by side. Each packed operation stands where the later of its two stood, so nothing may need the earlier before
+// then.
 package pairs
 
 import (
@@ -76,13 +77,15 @@ func (p *pairer) packs(v ir.Value) bool {
 	case ir.Float:
 		return p.target.HasOp(isa.VPkFmaF32) && isArithmetic(op)
 	case ir.I16:
-		return p.target.HasOp(isa.VPkAddU16) && (op == ir.Add || op == ir.Sub || op == ir.Mul || op == ir.Phi || op.Is(ir.OpMinMax|ir.OpBitwise))
+		return p.target.HasOp(isa.VPkAddU16) &&
+			(op == ir.Add || op == ir.Sub || op == ir.Mul || op == ir.Phi || op.Is(ir.OpMinMax|ir.OpBitwise))
 	}
 	return false
 }
 
 func isArithmetic(op ir.Op) bool {
-	return op == ir.FAdd || op == ir.FSub || op == ir.FMul || op == ir.FMA || op == ir.FMulAdd || op == ir.FNeg || op == ir.Phi
+	return op == ir.FAdd || op == ir.FSub || op == ir.FMul || op == ir.FMA || op == ir.FMulAdd || op == ir.FNeg ||
+		op == ir.Phi
 }
 
 func (p *pairer) seeds() (seeds []pair) {
@@ -92,7 +95,8 @@ func (p *pairer) seeds() (seeds []pair) {
 		for _, v := range p.Insts(b) {
 			switch args := p.Args(v); p.Op(v) {
 			case ir.InsertElement:
-				if lane, _ := p.IntValue(args[2]); lane%2 == 1 && p.packs(args[1]) && p.Op(args[0]) == ir.InsertElement {
+				if lane, _ := p.IntValue(args[2]); lane%2 == 1 && p.packs(args[1]) &&
+					p.Op(args[0]) == ir.InsertElement {
 					seeds = append(seeds, pair{p.Arg(args[0], 1), args[1]})
 				}
 			case ir.Store:
@@ -150,7 +154,8 @@ func (p *pairer) add(two pair) bool {
 		}
 		return 0
 	}
-	if a.Op.Effects()&ir.Commutes != 0 && likeness(x[0], y[1])+likeness(x[1], y[0]) > likeness(x[0], y[0])+likeness(x[1], y[1]) {
+	if a.Op.Effects()&ir.Commutes != 0 &&
+		likeness(x[0], y[1])+likeness(x[1], y[0]) > likeness(x[0], y[0])+likeness(x[1], y[1]) {
 		y[0], y[1] = y[1], y[0]
 	}
 	for i := range x {
@@ -202,7 +207,8 @@ func (p *pairer) cost(two pair) (moves int) {
 		return 0
 	case op == ir.Load && p.Op(b) == op && p.adjacent(a, b):
 		return 0
-	case op == ir.ExtractElement && p.Op(b) == op && p.Arg(a, 0) == p.Arg(b, 0) && p.Inst(p.Arg(a, 1)).Aux/2 == p.Inst(p.Arg(b, 1)).Aux/2:
+	case op == ir.ExtractElement && p.Op(b) == op && p.Arg(a, 0) == p.Arg(b, 0) &&
+		p.Inst(p.Arg(a, 1)).Aux/2 == p.Inst(p.Arg(b, 1)).Aux/2:
 		return 0
 	case p.Type(a).Bits() == 16:
 		return 1
@@ -225,7 +231,8 @@ func (p *pairer) later(two pair) ir.Value {
 // barEarlyUses finds the pairs of which one is wanted by itself before the other exists.
 func (p *pairer) barEarlyUses() (found bool) {
 	check := func(v, user ir.Value) {
-		if n := p.owner[v]; n != 0 && p.Op(v) != ir.Phi && p.Op(user) != ir.Phi && p.Inst(v).Block == p.Inst(user).Block &&
+		if n := p.owner[v]; n != 0 && p.Op(v) != ir.Phi && p.Op(user) != ir.Phi &&
+			p.Inst(v).Block == p.Inst(user).Block &&
 			p.position[user] <= p.position[p.later(p.nodes[n-1].pair)] {
 			p.barred[v], found = true, true
 		}

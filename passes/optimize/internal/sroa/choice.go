@@ -75,7 +75,8 @@ func phiToSelects(e *ssa.Editor, phi, afterPhis ir.Value) {
 		if variables = variables || isVariable(e, base); slices.Contains(leaves, arg) {
 			continue
 		}
-		if !isVariable(e, base) && home != 0 && (home == b || !e.Graph.Dominates(home, b)) || len(leaves) == mostChoices {
+		if !isVariable(e, base) && home != 0 && (home == b || !e.Graph.Dominates(home, b)) ||
+			len(leaves) == mostChoices {
 			return
 		}
 		leaves = append(leaves, arg)
@@ -218,15 +219,18 @@ func (u *unfolder) store(e *ssa.Editor, x, ptr ir.Value, more int64, chosen ir.V
 	}
 	cond := e.Arg(base, 0)
 	u.store(e, x, e.Arg(base, 1), offset, u.Emit(ir.Select, ir.I1, chosen, cond, e.Bool(false)))
-	u.store(e, x, e.Arg(base, 2), offset, u.Emit(ir.Select, ir.I1, chosen, u.Emit(ir.Xor, ir.I1, cond, e.Bool(true)), e.Bool(false)))
+	u.store(e, x, e.Arg(base, 2), offset,
+		u.Emit(ir.Select, ir.I1, chosen, u.Emit(ir.Xor, ir.I1, cond, e.Bool(true)), e.Bool(false)))
 }
 
 // cutChosenCopy turns a short copy or fill through a choice of variables into accesses, which the next round unfolds.
 func cutChosenCopy(e *ssa.Editor, v ir.Value) {
 	length, constant := e.IntValue(e.Arg(v, 2))
-	for operand := 0; operand < 2 && constant && length <= longestChosenCopy && e.Arg(v, 3) == e.Bool(false); operand++ {
+	for operand := 0; operand < 2 && constant && length <= longestChosenCopy &&
+		e.Arg(v, 3) == e.Bool(false); operand++ {
 		u := unfolder{Cursor: e.Before(v), size: int64(length)}
-		if base, _ := root(e, e.Arg(v, operand)); e.Type(base).IsPtr() && e.Op(base) == ir.Select && u.safe(e, e.Arg(v, operand), 0) {
+		if base, _ := root(e, e.Arg(v, operand)); e.Type(base).IsPtr() && e.Op(base) == ir.Select &&
+			u.safe(e, e.Arg(v, operand), 0) {
 			cutCopy(u.Cursor, access{inst: v, end: int64(length)}, ir.I8)
 			return
 		}

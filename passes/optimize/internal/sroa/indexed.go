@@ -29,7 +29,8 @@ func PromoteIndexed(e *ssa.Editor) {
 	}
 	arrays := slices.DeleteFunc(survey(e, true), func(v *variable) bool {
 		size := arrayBytes(e, v)
-		if !v.indexed || size > min(room, mostArrayBytes) || slices.ContainsFunc(v.accesses, func(a access) bool { return !isElement(e, v, a) }) {
+		if !v.indexed || size > min(room, mostArrayBytes) ||
+			slices.ContainsFunc(v.accesses, func(a access) bool { return !isElement(e, v, a) }) {
 			return true
 		}
 		room -= size
@@ -79,7 +80,8 @@ func isElement(e *ssa.Editor, v *variable, a access) bool {
 	if !a.varies {
 		return true
 	}
-	return direct(e, v, a) && length <= longestIndexedAccess && (length <= 2 || length%4 == 0) && int64(e.Inst(a.inst).Align()) >= min(length, 4)
+	return direct(e, v, a) && length <= longestIndexedAccess && (length <= 2 || length%4 == 0) &&
+		int64(e.Inst(a.inst).Align()) >= min(length, 4)
 }
 
 // direct reports whether nothing but getelementptr leads from a variable to an access.
@@ -98,7 +100,8 @@ func vectorize(e *ssa.Editor, v *variable) {
 		return a.typ != ir.Void && a.end-a.from <= 2 && a.from%4+a.end-a.from <= 4 && direct(e, v, a)
 	}
 	if size%8 != 0 || size == 8 || alloca.Align() < 8 ||
-		slices.ContainsFunc(v.accesses, func(a access) bool { return narrow(a) || a.varies && (a.end%8 != 0 || e.Inst(a.inst).Align() < 8) }) {
+		slices.ContainsFunc(v.accesses,
+			func(a access) bool { return narrow(a) || a.varies && (a.end%8 != 0 || e.Inst(a.inst).Align() < 8) }) {
 		unit = 4
 	}
 	t := ir.Vec(int(size/unit), ir.Int(8*int(unit)))
@@ -150,7 +153,8 @@ func accessWhole(c edit.Cursor, alloca ir.Value, t ir.Type, a access) {
 			case loads && piece == elem:
 				moved = c.Emit(ir.ExtractElement, elem, whole, index)
 			case loads:
-				moved = c.Emit(ir.InsertElement, piece, moved, c.Emit(ir.ExtractElement, elem, whole, index), number(c, i))
+				moved = c.Emit(ir.InsertElement, piece, moved, c.Emit(ir.ExtractElement, elem, whole, index),
+					number(c, i))
 			case piece == elem:
 				whole = c.Emit(ir.InsertElement, t, whole, moved, index)
 			default:
@@ -177,5 +181,6 @@ func accessInDword(c edit.Cursor, whole, index, offset ir.Value, a access) (load
 	}
 	field := on(ir.Shl, number(c, 1<<t.Bits()-1), shift)
 	placed := on(ir.Shl, c.Emit(ir.Freeze, ir.I32, c.Emit(ir.ZExt, ir.I32, c.Reinterpret(c.Arg(a.inst, 0), t))), shift)
-	return 0, c.Emit(ir.InsertElement, c.Type(whole), whole, on(ir.Xor, on(ir.And, field, on(ir.Xor, placed, word)), word), index)
+	return 0, c.Emit(ir.InsertElement, c.Type(whole), whole,
+		on(ir.Xor, on(ir.And, field, on(ir.Xor, placed, word)), word), index)
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
-// mostShared bounds the table of clashes, which is square. The variables beyond it are the smallest, and keep places of their own.
+// mostShared bounds the table of clashes, which is square. The variables beyond it are the smallest, and keep places of
+// their own.
 const mostShared = 4096
 
 // Share gives one place to the variables that their lifetime markers show are never alive together.
@@ -84,7 +85,8 @@ func marked(e *ssa.Editor) (variables []ir.Value) {
 
 func markedBy(e *ssa.Editor, marker ir.Value) ir.Value { return e.Arg(marker, len(e.Args(marker))-1) }
 
-// findClashes returns, for each variable, those that may be alive at the same time. A start of some other pointer may mean any.
+// findClashes returns, for each variable, those that may be alive at the same time. A start of some other pointer may
+// mean any.
 func findClashes(e *ssa.Editor, index map[ir.Value]int) (clashes []big.Int, known bool) {
 	clashes = make([]big.Int, len(index))
 	atEnd := make([]big.Int, e.NumBlocks())

@@ -161,7 +161,8 @@ func (s *surveyor) note(e *ssa.Editor, v ir.Value, operand int, at address) bool
 	case ir.Load, ir.Store:
 		_, a.typ = e.Access(v)
 		a.end = a.from + int64(e.Types.StoreSize(a.typ))
-		if !e.IsPlain(v) || op == ir.Store && operand == 0 || a.end-a.from > longestCopy || a.typ.Kind() == ir.TargetKind {
+		if !e.IsPlain(v) || op == ir.Store && operand == 0 || a.end-a.from > longestCopy ||
+			a.typ.Kind() == ir.TargetKind {
 			return false
 		}
 	case ir.Memcpy, ir.Memmove, ir.Memset:

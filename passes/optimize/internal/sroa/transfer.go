@@ -111,12 +111,14 @@ func repeated(c edit.Cursor, x ir.Value, t ir.Type) ir.Value {
 
 // readOriginal makes the loads of a variable that only ever holds a copy of constant memory read that memory.
 func readOriginal(e *ssa.Editor, v *variable) bool {
-	writes := slices.DeleteFunc(slices.Clone(v.accesses), func(a access) bool { return e.Op(a.inst) == ir.Load && direct(e, v, a) })
+	writes := slices.DeleteFunc(slices.Clone(v.accesses),
+		func(a access) bool { return e.Op(a.inst) == ir.Load && direct(e, v, a) })
 	if len(writes) != 1 {
 		return false
 	}
 	w := writes[0]
-	if e.Op(w.inst) != ir.Memcpy || w.operand != 0 || w.varies || w.from != 0 || w.end != int64(e.Types.SizeOf(e.Inst(v.alloca).ElemType())) {
+	if e.Op(w.inst) != ir.Memcpy || w.operand != 0 || w.varies || w.from != 0 ||
+		w.end != int64(e.Types.SizeOf(e.Inst(v.alloca).ElemType())) {
 		return false
 	}
 	source := e.Arg(w.inst, 1)
@@ -150,7 +152,8 @@ func splitPhis(e *ssa.Editor) bool {
 			for i := range e.Types.Len(t) {
 				part := e.Before(phi).Emit(ir.Phi, e.Types.Member(t, int(i)), e.Args(phi)...)
 				e.SetTargets(part, e.Targets(phi)...)
-				parts, indices, all = append(parts, part), append(indices, i), after.Emit(ir.InsertValue, t, all, part, e.ConstInt(ir.I32, i))
+				parts, indices = append(parts, part), append(indices, i)
+				all = after.Emit(ir.InsertValue, t, all, part, e.ConstInt(ir.I32, i))
 			}
 			e.Replace(phi, all)
 		}
@@ -159,7 +162,8 @@ func splitPhis(e *ssa.Editor) bool {
 		for k, pred := range e.Targets(part) {
 			member := e.Arg(part, slices.Index(e.Targets(part), pred))
 			if e.Type(member) != e.Type(part) {
-				member = e.Before(e.Terminator(pred)).Emit(ir.ExtractValue, e.Type(part), member, e.ConstInt(ir.I32, indices[i]))
+				member = e.Before(e.Terminator(pred)).Emit(ir.ExtractValue, e.Type(part), member,
+					e.ConstInt(ir.I32, indices[i]))
 			}
 			e.SetArg(part, k, member)
 		}

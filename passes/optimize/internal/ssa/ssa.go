@@ -38,7 +38,8 @@ func AlignAt(align uint64, bytes int64) uint64 {
 
 // IsFinal reports whether no linker can put another definition in the place of g's.
 func IsFinal(g *ir.Global) bool {
-	return !g.IsDeclaration() && !g.ExternallyInitialized && g.Linkage != ir.WeakAny && g.Linkage != ir.LinkOnce && g.Linkage != ir.Common
+	return !g.IsDeclaration() && !g.ExternallyInitialized && g.Linkage != ir.WeakAny && g.Linkage != ir.LinkOnce &&
+		g.Linkage != ir.Common
 }
 
 // IsOptNone reports whether a function asks to be left as it is.
