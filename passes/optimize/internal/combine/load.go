@@ -74,7 +74,10 @@ func (c *combiner) joinLoads(low, high ir.Value) ir.Value {
 			parts = append(parts, c.Arg(part, 1), c.Arg(part, 0))
 			continue
 		}
-		shift := uint64(0)
+		shift, room := uint64(0), t.Bits()
+		if c.Op(part) == ir.ZExt && c.Op(c.Arg(part, 0)) == ir.Shl { // C shifts a byte as an int
+			part, room = c.Arg(part, 0), c.width(c.Arg(part, 0))
+		}
 		if inner, n, shifted := c.byConst(part, ir.Shl); shifted {
 			part, shift = inner, n
 		}
@@ -88,7 +91,7 @@ func (c *combiner) joinLoads(low, high ir.Value) ir.Value {
 		}
 		base, offset, _ := stripOffsets(c.Editor, c.Arg(load, 0))
 		if start, at, _ := stripOffsets(c.Editor, address); base != start || 8*(offset-at) != int64(size) ||
-			shift != uint64(size) || c.width(load)%8 != 0 {
+			shift != uint64(size) || c.width(load)%8 != 0 || size+c.width(load) > room {
 			return 0
 		}
 		size += c.width(load)
