@@ -1,4 +1,7 @@
+import concurrent.futures
+import functools
 import inspect
+import multiprocessing
 import re
 
 import numpy as np
@@ -27,7 +30,17 @@ def installed():
     wavepipe.triton.uninstall()
 
 
+@functools.cache
+def process_for(chip):
+    """Triton keeps the fp8 conversions of the first chip that it compiles for, so each chip needs a process."""
+    return concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
 def test_kernel(name, optimize):
+    process_for(CASES[name][1]).submit(check_kernel, name, optimize).result()
+
+
+def check_kernel(name, optimize):
     case, chip = CASES[name]
     wavepipe.triton.install(simulate=chip, optimize=optimize)
     assert compile_case(case, chip).metadata.wavepipe_resources["code_bytes"] > 0
