@@ -104,7 +104,9 @@ func (g *Graph) addMemoryEdges(id int32, in *mir.Inst) {
 	local := in.Op == mir.Fence && in.Mem.Spaces == mir.Local ||
 		m.afterLDSFence && in.Op != mir.Fence && ordersMemory(in)
 	m.afterLDSFence = local && in.Mem.Ordering != mir.Acquire
-	ordered = ordered || len(m.stores) >= window || stores && len(m.loads)+len(m.stores) >= window
+	if !ordered && (len(m.stores) >= window || stores && len(m.loads)+len(m.stores) >= window) {
+		ordered, local = true, in.Mem.Spaces == mir.Local
+	}
 	if !ordered && !stores && in.Mem.Spaces == mir.Global && !m.storedGlobal && !in.LoadsIntoLDS() {
 		g.Link(m.globalBarrier, id, 0)
 		m.floating = append(m.floating, a)

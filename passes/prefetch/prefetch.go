@@ -178,7 +178,7 @@ func (p *prefetcher) fit(insts []ir.Value) bool {
 	}
 	// What a trip needs for itself is not known yet, so three eighths are left for it.
 	_, budget := callconv.Budget(f, p.c.Target)
-	room := min(p.c.Int("dwords"), budget*5/8-held)
+	room := min(p.c.Int("dwords"), budget*3/4-held)
 	p.loads = slices.DeleteFunc(p.loads, func(v ir.Value) bool {
 		if !p.uniform[v] {
 			room -= p.dwords(v)

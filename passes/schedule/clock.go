@@ -12,19 +12,22 @@ import (
 // A clock times one wave through a region: it issues in order, and stalls for a result or for a busy unit.
 type clock struct {
 	*graph
-	costs []machine.Cost // by node
-	ready []int32        // by node: when its inputs are there
-	now   int32
-	free  [machine.NumUnits]int32
-	end   int32 // when the loads so far have returned
+	hazards *machine.Hazards
+	caches  *machine.Caches
+	kinds   []machine.Kinds
+	costs   []machine.Cost // by node
+	ready   []int32        // by node: when its inputs are there
+	now     int32
+	free    [machine.NumUnits]int32
+	end     int32 // when the loads so far have returned
 	// In a loop, the first fence waits for the stores that ended the trip before.
 	firstFence, carried int32
 }
 
 // price finds what each node costs, and makes the edges say what the hardware will wait for.
-func (c *clock) price(caches *machine.Caches, looped bool) {
+func (c *clock) price(looped bool) {
 	c.firstFence, c.carried = 0, 0
-	c.costs = table.Sized(c.costs, len(c.nodes))
+	c.costs, c.kinds = table.Sized(c.costs, len(c.nodes)), table.Sized(c.kinds, len(c.nodes))
 	for id := int32(1); int(id) < len(c.nodes); id++ {
 		in := c.Inst(id)
 		c.costs[id] = c.timing.CostOf(in, c.f.Target.WaveSize)
@@ -34,11 +37,12 @@ func (c *clock) price(caches *machine.Caches, looped bool) {
 		case looped && in.Has(isa.LDS) && in.Has(isa.Store):
 			c.carried = max(c.carried, c.Nodes[id].Latency) + c.costs[id].Busy/2
 		}
+		c.addWaitStates(id)
 		scalar := c.costs[id].Unit == machine.ScalarUnit && c.timing.VectorToScalar > 0
 		if in.Op != mir.Fence && !isMatrix(in) && !scalar {
 			continue
 		}
-		global := in.Mem.Spaces != mir.Local && (in.Mem.Scope > mir.Workgroup || caches.GroupReleaseWaits)
+		global := in.Mem.Spaces != mir.Local && (in.Mem.Scope > mir.Workgroup || c.caches.GroupReleaseWaits)
 		for from, e := range c.Edges(id, up) {
 			switch earlier := c.Inst(from); {
 			case in.Op == mir.Fence && (earlier.Has(isa.LDS) || global && earlier.Has(isa.VMEM)):
@@ -47,6 +51,27 @@ func (c *clock) price(caches *machine.Caches, looped bool) {
 				e.Latency = c.timing.VectorToScalar
 			case isMatrix(in) && isMatrix(earlier) && !in.Args[1].Overlaps(earlier.Args[0]) && !in.Args[2].Overlaps(earlier.Args[0]):
 				e.Latency = min(e.Latency, c.costs[from].Busy) // an accumulator is forwarded
+			}
+		}
+	}
+}
+
+// addWaitStates lengthens the edges from vector instructions that would otherwise be padded with s_nop.
+func (c *clock) addWaitStates(id int32) {
+	in := c.Inst(id)
+	if c.timing.ClocksPerTurn == 1 || in.IsPseudo() { // such a chip stalls by itself, for longer
+		return
+	}
+	c.kinds[id] = machine.KindsOf(in)
+	for from, e := range c.Edges(id, up) {
+		if c.kinds[from]&(machine.Vector|machine.MFMA) != machine.Vector || e.Latency == 0 {
+			continue
+		}
+		for i := range c.hazards.Rows {
+			r := &c.hazards.Rows[i]
+			if r.Consumer&c.kinds[id] != 0 && r.Producer&c.kinds[from] != 0 && r.Across == 0 && r.Distance == nil &&
+				(r.Linked == nil || r.Linked(c.Inst(from), in)) {
+				e.Latency = max(e.Latency, c.costs[from].Busy+int32(r.Reach))
 			}
 		}
 	}

@@ -69,7 +69,7 @@ func (s *preScheduler) planRegion(region, rest []*mir.Inst, frequency float64, m
 	h := &s.hoister
 	s.build(region, rest, one)
 	s.values.find(&s.graph, &s.live)
-	h.price(s.caches, frequency > 1)
+	h.price(frequency > 1)
 	h.prepare()
 	before, work := h.time(h.given), h.work()
 	s.planned = append(s.planned, region)

@@ -11,7 +11,7 @@ import (
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
 
-func newPostPass(timing machine.Timing, caches machine.Caches) *pipeline.Pass {
+func newPostPass(timing machine.Timing, caches machine.Caches, hazards machine.Hazards) *pipeline.Pass {
 	assumed := assumedTiming(timing, false)
 	return &pipeline.Pass{
 		Name:  "post-schedule",
@@ -21,14 +21,14 @@ func newPostPass(timing machine.Timing, caches machine.Caches) *pipeline.Pass {
 		Preserves: analysis.Graphs,
 		Machine: func(c *pipeline.Context, f *mir.Func) error {
 			s := pipeline.Scratch[postScheduler](c)
-			s.hoister.graph = &s.graph
+			s.hoister.graph, s.hoister.caches, s.hoister.hazards = &s.graph, &caches, &hazards
 			for _, b := range f.Layout {
 				for region, rest := range depend.Regions(b) {
 					switch {
 					case len(region) < 2 || slices.ContainsFunc(region, (*mir.Inst).IsScheduleGroup):
 					case (len(region) > shortRegion || b.Depth > 0) && hasLatencyToPlan(b, region):
 						s.start(f, &timing)
-						s.refine(region, rest, &caches, b.Depth > 0)
+						s.refine(region, rest, b.Depth > 0)
 					default:
 						s.start(f, &assumed)
 						s.scheduleRegion(region, rest)
@@ -49,10 +49,10 @@ type postScheduler struct {
 // A longer region has been planned by the clock, and is changed only where that sees a gain.
 const shortRegion = 32
 
-func (s *postScheduler) refine(region, rest []*mir.Inst, caches *machine.Caches, looped bool) {
+func (s *postScheduler) refine(region, rest []*mir.Inst, looped bool) {
 	h := &s.hoister
 	s.build(region, rest, depend.Glued)
-	h.price(caches, looped)
+	h.price(looped)
 	h.prepare()
 	if worthTaking(h.time(h.given), h.hoist(pressure{})) {
 		for _, id := range h.order {

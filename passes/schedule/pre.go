@@ -22,7 +22,7 @@ func strategyOf(c *pipeline.Context) string {
 	return c.String("strategy")
 }
 
-func newPrePass(timing machine.Timing, caches machine.Caches) *pipeline.Pass {
+func newPrePass(timing machine.Timing, caches machine.Caches, hazards machine.Hazards) *pipeline.Pass {
 	return &pipeline.Pass{
 		Name: "schedule",
 		Doc:  "order each block to hide latency within a budget of registers",
@@ -43,7 +43,8 @@ func newPrePass(timing machine.Timing, caches machine.Caches) *pipeline.Pass {
 				return nil
 			}
 			s, t := pipeline.Scratch[preScheduler](c), f.Target
-			s.caches, s.liveness, s.leaned = &caches, analysis.Liveness.Of(c), table.Sized(s.leaned, len(f.Blocks))
+			s.hoister.caches, s.hoister.hazards = &caches, &hazards
+			s.liveness, s.leaned = analysis.Liveness.Of(c), table.Sized(s.leaned, len(f.Blocks))
 			s.hoister.graph, s.hoister.values, s.leaner.graph, s.leaner.values = &s.graph, &s.values, &s.graph, &s.values
 			s.assumed = assumedTiming(timing, c.Bool("slow-lds"))
 			s.start(f, &s.assumed)
@@ -101,7 +102,6 @@ type preScheduler struct {
 	live mir.Tracker
 
 	most    pressure // beyond which something spills
-	caches  *machine.Caches
 	values  values
 	leaner  leaner
 	leaned  []bool // by block: an order in it hides no latency yet
@@ -227,7 +227,7 @@ func (s *preScheduler) makeLean(region, rest []*mir.Inst, peak pressure, matrice
 		s.live.Retreat(in)
 	}
 	isStep := isMatrix
-	if !matrices && peak[vector] > s.limit[vector] {
+	if !matrices && peak[vector] > s.limit[vector] && slices.ContainsFunc(region, isSlow) {
 		isStep = isMultiplyAdd
 	}
 	product := slices.ContainsFunc(region, isStep)

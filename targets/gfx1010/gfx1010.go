@@ -2,6 +2,8 @@
 package gfx1010
 
 import (
+	"slices"
+
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
@@ -54,7 +56,9 @@ func overwrites() []machine.Hazard {
 		Producer: machine.Scalar | machine.VectorMemory | machine.LocalMemory, Consumer: machine.VectorToExec,
 		Opens: func(p *mir.Inst) bool { return p.Has(isa.ReadsExec) || machine.Touches(p.Sources(), exec) },
 		Until: func(in *mir.Inst) bool {
-			return machine.KindsOf(in)&(machine.VectorToSGPR|machine.LaneAccess) == machine.VectorToSGPR ||
+			isScalar := func(o mir.Operand) bool { return o.Kind == mir.SGPR && !o.Is(isa.Null) }
+			writesScalar := in.Has(isa.WritesExec) || slices.ContainsFunc(in.Defs(), isScalar)
+			return writesScalar && machine.KindsOf(in)&(machine.Vector|machine.LaneAccess) == machine.Vector ||
 				waitsFor(in, isa.SaSdst)
 		},
 		Cure: machine.Insert, Op: isa.SWaitcntDepctr, Args: waitFor(isa.SaSdst),
