@@ -10,7 +10,7 @@ import (
 // too, printed as the attachment !wavepipe.facts. The absence of a fact is always the safe answer.
 const (
 	FactUniform      Flags = 1 << (20 + iota) // the value is the same in all active lanes
-	FactUnclobbered                           // a load of memory that the kernel has not written so far; a fence that need order only LDS
+	FactUnclobbered                           // a load of memory that the kernel has not written so far; a fence or barrier that need order only LDS
 	FactInvariant                             // a load of memory that nothing writes while the kernel runs
 	FactNonTemporal                           // an access that should not stay in the caches
 	FactUnsigned24                            // a product whose factors fit 24 bits as unsigned numbers

@@ -45,6 +45,7 @@ type Graph struct {
 	// Accesses lists the loads and stores that are neither ordered nor atomic.
 	Accesses []Access
 
+	target  *isa.Target
 	latency func(*mir.Inst) int32
 	edges   []Edge
 	regs    []regState
@@ -72,7 +73,7 @@ func Regions(b *mir.Block) iter.Seq2[[]*mir.Inst, []*mir.Inst] {
 	return func(yield func(region, rest []*mir.Inst) bool) {
 		for end := len(b.Insts); end >= 0; {
 			start := end
-			for start > 0 && !boundary(b.Insts[start-1]) {
+			for start > 0 && !EndsRegion(b.Insts[start-1]) {
 				start--
 			}
 			if !yield(b.Insts[start:end], b.Insts[end:]) {
@@ -83,19 +84,24 @@ func Regions(b *mir.Block) iter.Seq2[[]*mir.Inst, []*mir.Inst] {
 	}
 }
 
-func boundary(in *mir.Inst) bool {
+// EndsRegion reports whether nothing may cross an instruction.
+func EndsRegion(in *mir.Inst) bool {
 	return in.Flags&mir.Terminator != 0 || in.Flags&mir.Pinned != 0 && !ordersMemory(in) && !in.IsScheduleMask() ||
 		in.WritesExec()
 }
 
 // ordersMemory reports whether an instruction has an effect, but only on the order of accesses.
 func ordersMemory(in *mir.Inst) bool {
-	return in.Op == mir.Fence || in.Op == isa.SBarrier || in.Op == isa.SBarrierSignal || in.Op == isa.SBarrierWait
+	switch in.Op {
+	case mir.Fence, isa.SBarrier, isa.SBarrierSignal, isa.SBarrierWait, isa.SWaitcnt, isa.SWaitDscnt:
+		return true
+	}
+	return false
 }
 
 // Start makes the graph ready for a function, given the cycles until each instruction's result can be used.
 func (g *Graph) Start(f *mir.Func, latency func(*mir.Inst) int32) {
-	g.latency, g.regs = latency, table.Grown(g.regs, f.NumRegs())
+	g.target, g.latency, g.regs = f.Target, latency, table.Grown(g.regs, f.NumRegs())
 	if g.stamp > 1<<30 {
 		g.stamp = 0
 		clear(g.regs)
@@ -117,7 +123,8 @@ func (g *Graph) Build(region, rest []*mir.Inst, together func([]*mir.Inst) int) 
 	g.Nodes = append(table.Room(g.Nodes, len(region)+1), Node{})
 	g.edges = append(table.Room(g.edges, 3*len(region)), Edge{})
 	g.readers = append(table.Room(g.readers, 3*len(region)), reader{})
-	g.memory = memoryState{loads: g.memory.loads[:0], stores: g.memory.stores[:0], floating: g.memory.floating[:0]}
+	m := &g.memory
+	*m = memoryState{loads: m.loads[:0], stores: m.stores[:0], floating: m.floating[:0], invariant: m.invariant[:0]}
 	g.stamp++
 	for i := 0; i < len(region); {
 		n := Node{First: int32(i), Count: int32(together(region[i:]))}

@@ -10,11 +10,11 @@ type memoryState struct {
 	barrier       int32
 	barrierStores bool
 	loads, stores []Access
-	// A fence for LDS alone, and the barrier after it, do not hold global loads.
+	// A fence, wait or barrier for LDS alone does not hold global loads.
 	// So floating has the global loads since the last barrier that does.
 	floating      []Access
+	invariant     []int32 // which only a wait orders, since its author may have counted them
 	globalBarrier int32
-	afterLDSFence bool
 	storedGlobal  bool // since that barrier, which ends the floating
 }
 
@@ -86,6 +86,13 @@ func (a *Access) Base() uint64 {
 	return uint64(a.Inst.Info().Traits&kinds)<<32 | uint64(base.reg)
 }
 
+func (g *Graph) ordersOnlyLDS(in *mir.Inst) bool {
+	if in.Op == isa.SWaitcnt {
+		return g.target.UnpackWaitcnt(uint16(in.Args[0].Imm)).VM >= g.target.CounterMax(isa.LoadCnt)
+	}
+	return in.Op == isa.SWaitDscnt || in.Mem.Spaces == mir.Local && ordersMemory(in)
+}
+
 // addMemoryEdges must see the registers as they are before the instruction writes any.
 func (g *Graph) addMemoryEdges(id int32, in *mir.Inst) {
 	m := &g.memory
@@ -99,11 +106,16 @@ func (g *Graph) addMemoryEdges(id int32, in *mir.Inst) {
 		g.Accesses = append(g.Accesses, a)
 	}
 	if !ordered && in.Mem.Flags&mir.Invariant != 0 {
+		m.invariant = append(m.invariant, id)
 		return
 	}
-	local := in.Op == mir.Fence && in.Mem.Spaces == mir.Local ||
-		m.afterLDSFence && in.Op != mir.Fence && ordersMemory(in)
-	m.afterLDSFence = local && in.Mem.Ordering != mir.Acquire
+	local := g.ordersOnlyLDS(in)
+	if in.Op == isa.SWaitcnt && !local {
+		for _, load := range m.invariant {
+			g.Link(load, id, 0)
+		}
+		m.invariant = m.invariant[:0]
+	}
 	if !ordered && (len(m.stores) >= window || stores && len(m.loads)+len(m.stores) >= window) {
 		ordered, local = true, in.Mem.Spaces == mir.Local
 	}

@@ -50,7 +50,7 @@ type annotator struct {
 	starts  []string    // of the LDS variables
 	written []objectSet // by block, at its end
 
-	writesSoon []bool // by block: from its start, before a release and its barrier
+	writesSoon []soon // by block, from its start
 
 	outsiders       []ir.Value // the accesses to the outside object
 	typed, families []ir.MD
@@ -196,7 +196,7 @@ func (a *annotator) markLoads(g *cfg.Graph[ir.Block]) {
 					} else if written&object == 0 {
 						in.Flags |= ir.FactUnclobbered
 					}
-				} else if in.Op.Is(ir.OpBuffer) && f.Effects(v) == ir.Reads || inStep && isGroupFence(in) {
+				} else if in.Op.Is(ir.OpBuffer) && f.Effects(v) == ir.Reads || inStep && (isGroupFence(in) || in.Op == ir.AMDSBarrier) {
 					if in.Flags &^= ir.FactUnclobbered; written == 0 {
 						in.Flags |= ir.FactUnclobbered
 					}

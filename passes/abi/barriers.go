@@ -28,28 +28,39 @@ func (a *annotator) signals(v ir.Value) bool {
 	return in.Op.Is(ir.OpAccesses) && a.f.Effects(v)&ir.Writes != 0 && (in.Op != ir.Store || a.f.Effects(v)&ir.SideEffects != 0)
 }
 
-// keepNeededReleases takes the mark from the releases that a write may follow before the next one.
+// soon says whether a write may come before the next barrier, and before the next that has a release.
+type soon struct{ barrier, release bool }
+
+// keepNeededReleases takes the mark from the releases and barriers that a write may follow before the next one.
 func (a *annotator) keepNeededReleases(g *cfg.Graph[ir.Block]) {
 	f := a.f
 	a.writesSoon = table.Sized(a.writesSoon, f.NumBlocks())
 	for again := true; again; {
 		again = false
 		for _, b := range slices.Backward(g.RPO) {
-			soon := slices.ContainsFunc(g.Succs(b), func(s ir.Block) bool { return a.writesSoon[s] })
+			var writes soon
+			for _, s := range g.Succs(b) {
+				writes = soon{writes.barrier || a.writesSoon[s].barrier, writes.release || a.writesSoon[s].release}
+			}
 			atBarrier := false
 			for _, v := range slices.Backward(f.Insts(b)) {
-				in := f.Inst(v)
-				if isGroupFence(in) && in.Ordering().Releases() {
-					if soon || !atBarrier {
-						in.Flags &^= ir.FactUnclobbered
-					}
-					soon = soon && (!atBarrier || in.Scope()&ir.OneAddrSpace != 0)
+				in, needed := f.Inst(v), false
+				switch {
+				case in.Op == ir.AMDSBarrier:
+					needed, writes.barrier = writes.barrier, false
+				case isGroupFence(in) && in.Ordering().Releases():
+					needed = writes.release || !atBarrier
+					writes.release = writes.release && (!atBarrier || in.Scope()&ir.OneAddrSpace != 0)
+				case a.clobbers(v, 0) != 0 || a.signals(v):
+					writes = soon{true, true}
 				}
-				soon = soon || a.clobbers(v, 0) != 0 || a.signals(v)
+				if needed {
+					in.Flags &^= ir.FactUnclobbered
+				}
 				atBarrier = in.Op == ir.AMDSBarrier || atBarrier && f.IsPure(v)
 			}
-			again = again || soon != a.writesSoon[b]
-			a.writesSoon[b] = soon
+			again = again || writes != a.writesSoon[b]
+			a.writesSoon[b] = writes
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package isel
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
@@ -82,23 +83,34 @@ func (s *selector) moveDPP(dst, old operand, args []value) {
 	in.Enc, in.Ctrl = isa.DPP16, control.Pack()
 }
 
+// orderedSpaces is Local for a fence or barrier that need order only LDS, and otherwise zero.
+func (s *selector) orderedSpaces(v value) mir.Spaces {
+	if s.f.Inst(v).Flags&ir.FactUnclobbered != 0 {
+		return mir.Local
+	}
+	return 0
+}
+
+func (s *selector) barrier(v value, instruction isa.Op, args ...operand) {
+	in := s.emit(instruction, args...)
+	in.Flags, in.Mem.Spaces = in.Flags|mir.Pinned, s.orderedSpaces(v)
+}
+
 // controls has the rules for what steers the wave rather than computes.
 func (r *ruleSet) controls() {
 	const wholeGroup, realTime = 0xffff, 131
 	r.scalar(ir.Void, op(ir.Fence), by(0, func(s *selector, v value, _ operand) {
 		in := s.emit(mir.Fence)
-		in.Mem, in.Flags = s.ordering(v, mir.AnySpace), mir.Pinned
-		if s.f.Inst(v).Flags&ir.FactUnclobbered != 0 {
-			in.Mem.Spaces = mir.Local
-		}
+		in.Mem, in.Flags = s.ordering(v, cmp.Or(s.orderedSpaces(v), mir.AnySpace)), mir.Pinned
 	}))
 	r.scalar(ir.Void, where(op(ir.AMDSBarrier), func(s *selector, _ value) bool {
 		return s.m.Role == mir.Kernel && s.m.MaxWorkgroupSize <= s.t.WaveSize
 	}), inst(mir.ScheduleBarrier, imm(0)))
-	r.scalar(ir.Void, op(ir.AMDSBarrier), by(isa.SBarrierSignal, func(s *selector, _ value, _ operand) {
-		s.emit(isa.SBarrierSignal, mir.Imm(^uint32(0))).Flags |= mir.Pinned
-		s.emit(isa.SBarrierWait, mir.Imm(wholeGroup)).Flags |= mir.Pinned
+	r.scalar(ir.Void, op(ir.AMDSBarrier), by(isa.SBarrierSignal, func(s *selector, v value, _ operand) {
+		s.barrier(v, isa.SBarrierSignal, mir.Imm(^uint32(0)))
+		s.barrier(v, isa.SBarrierWait, mir.Imm(wholeGroup))
 	}))
+	r.scalar(ir.Void, op(ir.AMDSBarrier), by(isa.SBarrier, func(s *selector, v value, _ operand) { s.barrier(v, isa.SBarrier) }))
 	r.scalar(ir.Void, op(ir.AMDWaveBarrier), inst(mir.ScheduleBarrier, imm(0)))
 	r.scalar(ir.Void, op(ir.AMDSchedGroupBarrier, x, y, z), by(0, func(s *selector, _ value, _ operand) {
 		s.emit(mir.ScheduleBarrier, x.operand(s), y.operand(s), z.operand(s))

@@ -59,6 +59,9 @@ func (l *builder) effect(op ir.Op, t ir.Type, args ...value) value {
 	v := l.unplaced(op, t, args...)
 	l.f.Append(l.block, v)
 	l.f.Inst(v).Flags |= l.old.Inst(l.current).Flags & ir.FactBesideCopies
+	if op == ir.AMDSBarrier {
+		l.f.Inst(v).Flags |= l.old.Inst(l.current).Flags & ir.FactUnclobbered
+	}
 	return v
 }
 

@@ -72,7 +72,13 @@ func (p *prefetcher) inLoop(v ir.Value) bool {
 func (p *prefetcher) movable(v ir.Value) bool {
 	f := p.f
 	constant := f.Op(v) == ir.Load && f.Effects(v) == ir.Reads && f.Type(f.Arg(v, 0)).AddrSpace() == ir.ConstantSpace
-	return constant || f.Inst(v).Flags&ir.FactUnclobbered != 0 && f.Op(v) != ir.Fence
+	return constant || f.Inst(v).Flags&ir.FactUnclobbered != 0 && f.Effects(v) == ir.Reads
+}
+
+// releases reports whether other waves may write once an instruction has run.
+func (p *prefetcher) releases(v ir.Value) bool {
+	in := p.f.Inst(v)
+	return in.Flags&ir.FactUnclobbered == 0 && (in.Op == ir.AMDSBarrier || in.Op == ir.Fence && in.Ordering().Releases())
 }
 
 func onlyRenames(op ir.Op) bool { return op.Is(ir.OpRearranges) || op == ir.BitCast }
@@ -112,10 +118,10 @@ func (p *prefetcher) isCandidate(b ir.Block) bool {
 	if condition := f.Arg(f.Terminator(b), 0); p.inLoop(condition) && !p.notes[condition].known {
 		return false
 	}
-	// The repeated load must not outlast the release that lets other waves write.
+	// The repeated load must not outlast a release that lets other waves write.
 	limit, after := len(insts)-1, make([]int, len(insts)+1)
 	for at, v := range slices.Backward(insts) {
-		if after[at] = after[at+1] + p.work(v); f.Op(v) == ir.Fence && f.Inst(v).Ordering().Releases() && limit == len(insts)-1 {
+		if after[at] = after[at+1] + p.work(v); p.releases(v) {
 			limit = at
 		}
 	}
@@ -176,7 +182,7 @@ func (p *prefetcher) fit(insts []ir.Value) bool {
 			}
 		}
 	}
-	// What a trip needs for itself is not known yet, so three eighths are left for it.
+	// What a trip needs for itself is not known yet, so a quarter is left for it.
 	_, budget := callconv.Budget(f, p.c.Target)
 	room := min(p.c.Int("dwords"), budget*3/4-held)
 	p.loads = slices.DeleteFunc(p.loads, func(v ir.Value) bool {

@@ -12,40 +12,47 @@ import (
 // A clock times one wave through a region: it issues in order, and stalls for a result or for a busy unit.
 type clock struct {
 	*graph
-	hazards *machine.Hazards
-	caches  *machine.Caches
-	kinds   []machine.Kinds
-	costs   []machine.Cost // by node
-	ready   []int32        // by node: when its inputs are there
-	now     int32
-	free    [machine.NumUnits]int32
-	end     int32 // when the loads so far have returned
-	// In a loop, the first fence waits for the stores that ended the trip before.
-	firstFence, carried int32
+	hazards  *machine.Hazards
+	caches   *machine.Caches
+	kinds    []machine.Kinds
+	costs    []machine.Cost // by node
+	ready    []int32        // by node: when its inputs are there
+	now      int32
+	free     [machine.NumUnits]int32
+	end      int32 // when the loads so far have returned
+	arrivals arrivals
+	earliest []int32 // by node: when what it needs from before the region is there
+}
+
+func drainsLDS(in *mir.Inst) bool {
+	return in.Op == mir.Fence || in.Op == isa.SWaitcnt || in.Op == isa.SWaitDscnt
 }
 
 // price finds what each node costs, and makes the edges say what the hardware will wait for.
 func (c *clock) price(looped bool) {
-	c.firstFence, c.carried = 0, 0
+	c.arrivals.find(c.f, c.timing)
+	c.earliest = table.Sized(c.earliest, len(c.nodes))
+	var firstFence, carried int32 // in a loop, it waits for the stores that ended the trip before
 	c.costs, c.kinds = table.Sized(c.costs, len(c.nodes)), table.Sized(c.kinds, len(c.nodes))
 	for id := int32(1); int(id) < len(c.nodes); id++ {
 		in := c.Inst(id)
+		c.earliest[id] = c.arrivals.late[in]
 		c.costs[id] = c.timing.CostOf(in, c.f.Target.WaveSize)
 		switch {
-		case in.Op == mir.Fence:
-			c.firstFence, c.carried = cmp.Or(c.firstFence, id), 0
+		case drainsLDS(in):
+			firstFence, carried = cmp.Or(firstFence, id), 0
 		case looped && in.Has(isa.LDS) && in.Has(isa.Store):
-			c.carried = max(c.carried, c.Nodes[id].Latency) + c.costs[id].Busy/2
+			carried = max(carried, c.Nodes[id].Latency) + c.costs[id].Busy/2
 		}
 		c.addWaitStates(id)
 		scalar := c.costs[id].Unit == machine.ScalarUnit && c.timing.VectorToScalar > 0
-		if in.Op != mir.Fence && !isMatrix(in) && !scalar {
+		if !drainsLDS(in) && !isMatrix(in) && !scalar {
 			continue
 		}
-		global := in.Mem.Spaces != mir.Local && (in.Mem.Scope > mir.Workgroup || c.caches.GroupReleaseWaits)
+		global := in.Op == mir.Fence && in.Mem.Spaces != mir.Local && (in.Mem.Scope > mir.Workgroup || c.caches.GroupReleaseWaits)
 		for from, e := range c.Edges(id, up) {
 			switch earlier := c.Inst(from); {
-			case in.Op == mir.Fence && (earlier.Has(isa.LDS) || global && earlier.Has(isa.VMEM)):
+			case drainsLDS(in) && (earlier.Has(isa.LDS) || global && earlier.Has(isa.VMEM)):
 				e.Latency = c.Nodes[from].Latency
 			case scalar && e.Latency > 1 && earlier.Has(isa.VALU):
 				e.Latency = c.timing.VectorToScalar
@@ -54,6 +61,7 @@ func (c *clock) price(looped bool) {
 			}
 		}
 	}
+	c.earliest[firstFence] = carried
 }
 
 // addWaitStates lengthens the edges from vector instructions that would otherwise be padded with s_nop.
@@ -78,8 +86,7 @@ func (c *clock) addWaitStates(id int32) {
 }
 
 func (c *clock) restart() {
-	c.ready, c.now, c.end, c.free = table.Sized(c.ready, len(c.nodes)), 0, 0, [machine.NumUnits]int32{}
-	c.ready[c.firstFence] = c.carried
+	c.ready, c.now, c.end, c.free = append(c.ready[:0], c.earliest...), 0, 0, [machine.NumUnits]int32{}
 }
 
 // start returns when a node could issue, if it came next.

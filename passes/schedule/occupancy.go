@@ -20,6 +20,7 @@ type plan struct {
 // A SIMD's time for each wave is the work of its busiest unit, and the stalls that other waves fail to fill.
 func (s *preScheduler) hideLatency(most pressure, choices []int, vgprs int) {
 	t := s.f.Target
+	s.hoister.arrivals.found = false
 	s.plans, s.planned = slices.Grow(s.plans[:0], len(choices))[:len(choices)], s.planned[:0]
 	for i, waves := range choices {
 		s.plans[i] = plan{waves: waves, limit: s.limitAt(waves, vgprs, most[accumulator]), orders: s.plans[i].orders[:0]}

@@ -22,6 +22,7 @@ func newPostPass(timing machine.Timing, caches machine.Caches, hazards machine.H
 		Machine: func(c *pipeline.Context, f *mir.Func) error {
 			s := pipeline.Scratch[postScheduler](c)
 			s.hoister.graph, s.hoister.caches, s.hoister.hazards = &s.graph, &caches, &hazards
+			s.hoister.arrivals.found = false
 			for _, b := range f.Layout {
 				for region, rest := range depend.Regions(b) {
 					switch {

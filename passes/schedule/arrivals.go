@@ -1,0 +1,67 @@
+package schedule
+
+import (
+	"slices"
+
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
+	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
+	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/mir/depend"
+)
+
+// arrivals knows which instructions read what a load of an earlier region, or of the trip before, has yet to bring.
+type arrivals struct {
+	found bool
+	// late has, for each of them, the time from the start of its region.
+	late  map[*mir.Inst]int32
+	loads []struct{ region, arrives int32 } // by register
+}
+
+// find times the blocks roughly, in the order in which they lie.
+func (a *arrivals) find(f *mir.Func, timing *machine.Timing) {
+	if a.found {
+		return
+	}
+	a.found, a.late, a.loads = true, map[*mir.Inst]int32{}, table.Sized(a.loads, f.NumRegs())
+	var now, start, region int32
+	visit := func(in *mir.Inst) {
+		for _, o := range in.Sources() {
+			if o.Kind != mir.VGPR {
+				continue
+			}
+			load := a.loads[o.Reg]
+			if load.arrives > start && load.region != region {
+				a.late[in] = max(a.late[in], load.arrives-start)
+			}
+			now = max(now, load.arrives)
+		}
+		if now++; isMatrix(in) {
+			now += timing.CostOf(in, f.Target.WaveSize).Busy
+		}
+		for _, o := range in.Defs() {
+			for r := o.Reg; o.Kind == mir.VGPR && r < o.End(); r++ {
+				if a.loads[r].region, a.loads[r].arrives = region, 0; in.Has(isa.VMEM) {
+					a.loads[r].arrives = now + timing.Latency[machine.VectorAccess]
+				}
+			}
+		}
+	}
+	for _, b := range f.Layout {
+		trips := 1
+		if slices.Contains(f.WaveSuccs(b.ID), b.ID) {
+			trips = 2
+		}
+		for trip := range trips {
+			start, region = now, region+1
+			for _, in := range b.Insts {
+				if trip > 0 {
+					delete(a.late, in)
+				}
+				if visit(in); depend.EndsRegion(in) {
+					start, region = now, region+1
+				}
+			}
+		}
+	}
+}
