@@ -223,7 +223,8 @@ func (im *image) apply(c *Const, a *address) (ok bool, err error) {
 		if c.Op == Xor {
 			a.offset ^= b.offset
 			return a.isNumber() && b.isNumber(), err
-		} else if c.Op == Sub {
+		}
+		if c.Op == Sub {
 			b = address{b.minus, b.target, -b.offset}
 		}
 		ok = (a.target == nil || b.target == nil) && (a.minus == nil || b.minus == nil)

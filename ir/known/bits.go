@@ -156,7 +156,8 @@ func shift(op ir.Op, x, amount Bits) Bits {
 	case amount.IsConstant() && n < uint64(width):
 		if op == ir.Shl {
 			return Bits{^(x.Max() << n) & all, x.One << n & all, x.Width, 0}.fitting(x.SignedBits() + int(n))
-		} else if op == ir.LShr {
+		}
+		if op == ir.LShr {
 			return Bits{^(x.Max() >> n) & all, x.One >> n, x.Width, 0}
 		}
 		k.Zero, k.One = uint64(ir.SignExtend(x.Zero, width)>>n)&all, uint64(ir.SignExtend(x.One, width)>>n)&all

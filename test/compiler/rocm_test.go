@@ -14,7 +14,9 @@ import (
 func mockROCm(t *testing.T) string {
 	root := t.TempDir()
 	folder := filepath.Join(root, "lib", "amdgcn", "bitcode")
-	control := func(name string, n int) string { return fmt.Sprintf("@__oclc_%s = linkonce_odr addrspace(4) constant i32 %d\n", name, n) }
+	control := func(name string, n int) string {
+		return fmt.Sprintf("@__oclc_%s = linkonce_odr addrspace(4) constant i32 %d\n", name, n)
+	}
 	files := map[string]string{
 		"ockl": "", "oclc_isa_version_1100": control("isa", 110000), "oclc_abi_version_500": control("abi", 5000), "oclc_abi_version_600": control("abi", 6000),
 		"oclc_wavefrontsize64_on": control("wave", 640), "oclc_wavefrontsize64_off": control("wave", 320),

@@ -27,8 +27,8 @@ func TestExpand(t *testing.T) {
 		".if 0\n.if 1\na\n.else\nb\n.endif\n.elseif 1\nc\n.else\nd\n.endif":     "c",
 		".ifndef q\na\n.endif\n.ifc x,y\nb\n.endif\n.ifge 0\nc\n.endif":         "a|c",
 		".macro m a b=2 r:vararg\nl\\@: op \\a,\\b,\\r\n.endm\nm 1\nm 3 4 5, 6": "l0|op 1,2,|l1|op 3,4,5, 6",
-		"1: b 1f\nb 1b\n1:":                                                     ".L1$1|b .L1$2|b .L1$1|.L1$2",
-		`.ascii "a;b"`:                                                          `.ascii "a;b"`,
+		"1: b 1f\nb 1b\n1:": ".L1$1|b .L1$2|b .L1$1|.L1$2",
+		`.ascii "a;b"`:      `.ascii "a;b"`,
 	} {
 		if got, err := expand(t, text); err != nil || got != want {
 			t.Errorf("%q gives %q, not %q: %v", text, got, want, err)

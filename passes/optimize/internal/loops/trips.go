@@ -170,7 +170,7 @@ func count(e *ssa.Editor, l *loop, branch ir.Value, counter []ir.Value, given ir
 			for k, at := range operands[i] {
 				x[k] = state[at]
 			}
-			ok := true
+			var ok bool
 			if e.Op(v) == ir.Phi {
 				state[i] = x[min(trip-1, 1)]
 			} else if state[i], ok = evaluate(e, v, x[:len(operands[i])]); !ok {
