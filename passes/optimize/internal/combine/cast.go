@@ -74,6 +74,9 @@ func (c *combiner) narrowArithmetic(in *ir.Inst, x, y ir.Value) ir.Value {
 	if in.Type != ir.I64 || in.Op != ir.Add && in.Op != ir.Mul && in.Op != ir.Shl || !isNarrow(x) || !isNarrow(y) {
 		return 0
 	}
+	if in.Op == ir.Shl && c.Op(x) == ir.ZExt && c.Op(c.Arg(x, 0)) == ir.Load && c.width(c.Arg(x, 0)) < 32 {
+		return 0 // it may be a piece for joinLoads
+	}
 	a, b := c.known(x).Max(), c.known(y).Max()
 	if most, _ := fold.Int(in.Op, 64, a, b, 0); (a|b|most)>>31 != 0 || in.Op == ir.Shl && b > 31 {
 		return 0

@@ -67,8 +67,8 @@ func (c *combiner) integer(v ir.Value) ir.Value {
 		if idiom := cmp.Or(c.funnel(x, y), c.funnel(y, x), c.blend(x, y), c.blend(y, x)); idiom != 0 {
 			return idiom
 		}
-		if disjoint && c.Op(y) == ir.Shl && c.Op(c.Arg(y, 0)) == ir.ZExt {
-			if whole := c.joinLoads(x, y); whole != 0 {
+		if disjoint {
+			if whole := cmp.Or(c.joinLoads(x, y), c.joinLoads(y, x)); whole != 0 {
 				return whole
 			}
 		}

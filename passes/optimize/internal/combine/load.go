@@ -65,19 +65,23 @@ func readConstant(e *ssa.Editor, c *ir.Const, offset uint64, t ir.Type) ir.Value
 // joinLoads makes one load of two neighbouring ones that an or puts side by side, lower address first.
 func (c *combiner) joinLoads(low, high ir.Value) ir.Value {
 	const nearby = 8
+	if c.Op(high) != ir.Shl || c.Op(c.Arg(high, 0)) != ir.ZExt {
+		return 0
+	}
 	t, address, size := c.Type(low), ir.Value(0), 0
 	var first ir.Value
 	for parts := []ir.Value{high, low}; len(parts) > 0; {
 		part := parts[len(parts)-1]
 		parts = parts[:len(parts)-1]
 		if c.Op(part) == ir.Or && c.oneUse(part) && len(parts) < nearby {
-			parts = append(parts, c.Arg(part, 1), c.Arg(part, 0))
+			earlier, later := c.Arg(part, 0), c.Arg(part, 1)
+			if c.Op(earlier) == ir.Shl {
+				earlier, later = later, earlier
+			}
+			parts = append(parts, later, earlier)
 			continue
 		}
-		shift, room := uint64(0), t.Bits()
-		if c.Op(part) == ir.ZExt && c.Op(c.Arg(part, 0)) == ir.Shl { // C shifts a byte as an int
-			part, room = c.Arg(part, 0), c.width(c.Arg(part, 0))
-		}
+		shift := uint64(0)
 		if inner, n, shifted := c.byConst(part, ir.Shl); shifted {
 			part, shift = inner, n
 		}
@@ -91,7 +95,7 @@ func (c *combiner) joinLoads(low, high ir.Value) ir.Value {
 		}
 		base, offset, _ := stripOffsets(c.Editor, c.Arg(load, 0))
 		if start, at, _ := stripOffsets(c.Editor, address); base != start || 8*(offset-at) != int64(size) ||
-			shift != uint64(size) || c.width(load)%8 != 0 || size+c.width(load) > room {
+			shift != uint64(size) || c.width(load)%8 != 0 {
 			return 0
 		}
 		size += c.width(load)
