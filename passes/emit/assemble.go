@@ -280,7 +280,7 @@ func (a *assembler) farBranch(op isa.Op, target mir.BlockID) {
 		}
 	}
 	settle := func() { // in case a vector instruction has ever read the spare registers
-		if a.e.settlesSGPRs {
+		if a.e.hazards.WatchesSGPRs() {
 			a.putOp(isa.SWaitcntDepctr, nil, isa.Imm(uint64(isa.DepctrNoWait.With(isa.SaSdst, 0))))
 		}
 	}
@@ -295,6 +295,9 @@ func (a *assembler) farBranch(op isa.Op, target mir.BlockID) {
 	a.out.own.sgprs = max(a.out.own.sgprs, int(spare)+2)
 	if a.t.HasOp(isa.SWaitXcnt) {
 		a.putOp(isa.SWaitXcnt, nil, isa.Imm(0))
+	}
+	if wait := a.e.hazards.BeforeFarBranch; wait != 0 {
+		a.putOp(isa.SWaitcntDepctr, nil, isa.Imm(uint64(wait)))
 	}
 	a.putOp(isa.SGetpcB64, nil, pc)
 	define(".Lpost_getpc")

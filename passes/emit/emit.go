@@ -39,15 +39,15 @@ func newPass(hazards machine.Hazards, quirks machine.Quirks) *pipeline.Pass {
 		Gives: mir.Encoded,
 		Emit: func(c *pipeline.Context, m *ir.Module) (pipeline.Emitter, error) {
 			e := newEmitter(c, m)
-			e.settlesSGPRs, e.quirks = hazards.WatchesSGPRs(), &quirks
+			e.hazards, e.quirks = &hazards, &quirks
 			return e, nil
 		},
 	}
 }
 
 type emitter struct {
-	settlesSGPRs bool
-	quirks       *machine.Quirks
+	hazards *machine.Hazards
+	quirks  *machine.Quirks
 
 	m      *ir.Module
 	env    *pipeline.Env

@@ -141,7 +141,7 @@ func TestRefusals(t *testing.T) {
 // The loop runs three times, and skips its long body once.
 func TestFarBranches(t *testing.T) {
 	const body = 17000
-	for _, cpu := range []string{"gfx900", "gfx1200", "gfx1250"} {
+	for _, cpu := range []string{"gfx900", "gfx1010", "gfx1200", "gfx1250"} {
 		source := "wavepipe-mir 1\ncpu " + cpu + "\nfunc @f {\n" + latetest.Properties + `
 			abi role=shader frame.spare=s20
 			bb0: wave=bb1
@@ -180,4 +180,20 @@ func TestWave64NeedsNoAssemblerSwitch(t *testing.T) {
 			s_setpc_b64 s[30:31]
 		}`
 	checkAssembles(t, source, "gfx1100", hsa)
+}
+
+// On gfx101x no branch may go over exactly 63 dwords, and a far one must wait for a store that reads its registers.
+func TestBranchesOfTheFirstRDNA(t *testing.T) {
+	for body, want := range map[int]string{62: "s_cmp_eq_u32 s0, s0", 63: "s_nop 0", 1 << 15: "s_waitcnt_depctr depctr_vm_vsrc(0)"} {
+		source := "wavepipe-mir 1\ncpu gfx1010\nfunc @f {\n" + latetest.Properties + `
+			abi role=shader frame.spare=s20
+			bb0: wave=bb1|bb2
+				buffer_store_b32 v0, _, s[0:3], s20
+				s_cbranch_scc1 bb2
+			bb1: wave=bb2
+			` + strings.Repeat("s_cmp_eq_u32 s0, s0\n", body) + "bb2:\ns_endpgm\n}"
+		if got := latetest.Instructions(latetest.MustCompile(t, source, pipeline.Env{}))[2]; got != want {
+			t.Errorf("over %d dwords, the branch is followed by %s", body, got)
+		}
+	}
 }

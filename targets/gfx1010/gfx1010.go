@@ -22,7 +22,7 @@ func Subtarget() pipeline.Subtarget {
 func Model() machine.Model {
 	m := gfx1030.Model()
 	m.Quirks.BranchOffset3FBug, m.Quirks.MisalignedLDSBug = true, true
-	m.Hazards.Replayed = machine.ScalarMemory
+	m.Hazards.Replayed, m.Hazards.BeforeFarBranch = machine.ScalarMemory, isa.Depctr(waitFor(isa.VMVsrc)[0].Imm)
 	m.Hazards.Set(rdna.CmpxToPermlane,
 		acrossBranch("lds-across-branch-to-vmem", machine.LocalMemory, machine.VectorMemory),
 		acrossBranch("vmem-across-branch-to-lds", machine.VectorMemory, machine.LocalMemory))
