@@ -38,7 +38,8 @@ type Counters struct {
 	// Unordered events may finish in any order, so that only a wait for zero says anything while one is pending.
 	Unordered Events
 
-	LoadsWriteInOrder    bool // vector loads, but for flat ones, samples and rays, write their registers in the order of their issue
+	// Vector loads, but for flat ones, samples and rays, write their registers in the order of their issue.
+	LoadsWriteInOrder    bool
 	BarrierNeedsDrain    bool // nothing may be outstanding at a barrier
 	HalfWriteStalesVCCZ  bool // vccz does not follow a write to one half of vcc
 	ScalarLoadStalesVCCZ bool // nor any write while a scalar load is in flight

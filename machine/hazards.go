@@ -25,7 +25,8 @@ type Hazards struct {
 	ScratchBase bool
 	// FirstAccessAlone: a wave's first vector memory instruction must not be in a clause.
 	FirstAccessAlone bool
-	// BeforeFarBranch, if not zero, is the wait that lets the assembler overwrite SGPRs after the rows have been applied.
+	// BeforeFarBranch, if not zero, is the wait that lets the assembler overwrite SGPRs after the rows have
+	// been applied.
 	BeforeFarBranch isa.Depctr
 	// PairMisreads, if set, reports whether a dual-issue pair that can be encoded may still read a wrong value.
 	PairMisreads func(t *isa.Target, x, y *isa.Inst) bool

@@ -11,8 +11,9 @@ type Quirks struct {
 	SignedVectorOffset          bool // the 32-bit vector offset beside a scalar base is signed
 	FlatScratchBySetreg         bool // flat_scratch is written with s_setreg
 	GetPCZeroExtends            bool // s_getpc_b64 does not extend the sign of the 48-bit address
-	MisalignedLDSBug            bool // without cumode, an access of several dwords that reaches LDS needs their alignment
-	BranchOffset3FBug           bool // a branch over exactly 63 dwords goes wrong
+	// Without cumode, an access of several dwords that reaches LDS needs their alignment.
+	MisalignedLDSBug  bool
+	BranchOffset3FBug bool // a branch over exactly 63 dwords goes wrong
 
 	// Arithmetic.
 	IEEEMode              bool // the mode register has IEEE and DX10 clamp bits

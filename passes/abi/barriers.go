@@ -25,7 +25,8 @@ func (a *annotator) signals(v ir.Value) bool {
 	if in.Op == ir.Fence {
 		return in.Scope().SpansGroups()
 	}
-	return in.Op.Is(ir.OpAccesses) && a.f.Effects(v)&ir.Writes != 0 && (in.Op != ir.Store || a.f.Effects(v)&ir.SideEffects != 0)
+	return in.Op.Is(ir.OpAccesses) && a.f.Effects(v)&ir.Writes != 0 &&
+		(in.Op != ir.Store || a.f.Effects(v)&ir.SideEffects != 0)
 }
 
 // soon says whether a write may come before the next barrier, and before the next that has a release.

@@ -12,7 +12,8 @@ func (a *annotator) localPointer(v ir.Value) ir.Value {
 	isLocal := func(arg ir.Value) bool { return f.Type(arg) == ir.Ptr(ir.LocalSpace) }
 	if address := f.Address(v); address != 0 && isLocal(address) {
 		return address
-	} else if i := slices.IndexFunc(f.Args(v), isLocal); i >= 0 && f.Op(v).Is(ir.OpTarget) && f.Effects(v)&(ir.Reads|ir.Writes) != 0 {
+	} else if i := slices.IndexFunc(f.Args(v), isLocal); i >= 0 && f.Op(v).Is(ir.OpTarget) &&
+		f.Effects(v)&(ir.Reads|ir.Writes) != 0 {
 		return f.Arg(v, i)
 	}
 	return 0
@@ -79,6 +80,7 @@ func (a *annotator) excludes(noAlias, scopes ir.MD) bool {
 	}
 	all := m.Node(scopes).Ops
 	return slices.ContainsFunc(all, func(one ir.MDOperand) bool {
-		return domain(one) != 0 && !slices.ContainsFunc(all, func(o ir.MDOperand) bool { return domain(o) == domain(one) && !named(o) })
+		return domain(one) != 0 &&
+			!slices.ContainsFunc(all, func(o ir.MDOperand) bool { return domain(o) == domain(one) && !named(o) })
 	})
 }

@@ -78,7 +78,8 @@ func (p *prefetcher) movable(v ir.Value) bool {
 // releases reports whether other waves may write once an instruction has run.
 func (p *prefetcher) releases(v ir.Value) bool {
 	in := p.f.Inst(v)
-	return in.Flags&ir.FactUnclobbered == 0 && (in.Op == ir.AMDSBarrier || in.Op == ir.Fence && in.Ordering().Releases())
+	return in.Flags&ir.FactUnclobbered == 0 &&
+		(in.Op == ir.AMDSBarrier || in.Op == ir.Fence && in.Ordering().Releases())
 }
 
 func onlyRenames(op ir.Op) bool { return op.Is(ir.OpRearranges) || op == ir.BitCast }
@@ -107,7 +108,8 @@ func (p *prefetcher) work(v ir.Value) int {
 func (p *prefetcher) isCandidate(b ir.Block) bool {
 	f, insts := p.f, p.f.Insts(b)
 	handScheduled := func(v ir.Value) bool { return f.Op(v) == ir.AMDSchedBarrier || f.Op(v) == ir.AMDSchedGroupBarrier }
-	if f.Op(f.Terminator(b)) != ir.CondBr || !slices.ContainsFunc(insts, p.movable) || slices.ContainsFunc(insts, handScheduled) {
+	if f.Op(f.Terminator(b)) != ir.CondBr || !slices.ContainsFunc(insts, p.movable) ||
+		slices.ContainsFunc(insts, handScheduled) {
 		return false
 	}
 	if len(p.uses) == 0 {

@@ -49,14 +49,16 @@ func (c *clock) price(looped bool) {
 		if !drainsLDS(in) && !isMatrix(in) && !scalar {
 			continue
 		}
-		global := in.Op == mir.Fence && in.Mem.Spaces != mir.Local && (in.Mem.Scope > mir.Workgroup || c.caches.GroupReleaseWaits)
+		global := in.Op == mir.Fence && in.Mem.Spaces != mir.Local &&
+			(in.Mem.Scope > mir.Workgroup || c.caches.GroupReleaseWaits)
 		for from, e := range c.Edges(id, up) {
 			switch earlier := c.Inst(from); {
 			case drainsLDS(in) && (earlier.Has(isa.LDS) || global && earlier.Has(isa.VMEM)):
 				e.Latency = c.Nodes[from].Latency
 			case scalar && e.Latency > 1 && earlier.Has(isa.VALU):
 				e.Latency = c.timing.VectorToScalar
-			case isMatrix(in) && isMatrix(earlier) && !in.Args[1].Overlaps(earlier.Args[0]) && !in.Args[2].Overlaps(earlier.Args[0]):
+			case isMatrix(in) && isMatrix(earlier) && !in.Args[1].Overlaps(earlier.Args[0]) &&
+				!in.Args[2].Overlaps(earlier.Args[0]):
 				e.Latency = min(e.Latency, c.costs[from].Busy) // an accumulator is forwarded
 			}
 		}

@@ -102,13 +102,15 @@ func (g *graph) clusterAccesses() {
 func (g *graph) fuseMasks() {
 	for id := int32(1); int(id) < len(g.nodes); id++ {
 		in := g.Inst(id)
-		if in.Op != isa.VCndmaskB32 && in.Op != isa.VAddcCoU32 && in.Op != isa.VSubbCoU32 && in.Op != isa.VSubbrevCoU32 {
+		if in.Op != isa.VCndmaskB32 && in.Op != isa.VAddcCoU32 && in.Op != isa.VSubbCoU32 &&
+			in.Op != isa.VSubbrevCoU32 {
 			continue
 		}
 		mask := in.Args[len(in.Args)-1]
 		for maker, e := range g.Edges(id, up) {
 			defs := g.Inst(maker).Defs()
-			if g.nodes[maker].cluster|g.nodes[id].cluster == 0 && slices.ContainsFunc(defs, func(o mir.Operand) bool { return o.Overlaps(mask) }) {
+			if g.nodes[maker].cluster|g.nodes[id].cluster == 0 &&
+				slices.ContainsFunc(defs, func(o mir.Operand) bool { return o.Overlaps(mask) }) {
 				e.Latency = 0
 				g.pair(maker, id)
 				g.usersWait(maker, id)

@@ -114,7 +114,8 @@ func (l *leaner) emit(id int32) {
 
 // offer places a node now if that takes no registers.
 func (l *leaner) offer(id int32) {
-	if n, in := &l.nodes[id], l.Inst(id); !n.done && n.left[up] == 0 && !hasEffect(in) && !in.Has(isa.Load) && !grows(l.growth(id)) {
+	if n, in := &l.nodes[id], l.Inst(id); !n.done && n.left[up] == 0 && !hasEffect(in) && !in.Has(isa.Load) &&
+		!grows(l.growth(id)) {
 		l.emit(id)
 	}
 }

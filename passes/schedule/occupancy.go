@@ -23,7 +23,8 @@ func (s *preScheduler) hideLatency(most pressure, choices []int, vgprs int) {
 	s.hoister.arrivals.found = false
 	s.plans, s.planned = slices.Grow(s.plans[:0], len(choices))[:len(choices)], s.planned[:0]
 	for i, waves := range choices {
-		s.plans[i] = plan{waves: waves, limit: s.limitAt(waves, vgprs, most[accumulator]), orders: s.plans[i].orders[:0]}
+		s.plans[i] = plan{waves: waves, limit: s.limitAt(waves, vgprs, most[accumulator]),
+			orders: s.plans[i].orders[:0]}
 	}
 	s.live.Reset(s.f)
 	for _, b := range slices.Backward(s.f.Layout) {
@@ -87,7 +88,8 @@ func (s *preScheduler) planRegion(region, rest []*mir.Inst, frequency float64, m
 			order, time = h.given, before
 			limit := p.limit
 			limit[vector] -= max(limit[vector]/32, widest) // tuples leave holes
-			if peak[vector] > s.most[vector] {             // a few more spills cost less than loads that come one at a time
+			// A few more spills cost less than loads that come one at a time.
+			if peak[vector] > s.most[vector] {
 				limit[vector] = peak[vector] + spillSlack
 			}
 			if after := h.hoist(limit); worthTaking(before, after) {

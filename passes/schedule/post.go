@@ -66,7 +66,8 @@ func (s *postScheduler) refine(region, rest []*mir.Inst, looped bool) {
 func bundleLength(insts []*mir.Inst) int {
 	const kinds, longest = isa.SMEM | isa.LDS | isa.Buffer | isa.VMEM | isa.Load | isa.Store, 16
 	n, kind := depend.Glued(insts), insts[0].Info().Traits&kinds
-	for kind&(isa.Load|isa.Store) != 0 && n < min(len(insts), longest) && insts[n].Info().Traits&kinds == kind && !insts[n].ReadsResultOf(insts[:n]) {
+	for kind&(isa.Load|isa.Store) != 0 && n < min(len(insts), longest) && insts[n].Info().Traits&kinds == kind &&
+		!insts[n].ReadsResultOf(insts[:n]) {
 		n++
 	}
 	return n

@@ -16,7 +16,8 @@ import (
 // strategyOf lets a function that asks for one of LLVM's schedulers for latency overrule the default.
 func strategyOf(c *pipeline.Context) string {
 	asked, _ := c.Func.Attrs.Fn.Text("amdgpu-sched-strategy")
-	if c.String("strategy") == "occupancy" && (asked == "max-ilp" || asked == "iterative-ilp" || asked == "max-memory-clause") {
+	if c.String("strategy") == "occupancy" &&
+		(asked == "max-ilp" || asked == "iterative-ilp" || asked == "max-memory-clause") {
 		return "latency"
 	}
 	return c.String("strategy")
@@ -31,7 +32,8 @@ func newPrePass(timing machine.Timing, caches machine.Caches, hazards machine.Ha
 				Name: "strategy", Kind: pipeline.ChoiceOption, Choices: []string{"occupancy", "latency", "source"},
 				Doc: "keep as many waves as possible, use every register to hide latency, or keep the order",
 			},
-			{Name: "slow-lds", Doc: "spend registers on hiding all of the latency of LDS, not just a third as LLVM does"},
+			{Name: "slow-lds",
+				Doc: "spend registers on hiding all of the latency of LDS, not just a third as LLVM does"},
 			{Name: "vgprs", Kind: pipeline.IntOption, Doc: "aim at this many VGPRs; 0 leaves it to the strategy"},
 		},
 		Needs: mir.NoPhis | mir.ExecMasked, Precedes: mir.RegistersAssigned,
@@ -45,7 +47,8 @@ func newPrePass(timing machine.Timing, caches machine.Caches, hazards machine.Ha
 			s, t := pipeline.Scratch[preScheduler](c), f.Target
 			s.hoister.caches, s.hoister.hazards = &caches, &hazards
 			s.liveness, s.leaned = analysis.Liveness.Of(c), table.Sized(s.leaned, len(f.Blocks))
-			s.hoister.graph, s.hoister.values, s.leaner.graph, s.leaner.values = &s.graph, &s.values, &s.graph, &s.values
+			s.hoister.graph, s.hoister.values, s.leaner.graph, s.leaner.values =
+				&s.graph, &s.values, &s.graph, &s.values
 			s.assumed = assumedTiming(timing, c.Bool("slow-lds"))
 			s.start(f, &s.assumed)
 			waves, vgprs := min(t.MaxWaves, t.LDSOccupancy(f.LDS, f.MaxWorkgroupSize)), c.Int("vgprs")
@@ -69,7 +72,8 @@ func newPrePass(timing machine.Timing, caches machine.Caches, hazards machine.Ha
 	}
 }
 
-// listingShader is a listing rule: LLVM's cvt.scalef32.pk test shows shaders of one short block in an order that saves no registers.
+// listingShader is a listing rule: LLVM's cvt.scalef32.pk test shows shaders of one short block in an order
+// that saves no registers.
 func listingShader(f *mir.Func) bool {
 	return f.Role == mir.Shader && len(f.Layout) == 1 && len(f.Layout[0].Insts) <= 48
 }
@@ -94,7 +98,8 @@ type preScheduler struct {
 	assumed  machine.Timing
 	liveness *mir.Liveness
 	limit    pressure
-	// A frugal scheduler adds to the registers that a region needs only those that its loads fill, and as many as it needs beyond modest.
+	// A frugal scheduler adds to the registers that a region needs only those that its loads fill, and as many
+	// as it needs beyond modest.
 	frugal  bool
 	spent   int32 // by the regions so far
 	grouped bool  // the region's order is as its author asked
@@ -173,7 +178,8 @@ func bias(in *mir.Inst) int8 {
 
 func one([]*mir.Inst) int { return 1 }
 
-// scheduleRegion reorders a region, unless that takes registers that its old order did not need. It returns the peak pressure.
+// scheduleRegion reorders a region, unless that takes registers that its old order did not need. It returns the
+// peak pressure.
 func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) (peak pressure, leaned bool) {
 	s.live.Mark()
 	before, loaded := s.live.Now, int32(0)
@@ -189,7 +195,8 @@ func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) (peak pressure, 
 	s.live.Undo()
 	spills := before[vector] > s.most[vector] || before[scalar] > s.most[scalar]
 	matrices := slices.ContainsFunc(region, isMatrix)
-	crowded := s.frugal && before[vector] > s.limit[vector] && loaded > before[vector]/2 && slices.ContainsFunc(region, isMultiplyAdd)
+	crowded := s.frugal && before[vector] > s.limit[vector] && loaded > before[vector]/2 &&
+		slices.ContainsFunc(region, isMultiplyAdd)
 	if (spills || matrices || crowded || s.frugal && endsInStores(region)) &&
 		!slices.ContainsFunc(region, (*mir.Inst).IsScheduleGroup) {
 		return s.makeLean(region, rest, before, matrices), true
@@ -201,7 +208,8 @@ func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) (peak pressure, 
 	after := s.reorder(region, rest)
 	s.limit[vector], s.spent = budget, max(s.spent, min(after[vector], budget))
 	for bank, limit := range s.limit[:accumulator] {
-		if !s.grouped && after[bank] > max(before[bank], limit+margin) && (bank == vector || after[vector] >= before[vector]) {
+		if !s.grouped && after[bank] > max(before[bank], limit+margin) &&
+			(bank == vector || after[vector] >= before[vector]) {
 			return before, false
 		}
 	}
@@ -210,7 +218,8 @@ func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) (peak pressure, 
 	return after, false
 }
 
-// endsInStores reports whether a long region has several stores, each of which is best begun while the next is computed.
+// endsInStores reports whether a long region has several stores, each of which is best begun while the next is
+// computed.
 func endsInStores(region []*mir.Inst) bool {
 	const long = 64
 	isStore := func(in *mir.Inst) bool { return in.Has(isa.VMEM) && in.Has(isa.Store) }

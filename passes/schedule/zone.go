@@ -55,7 +55,8 @@ func (z *zone) candidates() []int32 {
 	return z.available
 }
 
-// latencyBound reports whether the longest remaining chain, not the number of instructions, decides when the region ends.
+// latencyBound reports whether the longest remaining chain, not the number of instructions, decides when the
+// region ends.
 func (z *zone) latencyBound() bool {
 	remaining := z.ahead
 	for _, id := range z.available {
@@ -71,7 +72,8 @@ func (z *zone) better(aID, bID int32, forLatency bool) bool {
 		return stallA < stallB
 	}
 	if a.cluster|b.cluster != 0 {
-		if joinsA, joinsB := z.cluster != 0 && a.cluster == z.cluster, z.cluster != 0 && b.cluster == z.cluster; joinsA != joinsB {
+		if joinsA, joinsB := z.cluster != 0 && a.cluster == z.cluster, z.cluster != 0 &&
+			b.cluster == z.cluster; joinsA != joinsB {
 			return joinsA
 		}
 		if earlyA, earlyB := z.awaitsPartner(a), z.awaitsPartner(b); earlyA != earlyB && z.toward == up {
@@ -111,7 +113,8 @@ func (z *zone) take(i int) {
 		if next.left[back]--; next.left[back] > 0 {
 			continue
 		}
-		if len(z.available) < mostAvailable+mostAvailable/2 && (len(z.waiting) == 0 || next.cluster != 0 && next.cluster == z.cluster) {
+		if len(z.available) < mostAvailable+mostAvailable/2 &&
+			(len(z.waiting) == 0 || next.cluster != 0 && next.cluster == z.cluster) {
 			z.available = append(z.available, to)
 		} else {
 			z.waiting.Push(z.rank(to))

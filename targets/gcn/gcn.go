@@ -44,7 +44,8 @@ func Subtarget(name string, groups ...Group) pipeline.Subtarget {
 		presets, err := pipeline.ReadPresets(pipelines)
 		return chip, groups[i].model(), presets, err
 	}
-	s := pipeline.Subtarget{Name: name, Arch: "amdgcn", Module: fx.Options(passes, fx.Provide(describe, newTarget, machine.Model.Parts))}
+	s := pipeline.Subtarget{Name: name, Arch: "amdgcn",
+		Module: fx.Options(passes, fx.Provide(describe, newTarget, machine.Model.Parts))}
 	for _, g := range groups {
 		s.Chips = append(s.Chips, g.names...)
 	}

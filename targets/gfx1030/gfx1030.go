@@ -13,7 +13,8 @@ import (
 // Subtarget returns the chips with the fx module that compiles for them.
 func Subtarget() pipeline.Subtarget {
 	return gcn.Subtarget("gfx1030",
-		gcn.Chips(Model, "gfx1030", "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035", "gfx1036", "gfx10-3-generic"))
+		gcn.Chips(Model, "gfx1030", "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035", "gfx1036",
+			"gfx10-3-generic"))
 }
 
 // Model describes gfx1030.

@@ -21,7 +21,8 @@ func Subtarget() pipeline.Subtarget {
 func Model() machine.Model {
 	m := gfx1200.Model()
 	// After a store, the wait for a load says nothing of addresses.
-	m.Counters.Counts[isa.XCount] = machine.VectorAddress | machine.ScalarAddress | machine.VectorStore | machine.Unanswered
+	m.Counters.Counts[isa.XCount] = machine.VectorAddress | machine.ScalarAddress | machine.VectorStore |
+		machine.Unanswered
 	m.Counters.Unordered |= machine.ScalarAddress
 	// global_wb can overtake earlier accesses, and later loads can overtake global_inv.
 	for _, reach := range []machine.Reach{machine.Device, machine.System} {
@@ -71,7 +72,8 @@ func coexecution() []machine.Hazard {
 				distance /= 2
 			}
 			switch {
-			case machine.KindsOf(c)&machine.Transfer != 0 || c.Has(isa.WMMA) && machine.Feeds(p, machine.FactorsOf(c), false):
+			case machine.KindsOf(c)&machine.Transfer != 0 || c.Has(isa.WMMA) &&
+				machine.Feeds(p, machine.FactorsOf(c), false):
 				return distance + 1
 			case !c.Has(isa.WMMA) && (machine.TouchesVectorResult(p, c) || machine.Feeds(c, p.Sources(), false)):
 				return distance

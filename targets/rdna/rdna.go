@@ -1,4 +1,5 @@
-// Package rdna is what the chips from gfx1010 on share. They issue every cycle, and keep the wait states of GCN themselves.
+// Package rdna is what the chips from gfx1010 on share. They issue every cycle, and keep the wait states of GCN
+// themselves.
 package rdna
 
 import (
