@@ -101,6 +101,9 @@ func (h *host) flush(out io.Writer) error {
 	if h.printed != nil {
 		h.text = printf.AppendBuffer(h.text, h.printed[8:min(8+uint64(le.Uint32(h.printed)), printfBytes)], h.formats)
 	}
+	if n := len(h.text); n > 0 && h.text[n-1] != '\n' { // so that what follows starts a line
+		h.text = append(h.text, '\n')
+	}
 	_, err := out.Write(h.text)
 	return err
 }
