@@ -95,6 +95,7 @@ func TestThreadsChangeNothing(t *testing.T) {
 KERNEL(64)(global int *a, global int *b, int mode) {
   int x = ITEM, id = GROUP * 64 + ITEM;
   LOOP for (int i = 0; i < 2000; i++) x = x * 5 + b[(id + i) % 2048];
+  LOOP for (int i = 0; i < 2000; i++) x = x * x + i;
   if (mode == 1 && GROUP > 3) x += __scoped_atomic_fetch_add(a + 2047, x, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
   if (mode == 2 && GROUP > 3) x += a[id - 64];
   a[mode == 3 && GROUP > 5 ? -id : id] = x;
@@ -103,7 +104,7 @@ KERNEL(64)(global int *a, global int *b, int mode) {
 		run := func(threads int) (*sim.Result, string) {
 			launch := &sim.Launch{Kernel: "k", Grid: []int{1024}, Block: []int{64},
 				Args: []sim.Arg{sim.Buffer(make([]int32, 2048)), sim.Buffer(slices.Repeat([]int32{1, 2}, 1024)), sim.Value(int32(mode))}}
-			result, err := program.Run(t.Context(), launch, sim.Options{Threads: threads, Profile: true, ComputeUnits: 2})
+			result, err := program.Run(t.Context(), launch, sim.Options{Threads: threads, Profile: true, ComputeUnits: 8})
 			return result, fmt.Sprint(err)
 		}
 		one, oneErr := run(1)

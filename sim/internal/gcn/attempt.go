@@ -139,7 +139,7 @@ func (s *setup) attemptWith(ctx context.Context, j job, memory *machine.Memory, 
 	if s.options.Timing {
 		a.code = new(timing.Code)
 		a.timer = timing.New(&s.model, a.code, timing.Launch{Needs: s.needs(), Groups: s.groupCount, Slots: len(first.insts),
-			Registers: timing.FirstVGPR + s.vectorCount(), Profile: s.options.Profile})
+			Registers: timing.FirstVGPR + s.vectorCount(), Threads: s.options.Threads, Profile: s.options.Profile})
 	}
 	a.runs = []*run{first}
 	first.guard(ctx)
@@ -152,8 +152,7 @@ func (r *run) callHelpers(ctx context.Context) {
 	if r.threaded || r.oneThread || r.shared || r.clock < helpersAfter {
 		return
 	}
-	threads := cmp.Or(r.options.Threads, runtime.GOMAXPROCS(0))
-	for range min(uint64(max(threads-1, 0)), r.groupCount-min(r.claimed.Load(), r.groupCount)) {
+	for range min(uint64(max(r.options.Threads-1, 0)), r.groupCount-min(r.claimed.Load(), r.groupCount)) {
 		r.runs = append(r.runs, r.newRun(&r.setup))
 	}
 	r.threaded = len(r.runs) > 1

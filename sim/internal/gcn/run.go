@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"runtime"
 
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/sim/internal/machine"
@@ -71,6 +72,7 @@ func newSetup(p *Program, e *entry, options machine.Options) (*setup, error) {
 		return nil, err
 	}
 	options.MaxInstructions = cmp.Or(options.MaxInstructions, defaultMaxInstructions)
+	options.Threads = cmp.Or(options.Threads, runtime.GOMAXPROCS(0))
 	options.Timing = options.Timing || options.Profile
 	s := &setup{Program: p, entry: e, Target: t, WaveSize: t.WaveSize, Family: t.Family, allLanes: lowBits(uint(t.WaveSize)),
 		generation: generationOf(t), options: options, model: timing.ChipNamed(t.Name)}

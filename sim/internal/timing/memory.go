@@ -230,7 +230,7 @@ func (m *Model) local(w *wave, s *step, now ticks) ticks {
 func (m *Model) fetchCode(w *wave, number uint32) ticks {
 	u := w.unit
 	if u.code.chunks == nil {
-		u.code, u.fetched = newCache(&m.chip.Code), make([]bool, len(m.steps)>>m.codeShift+1)
+		u.code, u.fetched = newCache(&m.chip.Code), make([]bool, len(u.steps)>>m.codeShift+1)
 	}
 	found, hit, _ := u.code.find(uint64(number) * uint64(m.chip.Code.Line))
 	if !hit && u.fetched[number] {

@@ -21,6 +21,7 @@ type Launch struct {
 	Groups    uint64
 	Slots     int // of code
 	Registers int // one more than the highest number
+	Threads   int
 	Profile   bool
 }
 
@@ -37,7 +38,7 @@ type Model struct {
 		groups map[uint64][]Trace
 	}
 
-	steps      []*step
+	crews      []*crew
 	units      []*unit
 	active     []*unit
 	levels     [][]*level // by depth, then instance
@@ -53,6 +54,18 @@ type Model struct {
 	codeShift                                             int // zero if all code fits the instruction cache
 }
 
+// crew is the units that one thread runs ahead. It has its own steps, since those count what they cost.
+type crew struct {
+	steps []*step // by slot
+	ahead []*unit // that can go on beyond the slice
+}
+
+const (
+	maxCrews = 4
+	// worthThreads is the number of instructions in one run ahead from which other threads help with the rest.
+	worthThreads = 2000
+)
+
 // place is room for a group.
 type place struct {
 	unit, index int
@@ -61,6 +74,7 @@ type place struct {
 
 // unit is a compute unit, or two that work as one.
 type unit struct {
+	*crew
 	index        int
 	simds        []simd
 	next         ticks
@@ -73,7 +87,10 @@ type unit struct {
 
 // New returns an idle chip.
 func New(chip *Chip, code *Code, launch Launch) *Model {
-	m := &Model{chip: chip, code: code, needs: launch, fit: chip.Fit(launch.Needs), steps: make([]*step, launch.Slots)}
+	m := &Model{chip: chip, code: code, needs: launch, fit: chip.Fit(launch.Needs)}
+	for range min(max(launch.Threads, 1), maxCrews) {
+		m.crews = append(m.crews, &crew{steps: make([]*step, launch.Slots)})
+	}
 	m.incoming.groups = map[uint64][]Trace{}
 	m.units, m.levels = make([]*unit, max(chip.Units/m.fit.Width, 1)), make([][]*level, len(chip.Levels))
 	m.firstLatency, m.localLatency, m.queue = cycles(chip.Vector.Latency), cycles(chip.LDS.Latency), cycles(chip.Vector.Queue)
@@ -117,14 +134,44 @@ func (m *Model) replay() {
 		m.now = max(m.now, earliest) + slice
 		kept := m.active[:0]
 		for _, u := range m.active {
-			if u.next < m.now {
-				m.runUnit(u)
+			if places := len(m.places); u.next < m.now {
+				if m.runUnit(u, false); len(m.places) == places { // a free place is filled first
+					u.ahead = append(u.ahead, u)
+				}
 			}
 			if u.groups > 0 {
 				kept = append(kept, u)
 			}
 		}
 		m.active = kept
+		m.runAhead()
+	}
+}
+
+// runAhead runs units on until each next needs the rest of the chip.
+func (m *Model) runAhead() {
+	var helpers sync.WaitGroup
+	crews, issued := m.crews, 0
+	for len(crews) > 0 {
+		mine := crews[0]
+		crews = crews[1:]
+		for _, u := range mine.ahead {
+			if issued += m.runUnit(u, true); issued < worthThreads {
+				continue
+			}
+			for _, other := range crews {
+				helpers.Go(func() {
+					for _, u := range other.ahead {
+						m.runUnit(u, true)
+					}
+				})
+			}
+			crews = nil
+		}
+	}
+	helpers.Wait()
+	for _, c := range m.crews {
+		c.ahead = c.ahead[:0]
 	}
 }
 
@@ -172,7 +219,7 @@ func (m *Model) start(p place, traces []Trace) {
 		w.ready, w.scratch = begin+cycles(issue.Launch), uint64(p.index*len(traces)+index)<<27
 		m.watch(w, index, emptiest)
 		g.waves = append(g.waves, w)
-		m.advance(w, m.stepAt(traces[index].Entry))
+		m.advance(w, m.stepAt(u, traces[index].Entry))
 		w.simd.waves = append(w.simd.waves, w.entry())
 		w.simd.used = true
 		w.simd.choose()
@@ -185,7 +232,7 @@ func (m *Model) unitAt(index int) *unit {
 		return u
 	}
 	c := m.chip
-	u := &unit{index: index, simds: make([]simd, c.SIMDs*m.fit.Width), next: never, scalar: newCache(&c.Scalar)}
+	u := &unit{crew: m.crews[index%len(m.crews)], index: index, simds: make([]simd, c.SIMDs*m.fit.Width), next: never, scalar: newCache(&c.Scalar)}
 	u.lds = make([]server, choose(c.LDS.OnePath, 1, m.fit.Width))
 	for i := range u.simds {
 		s := &u.simds[i]
@@ -212,9 +259,9 @@ func (m *Model) unitAt(index int) *unit {
 	return u
 }
 
-// runUnit runs a unit to the end of the slice, and on until it next needs the rest of the chip.
-func (m *Model) runUnit(u *unit) {
-	for places := len(m.places); ; {
+// runUnit runs a unit to the end of the slice, or ahead of it, and returns how many instructions that took.
+func (m *Model) runUnit(u *unit, ahead bool) (issued int) {
+	for {
 		first, second := &u.simds[0], never
 		for i := 1; i < len(u.simds); i++ {
 			if s := &u.simds[i]; s.next < first.next {
@@ -223,15 +270,16 @@ func (m *Model) runUnit(u *unit) {
 				second = min(second, s.next)
 			}
 		}
-		if u.next = first.next; u.next == never || u.next >= m.now && (len(m.places) > places || first.waves[first.chosen].wave.step.leaves()) {
-			return
+		if u.next = first.next; u.next == never || u.next >= m.now && (!ahead || first.waves[first.chosen].wave.step.leaves()) {
+			return issued
 		}
-		for stop, until := false, first.next+slice; !stop && first.next < until; {
+		for stop, until, before := false, first.next+slice, issued; !stop && first.next < until; {
 			w := first.waves[first.chosen].wave
-			if stop = w.step.shared; stop && first.next > u.next && (first.next > second || first.next >= m.now) {
+			if stop = w.step.shared; stop && issued > before && (first.next > second || first.next >= m.now) {
 				break
 			}
 			m.issue(first, w)
+			issued++
 		}
 	}
 }

@@ -157,8 +157,8 @@ type result struct {
 // slowView is added to a scalar register's number for the time at which other units than the vector ALU can read it.
 const slowView = FirstVGPR / 2
 
-func (m *Model) stepAt(slot uint32) *step {
-	s := m.steps[slot]
+func (m *Model) stepAt(u *unit, slot uint32) *step {
+	s := u.steps[slot]
 	if s == nil {
 		op := m.code.at(slot)
 		s = &step{Op: op, class: op.Class, slot: slot, interval: cycles(m.chip.Issue.Interval)}
@@ -166,7 +166,7 @@ func (m *Model) stepAt(slot uint32) *step {
 		if m.chip.Issue.Scoreboard {
 			m.listDependencies(s)
 		}
-		m.steps[slot] = s
+		u.steps[slot] = s
 	}
 	return s
 }

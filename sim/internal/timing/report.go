@@ -87,7 +87,8 @@ func (m *Model) Finish() *machine.Timing {
 	t := &machine.Timing{EstimatedCycles: m.end.whole(), Card: m.chip.Card, ComputeUnits: m.chip.Units, Profile: &machine.Profile{}}
 	t.Microseconds = float64(t.EstimatedCycles) / m.chip.GHz / 1e3
 	var total [Causes]ticks
-	for _, s := range m.steps {
+	for slot := range m.needs.Slots {
+		s := m.costOf(slot)
 		if s == nil {
 			continue
 		}
@@ -111,6 +112,23 @@ func (m *Model) Finish() *machine.Timing {
 		t.Bound = "latency: " + machine.Causes()[slices.Index(total[:], slices.Max(total[:]))]
 	}
 	return t
+}
+
+// costOf adds up what an instruction has cost each crew, or returns nil.
+func (m *Model) costOf(slot int) (sum *step) {
+	for _, c := range m.crews {
+		s := c.steps[slot]
+		if sum == nil || s == nil {
+			sum = cmp.Or(sum, s)
+			continue
+		}
+		sum.executed, sum.conflicts = sum.executed+s.executed, sum.conflicts+s.conflicts
+		sum.useful, sum.moved, sum.missed = sum.useful+s.useful, sum.moved+s.moved, sum.missed+s.missed
+		for cause, spent := range s.spent {
+			sum.spent[cause] += spent
+		}
+	}
+	return sum
 }
 
 // resources returns how busy each kind of resource was, in the mean of those that had work, the busiest first.

@@ -119,7 +119,7 @@ func (m *Model) following(w *wave, s *step) *step {
 		return finished()
 	}
 	if s.next == nil {
-		s.next = m.stepAt(s.slot + s.Dwords)
+		s.next = m.stepAt(w.unit, s.slot+s.Dwords)
 	}
 	return s.next
 }
@@ -278,7 +278,7 @@ func (m *Model) perform(w *wave, s *step, now ticks) *step {
 	case Branch:
 		if target := w.word(); target != NotTaken && w.left > 0 {
 			w.spend(s, Jump, now+cycles(m.chip.Issue.Taken))
-			return m.stepAt(target)
+			return m.stepAt(w.unit, target)
 		}
 	case ScalarLoad:
 		w.queues[s.Counter].add(m.scalarLoad(w, now))
