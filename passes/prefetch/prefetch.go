@@ -107,7 +107,9 @@ func (p *prefetcher) work(v ir.Value) int {
 // isCandidate reports whether a loop has loads to move, and lists them.
 func (p *prefetcher) isCandidate(b ir.Block) bool {
 	f, insts := p.f, p.f.Insts(b)
-	handScheduled := func(v ir.Value) bool { return f.Op(v) == ir.AMDSchedBarrier || f.Op(v) == ir.AMDSchedGroupBarrier }
+	handScheduled := func(v ir.Value) bool {
+		return f.Op(v) == ir.AMDSchedBarrier || f.Op(v) == ir.AMDSchedGroupBarrier
+	}
 	if f.Op(f.Terminator(b)) != ir.CondBr || !slices.ContainsFunc(insts, p.movable) ||
 		slices.ContainsFunc(insts, handScheduled) {
 		return false
@@ -133,7 +135,13 @@ func (p *prefetcher) isCandidate(b ir.Block) bool {
 			p.loads = append(p.loads, v)
 		}
 	}
-	return len(p.loads) > 0 && p.fit(insts)
+	if len(p.loads) == 0 || !p.fit(insts) {
+		return false
+	}
+	// Without a barrier, the loads that stay would overlap those that move anyway, and be waited for just as long.
+	stays := func(v ir.Value) bool { return p.movable(v) && !p.uniform[v] && !slices.Contains(p.loads, v) }
+	return !slices.ContainsFunc(insts, stays) ||
+		slices.ContainsFunc(insts, func(v ir.Value) bool { return f.Op(v) == ir.AMDSBarrier })
 }
 
 func (p *prefetcher) all(values []ir.Value, holds func(*note) bool) bool {
