@@ -90,11 +90,23 @@ func (c *compile) rocmFiles() (files []*host.File, err error) {
 		file := filepath.Join(folder, name+".bc")
 		if _, err := os.Stat(file); err == nil {
 			files = append(files, &host.File{Name: file, Path: file})
+		} else if version := isaVersion(name); version != nil {
+			files = append(files, version)
 		} else if i < len(needed) {
 			return nil, fmt.Errorf("ROCm's device libraries lack a file that %s needs: %w", target.Name, err)
 		}
 	}
 	return files, nil
+}
+
+// isaVersion stands in for the control file of a chip that is newer than the libraries. It returns nil for any other file.
+func isaVersion(name string) *host.File {
+	var major, minor, stepping int
+	if n, _ := fmt.Sscanf(name, "oclc_isa_version_%2d%1d%1x", &major, &minor, &stepping); n < 3 {
+		return nil
+	}
+	text := fmt.Sprintf("@__oclc_ISA_version = linkonce_odr addrspace(4) constant i32 %d", 1000*major+100*minor+stepping)
+	return &host.File{Name: name, Data: []byte(text)}
 }
 
 // mayBeOpenCL reports whether a function may be in the largest library, which is otherwise not worth opening.

@@ -36,7 +36,7 @@ func DeviceLibraries(folder, chip string) (files []string) {
 	version, wave64 := strings.TrimPrefix(chip, "gfx"), "off"
 	if len(version) == 3 {
 		wave64 = "on"
-	} else if version == "1250" { // newer than ROCm 6.4
+	} else if strings.HasPrefix(version, "125") { // newer than ROCm 6.4
 		version = "1201"
 	}
 	for _, name := range []string{

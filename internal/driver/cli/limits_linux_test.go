@@ -63,7 +63,7 @@ func TestLimits(t *testing.T) {
 		{"scratch", "", inKernel("", fmt.Sprintf(scratch, 200000)), "needs 200000 bytes of scratch for each work-item, and gfx900 allows 131056"},
 		{"scratch beyond 32 bits", "", inKernel("", fmt.Sprintf(scratch, 1<<32+4)), "needs 4294967300 bytes of private memory, and no chip has more than 16777216"},
 		{"scratch of R600", "-mcpu=cypress", inKernel("", fmt.Sprintf(scratch, 2000)), "2000 bytes of private arrays, and cypress keeps at most 1792"},
-		{"a named VGPR", "", assembly("{v200}", "i32 1"), "needs 201 vector registers, and gfx900 allows 64"},
+		{"a named VGPR", "", strings.Replace(assembly("{v200}", "i32 1"), ") {", `) "amdgpu-flat-work-group-size"="1,1024" {`, 1), "needs 201 vector registers, and gfx900 allows 64"},
 		{"VGPRs", "", assembly(repeated("v", 9), repeated("<32 x i32> zeroinitializer", 9)), "needs 288 VGPRs at once, and the function may use 64"},
 		{"SGPRs", "", assembly(repeated("s", 9), repeated("<16 x i32> zeroinitializer", 9)), "needs 144 SGPRs at once, and the function may use 96"},
 		{"shader arguments", "-mtriple=amdgcn", "define amdgpu_cs void @f([300 x i32] inreg %a) { ret void }", "arguments need 300 SGPRs, and gfx900 has 102"},
