@@ -55,6 +55,20 @@ func (b *bench) requestWith(changes []string) *host.Request {
 	return request
 }
 
+// checkNames refuses a pass that does not exist. Other faults of an alternative may be cured by one on another axis.
+func (b *bench) checkNames(ctx context.Context, s space) error {
+	for _, axis := range s {
+		for _, text := range axis[1:] {
+			request := b.requestWith([]string{text})
+			request.Query = host.PrintPipeline
+			if _, err := b.driver.Compile(ctx, request, nil, io.Discard); err != nil && strings.Contains(err.Error(), "unknown pass") {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 func (b *bench) try(ctx context.Context, request *host.Request, log io.Writer) *trial {
 	compiled, err := b.driver.Compile(ctx, request, nil, log)
 	t := &trial{pipeline: compiled.Pipeline, code: sha256.Sum256(compiled.Output), compiled: err == nil, err: err}

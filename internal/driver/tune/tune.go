@@ -88,6 +88,9 @@ func run(ctx context.Context, args []string) error {
 	case len(inputs) != 2:
 		return errors.New("give a kernel and its launch file; -help lists the flags")
 	}
+	if err := checkWritable(c.output); err != nil && !c.blame {
+		return err
+	}
 	if c.request.Plugins, err = host.Discover(c.plugins); err != nil {
 		return err
 	}
@@ -111,6 +114,17 @@ func run(ctx context.Context, args []string) error {
 	return c.tune(ctx, b, os.Stdout)
 }
 
+// checkWritable finds out before a search whether its result can be kept.
+func checkWritable(path string) error {
+	if _, err := os.Stat(path); err == nil {
+		return nil
+	}
+	if err := textfile.Write(path, nil); err != nil {
+		return err
+	}
+	return os.Remove(path)
+}
+
 func (c *command) tune(ctx context.Context, b *bench, out io.Writer) error {
 	start := b.try(ctx, b.requestWith(nil), os.Stderr)
 	if !start.compiled {
@@ -127,6 +141,9 @@ func (c *command) tune(ctx context.Context, b *bench, out io.Writer) error {
 		}
 		if s.space, err = parseSpace(c.space, data); err != nil {
 			return err
+		}
+		if err := b.checkNames(ctx, s.space); err != nil {
+			return fmt.Errorf("in %s: %w", c.space, err)
 		}
 	}
 	if s.run(ctx, start); ctx.Err() != nil {
