@@ -35,8 +35,8 @@ func TestPackage(t *testing.T) {
 		{"pip", "install", "--quiet", "--no-index", "--target", site, testenv.Root("python")},
 		{"pytest", "-q", "-rs", "-p", "no:cacheprovider", "--tb=short", "tests"},
 	} {
-		cmd := exec.Command(python, append([]string{"-P", "-m"}, args...)...)
-		cmd.Env = append(os.Environ(), "PYTHONPATH="+site, "PYTHONDONTWRITEBYTECODE=1", "WAVEPIPE_BIN=",
+		cmd := exec.Command(python, append([]string{"-m"}, args...)...)
+		cmd.Env = append(os.Environ(), "PYTHONPATH="+site, "PYTHONDONTWRITEBYTECODE=1", "PYTHONSAFEPATH=1", "WAVEPIPE_BIN=",
 			"CGO_ENABLED="+strings.TrimSpace(string(cgo)))
 		out, err := cmd.CombinedOutput()
 		if t.Logf("%s", bytes.TrimSpace(out)); err != nil {
