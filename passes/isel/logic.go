@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/fold"
 	"github.com/wavepipe/wavepipe/isa"
 )
 
@@ -25,7 +26,8 @@ func (t *logicTree) table(s *selector, v value, isRoot bool) (bits uint8, ok boo
 		t.ops++
 		a, fits := t.table(s, s.f.Arg(v, 0), false)
 		if b, fitsToo := t.table(s, s.f.Arg(v, 1), false); fits && fitsToo {
-			return map[ir.Op]uint8{ir.And: a & b, ir.Or: a | b, ir.Xor: a ^ b}[in.Op], true
+			both, folded := fold.Int(in.Op, 8, uint64(a), uint64(b), 0)
+			return uint8(both), folded
 		}
 		*t = before
 	}

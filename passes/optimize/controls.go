@@ -20,9 +20,12 @@ func isControl(g *ir.Global) bool {
 
 // foldControls ignores optnone: the code that it removes may not be able to compile.
 func foldControls(c *pipeline.Context, m *ir.Module) error {
+	if !slices.ContainsFunc(m.Vars, isControl) {
+		c.Unchanged()
+		return nil
+	}
 	folded := false
-	for i := 0; i < len(m.Funcs) && (i > 0 || slices.ContainsFunc(m.Vars, isControl)); i++ {
-		f := m.Funcs[i]
+	for _, f := range m.Funcs {
 		if err := f.Materialize(); err != nil {
 			return err
 		}
