@@ -1,7 +1,8 @@
-"""Prints the figures of docs/triton.md: each kernel is compiled by Triton alone, and with wavepipe in two ways."""
+"""Measures Triton for tools/bench: each kernel is compiled by Triton alone, and with wavepipe in two ways."""
 
 import argparse
 import functools
+import json
 import os
 import re
 import statistics
@@ -15,7 +16,7 @@ from triton_kernels import arguments, cases, compile_case
 import wavepipe
 import wavepipe.triton
 
-MODES = {"triton": None, "default": {}, "with opt": {"optimize": True}}
+MODES = {"triton": None, "LLVM's opt": {"optimize": False}, "our opt": {"optimize": True}}
 
 
 @functools.cache
@@ -81,29 +82,30 @@ def main():
     parser.add_argument("--only", default="", help="a pattern for KERNEL-CHIP")
     parser.add_argument("--rounds", type=int, default=3, help="the best of so many compiles counts")
     parser.add_argument("--cycles", action="store_true", help="also compare the simulator's estimates")
+    parser.add_argument("--every", type=int, default=1, help="take one kernel of so many")
+    parser.add_argument("--json", type=Path, help="also write all the ratios to a file")
     flags = parser.parse_args()
     triton.knobs.compilation.always_compile = True
     ratios = {}
     clocks()
-    for case in cases():
-        for chip in case.chips:
-            name = f"{case.name}-{chip}"
-            if not re.search(flags.only, name):
-                continue
-            try:
-                results = measure(case, chip, flags)
-            except (wavepipe.Error, RuntimeError) as error:
-                print(f"{name}: {str(error)[:300]}")
-                continue
-            theirs = results.pop("triton")
-            row = {(mode, key): theirs[key] / ours[key] for mode, ours in results.items() for key in ours}
-            for key, ratio in row.items():
-                ratios.setdefault(key, []).append(ratio)
-            print(f"{name:42} {theirs['whole'] * 1000:5.0f} ms", *(f"{r:6.2f}" for r in row.values()), flush=True)
+    kernels = [(f"{case.name}-{chip}", case, chip) for case in cases() for chip in case.chips]
+    for name, case, chip in [kernel for kernel in kernels if re.search(flags.only, kernel[0])][:: flags.every]:
+        try:
+            results = measure(case, chip, flags)
+        except (wavepipe.Error, RuntimeError) as error:
+            print(f"{name}: {str(error)[:300]}")
+            continue
+        theirs = results.pop("triton")
+        row = {f"{mode}: {key}": theirs[key] / ours[key] for mode, ours in results.items() for key in ours}
+        for key, ratio in row.items():
+            ratios.setdefault(key, []).append(ratio)
+        print(f"{name:42} {theirs['whole'] * 1000:5.0f} ms", *(f"{r:6.2f}" for r in row.values()), flush=True)
     print("Triton's figure over ours, for the columns above:")
-    for (mode, key), values in ratios.items():
+    for key, values in ratios.items():
         mean = statistics.geometric_mean(values)
-        print(f"{mode:9} {key:13} geometric mean {mean:6.2f}, worst {min(values):6.2f}, of {len(values)}")
+        print(f"{key:25} geometric mean {mean:6.2f}, worst {min(values):6.2f}, of {len(values)}")
+    if flags.json:
+        flags.json.write_text(json.dumps(ratios))
 
 
 if __name__ == "__main__":

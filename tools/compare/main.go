@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/flags"
+	"github.com/wavepipe/wavepipe/tools/internal/usage"
 )
 
 func main() { os.Exit(flags.Status("compare", run(os.Args[1:], os.Stdout))) }
@@ -56,10 +57,10 @@ func run(args []string, out io.Writer) (err error) {
 	}
 	var all []pair
 	for chip := range strings.SplitSeq(*chips, ",") {
-		summarize(out, chip, byChip[chip], geometricMean)
+		summarize(out, chip, byChip[chip], usage.GeometricMean)
 		all = append(all, byChip[chip]...)
 	}
-	summarize(out, "all", all, geometricMean)
+	summarize(out, "all", all, usage.GeometricMean)
 	summarize(out, "worst", all, slices.Max)
 	return errors.Join(failures...)
 }
@@ -108,12 +109,4 @@ func summarize(out io.Writer, title string, pairs []pair, combine func([]float64
 	}
 	fmt.Fprintf(out, "%s: cpu_speed=%.2f wall_speed=%.2f memory=%.2f instructions=%.3f vgprs=%.3f\n",
 		title, 1/ratio(cpuSeconds), 1/ratio(wallSeconds), ratio(peakMiB), ratio(instructions), ratio(vgprs))
-}
-
-func geometricMean(values []float64) float64 {
-	sum := 0.0
-	for _, v := range values {
-		sum += math.Log(v)
-	}
-	return math.Exp(sum / float64(len(values)))
 }

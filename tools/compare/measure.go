@@ -9,12 +9,11 @@ import (
 	"io"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
-	"time"
+
+	"github.com/wavepipe/wavepipe/tools/internal/usage"
 )
 
 // bench runs the two compilers. LLVM's tools read what both have made, so that we do not judge ourselves.
@@ -72,18 +71,9 @@ func (b *bench) compile(program, flags, module, chip string) (f figures, exporte
 	return f, exported, err
 }
 
-// cost counts the processor time of a program's children too, and the memory of the largest process.
-func cost(program string, args []string) (f figures, err error) {
-	command, start := exec.Command(program, args...), time.Now()
-	if output, err := command.CombinedOutput(); err != nil {
-		return f, fmt.Errorf("%s: %w: %.300s", program, err, output)
-	}
-	state := command.ProcessState
-	f[wallSeconds], f[cpuSeconds] = time.Since(start).Seconds(), (state.UserTime() + state.SystemTime()).Seconds()
-	if f[peakMiB] = float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024; runtime.GOOS == "darwin" {
-		f[peakMiB] /= 1024
-	}
-	return f, nil
+func cost(program string, args []string) (figures, error) {
+	c, err := usage.Of(program, args...)
+	return figures{wallSeconds: c.WallSeconds, cpuSeconds: c.CPUSeconds, peakMiB: c.PeakMiB}, err
 }
 
 func (f *figures) readObject(object string) (exported []string, err error) {

@@ -1,14 +1,12 @@
-package bench
+//go:build unix
+
+package main
 
 import (
 	"fmt"
-	"runtime"
-	"runtime/debug"
 	"strings"
-	"testing"
-	"time"
 
-	"github.com/wavepipe/wavepipe"
+	"github.com/wavepipe/wavepipe/tools/internal/usage"
 )
 
 type text struct{ strings.Builder }
@@ -36,21 +34,21 @@ var shapes = []struct {
 	size  int
 	write func(t *text, n int)
 }{
-	{"functions", 500, func(t *text, n int) {
+	{"many functions", 2000, func(t *text, n int) {
 		t.each(n, opening+"\n$v%[1]d = mul i32 $v0, %[3]d\n"+closing)
 	}},
-	{"block", 5000, func(t *text, n int) {
+	{"one block", 10000, func(t *text, n int) {
 		t.once(opening, 0)
 		t.each(n, "$m%[1]d = mul i32 $v%[2]d, $v%[2]d\n$v%[1]d = xor i32 $m%[1]d, %[1]d")
 		t.once(closing, n)
 	}},
-	{"blocks", 1000, func(t *text, n int) {
+	{"many blocks", 3000, func(t *text, n int) {
 		t.once(opening, 0)
 		t.each(n, "$c%[1]d = icmp ult i32 $v%[2]d, %[1]d\nbr i1 $c%[1]d, label $t%[1]d, label $b%[1]d\nt%[1]d:\n"+
 			"$m%[1]d = mul i32 $v%[2]d, $v0\nbr label $b%[1]d\nb%[1]d:\n$v%[1]d = phi i32 [$v%[2]d, $b%[2]d], [$m%[1]d, $t%[1]d]")
 		t.once(closing, n)
 	}},
-	{"nests", 100, func(t *text, n int) {
+	{"nested loops", 300, func(t *text, n int) {
 		t.once(opening, 0)
 		t.each(n, "br label $b%[1]d\nb%[1]d:\n$v%[1]d = phi i32 [$v%[2]d, $b%[2]d], [$w%[1]d, $l%[1]d]")
 		t.once("$w%[3]d = add i32 $v%[1]d, 1\nbr label $l%[1]d", n)
@@ -59,7 +57,7 @@ var shapes = []struct {
 		}
 		t.once("l0:\nstore i32 $w1, ptr addrspace(1) $q\nret void\n}", 0)
 	}},
-	{"switch", 1000, func(t *text, n int) {
+	{"one switch", 3000, func(t *text, n int) {
 		t.once(opening+"\nswitch i32 $v0, label $end [", 0)
 		t.each(n, "i32 %[1]d0, label $b%[1]d")
 		t.once("]", 0)
@@ -68,19 +66,19 @@ var shapes = []struct {
 		t.each(n, ", [$m%[1]d, $b%[1]d]")
 		t.once(closing, 1)
 	}},
-	{"live", 1000, func(t *text, n int) {
+	{"live values", 3000, func(t *text, n int) {
 		t.once(opening, 0)
 		t.each(n, "$x%[1]d = load volatile i32, ptr addrspace(1) $q")
 		t.each(n, "store volatile i32 $x%[1]d, ptr addrspace(1) $q")
 		t.once(closing, 0)
 	}},
-	{"calls", 300, func(t *text, n int) {
+	{"calls", 1000, func(t *text, n int) {
 		t.once("define internal i32 @other(i32 $x) { ret i32 $x }\n"+opening, 0)
 		t.each(n, "$x%[1]d = call i32 @other(i32 %[1]d)")
 		t.each(n, "store volatile i32 $x%[1]d, ptr addrspace(1) $q")
 		t.once(closing, 0)
 	}},
-	{"live-across-blocks", 200, func(t *text, n int) {
+	{"values live across blocks", 500, func(t *text, n int) {
 		t.once(opening, 0)
 		t.each(n, "$x%[1]d = load volatile i32, ptr addrspace(1) $q")
 		t.each(n, "$c%[1]d = icmp ult i32 $v0, %[1]d\nbr i1 $c%[1]d, label $t%[1]d, label $b%[1]d\nt%[1]d:\n"+
@@ -89,34 +87,27 @@ var shapes = []struct {
 	}},
 }
 
-// BenchmarkGrowth reports by how much ten times the input multiplies the compile time and the bytes allocated, for each way of being large.
-func BenchmarkGrowth(b *testing.B) {
-	for _, shape := range shapes {
-		b.Run(shape.name, func(b *testing.B) {
-			var inputs [2]text
-			shape.write(&inputs[0], shape.size)
-			shape.write(&inputs[1], 10*shape.size)
-			var times, bytes [2]float64
-			for b.Loop() {
-				for i := range inputs {
-					elapsed, allocated := compileCold(b, []byte(inputs[i].String()))
-					times[i], bytes[i] = times[i]+elapsed.Seconds(), float64(allocated)
-				}
-			}
-			b.ReportMetric(times[1]/times[0], "time-growth")
-			b.ReportMetric(bytes[1]/bytes[0], "memory-growth")
-		})
+// growth multiplies each shape's size by ten. The time of a compile of nothing is taken off both sides.
+func (b *bench) growth() (lines []line) {
+	runs := func(program string, module *text) usage.Cost {
+		command := b.ours(program, b.write("growth.ll", module.String()), mainChip, "-O2")
+		best := b.run(command)
+		for range 2 {
+			next := b.run(command)
+			best.CPUSeconds, best.PeakMiB = min(best.CPUSeconds, next.CPUSeconds), min(best.PeakMiB, next.PeakMiB)
+		}
+		return best
 	}
-}
-
-// compileCold starts as llc does, with no storage to reuse. Otherwise only the smaller input would find all its memory ready.
-func compileCold(b *testing.B, module []byte) (elapsed time.Duration, allocated uint64) {
-	var before, after runtime.MemStats
-	debug.FreeOSMemory()
-	runtime.ReadMemStats(&before)
-	start := time.Now()
-	compile(b, wavepipe.New(), module)
-	elapsed = time.Since(start)
-	runtime.ReadMemStats(&after)
-	return elapsed, after.TotalAlloc - before.TotalAlloc
+	for _, shape := range shapes {
+		var small, large text
+		shape.write(&small, shape.size)
+		shape.write(&large, 10*shape.size)
+		l := line{shape.name}
+		for _, program := range []string{"llc", "opt"} {
+			fixed, one, ten := runs(program, &text{}).CPUSeconds, runs(program, &small), runs(program, &large)
+			l = append(l, figure((ten.CPUSeconds-fixed)/(one.CPUSeconds-fixed)), figure(ten.PeakMiB/one.PeakMiB))
+		}
+		lines = append(lines, l)
+	}
+	return lines
 }

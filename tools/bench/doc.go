@@ -1,2 +1,0 @@
-// Package bench holds the benchmarks of the whole compiler: beside LLVM, and as inputs grow.
-package bench
