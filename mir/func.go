@@ -106,7 +106,7 @@ func (f *Func) WaveSuccs(b BlockID) []BlockID {
 
 // NewReg returns a new virtual tuple of size dwords.
 func (f *Func) NewReg(bank Kind, size int) Operand {
-	o := Operand{Kind: bank, Size: uint8(size), Reg: Reg(f.NumRegs())}
+	o := Regs(bank, Reg(f.NumRegs()), size)
 	for at := range uint8(size) {
 		f.virtuals = table.Append(f.virtuals, virtual{bank, uint8(size), at})
 	}
@@ -122,7 +122,7 @@ func (f *Func) Whole(r Reg) Operand {
 		return Phys(isa.Reg(r), 1)
 	}
 	v := f.virtuals[r-FirstVirtual]
-	return Operand{Kind: v.bank, Size: v.size, Reg: r - Reg(v.at)}
+	return Regs(v.bank, r-Reg(v.at), int(v.size))
 }
 
 // MaskSize returns the dwords of a lane mask.
@@ -157,7 +157,7 @@ func (f *Func) MaskConst(set bool) Operand {
 func (f *Func) Symbol(name string, reloc Relocation, addend int64) Operand {
 	f.Budget.Spend(len(name) / ir.BytesPerStep) // the output may spell it each time
 	f.Symbols = append(f.Symbols, name)
-	return Operand{Kind: Symbol, Size: 1, Reloc: reloc, Reg: Reg(len(f.Symbols) - 1), Imm: uint64(addend)}
+	return Operand{Kind: Symbol, shape: shape{Size: 1, Reloc: reloc}, Reg: Reg(len(f.Symbols) - 1), Imm: uint64(addend)}
 }
 
 // New returns an instruction that is not yet in a block. Optional operands left off the end are absent.

@@ -61,13 +61,31 @@ func CutRelocation(word string) (symbol string, r Relocation, ok bool) {
 
 // Operand is a run of registers, a constant, a block or a symbol.
 type Operand struct {
-	Kind  Kind
+	Kind Kind
+	shape
+	Reg Reg    // the first register; of a Label the block, of a Symbol its index in Func.Symbols
+	Imm uint64 // the bits at the operand's width; of a Symbol the addend
+}
+
+// shape is a struct of its own because Go keeps a struct in the processor's registers only if it has at most four fields.
+type shape struct {
 	Mods  isa.SrcMods
 	Size  uint8 // in dwords
 	Reloc Relocation
-	Reg   Reg    // the first register; of a Label the block, of a Symbol its index in Func.Symbols
-	Imm   uint64 // the bits at the operand's width; of a Symbol the addend
 }
+
+// Regs returns an operand for size registers of a bank, from r.
+func Regs(bank Kind, r Reg, size int) Operand {
+	return Operand{Kind: bank, shape: shape{Size: uint8(size)}, Reg: r}
+}
+
+// Constant returns a constant of size dwords.
+func Constant(bits uint64, size int) Operand {
+	return Operand{Kind: Immediate, shape: shape{Size: uint8(size)}, Imm: bits}
+}
+
+// Gap returns the source that leaves size dwords of a Tuple unset.
+func Gap(size int) Operand { return Regs(None, 0, size) }
 
 // Phys returns an operand for size physical registers from r.
 func Phys(r isa.Reg, size int) Operand {
@@ -77,14 +95,14 @@ func Phys(r isa.Reg, size int) Operand {
 	} else if r >= isa.V0 {
 		kind = VGPR
 	}
-	return Operand{Kind: kind, Size: uint8(size), Reg: Reg(r)}
+	return Regs(kind, Reg(r), size)
 }
 
 // Imm returns a constant of at most 32 bits.
-func Imm(bits uint32) Operand { return Operand{Kind: Immediate, Size: 1, Imm: uint64(bits)} }
+func Imm(bits uint32) Operand { return Constant(uint64(bits), 1) }
 
 // Imm64 returns a 64-bit constant. A constant of more dwords can only be zero.
-func Imm64(bits uint64) Operand { return Operand{Kind: Immediate, Size: 2, Imm: bits} }
+func Imm64(bits uint64) Operand { return Constant(bits, 2) }
 
 // Target returns an operand that names a block.
 func Target(b BlockID) Operand { return Operand{Kind: Label, Reg: Reg(b)} }

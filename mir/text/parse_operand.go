@@ -117,7 +117,7 @@ func (p *parser) virtualOperand() {
 		if err != nil || size == 0 || !bytes.Contains(bankLetters[:], []byte(class[:1])) {
 			p.fail("expected a class: s, v or a, and the number of dwords")
 		}
-		whole := mir.Operand{Kind: mir.Kind(bytes.IndexByte(bankLetters[:], class[0])), Size: uint8(size)}
+		whole := mir.Regs(mir.Kind(bytes.IndexByte(bankLetters[:], class[0])), 0, int(size))
 		if earlier := u.virtual.whole; earlier.Size != 0 && earlier != whole {
 			p.fail("%%%s already has the class %c%d", u.virtual.name, bankLetters[earlier.Kind], earlier.Size)
 		}
@@ -151,7 +151,7 @@ func (p *parser) constant() mir.Operand {
 	if err != nil {
 		p.fail("'%.40s' is not a whole number of 64 bits", word)
 	}
-	o := mir.Operand{Kind: mir.Immediate, Size: 1, Imm: bits}
+	o := mir.Constant(bits, 1)
 	if p.word("-"); p.accept(":") {
 		o.Size = uint8(p.number(0, 255))
 	}

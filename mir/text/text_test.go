@@ -28,7 +28,7 @@ func TestVersion1(t *testing.T) {
 		t.Error(diff)
 	}
 	want := []mir.Operand{
-		{Kind: mir.VGPR, Size: 1, Reg: mir.FirstVirtual + 9}, {Kind: mir.VGPR, Size: 1, Reg: mir.FirstVirtual + 5, Mods: isa.Neg | isa.Abs},
+		mir.Regs(mir.VGPR, mir.FirstVirtual+9, 1), mir.Regs(mir.VGPR, mir.FirstVirtual+5, 1).With(isa.Neg | isa.Abs),
 		mir.Imm(0xffffffff), mir.Imm(0x3f000000).With(isa.Lit),
 	}
 	if diff := cmp.Diff(want, f.Layout[0].Insts[2].Args); diff != "" {

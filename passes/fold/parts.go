@@ -181,7 +181,7 @@ func (m *modifierFolder) readLowTwice(o *mir.Operand, tuple *mir.Inst) {
 	}
 	o.Mods &^= isa.OpSelHi
 	if m.lowReaders[o.Reg]++; m.lowReaders[o.Reg] == int(m.defs.readers(*o)) {
-		tuple.Args[2] = mir.Operand{Size: 1}
+		tuple.Args[2] = mir.Gap(1)
 	}
 }
 

@@ -204,7 +204,7 @@ func (l *lowering) raise(parsed *isa.Inst, symbol mir.Operand) *mir.Inst {
 		case isa.Register:
 			args[i] = mir.Phys(a.Reg, int(a.Size)).With(a.Mods)
 		case isa.Immediate:
-			args[i] = mir.Operand{Kind: mir.Immediate, Mods: a.Mods, Size: max(info.Operands[i].Size, 1), Imm: a.Imm}
+			args[i] = mir.Constant(a.Imm, int(max(info.Operands[i].Size, 1))).With(a.Mods)
 		case isa.Symbol:
 			args[i] = symbol
 		}

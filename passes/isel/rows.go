@@ -241,13 +241,13 @@ func (s *selector) destinations(instruction isa.Op, v value, dst operand) []oper
 func (s *selector) filled(instruction isa.Op, to *filling, results []operand) *mir.Inst {
 	info, args := mir.Info(instruction), append(results, to.sources...)
 	if info.Is(isa.TiedDst) && len(results) == 2 && len(to.tied) == 1 { // only the second result has an old value
-		to.tied = []operand{{Size: results[0].Size}, to.tied[0]}
+		to.tied = []operand{mir.Gap(int(results[0].Size)), to.tied[0]}
 	}
 	if !info.Is(isa.TiedDst) || len(args)+len(to.tied) == len(info.Operands) {
 		args, to.tied = append(args, to.tied...), nil
 	}
 	if info.Is(isa.TiedDst) && len(to.tied) == 0 && len(args) == len(info.Operands) && info.Defs == 1 {
-		to.tied = []operand{{Size: args[0].Size}} // nothing of the old value is wanted
+		to.tied = []operand{mir.Gap(int(args[0].Size))} // nothing of the old value is wanted
 	} else if info.Is(isa.Prefetch) {
 		args = append(args, mir.Imm(0)) // the part of the length that is a constant
 	}

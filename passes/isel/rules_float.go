@@ -24,7 +24,7 @@ func (r *ruleSet) floats() {
 	r.vector(f64, op(ir.FSub, x, y), inst(isa.VAddF64, x, modified(y, isa.Neg)))
 	r.vector(f32, op(ir.AMDRcp, where(x, func(s *selector, v value) bool { return s.f.Op(v) == ir.UIToFP })), inst(isa.VRcpIflagF32, x))
 	// Adding -0.0 changes nothing; adding 0.0 only the sign of a zero.
-	anything := computed(func(*selector) operand { return operand{Size: 1} })
+	anything := computed(func(*selector) operand { return mir.Gap(1) })
 	negativeZero := computed(func(*selector) operand { return mir.Imm(0).With(isa.Neg) })
 	r.vector(bf16, flagged(ir.NoSignedZeros, op(ir.MixedMul, x, y)), inst(isa.VFmaMixloBf16, modified(x, isa.OpSelHi), y, imm(0), anything))
 	r.vector(bf16, op(ir.MixedMul, x, y), inst(isa.VFmaMixloBf16, modified(x, isa.OpSelHi), y, negativeZero, anything))

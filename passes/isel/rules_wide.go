@@ -67,7 +67,7 @@ func worthWidening(s *selector, v value) bool {
 
 func narrowMultiplyAdd(s *selector, _ value, dst operand) {
 	addend, sum := s.vgpr(2), s.vgpr(2)
-	s.emit(mir.Tuple, addend, z.operand(s), operand{Size: 1})
+	s.emit(mir.Tuple, addend, z.operand(s), mir.Gap(1))
 	s.emit(isa.VMadU64U32, sum, s.unusedMask(), x.operand(s), y.operand(s), addend)
 	s.emit(mir.Copy, dst, sum.Part(0, 1))
 }

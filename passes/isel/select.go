@@ -287,7 +287,7 @@ func (s *selector) isZeroTuple(v value) bool {
 // useOrNone is use where an undefined value needs no register.
 func (s *selector) useOrNone(v value) operand {
 	if op := s.f.Op(v); op == ir.Undef || op == ir.Poison {
-		return operand{Size: uint8(s.size(s.f.Type(v)))}
+		return mir.Gap(s.size(s.f.Type(v)))
 	}
 	return s.use(v)
 }

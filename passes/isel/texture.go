@@ -50,7 +50,7 @@ func (s *selector) imageAccess(instruction isa.Op, dst operand, data []operand, 
 	}
 	switch {
 	case info.Is(isa.TiedDst): // the ray comes back transformed, where it was
-		operands = append(operands, operand{Size: info.Operands[0].Size}, operands[1], operands[2])
+		operands = append(operands, mir.Gap(int(info.Operands[0].Size)), operands[1], operands[2])
 		for i := range info.Defs {
 			operands[i] = s.vgpr(int(info.Operands[i].Size))
 		}

@@ -169,7 +169,7 @@ func (a *allocator) mentionedPart(tuple mir.Operand, in *mir.Inst) (at, size uin
 }
 
 func (p *piece) part(kind mir.Kind, at, size uint8) mir.Operand {
-	return mir.Operand{Kind: kind, Size: size, Reg: p.reg + mir.Reg(at-p.at)}
+	return mir.Regs(kind, p.reg+mir.Reg(at-p.at), int(size))
 }
 
 func (a *allocator) reload(p *piece, tuple mir.Operand, at, size uint8) {
