@@ -20,6 +20,7 @@ type Body struct {
 	targets []Block
 	blocks  []block
 	extras  []extra
+	slab    []Value // spare room for the blocks' lists
 
 	interned    []Value // open-addressed set of the scalar constants
 	numInterned int
@@ -40,10 +41,10 @@ func (f *Body) reset(m *Module, params []Type) {
 		Params: f.Params[:0], Layout: f.Layout[:0], module: m,
 		insts: append(f.insts[:0], Inst{}), args: f.args[:0], targets: f.targets[:0],
 		blocks: append(f.blocks[:0], block{}), extras: append(f.extras[:0], extra{}),
-		interned: f.interned, words: f.words[:0], asms: f.asms[:0], mdArgs: f.mdArgs[:0],
+		slab: f.slab, interned: f.interned, words: f.words[:0], asms: f.asms[:0], mdArgs: f.mdArgs[:0],
 	}
 	for i, t := range params {
-		f.Params = append(f.Params, f.add(Inst{Op: Param, Type: t, Aux: uint64(i)}))
+		f.Params = append(f.Params, f.add(Param, t, uint64(i)))
 	}
 }
 
@@ -52,11 +53,13 @@ func (f *Body) Grow(values, operands int) {
 	f.insts, f.args = table.Spare(f.insts, values), table.Spare(f.args, operands)
 }
 
-// Copy returns an independent body with the same numbering and no spare room.
+// Copy returns an independent body with the same numbering, and room for only a few more values.
 func (f *Body) Copy() Body {
+	few := 4 + len(f.insts)/16
 	c := Body{
 		Params: slices.Clone(f.Params), Layout: slices.Clone(f.Layout), module: f.module,
-		insts: slices.Clone(f.insts), args: slices.Clone(f.args), targets: slices.Clone(f.targets),
+		insts: append(make([]Inst, 0, len(f.insts)+few), f.insts...),
+		args:  append(make([]Value, 0, len(f.args)+2*few), f.args...), targets: slices.Clone(f.targets),
 		blocks: slices.Clone(f.blocks), extras: slices.Clone(f.extras),
 		words: slices.Clone(f.words), asms: slices.Clone(f.asms), mdArgs: slices.Clone(f.mdArgs),
 	}
@@ -72,8 +75,11 @@ func (f *Body) Copy() Body {
 	return c
 }
 
-func (f *Body) add(in Inst) Value {
-	if f.insts = table.Append(f.insts, in); len(f.insts)%valueBatch == 0 {
+// add makes a value with no operands.
+func (f *Body) add(op Op, t Type, aux uint64) Value {
+	in := table.Extend(&f.insts)
+	*in = Inst{}
+	if in.Op, in.Type, in.Aux = op, t, aux; len(f.insts)%valueBatch == 0 {
 		f.spend(valueBatch)
 	}
 	return Value(len(f.insts) - 1)
@@ -167,7 +173,9 @@ func (f *Body) Incoming(phi Value, from Block) Value {
 func (f *Body) New(op Op, t Type, args ...Value) Value {
 	first := uint32(len(f.args))
 	f.addOperands(args...)
-	return f.add(Inst{Op: op, Type: t, firstArg: first, numArgs: uint32(len(args))})
+	v := f.add(op, t, 0)
+	f.insts[v].firstArg, f.insts[v].numArgs = first, uint32(len(args))
+	return v
 }
 
 // Rewrite turns instruction v into another of the same type, in place. Its
@@ -229,8 +237,25 @@ func (f *Body) SetInsts(b Block, list []Value) {
 
 // Append places v at the end of b.
 func (f *Body) Append(b Block, v Value) {
-	f.insts[v].Block = b
-	f.blocks[b].insts = append(f.blocks[b].insts, v)
+	list := &f.blocks[b].insts
+	if len(*list) == cap(*list) {
+		*list = f.lengthened(*list)
+	}
+	f.insts[v].Block, *list = b, append(*list, v)
+}
+
+// lengthened returns a block's full list with more room. Short lists are cut from one allocation.
+func (f *Body) lengthened(list []Value) []Value {
+	const least, slab = 4, 512
+	n := max(2*len(list), least)
+	if n > slab/4 {
+		return table.Spare(list, len(list))
+	}
+	if len(f.slab) < n {
+		f.slab = make([]Value, min(max(n, 8*len(f.blocks)), slab))
+	}
+	list, f.slab = append(f.slab[:0:n], list...), f.slab[n:]
+	return list
 }
 
 // Insert places values before position i of b, in time linear in the length of b.

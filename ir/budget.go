@@ -4,6 +4,8 @@ import (
 	"errors"
 	"math"
 	"sync/atomic"
+
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 )
 
 // Budget bounds the work that all passes together may do on a module, in steps. A step is one
@@ -62,5 +64,9 @@ func (f *Body) addOperands(args ...Value) {
 	if batches := (len(f.args)+len(args))/operandBatch - len(f.args)/operandBatch; batches > 0 {
 		f.spend(batches * valueBatch)
 	}
-	f.args = append(f.args, args...)
+	all := table.Spare(f.args, len(args))
+	for _, arg := range args { // which are too few to be worth a call of memmove
+		all = append(all, arg)
+	}
+	f.args = all
 }

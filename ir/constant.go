@@ -82,7 +82,7 @@ func (f *Body) intern(op Op, t Type, aux uint64) Value {
 	}
 	slot := f.internSlot(op, t, aux)
 	if *slot == 0 {
-		*slot = f.add(Inst{Op: op, Type: t, Aux: aux})
+		*slot = f.add(op, t, aux)
 		f.numInterned++
 	}
 	return *slot
@@ -131,7 +131,7 @@ func (f *Body) ConstWords(t Type, words []uint64) Value {
 	f.words = append(f.words, make([]uint64, n)...)
 	copy(f.words[first:], words)
 	f.words[first+n-1] = truncate(f.words[first+n-1], t.width()-64*(n-1))
-	return f.add(Inst{Op: ConstWide, Type: t, Aux: uint64(first)})
+	return f.add(ConstWide, t, uint64(first))
 }
 
 // Words returns the bits of a ConstInt, ConstFloat or ConstWide, lowest first.
@@ -191,7 +191,9 @@ func (f *Body) Splat(t Type, c Value) Value {
 	for range t.Lanes() {
 		f.addOperands(c)
 	}
-	return f.add(Inst{Op: ConstAggregate, Type: t, firstArg: first, numArgs: uint32(t.Lanes())})
+	v := f.add(ConstAggregate, t, 0)
+	f.insts[v].firstArg, f.insts[v].numArgs = first, uint32(t.Lanes())
+	return v
 }
 
 // ConstExpr returns the constant expression that applies op to constants.
@@ -204,7 +206,7 @@ func (f *Body) ConstExpr(op Op, t Type, args ...Value) Value {
 // InlineAsm returns a callee that stands for assembly text.
 func (f *Body) InlineAsm(asm Asm) Value {
 	f.asms = append(f.asms, asm)
-	return f.add(Inst{Op: InlineAsm, Type: Ptr(FlatSpace), Aux: uint64(len(f.asms) - 1)})
+	return f.add(InlineAsm, Ptr(FlatSpace), uint64(len(f.asms)-1))
 }
 
 // Asms returns all the inline assembly that the body has held. The caller must not change it.
@@ -216,7 +218,7 @@ func (f *Body) AsmOf(v Value) Asm { return f.asms[f.insts[v].Aux] }
 // MetadataArg returns metadata as an argument for an intrinsic.
 func (f *Body) MetadataArg(md MDOperand) Value {
 	f.mdArgs = append(f.mdArgs, md)
-	return f.add(Inst{Op: MetadataArg, Type: Metadata, Aux: uint64(len(f.mdArgs) - 1)})
+	return f.add(MetadataArg, Metadata, uint64(len(f.mdArgs)-1))
 }
 
 // MetadataOf returns what a MetadataArg value stands for.

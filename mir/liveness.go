@@ -73,12 +73,15 @@ func (l *Liveness) Contains(s LiveSet, r Reg) bool {
 }
 
 // Compute finds the sets of a function, in the storage of the last one.
-func (l *Liveness) Compute(f *Func) {
+func (l *Liveness) Compute(f *Func) { l.ComputeOf(f, nil) }
+
+// ComputeOf is Compute for only some whole tuples, given by register. Nil stands for all.
+func (l *Liveness) ComputeOf(f *Func, only []bool) {
 	l.in.Reset(len(f.Blocks))
 	l.out.Reset(len(f.Blocks))
 	if len(f.Layout) > 1 {
 		l.findPreds(f)
-		l.findEvents(f)
+		l.findEvents(f, only)
 		l.numberBits(f)
 		l.words, l.pending = table.Sized(l.words, len(f.Layout)), table.Sized(l.pending, len(f.Layout)/64+1)
 		l.stored.Reset()
@@ -134,7 +137,7 @@ func (l *Liveness) findPreds(f *Func) {
 }
 
 // findEvents also clears bitOf from staysLocal for each register that crosses blocks.
-func (l *Liveness) findEvents(f *Func) {
+func (l *Liveness) findEvents(f *Func, only []bool) {
 	n := len(f.virtuals)
 	l.writtenIn, l.bitOf = table.Filled(l.writtenIn, n, -1), table.Filled(l.bitOf, n, staysLocal)
 	found, writtenIn := table.Room(l.found, n+n/2), l.writtenIn
@@ -143,8 +146,8 @@ func (l *Liveness) findEvents(f *Func) {
 		for _, in := range b.Insts {
 			phi := in.Op == Phi || in.Op == MaskPhi
 			for i := len(in.Args) - 1; i >= 0; i-- { // sources before definitions
-				o := &in.Args[i]
-				if !o.IsVirtual() {
+				o := in.Args[i]
+				if !o.IsVirtual() || only != nil && !only[o.Reg] {
 					continue
 				}
 				for r := int32(o.Reg - FirstVirtual); r < int32(o.End()-FirstVirtual); r++ {

@@ -25,6 +25,11 @@ func (p Pressure) Max(q Pressure) Pressure {
 	return Pressure{max(p[0], q[0]), max(p[1], q[1]), max(p[2], q[2])}
 }
 
+// Raise is Max in place, which is faster, since an array is never kept in the processor's registers.
+func (p *Pressure) Raise(to *Pressure) {
+	p[0], p[1], p[2] = max(p[0], to[0]), max(p[1], to[1]), max(p[2], to[2])
+}
+
 // Tracker follows the live virtual registers upwards through whole blocks.
 type Tracker struct {
 	Now Pressure
@@ -68,17 +73,26 @@ func (t *Tracker) toggle(r Reg, kind Kind) {
 
 // Retreat moves from below an instruction to above it.
 func (t *Tracker) Retreat(in *Inst) {
-	args := in.Args
-	if in.Op == Phi || in.Op == MaskPhi { // whose sources are read in other blocks
-		args = in.Defs()
+	t.set(in.Defs(), false, -1)
+	if in.Op != Phi && in.Op != MaskPhi { // whose sources are read in other blocks
+		t.set(in.Sources(), true, 1)
 	}
-	for i, o := range args {
-		for r := o.Reg; o.IsVirtual() && r < o.End(); r++ {
-			if t.live[r] == (i < int(in.NumDefs)) {
-				t.toggle(r, o.Kind)
+}
+
+func (t *Tracker) set(operands []Operand, to bool, change int32) {
+	live, changed := t.live, t.changed
+	for _, o := range operands {
+		if !o.IsVirtual() {
+			continue
+		}
+		for r := o.Reg; r < o.End(); r++ {
+			if live[r] != to {
+				live[r], changed = to, append(changed, r)
+				t.Now[o.Kind.Bank()] += change
 			}
 		}
 	}
+	t.changed = changed
 }
 
 // Mark remembers this place in the block.

@@ -30,7 +30,7 @@ type Job struct {
 	// TargetOf returns the chip with one function's features. Calls come side by side.
 	TargetOf func(*ir.Func) (*isa.Target, error)
 
-	// Workers bounds the functions compiled at once; zero means one for each processor.
+	// Workers bounds the functions compiled at once; zero means up to one for each processor.
 	// With one worker, functions are taken in the module's order, but callees first if a pass asks for that.
 	Workers int
 	// Trusted skips the check of the input.
@@ -170,7 +170,7 @@ func (r *run) eachFunc(s *stage) error {
 		s.callees = r.orderCalls(s)
 	}
 	batches := r.batches(s)
-	count := max(min(cmp.Or(r.Workers, runtime.GOMAXPROCS(0)), len(batches)), 1)
+	count := max(min(cmp.Or(r.Workers, workersFor(batches)), len(batches)), 1)
 	if count > 1 { // so that no large function starts last
 		slices.SortStableFunc(batches, func(a, b batch) int { return cmp.Or(cmp.Compare(a.level, b.level), cmp.Compare(b.size, a.size)) })
 	}
@@ -218,6 +218,17 @@ func (r *run) eachFunc(s *stage) error {
 type batch struct {
 	funcs       []int
 	size, level int
+}
+
+// workersFor returns how many workers have enough to do. Each must first fill storage of its own, which for a
+// small module takes as long as its share of the work.
+func workersFor(batches []batch) int {
+	const leastShare = 8000 // in IR values
+	total, largest := 0, 0
+	for _, b := range batches {
+		total, largest = total+b.size, max(largest, b.size)
+	}
+	return min(1+(total-largest)/leastShare, runtime.GOMAXPROCS(0))
 }
 
 func (r *run) batches(s *stage) []batch {

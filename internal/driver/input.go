@@ -44,7 +44,7 @@ func (c *compile) read() error {
 		return err
 	}
 	if c.job.InputBytes = sizeAsText(data); !mirtext.IsFile(data) {
-		if c.job.Module, err = readModule(c.Input.Name, data); err != nil {
+		if c.job.Module, err = readModule(c.Input, data); err != nil {
 			return err
 		}
 		others, err := c.readModules(c.Merge)
@@ -77,11 +77,14 @@ func sizeAsText(data []byte) int {
 }
 
 // readModule picks the reader by the file's content.
-func readModule(name string, data []byte) (*ir.Module, error) {
-	if bitcode.Is(data) {
-		return bitcode.Parse(name, data)
+func readModule(file *host.File, data []byte) (*ir.Module, error) {
+	switch {
+	case bitcode.Is(data):
+		return bitcode.Parse(file.Name, data)
+	case file.Path != "": // so the bytes are not the caller's
+		return irtext.ParseOwned(file.Name, data)
 	}
-	return irtext.Parse(name, data)
+	return irtext.Parse(file.Name, data)
 }
 
 func (c *compile) readModules(files []*host.File) ([]*ir.Module, error) {
@@ -90,7 +93,7 @@ func (c *compile) readModules(files []*host.File) ([]*ir.Module, error) {
 		data, err := file.Contents()
 		if err == nil {
 			c.job.InputBytes += sizeAsText(data)
-			modules[i], err = readModule(file.Name, data)
+			modules[i], err = readModule(file, data)
 		}
 		if err != nil {
 			return nil, err

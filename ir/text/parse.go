@@ -6,6 +6,7 @@
 package text
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/textfile"
 	"github.com/wavepipe/wavepipe/ir"
@@ -53,6 +55,7 @@ type parser struct {
 	lexer
 	*symbols
 	locals
+	opcodes    *opcodeTable
 	depth      int
 	marks      markFinder
 	attrSets   map[string]ir.AttrSet // by their source text
@@ -63,7 +66,10 @@ type parser struct {
 // Parse reads a module; file names it in messages. An error in the text is an
 // [*ir.Error]. Parse checks syntax, names and the types written before
 // operands; [ir.Verify] checks the rest, and must pass before the module is used.
-func Parse(file string, src []byte) (*ir.Module, error) {
+func Parse(file string, src []byte) (*ir.Module, error) { return ParseOwned(file, bytes.Clone(src)) }
+
+// ParseOwned is [Parse] without a copy: the module's names stay in src, which nobody may change afterwards.
+func ParseOwned(file string, src []byte) (*ir.Module, error) {
 	if len(src) > textfile.MaxSize {
 		return nil, &ir.Error{File: file, Msg: fmt.Sprintf("the file is longer than the limit of %d bytes", textfile.MaxSize)}
 	}
@@ -77,7 +83,7 @@ func Parse(file string, src []byte) (*ir.Module, error) {
 		namedMetadata: map[string]int{},
 	}
 	s.m.File = file
-	p := s.newParser(file, string(src))
+	p := s.newParser(file, unsafe.String(unsafe.SliceData(src), len(src)))
 	if err := catch(p.topLevel); err != nil {
 		var located *ir.Error
 		if advice := sourceAdvice(p.src); advice != "" && s.m.NumGlobals() == 0 && errors.As(err, &located) {
@@ -92,7 +98,7 @@ func Parse(file string, src []byte) (*ir.Module, error) {
 }
 
 func (s *symbols) newParser(file, src string) *parser {
-	return &parser{lexer: lexer{file: file, src: src}, symbols: s, attrSets: map[string]ir.AttrSet{}}
+	return &parser{lexer: lexer{file: file, src: src}, symbols: s, opcodes: opcodes(), attrSets: map[string]ir.AttrSet{}}
 }
 
 func binaryAdvice(kind string) string {
@@ -130,7 +136,7 @@ func sourceAdvice(src string) string {
 }
 
 func (p *parser) readBodies() error {
-	const bytesPerWorker = 128 << 10
+	const bytesPerWorker = 400 << 10
 	var taken atomic.Int64
 	work := func(p *parser) {
 		for i := taken.Add(1) - 1; i < int64(len(p.bodies)); i = taken.Add(1) - 1 {

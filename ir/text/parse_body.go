@@ -18,14 +18,15 @@ type local struct {
 
 // locals is the state for one function body. Its storage serves the next.
 type locals struct {
-	f        *ir.Func
-	current  *body
-	scratch  ir.Body
-	numbered []local
-	named    map[string]int // index into slots
-	slots    []local
-	forward  []symbolName // first uses that came before the definition
-	unnamed  uint64       // the number of the next unnamed value
+	f         *ir.Func
+	current   *body
+	scratch   ir.Body
+	numbered  []local
+	named     map[string]int // index into slots
+	slots     []local
+	undefined int     // how many of forward still have no definition
+	forward   []place // first uses that came before the definition
+	unnamed   uint64  // the number of the next unnamed value
 
 	result    symbolName // of the instruction being read
 	hasResult bool
@@ -37,6 +38,7 @@ type locals struct {
 	records   []ir.DebugRecord
 
 	intrinsics map[string]ir.Op
+	lastAttrs  *ir.Attrs // of the latest call, which the next is likely to share
 }
 
 func (p *parser) readBody(b *body) {
@@ -45,16 +47,20 @@ func (p *parser) readBody(b *body) {
 		p.named = map[string]int{}
 	}
 	clear(p.named)
-	p.f, p.current, p.function, p.depth = b.f, b, b.f.Name, 0
+	p.f, p.current, p.function, p.depth, p.undefined = b.f, b, b.f.Name, 0, 0
 	p.numbered, p.slots, p.forward, p.records, p.unnamed = p.numbered[:0], p.slots[:0], p.forward[:0], nil, 0
 
-	const bytesPerValue = 48
-	b.f.Body = p.scratch
+	// A long body is read where it stays, since room that is never touched costs nothing. Others are copied to fit.
+	const bytesPerValue, long = 24, 32 << 10
+	if b.f.Body = (ir.Body{}); b.size < long {
+		b.f.Body = p.scratch
+	}
 	b.f.Define()
 	b.f.Grow(b.size/bytesPerValue, 2*b.size/bytesPerValue)
-	b.err = catch(p.blocks)
-	p.scratch = b.f.Body
-	b.f.Body = p.scratch.Copy()
+	if b.err = catch(p.blocks); b.size < long {
+		p.scratch = b.f.Body
+		b.f.Body = p.scratch.Copy()
+	}
 }
 
 // slot returns the entry for a name. It is valid until the next call.
@@ -63,7 +69,7 @@ func (p *parser) slot(name *symbolName) *local {
 	if name.numbered {
 		if name.number < uint64(p.current.size) {
 			for uint64(len(p.numbered)) <= name.number {
-				p.numbered = append(p.numbered, local{})
+				p.numbered = table.Append(p.numbered, local{})
 			}
 			return &p.numbered[name.number]
 		}
@@ -100,7 +106,9 @@ func (p *parser) define(name *symbolName) *local {
 	if l.defined {
 		p.failAt(name.at, "%s is defined twice", p.spelling(name.at))
 	}
-	l.defined = true
+	if l.defined = true; l.value != 0 || l.block != 0 {
+		p.undefined--
+	}
 	return l
 }
 
@@ -118,9 +126,9 @@ func (p *parser) blocks() {
 			p.block()
 		}
 	}
-	for i := range p.forward {
-		if name := &p.forward[i]; !p.slot(name).defined {
-			p.failAt(name.at, "%s is not defined", p.spelling(name.at))
+	for i := 0; p.undefined > 0; i++ {
+		if p.seek(p.forward[i]); !p.tokenSlot().defined {
+			p.fail("%s is not defined", p.spelling(p.at))
 		}
 	}
 }
@@ -199,7 +207,8 @@ func (p *parser) value(t ir.Type) ir.Value {
 		case l.block != 0:
 			p.fail("%s is a label, not a value", p.spelling(p.at))
 		case l.value == 0:
-			l.value, p.forward = f.New(ir.Invalid, t), append(p.forward, p.peekName())
+			p.undefined++
+			l.value, p.forward = f.New(ir.Invalid, t), table.Append(p.forward, p.at)
 		case f.Type(l.value) != t:
 			p.fail("%s has type %s, not %s", p.spelling(p.at), p.typeName(f.Type(l.value)), p.typeName(t))
 		}
@@ -234,7 +243,8 @@ func (p *parser) blockName() ir.Block {
 		p.fail("%s is a value, not a label", p.spelling(p.at))
 	}
 	if l.block == 0 {
-		l.block, p.forward = p.f.NewBlock(), append(p.forward, p.peekName())
+		p.undefined++
+		l.block, p.forward = p.f.NewBlock(), table.Append(p.forward, p.at)
 	}
 	p.next()
 	return l.block

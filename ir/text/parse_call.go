@@ -36,6 +36,9 @@ func (p *parser) call() ir.Value {
 	switch {
 	case p.acceptWord("asm"):
 		callee = p.inlineAsm()
+	case p.kind == tokGlobal && p.intrinsics[name] != ir.Invalid:
+		op = p.intrinsics[name]
+		p.next()
 	case p.kind != tokGlobal || p.findGlobal(p.peekName()) != nil:
 		callee = p.value(calleeType)
 	case strings.HasPrefix(p.text, upgrade.DebugPrefix):
@@ -76,12 +79,22 @@ func (p *parser) call() ir.Value {
 		f.Inst(v).SetCallConv(cc)
 	}
 	if slices.ContainsFunc(p.argAttrs, func(s ir.AttrSet) bool { return s != nil }) {
-		attrs.Params = slices.Clone(p.argAttrs)
+		attrs.Params = p.argAttrs
 	}
 	if attrs.Fn != nil || attrs.Ret != nil || attrs.Params != nil {
-		f.SetCallAttrs(v, new(attrs))
+		f.SetCallAttrs(v, p.keep(&attrs))
 	}
 	return v
+}
+
+// keep returns a lasting copy of a call's attributes.
+func (p *parser) keep(attrs *ir.Attrs) *ir.Attrs {
+	same := func(a, b ir.AttrSet) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }
+	if last := p.lastAttrs; last == nil || !same(last.Fn, attrs.Fn) || !same(last.Ret, attrs.Ret) ||
+		!slices.EqualFunc(last.Params, attrs.Params, same) {
+		p.lastAttrs = &ir.Attrs{Fn: attrs.Fn, Ret: attrs.Ret, Params: slices.Clone(attrs.Params)}
+	}
+	return p.lastAttrs
 }
 
 // callSiteAttrs is functionAttrs once the groups are known.

@@ -8,12 +8,23 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 )
 
-var opcodes = sync.OnceValue(func() map[string]ir.Op {
-	byName := map[string]ir.Op{}
-	for op := ir.Call; op.IsInst(); op-- { // downwards, so that "br" is Br
-		byName[op.String()] = op
+// opcodeTable holds each instruction at the first free place from the hash of its name. A map takes twice as long.
+type opcodeTable [256]ir.Op
+
+func (t *opcodeTable) find(name string) *ir.Op {
+	at := name[0]*31 + name[len(name)/2]*7 + name[len(name)-1] + uint8(len(name))*67
+	for t[at] != ir.Invalid && t[at].String() != name {
+		at++
 	}
-	return byName
+	return &t[at]
+}
+
+var opcodes = sync.OnceValue(func() *opcodeTable {
+	var t opcodeTable
+	for op := ir.Call; op.IsInst(); op-- { // downwards, so that "br" is Br
+		*t.find(op.String()) = op
+	}
+	return &t
 })
 
 // opcode returns the instruction that the current token names, or Invalid.
@@ -21,7 +32,7 @@ func (p *parser) opcode() ir.Op {
 	if p.kind != tokWord {
 		return ir.Invalid
 	}
-	return opcodes()[p.text]
+	return *p.opcodes.find(p.text)
 }
 
 // flagNamed returns the flags that a word stands for, or 0.
@@ -111,8 +122,8 @@ func (p *parser) instruction() ir.Value {
 		flags, attached = 0, append(p.f.Attachments(v), attached...)
 	}
 	p.f.Inst(v).Flags |= flags
-	p.f.SetAttachments(v, attached)
 	if len(attached) > 0 {
+		p.f.SetAttachments(v, attached)
 		p.takeFacts(v)
 	}
 	return v

@@ -44,6 +44,8 @@ type Graph struct {
 	Nodes []Node
 	// Accesses lists the loads and stores that are neither ordered nor atomic.
 	Accesses []Access
+	// Backward says that some edge has been added against the order of the nodes.
+	Backward bool
 
 	target  *isa.Target
 	latency func(*mir.Inst) int32
@@ -125,22 +127,30 @@ func (g *Graph) Build(region, rest []*mir.Inst, together func([]*mir.Inst) int) 
 	g.readers = append(table.Room(g.readers, 3*len(region)), reader{})
 	m := &g.memory
 	*m = memoryState{loads: m.loads[:0], stores: m.stores[:0], floating: m.floating[:0], invariant: m.invariant[:0]}
-	g.stamp++
+	g.stamp, g.Backward = g.stamp+1, false
+	var traits isa.Traits
 	for i := 0; i < len(region); {
-		n := Node{First: int32(i), Count: int32(together(region[i:]))}
-		for _, in := range region[i : i+int(n.Count)] {
-			n.Latency = max(n.Latency, g.latency(in))
+		count, latency := together(region[i:]), int32(0)
+		for _, in := range region[i : i+count] {
+			latency, traits = max(latency, g.latency(in)), traits|in.Info().Traits
 		}
-		n.Latency += n.Count - 1
-		g.Nodes = append(g.Nodes, n)
-		i += int(n.Count)
+		n := table.Extend(&g.Nodes)
+		*n = Node{}
+		n.First, n.Count, n.Latency = int32(i), int32(count), latency+int32(count)-1
+		i += count
 	}
-	g.findWantedSCC(rest)
+	if traits&(isa.ReadsSCC|isa.WritesSCC) != 0 {
+		g.findWantedSCC(rest)
+	}
 	for id := int32(1); int(id) < len(g.Nodes); id++ {
 		for _, in := range g.InstsOf(id) {
-			g.addMemoryEdges(id, in)
-			g.addRegisterEdges(id, in)
-			g.addSCCEdges(id, in)
+			traits := in.Info().Traits
+			if traits&(isa.Load|isa.Store|isa.SideEffects) != 0 || in.Flags&mir.Pinned != 0 {
+				g.addMemoryEdges(id, in)
+			}
+			if g.addRegisterEdges(id, in); traits&(isa.ReadsSCC|isa.WritesSCC) != 0 {
+				g.addSCCEdges(id, in)
+			}
 		}
 	}
 }
@@ -172,7 +182,9 @@ func (g *Graph) Link(from, to, latency int32) {
 		last.Latency = max(last.Latency, latency)
 		return
 	}
-	g.edges = table.Append(g.edges, Edge{[2]int32{to, from}, latency, [2]int32{source.edges[Down], target.edges[Up]}})
+	e := table.Extend(&g.edges)
+	e.To[Down], e.To[Up], e.Latency, e.next[Down], e.next[Up] = to, from, latency, source.edges[Down], target.edges[Up]
+	g.Backward = g.Backward || from > to
 	source.edges[Down], target.edges[Up] = int32(len(g.edges)-1), int32(len(g.edges)-1)
 	source.Degree[Down]++
 	target.Degree[Up]++
@@ -211,7 +223,9 @@ func (g *Graph) addRegisterEdges(id int32, in *mir.Inst) {
 	for _, o := range in.Defs() {
 		for r := o.Reg; o.IsReg() && !o.Is(isa.Null) && r < o.End(); r++ {
 			s := g.state(r)
-			g.Link(s.writer, id, 1)
+			if s.writer != 0 {
+				g.Link(s.writer, id, 1)
+			}
 			for at := s.readers; at != 0; at = g.readers[at].next {
 				g.Link(g.readers[at].node, id, 0)
 			}

@@ -96,8 +96,7 @@ func (g *Graph) ordersOnlyLDS(in *mir.Inst) bool {
 // addMemoryEdges must see the registers as they are before the instruction writes any.
 func (g *Graph) addMemoryEdges(id int32, in *mir.Inst) {
 	m := &g.memory
-	if !in.Has(isa.Load|isa.Store|isa.SideEffects) && in.Flags&mir.Pinned == 0 || in.IsScheduleGroup() ||
-		in.IsScheduleMask() {
+	if in.IsScheduleGroup() || in.IsScheduleMask() {
 		return
 	}
 	a, stores := g.describe(id, in), in.Has(isa.Store)

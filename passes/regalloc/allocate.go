@@ -133,7 +133,7 @@ func (a *allocator) allocateVectors(untouched uint64) error {
 		}
 	}
 	vgprs := newBank(mir.VGPR, isa.V0, max(budget, 0))
-	vgprs.outlivesCalls[0] |= untouched
+	vgprs.outlivesCalls.w0 |= untouched
 	vgprs.usable = vgprs.usable.without(a.wholeWave)
 	err := a.allocateBank(vgprs)
 	if err != nil && a.dropGoal() {

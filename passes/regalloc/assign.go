@@ -12,12 +12,13 @@ import (
 // wide before narrow, then those that span blocks, longest first, then the rest as they begin.
 // Each takes a register that saves a copy if one is free, and otherwise the lowest free one.
 type assigner struct {
-	order  order
-	load   []int32 // by gap: the change in the number of live dwords
-	taken  occupied
-	hints  table.Groups[hint]
-	queue  []uint64
-	failed []mir.Reg
+	order             order
+	load              []int32 // by gap: the change in the number of live dwords
+	taken             occupied
+	hints             table.Groups[hint]
+	queue, spareQueue []uint64
+	block             int // where local last looked
+	failed            []mir.Reg
 }
 
 // order is a way to go through the tuples.
@@ -148,7 +149,7 @@ func (a *allocator) enqueue() {
 			}
 		}
 	}
-	slices.Sort(a.queue)
+	a.queue, a.spareQueue = table.SortByHigh(a.queue, a.spareQueue)
 }
 
 // extent returns the first gap in which part of a tuple is live, and the one after the last.
@@ -168,8 +169,10 @@ func (a *allocator) local(start, end int32) bool {
 	if len(starts) == 2 {
 		return true
 	}
-	i, atStart := slices.BinarySearch(starts, start)
-	return !atStart && end < starts[i]
+	if i := a.block; i <= 0 || i >= len(starts) || start <= starts[i-1] || start > starts[i] {
+		a.block, _ = slices.BinarySearch(starts, start)
+	}
+	return start != starts[a.block] && end < starts[a.block]
 }
 
 func (a *allocator) priority(tuple mir.Operand, start, end int32) uint32 {
@@ -212,7 +215,7 @@ func (a *allocator) takeFixed() {
 	}
 	clobbered := below(bankSize).without(a.bank.outlivesCalls)
 	for _, gap := range a.lives.calls {
-		a.taken.takeAll(gap, &clobbered)
+		a.taken.takeAll(gap, clobbered)
 	}
 }
 
@@ -240,7 +243,7 @@ func (a *allocator) place(tuple mir.Operand) bool {
 	for i := range size {
 		var busy regSet
 		for _, s := range a.lives.of(tuple.Reg + mir.Reg(i)) {
-			a.taken.collect(s.start, s.end, &busy)
+			busy = busy.or(a.taken.collect(s.start, s.end))
 		}
 		if i > 0 {
 			busy, usable = busy.shifted(i), usable.and(a.bank.usable.shifted(i))

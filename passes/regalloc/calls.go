@@ -32,8 +32,8 @@ func (a *allocator) untouchedByCallees() uint64 {
 func (a *allocator) noteEntrusted(untouched uint64) {
 	for _, gap := range a.lives.calls {
 		var taken regSet
-		a.taken.collect(gap, gap+1, &taken)
-		a.f.Entrusted |= taken[0] & untouched &^ a.bank.calleeSaved[0]
+		taken.add(a.taken.collect(gap, gap+1))
+		a.f.Entrusted |= taken.w0 & untouched &^ a.bank.calleeSaved.w0
 	}
 }
 

@@ -28,7 +28,8 @@ var coalesce = &pipeline.Pass{
 			return nil
 		}
 		j.lives = &pipeline.Scratch[allocator](c).lives
-		j.lives.compute(f, analysis.Liveness.Of(c), withValues)
+		j.liveness.ComputeOf(f, j.copied)
+		j.lives.computeOf(f, &j.liveness, withValues, j.copied)
 		j.run()
 		c.Count("copies removed", j.rewrite())
 		return nil
@@ -36,13 +37,16 @@ var coalesce = &pipeline.Pass{
 }
 
 type coalescer struct {
-	f      *mir.Func
-	lives  *intervals
-	copies []weightedCopy
-	home   []mir.Reg   // the register that each dword was joined to, or 0
-	merged [][]segment // the segments of dwords that others were joined to
-	arena  table.Arena[segment]
-	buffer []segment
+	f        *mir.Func
+	lives    *intervals
+	liveness mir.Liveness
+	copies   []weightedCopy
+	copied   []bool      // by register: it is part of a tuple that a copy names. Only their lives are found.
+	home     []mir.Reg   // the register that each dword was joined to, or 0
+	mergedAt []int32     // by register: its index in merged, or 0
+	merged   [][]segment // the segments of dwords that others were joined to
+	arena    table.Arena[segment]
+	buffer   []segment
 }
 
 type weightedCopy struct {
@@ -51,11 +55,16 @@ type weightedCopy struct {
 }
 
 func (j *coalescer) findCopies() bool {
-	j.copies = j.copies[:0]
+	j.copies, j.copied = j.copies[:0], table.Sized(j.copied, j.f.NumRegs())
 	for _, b := range j.f.Layout {
 		for _, in := range b.Insts {
 			if in.Op == mir.Copy && in.Args[0].IsVirtual() && in.Args[1].IsVirtual() && in.Args[0].Kind == in.Args[1].Kind {
 				j.copies = append(j.copies, weightedCopy{in, b.Depth})
+				for _, o := range in.Args[:2] {
+					for whole := j.f.Whole(o.Reg); whole.Size > 0 && !j.copied[whole.Reg]; whole = whole.Part(1, int(whole.Size)-1) {
+						j.copied[whole.Reg] = true
+					}
+				}
 			}
 		}
 	}
@@ -65,7 +74,7 @@ func (j *coalescer) findCopies() bool {
 
 func (j *coalescer) run() {
 	n := j.f.NumRegs()
-	j.home, j.merged = table.Sized(j.home, n), table.Sized(j.merged, n-int(mir.FirstVirtual))
+	j.home, j.mergedAt, j.merged = table.Sized(j.home, n), table.Sized(j.mergedAt, n), append(j.merged[:0], nil)
 	j.arena.Reset()
 	for _, c := range j.copies {
 		j.join(j.find(c.in.Args[0].Reg), j.find(c.in.Args[1].Reg))
@@ -83,7 +92,7 @@ func (j *coalescer) find(r mir.Reg) mir.Reg {
 }
 
 func (j *coalescer) segments(r mir.Reg) []segment {
-	if list := j.merged[r-mir.FirstVirtual]; list != nil {
+	if list := j.merged[j.mergedAt[r]]; list != nil {
 		return list
 	}
 	return j.lives.of(r)
@@ -109,8 +118,11 @@ func (j *coalescer) join(a, b mir.Reg) {
 		}
 	}
 	for i := range mir.Reg(small.Size) {
-		j.merged[twin+i-mir.FirstVirtual] = j.union(j.segments(twin+i), j.segments(small.Reg+i))
-		j.home[small.Reg+i] = twin + i
+		both := j.union(j.segments(twin+i), j.segments(small.Reg+i))
+		if j.mergedAt[twin+i] == 0 {
+			j.mergedAt[twin+i], j.merged = int32(len(j.merged)), table.Append(j.merged, nil)
+		}
+		j.merged[j.mergedAt[twin+i]], j.home[small.Reg+i] = both, twin+i
 	}
 }
 

@@ -22,6 +22,7 @@ type segment struct {
 // intervals holds the segments of every register, dword by dword, in ascending order.
 type intervals struct {
 	how      detail
+	only     []bool         // by register: those that are followed, or nil for all
 	segments []segment      // virtual registers
 	first    []int32        // where each one's begin, from FirstVirtual
 	fixed    []ownedSegment // physical registers
@@ -93,9 +94,17 @@ const (
 	withClauses        // the sources of a run of loads live to its end
 )
 
-// compute leaves a segment open from one block into the next, so that only the changes at a block's edge cost time.
+func (iv *intervals) follows(o mir.Operand) bool {
+	return allocatable(o) && (iv.only == nil || iv.only[o.Reg])
+}
+
 func (iv *intervals) compute(f *mir.Func, live *mir.Liveness, how detail) {
-	iv.budget, iv.how, iv.open = f.Budget, how, table.Sized(iv.open, f.NumRegs())
+	iv.computeOf(f, live, how, nil)
+}
+
+// computeOf leaves a segment open from one block into the next, so that only the changes at a block's edge cost time.
+func (iv *intervals) computeOf(f *mir.Func, live *mir.Liveness, how detail, only []bool) {
+	iv.budget, iv.how, iv.only, iv.open = f.Budget, how, only, table.Sized(iv.open, f.NumRegs())
 	iv.built, iv.calls, iv.starts = table.Room(iv.built, f.NumRegs()), iv.calls[:0], table.Room(iv.starts, len(f.Layout)+1)
 	iv.valueOf = iv.valueOf[:0]
 	if how == withValues {
@@ -197,7 +206,7 @@ func (iv *intervals) numberValues(f *mir.Func) {
 	for _, b := range f.Layout {
 		for _, in := range b.Insts {
 			for _, d := range in.Defs() {
-				for r := d.Reg; d.IsVirtual() && r < d.End(); r++ {
+				for r := d.Reg; d.IsVirtual() && r < d.End() && iv.follows(d); r++ {
 					iv.defs[r] = min(iv.defs[r]+1, 2)
 					iv.valueOf[r] = int32(r)
 					if iv.defs[r] > 1 {
@@ -230,9 +239,8 @@ func (iv *intervals) begin(r mir.Reg, s segment) {
 
 // read lengthens the segments of the sources. A physical register that the block has not written comes from its start.
 func (iv *intervals) read(in *mir.Inst, blockStart, until int32) {
-	for i := int(in.NumDefs); i < len(in.Args); i++ {
-		o := &in.Args[i]
-		if !allocatable(*o) {
+	for _, o := range in.Sources() {
+		if !iv.follows(o) {
 			continue
 		}
 		for r := o.Reg; r < o.End(); r++ {
@@ -246,9 +254,8 @@ func (iv *intervals) read(in *mir.Inst, blockStart, until int32) {
 }
 
 func (iv *intervals) write(in *mir.Inst, start, pos int32) {
-	for i := range in.Defs() {
-		o := &in.Args[i]
-		if !allocatable(*o) {
+	for _, o := range in.Defs() {
+		if !iv.follows(o) {
 			continue
 		}
 		for r := o.Reg; r < o.End(); r++ {

@@ -5,12 +5,19 @@ import "github.com/wavepipe/wavepipe/internal/leaf/table"
 // occupied records which registers are taken in each gap, and tells in one
 // query all that are taken anywhere in a range. It is a tree of fan-out 16.
 type occupied struct {
-	leaves []regSet
+	leaves []words
 	levels [][]span
 }
 
 // span covers 16 nodes of the level below.
-type span struct{ somewhere, throughout regSet }
+type span struct{ somewhere, throughout words }
+
+// words is a regSet as it is stored, so that one register can be added by an index.
+type words [4]uint64
+
+func (w *words) set() regSet { return regSet{w[0], w[1], w[2], w[3]} }
+
+func (w *words) add(s regSet) { w[0], w[1], w[2], w[3] = w[0]|s.w0, w[1]|s.w1, w[2]|s.w2, w[3]|s.w3 }
 
 const fanOut = 4 // log2
 
@@ -64,7 +71,7 @@ func (o *occupied) take(start, end int32, n int) {
 }
 
 // takeAll marks a set of registers as taken in one gap.
-func (o *occupied) takeAll(gap int32, regs *regSet) {
+func (o *occupied) takeAll(gap int32, regs regSet) {
 	o.leaves[gap].add(regs)
 	for _, level := range o.levels {
 		gap >>= fanOut
@@ -73,15 +80,11 @@ func (o *occupied) takeAll(gap int32, regs *regSet) {
 }
 
 // anywhere returns the registers that are taken in any gap.
-func (o *occupied) anywhere() (taken regSet) {
-	o.collect(0, int32(len(o.leaves)), &taken)
-	return taken
-}
+func (o *occupied) anywhere() regSet { return o.collect(0, int32(len(o.leaves))) }
 
-// collect adds to taken the registers that are taken anywhere from start to end-1.
-func (o *occupied) collect(start, end int32, taken *regSet) {
-	a, b, c, d := taken[0], taken[1], taken[2], taken[3] // the words stay in the processor's registers
-	add := func(s *regSet) { a, b, c, d = a|s[0], b|s[1], c|s[2], d|s[3] }
+// collect returns the registers that are taken anywhere from start to end-1.
+func (o *occupied) collect(start, end int32) (taken regSet) {
+	add := func(w *words) { taken = taken.or(w.set()) }
 	from, to := o.inner(0, start, end)
 	for i := start; i < from; i++ {
 		add(&o.leaves[i])
@@ -108,5 +111,5 @@ func (o *occupied) collect(start, end int32, taken *regSet) {
 			add(&level[i].somewhere)
 		}
 	}
-	taken[0], taken[1], taken[2], taken[3] = a, b, c, d
+	return taken
 }

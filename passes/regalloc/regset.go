@@ -2,14 +2,14 @@ package regalloc
 
 import "math/bits"
 
-// regSet is a set of the registers of one bank.
-type regSet [4]uint64
+// regSet is a set of the registers of one bank. It is no array, since Go keeps none in the processor's registers.
+type regSet struct{ w0, w1, w2, w3 uint64 }
 
 const bankSize = 256
 
-func single(n int) (s regSet) {
-	s[n/64] = 1 << (n % 64)
-	return s
+// single relies on a shift by 64 or more, as a negative count becomes, giving zero.
+func single(n int) regSet {
+	return regSet{1 << uint(n), 1 << uint(n-64), 1 << uint(n-128), 1 << uint(n-192)}
 }
 
 // below returns the registers 0 to n-1.
@@ -19,49 +19,50 @@ func below(n int) regSet {
 
 // multiples returns the registers whose number is a multiple of 1, 2 or 4.
 func multiples(of int) regSet {
-	w := ^uint64(0) / (1<<of - 1)
+	w := [...]uint64{1: ^uint64(0), 2: ^uint64(0) / 3, 4: ^uint64(0) / 15}[of]
 	return regSet{w, w, w, w}
 }
 
-func (s *regSet) add(t *regSet) { s[0], s[1], s[2], s[3] = s[0]|t[0], s[1]|t[1], s[2]|t[2], s[3]|t[3] }
+func (s regSet) or(t regSet) regSet {
+	return regSet{s.w0 | t.w0, s.w1 | t.w1, s.w2 | t.w2, s.w3 | t.w3}
+}
+
+func (s *regSet) add(t regSet) { *s = s.or(t) }
 
 func (s *regSet) include(first, count int) {
 	for n := first; n < first+count; n++ {
-		s[n/64] |= 1 << (n % 64)
+		s.add(single(n))
 	}
 }
 
-func (s regSet) has(n int) bool { return n >= 0 && n < bankSize && s[n/64]>>(n%64)&1 != 0 }
+func (s regSet) has(n int) bool { return s.and(single(n)) != regSet{} }
 
 func (s regSet) and(t regSet) regSet {
-	return regSet{s[0] & t[0], s[1] & t[1], s[2] & t[2], s[3] & t[3]}
+	return regSet{s.w0 & t.w0, s.w1 & t.w1, s.w2 & t.w2, s.w3 & t.w3}
 }
 
 func (s regSet) without(t regSet) regSet {
-	return regSet{s[0] &^ t[0], s[1] &^ t[1], s[2] &^ t[2], s[3] &^ t[3]}
+	return regSet{s.w0 &^ t.w0, s.w1 &^ t.w1, s.w2 &^ t.w2, s.w3 &^ t.w3}
 }
 
 // shifted returns the registers n such that n+by is in s.
-func (s regSet) shifted(by int) (out regSet) {
-	words, rest := by/64, uint(by%64)
-	for i := 0; i+words < len(s); i++ {
-		out[i] = s[i+words] >> rest
-		if i+words+1 < len(s) {
-			out[i] |= s[i+words+1] << (64 - rest)
-		}
+func (s regSet) shifted(by int) regSet {
+	for ; by >= 64; by -= 64 {
+		s = regSet{s.w1, s.w2, s.w3, 0}
 	}
-	return out
+	n := uint(by)
+	return regSet{s.w0>>n | s.w1<<(64-n), s.w1>>n | s.w2<<(64-n), s.w2>>n | s.w3<<(64-n), s.w3 >> n}
 }
 
 // isolated returns the registers that have neither neighbour in the set.
 func (s regSet) isolated() regSet {
-	above := regSet{s[0] << 1, s[1]<<1 | s[0]>>63, s[2]<<1 | s[1]>>63, s[3]<<1 | s[2]>>63}
+	above := regSet{s.w0 << 1, s.w1<<1 | s.w0>>63, s.w2<<1 | s.w1>>63, s.w3<<1 | s.w2>>63}
 	return s.without(above).without(s.shifted(1))
 }
 
 // lowest returns the first register, or -1.
 func (s regSet) lowest() int {
-	for i, w := range s {
+	for i, w := range [...]uint64{s.w0, s.w1, s.w2, s.w3} {
 		if w != 0 {
 			return 64*i + bits.TrailingZeros64(w)
 		}
@@ -71,7 +72,7 @@ func (s regSet) lowest() int {
 
 // end returns the register after the last.
 func (s regSet) end() (n int) {
-	for i, w := range s {
+	for i, w := range [...]uint64{s.w0, s.w1, s.w2, s.w3} {
 		if w != 0 {
 			n = 64*i + bits.Len64(w)
 		}
@@ -80,5 +81,5 @@ func (s regSet) end() (n int) {
 }
 
 func (s regSet) count() int {
-	return bits.OnesCount64(s[0]) + bits.OnesCount64(s[1]) + bits.OnesCount64(s[2]) + bits.OnesCount64(s[3])
+	return bits.OnesCount64(s.w0) + bits.OnesCount64(s.w1) + bits.OnesCount64(s.w2) + bits.OnesCount64(s.w3)
 }

@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -22,10 +21,11 @@ type hoister struct {
 	values   *values // nil once registers are assigned
 	forecast forecast
 
-	given, order []int32
-	deadline     []int32  // by node
-	urgent, rank []int32  // the nodes by deadline, and its inverse
-	released     []uint64 // by rank: what has no predecessor left
+	given, order    []int32
+	deadline        []int32  // by node
+	urgent, rank    []int32  // the nodes by deadline, and its inverse
+	released        []uint64 // by rank: what has no predecessor left
+	keys, spareKeys []uint64
 	// starved says that the limit held something back.
 	starved bool
 }
@@ -60,12 +60,13 @@ func (h *hoister) prepare() {
 		}
 		h.deadline[id] = due
 	}
-	h.urgent, h.rank = append(h.urgent[:0], h.given...), table.Sized(h.rank, len(h.nodes))
-	slices.SortFunc(h.urgent, func(a, b int32) int {
-		return cmp.Or(cmp.Compare(h.deadline[a], h.deadline[b]), cmp.Compare(a, b))
-	})
-	for rank, id := range h.urgent {
-		h.rank[id] = int32(rank)
+	h.keys, h.urgent, h.rank = h.keys[:0], h.urgent[:0], table.Sized(h.rank, len(h.nodes))
+	for _, id := range h.given {
+		h.keys = append(h.keys, uint64(int64(h.deadline[id])-math.MinInt32)<<32|uint64(id))
+	}
+	h.keys, h.spareKeys = table.SortByHigh(h.keys, h.spareKeys)
+	for rank, key := range h.keys {
+		h.urgent, h.rank[uint32(key)] = append(h.urgent, int32(key)), int32(rank)
 	}
 }
 

@@ -58,7 +58,7 @@ func issueSlots(in *mir.Inst) int32 {
 	return 1
 }
 
-// measure finds each node's longest path in both directions. Added edges may point backwards, so it sorts first.
+// measure finds each node's longest path in both directions. If added edges point backwards, it sorts first.
 func (g *graph) measure() {
 	order := g.work[:0]
 	for id := int32(1); int(id) < len(g.nodes); id++ {
@@ -67,11 +67,16 @@ func (g *graph) measure() {
 			n.slots = max(n.slots, issueSlots(in))
 		}
 		n.left = g.Nodes[id].Degree
-		if n.ready = n.left[up]; n.ready == 0 {
+		if !g.Backward {
+			for from, e := range g.Edges(id, up) {
+				n.path[up] = max(n.path[up], g.nodes[from].path[up]+e.Latency)
+			}
+			order = append(order, id)
+		} else if n.ready = n.left[up]; n.ready == 0 {
 			order = append(order, id)
 		}
 	}
-	for i := 0; i < len(order); i++ {
+	for i := 0; g.Backward && i < len(order); i++ {
 		from := &g.nodes[order[i]]
 		for next, e := range g.Edges(order[i], down) {
 			to := &g.nodes[next]

@@ -185,7 +185,7 @@ func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) (peak pressure, 
 	before, loaded := s.live.Now, int32(0)
 	for _, in := range slices.Backward(region) {
 		s.live.Retreat(in)
-		if before = before.Max(s.live.Now); in.Has(isa.Load) && in.NumDefs > 0 && in.Args[0].Kind != mir.SGPR {
+		if before.Raise(&s.live.Now); in.Has(isa.Load) && in.NumDefs > 0 && in.Args[0].Kind != mir.SGPR {
 			loaded += int32(in.Args[0].Size)
 		}
 	}
@@ -265,7 +265,7 @@ func (s *preScheduler) reorder(region, rest []*mir.Inst) (peak pressure) {
 	}
 	z := &s.zone
 	z.reset(&s.graph, up)
-	for peak = s.live.Now; len(z.candidates()) > 0; peak = peak.Max(s.live.Now) {
+	for peak = s.live.Now; len(z.candidates()) > 0; peak.Raise(&s.live.Now) {
 		best := 0
 		if len(z.available) > 1 {
 			tight := s.live.Now[vector]+reach >= s.limit[vector] || s.live.Now[scalar]+reach >= s.limit[scalar]

@@ -107,15 +107,17 @@ func (v *values) growth(id int32) pressure {
 	return p
 }
 
-// place moves below a node, and returns what that added.
-func (v *values) place(id int32) pressure {
-	p := v.growth(id)
-	for _, at := range v.readBy(id) {
-		v.all[at].left--
-		v.all[at].leftXor ^= id
+// place moves below a node.
+func (v *values) place(id int32) {
+	for bank := range v.now {
+		v.now[bank] += v.written[id][bank]
 	}
-	v.now = sum(v.now, p)
-	return p
+	for _, at := range v.readBy(id) {
+		x := &v.all[at]
+		if x.left, x.leftXor = x.left-1, x.leftXor^id; x.left == 0 && !x.outlives {
+			v.now[x.bank]--
+		}
+	}
 }
 
 func (v *values) peak(order []int32) pressure {
@@ -123,7 +125,7 @@ func (v *values) peak(order []int32) pressure {
 	most := v.now
 	for _, id := range order {
 		v.place(id)
-		most = most.Max(v.now)
+		most.Raise(&v.now)
 	}
 	return most
 }
@@ -145,8 +147,11 @@ func (f *forecast) start(v *values, order []int32) {
 	v.rewind()
 	for at, id := range order {
 		leaf := &(*f)[size+at]
-		leaf.sum = v.place(id)
-		leaf.most = leaf.sum.Max(pressure{})
+		v.now = pressure{}
+		v.place(id)
+		for bank := range v.now {
+			leaf.sum[bank], leaf.most[bank] = v.now[bank], max(v.now[bank], 0)
+		}
 	}
 	for i := size - 1; i > 0; i-- {
 		f.join(i)
@@ -155,7 +160,9 @@ func (f *forecast) start(v *values, order []int32) {
 
 func (f forecast) join(i int) {
 	left, right := &f[2*i], &f[2*i+1]
-	f[i].sum, f[i].most = sum(left.sum, right.sum), left.most.Max(sum(left.sum, right.most))
+	for bank, to := 0, &f[i]; bank < len(to.sum); bank++ {
+		to.sum[bank], to.most[bank] = left.sum[bank]+right.sum[bank], max(left.most[bank], left.sum[bank]+right.most[bank])
+	}
 }
 
 func (f forecast) remove(at int32) {
@@ -171,8 +178,8 @@ func (f forecast) remove(at int32) {
 // rise returns the most by which the pressure rises before a place.
 func (f forecast) rise(at int32) (most pressure) {
 	for i := len(f)/2 + int(at); i > 1; i /= 2 {
-		if i%2 == 1 {
-			most = f[i-1].most.Max(sum(f[i-1].sum, most))
+		for bank, left := 0, &f[i-1]; i%2 == 1 && bank < len(most); bank++ {
+			most[bank] = max(left.most[bank], left.sum[bank]+most[bank])
 		}
 	}
 	return most

@@ -84,7 +84,7 @@ var Pressure = &pipeline.Analysis[[]mir.Pressure]{
 			peak := live.Now
 			for _, in := range slices.Backward(b.Insts) {
 				live.Retreat(in)
-				peak = peak.Max(live.Now)
+				peak.Raise(&live.Now)
 			}
 			(*peaks)[b.ID] = peak
 		}

@@ -2,14 +2,15 @@
 // and keep from one function to the next.
 package table
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // Sized returns n zero elements, in the storage of s if that is large enough.
+// It writes even fresh memory, since a page that is read first is faulted in twice.
 func Sized[T any](s []T, n int) []T {
-	if cap(s) < n {
-		return make([]T, n, n+n/4)
-	}
-	s = s[:n]
+	s = Room(s, n)[:n]
 	clear(s)
 	return s
 }
@@ -29,6 +30,17 @@ func Append[T any](s []T, x T) []T {
 		s = append(make([]T, 0, 2*len(s)+16), s...)
 	}
 	return append(s, x)
+}
+
+// Extend lengthens a slice as Append does, and returns the new element, which may hold what it last did.
+// Filling a wide struct in place spares building it on the stack first.
+func Extend[T any](s *[]T) *T {
+	n := len(*s)
+	if n == cap(*s) {
+		*s = append(make([]T, 0, 2*n+16), *s...)
+	}
+	*s = (*s)[:n+1]
+	return &(*s)[n]
 }
 
 // Spare returns s with room for n more elements. Unlike [slices.Grow] it does not touch the pages of that room.
@@ -55,9 +67,9 @@ func Grown[T any](s []T, n int) []T {
 	}
 	if n > cap(s) {
 		s = append(make([]T, 0, n+n/2), s...)
-		return s[:n]
 	}
-	return append(s, make([]T, n-len(s))...)
+	clear(s[len(s):n])
+	return s[:n]
 }
 
 // Groups is a list of values for each of n keys, stored end to end.
@@ -100,6 +112,39 @@ func (g *Groups[T]) Finish() {
 // Of returns a key's list. Appending to it copies it.
 func (g *Groups[T]) Of(key int) []T {
 	return g.values[g.start[key]:g.start[key+1]:g.start[key+1]]
+}
+
+// SortByHigh sorts words by their upper halves, stably and in linear time. It returns the result and spare storage.
+func SortByHigh(words, spare []uint64) (sorted, rest []uint64) {
+	const few = 128
+	if len(words) <= few {
+		slices.SortStableFunc(words, func(a, b uint64) int { return cmp.Compare(a>>32, b>>32) })
+		return words, spare
+	}
+	var differ uint64
+	for _, w := range words {
+		differ |= w ^ words[0]
+	}
+	spare = Room(spare, len(words))[:len(words)]
+	for shift := 32; shift < 64; shift += 8 {
+		if uint8(differ>>shift) == 0 {
+			continue
+		}
+		var next [256]int32
+		for _, w := range words {
+			next[uint8(w>>shift)]++
+		}
+		for digit, sum := 0, int32(0); digit < len(next); digit++ {
+			next[digit], sum = sum, sum+next[digit]
+		}
+		for _, w := range words {
+			at := &next[uint8(w>>shift)]
+			spare[*at] = w
+			*at++
+		}
+		words, spare = spare, words
+	}
+	return words, spare
 }
 
 // Heap is a priority queue with its least element at index 0.
