@@ -1,4 +1,4 @@
-// Package wavepipe compiles LLVM IR for AMD GPUs inside a Go program, with no child process.
+// Package wavepipe compiles LLVM IR for AMD GPUs inside a Go program, with no child process but plugins.
 // It gives the same bytes as llc and opt.
 package wavepipe
 
@@ -7,6 +7,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
+	"time"
 
 	"go.uber.org/fx"
 
@@ -27,8 +29,11 @@ func New(extras ...fx.Option) *Compiler { return NewFor(targets.All(), extras...
 
 // NewFor is New for a choice of subtargets, which may be the caller's own.
 func NewFor(subtargets []pipeline.Subtarget, extras ...fx.Option) *Compiler {
-	return &Compiler{driver.Driver{Subtargets: subtargets, Extras: extras}}
+	return &Compiler{driver.Driver{Subtargets: subtargets, Extras: extras, Plugins: new(host.Pool)}}
 }
+
+// Close ends the plugins that earlier compiles have left running. A compiler that has loaded none needs no closing.
+func (c *Compiler) Close() { c.driver.Plugins.Close() }
 
 // Level says how hard the compiler tries.
 type Level string
@@ -76,6 +81,10 @@ type Options struct {
 	Verify bool
 	// Workers bounds the functions compiled at once; zero means one for each processor.
 	Workers int
+	// Plugins are the paths of executables, as for -load-pass-plugin. They run on until [Compiler.Close].
+	Plugins []string
+	// PluginTimeout bounds one call of a plugin; zero is no limit.
+	PluginTimeout time.Duration
 }
 
 // Compile is llc: it takes LLVM IR or machine IR. A fault in the input is an [*ir.Error],
@@ -102,7 +111,7 @@ func (c *Compiler) Pipeline(ctx context.Context, options Options) (string, error
 	request := options.request(host.Compile, Source{})
 	request.Input, request.Query = nil, host.PrintPipeline
 	result, err := c.driver.Compile(ctx, request, nil, io.Discard)
-	return result.Pipeline.String(), err
+	return strings.TrimSuffix(string(result.Output), "\n"), err
 }
 
 func (c *Compiler) run(ctx context.Context, request *host.Request, m *ir.Module) ([]byte, error) {
@@ -120,6 +129,7 @@ func (o *Options) request(action host.Action, source Source) *host.Request {
 		Level: string(o.Level), Preset: o.Preset, FileType: host.FileType(o.FileType),
 		CodeObjectVersion: int32(o.CodeObjectVersion), LinkBuiltins: o.LinkBuiltins, LinkRocm: o.LinkROCm,
 		StartAfter: o.StartAfter, StopAfter: o.StopAfter, VerifyEach: o.Verify, Workers: int32(o.Workers),
+		Plugins: o.Plugins, PluginTimeoutMs: o.PluginTimeout.Milliseconds(), SubtargetTimeoutMs: o.PluginTimeout.Milliseconds(),
 	}
 	if o.Passes != "" {
 		request.Pipelines = []*host.File{{Name: "<passes>", Data: []byte(o.Passes)}}

@@ -60,6 +60,8 @@ type Env struct {
 	VerifyMachine bool
 	// Extras, if set, is filled in by the pass that emits.
 	Extras *Extras
+	// Notes, if set, gathers remarks and listings.
+	Notes *Notes
 }
 
 // DefaultOptionsAttr is the attribute of a function for which every pass takes its options' defaults.

@@ -15,6 +15,8 @@ import (
 // input with an [*ir.Error] has not failed, and that error is returned as it is.
 type Failure struct {
 	Pass string
+	// Plugin is the executable that the pass came from, if any.
+	Plugin string
 	// Err has the place and the whole message.
 	Err *ir.Error
 	// Cause is the end of that message: what went wrong.
@@ -36,13 +38,24 @@ type FuncError struct {
 
 func (e *FuncError) Error() string { return e.Err.Error() }
 
+// Unwrap returns Err.
+func (e *FuncError) Unwrap() error { return e.Err }
+
+// Crash is the error of a pass that has crashed in another process.
+type Crash struct {
+	Err   error
+	Stack string
+}
+
+func (e *Crash) Error() string { return e.Err.Error() }
+
 func (c *Context) failure(p *Pass, format string, args ...any) *Failure {
 	cause := fmt.Sprintf(format, args...)
 	e := &ir.Error{File: c.Module.File, Msg: p.title() + ": " + cause}
 	if c.Func != nil {
 		e.Line, e.Func = c.Func.Line, c.Func.Name
 	}
-	return &Failure{Pass: p.Name, Err: e, Cause: cause}
+	return &Failure{Pass: p.Name, Plugin: p.Origin, Err: e, Cause: cause}
 }
 
 func (p *Pass) title() string {
@@ -54,20 +67,33 @@ func (p *Pass) title() string {
 
 // explain gives a pass's error its place.
 func (c *Context) explain(p *Pass, err error) error {
-	if located, ok := errors.AsType[*ir.Error](err); ok {
-		return located
-	}
 	if about, ok := errors.AsType[*FuncError](err); ok {
 		c.Func = c.Module.LookupFunc(about.Name)
+	} else if located, ok := errors.AsType[*ir.Error](err); ok {
+		return located
 	}
-	return c.failure(p, "%v", err)
+	f := c.failure(p, "%v", err)
+	if crash, ok := errors.AsType[*Crash](err); ok {
+		f.Stack = crash.Stack
+	}
+	return f
 }
 
 // crashed describes a panic; it must be called while the deferred function runs.
 func (c *Context) crashed(p *Pass, value any) error {
 	f := c.failure(p, "internal error: %v (%s)", value, panicSite())
-	f.Stack = string(debug.Stack())
+	f.Stack = passFrames(string(debug.Stack()))
 	return f
+}
+
+// passFrames leaves out the frames of the recovery and of the pass manager.
+func passFrames(stack string) string {
+	_, below, found := strings.Cut(stack, "\npanic(")
+	if !found {
+		return stack
+	}
+	below, _, _ = strings.Cut(below, "\ngithub.com/wavepipe/wavepipe/pipeline.(*worker).")
+	return "panic(" + below + "\n"
 }
 
 func panicSite() string {

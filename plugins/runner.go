@@ -35,17 +35,36 @@ func (r *runner) serve(ctx context.Context, p *pipeline.Pass, request *protocol.
 	r.request, r.response = request, &protocol.PassResponse{Statistics: map[string]int64{}}
 	err := r.run(ctx, p)
 	if err == nil {
+		r.response.Remarks = r.remarks()
 		return r.response
 	}
-	message, function := err.Error(), ""
+	message, function, stack := err.Error(), "", ""
 	if located, ok := errors.AsType[*ir.Error](err); ok {
 		message, function = located.Msg, located.Func
 	}
 	if failure, ok := errors.AsType[*pipeline.Failure](err); ok {
-		message = failure.Cause
+		message, stack = failure.Cause, failure.Stack
 	}
-	return &protocol.PassResponse{Error: protocol.ValidText(message), ErrorFunction: protocol.ValidText(function)}
+	return &protocol.PassResponse{
+		Error: protocol.ValidText(message), ErrorFunction: protocol.ValidText(function), Stack: protocol.ValidText(stack),
+	}
 }
+
+// remarks leaves to the host the place of those that name a line of the text that it has sent.
+func (r *runner) remarks() []*protocol.Remark {
+	if !r.request.WantRemarks {
+		return nil
+	}
+	remarks := protocol.RemarksOf(r.job.Env.Notes.Remarks)
+	for _, remark := range remarks {
+		if remark.File == sentModule {
+			remark.File, remark.Line = "", 0
+		}
+	}
+	return remarks
+}
+
+const sentModule = "<module>"
 
 func (r *runner) run(ctx context.Context, p *pipeline.Pass) error {
 	var settings []string
@@ -59,6 +78,9 @@ func (r *runner) run(ctx context.Context, p *pipeline.Pass) error {
 	r.pipeline = pipeline.Pipeline{step}
 	r.job = pipeline.Job{Workers: 1, Trusted: true, Observer: counter(r.response.Statistics), Pool: &r.pool}
 	r.job.Env = pipeline.Env{Triple: r.request.Triple, CodeObjectVersion: int(r.request.CodeObjectVersion)}
+	if r.request.WantRemarks {
+		r.job.Env.Notes = &pipeline.Notes{WantRemarks: true}
+	}
 	if _, r.job.Env.OS, err = driver.ParseTriple(r.request.Triple); err != nil {
 		return err
 	}
@@ -98,7 +120,7 @@ func (r *runner) target(features string) (*isa.Target, error) {
 }
 
 func (r *runner) runOnModule(ctx context.Context) (err error) {
-	if r.job.Module, err = irtext.Parse("<module>", r.request.Module); err != nil {
+	if r.job.Module, err = irtext.Parse(sentModule, r.request.Module); err != nil {
 		return err
 	}
 	r.job.VerifyEach = true // invalid IR may not survive printing

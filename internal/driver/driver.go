@@ -38,15 +38,28 @@ type Driver struct {
 // Result is what a compile leaves, even one that fails.
 type Result struct {
 	Output, Report []byte
+	// Summary has the statistics and times.
+	Summary []byte
 	pipeline.Extras
+	Remarks []pipeline.Remark
+	// Files are those that passes have written.
+	Files []*host.File
 	// Pipeline is what ran.
 	Pipeline pipeline.Pipeline
+
+	answer *host.Response // that of a plugin's subtarget, if the chip is one of its own
 }
 
 // Serve is Compile with its outcome as a message.
 func (d *Driver) Serve(ctx context.Context, request *host.Request, log io.Writer) *host.Response {
 	result, err := d.Compile(ctx, request, nil, log)
-	response := &host.Response{Output: result.Output, Report: result.Report, Assembly: result.Assembly}
+	if result.answer != nil {
+		return result.answer
+	}
+	response := &host.Response{
+		Output: result.Output, Report: result.Report, Assembly: result.Assembly,
+		Summary: result.Summary, Remarks: host.RemarksOf(result.Remarks), Files: result.Files,
+	}
 	if request.WantResources && result.Resources != nil && err == nil {
 		response.Resources, err = json.Marshal(result.Resources)
 	}
@@ -55,6 +68,9 @@ func (d *Driver) Serve(ctx context.Context, request *host.Request, log io.Writer
 	}
 	if failure, ok := errors.AsType[*pipeline.Failure](err); ok {
 		response.FailedPipeline, response.Stack = result.Pipeline.String(), host.ValidText(failure.Stack)
+		response.StackIsPlugins = failure.Plugin != ""
+	} else if crash, ok := errors.AsType[*pipeline.Crash](err); ok {
+		response.Stack, response.StackIsPlugins = host.ValidText(crash.Stack), true
 	}
 	return response
 }
@@ -68,7 +84,7 @@ func (d *Driver) Compile(ctx context.Context, request *host.Request, module *ir.
 			result, err = c.Result, &pipeline.Failure{Err: place, Cause: place.Msg, Stack: string(debug.Stack())}
 		}
 	}()
-	c.job.Module = module
+	c.job.Module, c.inMemory = module, module != nil
 	err = c.run(ctx, d)
 	return c.Result, err
 }
@@ -82,6 +98,8 @@ type compile struct {
 	catalogue *pipeline.Catalogue
 	job       pipeline.Job
 	saved     *savedState // nil unless the input is machine IR
+	inMemory  bool        // the module came in place of the input
+	notes     pipeline.Notes
 	// sharedFeatures are the switches that one function has set for all.
 	sharedFeatures string
 }
@@ -95,8 +113,16 @@ func (c *compile) run(ctx context.Context, d *Driver) error {
 	}
 	plugins := c.startPlugins(ctx, d.Plugins)
 	defer plugins.close()
+	if over, err := c.handOver(d, plugins, c.Cpu); over {
+		return err
+	}
 	if err := c.read(); err != nil {
 		return err
+	}
+	if c.Cpu == "" && len(c.Plugins) > 0 && c.job.Module != nil {
+		if over, err := c.handOver(d, plugins, cmp.Or(c.saved.cpu(), moduleCPU(c.job.Module))); over {
+			return err
+		}
 	}
 	if err := c.chooseTarget(d); err != nil {
 		return err
@@ -129,6 +155,7 @@ func (c *compile) runPipeline(ctx context.Context) error {
 		c.Extras = pipeline.Extras{WantAssembly: c.WantAssembly}
 		job.Env.Extras = &c.Extras
 	}
+	job.Env.Notes, c.notes.WantRemarks = &c.notes, c.WantRemarks
 	observer, err := instrument.New(c.Instruments, c.catalogue, c.log)
 	if err != nil {
 		return err
@@ -139,8 +166,9 @@ func (c *compile) runPipeline(ctx context.Context) error {
 		}
 	}
 	c.Output, err = c.Pipeline.Run(ctx, job)
+	c.takeNotes()
 	if observer != nil {
-		c.Report = observer.Finish(job.Module.File, err)
+		c.Summary, c.Report = observer.Summary(), observer.Finish(job.Module.File, err)
 	}
 	switch props := c.Pipeline.After(job.Props); {
 	case err != nil || c.FileType == host.NoFile:
@@ -152,6 +180,18 @@ func (c *compile) runPipeline(ctx context.Context) error {
 		})
 	}
 	return err
+}
+
+func (c *compile) takeNotes() {
+	c.notes.Sort(c.job.Module)
+	c.Remarks = c.notes.Remarks
+	for _, listing := range c.notes.Listings {
+		if listing.File == "" {
+			fmt.Fprintf(c.log, "%s", listing.Text)
+		} else {
+			c.Files = append(c.Files, &host.File{Name: host.ValidText(listing.File), Data: listing.Text})
+		}
+	}
 }
 
 func (c *compile) optimizes() bool { return c.Action == host.Optimize }

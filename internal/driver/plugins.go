@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -41,8 +40,7 @@ func (set *pluginSet) close() {
 
 // addPlugins extends the catalogue for this compile.
 func (c *compile) addPlugins(set *pluginSet) error {
-	set.starting.Wait()
-	if err := cmp.Or(set.errors...); err != nil {
+	if err := set.wait(); err != nil {
 		return err
 	}
 	subtarget := host.Subtarget{Features: joinFeatures(c.instance.Features, c.sharedFeatures)}

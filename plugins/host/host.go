@@ -42,6 +42,8 @@ type (
 var (
 	// ValidText makes a string fit for a message.
 	ValidText = protocol.ValidText
+	// RemarksOf returns remarks as a response has them.
+	RemarksOf = protocol.RemarksOf
 	// ErrNoSockets says that no plugin can be started on this machine.
 	ErrNoSockets = process.ErrNoSockets
 )

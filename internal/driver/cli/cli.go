@@ -80,10 +80,8 @@ func (c *command) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(response.Report) > 0 {
-		if err := c.call.Write(c.report, response.Report); err != nil {
-			return err
-		}
+	if err := c.writeNotes(response); err != nil {
+		return err
 	}
 	switch {
 	case response.Error != "":
@@ -98,7 +96,7 @@ func (c *command) run(ctx context.Context) error {
 }
 
 func (c *command) listChips(ctx context.Context) error {
-	outside, _, err := c.outsideSubtargets(ctx)
+	outside, err := c.outsideSubtargets(ctx)
 	if err != nil {
 		return err
 	}

@@ -46,10 +46,10 @@ func (c *command) compile(ctx context.Context) (*host.Response, error) {
 	name := anySubtarget
 	if c.request.Cpu != "" {
 		subtarget, err := driver.Find(c.builtIn(), c.request.Cpu)
-		if err != nil {
-			return c.compileOutside(ctx)
+		if err != nil && len(c.request.Plugins) == 0 {
+			return nil, err
 		}
-		name = subtarget.Name
+		name, c.inProcess = subtarget.Name, c.inProcess || err != nil // the driver hands the request to a plugin
 	}
 	if c.warm != nil { // a worker is its subtargets' process
 		return c.warm.Serve(ctx, c.request, c.call.Log), nil
@@ -104,49 +104,19 @@ func (c *command) pluginPool() *host.Pool {
 	return c.warm.Plugins
 }
 
-// outsideSubtargets returns the plugins' subtargets, and the plugin of each.
-func (c *command) outsideSubtargets(ctx context.Context) (subtargets []pipeline.Subtarget, paths []string, err error) {
+// outsideSubtargets returns the plugins' subtargets.
+func (c *command) outsideSubtargets(ctx context.Context) (subtargets []pipeline.Subtarget, err error) {
+	var loaded []*host.Plugin
 	for _, path := range c.request.Plugins {
 		plugin, err := c.pluginPool().Load(ctx, path, time.Duration(c.request.PluginTimeoutMs)*time.Millisecond, c.call.Log)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		c.pluginPool().Release(plugin)
+		loaded = append(loaded, plugin)
 		for _, s := range plugin.Subtargets {
-			subtargets, paths = append(subtargets, pipeline.Subtarget{Name: s.Name, Chips: s.Chips}), append(paths, path)
+			subtargets = append(subtargets, pipeline.Subtarget{Name: s.Name, Chips: s.Chips})
 		}
 	}
-	return subtargets, paths, nil
-}
-
-func (c *command) askOutside(ctx context.Context, path string) (*host.Response, error) {
-	if c.warm == nil {
-		return host.Ask(ctx, c.request, c.explicitLimit, path)
-	}
-	plugin, err := c.warm.Plugins.Load(ctx, path, c.explicitLimit, c.call.Log)
-	if err != nil {
-		return nil, err
-	}
-	defer c.warm.Plugins.Release(plugin)
-	return plugin.Compile(c.request)
-}
-
-func (c *command) compileOutside(ctx context.Context) (*host.Response, error) {
-	subtargets, paths, err := c.outsideSubtargets(ctx)
-	if err != nil {
-		return nil, err
-	}
-	i := slices.IndexFunc(subtargets, func(s pipeline.Subtarget) bool { return slices.Contains(s.Chips, c.request.Cpu) })
-	if i < 0 {
-		_, err := driver.Find(append(targets.All(), subtargets...), c.request.Cpu)
-		return nil, err
-	}
-	all := c.request.Plugins
-	defer func() { c.request.Plugins = all }()
-	c.request.Plugins = slices.DeleteFunc(slices.Clone(all), func(path string) bool { return path == paths[i] })
-	response, err := c.askOutside(ctx, paths[i])
-	if err != nil {
-		return nil, fmt.Errorf("subtarget %s of plugin %s %w", subtargets[i].Name, paths[i], err)
-	}
-	return response, nil
+	return subtargets, host.CheckNames(loaded)
 }

@@ -124,8 +124,7 @@ const (
 		vectorize-loops vectorize-slp`
 	idleSettings = `global-isel-abort amdgpu-atomic-optimizer-strategy amdgpu-lower-module-lds-strategy
 		amdgpu-schedule-metric-bias amdgpu-membound-threshold amdgpu-promote-alloca-to-vector-limit
-		amdgpu-unroll-threshold-private amdgpu-unroll-threshold-local amdgpu-unroll-threshold-if amdgpu-inline-max-bb
-		pass-remarks pass-remarks-missed`
+		amdgpu-unroll-threshold-private amdgpu-unroll-threshold-local amdgpu-unroll-threshold-if amdgpu-inline-max-bb`
 )
 
 func idleFlags(f *flags.Set) {

@@ -3,7 +3,7 @@ package cli
 import (
 	"errors"
 	"flag"
-	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,8 +29,9 @@ type command struct {
 
 	inputs                              []string
 	output, report, assembly, resources string
-	remarks, text                       bool
-	profile                             string
+	text                                bool
+	remarks                             remarkOptions
+	summary, profile                    string
 	inProcess                           bool
 
 	// sources are -passes and -passes-file in order.
@@ -40,8 +41,6 @@ type command struct {
 	libraries  []string
 	plugins    []string
 	globalISel bool
-	// explicitLimit bounds an outside subtarget, whose one call is the whole compile.
-	explicitLimit time.Duration
 }
 
 // source is a pipeline's text, or the file that has it.
@@ -49,12 +48,14 @@ type source struct{ text, path string }
 
 // parseCommand first does without the many rare flags, since defining them costs a twentieth of a small compile.
 func parseCommand(tool Tool, call *worker.Call) (*command, error) {
-	c, err := parseFlags(tool, call, false)
+	c, err := parseFlags(tool, call, slices.ContainsFunc(call.Args, asksForHelp))
 	if err != nil && !errors.Is(err, flag.ErrHelp) {
 		return parseFlags(tool, call, true)
 	}
 	return c, err
 }
+
+func asksForHelp(arg string) bool { return arg == "-h" || strings.HasSuffix(arg, "-help") }
 
 func parseFlags(tool Tool, call *worker.Call, rare bool) (c *command, err error) {
 	c = &command{tool: tool, call: call, request: &host.Request{
@@ -64,7 +65,8 @@ func parseFlags(tool Tool, call *worker.Call, rare bool) (c *command, err error)
 		return nil, err
 	}
 	r := c.request
-	r.Prologue, r.WantAssembly, r.WantResources = c.prologue.String(), c.assembly != "", c.resources != "" || c.remarks
+	r.Prologue, r.WantAssembly, r.WantRemarks = c.prologue.String(), c.assembly != "", c.remarks.wanted()
+	r.WantResources = c.resources != "" || c.remarks.printsResources()
 	r.Bitcode = !c.text && (r.Bitcode || c.tool == Opt && strings.HasSuffix(c.output, ".bc"))
 	if c.globalISel {
 		if r.Preset != "" && r.Preset != "global-isel" {
@@ -97,6 +99,8 @@ func (c *command) flags(rare bool) *flags.Set {
 	c.instrumentFlags(f)
 	c.prologueFlags(f)
 	if rare {
+		c.remarks.flags(f)
+		f.StringVar(&c.summary, "info-output-file", "", "write -stats and -time-passes to a `FILE`")
 		c.editFlags(f)
 		idleFlags(f)
 	}
@@ -165,7 +169,8 @@ func (c *command) setPluginTimeout(value string) error {
 	if err != nil || limit < 0 {
 		return errors.New("it takes a time such as 30s or 500ms")
 	}
-	c.explicitLimit, c.request.PluginTimeoutMs = limit, (limit + time.Millisecond - 1).Milliseconds()
+	c.request.PluginTimeoutMs = (limit + time.Millisecond - 1).Milliseconds()
+	c.request.SubtargetTimeoutMs = c.request.PluginTimeoutMs
 	return nil
 }
 
@@ -176,17 +181,10 @@ func (c *command) instrumentFlags(f *flags.Set) {
 	f.List(&in.PrintAfter, "print-after", "dump the code after these `PASSES`")
 	f.Action("print-before-all", "dump the code before each pass", func() { in.PrintBefore = append(in.PrintBefore, "*") })
 	f.Action("print-after-all", "dump the code after each pass", func() { in.PrintAfter = append(in.PrintAfter, "*") })
-	f.BoolVar(&in.PrintChanged, "print-changed", false, "dump the code after each pass that changes it")
+	f.BoolFunc("print-changed", "dump the code after each pass that changes it; =diff shows the change", changedFlag(in))
 	f.List(&in.Functions, "filter-print-funcs", "dump and report only the functions with these `NAMES`")
-	f.BoolVar(&in.TimePasses, "time-passes", false, "print the time spent in each pass")
-	f.Func("pass-remarks-analysis", "print the remarks that match a `PATTERN`; there is kernel-resource-usage",
-		func(pattern string) (err error) {
-			if c.remarks, err = regexp.MatchString(pattern, "kernel-resource-usage"); err != nil {
-				return errors.New("it takes a regular expression")
-			}
-			return nil
-		})
-	f.BoolVar(&in.Statistics, "stats", false, "print what the passes have counted")
+	f.BoolFunc("time-passes", "print the time spent in each pass; =json as JSON", summaryFlag(in, &in.TimePasses))
+	f.BoolFunc("stats", "print what the passes have counted; =json as JSON", summaryFlag(in, &in.Statistics))
 	f.Number("opt-bisect-limit", "skip optional passes after the first `N`; -1 only numbers them", -1,
 		func(n int) { in.BisectLimit = new(int64(n)) })
 	f.Each("report", "write an HTML `FILE` of what each pass did", func(path string) { c.report, in.Report = path, true })

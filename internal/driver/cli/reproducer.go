@@ -20,8 +20,8 @@ func (c *command) explainFailure(response *host.Response) string {
 		return ""
 	}
 	var notes string
-	if os.Getenv("WAVEPIPE_STACK") != "" {
-		notes = "\n" + response.Stack
+	if response.Stack != "" && (response.StackIsPlugins || os.Getenv("WAVEPIPE_STACK") != "") {
+		notes = "\n" + strings.TrimRight(response.Stack, "\n")
 	}
 	if os.Getenv(reproducerVariable) == "off" {
 		return notes

@@ -25,7 +25,7 @@ func (c *command) writeExtras(response *host.Response) error {
 			return err
 		}
 	}
-	if !c.remarks || response.Resources == nil {
+	if !c.remarks.printsResources() || response.Resources == nil {
 		return nil
 	}
 	var all []pipeline.Resources

@@ -3,10 +3,8 @@ package instrument
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -188,19 +186,8 @@ func withoutProperties(code []byte) []byte {
 	return code
 }
 
-// Finish logs the tables, and returns the report if one is wanted.
+// Finish returns the report, if one is wanted.
 func (o *Observer) Finish(file string, failure error) []byte {
-	if o.Statistics {
-		fmt.Fprintln(o.log, "=== Statistics ===")
-		for _, s := range slices.SortedFunc(maps.Keys(o.statistics), func(a, b statistic) int {
-			return cmp.Or(cmp.Compare(a.pass, b.pass), cmp.Compare(a.name, b.name))
-		}) {
-			fmt.Fprintf(o.log, "%9d  %-22s %s\n", o.statistics[s], s.pass, s.name)
-		}
-	}
-	if o.TimePasses {
-		o.logTimes()
-	}
 	if !o.Report {
 		return nil
 	}
@@ -211,23 +198,4 @@ func (o *Observer) Finish(file string, failure error) []byte {
 		o.report.Times = append(o.report.Times, report.Time{Pass: name, Milliseconds: o.times[name].Seconds() * 1000})
 	}
 	return o.report.HTML()
-}
-
-func (o *Observer) slowestFirst() []string {
-	return slices.SortedFunc(maps.Keys(o.times), func(a, b string) int { return cmp.Compare(o.times[b], o.times[a]) })
-}
-
-func (o *Observer) logTimes() {
-	var total time.Duration
-	for _, t := range o.times {
-		total += t
-	}
-	fmt.Fprintln(o.log, "=== Time in each pass, summed over the workers ===")
-	row := func(name string, t time.Duration) {
-		fmt.Fprintf(o.log, "%10.3f ms %5.1f%%  %s\n", t.Seconds()*1000, 100*t.Seconds()/max(total, 1).Seconds(), name)
-	}
-	for _, name := range o.slowestFirst() {
-		row(name, o.times[name])
-	}
-	row("Total", total)
 }

@@ -57,8 +57,11 @@ func (p *Plugin) Path() string { return p.path }
 // IsRunning reports whether the plugin has a live process.
 func (p *Plugin) IsRunning() bool { return p.process != nil && !p.process.HasEnded() }
 
-// Compile asks one of the plugin's subtargets.
-func (p *Plugin) Compile(request *protocol.CompileRequest) (response *protocol.CompileResponse, err error) {
+// Compile asks one of the plugin's subtargets, which has a limit of its own since its one call is the whole compile.
+func (p *Plugin) Compile(
+	request *protocol.CompileRequest, limit time.Duration,
+) (response *protocol.CompileResponse, err error) {
+	p.limit = limit
 	out, err := p.call(func(ctx context.Context, client protocol.Client) (err error) {
 		response, err = client.Compile(ctx, request, p.log)
 		return err
@@ -152,7 +155,7 @@ func (p *Plugin) PassesFor(subtarget Subtarget) (passes []*pipeline.Pass, err er
 func (r *remotePass) newRequest(c *pipeline.Context) *protocol.PassRequest {
 	request := &protocol.PassRequest{
 		Pass: r.pass.Name, Options: map[string]string{}, Chip: r.chip, Features: r.subtarget.Features,
-		Triple: c.Env.Triple, CodeObjectVersion: int32(c.Env.CodeObjectVersion),
+		Triple: c.Env.Triple, CodeObjectVersion: int32(c.Env.CodeObjectVersion), WantRemarks: c.Remarking(),
 	}
 	for _, o := range r.pass.Options {
 		request.Options[o.Name] = c.String(o.Name)
@@ -171,18 +174,22 @@ func (r *remotePass) send(request *protocol.PassRequest) (response *protocol.Pas
 	return response, out, err
 }
 
-// settle takes the statistics of a response, and returns its error.
+// settle takes the statistics and remarks of a response, and returns its error.
 func settle(c *pipeline.Context, response *protocol.PassResponse) error {
 	for name, n := range response.Statistics {
 		c.Count(name, int(n))
 	}
-	switch {
-	case response.Error == "":
-		return nil
-	case c.Module.LookupFunc(response.ErrorFunction) == nil:
-		return errors.New(response.Error)
+	for _, remark := range response.Remarks {
+		c.AddRemark(remark.Plain())
 	}
-	return &pipeline.FuncError{Name: response.ErrorFunction, Err: errors.New(response.Error)}
+	if response.Error == "" {
+		return nil
+	}
+	err := &pipeline.Crash{Err: errors.New(response.Error), Stack: response.Stack}
+	if c.Module.LookupFunc(response.ErrorFunction) == nil {
+		return err
+	}
+	return &pipeline.FuncError{Name: response.ErrorFunction, Err: err}
 }
 
 // rubbish does not wrap the cause: an *ir.Error would pass for a fault in the user's input.

@@ -21,6 +21,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/plugins/internal/protocol"
 )
 
@@ -135,16 +136,27 @@ func (p *Process) Explain(ctx context.Context, err error) error {
 // ending describes how the process has ended, with the one line of its standard error that says most.
 func (p *Process) ending() error {
 	<-p.child.exited
-	last := ""
-	for line := range bytes.Lines(p.child.stderr.peek()) {
+	last, rest := "", p.child.stderr.peek()
+	died := func() error { return fmt.Errorf("died (%v%s)", p.child.cmd.ProcessState, last) }
+	for line := range bytes.Lines(rest) {
+		rest = rest[len(line):]
 		if line = bytes.TrimSpace(line); len(line) > 0 {
 			last = fmt.Sprintf(", saying %.200q", line)
 		}
 		if bytes.HasPrefix(line, []byte("panic: ")) || bytes.HasPrefix(line, []byte("fatal error: ")) || bytes.HasPrefix(line, []byte("SIG")) {
-			break
+			return &pipeline.Crash{Err: died(), Stack: firstGoroutine(string(rest))}
 		}
 	}
-	return fmt.Errorf("died (%v%s)", p.child.cmd.ProcessState, last)
+	return died()
+}
+
+// firstGoroutine returns, of a Go program's last words, the stack that failed.
+func firstGoroutine(trace string) string {
+	_, stack, found := strings.Cut(trace, "\ngoroutine ")
+	if stack, _, _ = strings.Cut(stack, "\n\n"); !found {
+		return ""
+	}
+	return "goroutine " + stack
 }
 
 // HasEnded reports whether the process is gone.

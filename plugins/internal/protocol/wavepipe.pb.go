@@ -10,12 +10,11 @@
 package protocol
 
 import (
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
-
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -166,7 +165,7 @@ func (x CompileRequest_Action) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use CompileRequest_Action.Descriptor instead.
 func (CompileRequest_Action) EnumDescriptor() ([]byte, []int) {
-	return file_wavepipe_proto_rawDescGZIP(), []int{12, 0}
+	return file_wavepipe_proto_rawDescGZIP(), []int{13, 0}
 }
 
 type CompileRequest_Query int32
@@ -215,7 +214,7 @@ func (x CompileRequest_Query) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use CompileRequest_Query.Descriptor instead.
 func (CompileRequest_Query) EnumDescriptor() ([]byte, []int) {
-	return file_wavepipe_proto_rawDescGZIP(), []int{12, 1}
+	return file_wavepipe_proto_rawDescGZIP(), []int{13, 1}
 }
 
 type CompileRequest_FileType int32
@@ -267,7 +266,7 @@ func (x CompileRequest_FileType) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use CompileRequest_FileType.Descriptor instead.
 func (CompileRequest_FileType) EnumDescriptor() ([]byte, []int) {
-	return file_wavepipe_proto_rawDescGZIP(), []int{12, 2}
+	return file_wavepipe_proto_rawDescGZIP(), []int{13, 2}
 }
 
 // A message of any size is serialized and sent as chunks of at most 1 MiB, to be joined in order.
@@ -684,6 +683,7 @@ type PassRequest struct {
 	Operations []*Operation `protobuf:"bytes,8,rep,name=operations,proto3" json:"operations,omitempty"`
 	// The switches, as in -mattr, that an IR pass's functions have before their own.
 	Features      string `protobuf:"bytes,9,opt,name=features,proto3" json:"features,omitempty"`
+	WantRemarks   bool   `protobuf:"varint,10,opt,name=want_remarks,json=wantRemarks,proto3" json:"want_remarks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -779,6 +779,13 @@ func (x *PassRequest) GetFeatures() string {
 		return x.Features
 	}
 	return ""
+}
+
+func (x *PassRequest) GetWantRemarks() bool {
+	if x != nil {
+		return x.WantRemarks
+	}
+	return false
 }
 
 // Chip is the subtarget's description, with every switch at its default.
@@ -906,7 +913,9 @@ type Function struct {
 	Text    []byte `protobuf:"bytes,4,opt,name=text,proto3" json:"text,omitempty"`
 	Compact []byte `protobuf:"bytes,5,opt,name=compact,proto3" json:"compact,omitempty"`
 	// The source locations of a compact function. If a response has none, the host matches the instructions with those it sent.
-	Locations     []byte `protobuf:"bytes,6,opt,name=locations,proto3" json:"locations,omitempty"`
+	Locations []byte `protobuf:"bytes,6,opt,name=locations,proto3" json:"locations,omitempty"`
+	// In the response of a pass that gives registers-assigned: the built-in allocator is to take this function.
+	HandedBack    bool `protobuf:"varint,7,opt,name=handed_back,json=handedBack,proto3" json:"handed_back,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -983,6 +992,13 @@ func (x *Function) GetLocations() []byte {
 	return nil
 }
 
+func (x *Function) GetHandedBack() bool {
+	if x != nil {
+		return x.HandedBack
+	}
+	return false
+}
+
 type PassResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty if the module is unchanged.
@@ -994,6 +1010,9 @@ type PassResponse struct {
 	// Why the pass failed, and in which function if that is known.
 	Error         string `protobuf:"bytes,5,opt,name=error,proto3" json:"error,omitempty"`
 	ErrorFunction string `protobuf:"bytes,6,opt,name=error_function,json=errorFunction,proto3" json:"error_function,omitempty"`
+	// Where it crashed, for the user.
+	Stack         string    `protobuf:"bytes,7,opt,name=stack,proto3" json:"stack,omitempty"`
+	Remarks       []*Remark `protobuf:"bytes,8,rep,name=remarks,proto3" json:"remarks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1070,6 +1089,122 @@ func (x *PassResponse) GetErrorFunction() string {
 	return ""
 }
 
+func (x *PassResponse) GetStack() string {
+	if x != nil {
+		return x.Stack
+	}
+	return ""
+}
+
+func (x *PassResponse) GetRemarks() []*Remark {
+	if x != nil {
+		return x.Remarks
+	}
+	return nil
+}
+
+type Remark struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "passed", "missed" or "analysis".
+	Kind string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	// A pass plugin leaves this to the host, and the file too if it is the compiler's input.
+	Pass          string `protobuf:"bytes,2,opt,name=pass,proto3" json:"pass,omitempty"`
+	Name          string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	Function      string `protobuf:"bytes,4,opt,name=function,proto3" json:"function,omitempty"`
+	File          string `protobuf:"bytes,5,opt,name=file,proto3" json:"file,omitempty"`
+	Line          int64  `protobuf:"varint,6,opt,name=line,proto3" json:"line,omitempty"`
+	Column        int64  `protobuf:"varint,7,opt,name=column,proto3" json:"column,omitempty"`
+	Message       string `protobuf:"bytes,8,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Remark) Reset() {
+	*x = Remark{}
+	mi := &file_wavepipe_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Remark) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Remark) ProtoMessage() {}
+
+func (x *Remark) ProtoReflect() protoreflect.Message {
+	mi := &file_wavepipe_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Remark.ProtoReflect.Descriptor instead.
+func (*Remark) Descriptor() ([]byte, []int) {
+	return file_wavepipe_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Remark) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Remark) GetPass() string {
+	if x != nil {
+		return x.Pass
+	}
+	return ""
+}
+
+func (x *Remark) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Remark) GetFunction() string {
+	if x != nil {
+		return x.Function
+	}
+	return ""
+}
+
+func (x *Remark) GetFile() string {
+	if x != nil {
+		return x.File
+	}
+	return ""
+}
+
+func (x *Remark) GetLine() int64 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+func (x *Remark) GetColumn() int64 {
+	if x != nil {
+		return x.Column
+	}
+	return 0
+}
+
+func (x *Remark) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
 type File struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// For messages.
@@ -1083,7 +1218,7 @@ type File struct {
 
 func (x *File) Reset() {
 	*x = File{}
-	mi := &file_wavepipe_proto_msgTypes[11]
+	mi := &file_wavepipe_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1095,7 +1230,7 @@ func (x *File) String() string {
 func (*File) ProtoMessage() {}
 
 func (x *File) ProtoReflect() protoreflect.Message {
-	mi := &file_wavepipe_proto_msgTypes[11]
+	mi := &file_wavepipe_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1108,7 +1243,7 @@ func (x *File) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use File.ProtoReflect.Descriptor instead.
 func (*File) Descriptor() ([]byte, []int) {
-	return file_wavepipe_proto_rawDescGZIP(), []int{11}
+	return file_wavepipe_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *File) GetName() string {
@@ -1176,14 +1311,17 @@ type CompileRequest struct {
 	WantAssembly  bool `protobuf:"varint,29,opt,name=want_assembly,json=wantAssembly,proto3" json:"want_assembly,omitempty"`
 	WantResources bool `protobuf:"varint,30,opt,name=want_resources,json=wantResources,proto3" json:"want_resources,omitempty"`
 	// The folder of ROCm's device libraries, if those are to be linked.
-	LinkRocm      string `protobuf:"bytes,31,opt,name=link_rocm,json=linkRocm,proto3" json:"link_rocm,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	LinkRocm    string `protobuf:"bytes,31,opt,name=link_rocm,json=linkRocm,proto3" json:"link_rocm,omitempty"`
+	WantRemarks bool   `protobuf:"varint,32,opt,name=want_remarks,json=wantRemarks,proto3" json:"want_remarks,omitempty"`
+	// The longest that a plugin's subtarget may take, if the request is handed on to one; zero is no limit.
+	SubtargetTimeoutMs int64 `protobuf:"varint,33,opt,name=subtarget_timeout_ms,json=subtargetTimeoutMs,proto3" json:"subtarget_timeout_ms,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *CompileRequest) Reset() {
 	*x = CompileRequest{}
-	mi := &file_wavepipe_proto_msgTypes[12]
+	mi := &file_wavepipe_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1195,7 +1333,7 @@ func (x *CompileRequest) String() string {
 func (*CompileRequest) ProtoMessage() {}
 
 func (x *CompileRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_wavepipe_proto_msgTypes[12]
+	mi := &file_wavepipe_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1208,7 +1346,7 @@ func (x *CompileRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CompileRequest.ProtoReflect.Descriptor instead.
 func (*CompileRequest) Descriptor() ([]byte, []int) {
-	return file_wavepipe_proto_rawDescGZIP(), []int{12}
+	return file_wavepipe_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *CompileRequest) GetAction() CompileRequest_Action {
@@ -1428,24 +1566,43 @@ func (x *CompileRequest) GetLinkRocm() string {
 	return ""
 }
 
+func (x *CompileRequest) GetWantRemarks() bool {
+	if x != nil {
+		return x.WantRemarks
+	}
+	return false
+}
+
+func (x *CompileRequest) GetSubtargetTimeoutMs() int64 {
+	if x != nil {
+		return x.SubtargetTimeoutMs
+	}
+	return 0
+}
+
 type Instruments struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Names of passes; "*" stands for all.
-	PrintBefore   []string `protobuf:"bytes,1,rep,name=print_before,json=printBefore,proto3" json:"print_before,omitempty"`
-	PrintAfter    []string `protobuf:"bytes,2,rep,name=print_after,json=printAfter,proto3" json:"print_after,omitempty"`
-	PrintChanged  bool     `protobuf:"varint,3,opt,name=print_changed,json=printChanged,proto3" json:"print_changed,omitempty"`
-	Functions     []string `protobuf:"bytes,4,rep,name=functions,proto3" json:"functions,omitempty"`
-	TimePasses    bool     `protobuf:"varint,5,opt,name=time_passes,json=timePasses,proto3" json:"time_passes,omitempty"`
-	Statistics    bool     `protobuf:"varint,6,opt,name=statistics,proto3" json:"statistics,omitempty"`
-	BisectLimit   *int64   `protobuf:"varint,7,opt,name=bisect_limit,json=bisectLimit,proto3,oneof" json:"bisect_limit,omitempty"`
-	Report        bool     `protobuf:"varint,8,opt,name=report,proto3" json:"report,omitempty"`
+	PrintBefore  []string `protobuf:"bytes,1,rep,name=print_before,json=printBefore,proto3" json:"print_before,omitempty"`
+	PrintAfter   []string `protobuf:"bytes,2,rep,name=print_after,json=printAfter,proto3" json:"print_after,omitempty"`
+	PrintChanged bool     `protobuf:"varint,3,opt,name=print_changed,json=printChanged,proto3" json:"print_changed,omitempty"`
+	Functions    []string `protobuf:"bytes,4,rep,name=functions,proto3" json:"functions,omitempty"`
+	TimePasses   bool     `protobuf:"varint,5,opt,name=time_passes,json=timePasses,proto3" json:"time_passes,omitempty"`
+	Statistics   bool     `protobuf:"varint,6,opt,name=statistics,proto3" json:"statistics,omitempty"`
+	BisectLimit  *int64   `protobuf:"varint,7,opt,name=bisect_limit,json=bisectLimit,proto3,oneof" json:"bisect_limit,omitempty"`
+	Report       bool     `protobuf:"varint,8,opt,name=report,proto3" json:"report,omitempty"`
+	// With print_changed: show only the difference, and say nothing of a pass that changes nothing.
+	PrintDiff    bool `protobuf:"varint,9,opt,name=print_diff,json=printDiff,proto3" json:"print_diff,omitempty"`
+	PrintQuietly bool `protobuf:"varint,10,opt,name=print_quietly,json=printQuietly,proto3" json:"print_quietly,omitempty"`
+	// The statistics and times are one JSON object.
+	Json          bool `protobuf:"varint,11,opt,name=json,proto3" json:"json,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Instruments) Reset() {
 	*x = Instruments{}
-	mi := &file_wavepipe_proto_msgTypes[13]
+	mi := &file_wavepipe_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1457,7 +1614,7 @@ func (x *Instruments) String() string {
 func (*Instruments) ProtoMessage() {}
 
 func (x *Instruments) ProtoReflect() protoreflect.Message {
-	mi := &file_wavepipe_proto_msgTypes[13]
+	mi := &file_wavepipe_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1470,7 +1627,7 @@ func (x *Instruments) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Instruments.ProtoReflect.Descriptor instead.
 func (*Instruments) Descriptor() ([]byte, []int) {
-	return file_wavepipe_proto_rawDescGZIP(), []int{13}
+	return file_wavepipe_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Instruments) GetPrintBefore() []string {
@@ -1529,6 +1686,27 @@ func (x *Instruments) GetReport() bool {
 	return false
 }
 
+func (x *Instruments) GetPrintDiff() bool {
+	if x != nil {
+		return x.PrintDiff
+	}
+	return false
+}
+
+func (x *Instruments) GetPrintQuietly() bool {
+	if x != nil {
+		return x.PrintQuietly
+	}
+	return false
+}
+
+func (x *Instruments) GetJson() bool {
+	if x != nil {
+		return x.Json
+	}
+	return false
+}
+
 type CompileResponse struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Output []byte                 `protobuf:"bytes,1,opt,name=output,proto3" json:"output,omitempty"`
@@ -1541,14 +1719,21 @@ type CompileResponse struct {
 	Stack          string `protobuf:"bytes,5,opt,name=stack,proto3" json:"stack,omitempty"`
 	Assembly       []byte `protobuf:"bytes,6,opt,name=assembly,proto3" json:"assembly,omitempty"`
 	// The JSON of -resource-output.
-	Resources     []byte `protobuf:"bytes,7,opt,name=resources,proto3" json:"resources,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Resources []byte    `protobuf:"bytes,7,opt,name=resources,proto3" json:"resources,omitempty"`
+	Remarks   []*Remark `protobuf:"bytes,8,rep,name=remarks,proto3" json:"remarks,omitempty"`
+	// The statistics and times.
+	Summary []byte `protobuf:"bytes,9,opt,name=summary,proto3" json:"summary,omitempty"`
+	// The graphs that passes have drawn, each with a name that ends in .dot and has no folder.
+	Files []*File `protobuf:"bytes,10,rep,name=files,proto3" json:"files,omitempty"`
+	// The stack is that of a plugin, whose author wants to see it.
+	StackIsPlugins bool `protobuf:"varint,11,opt,name=stack_is_plugins,json=stackIsPlugins,proto3" json:"stack_is_plugins,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *CompileResponse) Reset() {
 	*x = CompileResponse{}
-	mi := &file_wavepipe_proto_msgTypes[14]
+	mi := &file_wavepipe_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1560,7 +1745,7 @@ func (x *CompileResponse) String() string {
 func (*CompileResponse) ProtoMessage() {}
 
 func (x *CompileResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_wavepipe_proto_msgTypes[14]
+	mi := &file_wavepipe_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1573,7 +1758,7 @@ func (x *CompileResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CompileResponse.ProtoReflect.Descriptor instead.
 func (*CompileResponse) Descriptor() ([]byte, []int) {
-	return file_wavepipe_proto_rawDescGZIP(), []int{14}
+	return file_wavepipe_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *CompileResponse) GetOutput() []byte {
@@ -1625,6 +1810,34 @@ func (x *CompileResponse) GetResources() []byte {
 	return nil
 }
 
+func (x *CompileResponse) GetRemarks() []*Remark {
+	if x != nil {
+		return x.Remarks
+	}
+	return nil
+}
+
+func (x *CompileResponse) GetSummary() []byte {
+	if x != nil {
+		return x.Summary
+	}
+	return nil
+}
+
+func (x *CompileResponse) GetFiles() []*File {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *CompileResponse) GetStackIsPlugins() bool {
+	if x != nil {
+		return x.StackIsPlugins
+	}
+	return false
+}
+
 var File_wavepipe_proto protoreflect.FileDescriptor
 
 const file_wavepipe_proto_rawDesc = "" +
@@ -1670,7 +1883,7 @@ const file_wavepipe_proto_rawDesc = "" +
 	"\n" +
 	"\x06CHOICE\x10\x02\x12\n" +
 	"\n" +
-	"\x06STRING\x10\x03\"\xae\x03\n" +
+	"\x06STRING\x10\x03\"\xd1\x03\n" +
 	"\vPassRequest\x12\x12\n" +
 	"\x04pass\x18\x01 \x01(\tR\x04pass\x12?\n" +
 	"\aoptions\x18\x02 \x03(\v2%.wavepipe.v1.PassRequest.OptionsEntryR\aoptions\x12\x16\n" +
@@ -1682,7 +1895,9 @@ const file_wavepipe_proto_rawDesc = "" +
 	"\n" +
 	"operations\x18\b \x03(\v2\x16.wavepipe.v1.OperationR\n" +
 	"operations\x12\x1a\n" +
-	"\bfeatures\x18\t \x01(\tR\bfeatures\x1a:\n" +
+	"\bfeatures\x18\t \x01(\tR\bfeatures\x12!\n" +
+	"\fwant_remarks\x18\n" +
+	" \x01(\bR\vwantRemarks\x1a:\n" +
 	"\fOptionsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xac\x01\n" +
@@ -1695,14 +1910,16 @@ const file_wavepipe_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"7\n" +
 	"\tOperation\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
-	"\x06traits\x18\x02 \x01(\x04R\x06traits\"\xa3\x01\n" +
+	"\x06traits\x18\x02 \x01(\x04R\x06traits\"\xc4\x01\n" +
 	"\bFunction\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\bfeatures\x18\x02 \x01(\tR\bfeatures\x12\x1b\n" +
 	"\twave_size\x18\x03 \x01(\x05R\bwaveSize\x12\x12\n" +
 	"\x04text\x18\x04 \x01(\fR\x04text\x12\x18\n" +
 	"\acompact\x18\x05 \x01(\fR\acompact\x12\x1c\n" +
-	"\tlocations\x18\x06 \x01(\fR\tlocations\"\xda\x02\n" +
+	"\tlocations\x18\x06 \x01(\fR\tlocations\x12\x1f\n" +
+	"\vhanded_back\x18\a \x01(\bR\n" +
+	"handedBack\"\x9f\x03\n" +
 	"\fPassResponse\x12\x16\n" +
 	"\x06module\x18\x01 \x01(\fR\x06module\x123\n" +
 	"\tfunctions\x18\x02 \x03(\v2\x15.wavepipe.v1.FunctionR\tfunctions\x126\n" +
@@ -1713,14 +1930,25 @@ const file_wavepipe_proto_rawDesc = "" +
 	"statistics\x18\x04 \x03(\v2).wavepipe.v1.PassResponse.StatisticsEntryR\n" +
 	"statistics\x12\x14\n" +
 	"\x05error\x18\x05 \x01(\tR\x05error\x12%\n" +
-	"\x0eerror_function\x18\x06 \x01(\tR\rerrorFunction\x1a=\n" +
+	"\x0eerror_function\x18\x06 \x01(\tR\rerrorFunction\x12\x14\n" +
+	"\x05stack\x18\a \x01(\tR\x05stack\x12-\n" +
+	"\aremarks\x18\b \x03(\v2\x13.wavepipe.v1.RemarkR\aremarks\x1a=\n" +
 	"\x0fStatisticsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"B\n" +
+	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"\xba\x01\n" +
+	"\x06Remark\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
+	"\x04pass\x18\x02 \x01(\tR\x04pass\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\x12\x1a\n" +
+	"\bfunction\x18\x04 \x01(\tR\bfunction\x12\x12\n" +
+	"\x04file\x18\x05 \x01(\tR\x04file\x12\x12\n" +
+	"\x04line\x18\x06 \x01(\x03R\x04line\x12\x16\n" +
+	"\x06column\x18\a \x01(\x03R\x06column\x12\x18\n" +
+	"\amessage\x18\b \x01(\tR\amessage\"B\n" +
 	"\x04File\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\x12\x12\n" +
-	"\x04path\x18\x03 \x01(\tR\x04path\"\x95\n" +
+	"\x04path\x18\x03 \x01(\tR\x04path\"\xea\n" +
 	"\n" +
 	"\x0eCompileRequest\x12:\n" +
 	"\x06action\x18\x01 \x01(\x0e2\".wavepipe.v1.CompileRequest.ActionR\x06action\x127\n" +
@@ -1758,7 +1986,9 @@ const file_wavepipe_proto_rawDesc = "" +
 	"\abitcode\x18\x1c \x01(\bR\abitcode\x12#\n" +
 	"\rwant_assembly\x18\x1d \x01(\bR\fwantAssembly\x12%\n" +
 	"\x0ewant_resources\x18\x1e \x01(\bR\rwantResources\x12\x1b\n" +
-	"\tlink_rocm\x18\x1f \x01(\tR\blinkRocm\"#\n" +
+	"\tlink_rocm\x18\x1f \x01(\tR\blinkRocm\x12!\n" +
+	"\fwant_remarks\x18  \x01(\bR\vwantRemarks\x120\n" +
+	"\x14subtarget_timeout_ms\x18! \x01(\x03R\x12subtargetTimeoutMs\"#\n" +
 	"\x06Action\x12\v\n" +
 	"\aCOMPILE\x10\x00\x12\f\n" +
 	"\bOPTIMIZE\x10\x01\"+\n" +
@@ -1772,7 +2002,7 @@ const file_wavepipe_proto_rawDesc = "" +
 	"\n" +
 	"\x06OBJECT\x10\x01\x12\x0f\n" +
 	"\vCODE_OBJECT\x10\x02\x12\v\n" +
-	"\aNO_FILE\x10\x03\"\xa6\x02\n" +
+	"\aNO_FILE\x10\x03\"\xfe\x02\n" +
 	"\vInstruments\x12!\n" +
 	"\fprint_before\x18\x01 \x03(\tR\vprintBefore\x12\x1f\n" +
 	"\vprint_after\x18\x02 \x03(\tR\n" +
@@ -1785,8 +2015,13 @@ const file_wavepipe_proto_rawDesc = "" +
 	"statistics\x18\x06 \x01(\bR\n" +
 	"statistics\x12&\n" +
 	"\fbisect_limit\x18\a \x01(\x03H\x00R\vbisectLimit\x88\x01\x01\x12\x16\n" +
-	"\x06report\x18\b \x01(\bR\x06reportB\x0f\n" +
-	"\r_bisect_limit\"\xd0\x01\n" +
+	"\x06report\x18\b \x01(\bR\x06report\x12\x1d\n" +
+	"\n" +
+	"print_diff\x18\t \x01(\bR\tprintDiff\x12#\n" +
+	"\rprint_quietly\x18\n" +
+	" \x01(\bR\fprintQuietly\x12\x12\n" +
+	"\x04json\x18\v \x01(\bR\x04jsonB\x0f\n" +
+	"\r_bisect_limit\"\xec\x02\n" +
 	"\x0fCompileResponse\x12\x16\n" +
 	"\x06output\x18\x01 \x01(\fR\x06output\x12\x16\n" +
 	"\x06report\x18\x02 \x01(\fR\x06report\x12\x14\n" +
@@ -1794,7 +2029,12 @@ const file_wavepipe_proto_rawDesc = "" +
 	"\x0ffailed_pipeline\x18\x04 \x01(\tR\x0efailedPipeline\x12\x14\n" +
 	"\x05stack\x18\x05 \x01(\tR\x05stack\x12\x1a\n" +
 	"\bassembly\x18\x06 \x01(\fR\bassembly\x12\x1c\n" +
-	"\tresources\x18\a \x01(\fR\tresources2\xba\x01\n" +
+	"\tresources\x18\a \x01(\fR\tresources\x12-\n" +
+	"\aremarks\x18\b \x03(\v2\x13.wavepipe.v1.RemarkR\aremarks\x12\x18\n" +
+	"\asummary\x18\t \x01(\fR\asummary\x12'\n" +
+	"\x05files\x18\n" +
+	" \x03(\v2\x11.wavepipe.v1.FileR\x05files\x12(\n" +
+	"\x10stack_is_plugins\x18\v \x01(\bR\x0estackIsPlugins2\xba\x01\n" +
 	"\x06Plugin\x12B\n" +
 	"\bDescribe\x12\x1c.wavepipe.v1.DescribeRequest\x1a\x18.wavepipe.v1.Description\x125\n" +
 	"\aRunPass\x12\x12.wavepipe.v1.Chunk\x1a\x12.wavepipe.v1.Chunk(\x010\x01\x125\n" +
@@ -1813,7 +2053,7 @@ func file_wavepipe_proto_rawDescGZIP() []byte {
 }
 
 var file_wavepipe_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_wavepipe_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_wavepipe_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_wavepipe_proto_goTypes = []any{
 	(Pass_Kind)(0),               // 0: wavepipe.v1.Pass.Kind
 	(Option_Kind)(0),             // 1: wavepipe.v1.Option.Kind
@@ -1831,13 +2071,14 @@ var file_wavepipe_proto_goTypes = []any{
 	(*Operation)(nil),            // 13: wavepipe.v1.Operation
 	(*Function)(nil),             // 14: wavepipe.v1.Function
 	(*PassResponse)(nil),         // 15: wavepipe.v1.PassResponse
-	(*File)(nil),                 // 16: wavepipe.v1.File
-	(*CompileRequest)(nil),       // 17: wavepipe.v1.CompileRequest
-	(*Instruments)(nil),          // 18: wavepipe.v1.Instruments
-	(*CompileResponse)(nil),      // 19: wavepipe.v1.CompileResponse
-	nil,                          // 20: wavepipe.v1.PassRequest.OptionsEntry
-	nil,                          // 21: wavepipe.v1.Chip.FiguresEntry
-	nil,                          // 22: wavepipe.v1.PassResponse.StatisticsEntry
+	(*Remark)(nil),               // 16: wavepipe.v1.Remark
+	(*File)(nil),                 // 17: wavepipe.v1.File
+	(*CompileRequest)(nil),       // 18: wavepipe.v1.CompileRequest
+	(*Instruments)(nil),          // 19: wavepipe.v1.Instruments
+	(*CompileResponse)(nil),      // 20: wavepipe.v1.CompileResponse
+	nil,                          // 21: wavepipe.v1.PassRequest.OptionsEntry
+	nil,                          // 22: wavepipe.v1.Chip.FiguresEntry
+	nil,                          // 23: wavepipe.v1.PassResponse.StatisticsEntry
 }
 var file_wavepipe_proto_depIdxs = []int32{
 	9,  // 0: wavepipe.v1.Description.passes:type_name -> wavepipe.v1.Pass
@@ -1845,34 +2086,37 @@ var file_wavepipe_proto_depIdxs = []int32{
 	0,  // 2: wavepipe.v1.Pass.kind:type_name -> wavepipe.v1.Pass.Kind
 	10, // 3: wavepipe.v1.Pass.options:type_name -> wavepipe.v1.Option
 	1,  // 4: wavepipe.v1.Option.kind:type_name -> wavepipe.v1.Option.Kind
-	20, // 5: wavepipe.v1.PassRequest.options:type_name -> wavepipe.v1.PassRequest.OptionsEntry
+	21, // 5: wavepipe.v1.PassRequest.options:type_name -> wavepipe.v1.PassRequest.OptionsEntry
 	12, // 6: wavepipe.v1.PassRequest.chip:type_name -> wavepipe.v1.Chip
 	14, // 7: wavepipe.v1.PassRequest.functions:type_name -> wavepipe.v1.Function
 	13, // 8: wavepipe.v1.PassRequest.operations:type_name -> wavepipe.v1.Operation
-	21, // 9: wavepipe.v1.Chip.figures:type_name -> wavepipe.v1.Chip.FiguresEntry
+	22, // 9: wavepipe.v1.Chip.figures:type_name -> wavepipe.v1.Chip.FiguresEntry
 	14, // 10: wavepipe.v1.PassResponse.functions:type_name -> wavepipe.v1.Function
 	13, // 11: wavepipe.v1.PassResponse.operations:type_name -> wavepipe.v1.Operation
-	22, // 12: wavepipe.v1.PassResponse.statistics:type_name -> wavepipe.v1.PassResponse.StatisticsEntry
-	2,  // 13: wavepipe.v1.CompileRequest.action:type_name -> wavepipe.v1.CompileRequest.Action
-	3,  // 14: wavepipe.v1.CompileRequest.query:type_name -> wavepipe.v1.CompileRequest.Query
-	16, // 15: wavepipe.v1.CompileRequest.input:type_name -> wavepipe.v1.File
-	16, // 16: wavepipe.v1.CompileRequest.pipelines:type_name -> wavepipe.v1.File
-	4,  // 17: wavepipe.v1.CompileRequest.file_type:type_name -> wavepipe.v1.CompileRequest.FileType
-	16, // 18: wavepipe.v1.CompileRequest.link:type_name -> wavepipe.v1.File
-	18, // 19: wavepipe.v1.CompileRequest.instruments:type_name -> wavepipe.v1.Instruments
-	16, // 20: wavepipe.v1.CompileRequest.edits:type_name -> wavepipe.v1.File
-	16, // 21: wavepipe.v1.CompileRequest.merge:type_name -> wavepipe.v1.File
-	6,  // 22: wavepipe.v1.Plugin.Describe:input_type -> wavepipe.v1.DescribeRequest
-	5,  // 23: wavepipe.v1.Plugin.RunPass:input_type -> wavepipe.v1.Chunk
-	5,  // 24: wavepipe.v1.Plugin.Compile:input_type -> wavepipe.v1.Chunk
-	7,  // 25: wavepipe.v1.Plugin.Describe:output_type -> wavepipe.v1.Description
-	5,  // 26: wavepipe.v1.Plugin.RunPass:output_type -> wavepipe.v1.Chunk
-	5,  // 27: wavepipe.v1.Plugin.Compile:output_type -> wavepipe.v1.Chunk
-	25, // [25:28] is the sub-list for method output_type
-	22, // [22:25] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	23, // 12: wavepipe.v1.PassResponse.statistics:type_name -> wavepipe.v1.PassResponse.StatisticsEntry
+	16, // 13: wavepipe.v1.PassResponse.remarks:type_name -> wavepipe.v1.Remark
+	2,  // 14: wavepipe.v1.CompileRequest.action:type_name -> wavepipe.v1.CompileRequest.Action
+	3,  // 15: wavepipe.v1.CompileRequest.query:type_name -> wavepipe.v1.CompileRequest.Query
+	17, // 16: wavepipe.v1.CompileRequest.input:type_name -> wavepipe.v1.File
+	17, // 17: wavepipe.v1.CompileRequest.pipelines:type_name -> wavepipe.v1.File
+	4,  // 18: wavepipe.v1.CompileRequest.file_type:type_name -> wavepipe.v1.CompileRequest.FileType
+	17, // 19: wavepipe.v1.CompileRequest.link:type_name -> wavepipe.v1.File
+	19, // 20: wavepipe.v1.CompileRequest.instruments:type_name -> wavepipe.v1.Instruments
+	17, // 21: wavepipe.v1.CompileRequest.edits:type_name -> wavepipe.v1.File
+	17, // 22: wavepipe.v1.CompileRequest.merge:type_name -> wavepipe.v1.File
+	16, // 23: wavepipe.v1.CompileResponse.remarks:type_name -> wavepipe.v1.Remark
+	17, // 24: wavepipe.v1.CompileResponse.files:type_name -> wavepipe.v1.File
+	6,  // 25: wavepipe.v1.Plugin.Describe:input_type -> wavepipe.v1.DescribeRequest
+	5,  // 26: wavepipe.v1.Plugin.RunPass:input_type -> wavepipe.v1.Chunk
+	5,  // 27: wavepipe.v1.Plugin.Compile:input_type -> wavepipe.v1.Chunk
+	7,  // 28: wavepipe.v1.Plugin.Describe:output_type -> wavepipe.v1.Description
+	5,  // 29: wavepipe.v1.Plugin.RunPass:output_type -> wavepipe.v1.Chunk
+	5,  // 30: wavepipe.v1.Plugin.Compile:output_type -> wavepipe.v1.Chunk
+	28, // [28:31] is the sub-list for method output_type
+	25, // [25:28] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_wavepipe_proto_init() }
@@ -1880,14 +2124,14 @@ func file_wavepipe_proto_init() {
 	if File_wavepipe_proto != nil {
 		return
 	}
-	file_wavepipe_proto_msgTypes[13].OneofWrappers = []any{}
+	file_wavepipe_proto_msgTypes[14].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_wavepipe_proto_rawDesc), len(file_wavepipe_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   18,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
