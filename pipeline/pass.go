@@ -2,11 +2,6 @@
 package pipeline
 
 import (
-	"fmt"
-	"reflect"
-
-	"go.uber.org/fx"
-
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/mir"
 )
@@ -76,25 +71,3 @@ const (
 	ChoiceOption
 	StringOption
 )
-
-// Offer adds passes to the catalogue from which pipelines pick by name.
-// Each is a *Pass, or a constructor that takes what it needs of the subtarget and returns one or a slice.
-func Offer(passes ...any) fx.Option {
-	var ready []*Pass // offered as one, since fx spends some 50 microseconds on each constructor
-	var constructors []any
-	for _, p := range passes {
-		if pass, ok := p.(*Pass); ok {
-			ready = append(ready, pass)
-		} else if t := reflect.TypeOf(p); t == nil || t.Kind() != reflect.Func || t.NumOut() == 0 {
-			return fx.Error(fmt.Errorf("a value of type %T is neither a pass nor a constructor of one", p))
-		} else if t.Out(0).Kind() == reflect.Slice {
-			constructors = append(constructors, fx.Annotated{Group: "passes,flatten", Target: p})
-		} else {
-			constructors = append(constructors, fx.Annotated{Group: "passes", Target: p})
-		}
-	}
-	if len(ready) > 0 {
-		constructors = append(constructors, fx.Annotated{Group: "passes,flatten", Target: func() []*Pass { return ready }})
-	}
-	return fx.Provide(constructors...)
-}

@@ -23,6 +23,7 @@ import (
 	"github.com/wavepipe/wavepipe/internal/leaf/gctune"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/plugins/internal/passhost"
+	"github.com/wavepipe/wavepipe/plugins/internal/process"
 	"github.com/wavepipe/wavepipe/plugins/internal/protocol"
 )
 
@@ -58,17 +59,13 @@ func serve(s *server) {
 	}
 	gctune.ForOneCompile()
 	go func() {
-		protocol.Prepare()
-		_, _ = io.Copy(io.Discard, os.Stdin) // ends when the host does
+		process.AwaitHost()
 		os.Exit(1)
 	}()
 	stdout, stderr := os.Stdout, os.Stderr
 	connected := sync.OnceFunc(func() {
 		// go-plugin has diverted both to a stream of its own, from which the host could not tell which pass printed.
 		os.Stdout, os.Stderr = stdout, stderr
-		if subtargets := s.driver.Subtargets; len(subtargets) == 1 { // not earlier, since fx reads os.Stderr
-			go s.driver.Prepare(&protocol.CompileRequest{Cpu: subtargets[0].Name})
-		}
 	})
 	newServer := func(options []grpc.ServerOption) *grpc.Server {
 		return protocol.NewGRPCServer(append(options, grpc.Creds(onConnect{insecure.NewCredentials(), connected})))

@@ -2,6 +2,8 @@
 package targets
 
 import (
+	"slices"
+
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/targets/gfx1010"
 	"github.com/wavepipe/wavepipe/targets/gfx1030"
@@ -18,21 +20,36 @@ import (
 	"github.com/wavepipe/wavepipe/targets/r600"
 )
 
+var builtIn = [...]func() pipeline.Subtarget{
+	gfx600.Subtarget,
+	gfx700.Subtarget,
+	gfx803.Subtarget,
+	gfx900.Subtarget,
+	gfx90a.Subtarget,
+	gfx942.Subtarget,
+	gfx950.Subtarget,
+	gfx1010.Subtarget,
+	gfx1030.Subtarget,
+	gfx1100.Subtarget,
+	gfx1200.Subtarget,
+	gfx1250.Subtarget,
+	r600.Subtarget,
+}
+
 // All returns the built-in subtargets: those of GCN, oldest first, and then R600.
-func All() []pipeline.Subtarget {
-	return []pipeline.Subtarget{
-		gfx600.Subtarget(),
-		gfx700.Subtarget(),
-		gfx803.Subtarget(),
-		gfx900.Subtarget(),
-		gfx90a.Subtarget(),
-		gfx942.Subtarget(),
-		gfx950.Subtarget(),
-		gfx1010.Subtarget(),
-		gfx1030.Subtarget(),
-		gfx1100.Subtarget(),
-		gfx1200.Subtarget(),
-		gfx1250.Subtarget(),
-		r600.Subtarget(),
+func All() (all []pipeline.Subtarget) {
+	for _, subtarget := range builtIn {
+		all = append(all, subtarget())
 	}
+	return all
+}
+
+// For returns the subtarget that has a chip, or all if none has. It costs less than All.
+func For(chip string) []pipeline.Subtarget {
+	for _, subtarget := range slices.Backward(builtIn[:len(builtIn)-1]) { // new chips are the likeliest, and R600 the least
+		if s := subtarget(); slices.Contains(s.Chips, chip) {
+			return []pipeline.Subtarget{s}
+		}
+	}
+	return All()
 }

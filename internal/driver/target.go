@@ -10,7 +10,6 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/pipeline"
-	"github.com/wavepipe/wavepipe/plugins/host"
 )
 
 const (
@@ -93,15 +92,6 @@ func selectionOf(cpu string, os pipeline.OS, features string) pipeline.Selection
 		features = joinFeatures(hsaFeatures, features)
 	}
 	return pipeline.Selection{CPU: cpu, OS: os, Features: features}
-}
-
-// Prepare composes what a request is likely to need, so that this can overlap with getting its input.
-// A wrong guess or a failure does no harm: the compile chooses again, and reports.
-func (d *Driver) Prepare(request *host.Request) {
-	arch, os, _ := ParseTriple(cmp.Or(request.Triple, defaultTriple))
-	if subtarget, err := Find(d.Subtargets, request.Cpu); err == nil && subtarget.Arch == arch {
-		_, _ = d.instanceOf(subtarget, selectionOf(request.Cpu, os, request.Features))
-	}
 }
 
 // ParseTriple returns a triple's first part and its runtime.

@@ -5,4 +5,4 @@ package abi
 import "github.com/wavepipe/wavepipe/pipeline"
 
 // Module offers fall-back, bind-runtime, lower-lds, infer-inputs, split-vector-file, annotate-memory and kernel-abi.
-var Module = pipeline.Offer(fallBack, bindRuntime, lowerLDS, inferInputs, splitVectorFile, annotateMemory, kernelABI)
+var Module = pipeline.Bundle(fallBack, bindRuntime, lowerLDS, inferInputs, splitVectorFile, annotateMemory, kernelABI)

@@ -12,7 +12,7 @@ import (
 )
 
 // Module offers form-clauses. It follows the passes that add waits, none of which may stand in a clause.
-var Module = pipeline.Offer(newPass)
+var Module = pipeline.Bundle(newPass)
 
 func newPass(hazards machine.Hazards, timing machine.Timing) *pipeline.Pass {
 	return &pipeline.Pass{

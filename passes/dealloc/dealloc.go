@@ -13,7 +13,7 @@ import (
 )
 
 // Module offers dealloc-vgprs.
-var Module = pipeline.Offer(newPass)
+var Module = pipeline.Bundle(newPass)
 
 func newPass(quirks machine.Quirks) *pipeline.Pass {
 	return &pipeline.Pass{

@@ -17,7 +17,7 @@ import (
 )
 
 // Module offers insert-delay-alu.
-var Module = pipeline.Offer(newPass)
+var Module = pipeline.Bundle(newPass)
 
 func newPass(timing machine.Timing) *pipeline.Pass {
 	return &pipeline.Pass{

@@ -13,7 +13,7 @@ import (
 )
 
 // Module offers dual-issue.
-var Module = pipeline.Offer(newPass)
+var Module = pipeline.Bundle(newPass)
 
 func newPass(hazards machine.Hazards) *pipeline.Pass {
 	return &pipeline.Pass{

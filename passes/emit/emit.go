@@ -23,7 +23,7 @@ import (
 )
 
 // Module offers emit.
-var Module = pipeline.Offer(newPass)
+var Module = pipeline.Bundle(newPass)
 
 func newPass(hazards machine.Hazards, quirks machine.Quirks) *pipeline.Pass {
 	return &pipeline.Pass{

@@ -10,7 +10,7 @@ import (
 )
 
 // Module offers eliminate-phis, exec-masks and layout-branches.
-var Module = pipeline.Offer(eliminatePhis, execMasks, layoutBranches)
+var Module = pipeline.Bundle(eliminatePhis, execMasks, layoutBranches)
 
 // wavePath is the wave's way through a function whose branches are still the lanes'.
 var wavePath = &pipeline.Analysis[wave.Path[mir.BlockID]]{

@@ -14,7 +14,7 @@ import (
 )
 
 // Module offers expand.
-var Module = pipeline.Offer(newPass)
+var Module = pipeline.Bundle(newPass)
 
 func newPass(quirks machine.Quirks, legality machine.Legality) *pipeline.Pass {
 	return &pipeline.Pass{

@@ -9,7 +9,7 @@ import (
 )
 
 // Module offers fold-modifiers, legalize-operands, dead-code, shrink, pair-moves, drop-repeats and compare-exec.
-var Module = pipeline.Offer(func(quirks machine.Quirks) []*pipeline.Pass {
+var Module = pipeline.Bundle(func(quirks machine.Quirks) []*pipeline.Pass {
 	return []*pipeline.Pass{foldModifiers(&quirks), legalizeOperands, deadCode, shrink, pairMoves, dropRepeats, compareExec}
 })
 

@@ -8,6 +8,6 @@ import (
 )
 
 // Module offers lower-frame and lower-copies.
-var Module = pipeline.Offer(func(quirks machine.Quirks) []*pipeline.Pass {
+var Module = pipeline.Bundle(func(quirks machine.Quirks) []*pipeline.Pass {
 	return []*pipeline.Pass{lowerFrame(&quirks), lowerCopies(&quirks)}
 })

@@ -24,7 +24,7 @@ import (
 )
 
 // Module offers hazards.
-var Module = pipeline.Offer(newPass)
+var Module = pipeline.Bundle(newPass)
 
 func newPass(hazards machine.Hazards, timing machine.Timing, quirks machine.Quirks) *pipeline.Pass {
 	return &pipeline.Pass{

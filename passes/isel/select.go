@@ -24,7 +24,7 @@ import (
 )
 
 // Module offers select.
-var Module = pipeline.Offer(newPass)
+var Module = pipeline.Bundle(newPass)
 
 func newPass(extra machine.Rules, quirks machine.Quirks) (*pipeline.Pass, error) {
 	added, err := ir.ParseIntrinsics(strings.Join(extra.Intrinsics, "\n"))

@@ -37,7 +37,7 @@ import (
 )
 
 // Module offers legalize.
-var Module = pipeline.Offer(newPass)
+var Module = pipeline.Bundle(newPass)
 
 func newPass(extra machine.Rules, quirks machine.Quirks, legality machine.Legality) (*pipeline.Pass, error) {
 	added, err := ir.ParseIntrinsics(strings.Join(extra.Intrinsics, "\n"))

@@ -19,7 +19,7 @@ import (
 )
 
 // Module offers memory-model.
-var Module = pipeline.Offer(newPass)
+var Module = pipeline.Bundle(newPass)
 
 func newPass(caches machine.Caches, counters machine.Counters) *pipeline.Pass {
 	return &pipeline.Pass{

@@ -17,7 +17,7 @@ import (
 )
 
 // Module offers merge-memory.
-var Module = pipeline.Offer(&pipeline.Pass{
+var Module = pipeline.Bundle(&pipeline.Pass{
 	Name:      "merge-memory",
 	Doc:       "make one wide load or store of neighbouring ones, and one LDS instruction of two",
 	Needs:     mir.SSA,

@@ -21,7 +21,7 @@ import (
 )
 
 // Module offers all the passes.
-var Module = pipeline.Offer(passes)
+var Module = pipeline.Bundle(passes)
 
 func passes(quirks machine.Quirks) []*pipeline.Pass {
 	fract := !quirks.FractBug

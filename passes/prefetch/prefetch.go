@@ -17,7 +17,7 @@ import (
 )
 
 // Module offers prefetch-loads.
-var Module = pipeline.Offer(&pipeline.Pass{
+var Module = pipeline.Bundle(&pipeline.Pass{
 	Name: "prefetch-loads",
 	Doc:  "issue the global loads of a loop of one block a trip ahead, where registers allow",
 	Options: []pipeline.Option{

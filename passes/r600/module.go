@@ -15,7 +15,7 @@ import (
 )
 
 // Module offers the passes whose names begin with r600. It needs an r600.Chip.
-var Module = pipeline.Offer(checkCalls, dropFunctions, newABI, newSelect, coalescePass, schedulePass, allocatePass,
+var Module = pipeline.Bundle(checkCalls, dropFunctions, newABI, newSelect, coalescePass, schedulePass, allocatePass,
 	bundlePass, forwardPass, clausePass, newFinalize, newEmit)
 
 func onCode(run func(*pipeline.Context, *code) error) func(*pipeline.Context, *mir.Func) error {

@@ -10,7 +10,7 @@ import (
 )
 
 // Module offers coalesce and allocate-registers.
-var Module = pipeline.Offer(func(quirks machine.Quirks) []*pipeline.Pass {
+var Module = pipeline.Bundle(func(quirks machine.Quirks) []*pipeline.Pass {
 	if quirks.MadOverlapBug {
 		return []*pipeline.Pass{keepingMadsApart(*coalesce), keepingMadsApart(*allocate)}
 	}

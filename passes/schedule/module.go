@@ -11,4 +11,4 @@ package schedule
 import "github.com/wavepipe/wavepipe/pipeline"
 
 // Module offers schedule and post-schedule.
-var Module = pipeline.Offer(newPrePass, newPostPass)
+var Module = pipeline.Bundle(newPrePass, newPostPass)

@@ -6,15 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"go.uber.org/fx"
-
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 
 // Module offers the passes.
-var Module = fx.Provide(fx.Annotated{Group: "passes,flatten", Target: passes})
+var Module = pipeline.Bundle(passes)
 
 func passes() []*pipeline.Pass {
 	const tooLate = mir.ABILowered | mir.Legal

@@ -18,7 +18,7 @@ import (
 )
 
 // Module offers sink-strands.
-var Module = pipeline.Offer(&pipeline.Pass{
+var Module = pipeline.Bundle(&pipeline.Pass{
 	Name:  "sink-strands",
 	Doc:   "finish one independent computation before the next begins, where that saves many registers",
 	Needs: mir.Legal, Precedes: mir.UniformityMarked,

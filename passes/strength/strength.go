@@ -17,7 +17,7 @@ import (
 )
 
 // Module offers reduce-addresses.
-var Module = pipeline.Offer(&pipeline.Pass{
+var Module = pipeline.Bundle(&pipeline.Pass{
 	Name:      "reduce-addresses",
 	Doc:       "step pointers through loops, and make an address from the one before it",
 	Needs:     mir.Structured,

@@ -10,7 +10,7 @@ import (
 )
 
 // Module offers structurize.
-var Module = pipeline.Offer(&pipeline.Pass{
+var Module = pipeline.Bundle(&pipeline.Pass{
 	Name:      "structurize",
 	Doc:       "lower switches, make loops reducible with one preheader and latch, leave one return, and order the blocks",
 	Gives:     mir.Structured,

@@ -15,7 +15,7 @@ import (
 )
 
 // Module offers uniformity.
-var Module = pipeline.Offer(&pipeline.Pass{
+var Module = pipeline.Bundle(&pipeline.Pass{
 	Name:      "uniformity",
 	Doc:       "mark the values that all lanes share, and keep a copy for each lane of those read after a divergent loop",
 	Needs:     mir.Structured | mir.Legal,

@@ -19,7 +19,7 @@ import (
 )
 
 // Module offers insert-waits.
-var Module = pipeline.Offer(newPass)
+var Module = pipeline.Bundle(newPass)
 
 func newPass(counters machine.Counters) *pipeline.Pass {
 	return &pipeline.Pass{

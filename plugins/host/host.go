@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"time"
 
 	"github.com/wavepipe/wavepipe/plugins/internal/passhost"
@@ -56,7 +57,11 @@ func Ask(ctx context.Context, request *Request, limit time.Duration, path string
 	ctx, cancel := process.WithLimit(ctx, limit)
 	defer cancel()
 	go protocol.Prepare()
-	child, err := process.Launch(ctx, 0, path, args...)
+	cmd := exec.Command(path, args...)
+	if isSmall(request) { // threads, and the C library's heap for each, would cost more than they gain
+		cmd.Env = []string{"GOMAXPROCS=1", "MALLOC_ARENA_MAX=1"}
+	}
+	child, err := process.Launch(ctx, 0, cmd)
 	if err != nil {
 		return nil, err
 	}
@@ -72,4 +77,14 @@ func Ask(ctx context.Context, request *Request, limit time.Duration, path string
 		fmt.Fprintf(os.Stderr, "%s%s", stdout, stderr)
 	}
 	return response, nil
+}
+
+// isSmall reports whether a compile will take no more than a few milliseconds, and has no plugin to wait for.
+func isSmall(r *Request) bool {
+	const most = 64 << 10
+	size := int64(len(r.Input.GetData()))
+	if info, err := os.Stat(r.Input.GetPath()); err == nil {
+		size = info.Size()
+	}
+	return size <= most && len(r.Merge)+len(r.Plugins) == 0
 }

@@ -6,6 +6,7 @@ import (
 	"embed"
 	"fmt"
 	"slices"
+	"sync"
 
 	"go.uber.org/fx"
 
@@ -16,6 +17,8 @@ import (
 
 //go:embed pipelines/*.pipeline
 var pipelines embed.FS
+
+var offer = sync.OnceValue(func() fx.Option { return pipeline.Offer(passes) })
 
 // Group is some chips of package isa that have one model.
 type Group struct {
@@ -45,7 +48,7 @@ func Subtarget(name string, groups ...Group) pipeline.Subtarget {
 		return chip, groups[i].model(), presets, err
 	}
 	s := pipeline.Subtarget{Name: name, Arch: "amdgcn",
-		Module: fx.Options(passes, fx.Provide(describe, newTarget, machine.Model.Parts))}
+		Module: fx.Options(offer(), fx.Provide(describe, newTarget, machine.Model.Parts))}
 	for _, g := range groups {
 		s.Chips = append(s.Chips, g.names...)
 	}

@@ -1,8 +1,6 @@
 package gcn
 
 import (
-	"go.uber.org/fx"
-
 	"github.com/wavepipe/wavepipe/passes/abi"
 	"github.com/wavepipe/wavepipe/passes/clauses"
 	"github.com/wavepipe/wavepipe/passes/dealloc"
@@ -28,10 +26,11 @@ import (
 	"github.com/wavepipe/wavepipe/passes/structurize"
 	"github.com/wavepipe/wavepipe/passes/uniformity"
 	"github.com/wavepipe/wavepipe/passes/waits"
+	"github.com/wavepipe/wavepipe/pipeline"
 )
 
 // passes is the catalogue. The order of passes comes from the pipelines alone.
-var passes = fx.Options(
+var passes = pipeline.Bundle(
 	abi.Module,
 	clauses.Module,
 	dealloc.Module,

@@ -26,7 +26,8 @@ var pipelines embed.FS
 // Subtarget returns the subtarget.
 func Subtarget() pipeline.Subtarget {
 	s := pipeline.Subtarget{Name: "r600", Arch: "r600", Module: fx.Options(
-		abi.Module, expand.Module, legalize.Module, optimize.Module, settings.Module, structurize.Module, own.Module,
+		pipeline.Offer(abi.Module, expand.Module, legalize.Module, optimize.Module, settings.Module, structurize.Module,
+			own.Module),
 		fx.Provide(newChip, describe, machine.Model.Parts),
 	)}
 	for _, chip := range r600.Chips() {

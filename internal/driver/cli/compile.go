@@ -1,12 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"runtime/pprof"
-	"slices"
 	"strings"
 	"time"
 
@@ -18,49 +18,40 @@ import (
 	"github.com/wavepipe/wavepipe/targets"
 )
 
-// serveFlag, as the only argument, makes the program the plugin of a built-in subtarget.
+// serveFlag and a chip, as the only argument, make the program the plugin of that chip's built-in subtarget.
+// With no chip, which then is not known until the module has been read, it serves them all.
 const serveFlag = "-serve-subtarget="
 
-// anySubtarget is served when the chip is not known until the module has been read.
-const anySubtarget = "any"
-
 func serveIfAsked(args []string) {
-	if len(args) != 1 || !strings.HasPrefix(args[0], serveFlag) {
-		return
+	if len(args) == 1 && strings.HasPrefix(args[0], serveFlag) {
+		plugins.ServeSubtargets(targets.For(args[0][len(serveFlag):])...)
 	}
-	name := args[0][len(serveFlag):]
-	plugins.ServeSubtargets(slices.DeleteFunc(targets.All(), func(s pipeline.Subtarget) bool {
-		return name != anySubtarget && s.Name != name
-	})...)
 }
 
 func (c *command) builtIn() []pipeline.Subtarget {
 	if c.warm != nil {
 		return c.warm.Subtargets
 	}
-	return targets.All()
+	return targets.For(c.request.Cpu)
 }
 
 // compile hands the request to the subtarget that has its chip.
 func (c *command) compile(ctx context.Context) (*host.Response, error) {
-	name := anySubtarget
-	if c.request.Cpu != "" {
-		subtarget, err := driver.Find(c.builtIn(), c.request.Cpu)
-		if err != nil && len(c.request.Plugins) == 0 {
-			return nil, err
-		}
-		name, c.inProcess = subtarget.Name, c.inProcess || err != nil // the driver hands the request to a plugin
+	if c.request.Cpu != "" && len(c.request.Plugins) > 0 {
+		_, err := driver.Find(c.builtIn(), c.request.Cpu)
+		c.inProcess = c.inProcess || err != nil // the driver hands the request to a plugin
 	}
 	if c.warm != nil { // a worker is its subtargets' process
 		return c.warm.Serve(ctx, c.request, c.call.Log), nil
 	}
 	if self, err := os.Executable(); err == nil && !c.inProcess && c.profile == "" {
-		response, err := host.Ask(ctx, c.request, 0, self, serveFlag+name)
+		response, err := host.Ask(ctx, c.request, 0, self, serveFlag+c.request.Cpu)
 		if err == nil {
 			return response, nil
 		}
 		if !errors.Is(err, host.ErrNoSockets) {
-			return nil, fmt.Errorf("the process of subtarget %s %w", name, err)
+			subtarget, _ := driver.Find(c.builtIn(), c.request.Cpu)
+			return nil, fmt.Errorf("the process of subtarget %s %w", cmp.Or(subtarget.Name, "any"), err)
 		}
 	}
 	return c.compileInProcess(ctx)
@@ -80,9 +71,6 @@ func (c *command) compileInProcess(ctx context.Context) (*host.Response, error) 
 		defer pprof.StopCPUProfile()
 	}
 	d := driver.Driver{Subtargets: c.builtIn()}
-	if c.request.Cpu != "" {
-		go d.Prepare(c.request)
-	}
 	done := make(chan *host.Response, 1)
 	go func() { done <- d.Serve(ctx, c.request, os.Stderr) }()
 	select {

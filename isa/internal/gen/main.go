@@ -29,7 +29,8 @@ func main() {
 	})
 	write("forms_gen.go", formsSource(rows))
 	write("ops_gen.go", opsSource(rows))
-	write("rows_gen.go", rowsSource(rows))
+	// By its name this is the first file. After any call in an initialiser, Go would fill the table at each start.
+	write("all_rows_gen.go", rowsSource(rows))
 }
 
 func write(name, source string) {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os/exec"
 	"sync"
 	"time"
 
@@ -89,7 +90,7 @@ func (p *Plugin) call(do func(context.Context, protocol.Client) error) (out prin
 		if limit != 0 {
 			limit = max(limit, leastToStart)
 		}
-		if p.process, err = process.Launch(p.ctx, limit, p.path); err != nil {
+		if p.process, err = process.Launch(p.ctx, limit, exec.Command(p.path)); err != nil {
 			return out, err
 		}
 	}

@@ -56,10 +56,9 @@ func (c *child) supervise(started chan<- error) {
 	defer close(c.exited)
 	defer c.stdout.close()
 	defer c.stderr.close()
-	prepareToStart()
 	_, err := c.cmd.StdinPipe() // held open and never written, until Wait closes it
 	if err == nil {
-		err = c.cmd.Start()
+		err = start(c.cmd)
 	}
 	if started <- err; err == nil {
 		_ = c.cmd.Wait() // ProcessState says how it ended

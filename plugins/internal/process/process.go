@@ -36,7 +36,8 @@ type Process struct {
 }
 
 // Launch starts an executable and connects to it. A limit of zero is none.
-func Launch(ctx context.Context, limit time.Duration, path string, args ...string) (*Process, error) {
+// The command's environment has defaults, which the host's own overrules.
+func Launch(ctx context.Context, limit time.Duration, cmd *exec.Cmd) (*Process, error) {
 	const longestFolder = 65 // a socket's whole path may have 103 bytes, and go-plugin adds up to 38
 	if !hasSockets || len(os.TempDir()) > longestFolder || strings.ContainsAny(os.TempDir(), "|\n") {
 		return nil, ErrNoSockets
@@ -54,8 +55,8 @@ func Launch(ctx context.Context, limit time.Duration, path string, args ...strin
 		PluginLogBufferSize: 16,
 		GRPCDialOptions:     protocol.DialOptions(),
 		RunnerFunc: func(_ hclog.Logger, spec *exec.Cmd, socketFolder string) (runner.Runner, error) {
-			p.child = &child{cmd: exec.Command(path, args...), socketFolder: socketFolder, abandon: ctx}
-			p.child.cmd.Env = spec.Env
+			p.child = &child{cmd: cmd, socketFolder: socketFolder, abandon: ctx}
+			cmd.Env = append(cmd.Env, spec.Env...)
 			return p.child, nil
 		},
 	})

@@ -2,10 +2,13 @@
 
 package process
 
-import "syscall"
+import (
+	"os/exec"
+	"syscall"
+)
 
 func attributes(leadsGroup bool) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: leadsGroup}
 }
 
-func prepareToStart() {}
+func start(cmd *exec.Cmd) error { return cmd.Start() }

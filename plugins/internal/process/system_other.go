@@ -2,7 +2,12 @@
 
 package process
 
-import "syscall"
+import (
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+)
 
 // Here go-plugin would listen on TCP, which other users can reach.
 const hasSockets = false
@@ -11,4 +16,7 @@ func attributes(bool) *syscall.SysProcAttr { return nil }
 
 func killGroup(int) {}
 
-func prepareToStart() {}
+func start(cmd *exec.Cmd) error { return cmd.Start() }
+
+// AwaitHost returns, in a plugin, when its host has ended.
+func AwaitHost() { _, _ = io.Copy(io.Discard, os.Stdin) }
