@@ -147,13 +147,13 @@ func (t Type) AddrSpace() int { return t.width() }
 // Bits returns the whole size of a scalar or vector, with pointers as wide as
 // on amdgcn, and 0 for other types.
 func (t Type) Bits() int {
-	switch {
-	case t.inTable():
+	width := t.width()
+	if t.base() == PtrKind {
+		width = pointerBits(width)
+	} else if t.inTable() {
 		return 0
-	case t.base() == PtrKind:
-		return pointerBits(t.width()) * t.Lanes()
 	}
-	return t.width() * t.Lanes()
+	return width * max(int(t>>lanesShift), 1)
 }
 
 func pointerBits(addrSpace int) int {

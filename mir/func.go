@@ -157,7 +157,7 @@ func (f *Func) MaskConst(set bool) Operand {
 func (f *Func) Symbol(name string, reloc Relocation, addend int64) Operand {
 	f.Budget.Spend(len(name) / ir.BytesPerStep) // the output may spell it each time
 	f.Symbols = append(f.Symbols, name)
-	return Operand{Kind: Symbol, shape: shape{Size: 1, Reloc: reloc}, Reg: Reg(len(f.Symbols) - 1), Imm: uint64(addend)}
+	return Operand{Kind: Symbol, Shape: Shape{Size: 1, Reloc: reloc}, Reg: Reg(len(f.Symbols) - 1), Imm: uint64(addend)}
 }
 
 // New returns an instruction that is not yet in a block. Optional operands left off the end are absent.
@@ -199,6 +199,14 @@ func (f *Func) SetInsts(b *Block, insts []*Inst) {
 		b.Insts = f.lists.Take(len(insts) + len(insts)/4 + 4)
 	}
 	b.Insts = append(b.Insts[:0], insts...)
+}
+
+// Append adds instructions to a block, in the function's storage.
+func (f *Func) Append(b *Block, insts ...*Inst) {
+	if n := len(b.Insts) + len(insts); n > cap(b.Insts) {
+		b.Insts = append(f.lists.Take(n + n/2 + 2)[:0], b.Insts...)
+	}
+	b.Insts = append(b.Insts, insts...)
 }
 
 // FirstTerminator returns the index at which the block's terminators begin.

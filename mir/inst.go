@@ -188,17 +188,16 @@ func (m Memory) MayOverlap(other Memory) bool {
 func (in *Inst) Lower(out *isa.Inst) {
 	out.Op, out.Enc, out.Attrs = in.Op, in.Enc, in.Attrs
 	n := len(in.Op.Info().Operands)
-	for i := range n {
-		switch o := &in.Args[i]; o.Kind {
+	out.Args = [isa.MaxOperands]isa.Operand{}
+	for i, o := range in.Args[:n] {
+		switch to := &out.Args[i]; o.Kind {
 		case None:
-			out.Args[i] = isa.Operand{}
 		case Immediate:
-			out.Args[i] = isa.Operand{Kind: isa.Immediate, Mods: o.Mods, Imm: o.Imm}
+			to.Kind, to.Mods, to.Imm = isa.Immediate, o.Mods, o.Imm
 		case Label, Symbol:
-			out.Args[i] = isa.Operand{Kind: isa.Symbol}
+			to.Kind = isa.Symbol
 		default:
-			out.Args[i] = isa.Operand{Kind: isa.Register, Mods: o.Mods, Size: o.Size, Reg: isa.Reg(o.Reg)}
+			to.Kind, to.Mods, to.Size, to.Reg = isa.Register, o.Mods, o.Size, isa.Reg(o.Reg)
 		}
 	}
-	clear(out.Args[n:])
 }

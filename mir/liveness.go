@@ -18,8 +18,10 @@ import (
 type Liveness struct {
 	in, out     table.Groups[livePage] // by block
 	stored      table.Arena[liveWord]
-	page        table.Groups[liveWord] // the page being made, for the start and the end of each place
-	regs        []Reg                  // by bit; scalar and vector registers never share a word
+	page        []uint64 // the page being made: a row of words for the start of each place, and one for its end
+	filled      []uint32 // by row: which of its words hold anything. The others are stale.
+	row         livePage
+	regs        []Reg // by bit; scalar and vector registers never share a word
 	scalarWords int32
 	bitOf       []int32 // by virtual dword; staysLocal if it has none
 
@@ -95,24 +97,27 @@ func (l *Liveness) ComputeOf(f *Func, only []bool) {
 // followAll makes the pages of the words from first to end-1.
 func (l *Liveness) followAll(f *Func, first, end int, preds *table.Groups[int32]) {
 	for ; first < end; first += pageWords {
-		l.page.Reset(2 * len(f.Layout))
-		for word := first; word < min(first+pageWords, end); word++ {
-			f.Budget.Spend(l.follow(word, preds) / ir.OperandsPerStep)
-			l.record(int32(word))
+		width := min(pageWords, end-first)
+		l.page, l.filled = table.Room(l.page, 2*len(f.Layout)*width), table.Sized(l.filled, 2*len(f.Layout))
+		page := l.page[:2*len(f.Layout)*width]
+		for column := range width {
+			f.Budget.Spend(l.follow(first+column, preds) / ir.OperandsPerStep)
+			l.record(page, width, column)
 		}
-		l.page.Finish()
 		var last livePage
-		for place, b := range f.Layout {
-			for side, sets := range [...]*table.Groups[livePage]{&l.in, &l.out} {
-				words := l.page.Of(2*place + side)
-				if len(words) == 0 {
-					continue
-				}
-				if !slices.Equal(words, last) {
-					last = append(l.stored.Take(len(words))[:0], words...)
-				}
-				sets.Add(int(b.ID), last)
+		for row, filled := range l.filled {
+			if filled == 0 {
+				continue
 			}
+			words := l.row[:0]
+			for ; filled != 0; filled &= filled - 1 {
+				column := bits.TrailingZeros32(filled)
+				words = append(words, liveWord{int32(first + column), page[row*width+column]})
+			}
+			if l.row = words; !slices.Equal(words, last) {
+				last = append(l.stored.Take(len(words))[:0], words...)
+			}
+			[...]*table.Groups[livePage]{&l.in, &l.out}[row%2].Add(int(f.Layout[row/2].ID), last)
 		}
 	}
 }
@@ -241,14 +246,15 @@ func (l *Liveness) leave(place int32, live uint64) {
 	}
 }
 
-func (l *Liveness) record(word int32) {
+// record moves the word that has been followed into a column of the page.
+func (l *Liveness) record(page []uint64, width, column int) {
 	for _, place := range l.touched {
-		w := &l.words[place]
+		w, row := &l.words[place], 2*int(place)
 		if w.in != 0 {
-			l.page.Add(2*int(place), liveWord{word, w.in})
+			page[row*width+column], l.filled[row] = w.in, l.filled[row]|1<<column
 		}
-		if w.out != 0 {
-			l.page.Add(2*int(place)+1, liveWord{word, w.out})
+		if row++; w.out != 0 {
+			page[row*width+column], l.filled[row] = w.out, l.filled[row]|1<<column
 		}
 		*w = blockWords{}
 	}

@@ -62,13 +62,13 @@ func CutRelocation(word string) (symbol string, r Relocation, ok bool) {
 // Operand is a run of registers, a constant, a block or a symbol.
 type Operand struct {
 	Kind Kind
-	shape
+	Shape
 	Reg Reg    // the first register; of a Label the block, of a Symbol its index in Func.Symbols
 	Imm uint64 // the bits at the operand's width; of a Symbol the addend
 }
 
-// shape is a struct of its own because Go keeps a struct in the processor's registers only if it has at most four fields.
-type shape struct {
+// Shape is a struct of its own because Go keeps a struct in the processor's registers only if it has at most four fields.
+type Shape struct {
 	Mods  isa.SrcMods
 	Size  uint8 // in dwords
 	Reloc Relocation
@@ -76,12 +76,12 @@ type shape struct {
 
 // Regs returns an operand for size registers of a bank, from r.
 func Regs(bank Kind, r Reg, size int) Operand {
-	return Operand{Kind: bank, shape: shape{Size: uint8(size)}, Reg: r}
+	return Operand{Kind: bank, Shape: Shape{Size: uint8(size)}, Reg: r}
 }
 
 // Constant returns a constant of size dwords.
 func Constant(bits uint64, size int) Operand {
-	return Operand{Kind: Immediate, shape: shape{Size: uint8(size)}, Imm: bits}
+	return Operand{Kind: Immediate, Shape: Shape{Size: uint8(size)}, Imm: bits}
 }
 
 // Gap returns the source that leaves size dwords of a Tuple unset.

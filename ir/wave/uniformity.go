@@ -12,12 +12,8 @@ import (
 // A conditional branch is so if they all go the same way. It works on a copy, in which values keep their numbers.
 func Uniform(f *ir.Func) []bool {
 	var m Marker
-	shaped := m.markCopy(f)
-	uniform := make([]bool, f.NumValues())
-	for v := range uniform {
-		uniform[v] = shaped.Inst(ir.Value(v)).IsUniform()
-	}
-	return uniform
+	m.markCopy(f)
+	return m.uniform[:f.NumValues()]
 }
 
 // UniformOperands is [Uniform] for all the operands of each instruction, as they are where it stands.
@@ -58,11 +54,6 @@ func (a *Marker) markCopy(f *ir.Func) *ir.Func {
 	shaped := &ir.Func{Global: f.Global, Body: f.Copy(), Module: f.Module}
 	g.Build(f.NumBlocks(), f.Entry(), f.Succs)
 	Structurize(shaped, &g)
-	for i, param := range f.Params {
-		if f.CallConv.IsKernel() || f.Attrs.Param(i).Has(ir.AttrInReg) {
-			shaped.Inst(param).Flags |= ir.FactUniform
-		}
-	}
 	a.Reset(&g, shaped.Layout)
 	a.mark(shaped)
 	return shaped
@@ -90,39 +81,59 @@ func (a *Marker) effectsAcrossWaves(v ir.Value) ir.Effects {
 // a phi where lanes rejoin, or if it uses a value from a loop that lanes leave at different times.
 type Marker struct {
 	Path[ir.Block]
-	f     *ir.Func
-	users table.Groups[ir.Value]
-	work  []ir.Value
+	f       *ir.Func
+	uniform []bool
+	users   table.Groups[ir.Value] // of the values in loops, those in loops
+	work    []ir.Value
 	// stale says that a branch already swept has turned out to be divergent.
 	stale       bool
 	acrossWaves bool
 }
 
+// Find is [Uniform] for a function that is structured, which needs no copy. The result lasts until the next.
+func (a *Marker) Find(f *ir.Func, g *cfg.Graph[ir.Block]) ([]bool, error) {
+	a.Reset(g, f.Layout)
+	if err := a.Check(); err != nil {
+		return nil, err
+	}
+	a.mark(f)
+	return a.uniform, nil
+}
+
 // Mark gives [ir.FactUniform] to the instructions that have it, and takes it from the others.
 func (a *Marker) Mark(f *ir.Func, g *cfg.Graph[ir.Block]) error {
-	a.Reset(g, f.Layout)
-	err := a.Check()
-	if err == nil {
-		a.mark(f)
+	uniform, err := a.Find(f, g)
+	for v, is := range uniform {
+		if in := f.Inst(ir.Value(v)); in.Block != 0 {
+			if in.Flags &^= ir.FactUniform; is {
+				in.Flags |= ir.FactUniform
+			}
+		}
 	}
 	return err
 }
 
 func (a *Marker) mark(f *ir.Func) {
 	loops := a.graph.NumLoops() > 0
-	a.f = f
+	a.f, a.uniform = f, table.Sized(a.uniform, f.NumValues())
+	for v := range a.uniform {
+		in := f.Inst(ir.Value(v))
+		a.uniform[v] = in.Block != 0 || in.IsUniform()
+	}
+	for i, param := range f.Params {
+		a.uniform[param] = a.uniform[param] || f.CallConv.IsKernel() || f.Attrs.Param(i).Has(ir.AttrInReg)
+	}
 	if loops {
 		a.users.Reset(f.NumValues())
-	}
-	for _, b := range f.Layout {
-		for _, v := range f.Insts(b) {
-			f.Inst(v).Flags |= ir.FactUniform
-			for i := 0; loops && i < len(f.Args(v)); i++ {
-				a.users.Add(int(f.Arg(v, i)), v)
+		for _, b := range f.Layout {
+			for i := 0; i < len(f.Insts(b)) && a.graph.LoopOf(b) != cfg.NoLoop; i++ {
+				for _, arg := range f.Args(f.Insts(b)[i]) {
+					if from := f.Inst(arg).Block; from != 0 && a.graph.LoopOf(from) != cfg.NoLoop {
+						a.users.Add(int(arg), f.Insts(b)[i])
+					}
+				}
 			}
 		}
-	}
-	if loops {
 		a.users.Finish()
 	}
 	for again := true; again; again = again || a.stale {
@@ -131,21 +142,19 @@ func (a *Marker) mark(f *ir.Func) {
 	}
 }
 
-func (a *Marker) uniform(v ir.Value) bool { return a.f.Inst(v).IsUniform() }
-
 // visit brings a block's values up to date, and reports whether its branch is divergent.
 func (a *Marker) visit(b ir.Block) bool {
 	f := a.f
 	for _, v := range f.Insts(b) {
-		if a.uniform(v) && a.diverges(v, b) {
-			f.Inst(v).Flags &^= ir.FactUniform
+		if a.uniform[v] && a.diverges(v, b) {
+			a.uniform[v] = false
 			if a.graph.LoopOf(b) != cfg.NoLoop {
 				a.spreadBack(v, b)
 			}
 		}
 	}
 	last := f.Terminator(b)
-	return f.Op(last) == ir.CondBr && !a.uniform(last)
+	return f.Op(last) == ir.CondBr && !a.uniform[last]
 }
 
 func (a *Marker) diverges(v ir.Value, b ir.Block) bool {
@@ -174,8 +183,11 @@ func (a *Marker) diverges(v ir.Value, b ir.Block) bool {
 
 // differsIn reports whether the lanes that read a value in a block may find different ones.
 func (a *Marker) differsIn(v ir.Value, b ir.Block) bool {
-	in := a.f.Inst(v)
-	return !in.IsUniform() || in.Block != b && in.Block != 0 && a.LeftApart(in.Block, b)
+	if !a.uniform[v] {
+		return true
+	}
+	home := a.f.Inst(v).Block
+	return home != b && home != 0 && a.LeftApart(home, b)
 }
 
 // spreadBack passes divergence along back edges, to what the sweep has already seen.
@@ -185,10 +197,10 @@ func (a *Marker) spreadBack(v ir.Value, sweepAt ir.Block) {
 		a.work = a.work[:len(a.work)-1]
 		for _, user := range a.users.Of(int(from)) {
 			in := a.f.Inst(user)
-			if in.Flags&ir.FactUniform == 0 || in.Op.Effects()&ir.Uniform != 0 || a.Before(sweepAt, in.Block) {
+			if !a.uniform[user] || in.Op.Effects()&ir.Uniform != 0 || a.Before(sweepAt, in.Block) {
 				continue
 			}
-			in.Flags &^= ir.FactUniform
+			a.uniform[user] = false
 			a.work = append(a.work, user)
 			a.stale = a.stale || in.Op == ir.CondBr && in.Block != sweepAt
 		}

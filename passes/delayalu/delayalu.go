@@ -58,11 +58,14 @@ const (
 
 // A result is one register that may not be ready.
 type result struct {
-	reg  isa.Reg
-	unit unit
-	// cycles are left until it is. The others count instructions since, its own included.
-	cycles, vectors, trans uint8
+	reg    isa.Reg
+	unit   unit
+	cycles uint8 // left until it is
+	since
 }
+
+// since counts the instructions from a result's own on.
+type since struct{ vectors, trans uint8 }
 
 type state struct{ results []result }
 
@@ -76,7 +79,7 @@ func (s *state) Merge(from *state) (changed bool) {
 			continue
 		}
 		known := s.results[i]
-		s.results[i] = result{r.reg, r.unit, max(r.cycles, known.cycles), min(r.vectors, known.vectors), min(r.trans, known.trans)}
+		s.results[i] = result{r.reg, r.unit, max(r.cycles, known.cycles), since{min(r.vectors, known.vectors), min(r.trans, known.trans)}}
 		changed = changed || s.results[i] != known
 	}
 	return changed

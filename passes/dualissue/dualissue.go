@@ -64,6 +64,7 @@ type pairer struct {
 	t        *isa.Target
 	misreads func(t *isa.Target, x, y *isa.Inst) bool
 	roles    [isa.NumOps]roles
+	halves   [2]isa.Inst
 }
 
 func (p *pairer) rolesOf(op isa.Op) roles {
@@ -140,16 +141,16 @@ func canPass(in *mir.Inst, earlier []*mir.Inst) bool {
 
 // join makes two instructions the halves of a pair, if they can be.
 func (p *pairer) join(x, y *mir.Inst) bool {
-	var a, b isa.Inst
+	a, b := &p.halves[0], &p.halves[1]
 	for n, enc := range [...]isa.Encoding{isa.VOPD, isa.VOPD3} {
 		if p.rolesOf(x.Op)&(leads<<(2*n)) == 0 || p.rolesOf(y.Op)&(ends<<(2*n)) == 0 ||
 			enc == isa.VOPD && (x.Args[0].Reg^y.Args[0].Reg)&1 == 0 {
 			continue
 		}
-		x.Lower(&a)
-		y.Lower(&b)
+		x.Lower(a)
+		y.Lower(b)
 		a.Enc, b.Enc = enc, enc
-		if !p.works(&a, &b) && !p.commute(y, &b, &a, &b) && !p.commute(x, &a, &a, &b) {
+		if !p.works(a, b) && !p.commute(y, b, a, b) && !p.commute(x, a, a, b) {
 			continue
 		}
 		x.Enc, y.Enc = enc, enc

@@ -156,7 +156,8 @@ func (l *layouter) joinBlocks() {
 		for _, in := range prev.Insts[prev.FirstTerminator():] {
 			in.Flags &^= mir.Terminator
 		}
-		prev.Insts = append(prev.Insts[:len(prev.Insts)-1], b.Insts...)
+		prev.Insts = prev.Insts[:len(prev.Insts)-1]
+		f.Append(prev, b.Insts...)
 	}
 	f.Layout = kept
 }

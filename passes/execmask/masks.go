@@ -118,7 +118,7 @@ func (m *masker) rejoining(b *mir.Block, anchor mir.BlockID) rejoining {
 func (m *masker) emit(b *mir.Block, op isa.Op, args ...mir.Operand) {
 	in := m.f.New(op, args...)
 	in.Flags |= mir.Terminator
-	b.Insts = append(b.Insts, in)
+	m.f.Append(b, in)
 }
 
 func (m *masker) emitMask(b *mir.Block, wave32, wave64 isa.Op, args ...mir.Operand) {
@@ -131,6 +131,9 @@ func (m *masker) jump(b *mir.Block, op isa.Op, to mir.BlockID) {
 		to = m.joins[to].landing.ID
 	}
 	m.emit(b, op, mir.Target(to))
+	if b.WaveSuccs == nil {
+		b.WaveSuccs = m.f.Edges(0, 0)[:0] // room for both
+	}
 	b.WaveSuccs = append(b.WaveSuccs, to)
 }
 

@@ -31,12 +31,21 @@ func (d *definitions) compute(f *mir.Func) {
 	d.of = table.Sized(d.of, f.NumRegs()-int(mir.FirstVirtual))
 	for _, b := range f.Layout {
 		for _, in := range b.Insts {
-			for i, o := range in.Args {
+			for _, o := range in.Defs() {
 				for r := o.Reg; o.IsVirtual() && r < o.End(); r++ {
-					if at := &d.of[r-mir.FirstVirtual]; i < int(in.NumDefs) {
-						at.in, at.block = in, b.ID
-					} else {
-						at.uses, at.wide = at.uses+1, at.wide || o.Size > 1
+					at := &d.of[r-mir.FirstVirtual]
+					at.in, at.block = in, b.ID
+				}
+			}
+			for _, o := range in.Sources() {
+				switch {
+				case !o.IsVirtual():
+				case o.Size == 1:
+					d.of[o.Reg-mir.FirstVirtual].uses++
+				default:
+					for r := o.Reg; r < o.End(); r++ {
+						at := &d.of[r-mir.FirstVirtual]
+						at.uses, at.wide = at.uses+1, true
 					}
 				}
 			}

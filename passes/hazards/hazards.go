@@ -14,6 +14,7 @@ package hazards
 import (
 	"math/bits"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/machine"
@@ -383,7 +384,8 @@ func (h *fixer) remember(in *mir.Inst, kinds machine.Kinds) {
 		far = far.max(h.reach[bits.TrailingZeros32(rest)])
 	}
 	if far != (reach{}) {
-		h.s.recent = append(h.s.recent, producer{in: in, kinds: kinds, reach: far})
-		h.s.kinds |= kinds
+		p := table.Extend(&h.s.recent)
+		*p = producer{}
+		p.in, p.kinds, p.reach, h.s.kinds = in, kinds, far, h.s.kinds|kinds
 	}
 }

@@ -10,7 +10,7 @@ import (
 // This file has the hazards that concern scalar registers at any distance: MaskWrite, SGPRRead and ScratchBase.
 
 // sgprSet has a bit for each of s0 to s105 and the two halves of VCC.
-type sgprSet [2]uint64
+type sgprSet struct{ low, high uint64 }
 
 const (
 	vccBits         = 3 << (isa.VCC - 64)
@@ -21,25 +21,22 @@ func setOf(operands []mir.Operand) (s sgprSet) {
 	for i := range operands {
 		if o := &operands[i]; o.Kind == mir.SGPR && isa.Reg(o.Reg) <= isa.VCCHi {
 			for r := o.Reg; r < o.End(); r++ {
-				s[r/64] |= 1 << (r % 64)
+				s = s.or(sgprSet{1 << r, 1 << (r - 64)})
 			}
 		}
 	}
 	return s
 }
 
-func (s sgprSet) or(o sgprSet) sgprSet      { return sgprSet{s[0] | o[0], s[1] | o[1]} }
-func (s sgprSet) and(o sgprSet) sgprSet     { return sgprSet{s[0] & o[0], s[1] & o[1]} }
-func (s sgprSet) without(o sgprSet) sgprSet { return sgprSet{s[0] &^ o[0], s[1] &^ o[1]} }
-func (s sgprSet) empty() bool               { return s[0]|s[1] == 0 }
+func (s sgprSet) or(o sgprSet) sgprSet      { return sgprSet{s.low | o.low, s.high | o.high} }
+func (s sgprSet) and(o sgprSet) sgprSet     { return sgprSet{s.low & o.low, s.high & o.high} }
+func (s sgprSet) without(o sgprSet) sgprSet { return sgprSet{s.low &^ o.low, s.high &^ o.high} }
+func (s sgprSet) empty() bool               { return s.low|s.high == 0 }
 
 // pairs adds the other half of each aligned pair.
 func (s sgprSet) pairs() sgprSet {
 	const even = 0x5555555555555555
-	for i, w := range s {
-		s[i] = (w | w>>1) & even * 3
-	}
-	return s
+	return sgprSet{(s.low | s.low>>1) & even * 3, (s.high | s.high>>1) & even * 3}
 }
 
 type sgprState struct {
@@ -63,7 +60,7 @@ func (s *sgprState) waited(d isa.Depctr) {
 		s.byVector = s.byVector.and(sgprSet{0, vccBits})
 	}
 	if d.Get(isa.VaVcc) == 0 {
-		s.byVector[1] &^= vccBits
+		s.byVector.high &^= vccBits
 	}
 }
 
@@ -78,10 +75,10 @@ func waitFor(byScalar, byVector sgprSet) isa.Depctr {
 	if !byScalar.empty() {
 		d = d.With(isa.SaSdst, 0)
 	}
-	if byVector[1]&vccBits != 0 {
+	if byVector.high&vccBits != 0 {
 		d = d.With(isa.VaVcc, 0)
 	}
-	if byVector[1] &^= vccBits; !byVector.empty() {
+	if byVector.high &^= vccBits; !byVector.empty() {
 		d = d.With(isa.VaSdst, 0)
 	}
 	return d
@@ -90,7 +87,7 @@ func waitFor(byScalar, byVector sgprSet) isa.Depctr {
 func scalarSources(in *mir.Inst) sgprSet {
 	read := setOf(flow.Sources(in))
 	if in.Has(isa.ReadsVCC) {
-		read[1] |= vccBits
+		read.high |= vccBits
 	}
 	return read
 }
@@ -128,7 +125,7 @@ func (h *fixer) noteSGPRs(halves []*mir.Inst, kinds machine.Kinds) {
 		s.read = s.read.or(laneMasksRead(halves[0]))
 		hazardous = s.read
 	case h.ScratchBase:
-		hazardous[1] = scratchBaseBits
+		hazardous.high = scratchBaseBits
 	case kinds&machine.Vector != 0:
 		for _, in := range halves {
 			s.read = s.read.or(scalarSources(in).pairs())

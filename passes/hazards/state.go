@@ -107,17 +107,21 @@ type step struct {
 const farthest = 32
 
 func (s *state) advance(by step) {
-	kept := s.recent[:0]
+	kept := 0
 	s.kinds = 0
-	for _, p := range s.recent {
+	for i := range s.recent {
+		p := &s.recent[i]
 		p.states, p.vectors = min(p.states+by.states, farthest), min(p.vectors+by.vectors, farthest)
 		p.moves, p.trans, p.execWrites = p.moves+by.moves, p.trans+by.trans, min(p.execWrites+by.execWrites, farthest)
 		p.since |= by.kinds
 		if p.states < p.reach.states || p.moves < p.reach.moves {
-			kept, s.kinds = append(kept, p), s.kinds|p.kinds
+			if kept != i {
+				s.recent[kept] = *p
+			}
+			kept, s.kinds = kept+1, s.kinds|p.kinds
 		}
 	}
-	s.recent = kept
+	s.recent = s.recent[:kept]
 }
 
 // vectorResultsWritten notes that every vector result so far has reached its register.

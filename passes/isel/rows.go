@@ -3,7 +3,6 @@ package isel
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -93,6 +92,7 @@ func (s *selector) reaches(instruction isa.Op, space int) bool {
 // filling is an instruction whose operands and fields are being taken from an intrinsic's arguments.
 type filling struct {
 	sources, tied, implicit []operand
+	results                 [2]operand
 	mods                    [isa.MaxOperands]isa.SrcMods
 	attrs                   isa.Attrs
 	matrix                  isa.MatrixControl
@@ -101,29 +101,29 @@ type filling struct {
 
 func (f *form) emit(s *selector, v value, dst operand) {
 	info := mir.Info(f.instruction)
-	var storage [2 * isa.MaxOperands]operand
-	to := filling{sources: storage[:0]}
+	to := &s.filling
+	*to = filling{sources: to.sources[:0]}
 	for i, arg := range s.f.Args(v)[f.skipped:] {
 		if role := f.row.Role(i); role == "" {
 			to.sources = append(to.sources, s.source(info, arg))
 		} else {
-			s.fill(&to, role, arg, s.constant(arg))
+			s.fill(to, role, arg, s.constant(arg))
 		}
 	}
 	for _, role := range f.fixed {
-		s.fill(&to, role, 0, 1)
+		s.fill(to, role, 0, 1)
 	}
 	if info.Defs > 0 && !dst.IsReg() && s.f.Type(v) != ir.Void {
 		dst = s.use(v)
 	}
 	if info.Is(isa.WaveSync) {
-		s.beforeWaveSync(&to)
+		s.beforeWaveSync(to)
 	}
 	var in *mir.Inst
 	if to.address != 0 {
-		in = s.accessThrough(f.instruction, &to, dst)
+		in = s.accessThrough(f.instruction, to, dst)
 	} else {
-		in = s.filled(f.instruction, &to, s.destinations(f.instruction, v, dst))
+		in = s.filled(f.instruction, to, s.destinations(f.instruction, v, dst))
 	}
 	if to.policy != 0 {
 		s.applyPolicy(in, to.policy, cmp.Or(in.Mem.Spaces, mir.Global))
@@ -220,7 +220,7 @@ func (s *selector) fill(to *filling, role string, arg value, n uint64) {
 
 // destinations returns an instruction's results. Where those are not just dst, they are copied there afterwards.
 func (s *selector) destinations(instruction isa.Op, v value, dst operand) []operand {
-	info := mir.Info(instruction)
+	info, list := mir.Info(instruction), s.filling.results[:0]
 	switch {
 	case info.Defs == 0:
 		return nil
@@ -229,17 +229,17 @@ func (s *selector) destinations(instruction isa.Op, v value, dst operand) []oper
 		s.after = append(s.after, s.m.New(mir.Tuple, dst, both[0], both[1]))
 		return both
 	case info.Defs == 2:
-		return []operand{dst, s.unusedMask()}
+		return append(list, dst, s.unusedMask())
 	case dst.Kind == mir.VGPR && unitFor(instruction) == scalarUnit && len(info.Operands) > 0:
 		scalar := s.sgpr(int(dst.Size))
 		s.after = append(s.after, s.m.New(mir.Copy, dst, scalar))
-		return []operand{scalar}
+		return append(list, scalar)
 	}
-	return []operand{dst}
+	return append(list, dst)
 }
 
 func (s *selector) filled(instruction isa.Op, to *filling, results []operand) *mir.Inst {
-	info, args := mir.Info(instruction), append(results, to.sources...)
+	info, args := mir.Info(instruction), append(append(make([]operand, 0, 2*isa.MaxOperands), results...), to.sources...)
 	if info.Is(isa.TiedDst) && len(results) == 2 && len(to.tied) == 1 { // only the second result has an old value
 		to.tied = []operand{mir.Gap(int(results[0].Size)), to.tied[0]}
 	}
@@ -258,7 +258,7 @@ func (s *selector) filled(instruction isa.Op, to *filling, results []operand) *m
 			args[i].Mods |= to.mods[i]
 		}
 	}
-	in := s.emit(instruction, slices.Concat(args, to.tied, to.implicit)...)
+	in := s.emit(instruction, append(append(args, to.tied...), to.implicit...)...)
 	if in.Attrs = to.attrs; info.Is(isa.SelectsSrcByte | isa.SelectsDstByte) {
 		in.Sel &= 3
 	}

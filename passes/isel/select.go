@@ -103,6 +103,7 @@ type selector struct {
 	lanes       laneUse
 	whole       []bool // by block: no lane waits elsewhere while it runs. It is empty until needed.
 	sum         sumOfDots
+	filling     filling
 	asmResults  []operand
 	descriptors []descriptor
 	shared      []*mir.Inst

@@ -34,21 +34,20 @@ func (l *lanes) lanewise(v value, op ir.Op, args []value) []value {
 	if len(args) == 0 || len(args) > 4 || !result.Elem().IsScalar() || result.Elem() == ir.FP128 || old.Type(args[0]).Elem() == ir.FP128 {
 		return l.unsupported()
 	}
-	o := scalarOp{op: op, v: v, to: result.Elem(), from: old.Type(args[0]).Elem(), flags: old.Inst(v).Flags, demand: allBits}
+	var o scalarOp
+	o.op, o.v, o.to, o.from, o.flags, o.demand = op, v, result.Elem(), old.Type(args[0]).Elem(), old.Inst(v).Flags, allBits
 	if old.Op(v).IsInst() {
 		o.demand = int(l.demand[v])
 	}
-	var operands [4][]value
 	for i, arg := range args {
 		if old.Op(arg) != ir.MetadataArg {
-			operands[i] = l.get(arg)
+			o.args[i] = l.get(arg)
 		}
 	}
 	if !result.IsVector() {
-		o.args = operands
 		return l.scalar(&o)
 	}
-	lanes, first := result.Lanes(), limbs(o.to)
+	operands, lanes, first := o.args, result.Lanes(), limbs(o.to)
 	out := l.blank(lanes*first + l.countParts(second))
 	for lane := 0; lane < lanes; lane++ {
 		if lane+1 < lanes && l.packed(&o, operands[:len(args)], lane, out) {

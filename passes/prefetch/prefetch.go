@@ -10,6 +10,7 @@ import (
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/wave"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 	"github.com/wavepipe/wavepipe/pipeline"
@@ -181,7 +182,9 @@ func (p *prefetcher) survey(insts []ir.Value) {
 func (p *prefetcher) fit(insts []ir.Value) bool {
 	f := p.f
 	if p.uniform == nil {
-		p.uniform = *analysis.Uniformity.Of(p.c)
+		if p.uniform, _ = pipeline.Scratch[wave.Marker](p.c).Find(f, analysis.CFG.Of(p.c)); p.uniform == nil {
+			return false // the uniformity pass says what is wrong
+		}
 	}
 	held, seen := 0, map[ir.Value]bool{}
 	for _, v := range insts {

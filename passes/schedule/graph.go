@@ -29,16 +29,20 @@ type node struct {
 // graph is the dependences within one region, and the state of its scheduling.
 type graph struct {
 	depend.Graph
-	f      *mir.Func
-	timing *machine.Timing
-	nodes  []node
+	f       *mir.Func
+	timing  *machine.Timing
+	latency func(*mir.Inst) int32
+	nodes   []node
 	clusters
 	work []int32
 }
 
 func (g *graph) start(f *mir.Func, timing *machine.Timing) {
+	if g.latency == nil {
+		g.latency = func(in *mir.Inst) int32 { return g.timing.LatencyOf(in) }
+	}
 	g.f, g.timing = f, timing
-	g.Start(f, timing.LatencyOf)
+	g.Start(f, g.latency)
 }
 
 func (g *graph) build(region, rest []*mir.Inst, together func([]*mir.Inst) int) {

@@ -23,7 +23,7 @@ var Module = pipeline.Bundle(&pipeline.Pass{
 	Preserves: analysis.Graphs,
 	Func: func(c *pipeline.Context, f *ir.Func) error {
 		a := pipeline.Scratch[analyser](c)
-		a.f, a.graph = f, analysis.CFG.Of(c)
+		a.f, a.graph, a.wave = f, analysis.CFG.Of(c), pipeline.Scratch[wave.Marker](c)
 		if err := a.wave.Mark(f, a.graph); err != nil {
 			return err
 		}
@@ -37,7 +37,7 @@ var Module = pipeline.Bundle(&pipeline.Pass{
 type analyser struct {
 	f            *ir.Func
 	graph        *cfg.Graph[ir.Block]
-	wave         wave.Marker
+	wave         *wave.Marker
 	copies, list []ir.Value
 }
 
@@ -61,7 +61,7 @@ func (a *analyser) reroute(b ir.Block) {
 	for at := 0; at < len(f.Insts(b)); at++ {
 		v := f.Insts(b)[at]
 		for i, arg := range f.Args(v) {
-			where, def := b, *f.Inst(arg)
+			where, def := b, f.Inst(arg)
 			if f.Op(v) == ir.Phi {
 				where = f.Targets(v)[i]
 			}
@@ -69,7 +69,7 @@ func (a *analyser) reroute(b ir.Block) {
 				continue
 			}
 			kept := a.copyOf(arg)
-			if def.Type == ir.I1 {
+			if f.Type(arg) == ir.I1 {
 				kept = (&ir.Builder{Func: f}).Cmp(ir.IntNE, kept, f.ConstInt(ir.I32, 0))
 				if f.Op(v) == ir.Phi {
 					f.Insert(where, len(f.Insts(where))-1, kept)

@@ -114,11 +114,11 @@ func (g *Groups[T]) Of(key int) []T {
 	return g.values[g.start[key]:g.start[key+1]:g.start[key+1]]
 }
 
-// SortByHigh sorts words by their upper halves, stably and in linear time. It returns the result and spare storage.
+// SortByHigh sorts words whose lower halves are in order already, in linear time. It returns the result and spare storage.
 func SortByHigh(words, spare []uint64) (sorted, rest []uint64) {
-	const few = 128
+	const few = 96
 	if len(words) <= few {
-		slices.SortStableFunc(words, func(a, b uint64) int { return cmp.Compare(a>>32, b>>32) })
+		slices.Sort(words)
 		return words, spare
 	}
 	var differ uint64

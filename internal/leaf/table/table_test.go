@@ -1,23 +1,22 @@
 package table
 
 import (
-	"cmp"
 	"math/rand/v2"
 	"slices"
 	"testing"
 )
 
-func TestSortByHighIsStable(t *testing.T) {
+func TestSortByHigh(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var spare []uint64
-	for _, n := range []int{0, 1, 128, 129, 5000} {
+	for _, n := range []int{0, 1, 96, 97, 5000} {
 		for _, mask := range []uint64{0, 0xff00, 0x80000103, 0xffffffff} {
 			words := make([]uint64, n)
 			for i := range words {
-				words[i] = random.Uint64()&mask<<32 | uint64(random.Uint32())
+				words[i] = random.Uint64()&mask<<32 | uint64(i)
 			}
 			want := slices.Clone(words)
-			slices.SortStableFunc(want, func(a, b uint64) int { return cmp.Compare(a>>32, b>>32) })
+			slices.Sort(want)
 			if words, spare = SortByHigh(words, spare); !slices.Equal(words, want) {
 				t.Errorf("%d words with the keys %#x are out of order", n, mask)
 			}
