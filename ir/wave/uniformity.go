@@ -51,7 +51,7 @@ func InStep(f *ir.Func) bool {
 
 func (a *Marker) markCopy(f *ir.Func) *ir.Func {
 	var g cfg.Graph[ir.Block]
-	shaped := &ir.Func{Global: f.Global, Body: f.Copy(), Module: f.Module}
+	shaped := &ir.Func{Global: f.Global, Body: f.Copy(), Module: f.Module, CallConv: f.CallConv, Attrs: f.Attrs}
 	g.Build(f.NumBlocks(), f.Entry(), f.Succs)
 	Structurize(shaped, &g)
 	a.Reset(&g, shaped.Layout)

@@ -38,7 +38,7 @@ func TestVersion1(t *testing.T) {
 
 // A new field needs a place here and in package mirwire.
 func TestAllFieldsAreKnown(t *testing.T) {
-	for value, want := range map[any]int{&mir.Inst{}: 8, &mir.Operand{}: 6, &mir.Memory{}: 6, &mir.Block{}: 5, &isa.Attrs{}: 7} {
+	for value, want := range map[any]int{&mir.Inst{}: 8, &mir.Operand{}: 4, &mir.Shape{}: 3, &mir.Memory{}: 6, &mir.Block{}: 5, &isa.Attrs{}: 7} {
 		if got := reflect.TypeOf(value).Elem().NumField(); got != want {
 			t.Errorf("%T has %d fields, and the text knows %d", value, got, want)
 		}
