@@ -17,11 +17,10 @@ import (
 // pages, and shares each with the set before it if they agree, so what stays live through many blocks is stored once.
 type Liveness struct {
 	in, out     table.Groups[livePage] // by block
-	stored      table.Arena[liveWord]
-	page        []uint64 // the page being made: a row of words for the start of each place, and one for its end
+	stored      []liveWord
+	page        []uint64 // the page being made: a column for each word, with a row for the start of each place and one for its end
 	filled      []uint32 // by row: which of its words hold anything. The others are stale.
-	row         livePage
-	regs        []Reg // by bit; scalar and vector registers never share a word
+	regs        []Reg    // by bit; scalar and vector registers never share a word
 	scalarWords int32
 	bitOf       []int32 // by virtual dword; staysLocal if it has none
 
@@ -55,18 +54,18 @@ const (
 type blockWords struct{ written, in, out uint64 }
 
 // In returns the registers live on entry to a block.
-func (l *Liveness) In(b BlockID) LiveSet { return LiveSet{l.in.Of(int(b)), l.regs} }
+func (l *Liveness) In(b BlockID) LiveSet { return LiveSet{l.in.Of(int(b)), l} }
 
 // Out returns the registers live on leaving a block.
-func (l *Liveness) Out(b BlockID) LiveSet { return LiveSet{l.out.Of(int(b)), l.regs} }
+func (l *Liveness) Out(b BlockID) LiveSet { return LiveSet{l.out.Of(int(b)), l} }
 
 // Split returns the scalar and the vector registers of one of the sets.
 func (l *Liveness) Split(s LiveSet) (scalar, vector LiveSet) {
 	n := 0
-	for n < len(s.pages) && s.pages[n][0].index < l.scalarWords {
+	for n < len(s.pages) && l.stored[s.pages[n].from].index < l.scalarWords {
 		n++
 	}
-	return LiveSet{s.pages[:n], s.regs}, LiveSet{s.pages[n:], s.regs}
+	return LiveSet{s.pages[:n], l}, LiveSet{s.pages[n:], l}
 }
 
 // Contains reports whether a virtual register is in one of the sets.
@@ -86,7 +85,7 @@ func (l *Liveness) ComputeOf(f *Func, only []bool) {
 		l.findEvents(f, only)
 		l.numberBits(f)
 		l.words, l.pending = table.Sized(l.words, len(f.Layout)), table.Sized(l.pending, len(f.Layout)/64+1)
-		l.stored.Reset()
+		l.stored = l.stored[:0]
 		l.followAll(f, 0, int(l.scalarWords), &l.wavePreds)
 		l.followAll(f, int(l.scalarWords), len(l.regs)/64, &l.lanePreds)
 	}
@@ -97,25 +96,26 @@ func (l *Liveness) ComputeOf(f *Func, only []bool) {
 // followAll makes the pages of the words from first to end-1.
 func (l *Liveness) followAll(f *Func, first, end int, preds *table.Groups[int32]) {
 	for ; first < end; first += pageWords {
-		width := min(pageWords, end-first)
-		l.page, l.filled = table.Room(l.page, 2*len(f.Layout)*width), table.Sized(l.filled, 2*len(f.Layout))
-		page := l.page[:2*len(f.Layout)*width]
+		width, rows := min(pageWords, end-first), 2*len(f.Layout)
+		l.page, l.filled = table.Room(l.page, rows*width)[:rows*width], table.Sized(l.filled, rows)
 		for column := range width {
 			f.Budget.Spend(l.follow(first+column, preds) / ir.OperandsPerStep)
-			l.record(page, width, column)
+			l.record(l.page[column*rows:][:rows], 1<<column)
 		}
 		var last livePage
 		for row, filled := range l.filled {
 			if filled == 0 {
 				continue
 			}
-			words := l.row[:0]
-			for ; filled != 0; filled &= filled - 1 {
+			from := len(l.stored)
+			for l.stored = table.Spare(l.stored, width); filled != 0; filled &= filled - 1 {
 				column := bits.TrailingZeros32(filled)
-				words = append(words, liveWord{int32(first + column), page[row*width+column]})
+				l.stored = append(l.stored, liveWord{int32(first + column), l.page[column*rows+row]})
 			}
-			if l.row = words; !slices.Equal(words, last) {
-				last = append(l.stored.Take(len(words))[:0], words...)
+			if slices.Equal(l.stored[from:], l.wordsOf(last)) {
+				l.stored = l.stored[:from]
+			} else {
+				last = livePage{int32(from), int32(len(l.stored))}
 			}
 			[...]*table.Groups[livePage]{&l.in, &l.out}[row%2].Add(int(f.Layout[row/2].ID), last)
 		}
@@ -247,14 +247,14 @@ func (l *Liveness) leave(place int32, live uint64) {
 }
 
 // record moves the word that has been followed into a column of the page.
-func (l *Liveness) record(page []uint64, width, column int) {
+func (l *Liveness) record(column []uint64, bit uint32) {
 	for _, place := range l.touched {
 		w, row := &l.words[place], 2*int(place)
 		if w.in != 0 {
-			page[row*width+column], l.filled[row] = w.in, l.filled[row]|1<<column
+			column[row], l.filled[row] = w.in, l.filled[row]|bit
 		}
 		if row++; w.out != 0 {
-			page[row*width+column], l.filled[row] = w.out, l.filled[row]|1<<column
+			column[row], l.filled[row] = w.out, l.filled[row]|bit
 		}
 		*w = blockWords{}
 	}

@@ -10,15 +10,17 @@ import (
 // LiveSet is the virtual registers that are live at one edge of a block. The zero value is empty.
 type LiveSet struct {
 	pages []livePage // in ascending order
-	regs  []Reg      // the register of each bit
+	of    *Liveness
 }
 
 // livePage is those of a run of pageWords words that have a bit set, in ascending order. It is never empty.
-type livePage []liveWord
+type livePage struct{ from, to int32 } // in Liveness.stored
 
 const pageWords = 32
 
-func (p livePage) last() int32 { return p[len(p)-1].index }
+func (l *Liveness) wordsOf(p livePage) []liveWord { return l.stored[p.from:p.to] }
+
+func (l *Liveness) lastOf(p livePage) int32 { return l.stored[p.to-1].index }
 
 // liveWord holds the bits from 64*index on.
 type liveWord struct {
@@ -33,18 +35,19 @@ func (s LiveSet) All() iter.Seq[Reg] { return s.Without(LiveSet{}) }
 // What the two sets share costs next to nothing.
 func (s LiveSet) Without(other LiveSet) iter.Seq[Reg] {
 	return func(yield func(Reg) bool) {
-		others := other.pages
+		others, l := other.pages, s.of
 		for _, page := range s.pages {
-			for len(others) > 0 && others[0].last() < page[0].index {
+			for len(others) > 0 && others[0] != page && l.lastOf(others[0]) < l.stored[page.from].index {
 				others = others[1:]
 			}
-			var rest livePage // the other set's part of this page, or else a later one
+			var rest []liveWord // the other set's part of this page, or else a later one
 			if len(others) > 0 {
-				if rest = others[0]; &rest[0] == &page[0] {
+				if others[0] == page {
 					continue
 				}
+				rest = l.wordsOf(others[0])
 			}
-			for _, w := range page {
+			for _, w := range l.wordsOf(page) {
 				for len(rest) > 0 && rest[0].index < w.index {
 					rest = rest[1:]
 				}
@@ -52,7 +55,7 @@ func (s LiveSet) Without(other LiveSet) iter.Seq[Reg] {
 					w.bits &^= rest[0].bits
 				}
 				for ; w.bits != 0; w.bits &= w.bits - 1 {
-					if !yield(s.regs[64*int(w.index)+bits.TrailingZeros64(w.bits)]) {
+					if !yield(l.regs[64*int(w.index)+bits.TrailingZeros64(w.bits)]) {
 						return
 					}
 				}
@@ -62,10 +65,11 @@ func (s LiveSet) Without(other LiveSet) iter.Seq[Reg] {
 }
 
 func (s LiveSet) hasBit(bit int32) bool {
-	at, _ := slices.BinarySearchFunc(s.pages, bit/64, func(p livePage, index int32) int { return cmp.Compare(p.last(), index) })
+	at, _ := slices.BinarySearchFunc(s.pages, bit/64, func(p livePage, index int32) int { return cmp.Compare(s.of.lastOf(p), index) })
 	if at == len(s.pages) {
 		return false
 	}
-	i, found := slices.BinarySearchFunc(s.pages[at], bit/64, func(w liveWord, index int32) int { return cmp.Compare(w.index, index) })
-	return found && s.pages[at][i].bits>>(bit%64)&1 != 0
+	words := s.of.wordsOf(s.pages[at])
+	i, found := slices.BinarySearchFunc(words, bit/64, func(w liveWord, index int32) int { return cmp.Compare(w.index, index) })
+	return found && words[i].bits>>(bit%64)&1 != 0
 }

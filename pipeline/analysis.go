@@ -21,15 +21,20 @@ type cachedAnalysis struct {
 // Of returns the result for the current function. The caller must not change it.
 func (a *Analysis[T]) Of(c *Context) *T {
 	entry := c.cached(a)
-	if entry.result == nil {
-		entry.result = new(T)
-	}
-	result := entry.result.(*T)
 	if !entry.valid {
-		a.Compute(c, result)
+		a.Compute(c, a.Borrow(c))
 		entry.valid = true
 	}
-	return result
+	return entry.result.(*T)
+}
+
+// Borrow drops the cached result and lends its storage, until the next call of Of.
+func (a *Analysis[T]) Borrow(c *Context) *T {
+	entry := c.cached(a)
+	if entry.valid = false; entry.result == nil {
+		entry.result = new(T)
+	}
+	return entry.result.(*T)
 }
 
 // Forget drops the cached result, for a pass that has changed the function and asks again.

@@ -28,8 +28,9 @@ var coalesce = &pipeline.Pass{
 			return nil
 		}
 		j.lives = &pipeline.Scratch[allocator](c).lives
-		j.liveness.ComputeOf(f, j.copied)
-		j.lives.computeOf(f, &j.liveness, withValues, j.copied)
+		liveness := analysis.Liveness.Borrow(c)
+		liveness.ComputeOf(f, j.copied)
+		j.lives.computeOf(f, liveness, withValues, j.copied)
 		j.run()
 		c.Count("copies removed", j.rewrite())
 		return nil
@@ -39,7 +40,6 @@ var coalesce = &pipeline.Pass{
 type coalescer struct {
 	f        *mir.Func
 	lives    *intervals
-	liveness mir.Liveness
 	copies   []weightedCopy
 	copied   []bool      // by register: it is part of a tuple that a copy names. Only their lives are found.
 	home     []mir.Reg   // the register that each dword was joined to, or 0
