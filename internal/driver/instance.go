@@ -1,8 +1,8 @@
 package driver
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -27,7 +27,13 @@ type instance struct {
 
 	mutex     sync.Mutex
 	targets   map[string]*isa.Target // by a function's own features
-	pipelines map[string]pipeline.Pipeline
+	pipelines map[recipe]pipeline.Pipeline
+}
+
+// A recipe is all that a pipeline is built from.
+type recipe struct {
+	pipeline.Defaults
+	sources string
 }
 
 type parts struct {
@@ -88,7 +94,11 @@ func (c *compile) build(defaults pipeline.Defaults, sources []pipeline.Source) (
 	if c.catalogue != c.instance.catalogue { // its plugins live for this compile only
 		return build()
 	}
+	var key []byte
+	for _, s := range sources {
+		key = append(append(strconv.AppendInt(key, int64(len(s.Text)), 10), ':'), s.Text...)
+	}
 	c.instance.mutex.Lock()
 	defer c.instance.mutex.Unlock()
-	return cached(&c.instance.pipelines, fmt.Sprintf("%v %q", defaults, sources), build)
+	return cached(&c.instance.pipelines, recipe{defaults, string(key)}, build)
 }

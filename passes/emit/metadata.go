@@ -108,6 +108,7 @@ func (e *emitter) kernelMetadata(f *function) codeobject.Kernel {
 			*[]*uint32{&k.MaxWorkgroupsX, &k.MaxWorkgroupsY, &k.MaxWorkgroupsZ}[i] = uint32(n)
 		}
 	}
+	k.Args = make([]codeobject.Arg, 0, len(f.kernel.Args))
 	for i := range f.kernel.Args {
 		k.Args = append(k.Args, e.argMetadata(f, i))
 	}

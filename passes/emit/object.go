@@ -25,7 +25,7 @@ func newObjectWriter(e *emitter) *objectWriter {
 		e: e, object: codeobject.Object{Target: e.target},
 		sections: map[string]codeobject.SectionID{}, symbols: map[string]codeobject.SymbolID{},
 	}
-	size := 4096
+	size := e.padding().align + 4*e.padding().words
 	for _, f := range e.funcs {
 		if f != nil {
 			size += len(f.code) + int(min(f.align(), 256))

@@ -208,6 +208,7 @@ func (l *linker) assignAddresses() uint64 {
 	for _, group := range l.groups {
 		headers += uint64(bit(len(group) > 0))
 	}
+	l.segments = make([]elf.Prog64, 0, headers)
 	headers *= programHeaderSize
 	segment := func(kind elf.ProgType, flags elf.ProgFlag, offset, address, inFile, size, align uint64) elf.Prog64 {
 		p := elf.Prog64{Type: uint32(kind), Flags: uint32(flags), Off: offset, Vaddr: address, Filesz: inFile, Memsz: size, Align: align}
@@ -255,7 +256,8 @@ func (l *linker) assignAddresses() uint64 {
 }
 
 func (l *linker) dynamicEntries() []byte {
-	var b []byte
+	const mostEntries = 11
+	b := make([]byte, 0, mostEntries*dynamicEntrySize)
 	put := func(tag elf.DynTag, value uint64) { b = class64.append(b, uint64(tag), value) }
 	if l.rela.size > 0 {
 		put(elf.DT_RELA, l.rela.address)

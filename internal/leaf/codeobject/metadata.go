@@ -2,8 +2,12 @@ package codeobject
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/vmihailenco/msgpack/v5"
 
@@ -66,6 +70,35 @@ type Arg struct {
 	Size         uint32  `msgpack:".size"`
 	TypeName     string  `msgpack:".type_name,omitempty"`
 	Kind         ArgKind `msgpack:".value_kind"`
+}
+
+// argKeys has the tag of each field of an Arg.
+var argKeys = sync.OnceValue(func() (keys []argKey) {
+	for field := range reflect.TypeFor[Arg]().Fields() {
+		name, optional := strings.CutSuffix(field.Tag.Get("msgpack"), ",omitempty")
+		keys = append(keys, argKey{name, optional})
+	}
+	return keys
+})
+
+type argKey struct {
+	name     string
+	optional bool
+}
+
+// EncodeMsgpack writes what the library would. Its own test for empty fields is a tenth of a small compile.
+func (a *Arg) EncodeMsgpack(e *msgpack.Encoder) error {
+	fields, keys, present := reflect.ValueOf(a).Elem(), argKeys(), make([]int, 0, 16)
+	for i, key := range keys {
+		if !key.optional || !fields.Field(i).IsZero() {
+			present = append(present, i)
+		}
+	}
+	err := e.EncodeMapLen(len(present))
+	for _, i := range present {
+		err = cmp.Or(err, e.EncodeString(keys[i].name), e.EncodeValue(fields.Field(i)))
+	}
+	return err
 }
 
 // ArgKind says what a kernel argument holds.
@@ -150,6 +183,7 @@ var hiddenArgs = [...]struct {
 // AppendHiddenArgs appends the hidden arguments that start at base: the sizes, offsets and dimensions of the
 // grid, and those of the optional kinds that are named.
 func AppendHiddenArgs(args []Arg, base uint32, optional ...ArgKind) []Arg {
+	args = slices.Grow(args, alwaysHidden+len(optional))
 	for i, h := range &hiddenArgs {
 		if i < alwaysHidden || slices.Contains(optional, h.kind) {
 			args = append(args, Arg{Kind: h.kind, Offset: base + h.offset, Size: h.size})
@@ -210,8 +244,9 @@ func DecodeMetadata(data []byte) (*Metadata, error) {
 func metadataNote(data []byte) Note { return Note{Name: "AMDGPU", Type: NoteMetadata, Data: data} }
 
 func pack[T Metadata | palDocument](document *T) []byte {
-	var b bytes.Buffer
-	encoder := msgpack.NewEncoder(&b)
+	const usualSize = 2048 // of one kernel
+	b := bytes.NewBuffer(make([]byte, 0, usualSize))
+	encoder := msgpack.NewEncoder(b)
 	encoder.UseCompactInts(true)
 	_ = encoder.Encode(document) // these types always encode, and a buffer takes every write
 	return b.Bytes()

@@ -19,6 +19,7 @@ import (
 
 	"github.com/wavepipe/wavepipe/internal/leaf/flags"
 	"github.com/wavepipe/wavepipe/internal/leaf/gctune"
+	"github.com/wavepipe/wavepipe/internal/leaf/timerslack"
 )
 
 // Flag is how Bazel asks for a worker.
@@ -46,6 +47,7 @@ func Asked(args []string) bool { return slices.Contains(args, Flag) }
 
 // Main serves standard input and output, and returns the exit status.
 func Main(name string, args []string, run Program) int {
+	timerslack.Restart()
 	defer gctune.ForWorker()()
 	out := os.Stdout
 	os.Stdout = os.Stderr // a stray print must not break a message

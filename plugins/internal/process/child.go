@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/timerslack"
 	"github.com/wavepipe/wavepipe/plugins/internal/protocol"
 )
 
@@ -56,9 +57,10 @@ func (c *child) supervise(started chan<- error) {
 	defer close(c.exited)
 	defer c.stdout.close()
 	defer c.stderr.close()
+	prepareToStart()
 	_, err := c.cmd.StdinPipe() // held open and never written, until Wait closes it
 	if err == nil {
-		err = start(c.cmd)
+		err = timerslack.While(func(bool) error { return c.cmd.Start() })
 	}
 	if started <- err; err == nil {
 		_ = c.cmd.Wait() // ProcessState says how it ended

@@ -3,7 +3,6 @@
 package process
 
 import (
-	"os/exec"
 	"syscall"
 )
 
@@ -11,4 +10,4 @@ func attributes(leadsGroup bool) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: leadsGroup}
 }
 
-func start(cmd *exec.Cmd) error { return cmd.Start() }
+func prepareToStart() {}

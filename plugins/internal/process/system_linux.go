@@ -2,26 +2,15 @@ package process
 
 import (
 	"os"
-	"os/exec"
 	"runtime"
 	"sync"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
 
 func attributes(leadsGroup bool) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: leadsGroup, Pdeathsig: syscall.SIGKILL}
-}
-
-// start runs on a locked thread, whose timer slack the child inherits. With the usual slack, the Go runtime's
-// monitor wakes every 70 microseconds, which is a tenth of the cost of a small compile.
-func start(cmd *exec.Cmd) error {
-	prepareToStart()
-	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(time.Millisecond), 0, 0, 0) // it only saves time
-	defer func() { _ = unix.Prctl(unix.PR_SET_TIMERSLACK, 0, 0, 0, 0) }()
-	return cmd.Start()
 }
 
 // prepareToStart has package os make its one test for pidfds with all signals blocked. The test

@@ -5,7 +5,6 @@ package process
 import (
 	"io"
 	"os"
-	"os/exec"
 	"syscall"
 )
 
@@ -16,7 +15,7 @@ func attributes(bool) *syscall.SysProcAttr { return nil }
 
 func killGroup(int) {}
 
-func start(cmd *exec.Cmd) error { return cmd.Start() }
+func prepareToStart() {}
 
 // AwaitHost returns, in a plugin, when its host has ended.
 func AwaitHost() { _, _ = io.Copy(io.Discard, os.Stdin) }
