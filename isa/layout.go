@@ -86,9 +86,20 @@ type slots [numSlots]uint32
 type words [5]uint32
 
 func (l *layout) pack(s *slots, w []uint32) {
-	w[0] = l.fixed
+	low, high := uint64(l.fixed), uint64(0)
 	for _, p := range l.parts {
-		w[p.shift/32] |= s[p.slot] & (1<<p.len - 1) << (p.shift % 32)
+		bits := uint64(s[p.slot]) & (1<<(p.len%64) - 1) << (p.shift % 64)
+		if p.shift < 64 {
+			low |= bits
+		} else {
+			high |= bits
+		}
+	}
+	if w[0] = uint32(low); l.dwords > 1 {
+		w[1] |= uint32(low >> 32)
+	}
+	if l.dwords > 2 {
+		w[2] |= uint32(high)
 	}
 }
 

@@ -17,6 +17,9 @@ type Table struct {
 // Reset starts on a function.
 func (t *Table) Reset(f *ir.Func) { t.f, t.bits = f, t.bits[:0] }
 
+// Expect makes room for the values that a function will come to have.
+func (t *Table) Expect(values int) { t.bits = table.Spare(t.bits, max(values-len(t.bits), 0)) }
+
 // Width returns the bits in each lane of an integer type of at most 64, and 0 for other types.
 func Width(t ir.Type) int {
 	if width := t.IntBits(); width <= 64 {

@@ -51,7 +51,7 @@ func (p *parser) readBody(b *body) {
 	p.numbered, p.slots, p.forward, p.records, p.unnamed = p.numbered[:0], p.slots[:0], p.forward[:0], nil, 0
 
 	// A long body is read where it stays, since room that is never touched costs nothing. Others are copied to fit.
-	const bytesPerValue, long = 24, 32 << 10
+	const bytesPerValue, long = 32, 32 << 10
 	if b.f.Body = (ir.Body{}); b.size < long {
 		b.f.Body = p.scratch
 	}

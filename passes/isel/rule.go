@@ -25,10 +25,16 @@ const (
 type rule struct {
 	typ   ir.Type // anyType matches all
 	match *pattern
+	needs opSet // the operations that some operand must be
 	result
 }
 
 const anyType = ir.Label
+
+// opSet is a hashed set of operations, which turns most rules away without a look at their patterns.
+type opSet uint64
+
+func setOf(o ir.Op) opSet { return 1 << (o % 64) }
 
 // result is what a rule emits: one instruction, or whatever a function does.
 type result struct {
@@ -44,6 +50,7 @@ type pattern struct {
 	args    []*pattern // none means any
 	capture int        // 1 + the slot that takes the value
 	test    func(*selector, value) bool
+	isInt   bool // the test passes only integer constants
 	shared  bool // it may be folded even if something else reads it too
 }
 
@@ -75,7 +82,9 @@ func (n variable) constant(s *selector) uint32 { return uint32(s.constant(s.capt
 type imm uint32
 
 func (c imm) pattern() *pattern {
-	return &pattern{test: func(s *selector, v value) bool { return s.f.Op(v) == ir.ConstInt && s.constant(v) == uint64(c) }}
+	return &pattern{isInt: true, test: func(s *selector, v value) bool {
+		return s.f.Op(v) == ir.ConstInt && s.constant(v) == uint64(c)
+	}}
 }
 func (c imm) operand(*selector) operand { return mir.Imm(uint32(c)) }
 
@@ -122,9 +131,11 @@ func flagged(flags ir.Flags, of term) *pattern {
 
 // number captures an integer constant that passes a test.
 func number(n variable, test func(uint64) bool) *pattern {
-	return where(n, func(s *selector, v value) bool {
+	p := where(n, func(s *selector, v value) bool {
 		return s.f.Op(v) == ir.ConstInt && (test == nil || test(s.constant(v)))
 	})
+	p.isInt = true
+	return p
 }
 
 func realNumber(c float64) *pattern {
@@ -201,9 +212,18 @@ func available(t *isa.Target, instruction isa.Op) bool {
 }
 
 func (r *ruleSet) add(u unit, t ir.Type, match *pattern, res result) {
-	if res.op == 0 || available(r.t, res.op) {
-		r.patterns[match.op][u] = append(r.patterns[match.op][u], &rule{t, match, res})
+	if res.op != 0 && !available(r.t, res.op) {
+		return
 	}
+	var needs opSet
+	for _, arg := range match.args {
+		if arg.isInt {
+			needs |= setOf(ir.ConstInt)
+		} else if arg.op != 0 {
+			needs |= setOf(arg.op)
+		}
+	}
+	r.patterns[match.op][u] = append(r.patterns[match.op][u], &rule{t, match, needs, res})
 }
 
 func (r *ruleSet) scalar(t ir.Type, match *pattern, res result) { r.add(scalarUnit, t, match, res) }
@@ -219,9 +239,12 @@ func (r *ruleSet) direct(o ir.Op, t ir.Type, onScalar, onVector isa.Op) {
 }
 
 func (s *selector) findRule(v value, u unit) *rule {
-	in := s.f.Inst(v)
+	in, operands := s.f.Inst(v), opSet(0)
+	for _, arg := range s.f.Args(v) {
+		operands |= setOf(s.f.Op(arg))
+	}
 	for _, r := range s.rules.of(in.Op, u) {
-		if r.typ == in.Type || r.typ == anyType {
+		if r.needs&^operands == 0 && (r.typ == in.Type || r.typ == anyType) {
 			if s.captured = [4]value{}; s.matchOperands(r.match, v) {
 				return r
 			}

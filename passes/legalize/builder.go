@@ -44,6 +44,7 @@ type builder struct {
 func (l *builder) resetBuilder() {
 	l.seen, l.numSeen = table.Sized(l.seen, 4<<bits.Len(uint(l.old.NumValues()))), 0
 	l.bits.Reset(l.f)
+	l.bits.Expect(2 * l.old.NumValues())
 	l.sweeper.KeepCalls = true
 	l.position, l.beforeLastLoop = ir.Position{Line: uint32(l.f.Line)}, 0
 }

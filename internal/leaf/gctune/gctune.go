@@ -10,15 +10,12 @@ import (
 // ForOneCompile puts the first collection off, so that a small compile has none. GOGC and GOMEMLIMIT overrule it.
 func ForOneCompile() {
 	const firstCollection, laterPercent = 64 << 20, 100
+	const leastHeap = 4 << 20 // which the runtime scales by the percentage
 	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	debug.SetGCPercent(-1)
-	noLimit := debug.SetMemoryLimit(firstCollection)
-	runtime.AddCleanup(new(*byte), func(struct{}) {
-		debug.SetGCPercent(laterPercent)
-		debug.SetMemoryLimit(noLimit)
-	}, struct{}{})
+	debug.SetGCPercent(100 * firstCollection / leastHeap)
+	runtime.AddCleanup(new(*byte), func(struct{}) { debug.SetGCPercent(laterPercent) }, struct{}{})
 }
 
 // ForWorker is for a process that serves many compiles, until it calls end. GOGC and GOMEMLIMIT overrule it.
