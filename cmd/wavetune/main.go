@@ -1,4 +1,5 @@
-// Command wavetune looks for the best pipeline for one kernel, or for the pass that breaks it. See docs/pipelines.md.
+// Command wavetune looks for the best pipeline, compares pipelines over a corpus, or finds the pass that breaks a kernel.
+// See docs/tuning.md.
 package main
 
 import (

@@ -14,7 +14,6 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"go.uber.org/fx"
 
-	"github.com/wavepipe/wavepipe/internal/driver/tune"
 	"github.com/wavepipe/wavepipe/internal/leaf/worker"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
@@ -27,11 +26,10 @@ import (
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
-		"llc":      func() { os.Exit(LLC.Main(os.Args[1:])) },
-		"opt":      func() { os.Exit(Opt.Main(os.Args[1:])) },
-		"wavetune": func() { os.Exit(tune.Main(os.Args[1:])) },
-		"faulty":   func() { plugins.Serve(misbehave, idle, breakIR, addToSub, moveDown) },
-		"badchip":  serveBadChip,
+		"llc":     func() { os.Exit(LLC.Main(os.Args[1:])) },
+		"opt":     func() { os.Exit(Opt.Main(os.Args[1:])) },
+		"faulty":  func() { plugins.Serve(misbehave, idle, breakIR, moveDown) },
+		"badchip": serveBadChip,
 	})
 }
 
@@ -133,16 +131,6 @@ var misbehave = &pipeline.Pass{
 
 var breakIR = &pipeline.Pass{Name: "break-ir", Func: func(_ *pipeline.Context, f *ir.Func) error {
 	f.SetInsts(f.Entry(), f.Insts(f.Entry())[1:])
-	return nil
-}}
-
-// addToSub is a miscompile.
-var addToSub = &pipeline.Pass{Name: "add-to-sub", Optional: true, Func: func(_ *pipeline.Context, f *ir.Func) error {
-	for _, v := range f.Insts(f.Entry()) {
-		if f.Op(v) == ir.Add {
-			f.Rewrite(v, ir.Sub, f.Arg(v, 0), f.Arg(v, 1))
-		}
-	}
 	return nil
 }}
 

@@ -104,13 +104,19 @@ func (s space) changes(c choice) (texts []string) {
 	return texts
 }
 
-// all returns every choice, or nil if there are more than limit.
-func (s space) all(limit int) []choice {
+// size counts the choices, but not beyond limit+1.
+func (s space) size(limit int) int {
+	size := 1
+	for _, axis := range s {
+		size = min(size*len(axis), limit+1)
+	}
+	return size
+}
+
+// all returns every choice, the one that changes nothing first.
+func (s space) all() []choice {
 	choices := []choice{nil}
 	for _, axis := range s {
-		if len(choices)*len(axis) > limit {
-			return nil
-		}
 		var longer []choice
 		for _, c := range choices {
 			for i := range axis {

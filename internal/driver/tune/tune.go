@@ -1,165 +1,304 @@
-// Package tune is wavetune: it looks for the pipeline under which a kernel is right and has the lowest cycle estimate.
 package tune
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
+	"math"
+	"math/rand/v2"
 	"os"
-	"os/signal"
-	"runtime"
-	"strings"
-	"syscall"
-	"time"
+	"regexp"
+	"slices"
 
-	"github.com/wavepipe/wavepipe/internal/driver"
+	"github.com/wavepipe/wavepipe/internal/driver/tune/trial"
 	"github.com/wavepipe/wavepipe/internal/leaf/flags"
-	"github.com/wavepipe/wavepipe/internal/leaf/textfile"
-	"github.com/wavepipe/wavepipe/plugins/host"
-	"github.com/wavepipe/wavepipe/sim"
-	"github.com/wavepipe/wavepipe/targets"
 )
 
-const usage = `[flags] KERNEL.ll LAUNCH.json
+const tuneUsage = `[flags] KERNEL.ll LAUNCH.json
+   or: %[1]s [flags] FOLDER...
 
-Compile and simulate a kernel under many pipelines, drop those whose results are wrong,
-and rank the rest by estimated cycles.`
+Compile and run kernels under many pipelines, drop those whose results are wrong, and rank the rest by their time.
+The command "compare" sets given pipelines and compilers side by side; it has a -help of its own.`
 
-type command struct {
-	request              *host.Request
-	space, output        string
-	plugins              []string
-	limit, workers, rows int
-	blame                bool
+// tuning is one run of the command that searches.
+type tuning struct {
+	*session
+	spacePath, output string
+	limit, rows       int
+	seed              uint64
+	heldShare         float64
+	each, blame       bool
+
+	build  *trial.Build
+	spaces map[string]space // by chip; a space from a file is under ""
 }
 
-// Main runs the program and returns its status.
-func Main(args []string) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop)
-	err := run(ctx, args)
-	if ctx.Err() != nil {
-		err = errors.New("interrupted")
+func (t *tuning) flags(program string) *flags.Set {
+	f := t.options.flags(program, fmt.Sprintf(tuneUsage, program))
+	f.StringVar(&t.spacePath, "space", "", "the `FILE` of alternatives to try (default: the passes' own options)")
+	f.Number("max", "try at most `N` candidates (default 300)", 1, func(n int) { t.limit = n })
+	f.Number("top", "print `N` rows (default 10)", 1, func(n int) { t.rows = n })
+	f.Uint64Var(&t.seed, "seed", 1, "the `NUMBER` that decides the search's path and the kernels that are held out")
+	percentFlag(f, &t.heldShare, "hold-out", "the `PERCENT` of a corpus that only judges the result (default 25)")
+	f.BoolVar(&t.each, "each", false, "find a pipeline for each kernel, not one for all")
+	f.StringVar(&t.output, "o", "", "the `FILE` for the best pipeline (default best.pipeline); with -each, a folder (default best)")
+	if t.remote == nil {
+		f.BoolVar(&t.blame, "blame", false, "do not tune: find the optional pass that makes the results wrong")
 	}
-	return flags.Status("wavetune", err)
-}
-
-func (c *command) flags() *flags.Set {
-	f, r, levels := flags.New("wavetune", usage), c.request, []string{"0", "1", "2", "3"}
-	f.StringVar(&r.Cpu, "mcpu", "", "the `CHIP` (default: the module's)")
-	f.StringVar(&r.Triple, "mtriple", "", "the `TRIPLE` (default: the module's)")
-	f.StringVar(&r.Features, "mattr", "", "`SWITCHES` such as +wavefrontsize64")
-	driver.LibraryFlags(f, r)
-	f.Each("link-bitcode", "link what is needed from a library's `FILE`; may be repeated", func(path string) {
-		r.Link = append(r.Link, &host.File{Name: path, Path: path})
-	})
-	f.Choice("O", "the `LEVEL` to start from, as in -O2", levels, func(i int) { r.Level = "O" + levels[i] })
-	f.StringVar(&r.Preset, "preset", "", "the `NAME` of the preset to start from")
-	f.Each("passes", "the `PIPELINE` to start from, or edits of the default", func(text string) {
-		r.Pipelines = append(r.Pipelines, &host.File{Name: "-passes", Data: []byte(text)})
-	})
-	f.Each("passes-file", "the same, from a `FILE`", func(path string) {
-		r.Pipelines = append(r.Pipelines, &host.File{Name: path, Path: path})
-	})
-	f.Each("load-pass-plugin", "add the passes of an `EXECUTABLE`; may be repeated",
-		func(path string) { c.plugins = append(c.plugins, path) })
-	f.StringVar(&c.space, "space", "", "the `FILE` of alternatives to try (default: the passes' own options)")
-	f.Number("max", "try at most `N` candidates (default 300)", 1, func(n int) { c.limit = n })
-	f.Number("top", "print `N` rows (default 10)", 1, func(n int) { c.rows = n })
-	f.Number("j", "try `N` candidates at once (default: one for each processor)", 1, func(n int) { c.workers = n })
-	f.StringVar(&c.output, "o", "best.pipeline", "the `FILE` for the best pipeline")
-	f.BoolVar(&c.blame, "blame", false, "do not tune: find the optional pass that makes the results wrong")
 	return f
 }
 
-func run(ctx context.Context, args []string) error {
-	c := &command{limit: 300, rows: 10, workers: runtime.GOMAXPROCS(0), request: &host.Request{
-		FileType: host.CodeObject, Workers: 1, PluginTimeoutMs: time.Minute.Milliseconds(),
-	}}
-	inputs, err := c.flags().Parse(args, os.Stdout)
-	switch {
-	case err != nil:
-		return err
-	case len(inputs) != 2:
-		return errors.New("give a kernel and its launch file; -help lists the flags")
-	}
-	if err := checkWritable(c.output); err != nil && !c.blame {
-		return err
-	}
-	if c.request.Plugins, err = host.Discover(c.plugins); err != nil {
-		return err
-	}
-	c.request.Input = &host.File{Name: inputs[0], Path: inputs[0]}
-	for _, file := range append([]*host.File{c.request.Input}, c.request.Pipelines...) {
-		if file.Data, err = file.Contents(); err != nil { // once, since it may be a pipe
-			return err
-		}
-		file.Path = ""
-	}
-	b := &bench{driver: &driver.Driver{Subtargets: targets.All()}, request: c.request, runs: map[[sha256.Size]byte]func() (*sim.Result, error){}}
-	if b.launch, err = sim.ReadLaunch(inputs[1]); err != nil {
-		return err
-	}
-	if err := b.expectSomething(ctx, os.Stderr); err != nil {
-		return err
-	}
-	if c.blame {
-		return b.blame(ctx, os.Stdout)
-	}
-	return c.tune(ctx, b, os.Stdout)
+// Tune is the command that searches. A nil remote does the trials in this process.
+func Tune(ctx context.Context, program string, args []string, remote Remote) error {
+	t := &tuning{session: newOptions(remote).newSession(), limit: 300, rows: 10, heldShare: 0.25}
+	return t.endWith(t.main(ctx, program, args))
 }
 
-// checkWritable finds out before a search whether its result can be kept.
-func checkWritable(path string) error {
-	if _, err := os.Stat(path); err == nil {
-		return nil
-	}
-	if err := textfile.Write(path, nil); err != nil {
+func (t *tuning) main(ctx context.Context, program string, args []string) error {
+	inputs, err := t.flags(program).Parse(args, os.Stdout)
+	if err != nil {
 		return err
 	}
-	return os.Remove(path)
+	if t.build, err = t.options.build(t.way); err != nil {
+		return err
+	}
+	items, err := t.corpus(inputs, os.Stderr)
+	if err != nil {
+		return err
+	}
+	all := len(items)
+	if items = slices.DeleteFunc(items, func(it item) bool { return len(it.kernel.Launch) == 0 }); len(items) == 0 {
+		return errors.New("no kernel has a launch file; give a kernel and its launch file, or see -help")
+	} else if len(items) < all {
+		fmt.Fprintf(os.Stderr, "Leaving out %d kernels that have no launch file.\n", all-len(items))
+	}
+	if t.blame {
+		return t.findBlame(ctx, items)
+	}
+	if err := cmp.Or(t.checkOutput(), t.check(ctx, items)); err != nil {
+		return err
+	}
+	if err := t.begin(t.output, len(items)*t.mostCandidates()); err != nil {
+		return err
+	}
+	starts, err := t.tryStart(ctx, items)
+	if err != nil {
+		return err
+	}
+	if t.each {
+		return t.tuneEach(ctx, starts)
+	}
+	return t.tuneAll(ctx, starts)
 }
 
-func (c *command) tune(ctx context.Context, b *bench, out io.Writer) error {
-	start := b.try(ctx, b.requestWith(nil), os.Stderr)
-	if !start.compiled {
-		return start.err
+func (t *tuning) findBlame(ctx context.Context, items []item) error {
+	if len(items) > 1 {
+		return errors.New("-blame takes one kernel on one chip")
 	}
-	if start.err != nil {
-		return fmt.Errorf("the starting pipeline's results are wrong: %w; -blame looks for the pass", start.err)
+	finding, err := t.bench.Blame(ctx, t.task(items[0], t.build, nil))
+	if err == nil {
+		fmt.Println(finding)
 	}
-	s := &search{bench: b, space: spaceOf(start.pipeline, c.request.Level), limit: c.limit, workers: c.workers, progress: os.Stderr}
-	if c.space != "" {
-		data, err := (&host.File{Name: c.space, Path: c.space}).Contents()
+	return err
+}
+
+func (t *tuning) checkOutput() error {
+	if !t.each {
+		t.output = cmp.Or(t.output, "best.pipeline")
+		return checkWritable(t.output)
+	}
+	t.output = cmp.Or(t.output, "best")
+	return os.MkdirAll(t.output, 0o777)
+}
+
+// check finds what would spoil the whole search. Other faults of an alternative may be cured by one on another axis.
+func (t *tuning) check(ctx context.Context, items []item) error {
+	t.spaces = map[string]space{}
+	if t.spacePath != "" {
+		data, err := readInput(t.spacePath)
 		if err != nil {
 			return err
 		}
-		if s.space, err = parseSpace(c.space, data); err != nil {
+		if t.spaces[""], err = parseSpace(t.spacePath, data); err != nil {
 			return err
 		}
-		if err := b.checkNames(ctx, s.space); err != nil {
-			return fmt.Errorf("in %s: %w", c.space, err)
+	}
+	slip := regexp.MustCompile(`unknown (pass|preset|extension point)|option '|is written|is not closed|closes nothing|expected `)
+	for _, it := range onEachChip(items) {
+		if _, _, err := t.pipelineOf(ctx, it, *t.build); err != nil {
+			return err
+		}
+		for _, axis := range t.spaces[""] {
+			for _, text := range axis[1:] {
+				if _, _, err := t.pipelineOf(ctx, it, *t.build, text); err != nil && slip.MatchString(err.Error()) {
+					return fmt.Errorf("in %s: %w", t.spacePath, err)
+				}
+			}
 		}
 	}
-	if s.run(ctx, start); ctx.Err() != nil {
-		return ctx.Err()
+	return nil
+}
+
+func (t *tuning) mostCandidates() int {
+	if t.spacePath == "" {
+		return t.limit
 	}
-	s.print(out, c.rows)
-	best := s.trials[s.best()]
-	var file bytes.Buffer
-	fmt.Fprintf(&file, "version 1\n# Tuned for %q on %s: %d estimated cycles, from %d.\n# %s\n", b.launch.Kernel,
-		cmp.Or(c.request.Cpu, "its own chip"), best.cycles(), start.cycles(), strings.Join(strings.Fields(best.label()), " "))
-	for _, step := range best.pipeline.Texts() {
-		fmt.Fprintln(&file, step)
+	return min(t.spaces[""].size(t.limit), t.limit)
+}
+
+// started is an item that is right under the starting pipeline.
+type started struct {
+	item
+	outcome trial.Outcome
+}
+
+func tallyOf(starts []started) (items []item, t tally) {
+	for _, s := range starts {
+		items = append(items, s.item)
+		t.add(s.item, s.outcome)
 	}
-	if err := textfile.Write(c.output, file.Bytes()); err != nil {
+	return items, t
+}
+
+func (t *tuning) tryStart(ctx context.Context, items []item) (starts []started, err error) {
+	var tasks []trial.Task
+	for _, it := range items {
+		tasks = append(tasks, t.task(it, t.build, nil))
+	}
+	outcomes, err := t.run(ctx, tasks)
+	if err != nil {
+		return nil, err
+	}
+	for i, o := range outcomes {
+		switch {
+		case o.Verdict == trial.Right:
+			starts = append(starts, started{items[i], o})
+		case len(items) > 1:
+			t.meter.Note("Leaving out %v: %s: %s", items[i], o.Verdict, o.Reason)
+		case o.Verdict == trial.Wrong && t.measure != "":
+			return nil, fmt.Errorf("the measuring command fails on the starting pipeline: %s", o.Reason)
+		case o.Verdict == trial.Wrong:
+			return nil, fmt.Errorf("the starting pipeline's results are wrong: %s; -blame looks for the pass", o.Reason)
+		default:
+			return nil, errors.New(o.Reason)
+		}
+	}
+	if len(starts) == 0 {
+		return nil, errors.New("no kernel is right under the starting pipeline")
+	}
+	return starts, nil
+}
+
+// spaceFor makes the default space of a plugin's chip from the passes of the chip that runs its code.
+func (t *tuning) spaceFor(ctx context.Context, s started) (space, error) {
+	if t.spacePath != "" {
+		return t.spaces[""], nil
+	}
+	if known, ok := t.spaces[s.chip]; ok {
+		return known, nil
+	}
+	text, steps, err := t.pipelineOf(ctx, s.item, *t.build)
+	if base := (item{chip: s.outcome.Chip, kernel: s.kernel}); err == nil && steps == nil {
+		if _, steps, err = t.pipelineOf(ctx, base, *t.build, text); err != nil { // it has passes of its own
+			_, steps, err = t.pipelineOf(ctx, base, trial.Build{Level: t.build.Level})
+		}
+	}
+	t.spaces[s.chip] = spaceOf(steps, t.build.Level)
+	return t.spaces[s.chip], err
+}
+
+// split shuffles the items, since a race judges by the first, and holds out whole families.
+func (t *tuning) split(starts []started) (training, held []started) {
+	r := rand.New(rand.NewPCG(t.seed, 1))
+	r.Shuffle(len(starts), func(i, j int) { starts[i], starts[j] = starts[j], starts[i] })
+	isHeld := map[string]bool{}
+	var families []string
+	for _, s := range starts {
+		if _, seen := isHeld[s.family]; !seen {
+			isHeld[s.family], families = false, append(families, s.family)
+		}
+	}
+	for _, i := range r.Perm(len(families))[:int(math.Floor(t.heldShare*float64(len(families))))] {
+		isHeld[families[i]] = true
+	}
+	for _, s := range starts {
+		if isHeld[s.family] {
+			held = append(held, s)
+		} else {
+			training = append(training, s)
+		}
+	}
+	return training, held
+}
+
+func (t *tuning) searchOver(ctx context.Context, starts []started) (*search, error) {
+	space, err := t.spaceFor(ctx, starts[0])
+	items, start := tallyOf(starts)
+	return newSearch(space, t.limit, t.seed, items, start), err
+}
+
+func (t *tuning) tuneAll(ctx context.Context, starts []started) error {
+	training, held := t.split(starts)
+	s, err := t.searchOver(ctx, training)
+	if err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "The best is in %s; llc takes it with -passes-file.\n", c.output)
-	return nil
+	if err := t.tryAll(ctx, t.build, []*search{s}); err != nil {
+		return err
+	}
+	unseen, err := t.tryUnseen(ctx, s, held)
+	if err != nil {
+		return err
+	}
+	t.endProgress()
+	t.printRanking(os.Stdout, s, unseen)
+	return t.writeBest(ctx, s, starts)
+}
+
+// tryUnseen tries the rows of the ranking on the held-out items. Those can drop a candidate, but never move one up.
+func (t *tuning) tryUnseen(ctx context.Context, s *search, held []started) (map[*candidate]change, error) {
+	items, start := tallyOf(held)
+	changes := map[*candidate]change{s.start(): start.against(&start, items, t.noise)}
+	for len(items) > 0 {
+		ranked := s.ranking()
+		untried := slices.DeleteFunc(ranked[:min(len(ranked), t.rows)], func(c *candidate) bool { return changes[c].Ratio != 0 })
+		if len(untried) == 0 {
+			break
+		}
+		var tasks []trial.Task
+		for _, it := range items {
+			for _, c := range untried {
+				tasks = append(tasks, t.task(it, t.build, c.changes))
+			}
+		}
+		outcomes, err := t.run(ctx, tasks)
+		if err != nil {
+			return nil, err
+		}
+		for n, c := range untried {
+			var unseen tally
+			for i, it := range items {
+				unseen.add(it, outcomes[i*len(untried)+n])
+			}
+			c.failure, changes[c] = unseen.failure, unseen.against(&start, items, t.noise)
+		}
+	}
+	s.best = s.ranking()[0]
+	return changes, nil
+}
+
+func (t *tuning) tuneEach(ctx context.Context, starts []started) (err error) {
+	searches := make([]*search, len(starts))
+	for i := range starts {
+		if searches[i], err = t.searchOver(ctx, starts[i:i+1]); err != nil {
+			return err
+		}
+	}
+	if err := t.tryAll(ctx, t.build, searches); err != nil {
+		return err
+	}
+	t.endProgress()
+	t.printEach(os.Stdout, searches)
+	return t.writeEach(ctx, searches)
 }
