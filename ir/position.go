@@ -39,8 +39,9 @@ func (o MDOperand) Number() uint32 {
 
 // Location reads a DILocation.
 func (m *Module) Location(md MD) (l Location) {
-	for _, o := range m.Node(md).Ops {
-		switch o.Field {
+	ops := m.Node(md).Ops
+	for i := range ops {
+		switch o := &ops[i]; o.Field {
 		case "line":
 			l.Line = o.Number()
 		case "column":

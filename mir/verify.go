@@ -5,22 +5,42 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir/cfg"
 	"github.com/wavepipe/wavepipe/isa"
 )
 
 // Verify checks a function against what its properties promise. It trusts nothing, since plugins return functions too.
-func Verify(f *Func) error {
+func Verify(f *Func) error { return new(Verifier).Func(f) }
+
+// Verifier is [Verify] with storage that is kept for the next call.
+type Verifier struct {
+	placed  []bool
+	written []site
+	graph   cfg.Graph[BlockID]
+	// encodable has instructions that the encoder has accepted for target, each in the place that its hash gives.
+	encodable []isa.Inst
+	target    *isa.Target
+}
+
+// site is where a register is written or read.
+type site struct {
+	block BlockID
+	index int32 // 1 + the instruction's; 0 if there is none
+}
+
+// Func checks a function.
+func (v *Verifier) Func(f *Func) error {
 	if f.Own != nil {
 		return f.Own.Verify(f.Props)
 	}
-	if err := verifyGraph(f); err != nil {
+	if err := v.layout(f); err != nil {
 		return err
 	}
 	for _, b := range f.Layout {
 		sccSet := false
 		for i, in := range b.Insts {
-			err := verifyInst(f, b, i)
+			err := v.inst(f, b, i)
 			if err == nil && in.Has(isa.ReadsSCC) && !sccSet && !isAssembled(f, in) {
 				err = errors.New("it reads SCC, which nothing in the block has written")
 			}
@@ -36,7 +56,7 @@ func Verify(f *Func) error {
 	if f.Props&RegistersAssigned != 0 {
 		return nil
 	}
-	return verifyDefinitions(f)
+	return v.definitions(f)
 }
 
 // isAssembled reports whether an instruction comes from inline assembly, whose author may keep SCC across a label.
@@ -52,11 +72,12 @@ func instError(b *Block, i int, err error) error {
 
 func validOp(op isa.Op) bool { return op > 0 && op < isa.NumOps || op >= firstPseudo && op < endPseudo }
 
-func verifyGraph(f *Func) error {
+func (v *Verifier) layout(f *Func) error {
 	if len(f.Layout) == 0 {
 		return errors.New("the function has no blocks")
 	}
-	placed := make([]bool, len(f.Blocks))
+	v.placed = table.Sized(v.placed, len(f.Blocks))
+	placed := v.placed
 	for _, b := range f.Layout {
 		if b == nil || int(b.ID) >= len(f.Blocks) || f.Blocks[b.ID] != b || placed[b.ID] {
 			return errors.New("the layout holds a block twice, or one of another function")
@@ -73,12 +94,14 @@ func verifyGraph(f *Func) error {
 	return nil
 }
 
+var successors = map[isa.Op]int{Jump: 1, BranchSCC: 2, BranchDivergent: 2}
+
 // verifyEnd checks that a block's branches agree with its successors.
 func verifyEnd(f *Func, b *Block) error {
 	if f.Props&ExecMasked == 0 {
 		want := -1
 		if last := b.Last(); last != nil && last.Has(isa.Branch) {
-			want = map[isa.Op]int{Jump: 1, BranchSCC: 2, BranchDivergent: 2}[last.Op]
+			want = successors[last.Op]
 		}
 		if want != len(b.Succs) {
 			return fmt.Errorf("it has %d successors, and does not end in a branch to as many", len(b.Succs))
@@ -116,7 +139,7 @@ func gone(op isa.Op) Properties {
 	return 0
 }
 
-func verifyInst(f *Func, b *Block, i int) error {
+func (v *Verifier) inst(f *Func, b *Block, i int) error {
 	in := b.Insts[i]
 	if in == nil || !validOp(in.Op) {
 		return errors.New("it is no instruction")
@@ -146,7 +169,7 @@ func verifyInst(f *Func, b *Block, i int) error {
 	case !f.Target.HasOp(in.Op):
 		return fmt.Errorf("%s does not have it", f.Target.Name)
 	case f.Props&OperandsLegal != 0 && (f.Props&ExecMasked != 0 || !in.NeedsWaterfall()):
-		return verifyEncoding(f, in)
+		return v.encoding(f, in)
 	}
 	return nil
 }
@@ -214,8 +237,8 @@ func verifyPseudo(in *Inst) error {
 	return nil
 }
 
-// verifyEncoding asks the encoder, with each virtual tuple standing in a made-up place of its own.
-func verifyEncoding(f *Func, in *Inst) error {
+// encoding asks the encoder, with each virtual tuple standing in a made-up place of its own.
+func (v *Verifier) encoding(f *Func, in *Inst) error {
 	var lowered isa.Inst
 	in.Lower(&lowered)
 	next := [...]isa.Reg{SGPR: isa.S0, VGPR: isa.V0, AGPR: isa.A0}
@@ -237,26 +260,43 @@ func verifyEncoding(f *Func, in *Inst) error {
 		}
 		lowered.Args[i].Reg = places[first] + isa.Reg(o.Reg-whole.Reg)
 	}
-	return f.Target.Check(&lowered)
+	return v.check(f.Target, &lowered)
 }
 
-// verifyDefinitions checks that every virtual register read is written, and in SSA form that it is written once and before.
-func verifyDefinitions(f *Func) error {
-	type site struct {
-		block BlockID
-		index int // 1 + the instruction's; 0 if there is none
+// check spares the encoder the instructions that it has seen, since most passes change few.
+func (v *Verifier) check(t *isa.Target, in *isa.Inst) error {
+	const hashBits = 11
+	if v.target != t {
+		v.target, v.encodable = t, table.Sized(v.encodable, 1<<hashBits)
 	}
-	written, ssa := make([]site, f.NumRegs()), f.Props&SSA != 0
-	var graph cfg.Graph[BlockID]
+	hash := uint64(in.Op)<<32 + uint64(uint32(in.Offset))
+	for i := range in.Op.Info().Operands {
+		hash = (hash + uint64(in.Args[i].Reg) + in.Args[i].Imm) * 0x9e3779b97f4a7c15
+	}
+	seen := &v.encodable[hash>>(64-hashBits)]
+	if *seen == *in {
+		return nil
+	}
+	err := t.Check(in)
+	if err == nil {
+		*seen = *in
+	}
+	return err
+}
+
+// definitions checks that every virtual register read is written, and in SSA form that it is written once and before.
+func (v *Verifier) definitions(f *Func) error {
+	v.written = table.Sized(v.written, f.NumRegs()-int(FirstVirtual))
+	written, graph, ssa := v.written, &v.graph, f.Props&SSA != 0
 	graph.Build(len(f.Blocks), f.Layout[0].ID, func(b BlockID) []BlockID { return f.Blocks[b].Succs })
 	for _, b := range f.Layout {
 		for i, in := range b.Insts {
 			for _, o := range in.Defs() {
 				for r := o.Reg; o.IsVirtual() && r < o.End(); r++ {
-					if ssa && written[r].index != 0 {
+					if ssa && written[r-FirstVirtual].index != 0 {
 						return instError(b, i, errors.New("it writes a register a second time"))
 					}
-					written[r] = site{b.ID, i + 1}
+					written[r-FirstVirtual] = site{b.ID, int32(i + 1)}
 				}
 			}
 		}
@@ -264,12 +304,12 @@ func verifyDefinitions(f *Func) error {
 	for _, b := range f.Layout {
 		for i, in := range b.Insts {
 			for n, o := range in.Sources() {
-				use := site{b.ID, i + 1}
+				use := site{b.ID, int32(i + 1)}
 				if (in.Op == Phi || in.Op == MaskPhi) && o.IsReg() {
 					use = site{in.Sources()[n+1].Block(), 1 << 30}
 				}
 				for r := o.Reg; o.IsVirtual() && r < o.End(); r++ {
-					def := written[r]
+					def := written[r-FirstVirtual]
 					before := def.block == use.block && def.index < use.index || def.block != use.block && graph.Dominates(def.block, use.block)
 					if def.index == 0 || ssa && !before {
 						return instError(b, i, fmt.Errorf("source %d is read before it is written", n))

@@ -13,11 +13,12 @@ import (
 // worker is one goroutine's context and storage.
 type worker struct {
 	*run
-	c        Context
-	verifier ir.Verifier
-	units    []unit
-	bySize   []*unit
-	storage  []*mir.Func // one for each function of a batch
+	c               Context
+	verifier        ir.Verifier
+	machineVerifier mir.Verifier
+	units           []unit
+	bySize          []*unit
+	storage         []*mir.Func // one for each function of a batch
 }
 
 // unit is a function on its way through a stage.
@@ -196,7 +197,7 @@ func (w *worker) admit(s *stage, index int) (u unit, err error) {
 		if err := w.verifier.Func(u.source); err != nil || u.machine == nil {
 			return u, err
 		}
-		if err := mir.Verify(u.machine); err != nil {
+		if err := w.machineVerifier.Func(u.machine); err != nil {
 			return u, u.source.Errorf(0, "invalid machine IR: %v", err)
 		}
 	}
@@ -268,7 +269,7 @@ func (w *worker) verifyFunc(s Step, u *unit) error {
 	always := w.distrusts(s.Pass)
 	switch {
 	case u.machine != nil && (always || w.Env.VerifyMachine):
-		return w.verifyAfter(s, func() error { return mir.Verify(u.machine) })
+		return w.verifyAfter(s, func() error { return w.machineVerifier.Func(u.machine) })
 	case u.machine == nil && always:
 		return w.verifyAfter(s, func() error { return w.verifier.Func(u.source) })
 	}

@@ -32,7 +32,7 @@ type symbols struct {
 	numberedGlobals map[uint64]*ir.Global
 	comdats         map[string]*ir.Comdat
 	groups          map[string]ir.AttrSet
-	nodes           map[uint64]*numberedNode
+	nodes           nodeTable
 	namedMetadata   map[string]int
 	bodies          []body
 	pending         []func() // runs when the top level has been read
@@ -55,6 +55,7 @@ type parser struct {
 	lexer
 	*symbols
 	locals
+	nodeStorage
 	opcodes    *opcodeTable
 	depth      int
 	marks      markFinder
@@ -79,7 +80,7 @@ func ParseOwned(file string, src []byte) (*ir.Module, error) {
 	}
 	s := &symbols{
 		m: ir.NewModule(), types: map[string]*namedType{}, numberedGlobals: map[uint64]*ir.Global{},
-		comdats: map[string]*ir.Comdat{}, groups: map[string]ir.AttrSet{}, nodes: map[uint64]*numberedNode{},
+		comdats: map[string]*ir.Comdat{}, groups: map[string]ir.AttrSet{}, nodes: nodeTable{sparse: map[uint64]*numberedNode{}},
 		namedMetadata: map[string]int{},
 	}
 	s.m.File = file

@@ -3,6 +3,7 @@ package text
 import (
 	"strings"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 )
 
@@ -12,31 +13,71 @@ type numberedNode struct {
 	defined bool
 }
 
+// nodeTable finds nodes by their numbers, which are dense unless a person has chosen them.
+type nodeTable struct {
+	dense  []numberedNode
+	sparse map[uint64]*numberedNode
+}
+
+// nodeStorage is where one parser keeps the operands of nodes and debug records, of which a module may have millions.
+type nodeStorage struct {
+	open         []ir.MDOperand // of the nodes that are being read
+	nodeOperands table.Arena[ir.MDOperand]
+	openArgs     []ir.DebugArg
+	debugArgs    table.Arena[ir.DebugArg]
+	debugValues  table.Arena[ir.Value]
+	noExpression ir.MD // the first !DIExpression() that was written in place
+}
+
+// nodeNumbered returns the entry for a number, which is valid until the next call.
+func (p *parser) nodeNumbered(n uint64) *numberedNode {
+	const shortestDefinition = len("!0=!{}")
+	switch t := &p.nodes; {
+	case n < uint64(len(t.dense)):
+		return &t.dense[n]
+	case t.sparse[n] != nil:
+		return t.sparse[n]
+	case p.settled: // the table is shared now
+		return &numberedNode{}
+	case n < uint64(len(p.src)/shortestDefinition):
+		t.dense = table.Grown(t.dense, int(n)+1)
+		return &t.dense[n]
+	default:
+		t.sparse[n] = &numberedNode{}
+		return t.sparse[n]
+	}
+}
+
 // numberedNode consumes a !7.
-func (p *parser) numberedNode(n uint64) *numberedNode {
-	node, at := p.nodes[n], p.at
-	if node == nil {
-		node = &numberedNode{md: p.m.AddNode(ir.MDNode{})}
+func (p *parser) numberedNode(n uint64) ir.MD {
+	node := p.nodeNumbered(n)
+	if node.md == 0 {
+		at := p.at
 		p.later(func() {
-			if !node.defined {
+			if !p.nodeNumbered(n).defined {
 				p.failAt(at, "metadata !%d is not defined", n)
 			}
 		})
-		p.nodes[n] = node
+		node.md = p.m.AddNode(ir.MDNode{})
 	}
 	p.next()
-	return node
+	return node.md
 }
 
 func (p *parser) metadataDefinition() {
 	name, at := p.text, p.at
 	if n, ok := p.number(); ok {
-		node := p.numberedNode(n)
+		node := p.nodeNumbered(n)
 		if node.defined {
 			p.failAt(at, "metadata !%d is defined twice", n)
 		}
+		if node.defined = true; node.md == 0 {
+			node.md = p.m.AddNode(ir.MDNode{})
+		}
+		body := p.m.Node(node.md)
+		p.next()
 		p.expect('=')
-		*p.m.Node(node.md), node.defined = p.nodeBody(), true
+		*body = p.nodeBody()
 		return
 	}
 	p.next()
@@ -57,29 +98,39 @@ func (p *parser) metadataDefinition() {
 // node reads a reference to a node, or one written in place.
 func (p *parser) node() ir.MD {
 	if n, ok := p.number(); ok && p.kind == tokMD {
-		return p.numberedNode(n).md
+		return p.numberedNode(n)
 	}
-	return p.m.AddNode(p.nodeBody())
+	node := p.nodeBody()
+	if node.Kind != "DIExpression" || len(node.Ops) > 0 || node.Distinct {
+		return p.m.AddNode(node)
+	}
+	if p.noExpression == 0 {
+		p.noExpression = p.m.AddNode(node)
+	}
+	return p.noExpression
 }
 
 func (p *parser) nodeBody() ir.MDNode {
 	p.enter()
-	node := ir.MDNode{Distinct: p.acceptWord("distinct")}
+	node, first := ir.MDNode{Distinct: p.acceptWord("distinct")}, len(p.open)
 	switch {
 	case p.accept('!'):
 		p.expect('{')
-		for p.more(node.Ops == nil, '}') {
-			node.Ops = append(node.Ops, p.metadataOperand())
+		for p.more(len(p.open) == first, '}') {
+			operand := p.metadataOperand()
+			p.open = append(p.open, operand)
 		}
 	case p.kind == tokMD && (strings.HasPrefix(p.text, "DI") || p.text == "GenericDINode"):
 		node.Kind = p.take(tokMD, "")
 		p.expect('(')
-		for p.more(node.Ops == nil, ')') {
-			node.Ops = append(node.Ops, p.field())
+		for p.more(len(p.open) == first, ')') {
+			operand := p.field()
+			p.open = append(p.open, operand)
 		}
 	default:
 		p.expected("a metadata node")
 	}
+	node.Ops, p.open = p.nodeOperands.Keep(p.open[first:]...), p.open[:first]
 	p.leave()
 	return node
 }
@@ -141,11 +192,10 @@ func (p *parser) debugRecord() {
 	}
 	p.next()
 	p.expect('(')
-	record := ir.DebugRecord{Kind: kind}
-	for p.more(record.Args == nil, ')') {
-		record.Args = append(record.Args, p.debugArg())
+	for p.openArgs = p.openArgs[:0]; p.more(len(p.openArgs) == 0, ')'); {
+		p.openArgs = append(p.openArgs, p.debugArg())
 	}
-	p.records = append(p.records, record)
+	p.records = append(p.records, ir.DebugRecord{Kind: kind, Args: p.debugArgs.Keep(p.openArgs...)})
 }
 
 func (p *parser) debugArg() (arg ir.DebugArg) {
@@ -159,7 +209,7 @@ func (p *parser) debugArg() (arg ir.DebugArg) {
 	case p.atNode():
 		arg.MD = p.metadataOperand()
 	default:
-		arg.Values = []ir.Value{p.typedValue()}
+		arg.Values = p.debugValues.Keep(p.typedValue())
 	}
 	return arg
 }

@@ -200,5 +200,13 @@ func (a *Arena[T]) Take(n int) []T {
 	return s
 }
 
+// Keep returns a copy of some elements, or nil for none.
+func (a *Arena[T]) Keep(elements ...T) []T {
+	if len(elements) == 0 {
+		return nil
+	}
+	return append(a.Take(len(elements))[:0], elements...)
+}
+
 // Reset takes back everything handed out.
 func (a *Arena[T]) Reset() { a.next, a.free = 0, nil }
