@@ -85,6 +85,12 @@ func (l *lexer) seek(at place) {
 	l.next()
 }
 
+// skip makes the token from an offset on the current one. No line may end before that offset.
+func (l *lexer) skip(to int) {
+	l.rest.offset = to
+	l.next()
+}
+
 func (l *lexer) next() {
 	src, i := l.src, l.rest.offset
 	l.prev = i

@@ -62,6 +62,9 @@ type parser struct {
 	attrSets   map[string]ir.AttrSet // by their source text
 	attrBuf    ir.AttrSet
 	mayDeclare bool
+
+	recentTypes [8]spelledType
+	typesRead   int
 }
 
 // Parse reads a module; file names it in messages. An error in the text is an

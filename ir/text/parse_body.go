@@ -3,6 +3,7 @@ package text
 import (
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
@@ -24,9 +25,10 @@ type locals struct {
 	numbered  []local
 	named     map[string]int // index into slots
 	slots     []local
-	undefined int     // how many of forward still have no definition
-	forward   []place // first uses that came before the definition
-	unnamed   uint64  // the number of the next unnamed value
+	vectors   map[string]ir.Value // constants, by their text
+	undefined int                 // how many of forward still have no definition
+	forward   []place             // first uses that came before the definition
+	unnamed   uint64              // the number of the next unnamed value
 
 	result    symbolName // of the instruction being read
 	hasResult bool
@@ -46,7 +48,11 @@ func (p *parser) readBody(b *body) {
 	if p.named == nil || len(p.named) > keptNames {
 		p.named = map[string]int{}
 	}
+	if p.vectors == nil || len(p.vectors) > keptNames {
+		p.vectors = map[string]ir.Value{}
+	}
 	clear(p.named)
+	clear(p.vectors)
 	p.f, p.current, p.function, p.depth, p.undefined = b.f, b, b.f.Name, 0, 0
 	p.numbered, p.slots, p.forward, p.records, p.unnamed = p.numbered[:0], p.slots[:0], p.forward[:0], nil, 0
 
@@ -220,10 +226,28 @@ func (p *parser) value(t ir.Type) ir.Value {
 	if bits, ok := p.scalarBits(t); ok {
 		return f.ConstWords(t, []uint64{bits})
 	}
-	if p.acceptWord("poison") {
+	switch {
+	case p.acceptWord("poison"):
 		return f.Poison(t)
+	case p.kind == '<' && t.IsVector():
+		return p.vectorConstant(t)
 	}
 	return f.Import(p.constant(t))
+}
+
+// vectorConstant reads each spelling once for a function, whose shuffles tend to repeat their masks.
+func (p *parser) vectorConstant(t ir.Type) ir.Value {
+	start := p.at.offset
+	text := p.src[start : start+strings.IndexByte(p.src[start:], '>')+1]
+	if v := p.vectors[text]; v != 0 && p.f.Type(v) == t {
+		p.skip(start + len(text))
+		return v
+	}
+	v := p.f.Import(p.constant(t))
+	if p.prev == start+len(text) && !strings.Contains(text, "\n") {
+		p.vectors[text] = v
+	}
+	return v
 }
 
 func (p *parser) typedValue() ir.Value { return p.value(p.valueType()) }

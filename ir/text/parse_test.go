@@ -178,3 +178,31 @@ func BenchmarkRead(b *testing.B) {
 	measure("verify", func(i int) { _ = ir.Verify(modules[i]) })
 	measure("print", func(i int) { text.Print(modules[i]) })
 }
+
+// The reader knows a type or a vector that it has seen by its text, which must change nothing.
+func TestRepeatedSpellings(t *testing.T) {
+	const source = `define <2 x i32> @f(<2 x i32> %x, ptr addrspace(1) %p, ptr addrspace( 1 ) %q, <2 x i32> addrspace(1)* %r) {
+  %a = add <2 x i32> %x, <i32 1, i32 2>
+  %b = add <2 x i32> %a, <i32 1, i32 2>
+  %c = add <2 x i32> %b, <i32 1, /* > */ i32 3>
+  %d = add <2 x
+    i32> %c, <i32 1, /* > */ i32 4>
+  store <2 x i32> %d, <2 x i32> addrspace(1)* %r
+  %e = add <2 x
+    i32> %d, %LAST
+  ret <2 x i32> %e
+}`
+	m, err := text.Parse("in.ll", []byte(strings.Replace(source, "%LAST", "<i32 1, i32 2>", 1)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	printed := string(text.Print(m))
+	for want, times := range map[string]int{"<i32 1, i32 2>": 3, "<i32 1, i32 3>": 1, "<i32 1, i32 4>": 1, "ptr addrspace(1)": 4} {
+		if got := strings.Count(printed, want); got != times {
+			t.Errorf("%s stands %d times, want %d:\n%s", want, got, times, printed)
+		}
+	}
+	if _, err := text.Parse("in.ll", []byte(source)); err == nil || !strings.HasPrefix(err.Error(), "in.ll:9:14:") {
+		t.Errorf("got the error %v, want one at 9:14", err)
+	}
+}

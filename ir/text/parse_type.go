@@ -2,6 +2,7 @@ package text
 
 import (
 	"math"
+	"strings"
 
 	"github.com/wavepipe/wavepipe/ir"
 )
@@ -162,7 +163,9 @@ func (p *parser) anyType() ir.Type {
 		t, simple = simpleType(p.text)
 	}
 	if !simple {
-		t = p.compoundType()
+		t = p.repeatedType()
+	} else if space, ok := p.plainAddrSpace(t); ok {
+		t = ir.Ptr(space)
 	} else if p.next(); t == ir.Ptr(0) {
 		t = ir.Ptr(p.addrSpace())
 	}
@@ -177,6 +180,44 @@ func (p *parser) anyType() ir.Type {
 			return t
 		}
 	}
+}
+
+// plainAddrSpace reads "ptr addrspace(N)" at one stroke, if it is spelt as LLVM prints it and N is one digit.
+func (p *parser) plainAddrSpace(t ir.Type) (space int, ok bool) {
+	const opener = " addrspace("
+	rest := p.src[p.rest.offset:]
+	if t != ir.Ptr(0) || len(rest) < len(opener)+2 || rest[:len(opener)] != opener || rest[len(opener)]-'0' > 9 ||
+		rest[len(opener)+1] != ')' {
+		return 0, false
+	}
+	p.skip(p.rest.offset + len(opener) + 2)
+	return int(rest[len(opener)] - '0'), true
+}
+
+// spelledType is a type in brackets with its text, which lies on one line.
+type spelledType struct {
+	text string
+	t    ir.Type
+}
+
+// repeatedType is compoundType, but knows the last few by their text. Unoptimised code spells a long struct at each use.
+func (p *parser) repeatedType() ir.Type {
+	if !p.settled || p.kind != '<' && p.kind != '{' && p.kind != '[' {
+		return p.compoundType()
+	}
+	at := p.at
+	for i := range p.recentTypes {
+		if known := &p.recentTypes[i]; known.text != "" && strings.HasPrefix(p.src[at.offset:], known.text) {
+			p.skip(at.offset + len(known.text))
+			return known.t
+		}
+	}
+	t := p.compoundType()
+	if p.prev > at.offset && !strings.Contains(p.src[at.offset:p.prev], "\n") {
+		p.recentTypes[p.typesRead%len(p.recentTypes)] = spelledType{p.src[at.offset:p.prev], t}
+		p.typesRead++
+	}
+	return t
 }
 
 func (p *parser) compoundType() (t ir.Type) {

@@ -22,7 +22,7 @@ func ForOneCompile() {
 func ForWorker() (end func()) {
 	var ballast []byte // counts as live data, so that small compiles seldom start a collection; its pages are never touched
 	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
-		ballast = make([]byte, 64<<20)
+		ballast = make([]byte, 12<<20)
 	}
 	return func() { runtime.KeepAlive(ballast) }
 }
