@@ -87,7 +87,7 @@ func (s *session) task(it item, build *trial.Build, changes []string) trial.Task
 
 // run returns the outcome of each task.
 func (s *session) run(ctx context.Context, tasks []trial.Task) ([]trial.Outcome, error) {
-	outcomes, round := make([]trial.Outcome, len(tasks)), trial.Round{Run: s.kept.Run, Files: s.files}
+	outcomes, round := make([]trial.Outcome, len(tasks)), trial.Round{Run: s.kept.Run, Files: s.files, Size: len(tasks)}
 	var places []int
 	var keys []string
 	for i, task := range tasks {

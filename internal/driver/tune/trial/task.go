@@ -129,6 +129,8 @@ type Round struct {
 	Run   string
 	Files Files
 	Tasks []Task
+	// Size counts the tasks that are done already too, so a resumed round can be cut up as it was before.
+	Size int
 }
 
 // A Runner does a round, here or elsewhere. It calls done once for each task, from any goroutine.
