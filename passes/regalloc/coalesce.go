@@ -136,7 +136,7 @@ func interfere(long, short []segment) bool {
 			if l.start >= s.end {
 				break
 			}
-			if l.value != s.value {
+			if l.value != s.value || s.value < 0 {
 				return true
 			}
 		}
@@ -145,7 +145,7 @@ func interfere(long, short []segment) bool {
 }
 
 // union merges the shorter list into the longer, touching only the stretch that it spans.
-// Neighbours whose values are both unknown become one segment.
+// Neighbours become one segment if that loses nothing, or if the list is so long that making room in it is dear.
 func (j *coalescer) union(long, short []segment) []segment {
 	if len(long) < len(short) {
 		long, short = short, long
@@ -159,9 +159,10 @@ func (j *coalescer) union(long, short []segment) []segment {
 	if need := len(long) + len(short); cap(long) < need {
 		long = append(j.arena.Take(2 * need)[:0], long...)
 	}
-	from := after(long, short[0].start)
-	to, out := from, j.buffer[:0]
-	for len(short) > 0 || to < len(long) && long[to].start < out[len(out)-1].end {
+	const longList, unknown = 1024, -1
+	from := after(long, short[0].start-1)
+	to, out, end := from, j.buffer[:0], short[len(short)-1].end
+	for len(short) > 0 || to < len(long) && long[to].start <= end {
 		var s segment
 		if len(short) == 0 || to < len(long) && long[to].start < short[0].start {
 			s = long[to]
@@ -169,9 +170,14 @@ func (j *coalescer) union(long, short []segment) []segment {
 		} else {
 			s, short = short[0], short[1:]
 		}
-		if n := len(out); n > 0 && (s.start < out[n-1].end || s.start == out[n-1].end && max(s.value, out[n-1].value) < 0) {
-			out[n-1].end = max(out[n-1].end, s.end)
-		} else {
+		switch last := len(out) - 1; {
+		case last < 0 || s.start > out[last].end:
+			out = append(out, s)
+		case s.start < out[last].end || s.value == out[last].value:
+			out[last].end = max(out[last].end, s.end)
+		case max(s.value, out[last].value) < 0 || len(long) > longList:
+			out[last].end, out[last].value = s.end, unknown
+		default:
 			out = append(out, s)
 		}
 	}
