@@ -232,13 +232,15 @@ func (ts *Types) Append(b []byte, t Type) []byte {
 		}
 		return append(b, ')')
 	}
-	if n, err := strconv.ParseUint(e.name, 10, 32); err == nil && strconv.FormatUint(n, 10) == e.name {
-		return append(append(b, '%'), e.name...)
+	if e.name == "" {
+		return ts.AppendBody(b, t)
 	}
-	if e.name != "" {
-		return spell.Name(append(b, '%'), e.name)
+	if e.name[0] >= '0' && e.name[0] <= '9' { // an error from ParseUint is costly
+		if n, err := strconv.ParseUint(e.name, 10, 32); err == nil && strconv.FormatUint(n, 10) == e.name {
+			return append(append(b, '%'), e.name...)
+		}
 	}
-	return ts.AppendBody(b, t)
+	return spell.Name(append(b, '%'), e.name)
 }
 
 // AppendBody appends the spelling of a struct's fields, even if it has a name.

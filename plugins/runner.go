@@ -120,7 +120,7 @@ func (r *runner) target(features string) (*isa.Target, error) {
 }
 
 func (r *runner) runOnModule(ctx context.Context) (err error) {
-	if r.job.Module, err = irtext.Parse(sentModule, r.request.Module); err != nil {
+	if r.job.Module, err = irtext.ParseOwned(sentModule, r.request.Module); err != nil {
 		return err
 	}
 	r.job.VerifyEach = true // invalid IR may not survive printing

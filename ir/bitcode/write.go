@@ -116,6 +116,7 @@ type writer struct {
 	types, groups, lists *bitWriter
 	typeNumbers          map[ir.Type]uint64
 	groupNumbers         numbering[string]
+	groupOfSet           map[placedSet]uint64
 	listNumbers          numbering[string]
 	kinds                numbering[ir.MDKind]
 	scopes, sections     numbering[string]
@@ -124,7 +125,7 @@ type writer struct {
 
 	globals    numbering[*ir.Global]
 	intrinsics map[string]*ir.Global
-	callees    map[*ir.Func]map[ir.Value]*ir.Global // of the calls of intrinsics
+	callees    map[*ir.Func][]*ir.Global // of the calls of intrinsics
 	constants  constantTable
 	metadata   metadataTable
 }
@@ -132,7 +133,10 @@ type writer struct {
 // Write returns a module as bitcode that LLVM 22 reads. Lazily defined functions must have been materialized.
 // What the format cannot hold is an [*ir.Error].
 func Write(m *ir.Module) (file []byte, err error) {
-	w := &writer{m: m, types: newBlock(), groups: newBlock(), lists: newBlock(), typeNumbers: map[ir.Type]uint64{}}
+	w := &writer{
+		m: m, types: newBlock(), groups: newBlock(), lists: newBlock(),
+		typeNumbers: map[ir.Type]uint64{}, groupOfSet: map[placedSet]uint64{},
+	}
 	err = catch(m.File, "", func() {
 		top, identification, names := &bitWriter{width: 2, data: []byte(magic)}, newBlock(), newBlock()
 		identification.text(1, "wavepipe")
@@ -218,12 +222,13 @@ func (w *writer) numberGlobals() {
 	for _, f := range w.m.Funcs {
 		w.globals.number(&f.Global)
 	}
-	w.intrinsics, w.callees = map[string]*ir.Global{}, map[*ir.Func]map[ir.Value]*ir.Global{}
+	w.intrinsics, w.callees = map[string]*ir.Global{}, map[*ir.Func][]*ir.Global{}
 	for _, f := range w.m.Funcs {
-		w.callees[f] = map[ir.Value]*ir.Global{}
+		callees := make([]*ir.Global, f.NumValues())
+		w.callees[f] = callees
 		for v := range instructions(f) {
 			if f.Op(v).IsIntrinsic() {
-				w.callees[f][v] = w.declare(f, v)
+				callees[v] = w.declare(f, v)
 			}
 		}
 	}

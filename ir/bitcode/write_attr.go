@@ -12,7 +12,7 @@ import (
 )
 
 func keyOf(ops []uint64) string {
-	var key []byte
+	key := make([]byte, 0, 64)
 	for _, op := range ops {
 		key = binary.AppendUvarint(key, op)
 	}
@@ -21,21 +21,12 @@ func keyOf(ops []uint64) string {
 
 // attrList returns the number of a list of attributes, counted from 1, or 0 if it is empty.
 func (w *writer) attrList(attrs ir.Attrs) uint64 {
-	const listRecord, groupRecord = 2, 3
+	const listRecord = 2
 	var groups []uint64
 	add := func(place uint64, set ir.AttrSet) {
-		if len(set) == 0 {
-			return
+		if len(set) > 0 {
+			groups = append(groups, w.attrGroup(place, set))
 		}
-		ops := []uint64{0, place}
-		for _, a := range set {
-			ops = w.appendAttr(ops, a)
-		}
-		known := len(w.groupNumbers.list)
-		if ops[0] = 1 + w.groupNumbers.number(keyOf(ops)); len(w.groupNumbers.list) > known {
-			w.groups.record(groupRecord, ops...)
-		}
-		groups = append(groups, ops[0])
 	}
 	add(math.MaxUint32, attrs.Fn)
 	add(0, attrs.Ret)
@@ -51,6 +42,30 @@ func (w *writer) attrList(attrs ir.Attrs) uint64 {
 		w.lists.record(listRecord, groups...)
 	}
 	return n
+}
+
+// placedSet is the same for the many functions and calls that share one set of attributes.
+type placedSet struct {
+	place  uint64
+	first  *ir.Attr
+	length int
+}
+
+func (w *writer) attrGroup(place uint64, set ir.AttrSet) uint64 {
+	const groupRecord = 3
+	identity := placedSet{place, &set[0], len(set)}
+	if w.groupOfSet[identity] == 0 {
+		ops := []uint64{0, place}
+		for _, a := range set {
+			ops = w.appendAttr(ops, a)
+		}
+		known := len(w.groupNumbers.list)
+		if ops[0] = 1 + w.groupNumbers.number(keyOf(ops)); len(w.groupNumbers.list) > known {
+			w.groups.record(groupRecord, ops...)
+		}
+		w.groupOfSet[identity] = ops[0]
+	}
+	return w.groupOfSet[identity]
 }
 
 func (w *writer) appendAttr(ops []uint64, a ir.Attr) []uint64 {

@@ -144,7 +144,10 @@ func (b *bodyExporter) finish(v ir.Value, built llvm.LLStringer) {
 	in, fields := b.f.Inst(v), reflect.ValueOf(built).Elem()
 	left := in.Flags &^ (ir.Facts | ir.Tail | ir.MustTail | ir.NoTail)
 	set := func(name string, flags ir.Flags, to any) {
-		if field := fields.FieldByName(name); field.IsValid() && left&flags != 0 {
+		if left&flags == 0 {
+			return
+		}
+		if field := fields.FieldByName(name); field.IsValid() {
 			field.Set(reflect.ValueOf(to))
 			left &^= flags
 		}
@@ -165,5 +168,7 @@ func (b *bodyExporter) finish(v ir.Value, built llvm.LLStringer) {
 		kept := &metadata.Tuple{MetadataID: -1, Fields: []metadata.Field{intConstant(types.I32, uint64(left)), intConstant(types.I64, align)}}
 		attached = append(attached, &metadata.Attachment{Name: keptKind, Node: kept})
 	}
-	fields.FieldByName("Metadata").Set(reflect.ValueOf(attached))
+	if len(attached) > 0 {
+		fields.FieldByName("Metadata").Set(reflect.ValueOf(attached))
+	}
 }

@@ -38,6 +38,11 @@ type symbols struct {
 	pending         []func() // runs when the top level has been read
 	settled         bool
 	splatLanes      atomic.Int64
+	// noExpression is the node for every !DIExpression() that is written in place.
+	noExpression struct {
+		sync.Once
+		md ir.MD
+	}
 }
 
 // body is a function whose text has been skipped.

@@ -26,7 +26,6 @@ type nodeStorage struct {
 	openArgs     []ir.DebugArg
 	debugArgs    table.Arena[ir.DebugArg]
 	debugValues  table.Arena[ir.Value]
-	noExpression ir.MD // the first !DIExpression() that was written in place
 }
 
 // nodeNumbered returns the entry for a number, which is valid until the next call.
@@ -104,10 +103,8 @@ func (p *parser) node() ir.MD {
 	if node.Kind != "DIExpression" || len(node.Ops) > 0 || node.Distinct {
 		return p.m.AddNode(node)
 	}
-	if p.noExpression == 0 {
-		p.noExpression = p.m.AddNode(node)
-	}
-	return p.noExpression
+	p.noExpression.Do(func() { p.noExpression.md = p.m.AddNode(ir.MDNode{Kind: node.Kind}) })
+	return p.noExpression.md
 }
 
 func (p *parser) nodeBody() ir.MDNode {

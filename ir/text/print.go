@@ -18,6 +18,7 @@ type printer struct {
 
 	unnamedGlobals map[*ir.Global]int
 	groupNumbers   map[string]int
+	groupOfSet     map[setIdentity]int
 	groups         []string
 	nodeNumbers    map[ir.MD]int
 	nodes          []ir.MD
@@ -27,18 +28,23 @@ type printer struct {
 	f      *ir.Func
 	values []localName
 	blocks []localName
+	names  []string
+	taken  map[string]bool // the names
 }
 
 func newPrinter(m *ir.Module) *printer {
-	return &printer{m: m, groupNumbers: map[string]int{}, nodeNumbers: map[ir.MD]int{}, declared: map[string]bool{}}
+	return &printer{
+		m: m, groupNumbers: map[string]int{}, groupOfSet: map[setIdentity]int{}, nodeNumbers: map[ir.MD]int{},
+		declared: map[string]bool{}, taken: map[string]bool{},
+	}
 }
 
 // Print returns the text of a module, which LLVM 22 reads. Lazily defined
 // functions must have been materialized.
 func Print(m *ir.Module) []byte {
 	p := newPrinter(m)
-	const bytesPerInst = 64
-	size := 0
+	const bytesPerInst, bytesPerNode = 80, 100 // room that is never touched costs nothing
+	size := bytesPerNode * (m.NumNodes() + m.NumGlobals())
 	for _, f := range m.Funcs {
 		size += bytesPerInst * f.Size()
 	}
@@ -70,8 +76,12 @@ func Print(m *ir.Module) []byte {
 }
 
 // PrintFunc returns the text of one function, without what it refers to.
-func PrintFunc(f *ir.Func) []byte {
+func PrintFunc(f *ir.Func) []byte { return AppendFunc(nil, f) }
+
+// AppendFunc appends what PrintFunc returns.
+func AppendFunc(out []byte, f *ir.Func) []byte {
 	p := newPrinter(f.Module)
+	p.out = out
 	p.function(f)
 	return p.out
 }
@@ -89,8 +99,14 @@ func Inst(f *ir.Func, v ir.Value) string {
 }
 
 func (p *printer) put(s string) *printer {
+	p.out = append(p.out, s...)
+	return p
+}
+
+// pay follows whatever may be long and be printed many times: a type, a name, a string or a constant.
+func (p *printer) pay() *printer {
 	const batch = 64 << 10
-	if p.out = append(p.out, s...); len(p.out)-p.paid > batch {
+	if len(p.out)-p.paid > batch {
 		p.budget.Spend((len(p.out) - p.paid) / ir.BytesPerStep)
 		p.paid = len(p.out)
 	}
@@ -116,17 +132,17 @@ func (p *printer) uint(n uint64) *printer {
 
 func (p *printer) quoted(s string) *printer {
 	p.out = spell.Quoted(p.out, s)
-	return p
+	return p.pay()
 }
 
 func (p *printer) name(s string) *printer {
 	p.out = spell.Name(p.out, s)
-	return p
+	return p.pay()
 }
 
 func (p *printer) typ(t ir.Type) *printer {
 	p.out = p.m.Types.Append(p.out, t)
-	return p
+	return p.pay()
 }
 
 // comma separates item i of a list from the one before.
@@ -325,7 +341,7 @@ func (p *printer) attr(a ir.Attr, inGroup bool) {
 	case a.Form == ir.TypeAttr:
 		p.put("(").typ(a.Type).put(")")
 	case a.Form == ir.TextAttr:
-		p.put("(").put(a.Text).put(")")
+		p.put("(").put(a.Text).put(")").pay()
 	case a.Form != ir.IntAttr:
 	case inGroup:
 		p.put("=").uint(a.Int)
@@ -341,6 +357,21 @@ func (p *printer) group(set ir.AttrSet) {
 	if len(set) == 0 {
 		return
 	}
+	n, known := p.groupOfSet[setIdentity{&set[0], len(set)}]
+	if !known {
+		n = p.groupNumber(set)
+		p.groupOfSet[setIdentity{&set[0], len(set)}] = n
+	}
+	p.put(" #").int(n)
+}
+
+// setIdentity is the same for the many functions and calls that share one set.
+type setIdentity struct {
+	first  *ir.Attr
+	length int
+}
+
+func (p *printer) groupNumber(set ir.AttrSet) int {
 	start := len(p.out)
 	for _, a := range set {
 		p.attr(a, true)
@@ -351,5 +382,5 @@ func (p *printer) group(set ir.AttrSet) {
 		p.groupNumbers[p.groups[n]] = n
 	}
 	p.out = p.out[:start]
-	p.put(" #").int(n)
+	return n
 }

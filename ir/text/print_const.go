@@ -2,7 +2,6 @@ package text
 
 import (
 	"encoding/binary"
-	"fmt"
 	"math"
 	"math/big"
 	"slices"
@@ -19,23 +18,40 @@ func (p *printer) scalar(t ir.Type, bits uint64) {
 	case t.IsInt():
 		p.out = strconv.AppendInt(p.out, ir.SignExtend(bits, t.Bits()), 10)
 	case t == ir.Half:
-		p.out = fmt.Appendf(p.out, "0xH%04X", bits)
+		p.out = appendHex(append(p.out, "0xH"...), bits, 4)
 	case t == ir.BFloat:
-		p.out = fmt.Appendf(p.out, "0xR%04X", bits)
+		p.out = appendHex(append(p.out, "0xR"...), bits, 4)
 	default:
-		x := ir.FloatFromBits(t, bits)
-		short := strconv.FormatFloat(x, 'e', 6, 64)
-		if back, _ := strconv.ParseFloat(short, 64); back == x && !math.IsInf(x, 0) {
-			p.put(short)
-		} else {
-			p.out = fmt.Appendf(p.out, "0x%016X", math.Float64bits(x))
+		x, start := ir.FloatFromBits(t, bits), len(p.out)
+		p.out = strconv.AppendFloat(p.out, x, 'e', 6, 64)
+		if back, _ := strconv.ParseFloat(string(p.out[start:]), 64); back != x || math.IsInf(x, 0) {
+			p.out = appendHex(append(p.out[:start], "0x"...), math.Float64bits(x), 16)
 		}
+	}
+}
+
+func appendHex(out []byte, bits uint64, digits int) []byte {
+	for i := digits - 1; i >= 0; i-- {
+		out = append(out, "0123456789ABCDEF"[bits>>(4*i)&15])
+	}
+	return out
+}
+
+// blank prints a zero, undef or poison.
+func (p *printer) blank(op ir.Op, t ir.Type) {
+	switch {
+	case op == ir.Zero && t.IsPtr():
+		p.put("null")
+	case op == ir.Zero && t == ir.Token:
+		p.put("none")
+	default:
+		p.put(op.String())
 	}
 }
 
 func (p *printer) wide(t ir.Type, words []uint64) {
 	if t == ir.FP128 {
-		p.out = fmt.Appendf(p.out, "0xL%016X%016X", words[0], words[1])
+		p.out = appendHex(appendHex(append(p.out, "0xL"...), words[0], 16), words[1], 16)
 		return
 	}
 	var raw []byte
@@ -59,20 +75,13 @@ func (p *printer) constants(list []*ir.Const) *printer {
 }
 
 func (p *printer) constant(c *ir.Const) {
-	switch c.Op {
+	switch p.pay(); c.Op {
 	case ir.ConstInt, ir.ConstFloat:
 		p.scalar(c.Type, c.Bits)
 	case ir.ConstWide:
 		p.wide(c.Type, c.Words)
 	case ir.Zero, ir.Undef, ir.Poison:
-		switch {
-		case c.Op == ir.Zero && c.Type.IsPtr():
-			p.put("null")
-		case c.Op == ir.Zero && c.Type == ir.Token:
-			p.put("none")
-		default:
-			p.put(c.Op.String())
-		}
+		p.blank(c.Op, c.Type)
 	case ir.GlobalAddr:
 		p.globalName(c.Global)
 	case ir.ConstData:
@@ -134,7 +143,7 @@ func (p *printer) metadataName(name string) *printer {
 			p.out = spell.Escaped(p.out, c)
 		}
 	}
-	return p
+	return p.pay()
 }
 
 func (p *printer) attachments(list []ir.Attachment, separator string) {
@@ -183,7 +192,7 @@ func (p *printer) metadataOperand(o ir.MDOperand) {
 	case ir.MDConst:
 		p.typedConstant(o.Const)
 	case ir.MDLiteral:
-		p.put(o.Text)
+		p.put(o.Text).pay()
 	default:
 		p.put("null")
 	}

@@ -8,29 +8,30 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 )
 
-// localName is how a value or block prints. The zero one is not in the function.
-type localName struct {
-	text   string
-	number int // one more than is printed
-}
+// localName is how a value or block prints: n as the number n-1, and -n as the nth of names. 0 is not in the function.
+type localName int32
 
 // nameLocals numbers what has no name and makes the other names unique.
 func (p *printer) nameLocals(f *ir.Func) {
 	p.f, p.values, p.blocks = f, table.Sized(p.values, f.NumValues()), table.Sized(p.blocks, f.NumBlocks())
-	taken, unnamed, suffix := map[string]bool{}, 0, 0
+	for _, name := range p.names { // clear would take as long as the largest function needed
+		delete(p.taken, name)
+	}
+	p.names = p.names[:0]
+	unnamed, suffix := localName(0), 0
 	choose := func(wanted string) localName {
 		if wanted == "" {
 			unnamed++
-			return localName{number: unnamed}
+			return unnamed
 		}
 		name := wanted
-		for taken[name] {
+		for p.taken[name] {
 			p.budget.Spend(len(name) / ir.BytesPerStep)
 			suffix++
 			name = wanted + "." + strconv.Itoa(suffix)
 		}
-		taken[name] = true
-		return localName{text: name}
+		p.taken[name], p.names = true, append(p.names, name)
+		return -localName(len(p.names))
 	}
 	for _, v := range f.Params {
 		p.values[v] = choose(f.ValueName(v))
@@ -48,12 +49,12 @@ func (p *printer) nameLocals(f *ir.Func) {
 // local prints a name from a table. Broken IR prints too, with <badref> for what is missing.
 func (p *printer) local(names []localName, i int) *printer {
 	switch {
-	case i >= len(names) || names[i] == localName{}:
+	case i >= len(names) || names[i] == 0:
 		return p.put("<badref ").int(i).put(">")
-	case names[i].text != "":
-		return p.name(names[i].text)
+	case names[i] < 0:
+		return p.name(p.names[-names[i]-1])
 	}
-	return p.int(names[i].number - 1)
+	return p.int(int(names[i] - 1))
 }
 
 func (p *printer) label(b ir.Block) *printer { return p.put("label %").local(p.blocks, int(b)) }
@@ -71,6 +72,10 @@ func (p *printer) value(v ir.Value) *printer {
 		asm := f.AsmOf(v)
 		p.put("asm ").putIf(asm.SideEffect, "sideeffect ").putIf(asm.AlignStack, "alignstack ")
 		p.putIf(asm.Intel, "inteldialect ").putIf(asm.Unwind, "unwind ").quoted(asm.Text).put(", ").quoted(asm.Constraints)
+	case in.Op == ir.GlobalAddr:
+		p.globalName(f.GlobalOf(v))
+	case in.Op == ir.Zero || in.Op == ir.Undef || in.Op == ir.Poison:
+		p.blank(in.Op, in.Type)
 	default:
 		p.constant(f.Export(v))
 	}
@@ -89,7 +94,7 @@ func (p *printer) operands(args []ir.Value) *printer {
 
 func (p *printer) body() {
 	for i, b := range p.f.Layout {
-		if i > 0 || p.blocks[b].text != "" {
+		if i > 0 || p.blocks[b] < 0 {
 			p.putIf(i > 0, "\n").local(p.blocks, int(b)).put(":\n")
 		}
 		for _, v := range p.f.Insts(b) {
@@ -111,7 +116,7 @@ func (p *printer) debugRecord(record ir.DebugRecord) {
 		}
 		p.putIf(arg.IsList, "!DIArgList(")
 		for j, v := range arg.Values {
-			if p.comma(j); p.f.IsConst(v) || p.values[v] != (localName{}) {
+			if p.comma(j); p.f.IsConst(v) || p.values[v] != 0 {
 				p.typedValue(v)
 			} else {
 				p.typ(p.f.Type(v)).put(" poison")
@@ -128,13 +133,20 @@ var flagWords = [...]string{
 	"fast", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "weak", "volatile",
 }
 
+var flagsOfWords = func() (flags [len(flagWords)]ir.Flags) {
+	for i, word := range flagWords {
+		flags[i] = flagNamed(word)
+	}
+	return flags
+}()
+
 func (p *printer) flags(flags ir.Flags) *printer {
 	flags &^= ir.Facts | ir.Tail | ir.MustTail | ir.NoTail
 	if flags&ir.InBounds != 0 {
 		flags |= ir.NUSW
 	}
 	for i := 0; flags != 0 && i < len(flagWords); i++ {
-		if word := flagNamed(flagWords[i]); flags.Has(word) {
+		if word := flagsOfWords[i]; flags.Has(word) {
 			p.put(" ").put(flagWords[i])
 			flags &^= word
 		}

@@ -30,7 +30,7 @@ func (r *remotePass) runOnModule(c *pipeline.Context, m *ir.Module) error {
 		c.Unchanged()
 		return err
 	}
-	changed, err := irtext.Parse(fmt.Sprintf("%s (after %s)", m.File, r.pass.Name), response.Module)
+	changed, err := irtext.ParseOwned(fmt.Sprintf("%s (after %s)", m.File, r.pass.Name), response.Module)
 	if err != nil {
 		return rubbish(err)
 	}

@@ -3,10 +3,7 @@ package protocol
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"slices"
-	"sync"
 
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
@@ -138,63 +135,4 @@ func Prepare() {
 	for _, m := range []proto.Message{&Chunk{}, &CompileRequest{Input: &File{}, Instruments: &Instruments{}}, &CompileResponse{}} {
 		proto.Size(m)
 	}
-}
-
-type stream interface {
-	SendMsg(any) error
-	RecvMsg(any) error
-}
-
-func send(s stream, m proto.Message) error {
-	data, err := proto.Marshal(m)
-	for ; len(data) > 0 && err == nil; data = data[min(len(data), chunkSize):] {
-		err = s.SendMsg(&Chunk{Data: data[:min(len(data), chunkSize)]})
-	}
-	return err
-}
-
-// ErrMalformed marks bytes that are not the message they should be.
-var ErrMalformed = errors.New("malformed message")
-
-func receive(s stream, m proto.Message, log io.Writer) error {
-	var parts [][]byte
-	for size := 0; ; {
-		chunk := &Chunk{}
-		if err := s.RecvMsg(chunk); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return err
-		}
-		if len(chunk.Log) > 0 {
-			_, _ = log.Write(chunk.Log) // a dump that cannot be shown does not fail a compile
-		}
-		if size += len(chunk.Data); size > maxMessageSize {
-			return fmt.Errorf("%w: longer than the limit of %d bytes", ErrMalformed, maxMessageSize)
-		} else if len(chunk.Data) > 0 {
-			parts = append(parts, chunk.Data)
-		}
-	}
-	if len(parts) != 1 {
-		parts = [][]byte{slices.Concat(parts...)}
-	}
-	if err := proto.Unmarshal(parts[0], m); err != nil {
-		return fmt.Errorf("%w: %v", ErrMalformed, err)
-	}
-	return nil
-}
-
-type logWriter struct {
-	mutex  sync.Mutex
-	stream stream
-}
-
-func (w *logWriter) Write(text []byte) (int, error) {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	for part := range slices.Chunk(text, chunkSize) {
-		if err := w.stream.SendMsg(&Chunk{Log: part}); err != nil {
-			return 0, err
-		}
-	}
-	return len(text), nil
 }
