@@ -93,6 +93,9 @@ func (c *Context) Int(option string) int {
 // Unchanged says that the running pass changed nothing, so every cached analysis stays.
 func (c *Context) Unchanged() { c.unchanged = true }
 
+// IsUnchanged tells an [Observer] whether the pass has called Unchanged.
+func (c *Context) IsUnchanged() bool { return c.unchanged }
+
 // Count adds to one of the running pass's statistics.
 func (c *Context) Count(statistic string, n int) {
 	if c.counts != nil && n != 0 {

@@ -11,8 +11,11 @@ import (
 )
 
 // PrintFunc returns the text of a function, which need not be valid.
-func PrintFunc(f *mir.Func) []byte {
-	out := appendName([]byte("func "), f.Name)
+func PrintFunc(f *mir.Func) []byte { return AppendFunc(nil, f) }
+
+// AppendFunc appends what PrintFunc returns.
+func AppendFunc(out []byte, f *mir.Func) []byte {
+	out = appendName(append(out, "func "...), f.Name)
 	out = fmt.Appendf(out, " {\n  properties %s\n", f.Props)
 	if f.Own != nil {
 		return fmt.Appendf(out, "%s}\n", f.Own)
@@ -105,9 +108,9 @@ func appendOperands(out []byte, f *mir.Func, operands []mir.Operand) []byte {
 			out = append(out, ", "...)
 		}
 		out = appendOperand(out, f, o)
-		for bit, name := range modNames {
+		for bit := 0; o.Mods != 0 && bit < len(modNames); bit++ {
 			if o.Mods&(1<<bit) != 0 {
-				out = append(append(out, '.'), name...)
+				out = append(append(out, '.'), modNames[bit]...)
 			}
 		}
 	}
@@ -164,10 +167,10 @@ func appendSize(out []byte, size, usual uint8) []byte {
 }
 
 func appendRange(out []byte, first, size int) []byte {
-	if size == 1 {
-		return fmt.Appendf(out, "[%d]", first)
+	if out = strconv.AppendInt(append(out, '['), int64(first), 10); size != 1 {
+		out = strconv.AppendInt(append(out, ':'), int64(first+size-1), 10)
 	}
-	return fmt.Appendf(out, "[%d:%d]", first, first+size-1)
+	return append(out, ']')
 }
 
 func appendPhysical(out []byte, r isa.Reg, size uint8) []byte {

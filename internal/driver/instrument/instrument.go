@@ -150,7 +150,13 @@ func (o *Observer) After(c *pipeline.Context, s pipeline.Step, elapsed time.Dura
 	if !o.watches(c, s) {
 		return
 	}
-	o.eachReported(c, func(f *ir.Func) { o.report.Add(f, c.Machine, s.String(), elapsed) })
+	o.eachReported(c, func(f *ir.Func) {
+		if c.IsUnchanged() {
+			o.report.AddUnchanged(f, s.String(), elapsed)
+		} else {
+			o.report.Add(f, c.Machine, s.String(), elapsed)
+		}
+	})
 	if lists(o.PrintAfter, s) {
 		o.dump("After", c, s, o.code(c))
 	} else if o.PrintChanged {

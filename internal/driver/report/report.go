@@ -35,8 +35,10 @@ type Report struct {
 	// Truncated says that maxText was reached, and later code was left out.
 	Truncated bool `json:"truncated"`
 
-	byName map[string]*function
-	size   int
+	byName   map[string]*function
+	size     int
+	text     []byte // of the latest function
+	pressure tracker
 }
 
 // Time is one pass's total.
@@ -48,8 +50,11 @@ type Time struct {
 type function struct {
 	Name   string  `json:"name"`
 	Stages []stage `json:"stages"`
+	// Lines has each line of any stage once, since most passes change few.
+	Lines []string `json:"lines"`
 
-	last []string
+	numbers map[string]int32 // of the lines
+	last    []byte
 }
 
 type stage struct {
@@ -59,10 +64,10 @@ type stage struct {
 }
 
 type code struct {
-	Lines  []string `json:"lines"`
-	Blocks []block  `json:"blocks"`
+	Lines  []int32 `json:"lines"` // among the function's
+	Blocks []block `json:"blocks"`
 	// Pressure has the live scalar and vector registers after each line of machine IR.
-	Pressure [][2]int `json:"pressure"`
+	Pressure [][2]int32 `json:"pressure"`
 }
 
 type block struct {
@@ -84,34 +89,57 @@ func (r *Report) Add(f *ir.Func, machine *mir.Func, pass string, elapsed time.Du
 		if r.byName == nil {
 			r.byName = map[string]*function{}
 		}
-		entry = &function{Name: f.Name}
+		entry = &function{Name: f.Name, numbers: map[string]int32{}}
 		r.byName[f.Name], r.Functions = entry, append(r.Functions, entry)
 	}
-	var text []byte
-	if machine == nil {
-		text = irtext.PrintFunc(f)
-	} else {
-		text = mirtext.PrintFunc(machine)
-	}
-	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
-	if machine != nil {
-		lines = slices.Delete(lines, 1, 2) // the properties, which are the manager's doing
-	}
 	s := stage{Time: Time{pass, elapsed.Seconds() * 1000}}
-	if !slices.Equal(lines, entry.last) {
-		if entry.last, r.size = lines, r.size+len(text); machine == nil {
-			s.Code = irCode(f, lines)
+	if text := r.print(f, machine); !bytes.Equal(text, entry.last) {
+		entry.last, r.size = append(entry.last[:0], text...), r.size+len(text)
+		s.Code = &code{Lines: entry.number(text)}
+		if machine == nil {
+			s.Code.addBlocks(f, entry.Lines)
 		} else {
-			s.Code = machineCode(machine, lines)
+			s.Code.addMachineBlocks(machine, &r.pressure)
 		}
 	}
 	entry.Stages = append(entry.Stages, s)
 }
 
-func irCode(f *ir.Func, lines []string) *code {
-	c := &code{Lines: lines}
-	for i, line := range lines {
-		if label, ok := strings.CutSuffix(line, ":"); ok && line[0] != ' ' {
+// AddUnchanged is Add for a pass that is known to have changed nothing.
+func (r *Report) AddUnchanged(f *ir.Func, pass string, elapsed time.Duration) {
+	if entry := r.byName[f.Name]; entry != nil && !r.Truncated {
+		entry.Stages = append(entry.Stages, stage{Time: Time{pass, elapsed.Seconds() * 1000}})
+	}
+}
+
+// print returns text that is valid until the next call.
+func (r *Report) print(f *ir.Func, machine *mir.Func) []byte {
+	if machine == nil {
+		r.text = irtext.AppendFunc(r.text[:0], f)
+		return bytes.TrimSpace(r.text)
+	}
+	r.text = mirtext.AppendFunc(r.text[:0], machine)
+	second := bytes.IndexByte(r.text, '\n') + 1 // it has the properties, which are the manager's doing
+	r.text = slices.Delete(r.text, second, second+bytes.IndexByte(r.text[second:], '\n')+1)
+	return bytes.TrimSpace(r.text)
+}
+
+func (f *function) number(text []byte) []int32 {
+	numbers := make([]int32, 0, bytes.Count(text, []byte("\n"))+1)
+	for line := range bytes.SplitSeq(text, []byte("\n")) {
+		n, known := f.numbers[string(line)]
+		if !known {
+			n, f.Lines = int32(len(f.Lines)), append(f.Lines, string(line))
+			f.numbers[f.Lines[n]] = n
+		}
+		numbers = append(numbers, n)
+	}
+	return numbers
+}
+
+func (c *code) addBlocks(f *ir.Func, lines []string) {
+	for i, n := range c.Lines {
+		if label, ok := strings.CutSuffix(lines[n], ":"); ok && lines[n][0] != ' ' {
 			c.Blocks = append(c.Blocks, block{Name: label, Line: i})
 		}
 	}
@@ -127,26 +155,24 @@ func irCode(f *ir.Func, lines []string) *code {
 			c.Blocks[i].Succs = append(c.Blocks[i].Succs, position[s])
 		}
 	}
-	return c
 }
 
-func machineCode(f *mir.Func, lines []string) *code {
-	c := &code{Lines: lines, Pressure: make([][2]int, len(lines))}
-	if f.Own != nil {
+func (c *code) addMachineBlocks(f *mir.Func, t *tracker) {
+	if c.Pressure = make([][2]int32, len(c.Lines)); f.Own != nil {
 		c.Blocks = []block{{Name: "code"}}
-		return c
+		return
 	}
-	position, line := make([]int, len(f.Blocks)), len(lines)-1
+	position, line := make([]int, len(f.Blocks)), len(c.Lines)-1
 	for i, b := range f.Layout {
 		position[b.ID], line = i, line-1-len(b.Insts)
 	}
-	liveOut := liveOut(f)
+	liveOut := t.liveOut(f)
 	for _, b := range f.Layout {
 		node := block{Name: "bb" + strconv.Itoa(int(b.ID)), Line: line}
 		for _, s := range f.WaveSuccs(b.ID) {
 			node.Succs = append(node.Succs, position[s])
 		}
-		walkBack(f, b, liveOut(b.ID), c.Pressure[line:])
+		t.walkBack(f, b, liveOut(b.ID), c.Pressure[line:])
 		if f.Props&mir.RegistersAssigned == 0 && len(b.Succs) == 0 && len(b.WaveSuccs) > 0 {
 			for i := range len(b.Insts) + 1 { // no lane comes this way, but each keeps its registers
 				c.Pressure[line+i][1] = c.Pressure[line-1][1]
@@ -154,12 +180,12 @@ func machineCode(f *mir.Func, lines []string) *code {
 		}
 		c.Blocks, line = append(c.Blocks, node), line+1+len(b.Insts)
 	}
-	return c
 }
 
 // HTML returns the page. The names and code reach it only as JSON, in which '<' is escaped.
 func (r *Report) HTML() []byte {
-	data, _ := json.Marshal(r) // it has only strings, finite numbers and lists
 	before, after, _ := strings.Cut(strings.Replace(page, "{{script}}", script, 1), "{{data}}")
-	return bytes.Join([][]byte{[]byte(before), []byte(after)}, data)
+	out := bytes.NewBuffer(append(make([]byte, 0, len(page)+len(script)+r.size), before...))
+	_ = json.NewEncoder(out).Encode(r) // it has only strings, finite numbers and lists
+	return append(out.Bytes(), after...)
 }

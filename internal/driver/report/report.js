@@ -3,6 +3,9 @@
 const byId = id => document.getElementById(id);
 const report = JSON.parse(byId("data").textContent);
 const functions = report.functions ?? [];
+for (const f of functions) {
+  for (const {code} of f.stages) if (code) code.lines = code.lines.map(n => f.lines[n]);
+}
 let rows = []; // the element of each line of the code that is shown
 let shown = {func: 0, stage: 0};
 
