@@ -25,9 +25,10 @@ var layers = []struct{ folder, over string }{
 	{"plugins", "internal/driver"}, // a built-in subtarget has no private door, so this sees no pass
 	{"internal/driver/cli", "plugins targets"},
 	{"internal/driver/tune", "internal/driver targets sim"},
+	{"internal/driver/reduce", "internal/driver sim"},
 	{".", "internal/driver targets"},
 	{"passtest", ". sim"},
-	{"test", ". sim"},
+	{"test", ". internal/driver/reduce"},
 	{"examples", "passtest plugins"},
 	{"tools", "test"},
 	{"python", "test"},

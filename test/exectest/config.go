@@ -6,9 +6,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os/exec"
+	"regexp"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/wavepipe/wavepipe"
 	"github.com/wavepipe/wavepipe/sim"
@@ -22,6 +26,36 @@ type Config struct {
 	Passes        string
 	// Optimize has the passes that our own opt runs first, if any.
 	Optimize string
+	// Base is the built-in chip from which a plugin's CPU is derived.
+	Base string
+}
+
+// Chip returns the built-in chip that runs the code.
+func (c Config) Chip() string { return cmp.Or(c.Base, c.CPU) }
+
+// Simpler returns the configurations that lack one thing of this one's, but keep its waves and its launch.
+func (c Config) Simpler() (list []Config) {
+	add := func(change func(*Config)) {
+		simpler := c
+		if change(&simpler); simpler != c {
+			list = append(list, simpler)
+		}
+	}
+	add(func(c *Config) { c.Level = "" })
+	add(func(c *Config) { c.Optimize = "" })
+	edits := regexp.MustCompile(`[^,(]+(\([^)]*\))?`).FindAllString(c.Passes, -1)
+	for i := 0; i < len(edits) && strings.Join(edits, ",") == c.Passes; i++ {
+		add(func(c *Config) { c.Passes = strings.Join(slices.Delete(slices.Clone(edits), i, i+1), ",") })
+	}
+	return list
+}
+
+// SimOptions returns what the simulator must be told, since a file for no OS does not say the size of its waves.
+func (c Config) SimOptions() (options sim.Options) {
+	if strings.Contains(c.Features, "+wavefrontsize64") {
+		options.WaveSize = 64
+	}
+	return options
 }
 
 // Chips returns one configuration for each kind of chip and wave size.
@@ -65,18 +99,45 @@ func (c Config) String() string {
 type Bench struct {
 	Compiler           *wavepipe.Compiler
 	LLC, LLI, LLD, Opt string
+
+	variety *Variety
 }
 
+// ErrStuck is the error of a pass that goes on long after its compile has been stopped.
+var ErrStuck = errors.New("a pass does not end")
+
 // Object compiles IR to a relocatable object, verifying the code after every pass.
-func (b *Bench) Object(ctx context.Context, source string, c Config) (_ []byte, err error) {
-	input := wavepipe.Source{Name: "in.ll", Data: []byte(source)}
-	options := wavepipe.Options{Triple: c.triple(), CPU: c.CPU, Features: c.Features, Passes: c.Optimize, Verify: true, Workers: 1}
-	if c.Optimize != "" {
-		if input.Data, err = b.Compiler.Optimize(ctx, input, options); err != nil {
+func (b *Bench) Object(ctx context.Context, source string, c Config) ([]byte, error) {
+	const patience = 15 * time.Second // a compile stops only between passes
+	var object []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		object, err = b.compile(ctx, source, c)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return object, err
+	case <-ctx.Done():
+	}
+	select {
+	case <-done:
+		return nil, ctx.Err()
+	case <-time.After(patience):
+		return nil, ErrStuck
+	}
+}
+
+func (b *Bench) compile(ctx context.Context, source string, c Config) (_ []byte, err error) {
+	input, options := wavepipe.Source{Name: "in.ll", Data: []byte(source)}, b.options(c)
+	if first := options; c.Optimize != "" {
+		first.Level, first.Passes = "", c.Optimize
+		if input.Data, err = b.Compiler.Optimize(ctx, input, first); err != nil {
 			return nil, err
 		}
 	}
-	options.Level, options.Passes, options.FileType = c.Level, c.Passes, wavepipe.Object
+	options.FileType = wavepipe.Object
 	return b.Compiler.Compile(ctx, input, options)
 }
 
@@ -87,7 +148,7 @@ func (b *Bench) Ours(ctx context.Context, source string, c Config) (*Build, erro
 
 // TheirObject is Object by LLVM.
 func (b *Bench) TheirObject(ctx context.Context, source string, c Config) ([]byte, error) {
-	return Command(ctx, source, b.LLC, "-mtriple="+c.triple(), "-mcpu="+c.CPU, "-mattr="+c.Features, "-filetype=obj", "-o", "-")
+	return Command(ctx, source, b.LLC, "-mtriple="+c.triple(), "-mcpu="+c.Chip(), "-mattr="+c.Features, "-filetype=obj", "-o", "-")
 }
 
 // Theirs is Ours by LLVM.
@@ -95,20 +156,17 @@ func (b *Bench) Theirs(ctx context.Context, source string, c Config) (*Build, er
 	return c.load(b.TheirObject(ctx, source, c))
 }
 
-// A Build is loaded code, with the size of its waves, which a file for no OS does not say.
+// A Build is loaded code.
 type Build struct {
 	*sim.Program
-	waveSize int
+	options sim.Options
 }
 
 func (c Config) load(object []byte, err error) (*Build, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Build{}
-	if strings.Contains(c.Features, "+wavefrontsize64") {
-		b.waveSize = 64
-	}
+	b := &Build{options: c.SimOptions()}
 	b.Program, err = sim.Load(object)
 	return b, err
 }
@@ -131,9 +189,18 @@ func run(ctx context.Context, p *Build, kernel string, items int, args ...sim.Ar
 }
 
 func (p *Build) launch(ctx context.Context, launch *sim.Launch) ([][]byte, error) {
-	result, err := p.Run(ctx, launch, sim.Options{WaveSize: p.waveSize})
+	result, err := p.Run(ctx, launch, p.options)
 	if err != nil {
 		return nil, err
 	}
 	return result.Buffers, nil
+}
+
+// Check runs a launch, and compares its results with those that it expects.
+func (p *Build) Check(ctx context.Context, launch *sim.Launch) error {
+	result, err := p.Run(ctx, launch, p.options)
+	if err != nil {
+		return err
+	}
+	return launch.Check(result)
 }

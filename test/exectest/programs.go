@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/wavepipe/wavepipe"
 	"github.com/wavepipe/wavepipe/sim"
 	"github.com/wavepipe/wavepipe/test/progen"
 )
@@ -23,11 +24,12 @@ type Subject struct {
 	options progen.Options
 	want    []byte
 	random  *rand.Rand
+	bench   *Bench
 }
 
 // NewSubject generates the program for a seed and runs it on the host.
 func (b *Bench) NewSubject(ctx context.Context, seed uint64, options progen.Options) (*Subject, error) {
-	s := &Subject{Program: progen.Generate(seed, options), options: options, random: rand.New(rand.NewPCG(seed, 1))}
+	s := &Subject{Program: progen.Generate(seed, options), options: options, random: rand.New(rand.NewPCG(seed, 1)), bench: b}
 	s.passes = pick(s.random, "function(mem2reg)", "function(mem2reg)", "function(mem2reg,simplifycfg)", "function(mem2reg,early-cse,lcssa)", "default<O2>", "default<O2>", "")
 	if options.Linkable {
 		s.passes = "function(mem2reg)" // as its parts get
@@ -45,6 +47,11 @@ func (b *Bench) shaped(ctx context.Context, s *Subject) (string, error) {
 	if s.options.R600 {
 		triple = "r600"
 	}
+	if b.Opt == "" {
+		passes := strings.Replace(s.passes, ",lcssa", "", 1) + ",function(dce),globaldce"
+		text, err := b.Compiler.Optimize(ctx, wavepipe.Source{Data: []byte(s.Device())}, wavepipe.Options{Triple: triple, Passes: passes})
+		return string(text), err
+	}
 	text, err := Command(ctx, s.Device(), b.Opt, "-S", "-mtriple="+triple, "-passes="+s.passes+",function(dce),globaldce")
 	return string(text), err
 }
@@ -53,8 +60,28 @@ func (b *Bench) prepare(ctx context.Context, s *Subject) (err error) {
 	if s.Source, err = b.shaped(ctx, s); err != nil {
 		return err
 	}
+	if b.LLI == "" {
+		return b.runStock(ctx, s)
+	}
 	if s.want, err = Command(ctx, s.Host(), b.LLI, "-O0", "-jit-kind=mcjit", "-disable-lazy-compilation"); err == nil && len(s.want) != s.OutputBytes() {
 		return fmt.Errorf("lli wrote %d bytes and not %d", len(s.want), s.OutputBytes())
+	}
+	return err
+}
+
+// runStock takes the results of the plainest build for the right ones.
+func (b *Bench) runStock(ctx context.Context, s *Subject) error {
+	plainest := Config{CPU: "gfx1100", Level: wavepipe.O0}
+	if s.options.R600 {
+		plainest.CPU, plainest.Triple = "cypress", "r600"
+	}
+	p, err := b.Stock().Ours(ctx, s.Source, plainest)
+	if err != nil {
+		return err
+	}
+	buffers, err := p.launch(ctx, s.Launch())
+	if err == nil {
+		s.want = buffers[0]
 	}
 	return err
 }
@@ -72,21 +99,27 @@ func (b *Bench) Check(ctx context.Context, s *Subject, c Config) error {
 // of registers that it was given, or those of R600, where nothing is spilled.
 func OverBudget(c Config, err error) bool {
 	says := func(text string) bool { return err != nil && strings.Contains(err.Error(), text) }
-	if strings.Contains(c.Passes, "allocate-registers<vgprs=") {
+	if strings.Contains(c.Passes, "allocate-registers<vgprs=") || c.Base != "" {
 		return says("even with everything else spilled") || says("at once, and the function may use")
 	}
 	return c.Triple == "r600" && says("registers of the chip")
 }
 
-// Judge runs a build of the subject.
-func (s *Subject) Judge(ctx context.Context, p *Build) error {
+// Launch returns the launch that expects the right output.
+func (s *Subject) Launch() *sim.Launch {
 	launch := &sim.Launch{Kernel: progen.Kernel, Block: s.Block[:], DynamicLDS: s.DynamicLDS, Args: []sim.Arg{
-		sim.Buffer(make([]byte, len(s.want))), sim.Buffer(s.Input), sim.Value(s.Scalars[0]), sim.Value(s.Scalars[1]),
+		sim.Buffer(make([]byte, s.OutputBytes())), sim.Buffer(s.Input), sim.Value(s.Scalars[0]), sim.Value(s.Scalars[1]),
 	}}
 	for axis, groups := range s.Groups {
 		launch.Grid = append(launch.Grid, groups*s.Block[axis])
 	}
-	buffers, err := p.launch(ctx, launch)
+	launch.Args[0].Expect = s.want
+	return launch
+}
+
+// Judge runs a build of the subject.
+func (s *Subject) Judge(ctx context.Context, p *Build) error {
+	buffers, err := p.launch(ctx, s.Launch())
 	if err != nil {
 		return err
 	}
@@ -99,7 +132,8 @@ func (s *Subject) Judge(ctx context.Context, p *Build) error {
 }
 
 // Reduce makes a failing subject smaller while it fails in the same way, or until the context ends.
-func (b *Bench) Reduce(ctx context.Context, s *Subject, check func(*Subject) error) {
+// It returns how the subject then fails.
+func (b *Bench) Reduce(ctx context.Context, s *Subject, failure error, check func(*Subject) error) error {
 	manner := func(err error) string {
 		var fault *sim.Fault
 		if errors.As(err, &fault) {
@@ -107,15 +141,19 @@ func (b *Bench) Reduce(ctx context.Context, s *Subject, check func(*Subject) err
 		}
 		return fmt.Sprintf("%T", err)
 	}
-	first := manner(check(s))
-	s.Reduce(func() bool {
+	s.Reduce(ctx, func() bool {
 		smaller := *s
-		if b.prepare(ctx, &smaller) != nil || manner(check(&smaller)) != first || ctx.Err() != nil {
+		if b.prepare(ctx, &smaller) != nil {
 			return false
 		}
-		*s = smaller
+		err := check(&smaller)
+		if manner(err) != manner(failure) || ctx.Err() != nil {
+			return false
+		}
+		*s, failure = smaller, err
 		return true
 	})
+	return failure
 }
 
 // CheckLinked has LLVM compile every second function, beginning with the first or the second, and links them with ours.

@@ -13,7 +13,10 @@ import (
 
 func benchWithLLVM(t *testing.T) *Bench {
 	t.Parallel()
-	return &Bench{wavepipe.New(), testenv.LLVM(t, "llc"), testenv.LLVM(t, "lli"), testenv.LLVM(t, "ld.lld"), testenv.LLVM(t, "opt")}
+	return &Bench{
+		Compiler: wavepipe.New(),
+		LLC:      testenv.LLVM(t, "llc"), LLI: testenv.LLVM(t, "lli"), LLD: testenv.LLVM(t, "ld.lld"), Opt: testenv.LLVM(t, "opt"),
+	}
 }
 
 func TestGeneratedPrograms(t *testing.T) {

@@ -17,13 +17,15 @@ import (
 	"github.com/wavepipe/wavepipe/targets"
 )
 
-// catalogue has the passes that all GCN subtargets share. Edits are drawn from it, so that a new pass or option is tried unasked.
-var catalogue = sync.OnceValue(func() *pipeline.Catalogue {
-	var parts struct {
-		fx.In
-		Passes  []*pipeline.Pass `group:"passes"`
-		Presets pipeline.Presets
-	}
+type stockParts struct {
+	fx.In
+	Passes  []*pipeline.Pass `group:"passes"`
+	Presets pipeline.Presets
+}
+
+// stock has the passes that all GCN subtargets share. Edits are drawn from them, so that a new one is tried unasked.
+var stock = sync.OnceValues(func() (*pipeline.Catalogue, pipeline.Presets) {
+	var parts stockParts
 	const cpu = "gfx900"
 	err := fx.New(fx.NopLogger, fx.Supply(pipeline.Selection{CPU: cpu}), subtargetOf(cpu).Module, fx.Populate(&parts)).Err()
 	if err != nil {
@@ -33,7 +35,7 @@ var catalogue = sync.OnceValue(func() *pipeline.Catalogue {
 	if err != nil {
 		panic(err)
 	}
-	return c
+	return c, parts.Presets
 })
 
 func subtargetOf(cpu string) pipeline.Subtarget {
@@ -46,59 +48,75 @@ func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choic
 // Configs returns a random way to compile the program for each kind of chip that can run it.
 func (s *Subject) Configs() []Config {
 	var list []Config
+	catalogue, _ := stock()
+	v := cmp.Or(s.bench.variety, &Variety{catalogue: catalogue})
 	if s.options.R600 {
+		chips := v.CPUs
+		if len(chips) == 0 {
+			chips = subtargetOf("cypress").Chips
+		}
 		for _, level := range []wavepipe.Level{wavepipe.O0, wavepipe.O2, wavepipe.O3} {
-			list = append(list, Config{Triple: "r600", CPU: pick(s.random, subtargetOf("cypress").Chips...), Level: level})
+			list = append(list, Config{Triple: "r600", CPU: pick(s.random, chips...), Level: level, Passes: v.Passes})
 		}
 		return list
 	}
-	for _, c := range Chips() {
-		chip, _ := isa.LookupChip(c.CPU)
-		if s.Flat && !chip.Features.Has(isa.FlatAddressing) || s.DPP && !chip.Features.Has(isa.HasDPP) {
+	for _, c := range s.bench.Chips() {
+		chip, known := isa.LookupChip(c.Chip())
+		if !known || s.Flat && !chip.Features.Has(isa.FlatAddressing) || s.DPP && !chip.Features.Has(isa.HasDPP) {
 			continue
 		}
-		list = append(list, s.vary(c))
+		list = append(list, s.vary(v, c))
 	}
 	return list
 }
 
-func (s *Subject) vary(c Config) Config {
+func (s *Subject) vary(v *Variety, c Config) Config {
 	r := s.random
-	if r.IntN(3) == 0 {
+	if r.IntN(3) == 0 && len(v.CPUs) == 0 {
 		chip, _ := isa.LookupChip(pick(r, subtargetOf(c.CPU).Chips...))
 		c.CPU = chip.Name
 	}
 	if r.IntN(5) == 0 {
-		c.Features = strings.TrimPrefix(c.Features+","+pick(r, switches(c.CPU)...), ",")
+		c.Features = strings.TrimPrefix(c.Features+","+pick(r, switches(c.Chip())...), ",")
 	}
 	c.Level = pick(r, wavepipe.O0, wavepipe.O0, wavepipe.O1, wavepipe.O2, wavepipe.O2, wavepipe.O2, wavepipe.O3, wavepipe.O3, wavepipe.O3, wavepipe.O3)
 	if r.IntN(5) == 0 || s.options.ForOpt {
-		c.Optimize = pick(r, "default<O1>", "default<O2>", "default<O3>", "default<O3>", someOptimizations(r))
+		c.Optimize = pick(r, "default<O1>", "default<O2>", "default<O3>", "default<O3>", v.someOptimizations(r))
 	}
-	calls := s.Stack
-	if r.IntN(6) == 0 && !s.Flat && !calls { // only HSA gives flat access to scratch, and a stack of unknown size
+	if r.IntN(6) == 0 && !s.Flat && !s.Stack { // only HSA gives flat access to scratch, and a stack of unknown size
 		c.Triple = pick(r, "amdgcn", "amdgcn-mesa-mesa3d")
 	}
-	if r.IntN(8) == 0 {
+	given := c.Passes
+	edits := !v.Plain && c.Base == "" // a plugin's subtarget has passes and presets of its own
+	if c.Passes = v.Passes; r.IntN(8) == 0 && edits && v.Passes == "" {
 		c.edit(pick(r, "default<llvm18>", "default<global-isel>"))
 	}
-	if r.IntN(4) == 0 {
-		for range pick(r, 1, 1, 2, 5) {
-			c.editAtRandom(r)
-		}
+	if _, err := v.steps(c); err != nil || v.placeGuests(&c, r) != nil { // the level lacks what they need
+		c.Level, c.Passes = wavepipe.O2, given
 	}
-	if s.options.Linkable { // the other part must find our functions, and have the registers that it expects
-		if strings.Contains(c.Passes+c.Optimize, "internalize") {
-			c.Passes, c.Optimize = "", ""
-		}
-	} else if r.IntN(4) == 0 {
-		vgprs, sgprs := 12+r.IntN(20), 30+r.IntN(12)
-		if calls { // the calling convention has registers of its own
-			vgprs, sgprs = vgprs+30, sgprs+18
-		}
-		c.edit(fmt.Sprintf("set(allocate-registers<vgprs=%d;sgprs=%d>)", vgprs, sgprs))
+	if edits {
+		s.editPipeline(v, &c)
+	}
+	if s.options.Linkable && strings.Contains(c.Passes+c.Optimize, "internalize") { // the other part must find our functions
+		c.Level, c.Passes, c.Optimize = wavepipe.O2, given, ""
 	}
 	return c
+}
+
+func (s *Subject) editPipeline(v *Variety, c *Config) {
+	r := s.random
+	if r.IntN(4) == 0 {
+		for range pick(r, 1, 1, 2, 5) {
+			v.editAtRandom(c, r)
+		}
+	}
+	if !s.options.Linkable && r.IntN(4) == 0 { // else the other part expects all the registers
+		vgprs, sgprs := 12+r.IntN(20), 30+r.IntN(12)
+		if s.Stack { // the calling convention has registers of its own
+			vgprs, sgprs = vgprs+30, sgprs+18
+		}
+		v.tryEdit(c, fmt.Sprintf("set(allocate-registers<vgprs=%d;sgprs=%d>)", vgprs, sgprs))
+	}
 }
 
 // switches returns the settings of -mattr that make a difference on a chip.
@@ -119,14 +137,14 @@ func switches(cpu string) []string {
 	return list
 }
 
-func optionalPasses() []*pipeline.Pass {
-	return slices.DeleteFunc(slices.Clone(catalogue().Passes()), func(p *pipeline.Pass) bool { return !p.Optional })
+func (v *Variety) optionalPasses() []*pipeline.Pass {
+	return slices.DeleteFunc(v.catalogue.Passes(), func(p *pipeline.Pass) bool { return !p.Optional })
 }
 
 // someOptimizations returns passes of opt in a random order.
-func someOptimizations(r *rand.Rand) string {
+func (v *Variety) someOptimizations(r *rand.Rand) string {
 	names := []string{"sroa"}
-	for passes := optionalPasses(); len(names) < 8; {
+	for passes := v.optionalPasses(); len(names) < 8; {
 		if p := pick(r, passes...); p.Needs == 0 && (p.Func != nil || p.Module != nil) && p.Name != "fall-back" {
 			names = append(names, p.Name)
 		}
@@ -136,35 +154,45 @@ func someOptimizations(r *rand.Rand) string {
 
 func (c *Config) edit(text string) { c.Passes = strings.TrimPrefix(c.Passes+","+text, ",") }
 
-func (c Config) steps() (pipeline.Pipeline, error) {
-	steps, err := catalogue().Build(pipeline.Defaults{Level: string(c.Level)}, pipeline.Source{Text: cmp.Or(c.Passes, "default")})
+func (v *Variety) steps(c Config) (pipeline.Pipeline, error) {
+	steps, err := v.catalogue.Build(pipeline.Defaults{Level: string(c.Level)}, pipeline.Source{Text: cmp.Or(c.Passes, "default")})
 	if err != nil {
 		return nil, err
 	}
 	steps = slices.DeleteFunc(steps, pipeline.Step.IsPoint)
-	return steps, steps.Check(0, catalogue())
+	return steps, steps.Check(0, v.catalogue)
+}
+
+// tryEdit makes an edit if the passes declare the result to be right.
+func (v *Variety) tryEdit(c *Config, text string) bool {
+	edited := *c
+	edited.edit(text)
+	if _, refusal := v.steps(edited); refusal != nil {
+		return false
+	}
+	*c = edited
+	return true
 }
 
 // editAtRandom drops, moves or adds an optional pass, or changes an option, in any way that the passes declare to be right.
-func (c *Config) editAtRandom(r *rand.Rand) {
-	steps, err := c.steps()
+func (v *Variety) editAtRandom(c *Config, r *rand.Rand) {
+	steps, err := v.steps(*c)
 	for kind := r.IntN(4); err == nil; {
-		edited, pass, place := *c, pick(r, steps...).Pass, pick(r, steps...).Pass
+		edit, pass, place := "", pick(r, steps...).Pass, pick(r, steps...).Pass
 		switch {
 		case kind == 0 && pass.Optional:
-			edited.edit("disable<" + pass.Name + ">")
+			edit = "disable<" + pass.Name + ">"
 		case kind == 1 && pass.Optional:
-			edited.edit(fmt.Sprintf("disable<%s>,insert-before<%s>(%[1]s)", pass.Name, place.Name))
+			edit = fmt.Sprintf("disable<%s>,insert-before<%s>(%[1]s)", pass.Name, place.Name)
 		case kind == 2:
-			edited.edit(fmt.Sprintf("insert-before<%s>(%s)", place.Name, pick(r, optionalPasses()...).Name))
+			edit = fmt.Sprintf("insert-before<%s>(%s)", place.Name, pick(r, v.optionalPasses()...).Name)
 		case kind == 3 && len(pass.Options) > 0:
-			edited.edit(fmt.Sprintf("set(%s<%s>)", pass.Name, setting(r, pick(r, pass.Options...))))
+			edit = fmt.Sprintf("set(%s<%s>)", pass.Name, setting(r, pick(r, pass.Options...)))
 		default:
 			kind = r.IntN(4)
 			continue
 		}
-		if _, refusal := edited.steps(); refusal == nil {
-			*c = edited
+		if v.tryEdit(c, edit) {
 			return
 		}
 	}

@@ -7,6 +7,7 @@
 package progen
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -115,8 +116,8 @@ func (p *Program) text(defines func(function int) bool) string {
 	return w.String() + p.others
 }
 
-// Reduce removes statements and branches for as long as the program still fails.
-func (p *Program) Reduce(fails func() bool) {
+// Reduce removes statements and branches for as long as the program still fails, or until the context ends.
+func (p *Program) Reduce(ctx context.Context, fails func() bool) {
 	type edit struct{ text, simpler *string }
 	var edits []edit
 	for _, f := range slices.Backward(p.functions) {
@@ -137,6 +138,9 @@ func (p *Program) Reduce(fails func() bool) {
 		size, last = (size+1)/2, len(edits)
 		var needed []edit
 		for some := range slices.Chunk(edits, size) {
+			if ctx.Err() != nil {
+				return
+			}
 			if exchange(some); !fails() {
 				exchange(some)
 				needed = append(needed, some...)

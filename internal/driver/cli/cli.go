@@ -35,7 +35,7 @@ var (
 
 // Main runs the program and returns its status.
 func (t Tool) Main(args []string) int {
-	serveIfAsked(args)
+	ServeIfAsked(args)
 	if !worker.Asked(args) {
 		return flags.Status(t.name, t.run(context.Background(), worker.Direct(args), nil))
 	}

@@ -22,7 +22,8 @@ import (
 // With no chip, which then is not known until the module has been read, it serves them all.
 const serveFlag = "-serve-subtarget="
 
-func serveIfAsked(args []string) {
+// ServeIfAsked does not return if the program has been started as the process of a subtarget.
+func ServeIfAsked(args []string) {
 	if len(args) == 1 && strings.HasPrefix(args[0], serveFlag) {
 		plugins.ServeSubtargets(targets.For(args[0][len(serveFlag):])...)
 	}

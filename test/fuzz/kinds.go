@@ -1,4 +1,4 @@
-package main
+package fuzz
 
 import (
 	"context"
@@ -17,17 +17,13 @@ import (
 	"github.com/wavepipe/wavepipe/test/progen"
 )
 
-// Each campaign tries one seed. It returns an error only if it cannot go on.
-
-// subject returns nil for a program that LLVM's own tools fail on.
+// subject returns nil for a program that its judge fails on.
 func (c *attempt) subject(ctx context.Context, options progen.Options) (*exectest.Subject, error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
 	s, err := c.NewSubject(ctx, c.seed, options)
-	if errors.Is(err, exec.ErrNotFound) {
+	if errors.Is(err, exec.ErrNotFound) || ctx.Err() != nil {
 		return nil, err
 	} else if err != nil {
-		c.tally("programs that opt-22 or lli-22 fails on")
+		c.tally("programs that the judge fails on")
 		c.note("seed %d is left out: %.200q", c.seed, err.Error())
 		return nil, nil
 	}
@@ -50,50 +46,32 @@ func (c *attempt) generated(ctx context.Context, options progen.Options) error {
 		return err
 	}
 	var configs []exectest.Config
-	for range c.rounds {
-		for _, config := range c.chosen(s.Configs()) {
+	for range c.Rounds {
+		for _, config := range s.Configs() {
 			if !slices.Contains(configs, config) {
 				configs = append(configs, config)
 			}
 		}
 	}
+	if len(configs) > 0 { // a pass that never finds its pattern has not been tested
+		for pass, changed := range c.Changes(ctx, s.Source, configs[c.seed%uint64(len(configs))]) {
+			c.tally(fmt.Sprintf("sampled builds that pass '%s' %s", pass, map[bool]string{true: "changed", false: "left alone"}[changed]))
+		}
+	}
 	for _, config := range configs {
 		err := c.Check(ctx, s, config)
-		if ctx.Err() != nil {
+		if over(ctx, err) {
 			break
 		}
-		c.checks.Add(1)
+		c.score.Checks++
 		if exectest.OverBudget(config, err) {
-			c.unjudged.Add(1)
+			c.score.Unjudged++
 		} else if err != nil {
-			err := c.reduced(ctx, s, func(s *exectest.Subject) error { return c.Check(ctx, s, config) })
-			name := c.fail(config, s.Source, fmt.Errorf("%w (%s)", err, c.secondOpinion(ctx, s, config)))
-			c.keep(name+".host", s.Host())
+			c.report(s, config, err)
 			break
 		}
 	}
 	return nil
-}
-
-// reduced makes a failing subject smaller, and returns how it then fails.
-func (c *attempt) reduced(ctx context.Context, s *exectest.Subject, check func(*exectest.Subject) error) error {
-	limited, cancel := context.WithTimeout(ctx, c.reduce)
-	defer cancel()
-	c.Reduce(limited, s, check)
-	return check(s)
-}
-
-// secondOpinion helps to tell our faults from those of the simulator, of opt and of lli.
-func (c *attempt) secondOpinion(ctx context.Context, s *exectest.Subject, config exectest.Config) string {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	p, err := c.Theirs(ctx, s.Source, config)
-	if err != nil {
-		return "llc fails"
-	} else if err := s.Judge(ctx, p); err != nil {
-		return "llc's build fails too: " + err.Error()
-	}
-	return "llc's build is right"
 }
 
 func (c *attempt) linked(ctx context.Context) error {
@@ -101,19 +79,21 @@ func (c *attempt) linked(ctx context.Context) error {
 	if s == nil {
 		return err
 	}
-	configs := c.chosen(s.Configs())
+	configs := s.Configs()
 	if len(configs) == 0 {
 		return nil
 	}
 	config := configs[c.seed%uint64(len(configs))]
 	for first := range 2 {
-		c.checks.Add(1)
+		c.score.Checks++
 		if err := c.CheckLinked(ctx, s, config, first); err == nil || ctx.Err() != nil {
 			continue
-		} else if opinion := c.secondOpinion(ctx, s, config); opinion != "llc's build is right" {
-			c.unjudged.Add(1)
+		} else if p, refusal := c.Theirs(ctx, s.Source, config); refusal != nil || s.Judge(ctx, p) != nil {
+			c.score.Unjudged++
 		} else {
-			err := c.reduced(ctx, s, func(s *exectest.Subject) error { return c.CheckLinked(ctx, s, config, first) })
+			ctx, cancel := context.WithTimeout(c.whole, c.Options.Reduce)
+			err := c.Bench.Reduce(ctx, s, err, func(s *exectest.Subject) error { return c.CheckLinked(ctx, s, config, first) })
+			cancel()
 			c.fail(config, s.Source, fmt.Errorf("with LLVM's functions from number %d: %w", first, err))
 			break
 		}
@@ -123,8 +103,8 @@ func (c *attempt) linked(ctx context.Context) error {
 
 func (c *attempt) operations(ctx context.Context) error {
 	list := exectest.Operations()
-	for i, config := range c.chosen(exectest.Chips()) {
-		c.checks.Add(int64(len(list)))
+	for i, config := range c.Chips() {
+		c.score.Checks += int64(len(list))
 		c.Sweep(ctx, list, config, rand.New(rand.NewPCG(c.seed, uint64(i))), func(t *exectest.Trial, config exectest.Config, err error) {
 			if ctx.Err() == nil {
 				c.fail(config, t.Kernel("trial"), fmt.Errorf("%v: %w", t.Operation, err))
@@ -140,12 +120,16 @@ func (c *attempt) stress(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	configs := c.chosen(exectest.Chips()[1:]) // gfx600 has no flat addressing
+	configs := slices.DeleteFunc(c.Chips(), func(config exectest.Config) bool {
+		return config.Chip() == "gfx600" // which has no flat addressing
+	})
 	if len(configs) == 0 {
 		return nil
 	}
 	config := configs[c.seed%uint64(len(configs))]
-	config.Level = []wavepipe.Level{wavepipe.O2, wavepipe.O3, wavepipe.O2, wavepipe.O0}[c.seed%4]
+	if config.Passes == "" {
+		config.Level = []wavepipe.Level{wavepipe.O2, wavepipe.O3, wavepipe.O2, wavepipe.O0}[c.seed%4]
+	}
 	// It knows nothing of the address space that allocas must be in.
 	moved := regexp.MustCompile(`(?m)^  (%\w+) = (alloca .*)$`).ReplaceAllString(string(source),
 		"  $1.private = $2, addrspace(5)\n  $1 = addrspacecast ptr addrspace(5) $1.private to ptr")
@@ -156,7 +140,7 @@ func (c *attempt) stress(ctx context.Context) error {
 		if cancel(); ctx.Err() != nil {
 			return nil
 		}
-		c.checks.Add(1)
+		c.score.Checks++
 		c.tally(fmt.Sprintf("%s: wavepipe %s, llc-22 %s", form, verdict(ours, "refuses"), verdict(theirs, "fails")))
 		if _, refusal := ours.(*ir.Error); ours != nil && (!refusal || theirs == nil) {
 			c.fail(config, text, ours)
@@ -174,10 +158,7 @@ func verdict(err error, failure string) string {
 
 // library calls a seeded sample of the functions of each file.
 func (c *attempt) library(ctx context.Context) error {
-	if len(c.files) == 0 {
-		return errors.New("name the libraries after the flags")
-	}
-	for _, file := range c.files {
+	for _, file := range c.Libraries {
 		module, err := exectest.Command(ctx, "", c.Opt, "-S", file)
 		if err != nil {
 			return err
@@ -185,14 +166,14 @@ func (c *attempt) library(ctx context.Context) error {
 		r, calls := rand.New(rand.NewPCG(c.seed, 0)), exectest.LibraryCalls(string(module))
 		names := slices.DeleteFunc(slices.Sorted(maps.Keys(calls)), func(name string) bool { return !c.only.MatchString(name) })
 		var trials []*exectest.Trial
-		for _, n := range r.Perm(len(names))[:min(len(names), c.sample)] {
+		for _, n := range r.Perm(len(names))[:min(len(names), c.Functions)] {
 			trials = append(trials, exectest.LibraryTrial(calls[names[n]], r))
 		}
-		for _, config := range c.chosen(exectest.Chips()) {
-			c.checks.Add(int64(len(trials)))
+		for _, config := range c.Chips() {
+			c.score.Checks += int64(len(trials))
 			err := c.CompareLibrary(ctx, string(module), trials, config, func(t *exectest.Trial, err error) {
 				if errors.As(err, new(exectest.ReferenceError)) {
-					c.unjudged.Add(1)
+					c.score.Unjudged++
 					c.note("%v: %v is not judged: %v", config, t.Operation, err)
 				} else if ctx.Err() == nil {
 					c.fail(config, t.Kernel("trial"), fmt.Errorf("%v: %w", t.Operation, err))
