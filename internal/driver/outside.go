@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -62,8 +63,10 @@ func (c *compile) ask(plugin *host.Plugin, subtarget string) (err error) {
 	if c.answer.FailedPipeline+c.answer.Stack == "" {
 		return errors.New(c.answer.Error)
 	}
-	place := &ir.Error{File: c.Input.GetName(), Msg: fmt.Sprintf("subtarget %s: %s", subtarget, c.answer.Error)}
-	return &pipeline.Failure{Plugin: plugin.Path(), Err: place, Cause: c.answer.Error, Stack: c.answer.Stack}
+	place, cause, _ := strings.Cut(c.answer.Error, ": error: ")
+	failure := &pipeline.Failure{Plugin: plugin.Path(), Cause: cause, Stack: c.answer.Stack}
+	failure.Err = &ir.Error{File: place, Msg: cause}
+	return failure
 }
 
 // wait returns once all plugins have started. No two of them may offer one name.

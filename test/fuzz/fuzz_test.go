@@ -76,12 +76,15 @@ func TestRightPluginsPass(t *testing.T) {
 	t.Parallel()
 	for plugin, o := range map[string]Options{
 		"loadsfirst": {CPUs: "gfx942,gfx1200"},
-		"leanchip":   {Rounds: 2},
+		"tunedchip":  {Rounds: 2},
 	} {
 		o.Plugins, o.Judge = []string{testenv.Build(t, "examples/plugins/"+plugin)}, "stock"
 		score, err := Run(t.Context(), o, 1, 8, 2)
 		if err != nil || len(score.Failures) > 0 || score.Checks-score.Unjudged < 4 {
-			t.Errorf("%s: %v, with %v: %v", plugin, err, score, score.Failures)
+			t.Errorf("%s: %v, with %v", plugin, err, score)
+		}
+		for _, f := range score.Failures {
+			t.Log(f.Message)
 		}
 		if plugin == "loadsfirst" && score.Tallies["sampled builds that pass 'loads-first' changed"] == 0 {
 			t.Errorf("the pass was not placed: %v", score.Tallies)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/wavepipe/wavepipe"
 	"github.com/wavepipe/wavepipe/internal/driver/reduce"
+	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/sim"
 	"github.com/wavepipe/wavepipe/test/exectest"
@@ -20,6 +21,10 @@ func (c *attempt) report(s *exectest.Subject, config exectest.Config, failure er
 	ctx, cancel := context.WithTimeout(c.whole, c.Options.Reduce)
 	defer cancel()
 	failing := reduce.Case{Text: []byte(s.Source), Launches: []*sim.Launch{s.Launch()}}
+	_, refused := errors.AsType[*ir.Error](failure)
+	if refused {
+		failing.Launches = nil
+	}
 	if !errors.Is(failure, exectest.ErrStuck) {
 		config, failing, failure = c.reduced(ctx, s, config, failing, failure)
 	}
@@ -27,8 +32,10 @@ func (c *attempt) report(s *exectest.Subject, config exectest.Config, failure er
 	if crash, ok := errors.AsType[*pipeline.Failure](failure); ok && crash.Stack != "" {
 		message = fmt.Errorf("%w\n%s", message, strings.TrimSpace(crash.Stack))
 	}
-	launch := reduce.LaunchFiles(c.stem(config), failing.Launches)
-	maps.Copy(c.fail(config, string(failing.Text), message), launch)
+	stem := c.stem(config)
+	if files := c.fail(config, string(failing.Text), message); !refused {
+		maps.Copy(files, reduce.LaunchFiles(stem, failing.Launches))
+	}
 }
 
 func (c *attempt) reduced(
@@ -87,7 +94,9 @@ func (c *attempt) secondOpinion(failing reduce.Case, config exectest.Config) str
 		config = exectest.Config{CPU: config.Chip(), Features: config.Features, Triple: config.Triple, Level: config.Level}
 	}
 	p, err := compile(ctx, string(failing.Text), config)
-	if err == nil {
+	if err == nil && failing.Launches == nil {
+		return who + " compiles"
+	} else if err == nil {
 		err = p.Check(ctx, failing.Launches[0])
 	}
 	if err != nil {

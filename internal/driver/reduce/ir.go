@@ -21,7 +21,7 @@ func (r *Reducer) irSteps(ctx context.Context) []step {
 		onInsts(replaceBy(operand(0))), onInsts(replaceBy(operand(1))), onInsts(replaceBy(operand(2))),
 		onInsts(replaceBy(parameter(0))), onInsts(replaceBy(parameter(1))), onInsts(replaceBy(constant(1, runs))),
 		onInsts(storeOperand(0)), onInsts(storeOperand(1)), onInsts(storeOperand(2)), onInsts(storeAndReturn),
-		onInsts(dropCases), onModule(dropDecorations), onFuncs(dropNames),
+		onInsts(returnEarly), onInsts(dropCases), onModule(dropDecorations), onFuncs(dropNames),
 		r.passes(ctx, "amdgpu-always-inline,always-inline,globaldce,simplifycfg"), r.passes(ctx, "simplifycfg"),
 		r.passes(ctx, "early-cse,instsimplify"), r.passes(ctx, "instcombine"), r.passes(ctx, "strip-debug"),
 		validLines,
@@ -114,9 +114,8 @@ func validLines(c Case, p *picker) (Case, bool) {
 	if c.Lines() > mostLines || bitcode.Is(c.Text) {
 		return c, false
 	}
-	c = without(c, "\n", p)
-	_, valid := asIRText(c.Text)
-	return c, valid
+	text, valid := asIRText(without(c, "\n", p).Text)
+	return Case{text, c.Launches}, valid
 }
 
 // dropGlobals removes functions and variables that nothing names.
@@ -140,13 +139,8 @@ func dropGlobals(m *ir.Module, p *picker) {
 // dropBodies leaves a function that only returns zero.
 func dropBodies(m *ir.Module, p *picker) {
 	for _, f := range m.Funcs {
-		if f.IsDeclaration() || f.Size() == 1 || !p.take() {
-			continue
-		}
-		if b := ir.NewBuilder(f); f.ResultType() == ir.Void {
-			b.Ret()
-		} else {
-			b.Ret(f.Zero(f.ResultType()))
+		if !f.IsDeclaration() && f.Size() > 1 && p.take() {
+			returnZero(ir.NewBuilder(f))
 		}
 	}
 }
@@ -229,6 +223,23 @@ func takeBranch(target int) func(*edit.Editor, ir.Value, *picker) {
 		if isTerminator(e, v) && len(e.Targets(v)) > 1 && p.take() {
 			e.Jump(e.Inst(v).Block, e.Targets(v)[target])
 		}
+	}
+}
+
+func returnEarly(e *edit.Editor, v ir.Value, p *picker) {
+	if !isTerminator(e, v) || len(e.Targets(v)) == 0 || !p.take() {
+		return
+	}
+	b := e.Inst(v).Block
+	e.SetInsts(b, slices.Clone(e.Insts(b)[:len(e.Insts(b))-1]))
+	returnZero(edit.At(e.Func, b))
+}
+
+func returnZero(b *ir.Builder) {
+	if t := b.Func.ResultType(); t != ir.Void {
+		b.Ret(b.Func.Zero(t))
+	} else {
+		b.Ret()
 	}
 }
 
