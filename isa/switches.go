@@ -1,7 +1,6 @@
 package isa
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -36,7 +35,12 @@ func isPassiveAttr(name string) bool {
 			return true
 		}
 	}
-	return slices.Contains(strings.Fields(passiveNames), name)
+	for passive := range strings.FieldsSeq(passiveNames) {
+		if passive == name {
+			return true
+		}
+	}
+	return false
 }
 
 // AskedWaveSize returns the wave size that a list of switches leaves on, or 0. Switching one size off does not ask for the other.

@@ -86,15 +86,16 @@ func newEmitter(c *pipeline.Context, m *ir.Module) *emitter {
 
 // A function is what is kept of a machine function.
 type function struct {
-	lost   uint64 // the VGPRs that it has entrusted to a callee that writes them
-	source *ir.Func
-	index  int
-	target *isa.Target
-	abi    mir.ABI
-	code   []byte
-	text   []byte // only for assembly
-	relocs []reloc
-	own    usage
+	lost    uint64 // the VGPRs that it has entrusted to a callee that writes them
+	source  *ir.Func
+	index   int
+	target  *isa.Target
+	abi     mir.ABI
+	code    []byte
+	text    []byte // only for assembly
+	relocs  []reloc
+	symbols []string // that its code mentions
+	own     usage
 	lines
 
 	// The rest is filled in at the end.
@@ -124,7 +125,7 @@ func targetOf(t *isa.Target, env *pipeline.Env) codeobject.Target {
 }
 
 func (e *emitter) Func(c *pipeline.Context, index int, f *mir.Func) error {
-	out := &function{source: e.m.Funcs[index], index: index, target: f.Target, abi: f.ABI}
+	out := &function{source: e.m.Funcs[index], index: index, target: f.Target, abi: f.ABI, symbols: f.Symbols}
 	out.abi.Callees = append([]string(nil), f.Callees...)
 	if out.source.Linkage == ir.AvailableExternally {
 		return nil

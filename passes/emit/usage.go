@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"slices"
+
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
@@ -61,6 +63,7 @@ type totaller struct {
 	e         *emitter
 	byGlobal  []*function
 	anyCallee usage
+	undefined usage // the most that any function may use which the module mentions and does not define
 	// Tarjan's algorithm: the order of discovery, and the functions whose cycle is still open.
 	order []int
 	open  []*function
@@ -82,6 +85,9 @@ func (e *emitter) sumUsage() {
 			t.anyCallee.cover(f.own)
 		}
 	}
+	if slices.ContainsFunc(e.funcs, func(f *function) bool { return f != nil && f.abi.CallsUnknown }) {
+		t.findUndefined()
+	}
 	for _, f := range e.funcs {
 		if f != nil && t.order[f.index] == 0 {
 			t.visit(f)
@@ -100,12 +106,35 @@ func (t *totaller) callee(name string) *function {
 	return t.byGlobal[g.ID()]
 }
 
-// unseen returns what a function of another object may use: all that its attributes allow.
-// LLVM may take half of that as AGPRs, which are provided if the caller's work-group leaves room.
-func (t *totaller) unseen(caller *function, name string) (u usage) {
-	if g := t.e.m.Lookup(name); g != nil && g.Func != nil {
+func (t *totaller) findUndefined() {
+	mention := func(g *ir.Global) {
+		if g != nil && g.Func != nil && t.byGlobal[g.ID()] == nil {
+			t.undefined.cover(t.allowed(g))
+		}
+	}
+	for _, f := range t.e.funcs {
+		for i := 0; f != nil && i < len(f.symbols); i++ {
+			mention(t.e.m.Lookup(f.symbols[i]))
+		}
+	}
+	for _, v := range t.e.m.Vars {
+		if v.Init != nil && v.Section != "llvm.metadata" {
+			v.Init.References(mention)
+		}
+	}
+}
+
+// allowed returns the registers that a function of another object may use: all that its attributes allow.
+func (t *totaller) allowed(g *ir.Global) (u usage) {
+	if g != nil && g.Func != nil {
 		u.sgprs, u.vgprs = callconv.Budget(g.Func, t.e.chip)
 	}
+	return u
+}
+
+// unseen returns what a caller must provide for such a function. LLVM may take half
+// of its VGPRs as AGPRs, which are provided if the caller's work-group leaves room.
+func (t *totaller) unseen(caller *function, u usage) usage {
 	if t.e.chip.HasOp(isa.VAccvgprReadB32) {
 		half := u.vgprs / 2
 		u.vgprs = min(u.vgprs, t.e.chip.VGPRs)
@@ -123,6 +152,7 @@ func (t *totaller) visit(f *function) (earliest int) {
 	f.total = f.own
 	if f.abi.CallsUnknown {
 		f.total.cover(t.anyCallee)
+		f.total.cover(t.unseen(f, t.undefined))
 	}
 	for _, name := range f.abi.Callees {
 		callee := t.callee(name)
@@ -130,7 +160,7 @@ func (t *totaller) visit(f *function) (earliest int) {
 			f.total.cover(t.anyCallee)
 		}
 		if callee == nil {
-			f.total.cover(t.unseen(f, name))
+			f.total.cover(t.unseen(f, t.allowed(t.e.m.Lookup(name))))
 			continue
 		}
 		if t.order[callee.index] == 0 {

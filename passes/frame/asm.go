@@ -127,7 +127,9 @@ func (l *lowering) declareLabels(list []asmsource.Statement) error {
 func (l *lowering) decode(directives []asmsource.Statement) error {
 	var code []byte
 	for _, s := range directives {
-		if align, err := l.scope.Alignment(s); align > 0 || err != nil {
+		if align, err := l.scope.Alignment(s); err != nil {
+			return err
+		} else if align > 0 {
 			continue
 		}
 		data, err := l.scope.Data(s)
