@@ -73,8 +73,12 @@ func (e *phiEliminator) run() {
 // branchStart returns where a block's branch begins, the setting of SCC for it included.
 func branchStart(b *mir.Block) int {
 	end := b.FirstTerminator()
-	if b.Last().Op == mir.BranchSCC && end > 0 && b.Insts[end-1].Has(isa.WritesSCC) {
-		return end - 1
+	for at := end - 1; b.Last().Op == mir.BranchSCC && at >= 0; at-- {
+		if in := b.Insts[at]; in.Has(isa.WritesSCC) && !in.Has(isa.ReadsSCC) {
+			return at
+		} else if !in.Has(isa.WritesSCC) && (in.Op != mir.Copy || !in.Args[1].IsImm()) {
+			break
+		}
 	}
 	return end
 }

@@ -18,7 +18,12 @@ var shrink = &pipeline.Pass{
 	Preserves: analysis.Graphs,
 	Machine: func(_ *pipeline.Context, f *mir.Func) error {
 		for _, b := range f.Layout {
-			for _, in := range b.Insts {
+			paired := false
+			for i, in := range b.Insts {
+				// LLVM's listings have each SGPR copied by itself; pair-moves does those too.
+				if (in.Op == isa.VMovB32 || in.Op == isa.SMovB32) && in.Args[1].Kind != mir.SGPR && i+1 < len(b.Insts) {
+					paired = pairMove(f, in, b.Insts[i+1]) || paired
+				}
 				if in.Flags&mir.Pinned != 0 { // inline assembly stays as it was written
 					continue
 				}
@@ -27,6 +32,9 @@ var shrink = &pipeline.Pass{
 				} else if in.Has(isa.SALU) {
 					shrinkScalar(f, in)
 				}
+			}
+			if paired {
+				b.Sweep()
 			}
 		}
 		return nil

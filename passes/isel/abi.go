@@ -16,12 +16,19 @@ import (
 type entryState struct {
 	copies  []*mir.Inst // out of the registers that arrive filled
 	usesLDS bool
+	// restores has the blocks in which m0 is set for LDS, which is in vain if the function turns out to use none.
+	restores []restore
+}
+
+type restore struct {
+	block ir.Block
+	in    *mir.Inst
 }
 
 // describeFunction fills in the machine function's ABI.
 func (s *selector) describeFunction() {
 	f, m := s.f, s.m
-	s.entry = entryState{copies: s.entry.copies[:0]}
+	s.entry = entryState{copies: s.entry.copies[:0], restores: s.entry.restores[:0]}
 	m.Role, m.Compute, m.Mode = callconv.RoleOf(f), f.CallConv == ir.CallCS, callconv.ModeOf(f)
 	m.LDS, m.MaxWorkgroupSize = callconv.Number(f.Attrs.Fn, callconv.LDSSizeAttr), callconv.MaxGroupSize(f, s.t)
 	m.MaxSGPRs, m.MaxVGPRs = callconv.Budget(f, s.t)
@@ -156,6 +163,18 @@ func (s *selector) setM0(to operand) operand {
 func (s *selector) restoreM0() {
 	if s.quirks.LDSNeedsM0 {
 		s.setM0(mir.Imm(^uint32(0)))
+		s.entry.restores = append(s.entry.restores, restore{s.block, s.out[len(s.out)-1]})
+	}
+}
+
+func (s *selector) spareM0() {
+	if s.entry.usesLDS {
+		return
+	}
+	for i, r := range s.entry.restores {
+		if r.in.Op = 0; i+1 == len(s.entry.restores) || s.entry.restores[i+1].block != r.block {
+			s.m.Blocks[s.blockID[r.block]].Sweep()
+		}
 	}
 }
 
@@ -230,6 +249,7 @@ func (s *selector) ret() {
 
 // call takes the target to be uniform; the expand pass has put an indirect call in a loop that makes it so.
 func (s *selector) call(v value, dst operand) {
+	s.descriptors = slices.DeleteFunc(s.descriptors, isBuilt) // they are cheaper built again than kept
 	var args []operand
 	if dst.IsReg() {
 		args = append(args, mir.Phys(isa.V0, int(dst.Size)))

@@ -44,11 +44,11 @@ func (s *selector) fitting(instruction isa.Op, address value, needsValid bool) s
 }
 
 // baseOf returns the operand of a sum's base, which is zero if there is none.
-func (s *selector) baseOf(a sum, size int) operand {
+func (s *selector) baseOf(a sum, bank mir.Kind, size int) operand {
 	if a.base == 0 {
 		return mir.Imm64(0).Part(0, size)
 	}
-	return s.use(a.base)
+	return s.useIn(bank, a.base)
 }
 
 // scalarPlus matches the sum of a value in scalar registers and another.
@@ -80,14 +80,14 @@ func (s *selector) scalarAddress(instruction isa.Op, address value, skip int64) 
 		a = sum{base: address}
 	}
 	if a.offset += skip; !s.t.OffsetFits(instruction, a.offset) {
-		return place{scalar: s.baseOf(a, 2), soffset: s.inSGPR(mir.Imm(uint32(a.offset)))}
+		return place{scalar: s.baseOf(a, mir.SGPR, 2), soffset: s.inSGPR(mir.Imm(uint32(a.offset)))}
 	}
 	if base, other := s.scalarPlus(a.base); base != 0 && (a.offset == 0 || s.t.Has(isa.SMEMOffsetAndSOffset)) {
 		if offset := s.dwordOffset(other, false); offset != 0 {
 			return place{scalar: s.use(base), soffset: s.use(offset), offset: int32(a.offset)}
 		}
 	}
-	return place{scalar: s.baseOf(a, 2), offset: int32(a.offset)}
+	return place{scalar: s.baseOf(a, mir.SGPR, 2), offset: int32(a.offset)}
 }
 
 func (s *selector) inSGPR(o operand) operand {
@@ -100,21 +100,21 @@ func (s *selector) address(via family, instruction isa.Op, space int, address va
 	switch {
 	case via == viaLDS:
 		a := s.fitting(instruction, address, s.quirks.DSOffsetNeedsPositiveBase)
-		return place{vector: s.baseOf(a, 1), offset: int32(a.offset)}
+		return place{vector: s.baseOf(a, mir.VGPR, 1), offset: int32(a.offset)}
 	case via == viaScratch:
 		return s.scratchAddress(instruction, address)
 	case via == viaBuffer && space == ir.PrivateSpace:
 		return s.privateBufferAddress(instruction, address)
 	case via == viaBuffer:
 		return s.globalBufferAddress(instruction, address)
-	case via == viaGlobal:
+	case via == viaGlobal && !s.undefined(address):
 		if at, ok := s.scalarBaseAddress(instruction, address); ok {
 			return at
 		}
 	}
 	// A flat instruction picks its address space by the base alone.
 	a := s.fitting(instruction, address, space == ir.FlatSpace)
-	return place{vector: s.baseOf(a, 2), offset: int32(a.offset)}
+	return place{vector: s.baseOf(a, mir.VGPR, 2), offset: int32(a.offset)}
 }
 
 // scalarBaseAddress is a 64-bit base in scalar registers plus a 32-bit offset in a vector register.
@@ -125,7 +125,7 @@ func (s *selector) scalarBaseAddress(instruction isa.Op, address value) (place, 
 	}
 	a := s.fitting(instruction, address, false)
 	if !s.inVGPR[a.base] {
-		return place{vector: mir.Imm(0), scalar: s.baseOf(a, 2), offset: int32(a.offset)}, true
+		return place{vector: mir.Imm(0), scalar: s.baseOf(a, mir.SGPR, 2), offset: int32(a.offset)}, true
 	}
 	if base, other := s.scalarPlus(a.base); base != 0 {
 		if offset := s.dwordOffset(other, s.quirks.SignedVectorOffset); offset != 0 {
@@ -183,7 +183,7 @@ func (s *selector) privateBufferAddress(instruction isa.Op, address value) place
 	if register, ok := s.frameRegisterOf(a.base); ok {
 		at.soffset = register
 	} else if a.base != 0 {
-		at.vector, at.flags = s.use(a.base), isa.AttrOffen
+		at.vector, at.flags = s.useIn(mir.VGPR, a.base), isa.AttrOffen
 	}
 	at.offset = int32(a.offset)
 	return at
@@ -211,7 +211,7 @@ func (s *selector) scratchAddress(instruction isa.Op, address value) place {
 	case s.inVGPR[a.base]:
 		at.vector = s.use(a.base)
 	case a.base != 0 || !s.t.Has(isa.ScratchST):
-		at.scalar = s.baseOf(a, 1)
+		at.scalar = s.baseOf(a, mir.SGPR, 1)
 	}
 	return at
 }

@@ -52,6 +52,8 @@ func (s *selector) needsVGPR(v value) bool {
 		return !s.t.HasOp(scalarBufferLoadOf(in.Type))
 	case in.Op == ir.Phi:
 		return false
+	case (in.Op == ir.Select || in.Op == ir.ZExt || in.Op == ir.SExt) && s.decidedByLanes(v):
+		return true
 	}
 	source, _ := s.alias(v)
 	return source == 0 && s.findRule(v, scalarUnit) == nil

@@ -11,7 +11,7 @@ import (
 
 // scalarOperand leaves a divergent value in vector registers, which asks for a waterfall loop.
 func (s *selector) scalarOperand(v value) operand {
-	o := s.use(v)
+	o := s.useIn(mir.SGPR, v)
 	if o.Kind != mir.SGPR && s.uniform(v) && !o.IsImm() {
 		return s.inSGPR(o)
 	}
@@ -37,7 +37,7 @@ func (s *selector) bufferPlace(instruction isa.Op, args []value, foldOffset bool
 	case indexed:
 		at.vector, at.flags = s.use(args[1]), isa.AttrIdxen
 	case offset.base != 0:
-		at.vector, at.flags = s.use(offset.base), isa.AttrOffen
+		at.vector, at.flags = s.useIn(mir.VGPR, offset.base), isa.AttrOffen
 	}
 	return at
 }
@@ -68,7 +68,7 @@ func (s *selector) bufferAccess(v value, dst operand) {
 	case atomics.BufferVolatileLoad:
 		instruction, dst = loads[viaBuffer][sizeIndex(t)], s.use(v)
 	case atomics.BufferStore:
-		instruction, data = stores[viaBuffer][sizeIndex(s.f.Type(args[6]))], []operand{s.use(args[6])}
+		instruction, data = stores[viaBuffer][sizeIndex(s.f.Type(args[6]))], []operand{s.useIn(mir.VGPR, args[6])}
 	case atomics.BufferLoadToLDS:
 		s.bufferLoadToLDS(args)
 		return
@@ -176,7 +176,7 @@ func (s *selector) scalarBufferLoad(v value, dst operand) {
 		if at.base != 0 {
 			soffset = s.use(at.base)
 		}
-		in := s.emit(instruction, dst, s.use(args[0]), soffset)
+		in := s.emit(instruction, dst, s.useIn(mir.SGPR, args[0]), soffset)
 		in.Offset = int32(at.offset)
 		describe(in)
 		return

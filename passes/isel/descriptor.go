@@ -23,29 +23,55 @@ func (s *selector) globalBufferAddress(instruction isa.Op, address value) place 
 		a = sum{base: address}
 	}
 	base, records := mir.Imm64(0), ^uint32(0)
-	if !s.inVGPR[a.base] {
-		base = s.baseOf(a, 2)
+	if s.undefined(a.base) {
+		base = mir.Gap(2)
+	} else if !s.inVGPR[a.base] {
+		base = s.baseOf(a, mir.SGPR, 2)
 	} else if scalar, other := s.scalarPlus(a.base); scalar != 0 && scalar == s.f.Arg(a.base, 0) && s.f.Inst(a.base).Flags&ir.FactBased != 0 {
 		// A descriptor's base has 48 bits, so it cannot be an offset that may be negative.
 		base, at.vector, at.flags, records = s.use(scalar), s.use(other), isa.AttrAddr64, 0
 	} else {
 		at.vector, at.flags, records = s.use(a.base), isa.AttrAddr64, 0
 	}
-	at.scalar = s.sgpr(4)
-	if d := (descriptor{at.scalar, base, records, s.anchor(a.base)}); s.earlyDescriptors && d.after != 0 {
-		s.descriptors = append(s.descriptors, d)
-	} else {
-		s.emit(mir.Tuple, at.scalar, base, mir.Imm(records), mir.Imm(s.bufferFormat()))
-	}
+	at.scalar = s.descriptorFor(base, records, a.base)
 	return at
 }
 
-// descriptor is a buffer descriptor that is still to be built, directly after an IR instruction.
+// descriptor is a buffer descriptor that the rest of the block reads.
 type descriptor struct {
 	dst, base operand
 	records   uint32
-	after     value
+	after     value     // the IR instruction directly after which it is still to be built
+	tuple     *mir.Inst // that builds it, once it is
 }
+
+// descriptorFor returns the registers of a descriptor. One that a later access has is built earlier instead, to serve both.
+func (s *selector) descriptorFor(base operand, records uint32, address value) operand {
+	const mostKept = 6
+	same := func(d descriptor) bool { return d.base == base && d.records == records }
+	d := descriptor{base: base, records: records}
+	if i := slices.IndexFunc(s.descriptors, same); i < 0 {
+		d.dst = s.sgpr(4)
+	} else if d.dst = s.descriptors[i].dst; s.descriptors[i].tuple == nil {
+		return d.dst
+	} else {
+		s.drop(s.descriptors[i].tuple)
+		s.descriptors = slices.Delete(s.descriptors, i, i+1)
+	}
+	if s.earlyDescriptors {
+		d.after = s.anchor(address)
+	}
+	if d.after == 0 {
+		d.tuple = s.emit(mir.Tuple, d.dst, base, mir.Imm(records), mir.Imm(s.bufferFormat()))
+	}
+	if oldest := slices.IndexFunc(s.descriptors, isBuilt); oldest >= 0 && len(s.descriptors) >= mostKept {
+		s.descriptors = slices.Delete(s.descriptors, oldest, oldest+1)
+	}
+	s.descriptors = append(s.descriptors, d)
+	return d.dst
+}
+
+func isBuilt(d descriptor) bool { return d.tuple != nil }
 
 // anchor returns the instruction in this block after which an address starts to be worked out, or 0.
 func (s *selector) anchor(address value) value {
@@ -78,22 +104,20 @@ func (s *selector) buildDescriptors(v value) {
 		s.shared = append(s.shared, s.emit(op, append([]operand{dst}, args...)...))
 		return dst
 	}
-	s.descriptors = slices.DeleteFunc(s.descriptors, func(d descriptor) bool {
+	for i := range s.descriptors {
+		d := &s.descriptors[i]
 		if d.after != v {
-			return false
+			continue
 		}
+		d.after = 0
 		format := constant(mir.Copy, 1, mir.Imm(s.bufferFormat()))
 		switch records := constant(mir.Copy, 1, mir.Imm(d.records)); {
 		case d.records != 0:
-			s.emit(mir.Tuple, d.dst, d.base.Part(0, 1), d.base.Part(1, 1), records, format)
-		case d.base == mir.Imm64(0):
-			upper := constant(mir.Tuple, 2, records, format)
-			s.emit(mir.Tuple, d.dst, constant(mir.Tuple, 2, records, records), upper)
+			d.tuple = s.emit(mir.Tuple, d.dst, d.base.Part(0, 1), d.base.Part(1, 1), records, format)
 		default:
-			s.emit(mir.Tuple, d.dst, d.base, constant(mir.Tuple, 2, records, format))
+			d.tuple = s.emit(mir.Tuple, d.dst, d.base, constant(mir.Tuple, 2, records, format))
 		}
-		return true
-	})
+	}
 }
 
 // shareConstants removes from a finished block all but the first of each constant that descriptors use.

@@ -156,7 +156,7 @@ func (s *selector) memory(v value, dst operand) {
 			instruction = loads[via][len(stores[via])+sizeIndex(s.f.Type(v))]
 		}
 	case ir.Store:
-		instruction, data = stores[via][sizeIndex(s.f.Type(s.f.Arg(v, 0)))], []operand{s.arg(v, 0)}
+		instruction, data = stores[via][sizeIndex(s.f.Type(s.f.Arg(v, 0)))], []operand{s.useIn(mir.VGPR, s.f.Arg(v, 0))}
 	default:
 		if instruction, dst, data = s.atomic(v, via, space, dst); instruction == 0 {
 			s.unsupported(v)

@@ -141,7 +141,27 @@ func (r *ruleSet) minMax() {
 		one := mir.Imm64(ir.FloatBits(row.t, 1)).Part(0, (row.t.Bits()+31)/32)
 		r.vector(row.t, op(ir.Canonicalize, x), inst(row.mul, computed(func(*selector) operand { return one }), x))
 	}
-	r.vector(ir.Vec(2, f16), op(ir.Canonicalize, x), inst(isa.VPkMaxF16, x, x))
+	pair := ir.Vec(2, f16)
+	r.vector(pair, op(ir.Canonicalize, x), inst(isa.VPkMaxF16, x, x))
+	for _, row := range [...]struct {
+		outer, inner      ir.Op
+		half, float, pair isa.Op
+	}{
+		{ir.MinNum, ir.MinNum, 0, 0, isa.VPkMin3NumF16}, {ir.MaxNum, ir.MaxNum, 0, 0, isa.VPkMax3NumF16},
+		{ir.MaxNum, ir.MinNum, isa.VMinmaxF16, isa.VMinmaxF32, 0}, {ir.MinNum, ir.MaxNum, isa.VMaxminF16, isa.VMaxminF32, 0},
+		{ir.Minimum, ir.Minimum, isa.VMinimum3F16, isa.VMinimum3F32, isa.VPkMinimum3F16},
+		{ir.Maximum, ir.Maximum, isa.VMaximum3F16, isa.VMaximum3F32, isa.VPkMaximum3F16},
+		{ir.Maximum, ir.Minimum, isa.VMinimummaximumF16, isa.VMinimummaximumF32, 0},
+		{ir.Minimum, ir.Maximum, isa.VMaximumminimumF16, isa.VMaximumminimumF32, 0},
+	} {
+		for t, instruction := range map[ir.Type]isa.Op{f16: row.half, f32: row.float, pair: row.pair} {
+			if instruction != 0 {
+				r.vector(t, op(row.outer, op(row.inner, x, y), z), inst(instruction, x, y, z))
+			}
+		}
+	}
+	r.direct(ir.Minimum, pair, 0, isa.VPkMinimumF16)
+	r.direct(ir.Maximum, pair, 0, isa.VPkMaximumF16)
 }
 
 // betweenConstants reports whether y and z are bounds in order, that need no register each for this alone.

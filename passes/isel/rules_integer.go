@@ -24,9 +24,6 @@ func not(a term) *pattern     { return shared(xor(a, imm(1<<32-1))) }
 // highHalf is the upper 16 bits of a dword.
 func highHalf(a term) *pattern { return shared(lshr(a, imm(16))) }
 
-// half is dword n of an i64.
-func half(n imm, of term) *pattern { return shared(op(ir.Part, typed(i64, of), n)) }
-
 func natural(c uint64) bool         { return c < 1<<31 }
 func abovePowerOfTwo(c uint64) bool { return c > 2 && (c-1)&(c-2) == 0 }
 
@@ -42,6 +39,9 @@ func (r *ruleSet) scalarIntegers() {
 	bothIn := func(width computed) source {
 		return computed(func(s *selector) operand { return mir.Imm(y.constant(s) | uint32(width(s).Imm)<<16) })
 	}
+	r.scalarPairs()
+	r.scalar(i32, shl(add(shl(imm(1), x), imm(1<<32-1)), y), inst(isa.SBfmB32, x, y))
+	r.scalar(i32, add(shl(imm(1), x), imm(1<<32-1)), inst(isa.SBfmB32, x, imm(0)))
 	r.scalar(i32, field(), inst(isa.SBfeU32, x, bothIn(fieldWidth)))
 	r.scalar(i32, op(ir.AMDSBFE, x, imm(0), imm(8)), inst(isa.SSextI32I8, x))
 	r.scalar(i32, op(ir.AMDSBFE, x, imm(0), imm(16)), inst(isa.SSextI32I16, x))
@@ -58,6 +58,7 @@ func (r *ruleSet) scalarIntegers() {
 	}
 	r.scalar(i32, op(ir.Pack16, highHalf(x), highHalf(y)), inst(isa.SPackHhB32B16, x, y))
 	r.scalar(i32, op(ir.Pack16, x, highHalf(y)), inst(isa.SPackLhB32B16, x, y))
+	r.scalar(i32, op(ir.Pack16, highHalf(x), y), inst(isa.SPackHlB32B16, x, y))
 	r.scalar(i32, op(ir.Fshr, x, y, z), by(0, scalarFunnel))
 	r.scalar(i32, op(ir.ZExt, x), by(0, scalarChoice(imm(1), imm(0))))
 	r.scalar(i32, op(ir.SExt, x), by(0, scalarChoice(imm(1<<32-1), imm(0))))
@@ -83,14 +84,8 @@ func (r *ruleSet) scalarIntegers() {
 	} {
 		r.direct(row.o, row.t, row.instruction, 0)
 	}
-	r.scalar(i64, add(x, y), by(0, inHalves(isa.SAddU32, isa.SAddcU32)))
-	r.scalar(i64, op(ir.Sub, x, y), by(0, inHalves(isa.SSubU32, isa.SSubbU32)))
 	r.scalar(i64, op(ir.MulWideU, x, y), by(isa.SMulHiU32, product(isa.SMulI32, isa.SMulHiU32)))
 	r.scalar(i64, op(ir.MulWideS, x, y), by(isa.SMulHiI32, product(isa.SMulI32, isa.SMulHiI32)))
-	// The legalizer does these a dword at a time, as the vector unit must.
-	for bitwise, instruction := range map[ir.Op]isa.Op{ir.And: isa.SAndB64, ir.Or: isa.SOrB64, ir.Xor: isa.SXorB64} {
-		r.scalar(i64, op(ir.Join, op(bitwise, half(0, x), half(0, y)), op(bitwise, half(1, x), half(1, y))), inst(instruction, x, y))
-	}
 	r.scalar(anyType, op(ir.Join), by(0, tuple))
 	r.vector(anyType, op(ir.Join), by(0, tuple))
 }
@@ -113,6 +108,15 @@ func (r *ruleSet) vectorIntegers() {
 	r.vector(i32, add(x, op(ir.SExt, typed(ir.I1, y))), by(0, carryIn(isa.VSubbrevCoU32)))
 	r.vector(i32, op(ir.Sub, x, op(ir.ZExt, typed(ir.I1, y))), by(0, carryIn(isa.VSubbrevCoU32)))
 	r.anyLogic(3)
+	r.medians(i32, ir.SMin, ir.SMax, isa.VMed3I32)
+	r.medians(i32, ir.UMin, ir.UMax, isa.VMed3U32)
+	ones := func(width variable) *pattern { return add(shl(imm(1), width), imm(1<<32-1)) }
+	for _, mask := range [...]func(variable) *pattern{ones, func(width variable) *pattern { return not(shl(imm(1<<32-1), width)) }} {
+		r.vector(i32, and(lshr(x, y), mask(z)), inst(isa.VBfeU32, x, y, z))
+		r.vector(i32, and(x, mask(z)), inst(isa.VBfeU32, x, imm(0), z))
+		r.vector(i32, shl(mask(x), y), inst(isa.VBfmB32, x, y))
+		r.vector(i32, mask(x), inst(isa.VBfmB32, x, imm(0)))
+	}
 	for _, three := range [...]struct {
 		match       *pattern
 		instruction isa.Op
@@ -182,6 +186,14 @@ func (r *ruleSet) vectorIntegers() {
 	r.wideArithmetic()
 }
 
+// medians matches the two ways to write the middle one of three values.
+func (r *ruleSet) medians(t ir.Type, least, most ir.Op, instruction isa.Op) {
+	for range 2 {
+		r.vector(t, op(most, shared(op(least, x, y)), op(least, shared(op(most, x, y)), z)), inst(instruction, x, y, z))
+		least, most = most, least
+	}
+}
+
 func (r *ruleSet) shifts() {
 	for shift, row := range map[ir.Op]struct{ narrow, wide, wideInOrder, pair isa.Op }{
 		ir.Shl:  {isa.VLshlrevB32, isa.VLshlrevB64, isa.VLshlB64, isa.VPkLshlrevB16},
@@ -215,6 +227,8 @@ func (r *ruleSet) packing() {
 	r.vector(i32, op(ir.Pack16, x, highHalf(y)), inst(isa.VBfiB32, imm(0xffff), x, y))
 	r.vector(i32, flagged(ir.FactLowHalf, op(ir.Pack16, x, y)), inst(isa.VLshlOrB32, y, imm(16), x))
 	r.vector(i32, op(ir.Pack16, x, y), inst(isa.VPermB32, y, x, imm(0x05040100)))
+	pair := ir.Vec(2, ir.I16)
+	r.vector(pair, add(op(ir.Mul, x, y), z), inst(isa.VPkMadU16, x, y, z))
 	for _, row := range [...]struct {
 		o           ir.Op
 		instruction isa.Op

@@ -13,6 +13,12 @@ import (
 )
 
 func (r *ruleSet) waveOperations() {
+	for _, compare := range [...]ir.Op{ir.ICmp, ir.FCmp} { // the vector unit clears the bits of the lanes that are off
+		r.scalar(anyType, op(ir.AMDBallot, op(compare)), by(0, func(s *selector, v value, dst operand) {
+			cond := s.f.Arg(v, 0)
+			s.findRule(cond, vectorUnit).emit(s, cond, dst)
+		}))
+	}
 	r.scalar(anyType, op(ir.AMDBallot, x), by(0, func(s *selector, _ value, dst operand) {
 		s.emit(s.m.MaskOp(isa.SAndB32, isa.SAndB64), dst, x.operand(s), s.m.Exec())
 	}))

@@ -96,6 +96,8 @@ type selector struct {
 	captured [4]value
 	out      []*mir.Inst // the current block, backwards up to the current instruction's own
 	after    []*mir.Inst // to follow what the current instruction emits
+	dropped  bool        // some of out
+	test     test
 	entry    entryState
 	err      error
 
@@ -137,6 +139,7 @@ func (s *selector) run() error {
 			break
 		}
 	}
+	s.spareM0()
 	s.relaxOccupancyGoal()
 	return s.err
 }
@@ -151,7 +154,7 @@ func (s *selector) selectBlock() {
 			in.Loc = s.locator.Loc(s.f.Inst(s.current).Position)
 		}
 	}
-	s.out, s.descriptors, s.shared = s.out[:0], s.descriptors[:0], s.shared[:0]
+	s.out, s.descriptors, s.shared, s.test = s.out[:0], s.descriptors[:0], s.shared[:0], test{}
 	for s.position, s.current = range slices.Backward(s.f.Insts(s.block)) {
 		v := s.current
 		if len(s.descriptors) > 0 {
@@ -165,9 +168,15 @@ func (s *selector) selectBlock() {
 		backwards(s.copyInputs)
 	}
 	slices.Reverse(s.out)
+	if s.dropped {
+		s.out, s.dropped = slices.DeleteFunc(s.out, func(in *mir.Inst) bool { return in.Op == 0 }), false
+	}
 	s.shareConstants()
 	s.m.SetInsts(s.m.Blocks[s.blockID[s.block]], s.out)
 }
+
+// drop takes back an instruction of the current block.
+func (s *selector) drop(in *mir.Inst) { in.Op, s.dropped = 0, true }
 
 func (s *selector) unsupported(v value) {
 	if op := s.f.Op(v); s.err == nil && (op == ir.Added || op == ir.AddedEffect) {
@@ -293,6 +302,22 @@ func (s *selector) useOrNone(v value) operand {
 	return s.use(v)
 }
 
+// undefined reports whether any bits will do for a value.
+func (s *selector) undefined(v value) bool {
+	op := s.f.Op(v)
+	return op == ir.Undef || op == ir.Poison || (op == ir.IntToPtr || op == ir.Trunc) && s.f.Op(s.f.Arg(v, 0)) == ir.Undef
+}
+
+// useIn is use for an operand that must be a register: nothing is written to it for an undefined value.
+func (s *selector) useIn(bank mir.Kind, v value) operand {
+	if !s.undefined(v) {
+		return s.use(v)
+	}
+	arbitrary := s.m.NewReg(bank, s.size(s.f.Type(v)))
+	s.emit(mir.Undef, arbitrary)
+	return arbitrary
+}
+
 func (s *selector) arg(v value, i int) operand { return s.use(s.f.Arg(v, i)) }
 
 func (s *selector) vgpr(size int) operand { return s.m.NewReg(mir.VGPR, size) }
@@ -410,22 +435,4 @@ func (s *selector) terminator(v value) {
 			s.emit(mir.BranchDivergent, s.use(cond))
 		}
 	}
-}
-
-// condition strips a negation from an i1.
-func (s *selector) condition(v value) (cond value, inverted bool) {
-	if s.f.Op(v) == ir.Xor && s.visible(v) && s.f.Op(s.f.Arg(v, 1)) == ir.ConstInt {
-		return s.f.Arg(v, 0), true
-	}
-	return v, false
-}
-
-// setSCC puts a uniform i1 in SCC. A scalar comparison is repeated for each
-// use, which costs no more than a copy, and so SCC is never live for long.
-func (s *selector) setSCC(cond value) {
-	if op := s.f.Op(cond); (op == ir.ICmp || op == ir.FCmp) && s.visible(cond) && s.unitOf(cond) == scalarUnit {
-		s.emit(s.scalarCompare(cond), s.arg(cond, 0), s.arg(cond, 1))
-		return
-	}
-	s.emit(s.m.MaskOp(isa.SAndB32, isa.SAndB64), s.m.NewMask(), s.use(cond), s.m.Exec())
 }

@@ -41,20 +41,26 @@ func (s *selector) dword(v value, n int) operand {
 
 func (s *selector) lowDword(v value) operand { return s.dword(v, 0) }
 
-// inHalves adds or subtracts x and y with a carry from the low dword to the high.
-func inHalves(first, second isa.Op) func(*selector, value, operand) {
+// withCarries adds or subtracts x and y a dword at a time.
+func withCarries(first, rest isa.Op) func(*selector, value, operand) {
 	return func(s *selector, _ value, dst operand) {
-		a, b := s.captured[x], s.captured[y]
-		lo, hi := s.m.NewReg(dst.Kind, 1), s.m.NewReg(dst.Kind, 1)
-		if dst.Kind == mir.SGPR {
-			s.emit(first, lo, s.dword(a, 0), s.dword(b, 0))
-			s.emit(second, hi, s.dword(a, 1), s.dword(b, 1))
-		} else {
-			carry := s.m.NewMask()
-			s.emit(first, lo, carry, s.dword(a, 0), s.dword(b, 0))
-			s.emit(second, hi, s.unusedMask(), s.dword(a, 1), s.dword(b, 1), carry)
+		parts, carry := append(make([]operand, 0, 9), dst), operand{}
+		for i := range int(dst.Size) {
+			part, a, b, in := s.m.NewReg(dst.Kind, 1), s.dword(s.captured[x], i), s.dword(s.captured[y], i), carry
+			switch parts = append(parts, part); {
+			case dst.Kind == mir.SGPR:
+				s.emit([...]isa.Op{first, rest}[min(i, 1)], part, a, b)
+			case i == 0:
+				carry = s.m.NewMask()
+				s.emit(first, part, carry, a, b)
+			case i+1 < int(dst.Size):
+				carry = s.m.NewMask()
+				s.emit(rest, part, carry, a, b, in)
+			default:
+				s.emit(rest, part, s.unusedMask(), a, b, in)
+			}
 		}
-		s.emit(mir.Tuple, dst, lo, hi)
+		s.emit(mir.Tuple, parts...)
 	}
 }
 
@@ -72,19 +78,6 @@ func product(low, high isa.Op) func(*selector, value, operand) {
 func carryIn(instruction isa.Op) func(*selector, value, operand) {
 	return func(s *selector, _ value, dst operand) {
 		s.emit(instruction, dst, s.unusedMask(), mir.Imm(0), x.operand(s), y.operand(s))
-	}
-}
-
-// scalarChoice picks by the uniform condition x.
-func scalarChoice(ifTrue, ifFalse source) func(*selector, value, operand) {
-	return func(s *selector, _ value, dst operand) {
-		a, b := ifTrue.operand(s), ifFalse.operand(s)
-		cond, inverted := s.condition(s.captured[x])
-		if inverted {
-			a, b = b, a
-		}
-		s.setSCC(cond)
-		s.emit(isa.SCselectB32, dst, a, b)
 	}
 }
 

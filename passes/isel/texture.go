@@ -15,7 +15,7 @@ func (s *selector) textureAccess(v value, dst operand) {
 	}
 	var data, status []operand
 	if instruction.Is(isa.Store) {
-		data = []operand{s.use(args[2])}
+		data = []operand{s.useIn(mir.VGPR, args[2])}
 	} else {
 		dst = s.use(v)
 	}
@@ -42,7 +42,7 @@ func (s *selector) imageAccess(instruction isa.Op, dst operand, data []operand, 
 	info := instruction.Info()
 	operands := make([]operand, len(info.Operands))
 	for part, arg := range args[3:] {
-		operands[info.Index(isa.AddressField(part))] = s.use(arg)
+		operands[info.Index(isa.AddressField(part))] = s.useIn(mir.VGPR, arg)
 	}
 	operands[info.Index(isa.FieldSAddr)] = s.scalarOperand(args[0])
 	if info.Is(isa.Sampler) {
