@@ -17,6 +17,7 @@ func Uniform(f *ir.Func) []bool {
 }
 
 // UniformOperands is [Uniform] for all the operands of each instruction, as they are where it stands.
+// Of a call it takes only the target.
 func UniformOperands(f *ir.Func) []bool {
 	var m Marker
 	shaped := m.markCopy(f)
@@ -24,8 +25,11 @@ func UniformOperands(f *ir.Func) []bool {
 	for _, b := range shaped.Layout {
 		for _, v := range shaped.Insts(b) {
 			if int(v) < len(uniform) {
-				uniform[v] = !slices.ContainsFunc(shaped.Args(v),
-					func(arg ir.Value) bool { return m.differsIn(arg, b) })
+				args := shaped.Args(v)
+				if shaped.Op(v) == ir.Call {
+					args = args[:1]
+				}
+				uniform[v] = !slices.ContainsFunc(args, func(arg ir.Value) bool { return m.differsIn(arg, b) })
 			}
 		}
 	}

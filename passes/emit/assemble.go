@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 	"strconv"
 
@@ -121,8 +122,15 @@ func (a *assembler) preloadHeader() {
 		copy(in.Args[:], args)
 		a.put(&in, nil)
 	}
-	for i := range a.f.Preloaded {
-		put(isa.SLoadB32, 4*i, isa.R(isa.Reg(a.f.PreloadRegister(i).Reg), 1), isa.R(isa.Reg(a.f.InputRegister(mir.KernargPtr).Reg), 2))
+	for i, n := 0, 0; i < a.f.Preloaded; i += n {
+		first := isa.Reg(a.f.PreloadRegister(i).Reg)
+		log := min(bits.Len(uint(a.f.Preloaded-i))-1, 3)
+		if first%4 != 0 {
+			log = min(log, bits.TrailingZeros(uint(first)))
+		}
+		n = 1 << log
+		load := [...]isa.Op{isa.SLoadB32, isa.SLoadB64, isa.SLoadB128, isa.SLoadB256}[log]
+		put(load, 4*i, isa.R(first, n), isa.R(isa.Reg(a.f.InputRegister(mir.KernargPtr).Reg), 2))
 	}
 	put(isa.SWaitcnt, 0, isa.Imm(uint64(a.t.PackWaitcnt(isa.Waitcnt{VM: -1, Exp: -1}))))
 	put(isa.SBranch, 0, isa.Imm(uint64(size-len(a.code))/4-1))

@@ -29,7 +29,7 @@ func (e *expander) nativeAtomic(v value) bool {
 	if !t.Elem().IsFloat() {
 		return e.reachesAtomicUnit(v) || e.promised(v, noRemoteMemory)
 	}
-	if returns, _ := e.t.AtomicForms(instruction); !returns {
+	if returns, _ := e.t.AtomicForms(instruction); !returns && (int(v) >= len(e.uses) || e.uses[v] > 0) {
 		return false
 	}
 	if unsafe, _ := f.Attrs.Fn.Text("amdgpu-unsafe-fp-atomics"); unsafe == "true" {
@@ -38,6 +38,13 @@ func (e *expander) nativeAtomic(v value) bool {
 	flushesUnasked := op == ir.RMWFAdd && t == ir.Float && !e.quirks.AtomicAddKeepsDenormals &&
 		!e.promised(v, "amdgpu.ignore.denormal.mode") && callconv.ModeOf(f).Denormals32 != 0
 	return e.reachesAtomicUnit(v) && !flushesUnasked
+}
+
+// findUnread counts uses, before any block is rebuilt, if some float atomic can be had only without its result.
+func (e *expander) findUnread() {
+	if returns, plain := e.t.AtomicForms(isa.GlobalAtomicAddF32); plain && !returns {
+		e.uses = e.f.UseCounts(nil)
+	}
 }
 
 const noRemoteMemory, noFineGrainedMemory ir.MDKind = "amdgpu.no.remote.memory", "amdgpu.no.fine.grained.memory"

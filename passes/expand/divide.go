@@ -4,12 +4,13 @@ import (
 	"math"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
 )
 
-// longDivision finds one bit of the quotient in each iteration, shifting it in where the dividend's bits leave.
+// longDivision divides integers of more than 64 bits.
 func (e *expander) longDivision(op ir.Op, x, y value) value {
-	f, width := e.f, int64(e.f.Type(x).Bits())
-	zero, one := e.constant(x, 0), e.constant(x, 1)
+	const mostByDigits = 512 // so that a double holds every remainder
+	f, zero := e.f, e.constant(x, 0)
 	negative := f.Bool(false)
 	if op == ir.SDiv || op == ir.SRem {
 		if negative = e.Cmp(ir.IntSLT, x, zero); op == ir.SDiv {
@@ -17,7 +18,21 @@ func (e *expander) longDivision(op ir.Op, x, y value) value {
 		}
 		x, y = e.Op(ir.Abs, x, f.Bool(false)), e.Op(ir.Abs, y, f.Bool(false))
 	}
-	final := e.loop([]value{x, zero, f.ConstSigned(ir.I32, width)}, func(carried []value) ([]value, value) {
+	divide := e.divideByBits
+	if f.Type(x).Bits() <= mostByDigits && e.legality(e.t, isa.VFmaF64) {
+		divide = e.divideByDigits
+	}
+	result, remainder := divide(x, y)
+	if op == ir.URem || op == ir.SRem {
+		result = remainder
+	}
+	return e.Select(negative, e.Op(ir.Sub, zero, result), result)
+}
+
+// divideByBits finds one bit of the quotient in each iteration, shifting it in where the dividend's bits leave.
+func (e *expander) divideByBits(x, y value) (quotient, remainder value) {
+	f, zero, one := e.f, e.constant(x, 0), e.constant(x, 1)
+	final := e.loop([]value{x, zero, f.ConstInt(ir.I32, uint64(f.Type(x).Bits()))}, func(carried []value) ([]value, value) {
 		bits, rest := carried[0], carried[1]
 		overflows := e.Cmp(ir.IntSLT, rest, zero)
 		rest = e.Op(ir.Fshl, rest, bits, one)
@@ -26,11 +41,39 @@ func (e *expander) longDivision(op ir.Op, x, y value) value {
 		left := e.Op(ir.Sub, carried[2], f.ConstInt(ir.I32, 1))
 		return []value{bits, e.Select(fits, e.Op(ir.Sub, rest, y), rest), left}, e.Cmp(ir.IntNE, left, f.Zero(ir.I32))
 	})
-	result := final[0]
-	if op == ir.URem || op == ir.SRem {
-		result = final[1]
+	return final[0], final[1]
+}
+
+// divideByDigits does the same 32 bits at a time. Each digit is estimated in doubles, whose error is far less
+// than the margin taken off the inverse; so it is never too large, and at most one too small.
+func (e *expander) divideByDigits(x, y value) (quotient, remainder value) {
+	const margin = 0x1p-40
+	f, t := e.f, e.f.Type(x)
+	digits := (t.Bits() + 31) / 32
+	whole, longer := ir.Int(32*digits), ir.Int(32*digits+32)
+	shifted := func(op ir.Op, v value, by int) value { return e.Op(op, v, e.constant(v, int64(32*by))) }
+	digit := func(v value, at int) value { return e.resize(shifted(ir.LShr, v, at), ir.I32) }
+	estimate := func(v value) value {
+		at := f.Type(v).Bits()/32 - 1
+		sum := e.Cast(ir.UIToFP, digit(v, at), ir.Double)
+		for at--; at >= 0; at-- {
+			sum = e.Op(ir.FMA, sum, f.FloatOf(ir.Double, 0x1p32), e.Cast(ir.UIToFP, digit(v, at), ir.Double))
+		}
+		return sum
 	}
-	return e.Select(negative, e.Op(ir.Sub, zero, result), result)
+	inverse, divisor := e.Op(ir.FDiv, f.FloatOf(ir.Double, 1-margin), estimate(e.resize(y, whole))), e.resize(y, longer)
+	x = e.resize(x, whole)
+	final := e.loop([]value{x, e.constant(x, 0), f.ConstInt(ir.I32, uint64(digits))}, func(carried []value) ([]value, value) {
+		rest := e.Op(ir.Or, shifted(ir.Shl, e.resize(carried[1], longer), 1), e.resize(digit(carried[0], digits-1), longer))
+		found := e.Cast(ir.FPToUI, e.Op(ir.FMul, estimate(rest), inverse), ir.I32)
+		rest = e.Op(ir.Sub, rest, e.Op(ir.Mul, e.resize(found, longer), divisor))
+		less := e.Op(ir.Sub, rest, divisor)
+		short := e.Cmp(ir.IntSGE, digit(less, digits), f.Zero(ir.I32))
+		bits := e.Op(ir.Or, shifted(ir.Shl, carried[0], 1), e.resize(e.Op(ir.Add, found, e.resize(short, ir.I32)), whole))
+		left := e.Op(ir.Sub, carried[2], f.ConstInt(ir.I32, 1))
+		return []value{bits, e.resize(e.Select(short, less, rest), whole), left}, e.Cmp(ir.IntNE, left, f.Zero(ir.I32))
+	})
+	return e.resize(final[0], t), e.resize(final[1], t)
 }
 
 // fixedQuotient divides in a type wide enough for the scaled dividend, and rounds down.

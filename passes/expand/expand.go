@@ -27,6 +27,7 @@ func newPass(quirks machine.Quirks, legality machine.Legality) *pipeline.Pass {
 			e := expander{Builder: ir.Builder{Func: f}, f: f, t: c.Target, os: c.Env.OS, quirks: &quirks, legality: legality}
 			changed := e.planTailCalls()
 			e.findForeign()
+			e.findUnread()
 			if c.Bool("whole-wave") {
 				e.findAgreement()
 			}
@@ -59,7 +60,8 @@ type expander struct {
 	notPrivate value // the atomic whose pointer has just been tested
 	buffer     value // for the variable arguments of calls
 	foreign    []string
-	agreement  []bool // by value, if any was worth finding
+	agreement  []bool   // by value, if any was worth finding
+	uses       []uint32 // on a chip with atomics that cannot return a value
 	err        error
 }
 
@@ -112,7 +114,7 @@ func (e *expander) expansion(v value) func(*expander, value) value {
 		if e.f.Module.Types.IsVariadic(in.FuncType()) && e.f.Op(e.f.Arg(v, 0)) != ir.InlineAsm {
 			return (*expander).variadicCall
 		}
-		if target := e.f.Op(e.f.Arg(v, 0)); !target.IsConst() && in.Flags&ir.MustTail == 0 {
+		if e.isIndirect(v) && in.Flags&ir.MustTail == 0 && !e.agreed(v) {
 			return (*expander).indirectCall
 		}
 	case ir.Trap, ir.UBSanTrap:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/edit"
+	"github.com/wavepipe/wavepipe/ir/wave"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 )
@@ -53,7 +54,8 @@ func (e *expander) returnsAtOnce(call value, rest []value) bool {
 
 func (e *expander) mayJump(call value, required bool) bool {
 	f, attrs := e.f, e.f.CallAttrs(call)
-	if callee := f.Callee(call); callee != nil && strings.HasPrefix(callee.Name, "llvm.") || f.Op(f.Arg(call, 0)) == ir.InlineAsm {
+	callee, target := f.Callee(call), f.Arg(call, 0)
+	if callee != nil && strings.HasPrefix(callee.Name, "llvm.") || f.Op(target) == ir.InlineAsm || f.IsUndefined(target) {
 		return false
 	}
 	if f.Module.Types.IsVariadic(f.Inst(call).FuncType()) { // the arguments lie in this frame
@@ -70,7 +72,7 @@ func (e *expander) mayJump(call value, required bool) bool {
 			return false
 		}
 	}
-	return !copiesArgument(attrs) && (f.Callee(call) == nil || !copiesArgument(f.Callee(call).Attrs))
+	return !copiesArgument(attrs) && (callee == nil || !copiesArgument(callee.Attrs))
 }
 
 func copiesArgument(attrs ir.Attrs) bool {
@@ -87,12 +89,16 @@ func (e *expander) planTailCalls() bool {
 	var recursions []value
 	var everyone value
 	exits, loops := e.countExits(), e.mayLoop()
+	var agreement []bool
+	if slices.ContainsFunc(calls, e.isIndirect) {
+		agreement = wave.UniformOperands(f)
+	}
 	for i, call := range calls {
 		callee := f.Callee(call)
 		switch {
 		case callee == f && loops && f.Inst(call).FuncType() == f.ValueType:
 			recursions = append(recursions, call)
-		case callee != nil && exits == 1 && f.Op(f.Terminator(f.Inst(call).Block)) == ir.Ret:
+		case (f.IsConst(f.Arg(call, 0)) || agreement[call]) && exits == 1 && f.Op(f.Terminator(f.Inst(call).Block)) == ir.Ret:
 			f.Inst(call).Flags = f.Inst(call).Flags&^ir.Tail | ir.MustTail
 		case required[i] || !f.Attrs.Fn.Has("norecurse") && (callee == nil || !callee.Attrs.Fn.Has("norecurse")):
 			if everyone == 0 {

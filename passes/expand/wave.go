@@ -12,12 +12,16 @@ func (e *expander) agreed(v value) bool { return int(v) < len(e.agreement) && e.
 // findAgreement must see the function before any block is rebuilt.
 func (e *expander) findAgreement() {
 	for v := range value(e.f.NumValues()) {
-		if in := e.f.Inst(v); in.Block != 0 && (in.Op.Is(ir.OpWaveReduces) || e.combinable(v) != ir.Invalid) {
+		if in := e.f.Inst(v); in.Block != 0 && (in.Op.Is(ir.OpWaveReduces) || e.combinable(v) != ir.Invalid || e.isIndirect(v)) {
 			e.agreement = wave.UniformOperands(e.f)
 			e.leaveLoneLanes()
 			return
 		}
 	}
+}
+
+func (e *expander) isIndirect(v value) bool {
+	return e.f.Op(v) == ir.Call && !e.f.IsConst(e.f.Arg(v, 0))
 }
 
 // leaveLoneLanes spares the atomics behind a test such as "id == 0", where the author has most likely chosen one lane already.

@@ -1,6 +1,8 @@
 package frame
 
 import (
+	"slices"
+
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
@@ -18,7 +20,9 @@ func (l *lowering) entryPrologue() {
 		f.Inputs |= mir.ScratchOffset
 		f.InputSGPRs++
 		if f.Inputs&mir.FlatScratchInit != 0 {
-			l.initFlatScratch(f.InputRegister(mir.FlatScratchInit), offset)
+			if f.Target.Has(isa.ScratchInsts) || mayGoFlat(f) {
+				l.initFlatScratch(f.InputRegister(mir.FlatScratchInit), offset)
+			}
 		} else if base := mir.Phys(f.Frame.Spare, 2); f.Target.Has(isa.ScratchInsts) {
 			const addressBits = 0xffff // of a descriptor's second word
 			l.scratchBase(base)
@@ -32,6 +36,15 @@ func (l *lowering) entryPrologue() {
 	if f.Calls() || f.Frame.Dynamic {
 		l.emit(isa.SMovB32, sgpr(mir.StackPointer), l.scaled(l.frameSize()))
 	}
+}
+
+// mayGoFlat reports whether a function could reach private memory through a generic pointer.
+func mayGoFlat(f *mir.Func) bool {
+	return slices.ContainsFunc(f.Layout, func(b *mir.Block) bool {
+		return slices.ContainsFunc(b.Insts, func(in *mir.Inst) bool {
+			return in.Op == mir.Call || in.Op == mir.InlineAsm || in.Has(isa.Flat) && in.Mem.Spaces != mir.Global
+		})
+	})
 }
 
 func (l *lowering) initFlatScratch(init, offset mir.Operand) {

@@ -52,7 +52,7 @@ func (s *selector) needsVGPR(v value) bool {
 		return !s.t.HasOp(scalarBufferLoadOf(in.Type))
 	case in.Op == ir.Phi:
 		return false
-	case (in.Op == ir.Select || in.Op == ir.ZExt || in.Op == ir.SExt) && s.decidedByLanes(v):
+	case (in.Op == ir.Select || in.Op == ir.ZExt || in.Op == ir.SExt) && s.decidedByLanes(s.f.Arg(v, 0), 3):
 		return true
 	}
 	source, _ := s.alias(v)

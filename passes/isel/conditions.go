@@ -122,15 +122,16 @@ func (s *selector) onlyChoicesBefore(later *mir.Inst) bool {
 	return false
 }
 
-// decidedByLanes reports whether a choice is by a comparison that only the vector unit can make.
-func (s *selector) decidedByLanes(v value) bool {
-	switch cond, _ := s.condition(s.f.Arg(v, 0)); s.f.Op(cond) {
+// decidedByLanes reports whether a condition comes of a comparison that only the vector unit can make.
+func (s *selector) decidedByLanes(cond value, depth int) bool {
+	switch op := s.f.Op(cond); op {
 	case ir.ICmp:
 		return !s.scalarOperands(cond)
 	case ir.FCmp:
 		return s.unitOf(cond) == vectorUnit
-	case ir.AMDClass:
-		return true
+	case ir.And, ir.Or, ir.Xor:
+		return depth > 0 && (s.decidedByLanes(s.f.Arg(cond, 0), depth-1) || s.decidedByLanes(s.f.Arg(cond, 1), depth-1))
+	default:
+		return op == ir.AMDClass
 	}
-	return false
 }

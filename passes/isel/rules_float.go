@@ -160,6 +160,10 @@ func (r *ruleSet) minMax() {
 			}
 		}
 	}
+	if !r.t.HasOp(isa.VMinimumF32) {
+		r.vector(f32, op(ir.Minimum, x, y), inst(isa.VMinimum3F32, x, y, y))
+		r.vector(f32, op(ir.Maximum, x, y), inst(isa.VMaximum3F32, x, y, y))
+	}
 	r.direct(ir.Minimum, pair, 0, isa.VPkMinimumF16)
 	r.direct(ir.Maximum, pair, 0, isa.VPkMaximumF16)
 }

@@ -24,7 +24,7 @@ func (l *vectors) accessOf(v value, t ir.Type) access {
 		}
 	}
 	if a.space == ir.Constant32Space {
-		a.address, a.space = l.castPointer(l.list(a.address), a.space, ir.ConstantSpace)[0], ir.ConstantSpace
+		a.address, a.space = l.castPointer(l.list(a.address), a.space, ir.ConstantSpace, false)[0], ir.ConstantSpace
 	}
 	if a.space == ir.ConstantSpace {
 		a.flags |= ir.FactInvariant

@@ -1,6 +1,8 @@
 package legalize
 
 import (
+	"slices"
+
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
@@ -14,7 +16,7 @@ type convention struct {
 }
 
 // In LLVM's convention every scalar takes whole dwords, except that 16-bit lanes go in pairs on
-// chips with 16-bit arithmetic. On the others a 16-bit float travels as a float.
+// chips with 16-bit arithmetic. On the others a 16-bit float travels as a float. A fat pointer's descriptor goes first.
 
 func (l *convention) travelsPacked(t ir.Type) bool {
 	return t.IsVector() && t.Elem().Bits() == 16 && l.t.Has(isa.Insts16Bit)
@@ -45,6 +47,8 @@ func (l *convention) send(t ir.Type, parts []value, attrs ir.AttrSet, put func(w
 			lane := parts[at : at+n]
 			if l.travelsAsFloat(elem) {
 				lane = l.list(l.resizeFloat(lane[0], ir.Float))
+			} else if elem.IsPtr() && elem.AddrSpace() == ir.BufferFatSpace {
+				lane = slices.Concat(lane[1:], lane[:1])
 			} else if elem.IsInt() && (signed || attrs.Has(ir.AttrZeroExt)) {
 				lane = l.resize(lane, elem.Bits(), 32*dwords(elem), signed)
 			}
@@ -69,7 +73,12 @@ func (l *convention) receive(t ir.Type, next func() value) []value {
 		for i := range words {
 			words[i] = next()
 		}
-		if l.travelsAsFloat(t) {
+		if t.IsPtr() && t.AddrSpace() == ir.BufferFatSpace {
+			words = slices.Concat(words[descriptorDwords:], words[:descriptorDwords])
+		}
+		if l.travelsAsFloat(t) && t == ir.BFloat {
+			return l.list(l.upperHalf(l.cast(ir.Float, words[0])))
+		} else if l.travelsAsFloat(t) {
 			return l.list(l.resizeFloat(l.cast(ir.Float, words[0]), t))
 		}
 		return l.fromDwords(t, words)

@@ -10,7 +10,7 @@ import (
 // compare builds a comparison of i32s or i64s.
 func (l *integers) compare(p ir.Pred, x, y value) value {
 	f := l.f
-	if f.Op(x).IsConst() {
+	if x, y = l.defined(x), l.defined(y); f.Op(x).IsConst() {
 		p, x, y = p.Swapped(), y, x
 	}
 	if a, b, ok := l.both(x, y); ok || x == y {
@@ -105,8 +105,14 @@ func (l *integers) choose(cond, x, y value) value {
 	case t.Bits() == 64:
 		return l.cast(t, l.pair(l.choose(cond, l.lo(x), l.lo(y)), l.choose(cond, l.hi(x), l.hi(y))))
 	case t == ir.I32 && l.is(y, 0) && l.is(x, 1):
+		if bit := l.testedBit(cond); bit != 0 {
+			return bit
+		}
 		return l.pure(ir.ZExt, ir.I32, cond)
 	case t == ir.I32 && l.is(y, 0) && l.is(x, 1<<32-1):
+		if bit := l.testedBit(cond); bit != 0 {
+			return l.signedField(l.onlyBits(bit, 1), 0, 1)
+		}
 		return l.pure(ir.SExt, ir.I32, cond)
 	case f.Op(x) == ir.Select && f.Arg(x, 0) == cond:
 		return l.choose(cond, f.Arg(x, 1), y)
@@ -116,6 +122,15 @@ func (l *integers) choose(cond, x, y value) value {
 		return l.choose(cond, x, f.Arg(y, 2))
 	}
 	return l.pure(ir.Select, t, cond, x, y)
+}
+
+// testedBit returns the 0 or 1 that a condition says is not zero, if there is one.
+func (l *integers) testedBit(cond value) value {
+	bit, c, ok := l.withConstant(cond, ir.ICmp)
+	if !ok || c != 0 || l.f.Inst(cond).Pred() != ir.IntNE || l.f.Type(bit) != ir.I32 || l.maybe(bit) > 1 {
+		return 0
+	}
+	return bit
 }
 
 // opposite reports whether one comparison holds exactly when another fails.

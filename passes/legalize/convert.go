@@ -65,6 +65,9 @@ func (l *reals) towardsOdd(x, inexact, tooLarge value) value {
 	return l.cast(l.f.Type(x), l.choose(inexact, l.or(towardsZero, l.like(raw, 1)), raw))
 }
 
+// upperHalf returns a float that needs no rounding as a bfloat.
+func (l *reals) upperHalf(x value) value { return l.cast(ir.BFloat, l.lshrBy(l.bitsOf(x), 16)) }
+
 func (l *reals) toBFloat(x value) value {
 	if l.can(isa.VCvtPkBf16F32) {
 		return l.pure(ir.FPTrunc, ir.BFloat, x)

@@ -44,7 +44,7 @@ func (l *reals) mulAdd(flags ir.Flags, x, y, z value) value {
 }
 
 func (l *reals) minMaxPropagating(op ir.Op, flags ir.Flags, x, y value) value {
-	if l.can(isa.VMinimumF32) {
+	if l.can(isa.VMinimumF32) || l.f.Type(x) == ir.Float && l.can(isa.VMinimum3F32) {
 		return l.arithmetic(op, flags, x, y)
 	}
 	result := l.math(op.Base(), x, y)

@@ -33,6 +33,9 @@ func (l *integers) add(x, y value) value { return l.addFlagged(x, y, 0) }
 func (l *integers) addFlagged(x, y value, flags ir.Flags) value {
 	x, y = l.ordered(x, y)
 	t := l.f.Type(x)
+	if l.isUndef(x) || l.isUndef(y) {
+		return l.f.Undef(t)
+	}
 	if c, ok := l.number(y); ok {
 		if a, ok := l.number(x); ok {
 			return l.f.ConstInt(t, a+c)
@@ -67,7 +70,7 @@ func (l *integers) sub(x, y value) value {
 func (l *integers) neg(x value) value { return l.sub(l.like(x, 0), x) }
 
 func (l *integers) mul(x, y value) value {
-	x, y = l.ordered(x, y)
+	x, y = l.ordered(l.defined(x), l.defined(y))
 	if c, ok := l.number(y); ok {
 		switch a, constant := l.number(x); {
 		case constant || c == 0:

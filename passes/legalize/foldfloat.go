@@ -135,7 +135,14 @@ func (l *reals) copySign(magnitude, sign value) value {
 	t := l.f.Type(magnitude)
 	words, top := l.split(l.unsigned(magnitude)), dwords(t)-1
 	keep := lowMask((t.Bits() - 1) % 32)
-	words[top] = l.merge(l.i32(keep), words[top], l.part(ir.I32, sign, top))
+	from := l.f.Type(sign)
+	word := l.part(ir.I32, sign, dwords(from)-1)
+	if from.Bits() == 16 && t.Bits() > 16 {
+		word = l.shlBy(word, 16)
+	} else if from.Bits() > 16 && t.Bits() == 16 {
+		word = l.lshrBy(word, 16)
+	}
+	words[top] = l.merge(l.i32(keep), words[top], word)
 	return l.cast(t, l.join(words...))
 }
 
@@ -160,7 +167,7 @@ func (l *reals) canonicalWithin(x value, depth int) bool {
 		return l.mode.IEEE && (!l.quirks.MinMaxIgnoreDenormals || l.keepsDenormals(l.f.Type(x)))
 	case ir.FAdd, ir.FSub, ir.FMul, ir.FMA, ir.FDivExact, ir.FPExt, ir.FPTrunc, ir.UIToFP, ir.SIToFP, ir.Canonicalize,
 		ir.Floor, ir.Ceil, ir.FTrunc, ir.RoundEven, ir.Ldexp, ir.AMDRcp, ir.AMDRsq, ir.AMDSqrt, ir.AMDExp2, ir.AMDLog,
-		ir.AMDSin, ir.AMDCos, ir.AMDFract, ir.AMDDivFixup, ir.AMDFMadFTZ, ir.AMDFMulLegacy:
+		ir.AMDSin, ir.AMDCos, ir.AMDFract, ir.AMDDivFixup, ir.AMDFMadFTZ, ir.AMDFMulLegacy, ir.AMDDivFmas, ir.AMDFrexpMant:
 		return true
 	}
 	return false
@@ -185,10 +192,17 @@ func (l *reals) keeps32() bool {
 // instruction ignores only quiet ones, so other operands are quieted first.
 func (l *reals) minMaxNum(op ir.Op, flags ir.Flags, x, y value) value {
 	if l.mode.IEEE && l.quirks.IEEEMode && flags&ir.NoNaNs == 0 {
-		x, y = l.math(ir.Canonicalize, x), l.math(ir.Canonicalize, y)
+		x, y = l.quieted(x), l.quieted(y)
 	}
 	x, y = l.ordered(x, y)
 	return l.arithmetic(op.Base(), flags, x, y)
+}
+
+func (l *reals) quieted(x value) value {
+	if op := l.f.Op(l.unsigned(x)); op == ir.MinNum || op == ir.MaxNum || op == ir.AMDFMed3 {
+		return x
+	}
+	return l.math(ir.Canonicalize, x)
 }
 
 func (l *reals) compareFloats(p ir.Pred, x, y value) value {

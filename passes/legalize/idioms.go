@@ -75,42 +75,103 @@ func (l *lanes) chosenScale(o *scalarOp) value {
 	return 0
 }
 
-// inverseRoot contracts 1 / sqrt(x) into one estimate where both operations allow that.
-func (l *lanes) inverseRoot(o *scalarOp) value {
-	old := &l.old
-	if old.Op(o.v) != ir.FDiv || old.Type(o.v) != o.from || !l.isReal(o.arg(0), 1) {
-		return 0
+// inner returns an operand's own instruction, if it is one of some operations, and this lane of its first operand.
+func (l *lanes) inner(o *scalarOp, i int, ops ...ir.Op) (v, x value) {
+	if l.old.Op(o.v) != o.op || !slices.Contains(ops, l.old.Op(l.old.Arg(o.v, i))) {
+		return 0, 0
 	}
-	root := old.Arg(o.v, 1)
-	if old.Op(root) != ir.Sqrt || old.Inst(root).Flags&o.flags&ir.AllowContract == 0 {
-		return 0
-	}
-	x := l.arg(root, 0)
-	switch {
-	case o.from == ir.Half, o.from == ir.Float && old.Inst(root).Flags&o.flags&ir.ApproxFunc != 0:
-		return l.math(ir.AMDRsq, x)
-	case min(l.accuracy(root), l.accuracy(o.v)) < 1:
-		return 0
-	case !l.mayBeDenormal(x):
-		return l.math(ir.AMDRsq, x)
-	}
-	tiny := l.compareFloats(ir.FloatOLT, x, l.f32(0x1p-126))
-	return l.scaleIf(tiny, l.math(ir.AMDRsq, l.scaleIf(tiny, x, 24)), 12)
+	v = l.old.Arg(o.v, i)
+	return v, l.get(l.old.Arg(v, 0))[o.lane]
 }
 
-// chosenExtreme returns the minimum or maximum that a select of 16-bit lanes makes, since those can go in pairs.
-func (l *lanes) chosenExtreme(v value, op ir.Op) ir.Op {
+// inverseRoot contracts 1 / sqrt(x), or its negative, into one estimate where both operations allow that.
+func (l *lanes) inverseRoot(o *scalarOp) value {
+	root, x := l.inner(o, 1, ir.Sqrt)
+	negative := l.isReal(o.arg(0), -1)
+	if root == 0 || l.old.Type(root).Elem() != o.from || !negative && !l.isReal(o.arg(0), 1) {
+		return 0
+	}
+	flags := l.old.Inst(root).Flags & o.flags
+	if flags&ir.AllowContract == 0 || o.from != ir.Half && flags&ir.ApproxFunc == 0 && l.accuracy(o.v) < 1 || o.from == ir.BFloat {
+		return 0
+	}
+	if negative {
+		return l.fneg(l.rsqrt(flags, x))
+	}
+	return l.rsqrt(flags, x)
+}
+
+// byInverse multiplies by the inverse of a divisor that several divisions share, where they allow that.
+func (l *lanes) byInverse(o *scalarOp) value {
+	if l.old.Op(o.v) != ir.FDiv || o.flags&(ir.AllowReciprocal|ir.ApproxFunc) != ir.AllowReciprocal || o.from.Bits() == 16 ||
+		l.divisors[l.old.Arg(o.v, 1)] < 2 || l.isReal(o.arg(0), 1) {
+		return 0
+	}
+	inverse := l.divideFloats(o.flags, l.accuracy(o.v), l.real(o.arg(0), 1), o.arg(1))
+	return l.arithmetic(ir.FMul, o.flags, o.arg(0), inverse)
+}
+
+// throughChoice works out an operation on constants for both arms of a select of constants. It returns nil for any other.
+func (l *lanes) throughChoice(o *scalarOp, args []value) []value {
 	old := &l.old
-	if t := old.Type(v); op != ir.Select || old.Op(v) != op || !t.IsVector() || t.Elem() != ir.I16 || old.Op(old.Arg(v, 0)) != ir.ICmp {
+	i := len(args) - 1
+	if old.IsConst(args[i]) {
+		i = 0
+	}
+	choice := args[i]
+	if old.Op(choice) != ir.Select || l.uses[choice] != 1 || len(args) > 2 || len(args) == 2 && !old.IsConst(args[1-i]) ||
+		!old.IsConst(old.Arg(choice, 1)) || !old.IsConst(old.Arg(choice, 2)) || l.strict {
+		return nil
+	}
+	var results [2][]value
+	for arm := range results {
+		known := *o
+		known.args[i] = l.get(old.Arg(choice, 1+arm))
+		if results[arm] = l.scalar(&known); slices.ContainsFunc(results[arm], func(v value) bool { return !l.f.IsConst(v) }) {
+			return nil
+		}
+	}
+	return l.chooseNumber(l.arg(choice, 0), results[0], results[1])
+}
+
+// chosenExtreme returns the minimum or maximum that a select of integers makes, or Invalid.
+func (l *lanes) chosenExtreme(v value) ir.Op {
+	old, cond := &l.old, l.old.Arg(v, 0)
+	t := old.Type(v).Elem()
+	if old.Op(v) != ir.Select || old.Op(cond) != ir.ICmp || !t.IsInt() || t == ir.I1 || t.Bits() > 32 ||
+		t.Bits() < 32 && l.uses[cond] > 1 && !old.Type(v).IsVector() {
 		return ir.Invalid
 	}
-	p, compared := old.Inst(old.Arg(v, 0)).Pred(), old.Args(old.Arg(v, 0))
+	p, compared := old.Inst(cond).Pred(), old.Args(cond)
 	if compared[0] == old.Arg(v, 2) && compared[1] == old.Arg(v, 1) {
 		p = p.Swapped()
 	} else if !slices.Equal(compared, old.Args(v)[1:]) {
 		return ir.Invalid
 	}
-	return map[ir.Pred]ir.Op{
-		ir.IntSLT: ir.SMin, ir.IntSLE: ir.SMin, ir.IntSGT: ir.SMax, ir.IntSGE: ir.SMax, ir.IntULT: ir.UMin, ir.IntULE: ir.UMin, ir.IntUGT: ir.UMax, ir.IntUGE: ir.UMax,
+	return [...]ir.Op{
+		ir.IntSLT: ir.SMin, ir.IntSLE: ir.SMin, ir.IntSGT: ir.SMax, ir.IntSGE: ir.SMax,
+		ir.IntULT: ir.UMin, ir.IntULE: ir.UMin, ir.IntUGT: ir.UMax, ir.IntUGE: ir.UMax,
 	}[p]
+}
+
+// chosenMagnitude returns x if a select is x < 0 ? -x : x in one of its spellings, or 0.
+func (l *lanes) chosenMagnitude(v value) value {
+	old, cond := &l.old, l.old.Arg(v, 0)
+	if old.Op(v) != ir.Select || old.Op(cond) != ir.ICmp || !old.Type(v).Elem().IsInt() || old.Type(v).Elem() == ir.I1 {
+		return 0
+	}
+	x, negated, p := old.Arg(v, 1), old.Arg(v, 2), old.Inst(cond).Pred()
+	if old.Arg(cond, 0) != x {
+		x, negated, p = negated, x, p.Inverse()
+	}
+	if old.Arg(cond, 0) != x || old.Op(negated) != ir.Sub || old.Arg(negated, 1) != x {
+		return 0
+	}
+	zero, isZero := old.SplatBits(old.Arg(negated, 0))
+	bound, constant := old.SplatBits(old.Arg(cond, 1))
+	n := ir.SignExtend(bound, min(old.Type(v).Elem().Bits(), 64))
+	if isZero && zero == 0 && constant && (p == ir.IntSGT && (n == 0 || n == -1) || p == ir.IntSGE && (n == 0 || n == 1)) {
+		return x
+	}
+	return 0
 }

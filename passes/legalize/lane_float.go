@@ -16,6 +16,9 @@ func (l *lanes) floatOp(o *scalarOp) []value {
 	case ir.FNeg, ir.Fabs:
 		return l.list(l.math(o.op, x))
 	case ir.CopySign:
+		if converted, sign := l.inner(o, 1, ir.FPTrunc, ir.FPExt); converted != 0 {
+			return l.list(l.copySign(x, sign))
+		}
 		return l.list(l.copySign(x, o.arg(1)))
 	case ir.ArithmeticFence:
 		if l.f.Op(x).IsInst() {
@@ -75,6 +78,9 @@ func (l *lanes) floatResult(o *scalarOp, x value) value {
 	case ir.FDiv:
 		if inverse := l.inverseRoot(o); inverse != 0 {
 			return inverse
+		}
+		if quotient := l.byInverse(o); quotient != 0 {
+			return quotient
 		}
 		return l.divideFloats(o.flags, l.accuracy(o.v), x, o.arg(1))
 	case ir.AMDFDivFast:
@@ -162,11 +168,23 @@ func (l *lanes) promoted(o *scalarOp) []value {
 	}
 	results := l.floatOp(&wide)
 	for i, r := range results {
-		if l.f.Type(r) == ir.Float {
+		if l.f.Type(r) == ir.Float && narrow == ir.BFloat && addsNoDigits(o.op) {
+			results[i] = l.upperHalf(r)
+		} else if l.f.Type(r) == ir.Float {
 			results[i] = l.resizeFloat(r, narrow)
 		}
 	}
 	return results
+}
+
+// addsNoDigits reports whether an operation's result always fits the type of its operands.
+func addsNoDigits(op ir.Op) bool {
+	switch op {
+	case ir.MinNum, ir.MaxNum, ir.MinimumNum, ir.MaximumNum, ir.Minimum, ir.Maximum, ir.Canonicalize,
+		ir.Floor, ir.Ceil, ir.FTrunc, ir.RoundEven, ir.Round, ir.Rint, ir.NearbyInt:
+		return true
+	}
+	return false
 }
 
 // accuracy returns the error in units of the last place that an instruction allows.
@@ -235,7 +253,7 @@ func (l *lanes) convert(o *scalarOp) []value {
 			source != ir.GlobalAddr && source != ir.ConstAggregate {
 			return l.filled(o.to, l.f.Zero) // null and poison come from any space
 		}
-		return l.castPointer(x, o.from.AddrSpace(), o.to.AddrSpace())
+		return l.castSpace(o)
 	case ir.FPExt, ir.FPTrunc:
 		return l.list(l.resizeFloat(x[0], o.to))
 	case ir.FPTruncRound:
@@ -257,4 +275,21 @@ func (l *lanes) convert(o *scalarOp) []value {
 		return l.floatToInt(l.round(ir.RoundEven, l.atLeastFloat(x[0])), to, true)
 	}
 	return l.unsupported()
+}
+
+// castSpace spares the test for null where a pointer comes back to its space, or is known not to be null.
+func (l *lanes) castSpace(o *scalarOp) []value {
+	old, from, to := &l.old, o.from.AddrSpace(), o.to.AddrSpace()
+	if source := old.Arg(o.v, 0); old.Op(source) == ir.AddrSpaceCast && old.Type(old.Arg(source, 0)) == o.to && from == ir.FlatSpace {
+		return l.get(old.Arg(source, 0))
+	}
+	return l.castPointer(o.args[0], from, to, old.Op(o.v) == ir.AMDCastNonNull || l.neverNull(old.Arg(o.v, 0)))
+}
+
+func (l *lanes) neverNull(pointer value) bool {
+	old := &l.old
+	for steps := 0; old.Op(pointer) == ir.GEP && old.Inst(pointer).Flags&ir.InBounds != 0 && steps < 4; steps++ {
+		pointer = old.Arg(pointer, 0)
+	}
+	return old.Op(pointer) == ir.Alloca
 }

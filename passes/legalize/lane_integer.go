@@ -68,8 +68,7 @@ func (l *lanes) integerOp(o *scalarOp) []value {
 	case ir.UDiv, ir.SDiv, ir.URem, ir.SRem:
 		return l.divide(o, width)
 	case ir.SMin, ir.SMax, ir.UMin, ir.UMax:
-		signed := o.op.Is(ir.OpSigned)
-		return l.minMaxNumbers(o.op, l.clean(x, width, signed), l.clean(y, width, signed))
+		return l.extremeAt(o.op, x, y, width)
 	case ir.Abs:
 		return l.absNumber(l.clean(x, width, true))
 	case ir.SCmp, ir.UCmp:
@@ -218,7 +217,10 @@ func (l *lanes) divide(o *scalarOp, width int) number {
 		return l.unsupported() // the expand pass has made it a loop
 	}
 	signed := o.op == ir.SDiv || o.op == ir.SRem
-	x, y := l.clean(o.args[0], width, signed)[0], l.clean(o.args[1], width, signed)[0]
+	x, y := l.defined(l.clean(o.args[0], width, signed)[0]), l.clean(o.args[1], width, signed)[0]
+	if l.is(x, 0) {
+		return l.list(x)
+	}
 	divRem := l.divRemUnsigned
 	if signed {
 		divRem = l.divRemSigned

@@ -9,6 +9,7 @@ import (
 type lanes struct {
 	source
 	fsubAsFneg bool
+	promised   ir.Flags // by the function, of all its float operations
 }
 
 // scalarOp is one lane of an operation. Operands and results are lists of parts.
@@ -18,6 +19,7 @@ type scalarOp struct {
 	to, from ir.Type // the scalar types of the first result and the first operand
 	flags    ir.Flags
 	demand   int
+	lane     int
 	args     [4][]value
 }
 
@@ -39,12 +41,18 @@ func (l *lanes) lanewise(v value, op ir.Op, args []value) []value {
 	if old.Op(v).IsInst() {
 		o.demand = int(l.demand[v])
 	}
+	if l.promised != 0 && op.TakesFastMath() && o.from.IsFloat() {
+		o.flags |= l.promised
+	}
 	for i, arg := range args {
 		if old.Op(arg) != ir.MetadataArg {
 			o.args[i] = l.get(arg)
 		}
 	}
 	if !result.IsVector() {
+		if chosen := l.throughChoice(&o, args); chosen != nil {
+			return chosen
+		}
 		return l.scalar(&o)
 	}
 	operands, lanes, first := o.args, result.Lanes(), limbs(o.to)
@@ -60,6 +68,7 @@ func (l *lanes) lanewise(v value, op ir.Op, args []value) []value {
 				o.args[i] = operands[i][lane*n : (lane+1)*n]
 			}
 		}
+		o.lane = lane
 		parts := l.scalar(&o)
 		copy(out[lane*first:(lane+1)*first], parts)
 		if rest := len(parts) - first; rest > 0 {
@@ -102,6 +111,8 @@ func (l *lanes) packedOp(o *scalarOp) isa.Op {
 			{ir.FMA, isa.VPkFmaF16, isa.VPkFmaBf16, isa.VPkFmaF32}, {ir.FMulAdd, isa.VPkFmaF16, isa.VPkFmaBf16, isa.VPkFmaF32},
 			{ir.MinNum, isa.VPkMinF16, 0, 0}, {ir.MaxNum, isa.VPkMaxF16, 0, 0}, {ir.Canonicalize, isa.VPkMaxF16, 0, 0},
 			{ir.MinimumNum, isa.VPkMinF16, 0, 0}, {ir.MaximumNum, isa.VPkMaxF16, 0, 0},
+			{ir.Minimum, isa.VPkMinimumF16, 0, 0}, {ir.Maximum, isa.VPkMaximumF16, 0, 0},
+			{ir.CopySign, isa.VPkAddF16, isa.VPkAddF16, 0},
 			{ir.FNeg, isa.VPkAddF16, isa.VPkAddF16, 0}, {ir.Fabs, isa.VPkAddF16, isa.VPkAddF16, 0},
 		} {
 			if r.op == o.op && o.to != ir.Double {
@@ -112,7 +123,7 @@ func (l *lanes) packedOp(o *scalarOp) isa.Op {
 	}
 	switch o.op {
 	case ir.Add, ir.Sub, ir.Mul, ir.Shl, ir.LShr, ir.AShr, ir.SMin, ir.SMax, ir.UMin, ir.UMax,
-		ir.SAddSat, ir.UAddSat, ir.SSubSat, ir.USubSat:
+		ir.SAddSat, ir.UAddSat, ir.SSubSat, ir.USubSat, ir.Abs:
 		if o.to == ir.I16 {
 			return isa.VPkAddU16
 		}
@@ -126,6 +137,11 @@ func (l *lanes) packed(o *scalarOp, operands [][]value, lane int, out []value) b
 	if op := l.packedOp(o); !bitwise && (op == 0 || !l.can(op)) {
 		return false
 	}
+	if o.op == ir.CopySign && l.old.Op(l.old.Arg(o.v, 1)) == ir.FPTrunc {
+		return false // each lane can take its sign from before the conversion
+	} else if o.op == ir.Abs {
+		operands = operands[:1]
+	}
 	t := ir.Vec(2, o.to)
 	var args [3]value
 	for i, parts := range operands {
@@ -135,6 +151,12 @@ func (l *lanes) packed(o *scalarOp, operands [][]value, lane int, out []value) b
 	switch {
 	case bitwise:
 		result = l.bitwise(o.op, l.bitsOf(args[0]), l.bitsOf(args[1]))
+	case o.op == ir.Abs:
+		result = l.pure(ir.SMax, t, args[0], l.pure(ir.Sub, t, l.cast(t, l.i32(0)), args[0]))
+	case o.op == ir.CopySign:
+		result = l.merge(l.i32(0x7fff7fff), l.bitsOf(l.unsigned(args[0])), l.bitsOf(args[1]))
+	case o.op == ir.Minimum || o.op == ir.Maximum:
+		result = l.arithmetic(o.op, o.flags, args[:2]...)
 	case o.to == ir.I16:
 		result = l.pure(o.op, t, args[:2]...)
 	case o.op == ir.FSub:

@@ -60,6 +60,7 @@ func newPass(extra machine.Rules, quirks machine.Quirks, legality machine.Legali
 			l.f, l.t, l.types, l.os, l.graph = f, c.Target, f.Module.Types, c.Env.OS, analysis.CFG.Of(c)
 			l.role, l.mode, l.fsubAsFneg = callconv.RoleOf(f), callconv.ModeOf(f), c.Bool("fsub-as-fneg")
 			l.strict, l.dynamicMode = f.Attrs.Fn.Has("strictfp"), callconv.DynamicDenormals(f)
+			l.promised = promisedFlags(f)
 			l.ascendingStores = c.Bool("ascending-stores")
 			l.preloaded = callconv.Preloaded(f, c.Target, c.Env.OS)
 			if spare := pipeline.Scratch[ir.Body](c); spare.NumValues() > 0 {
@@ -69,6 +70,20 @@ func newPass(extra machine.Rules, quirks machine.Quirks, legality machine.Legali
 			return l.run()
 		},
 	}, err
+}
+
+// promisedFlags returns the fast-math flags that a function's attributes give to all its operations.
+func promisedFlags(f *ir.Func) (flags ir.Flags) {
+	for _, a := range f.Attrs.Fn {
+		switch {
+		case a.Text != "true":
+		case a.Key == "no-nans-fp-math":
+			flags |= ir.NoNaNs
+		case a.Key == "no-signed-zeros-fp-math":
+			flags |= ir.NoSignedZeros
+		}
+	}
+	return flags
 }
 
 type value = ir.Value
@@ -170,8 +185,11 @@ func (l *legalizer) lower(v value, op ir.Op) []value {
 	case ir.Phi:
 		return l.phi(v)
 	case ir.Select:
-		if extreme := l.chosenExtreme(v, op); extreme != ir.Invalid {
+		if extreme := l.chosenExtreme(v); extreme != ir.Invalid {
 			return l.lanewise(v, extreme, l.old.Args(v)[1:])
+		}
+		if x := l.chosenMagnitude(v); x != 0 {
+			return l.lanewise(v, ir.Abs, l.list(x, x))
 		}
 		return l.selectValue(v)
 	case ir.Freeze:
@@ -203,6 +221,9 @@ func (l *legalizer) lower(v value, op ir.Op) []value {
 				return l.list(size)
 			}
 			return l.addedIntrinsic(v, callee.Name)
+		}
+		if l.old.IsUndefined(l.old.Arg(v, 0)) { // which cannot happen
+			return l.filled(l.old.Type(v), l.f.Undef)
 		}
 		return l.call(v)
 	}

@@ -105,6 +105,24 @@ func (l *reals) sqrt(flags ir.Flags, ulps float64, x value) value {
 	return l.choose(l.class(x, classZero|classPlusInf), x, l.scaleIf(tiny, root, -scale/2))
 }
 
+// rsqrt is 1 / sqrt(x), to within about one unit in the last place.
+func (l *reals) rsqrt(flags ir.Flags, x value) value {
+	if l.f.Type(x) == ir.Double { // two terms of the series in the estimate's error
+		estimate := l.math(ir.AMDRsq, x)
+		residual := l.fma(l.fmul(l.fneg(estimate), x), estimate, l.real(x, 1))
+		refined := l.fma(l.fmul(estimate, residual), l.fma(residual, l.real(x, 0.375), l.real(x, 0.5)), estimate)
+		if flags&ir.NoInfs != 0 {
+			return refined
+		}
+		return l.choose(l.class(estimate, classZero|classInfinity), estimate, refined)
+	}
+	if flags&ir.ApproxFunc != 0 || !l.mayBeDenormal(x) {
+		return l.math(ir.AMDRsq, x)
+	}
+	tiny := l.compareFloats(ir.FloatOLT, x, l.f32(0x1p-126))
+	return l.scaleIf(tiny, l.math(ir.AMDRsq, l.scaleIf(tiny, x, 24)), 12)
+}
+
 // sqrtByNeighbours picks among the estimate and the floats on either side of it.
 func (l *reals) sqrtByNeighbours(x value) value {
 	root := l.math(ir.AMDSqrt, x)

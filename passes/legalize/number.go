@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
 )
 
 type numbers struct{ integers }
@@ -98,7 +99,31 @@ func (l *numbers) addNumbers(x, y number) number {
 	if len(x) == 1 {
 		return l.list(l.add(x[0], y[0]))
 	}
+	if l.chains(x, y) {
+		return l.chained(ir.Add, x, y)
+	}
 	return l.addWithCarry(x, y, l.i32(0))
+}
+
+// chains reports whether two long numbers are best added or subtracted by passing the hardware's carry along.
+func (l *numbers) chains(x, y number) bool {
+	const longest = 17
+	variable := func(v value) bool { return !l.f.IsConst(v) }
+	return len(x) <= longest && l.can(isa.VAddcCoU32) && (slices.ContainsFunc(x, variable) || slices.ContainsFunc(y, variable))
+}
+
+func (l *numbers) chained(op ir.Op, x, y number) number {
+	if len(x) <= 2 {
+		if op == ir.Add {
+			return l.words(l.addNumbers(l.fromWords(x), l.fromWords(y)))
+		}
+		return l.words(l.subNumbers(l.fromWords(x), l.fromWords(y)))
+	}
+	if l.is(y[0], 0) {
+		return append(append(l.room(len(x)), x[0]), l.chained(op, x[1:], y[1:])...)
+	}
+	t := ir.Int(l.registerBits(x))
+	return l.split(l.pure(op, t, l.pure(ir.Join, t, x...), l.pure(ir.Join, t, y...)))
 }
 
 func (l *numbers) addWithCarry(x, y number, carry value) number {
@@ -112,6 +137,9 @@ func (l *numbers) addWithCarry(x, y number, carry value) number {
 func (l *numbers) subNumbers(x, y number) number {
 	if len(x) == 1 {
 		return l.list(l.sub(x[0], y[0]))
+	}
+	if l.chains(x, y) {
+		return l.chained(ir.Sub, x, y)
 	}
 	return l.addWithCarry(x, l.each(y, l.small(y, -1), l.xor), l.i32(1))
 }
@@ -142,6 +170,9 @@ func (l *numbers) compareNumbers(p ir.Pred, x, y number) value {
 		}
 		return l.compare(p, differs, l.i32(0))
 	}
+	if l.chains(x, y) {
+		return l.compareByBorrow(p, x, y)
+	}
 	result := l.compare(p.Unsigned(), x[0], y[0])
 	for i := 1; i < len(x); i++ {
 		here := p.Unsigned()
@@ -151,6 +182,19 @@ func (l *numbers) compareNumbers(p ir.Pred, x, y number) value {
 		result = l.choose(l.compare(ir.IntEQ, x[i], y[i]), result, l.compare(here, x[i], y[i]))
 	}
 	return result
+}
+
+// compareByBorrow takes the sign of a difference that is one dword longer.
+func (l *numbers) compareByBorrow(p ir.Pred, x, y number) value {
+	if u := p.Unsigned(); u == ir.IntUGT || u == ir.IntULE {
+		p, x, y = p.Swapped(), y, x
+	}
+	width := l.registerBits(x)
+	difference := l.chained(ir.Sub, l.resize(x, width, width+32, p.IsSigned()), l.resize(y, width, width+32, p.IsSigned()))
+	if p.Unsigned() == ir.IntUGE {
+		return l.not(l.isNegative(difference))
+	}
+	return l.isNegative(difference)
 }
 
 // isNegative tests the top register bit.

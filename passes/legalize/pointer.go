@@ -76,8 +76,9 @@ func isWhole(space int) bool {
 }
 
 // castPointer maps null to null; in LDS and private memory that is all ones.
-func (l *storage) castPointer(parts []value, from, to int) []value {
+func (l *storage) castPointer(parts []value, from, to int, neverNull bool) []value {
 	x, null := parts[0], l.int(-1)
+	differs := func(from value) value { return l.or(l.f.Bool(neverNull), l.compare(ir.IntNE, x, from)) }
 	scattered := l.t.Has(isa.GloballyAddressableScratch) && (from == ir.PrivateSpace || to == ir.PrivateSpace)
 	switch {
 	case isWhole(from) && isWhole(to):
@@ -92,15 +93,15 @@ func (l *storage) castPointer(parts []value, from, to int) []value {
 		const laneShift = 20
 		lane := l.pure(ir.AMDMbcntLo, ir.I32, null, l.i32(0))
 		base := l.pair(l.special(ir.I32, isa.SrcFlatScratchBaseLo), l.special(ir.I32, isa.SrcFlatScratchBaseHi))
-		return l.list(l.choose(l.compare(ir.IntNE, x, null), l.add(l.pair(x, l.shlBy(lane, laneShift)), base), l.i64(0)))
+		return l.list(l.choose(differs(null), l.add(l.pair(x, l.shlBy(lane, laneShift)), base), l.i64(0)))
 	case isSegment(from) && to == ir.FlatSpace:
-		return l.list(l.choose(l.compare(ir.IntNE, x, null), l.pair(x, l.aperture(from)), l.i64(0)))
+		return l.list(l.choose(differs(null), l.pair(x, l.aperture(from)), l.i64(0)))
 	case from == ir.FlatSpace && isSegment(to):
 		offset := l.lo(x)
 		if scattered {
 			offset = l.sub(offset, l.special(ir.I32, isa.SrcFlatScratchBaseLo))
 		}
-		return l.list(l.choose(l.nonZero(x), offset, null))
+		return l.list(l.choose(differs(l.i64(0)), offset, null))
 	case isSegment(from) || isSegment(to):
 		return l.filled(ir.Ptr(to), l.f.Undef) // no address is in both
 	}

@@ -19,8 +19,9 @@ type survey struct {
 	indexed       []ir.Type // of the vectors whose registers are indexed
 	readLanes     []uint8   // empty until an image is loaded
 	freezes       []value
-	argumentAlign uint64  // the most that a byval argument of a call asks for
-	narrowed      []value // the phis whose operands were taken to need 32 bits
+	divisors      map[value]int // how many divisions could multiply by the inverse of each
+	argumentAlign uint64        // the most that a byval argument of a call asks for
+	narrowed      []value       // the phis whose operands were taken to need 32 bits
 }
 
 const allBits = 255
@@ -73,6 +74,7 @@ func (l *source) sweep(f *ir.Body, guess bool) {
 	s.demand, s.uses, l.inputs = table.Sized(s.demand, f.NumValues()), table.Sized(s.uses, f.NumValues()), 0
 	s.matrices, s.narrowed, s.indexed = false, s.narrowed[:0], s.indexed[:0]
 	s.freezes, s.readLanes, s.argumentAlign = s.freezes[:0], s.readLanes[:0], 0
+	clear(s.divisors)
 	for _, b := range f.Layout {
 		for _, phi := range f.Phis(b) {
 			read := uint8(allBits)
@@ -98,6 +100,8 @@ func (l *source) sweep(f *ir.Body, guess bool) {
 			l.inputs, s.matrices = l.inputs|callconv.InputOf(op), s.matrices || op.IsMatrix()
 			if op == ir.Freeze {
 				s.freezes = append(s.freezes, v)
+			} else if op == ir.FDiv && f.Inst(v).Flags&ir.AllowReciprocal != 0 {
+				s.countDivisor(f.Arg(v, 1))
 			}
 			for n := 0; op == ir.Call && n < len(f.Args(v))-1; n++ {
 				_, align, _ := l.byValue(argumentAttrs(f, v, n))
@@ -111,6 +115,13 @@ func (l *source) sweep(f *ir.Body, guess bool) {
 			}
 		}
 	}
+}
+
+func (s *survey) countDivisor(v value) {
+	if s.divisors == nil {
+		s.divisors = map[value]int{}
+	}
+	s.divisors[v]++
 }
 
 func (s *survey) need(v value, bits uint8) {

@@ -59,7 +59,7 @@ func (l *shapes) unsliced(lanes []value, width int) []value {
 	per := 32 / width
 	out := l.room((len(lanes) + per - 1) / per)
 	for i, lane := range lanes {
-		if i%per == 0 {
+		if lane = l.onlyBits(lane, lowMask(width)); i%per == 0 {
 			out = append(out, lane)
 		} else if source, n, ok := l.withConstant(lane, ir.LShr); !ok || source != out[i/per] || int(n) != i%per*width {
 			return nil
@@ -157,6 +157,9 @@ func (l *shapes) extractLane(t ir.Type, parts []value, index value) []value {
 	n, width := limbs(t.Elem()), t.Elem().Bits()
 	if i, ok := l.number(index); ok {
 		return parts[int(min(i, uint64(t.Lanes()-1)))*n:][:n]
+	}
+	if t.Elem() == ir.I1 && t.Lanes() > 2 && t.Lanes() <= 32 {
+		return l.list(l.toBool(l.shift(ir.LShr, l.toDwords(t, parts)[0], index)))
 	}
 	if narrowLanes(t) && dwords(t) == 2 && l.can(isa.VLshrrevB64) {
 		both := l.join(l.toDwords(t, parts)...)

@@ -45,12 +45,16 @@ select eq x 0 -1 ctlz x | select eq x 0 W cttz x | add ctpop x y | select eq and
 select slt x y 1 0 | select ule x y -1 0 | select eq x y add z 1 z | select ult sub x c d y z | select sgt x -1 y z | or x shl 1 v | and x xor shl 1 v -1
 or and x c and x d | shl and lshr x s m t | or shl and x c s shl and x d s | xor and x 7 and x -8 | or or y and x 15 and x 48 | select eq and x p 0 0 p
 select ne and lshr x s 1 0 p 0 | add select slt x y c d c | select eq add x c d y z | select slt add:nsw s16 x 5 9 y z | select ne zext slt x y and z 1 z w
+smin smax x y smax smin x y z | umin umax x y umax umin y x z | shl sub shl 1 v 1 v | shl xor shl -1 v -1 s | and lshr x s sub shl 1 v 1 | sub shl 1 v 1
+select sgt x -1 x sub 0 x | select sgt x 0 x sub 0 x | select sle x 0 sub 0 x x | select sge x 1 x sub 0 x | select sgt x 1 x sub 0 x | select uge x y y x | select sle x c x c
+udiv c select slt x y q 3 | sub c select ult x y d 5 | shl select eq x y c d s | zext ne and lshr x s 1 0 | sext ne and x 1 0 | select eq and lshr x s p 0 y z
 add:nuw:nsw u16 x u16 y | mul:nuw:nsw u8 x u16 y | shl:nuw u16 x 8 | sub:nsw s16 x s24 y | lshr:exact shl x s s | sdiv:exact mul s8 x 12 12 | add:nsw add:nsw s24 x 7 s24 y`
 
 // Among floats, h and g are widened from the next narrower kind, and i, j and k are small whole numbers,
 // with which a flag may change only the sign of a zero. e is a number made from a byte or a half of a dword.
 const floatIdioms = `zero minnum maxnum x 0 1 | zero maxnum minnum x 1 0 | zero minnum maxnum fadd x y 0 1 | zero minnum maxnum fmul x y 0 1 | zero minnum maxnum x c d
 zero minnum minnum x y z | zero maxnum maxnum x y z | zero maxnum minnum x y z | zero minnum maxnum x y z | zero maxnum minnum x y minnum maxnum x y z
+minimum maximum x y z | maximum maximum x y z | copysign x h | fmul c select olt x y c d
 minimum minimum x y z | maximum minimum x y z | minimum maximum x 0 1 | zero maxnum fneg x fabs y | zero fneg minnum x y
 select olt x y x y | select ogt x y x y | select ult x y x y | select uge x y y x | select ole x c x c | select olt x 0 fneg x x | select oeq x y fneg z fabs w | select olt fabs x c y z
 fmul fadd x y 2 | fmul fmul x y 0.5 | fmul fsub x y 4 | fadd x x | fmul x p | fdiv x p | fdiv 1 x | fdiv x c | fsub -0 x | fsub 0 x | fmul x -1 | fsub x floor x
@@ -97,7 +101,7 @@ func (d *idiom) next() string {
 	switch name {
 	case "select":
 		return d.choose(d.next(), k, d.next(), d.next())
-	case "eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sgt", "oeq", "olt", "ole", "ogt":
+	case "eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge", "oeq", "olt", "ole", "ogt":
 		return d.compare(name, k, d.next(), d.next())
 	case "zext", "sext":
 		return d.value("%s %s %s to %s", name, k.integer(1), d.next(), k)
