@@ -74,16 +74,18 @@ func (w *Path[B]) Sweep(divergent func(B) bool) (again bool) {
 func (w *Path[B]) park(from, to B) bool {
 	g, target, since := w.graph, w.pos[to], w.pos[from]
 	w.parked.Push(target)
+	news := false
 	for l := g.LoopOf(from); !g.Contains(l, to); l = g.Outer(l) {
+		news = news || !w.leftApart[l] && g.Outer(l) != cfg.NoLoop // an outer loop's phi may read this one's values
 		w.leftApart[l] = true
 		since = w.pos[g.Header(l)] // they wait through the loop's later iterations
 	}
 	if since >= w.since[target] {
-		return false
+		return news
 	}
 	w.since[target] = since
 	if since == w.pos[from] {
-		return false
+		return news
 	}
 	w.carried[since] = append(w.carried[since], target)
 	return true
