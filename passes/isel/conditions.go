@@ -34,7 +34,10 @@ func (s *selector) setSCC(cond value) {
 			s.emit(s.scalarCompare(cond), s.arg(cond, 0), s.arg(cond, 1))
 		}
 		return
-	case op == ir.ICmp && s.scalarOperands(cond):
+	case op == ir.ICmp && s.scalarOperands(cond) && s.f.Inst(cond).Pred() == ir.IntNE:
+		s.emit(isa.SXorB64, s.sgpr(2), s.arg(cond, 0), s.arg(cond, 1))
+		return
+	case op == ir.ICmp && s.scalarOperands(cond) && s.f.Inst(cond).Pred() != ir.IntEQ:
 		s.orderWide(cond)
 		return
 	case op.Is(ir.OpBitwise) && s.uses[cond] == 1 && s.allOrNone(cond, 4):
