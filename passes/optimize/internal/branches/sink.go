@@ -4,12 +4,46 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/edit"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
 // Sink is the sink pass. It moves each computation down to the block that dominates all its uses, within its own loop.
 // There it may be skipped, and its result holds no register on the way.
 func Sink(e *ssa.Editor) {
+	sinkAcrossBlocks(e)
+	spareConstants(e)
+}
+
+// spareConstants gives a block of its own to an edge on which phis take many registers' worth of constants, as the
+// accumulators of a loop that is skipped. Otherwise they are set before the branch, on both ways.
+func spareConstants(e *ssa.Editor) {
+	const manyBytes = 64
+	split := false
+	for _, b := range e.Graph.RPO {
+		if e.Op(e.Terminator(b)) != ir.CondBr || e.Succs(b)[0] == e.Succs(b)[1] {
+			continue
+		}
+		for _, to := range e.Succs(b) {
+			bytes := uint64(0)
+			for _, phi := range e.Phis(to) {
+				if t := e.Type(phi); t.IsVector() && len(e.Args(phi)) == 2 && e.Op(e.Incoming(phi, b)) == ir.Zero {
+					bytes += e.Types.StoreSize(t)
+				}
+			}
+			if bytes >= manyBytes && !e.Graph.IsHeader(to) {
+				edit.Funnel(e.Func, to, []ir.Block{b})
+				split = true
+				break
+			}
+		}
+	}
+	if split {
+		e.Tidy()
+	}
+}
+
+func sinkAcrossBlocks(e *ssa.Editor) {
 	const deepest = 256 // steps up the dominator tree for one use
 	g := &e.Graph
 	if len(e.Layout) == 1 || g.Irreducible {
@@ -68,6 +102,6 @@ func readsLDS(e *ssa.Editor, v ir.Value) bool {
 // crowds reports whether moving an instruction would keep more alive than its result, or take it away from the loads
 // that it waits for.
 func crowds(e *ssa.Editor, v ir.Value) bool {
-	return e.Type(v).Elem().IsFloat() && !e.Op(v).Is(ir.OpRearranges) || e.Op(v).IsIntrinsic() && len(e.Args(v)) > 1 ||
-		e.Op(v) == ir.FCmp
+	return e.Type(v).Elem().IsFloat() && !e.Op(v).Is(ir.OpRearranges) && e.Op(v) != ir.BitCast ||
+		e.Op(v).IsIntrinsic() && len(e.Args(v)) > 1 || e.Op(v) == ir.FCmp
 }

@@ -1,6 +1,8 @@
 package combine
 
 import (
+	"math/bits"
+
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/fold"
 )
@@ -47,6 +49,10 @@ func (c *combiner) comparison(v ir.Value) ir.Value {
 		}
 	case equality && n == 0 && (op == ir.Sub || op == ir.Xor) && c.oneUse(x):
 		return c.compare(p, c.Arg(x, 0), c.Arg(x, 1))
+	case equality && n == 0 && op == ir.SRem && c.oneUse(x):
+		if dividend, divisor, ok := c.byConst(x, op); ok && bits.OnesCount64(divisor) == 1 {
+			return c.compare(p, c.withConst(ir.And, dividend, divisor-1), y)
+		}
 	case p == ir.IntUGT && n == 0:
 		return c.compare(ir.IntNE, x, y)
 	case p == ir.IntULE || p == ir.IntSLE: // were n the greatest, the outcome would be certain
@@ -55,6 +61,46 @@ func (c *combiner) comparison(v ir.Value) ir.Value {
 		return c.compare(p.Swapped().Inverse(), x, c.ConstInt(c.Type(y), n-1))
 	}
 	return 0
+}
+
+// conjunction joins two tests of one value's bits, and drops a test that the other condition implies.
+func (c *combiner) conjunction(x, y ir.Value) ir.Value {
+	const deepest = 2
+	switch {
+	case c.Type(x) != ir.I1:
+		return 0
+	case c.implies(x, y, deepest):
+		return x
+	case c.implies(y, x, deepest):
+		return y
+	}
+	source, mask := c.clearBits(x)
+	if same, more := c.clearBits(y); source != 0 && same == source {
+		return c.compare(ir.IntEQ, c.withConst(ir.And, source, mask|more), c.Zero(c.Type(source)))
+	}
+	return 0
+}
+
+// clearBits returns the bits of a value that a condition asks to be zero, or 0.
+func (c *combiner) clearBits(cond ir.Value) (source ir.Value, mask uint64) {
+	if c.Op(cond) != ir.ICmp || c.Inst(cond).Pred() != ir.IntEQ || !c.oneUse(cond) || !c.is(c.Arg(cond, 1), 0) ||
+		c.width(c.Arg(cond, 0)) == 0 {
+		return 0, 0
+	}
+	f := c.fieldOf(c.Arg(cond, 0), longestField)
+	return f.source, shifted(f.mask, -f.shift)
+}
+
+// implies knows that a bound is positive if an index, which is not negative, lies below it.
+func (c *combiner) implies(cond, positive ir.Value, depth int) bool {
+	if c.Op(positive) != ir.ICmp || c.Inst(positive).Pred() != ir.IntSGT || !c.is(c.Arg(positive, 1), 0) {
+		return false
+	}
+	if c.Op(cond) == ir.And && depth > 0 {
+		return c.implies(c.Arg(cond, 0), positive, depth-1) || c.implies(c.Arg(cond, 1), positive, depth-1)
+	}
+	return c.Op(cond) == ir.ICmp && c.Inst(cond).Pred() == ir.IntSLT && c.Arg(cond, 1) == c.Arg(positive, 0) &&
+		c.nonNegative(c.Arg(cond, 0))
 }
 
 func (c *combiner) selection(v ir.Value) ir.Value {

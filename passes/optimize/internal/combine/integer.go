@@ -56,9 +56,14 @@ func (c *combiner) integer(v ir.Value) ir.Value {
 			return c.op(other(in.Op, ir.Add, ir.Sub), x, c.Arg(y, 1))
 		}
 		if in.Op == ir.Add {
+			c.Inst(v).Flags |= when(disjoint, ir.NUW|ir.NSW)
 			return c.sum(v, x, y)
 		}
 		return c.distance(x, y)
+	case ir.And:
+		if both := c.conjunction(x, y); both != 0 {
+			return both
+		}
 	case ir.Xor:
 		if disjoint && width > 1 {
 			return c.flagged(ir.Or, ir.Disjoint, x, y)
@@ -97,6 +102,12 @@ func (c *combiner) sum(v, x, y ir.Value) ir.Value {
 			if flags != 0 || c.Inst(v).Flags == 0 {
 				return c.flagged(ir.Add, flags, c.flagged(ir.Add, flags, inner, y), c.ConstInt(c.Type(x), n))
 			}
+		}
+		// The lanes of a tile have one index with several constants, and so will share the sum without them.
+		if inner, n, ok := c.byConst(x, ir.Or); ok && c.Inst(x).Flags.Has(ir.Disjoint) && !c.oneUse(inner) &&
+			!c.IsConst(y) && c.nonNegative(x) {
+			flags := c.Inst(v).Flags
+			return c.flagged(ir.Add, flags, c.flagged(ir.Add, flags, inner, y), c.ConstInt(c.Type(x), n))
 		}
 		x, y = y, x
 	}

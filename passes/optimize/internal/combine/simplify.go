@@ -66,6 +66,12 @@ func (c *combiner) simplify(v ir.Value) ir.Value {
 		if result, decided := c.decide(c.Inst(v).Pred(), args[0], args[1]); decided {
 			return c.ConstInt(t, truth(result))
 		}
+	case op == ir.IsFPClass:
+		return c.denormalTest(v)
+	case op == ir.FCmp:
+		if c.Inst(v).Pred() == ir.FloatOLT && c.is(args[1], 0) && c.signIsClear(args[0], longestSign) {
+			return c.Zero(t)
+		}
 	case len(args) == 2 && c.width(v) > 0 && c.Type(args[0]) == t:
 		if same := c.simplifyInteger(op, args[0], args[1]); same != 0 || op.Effects()&ir.Commutes == 0 {
 			return same
@@ -196,7 +202,11 @@ func (c *combiner) simplifyFloat(v ir.Value) ir.Value {
 		if c.Op(args[0]) == ir.FNeg {
 			return c.Arg(args[0], 0)
 		}
-	case ir.Fabs, ir.Floor, ir.Ceil, ir.FTrunc, ir.Rint, ir.Canonicalize:
+	case ir.Fabs:
+		if c.signIsClear(args[0], longestSign) {
+			return args[0]
+		}
+	case ir.Floor, ir.Ceil, ir.FTrunc, ir.Rint, ir.Canonicalize:
 		if c.Op(args[0]) == in.Op {
 			return args[0]
 		}

@@ -129,12 +129,29 @@ func (n *numberer) block(b ir.Block) {
 		case op == ir.Phi || n.IsPure(v):
 			if s := find(n.values, n.hash(v)); n.reaches(s.value, b) && n.equal(s.value, v) {
 				n.merge(s.value, v)
-			} else {
+			} else if op != ir.SRem && op != ir.URem || !n.fromQuotient(v) {
 				s.value = v
 			}
 		}
 	}
 	n.out[b] = memory
+}
+
+// fromQuotient makes a remainder from the quotient of the same operands, if that is at hand.
+func (n *numberer) fromQuotient(v ir.Value) bool {
+	in, x, y := n.Inst(v), n.Arg(v, 0), n.Arg(v, 1)
+	remainder, t := in.Op, in.Type
+	if in.Op = ir.UDiv; remainder == ir.SRem {
+		in.Op = ir.SDiv
+	}
+	quotient := find(n.values, n.hash(v)).value
+	found := n.reaches(quotient, in.Block) && n.equal(quotient, v) && !n.Inst(quotient).Flags.Has(ir.Exact)
+	if in.Op = remainder; !found || n.IsConst(y) || n.IsUndefined(x) {
+		return false
+	}
+	at := n.Before(v)
+	n.Replace(v, at.Emit(ir.Sub, t, x, at.Emit(ir.Mul, t, quotient, y)))
+	return true
 }
 
 // outcome returns a condition's value if a branch on the way to b has settled it, and else the condition.

@@ -1,7 +1,7 @@
 // Package pairs makes one packed operation of two like scalar ones, on chips that do two at the price of one.
 //
 // Pairs grow backwards from seeds: neighbouring lanes of a vector that is being built, neighbouring stores, and
-// neighbouring phis of a loop. A tree is kept if its operations save more than it costs to bring its leaves
+// neighbouring phis. A tree is kept if its operations save more than it costs to bring its leaves
 // side by side. Each packed operation stands where the later of its two stood, so nothing may need the earlier before
 // then.
 package pairs
@@ -108,7 +108,7 @@ func (p *pairer) seeds() (seeds []pair) {
 				}
 				stored = v
 			case ir.Phi:
-				if !p.packs(v) || !p.Graph.IsHeader(b) {
+				if !p.packs(v) {
 					continue
 				}
 				if phi != 0 {
