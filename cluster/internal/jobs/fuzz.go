@@ -130,7 +130,9 @@ func (c *campaign) main(ctx context.Context, program string, args []string) erro
 	if err != nil {
 		return err
 	}
-	if err = cmp.Or(c.run(ctx, kept), kept.Close()); err != nil {
+	if err = cmp.Or(c.run(ctx, kept), kept.Close()); err != nil && ctx.Err() == nil && c.score.Seeds == 0 && len(kept.Earlier) == 0 {
+		return errors.Join(err, os.Remove(path))
+	} else if err != nil {
 		fmt.Fprintf(os.Stderr, "The results so far are in %s, and the same command goes on from there.\n", path)
 		return err
 	}

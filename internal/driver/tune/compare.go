@@ -63,8 +63,10 @@ func (c *comparing) main(ctx context.Context, program string, args []string) err
 		return err
 	}
 	var tasks []trial.Task
-	for _, it := range items {
-		for _, who := range c.contenders {
+	ways := len(c.contenders)
+	for i, it := range items {
+		for turn := range ways { // each goes first in turn, since that costs compile time
+			who := c.contenders[(i+turn)%ways]
 			task := c.task(it, who.build, nil)
 			task.Chip, task.Detailed = cmp.Or(who.chip, it.chip), true
 			tasks = append(tasks, task)
@@ -76,6 +78,10 @@ func (c *comparing) main(ctx context.Context, program string, args []string) err
 	outcomes, err := c.run(ctx, tasks)
 	if err != nil {
 		return err
+	}
+	for i := range items {
+		row, first := outcomes[i*ways:][:ways], (ways-i%ways)%ways
+		copy(row, slices.Concat(row[first:], row[:first]))
 	}
 	c.endProgress()
 	return c.publish(c.report(items, outcomes))

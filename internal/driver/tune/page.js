@@ -52,7 +52,7 @@ function logScale(values, from, to) {
     for (let n = Math.ceil(low / step); n * step <= high; n++) ticks.push(+(n * step).toPrecision(10));
   } else {
     for (let power = 10 ** Math.floor(Math.log10(low)); power <= high; power *= 10) {
-      ticks.push(...(high / low > 300 ? [1] : [1, 2, 5]).map(n => n * power).filter(tick => tick >= low && tick <= high));
+      ticks.push(...(high / low > 300 ? [1] : high / low > 15 ? [1, 2, 5] : [1, 1.5, 2, 3, 5, 7]).map(n => n * power).filter(tick => tick >= low && tick <= high));
     }
   }
   return {at, ticks, low, high};

@@ -112,7 +112,9 @@ func (s *session) run(ctx context.Context, tasks []trial.Task) ([]trial.Outcome,
 		outcomes[places[i]] = outcome
 		s.meter.Add(1)
 		return s.kept.Add(keys[i], outcome)
-	}); err != nil {
+	}); err != nil && s.meter.Done() == 0 && len(s.kept.Earlier) == 0 && ctx.Err() == nil {
+		return nil, err
+	} else if err != nil {
 		return nil, cutShort{err}
 	}
 	return outcomes, nil

@@ -47,6 +47,13 @@ func (m *Meter) Add(steps int) {
 	}
 }
 
+// Done returns the steps so far.
+func (m *Meter) Done() int {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	return m.done
+}
+
 // Note prints a line, clear of the bar.
 func (m *Meter) Note(format string, args ...any) {
 	m.mutex.Lock()
@@ -59,8 +66,8 @@ func (m *Meter) Note(format string, args ...any) {
 
 // End prints the count, once.
 func (m *Meter) End() {
-	if !m.ended {
-		m.ended = true
-		m.Note("Tried %d %s in %v.", m.done, m.what, time.Since(m.began).Round(time.Second/10))
+	if !m.ended && m.done > 0 {
+		m.Note("Tried %d %s in %v.", m.done, m.what, time.Since(m.began).Round(time.Millisecond))
 	}
+	m.ended = true
 }

@@ -105,7 +105,9 @@ func (b *Bench) subjectOf(ctx context.Context, task Task) (*subject, error) {
 			s.request.Link = append(s.request.Link, &host.File{Name: host.ValidText(file.Name), Data: data})
 		}
 		s.request.Input, s.request.Link = s.request.Link[0], s.request.Link[1:]
-		s.launches, err = b.launchesOf(ctx, task.Kernel)
+		if s.launches, err = b.launchesOf(ctx, task.Kernel); len(s.launches) == 0 {
+			s.request.FileType = host.Object // what is not run need not define all it uses
+		}
 		return s, err
 	})
 }
