@@ -64,7 +64,8 @@ func TestBatches(t *testing.T) {
 
 	t.Run("any size fits, and is done once", func(t *testing.T) {
 		for range 2 {
-			if got, err := do(s, request{input, digestOf(file)}, file); err != nil || !bytes.Equal(got, large) || done.Load() != 1 {
+			got, err := do(s, request{input, digestOf(file)}, file)
+			if err != nil || !bytes.Equal(got, large) || done.Load() != 1 {
 				t.Fatalf("%d bytes after %d batches: %v", len(got), done.Load(), err)
 			}
 		}
@@ -73,7 +74,8 @@ func TestBatches(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, e := range all.Executions {
-			events := s.client.GetWorkflowHistory(ctx, e.Execution.WorkflowId, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
+			events := s.client.GetWorkflowHistory(ctx, e.Execution.WorkflowId, "",
+				false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
 			for n := 0; events.HasNext(); n++ {
 				if event, err := events.Next(); err != nil || proto.Size(event) > 256<<10 || n > 20 {
 					t.Fatalf("event %d of %s has %d bytes: %v", n, e.Execution.WorkflowId, proto.Size(event), err)
@@ -93,7 +95,8 @@ func TestBatches(t *testing.T) {
 		}
 		other := &Submitter{Server: at("b"), ahead: 1, patience: s.patience}
 		defer other.Close()
-		if _, err := do(other, request{}, nil); err == nil || !strings.Contains(err.Error(), "its build is a, and the submitter's b") {
+		_, err := do(other, request{}, nil)
+		if err == nil || !strings.Contains(err.Error(), "its build is a, and the submitter's b") {
 			t.Error(err)
 		}
 	})

@@ -61,7 +61,9 @@ func unpack(packed []byte) ([]byte, error) {
 func (s *Server) put(ctx context.Context, digest string, packed []byte) error {
 	for n := 0; len(packed) > 0; n++ {
 		size := min(len(packed), pieceSize)
-		options := client.StartWorkflowOptions{ID: s.pieceID(digest, n), TaskQueue: s.queue, WorkflowExecutionTimeout: abandoned}
+		options := client.StartWorkflowOptions{
+			ID: s.pieceID(digest, n), TaskQueue: s.queue, WorkflowExecutionTimeout: abandoned,
+		}
 		if err := s.patiently(ctx, func() error {
 			_, err := s.client.ExecuteWorkflow(ctx, options, pieceWorkflow, piece{packed[:size], size == len(packed)})
 			return err
@@ -110,7 +112,8 @@ func (s *Server) Fetch(ctx context.Context, digest string) ([]byte, error) {
 	var packed []byte
 	for n, p := 0, (piece{}); !p.Last; n++ {
 		if err := s.patiently(ctx, func() error {
-			events := s.client.GetWorkflowHistory(ctx, s.pieceID(digest, n), "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
+			events := s.client.GetWorkflowHistory(ctx, s.pieceID(digest, n), "",
+				false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
 			if !events.HasNext() {
 				return errors.New("a workflow has no history")
 			}
@@ -118,7 +121,8 @@ func (s *Server) Fetch(ctx context.Context, digest string) ([]byte, error) {
 			if err != nil {
 				return err
 			}
-			return converter.GetDefaultDataConverter().FromPayloads(first.GetWorkflowExecutionStartedEventAttributes().GetInput(), &p)
+			input := first.GetWorkflowExecutionStartedEventAttributes().GetInput()
+			return converter.GetDefaultDataConverter().FromPayloads(input, &p)
 		}); isNotFound(err) {
 			return nil, temporal.NewNonRetryableApplicationError("the server has no file "+digest, missingFile, nil)
 		} else if err != nil {

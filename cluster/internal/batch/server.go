@@ -53,9 +53,11 @@ func (s *Server) connect(ctx context.Context, level slog.Level) error {
 	s.address = cmp.Or(s.address, options.HostPort, client.DefaultHostPort)
 	s.namespace = cmp.Or(s.namespace, options.Namespace, client.DefaultNamespace)
 	options.HostPort, options.Namespace = s.address, s.namespace
-	options.Logger = log.NewStructuredLogger(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level})))
+	handler := slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level})
+	options.Logger = log.NewStructuredLogger(slog.New(handler))
 	if s.client, err = client.DialContext(ctx, options); err != nil {
-		return fmt.Errorf("there is no Temporal server at %s ('temporal server start-dev' starts one): %w", s.address, err)
+		return fmt.Errorf("there is no Temporal server at %s ('temporal server start-dev' starts one): %w",
+			s.address, err)
 	}
 	return nil
 }

@@ -20,7 +20,8 @@ import (
 // abandoned is how long a batch waits for a worker.
 const abandoned = 7 * 24 * time.Hour
 
-// ErrEnough, as the cause of a context's end, takes its batches off the server. Otherwise they stay for a run that resumes.
+// ErrEnough, as the cause of a context's end, takes its batches off the server.
+// Otherwise they stay for a run that resumes.
 var ErrEnough = errors.New("the run needs no more")
 
 // Kind names a job that takes an In and gives an Out. Both are plain data.
@@ -37,7 +38,8 @@ type Submitter struct {
 func (s *Submitter) Flags(f *flags.Set) {
 	s.Server.Flags(f)
 	s.ahead, s.patience = 64, 30*time.Second
-	f.Number("ahead", "keep `N` batches on the server: at least as many as all workers do at once (default 64)", 1, func(n int) { s.ahead = n })
+	f.Number("ahead", "keep `N` batches on the server: at least as many as all workers do at once (default 64)",
+		1, func(n int) { s.ahead = n })
 	f.Number("patience", "give a batch to another worker after `N` seconds of silence (default 30)", 2,
 		func(n int) { s.patience = time.Duration(n) * time.Second })
 }
@@ -74,12 +76,15 @@ func (s *Submitter) open(ctx context.Context) error {
 
 // Do has a worker do one batch, inside [Submitter.Each]. The files, by their digests, are there for it to fetch.
 // If the run has submitted the same batch before, that one's result is taken.
-func (kind Kind[In, Out]) Do(ctx context.Context, s *Submitter, run string, in In, files map[string][]byte) (out Out, err error) {
+func (kind Kind[In, Out]) Do(
+	ctx context.Context, s *Submitter, run string, in In, files map[string][]byte,
+) (out Out, err error) {
 	text, err := json.Marshal(in)
 	if err != nil {
 		return out, err
 	}
-	id := fmt.Sprintf("wavepipe-%s-%s-%.32s", kind, run, digestOf(fmt.Appendln(nil, s.Identity, s.queue, digestOf(text))))
+	id := fmt.Sprintf("wavepipe-%s-%s-%.32s", kind, run,
+		digestOf(fmt.Appendln(nil, s.Identity, s.queue, digestOf(text))))
 	const mostLosses = 5
 	for losses := 0; ; losses++ {
 		var result parcel
@@ -102,7 +107,9 @@ func (kind Kind[In, Out]) Do(ctx context.Context, s *Submitter, run string, in I
 	}
 }
 
-func (s *Submitter) do(ctx context.Context, kind, id string, text []byte, files map[string][]byte) (result parcel, err error) {
+func (s *Submitter) do(
+	ctx context.Context, kind, id string, text []byte, files map[string][]byte,
+) (result parcel, err error) {
 	for digest, data := range files {
 		if err := s.send(ctx, digest, data); err != nil {
 			return result, err
@@ -113,7 +120,8 @@ func (s *Submitter) do(ctx context.Context, kind, id string, text []byte, files 
 		return result, err
 	}
 	options := client.StartWorkflowOptions{
-		ID: id, TaskQueue: s.queue, WorkflowExecutionTimeout: abandoned, WorkflowTaskTimeout: min(s.patience, 10*time.Second),
+		ID: id, TaskQueue: s.queue, WorkflowExecutionTimeout: abandoned,
+		WorkflowTaskTimeout:   min(s.patience, 10*time.Second),
 		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE_FAILED_ONLY,
 	}
 	err = s.patiently(ctx, func() error {

@@ -47,7 +47,8 @@ func (kind Kind[In, Out]) Serve(w *Worker, do func(context.Context, In) (Out, er
 	}
 	work := func(ctx context.Context, o order) (parcel, error) {
 		if o.Identity != w.Identity {
-			return parcel{}, fmt.Errorf("its build is %s, and the submitter's %s; they must be the same", w.Identity, o.Identity)
+			return parcel{}, fmt.Errorf("its build is %s, and the submitter's %s; they must be the same",
+				w.Identity, o.Identity)
 		}
 		in, err := unwrap[In](ctx, &w.Server, o.Input)
 		if err != nil {
@@ -73,7 +74,8 @@ func (kind Kind[In, Out]) Serve(w *Worker, do func(context.Context, In) (Out, er
 			return result, failure
 		}
 		name, _ := os.Hostname()
-		return result, temporal.NewNonRetryableApplicationError(fmt.Sprintf("on the worker %d@%s: %v", os.Getpid(), name, err), "Refused", nil)
+		message := fmt.Sprintf("on the worker %d@%s: %v", os.Getpid(), name, err)
+		return result, temporal.NewNonRetryableApplicationError(message, "Refused", nil)
 	}
 }
 

@@ -114,9 +114,12 @@ func (c *campaign) parse(ctx context.Context, program string, args []string) (er
 	}
 	c.files = map[string][]byte{}
 	for _, path := range o.Libraries {
-		data, unread := os.ReadFile(path)
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
 		file := trial.File{Name: path, Digest: trial.DigestOf(data)}
-		c.whole.Libraries, c.files[string(file.Digest)], err = append(c.whole.Libraries, file), data, cmp.Or(err, unread)
+		c.whole.Libraries, c.files[string(file.Digest)] = append(c.whole.Libraries, file), data
 	}
 	return err
 }
@@ -130,7 +133,8 @@ func (c *campaign) main(ctx context.Context, program string, args []string) erro
 	if err != nil {
 		return err
 	}
-	if err = cmp.Or(c.run(ctx, kept), kept.Close()); err != nil && ctx.Err() == nil && c.score.Seeds == 0 && len(kept.Earlier) == 0 {
+	err = cmp.Or(c.run(ctx, kept), kept.Close())
+	if err != nil && ctx.Err() == nil && c.score.Seeds == 0 && len(kept.Earlier) == 0 {
 		return errors.Join(err, os.Remove(path))
 	} else if err != nil {
 		fmt.Fprintf(os.Stderr, "The results so far are in %s, and the same command goes on from there.\n", path)

@@ -94,7 +94,8 @@ func sweep(t *testing.T) []string {
 		set(allocate-registers<vgprs={%s}>)`, strings.Join(budgets, ",")), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	return []string{"-mcpu=gfx1100", "-journal=journal", "-max=2000000", "-space=" + path, example("saxpy.ll"), example("saxpy.json")}
+	return []string{"-mcpu=gfx1100", "-journal=journal", "-max=2000000",
+		"-space=" + path, example("saxpy.ll"), example("saxpy.json")}
 }
 
 // results returns a journal's outcomes, in a fixed order.
@@ -116,7 +117,8 @@ func TestASweepOutlivesAWorkerTheServerAndItsSubmitter(t *testing.T) {
 		fmt.Sprint("-batch=", *candidates/80), "-address=" + server.Address}, args...)
 	interrupted := start(t, there, submit...)
 	at := func(share float64) {
-		for began := time.Now(); float64(len(results(there))) < share*float64(*candidates); time.Sleep(20 * time.Millisecond) {
+		goal := int(share * float64(*candidates))
+		for began := time.Now(); len(results(there)) < goal; time.Sleep(20 * time.Millisecond) {
 			if time.Since(began) > 5*time.Minute {
 				t.Fatalf("the sweep stands at %d", len(results(there)))
 			}
@@ -152,27 +154,34 @@ func TestASweepOutlivesAWorkerTheServerAndItsSubmitter(t *testing.T) {
 	doomed.fails(t, "Working on the queue")
 	server.Kill()
 	each := func(d time.Duration) time.Duration { return d / time.Duration(*candidates) }
-	t.Logf("processor time for each candidate: one machine %v; workers %v, submitter %v, server %v\n%s%s", each(local.cpu()),
-		each(doomed.cpu()+survivor.cpu()), each(interrupted.cpu()+submitter.cpu()), each(server.CPU), &local.log, &submitter.log)
+	t.Logf("processor time for each candidate: one machine %v; workers %v, submitter %v, server %v\n%s%s",
+		each(local.cpu()),
+		each(doomed.cpu()+survivor.cpu()), each(interrupted.cpu()+submitter.cpu()),
+		each(server.CPU), &local.log, &submitter.log)
 }
 
 func TestComparingUsesOnlyTheOperatorsPrograms(t *testing.T) {
 	server, here := devserver.Start(t), t.TempDir()
 	faulty, llc := testenv.Program(t, "faulty"), testenv.LLVM(t, "llc")
 	start(t, t.TempDir(), "wavecluster", "worker", "-address="+server.Address, "-queue=bare")
-	start(t, t.TempDir(), "wavecluster", "worker", "-address="+server.Address, "-load-pass-plugin="+faulty, "-allow-command="+llc)
+	start(t, t.TempDir(), "wavecluster", "worker",
+		"-address="+server.Address, "-load-pass-plugin="+faulty, "-allow-command="+llc)
 	compare := func(program string, args ...string) *process {
-		return start(t, here, slices.Concat([]string{program, "compare", "-mcpu=gfx900,gfx1100", "-o=out.csv", "-with=-O2",
-			"-match=^(saxpy|crc32|vector_add)$", testenv.Root("..", "test", "kernels")}, args)...)
+		return start(t, here,
+			slices.Concat([]string{program, "compare", "-mcpu=gfx900,gfx1100", "-o=out.csv", "-with=-O2",
+				"-match=^(saxpy|crc32|vector_add)$", testenv.Root("..", "test", "kernels")}, args)...)
 	}
 	mine, theirs := "-with=mine=-passes=at<start>(add-to-sub) -load-pass-plugin="+faulty, "-with="+llc
-	compare("wavecluster", "-address="+server.Address, "-queue=bare", mine).fails(t, "the worker was not given the plugin faulty")
-	compare("wavecluster", "-address="+server.Address, "-queue=bare", theirs).fails(t, "the worker was not given the command")
+	compare("wavecluster", "-address="+server.Address, "-queue=bare", mine).
+		fails(t, "the worker was not given the plugin faulty")
+	compare("wavecluster", "-address="+server.Address, "-queue=bare", theirs).
+		fails(t, "the worker was not given the command")
 
 	table := func(p *process) string {
 		p.fails(t, `"mine" fails where another way does not`)
 		text, _ := os.ReadFile(filepath.Join(here, "out.csv"))
-		return regexp.MustCompile(`(?m)^((?:[^,]*,){9})[\d.]+`).ReplaceAllString(string(text), "$1") // less the compile time
+		compileTime := regexp.MustCompile(`(?m)^((?:[^,]*,){9})[\d.]+`)
+		return compileTime.ReplaceAllString(string(text), "$1")
 	}
 	got := table(compare("wavecluster", "-address="+server.Address, mine, theirs))
 	if want := table(compare("wavetune", mine, theirs)); got != want || strings.Count(got, "\n") != 19 {
@@ -206,7 +215,8 @@ func TestACampaignFindsWhatOneMachineFinds(t *testing.T) {
 		t.Fatal(want, err)
 	}
 	for _, failure := range want.Failures {
-		if got, err := os.ReadFile(filepath.Join(here, "wavefuzz-failures", failure.Name)); !bytes.Equal(got, failure.Files[failure.Name]) {
+		got, err := os.ReadFile(filepath.Join(here, "wavefuzz-failures", failure.Name))
+		if !bytes.Equal(got, failure.Files[failure.Name]) {
 			t.Errorf("%s: %v\n%.300s\nwant\n%.300s", failure.Name, err, got, failure.Files[failure.Name])
 		}
 	}

@@ -1,4 +1,5 @@
-// Package jobs is wavecluster: the commands of wavetune and wavefuzz, with their work done in batches elsewhere, and the worker.
+// Package jobs is wavecluster: the commands of wavetune and wavefuzz, with their work done in batches elsewhere, and
+// the worker.
 package jobs
 
 import (

@@ -21,11 +21,14 @@ func work(ctx context.Context, program string, args []string, identity string) e
 	var plugins []string
 	var libraries host.Request
 	slots := runtime.GOMAXPROCS(0)
-	f := flags.New(program, "[flags]\n\nDo batches until stopped. They can use only the plugins and commands that the flags give.")
+	f := flags.New(program,
+		"[flags]\n\nDo batches until stopped. They can use only the plugins and commands that the flags give.")
 	w.Flags(f)
 	f.Number("j", "do `N` batches at once (default: one for each processor)", 1, func(n int) { slots = n })
-	f.Each("load-pass-plugin", "let batches use this `EXECUTABLE`; may be repeated", func(path string) { plugins = append(plugins, path) })
-	f.Func("allow-command", "let batches run this `COMMAND`, word for word, as a compiler or to measure; may be repeated", tools.AllowCommand)
+	f.Each("load-pass-plugin", "let batches use this `EXECUTABLE`; may be repeated",
+		func(path string) { plugins = append(plugins, path) })
+	f.Func("allow-command", "let batches compile or measure with this `COMMAND`, word for word; may be repeated",
+		tools.AllowCommand)
 	driver.LibraryFlags(f, &libraries)
 	f.Lookup("link-builtins").Usage = "" // that library is always there
 	rest, err := f.Parse(args, os.Stdout)

@@ -179,11 +179,17 @@ func (c *comparing) publish(r *report) error {
 		}
 	}
 	fmt.Printf("Wrote %s.\n", strings.Join(c.outputs, ", "))
+	handled := slices.DeleteFunc(slices.Clone(r.Rows), func(row row) bool {
+		return !slices.ContainsFunc(row.Results, func(r result) bool { return !r.Verdict.Failed() })
+	})
+	if len(handled) == 0 {
+		return errors.New("every way fails on every kernel")
+	}
 	for i, who := range c.contenders {
-		for _, row := range r.Rows {
-			handled := slices.ContainsFunc(row.Results, func(other result) bool { return !other.Verdict.Failed() })
-			if who.build.Command == "" && row.Results[i].Verdict.Failed() && handled {
-				return fmt.Errorf("%q fails where another way does not, first for %s on %s", who.name, row.Kernel, row.Chip)
+		for _, row := range handled {
+			if who.build.Command == "" && row.Results[i].Verdict.Failed() {
+				return fmt.Errorf("%q fails where another way does not, first for %s on %s",
+					who.name, row.Kernel, row.Chip)
 			}
 		}
 	}

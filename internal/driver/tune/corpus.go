@@ -231,7 +231,8 @@ func (o *options) corpus(inputs []string, log io.Writer) (items []item, err erro
 		return nil, errors.New("no kernel is left by -match and -mcpu")
 	}
 	if unjudged > 0 {
-		fmt.Fprintf(log, "Results are compared with those at -O0 where the launch file expects nothing (%d of %d).\n", unjudged, len(entries))
+		fmt.Fprintf(log, "Results are compared with those at -O0 where the launch file expects nothing (%d of %d).\n",
+			unjudged, len(entries))
 	}
 	return items, nil
 }

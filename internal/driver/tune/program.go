@@ -100,9 +100,11 @@ func (o *options) flags(program, usage string) *flags.Set {
 	f.Each("link-bitcode", "link what is needed from a library's `FILE`; may be repeated",
 		func(path string) { o.link = append(o.link, path) })
 	f.StringVar(&o.match, "match", "", "take only the kernels whose names match a regular `EXPRESSION`")
-	f.StringVar(&o.measure, "measure", "", "have a `COMMAND` such as waverun run and time the code, in place of the simulator")
+	f.StringVar(&o.measure, "measure", "",
+		"have a `COMMAND` such as waverun run and time the code, in place of the simulator")
 	percentFlag(f, &o.noise, "noise", "the `PERCENT` by which one kernel's time may differ by chance (default 3)")
-	f.StringVar(&o.journal, "journal", "", "keep all results in a `FILE`, and reuse those there (default: one beside the output, until the end)")
+	f.StringVar(&o.journal, "journal", "",
+		"keep all results in a `FILE`, and reuse those there (default: one beside the output, until the end)")
 	if o.remote != nil {
 		o.remote.Flags(f)
 	} else {
@@ -128,7 +130,8 @@ func percentFlag(f *flags.Set, share *float64, name, usage string) {
 // build reads the files that a way names, and lets this process use its programs.
 func (o *options) build(w way) (_ *trial.Build, err error) {
 	b := w.Build
-	b.LinkBuiltins, b.LinkROCm, o.tools.ROCm = o.libraries.LinkBuiltins, o.libraries.LinkRocm != "", o.libraries.LinkRocm
+	o.tools.ROCm = o.libraries.LinkRocm
+	b.LinkBuiltins, b.LinkROCm = o.libraries.LinkBuiltins, o.tools.ROCm != ""
 	for _, path := range o.link {
 		data, err := readInput(path)
 		if err != nil {

@@ -62,7 +62,7 @@ func allEmpty(generations [][]*candidate) bool {
 	return !slices.ContainsFunc(generations, func(g []*candidate) bool { return len(g) > 0 })
 }
 
-// race tries candidates on ever more of their items. One leaves when it fails, or is clearly slower than the best so far.
+// race tries candidates on ever more of their items. One leaves when it fails, or is clearly slower than the best.
 func (s *session) race(ctx context.Context, build *trial.Build, searches []*search, running [][]*candidate) error {
 	for from, to := 0, 8; !allEmpty(running); from, to = to, 3*to {
 		each := func(visit func(item, *candidate)) {

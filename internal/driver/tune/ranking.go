@@ -52,7 +52,8 @@ func (t *tuning) printRanking(out io.Writer, s *search, unseen map[*candidate]ch
 		case t.measure != "":
 			fmt.Fprintf(table, "%d\t%s\t%v\t%s\n", i+1, figure(c.costs[0]), gain, c.label())
 		default:
-			fmt.Fprintf(table, "%d\t%s\t%v\t%d\t%d\t%s\n", i+1, figure(c.costs[0]), gain, c.executed, c.waves, c.label())
+			fmt.Fprintf(table, "%d\t%s\t%v\t%d\t%d\t%s\n",
+				i+1, figure(c.costs[0]), gain, c.executed, c.waves, c.label())
 		}
 	}
 	table.Flush()
@@ -65,7 +66,8 @@ func (t *tuning) printRanking(out io.Writer, s *search, unseen map[*candidate]ch
 			outpaced++
 		}
 	}
-	fmt.Fprintf(out, "%d candidates: %d right, with %d different codes; %d dropped", len(s.candidates), right, len(ranked), len(s.candidates)-right)
+	fmt.Fprintf(out, "%d candidates: %d right, with %d different codes; %d dropped",
+		len(s.candidates), right, len(ranked), len(s.candidates)-right)
 	if outpaced > 0 {
 		fmt.Fprintf(out, ", %d of them as clearly slower", outpaced)
 	}
@@ -111,7 +113,8 @@ func (t *tuning) printEach(out io.Writer, searches []*search) {
 	var samples []sample
 	for _, s := range searches {
 		it, from, to, gain := s.items[0], s.start().costs[0], s.best.costs[0], s.gain(s.best, t.noise)
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%v\t%s\t%s\n", it.name, it.chip, figure(from), figure(to), gain, gain.verdict(), s.best.label())
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%v\t%s\t%s\n",
+			it.name, it.chip, figure(from), figure(to), gain, gain.verdict(), s.best.label())
 		samples = append(samples, sample{it.family, from, to})
 	}
 	table.Flush()
@@ -127,7 +130,8 @@ func (t *tuning) storedBest(ctx context.Context, s *search, it item) (string, er
 	steps, _, err := t.pipelineOf(ctx, it, *t.build, s.best.changes...)
 	what := fmt.Sprintf("%d kernels: %v in %s", len(s.items), s.gain(s.best, t.noise), t.unit())
 	if len(s.items) == 1 {
-		what = fmt.Sprintf("%v: %s %s, from %s", s.items[0], figure(s.best.costs[0]), t.unit(), figure(s.start().costs[0]))
+		what = fmt.Sprintf("%v: %s %s, from %s", s.items[0], figure(s.best.costs[0]),
+			t.unit(), figure(s.start().costs[0]))
 	}
 	oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	return fmt.Sprintf("version 1\n# Tuned for %s.\n# %s\n%s", oneLine(what), oneLine(s.best.label()), steps), err

@@ -77,7 +77,8 @@ func (c *comparing) report(items []item, outcomes []trial.Outcome) *report {
 		for _, o := range outcomes[i*ways:][:ways] {
 			result := result{Verdict: o.Verdict, Reason: o.Reason, Time: o.Cost, Executed: o.Executed, Waves: o.Waves}
 			if d := o.Details; d != nil {
-				result.Instructions, result.VGPRs, result.SGPRs, result.ScratchBytes = d.Instructions, d.VGPRs, d.SGPRs, d.ScratchBytes
+				result.Instructions, result.ScratchBytes = d.Instructions, d.ScratchBytes
+				result.VGPRs, result.SGPRs = d.VGPRs, d.SGPRs
 				result.CompileMs, result.listing = float64(int(d.CompileSeconds*1e4+0.5))/10, d.Listing
 			}
 			row.Results = append(row.Results, result)
@@ -134,9 +135,11 @@ func (r *report) print(out io.Writer) {
 	for _, row := range r.Rows {
 		for i, result := range row.Results {
 			name := r.Ways[i].Name
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", row.Kernel, row.Chip, name, strings.Join(r.cells(result, "-"), "\t"), result.Verdict)
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", row.Kernel, row.Chip, name,
+				strings.Join(r.cells(result, "-"), "\t"), result.Verdict)
 			if result.Verdict.Failed() {
-				fmt.Fprintf(failures, "%s: %s: %s on %s: %s\n", result.Verdict, name, row.Kernel, row.Chip, result.Reason)
+				fmt.Fprintf(failures, "%s: %s: %s on %s: %s\n",
+					result.Verdict, name, row.Kernel, row.Chip, result.Reason)
 			}
 		}
 	}
@@ -146,7 +149,8 @@ func (r *report) print(out io.Writer) {
 	fmt.Fprintf(table, "way\tright\twrong\tdo not compile\tnot run\tuse scratch\t%s\n", strings.Join(titles, "\t"))
 	for _, s := range r.Ways {
 		v := s.Verdicts
-		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d", s.Name, v[trial.Right], v[trial.Wrong], v[trial.Refused], v[trial.Unrun], s.UseScratch)
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d", s.Name, v[trial.Right], v[trial.Wrong],
+			v[trial.Refused], v[trial.Unrun], s.UseScratch)
 		for _, m := range r.measures() {
 			fmt.Fprintf(table, "\t%v", s.Changes[m.key])
 		}

@@ -10,9 +10,9 @@ import (
 // search proposes candidates in generations, and does not run them. It is a function of its seed and of the outcomes
 // alone, so a resumed run, or one on other machines, takes the same path.
 //
-// A space within the limit is tried whole. In a larger one the first generation is every single change, which also shows
-// what has any effect. Later ones stack the changes that gained, and breed the best candidates: each axis from either
-// parent, and a mutation or two. When that stalls, the neighbours of the best are tried. A long stall ends it.
+// A space within the limit is tried whole. In a larger one the first generation is every single change, which also
+// shows what has any effect. Later ones stack the changes that gained, and breed the best candidates: each axis from
+// either parent, and a mutation or two. When that stalls, the neighbours of the best are tried. A long stall ends it.
 type search struct {
 	space space
 	limit int
@@ -127,7 +127,8 @@ func (s *search) breed() {
 	parents := s.ranking()
 	parents = parents[:min(len(parents), size/2)]
 
-	effective := slices.DeleteFunc(slices.Clone(s.singles), func(c *candidate) bool { return c.failure != nil || c.code == s.start().code })
+	effective := slices.DeleteFunc(slices.Clone(s.singles),
+		func(c *candidate) bool { return c.failure != nil || c.code == s.start().code })
 	gains := slices.DeleteFunc(slices.Clone(effective), func(c *candidate) bool { return c.outpaced || c.ratio >= 1 })
 	slices.SortStableFunc(gains, better)
 	stack := s.best.choice

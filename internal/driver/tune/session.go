@@ -32,7 +32,9 @@ func (o *options) newSession() *session {
 }
 
 // pipelineOf returns what would run on an item's chip.
-func (s *session) pipelineOf(ctx context.Context, it item, build trial.Build, changes ...string) (string, pipeline.Pipeline, error) {
+func (s *session) pipelineOf(
+	ctx context.Context, it item, build trial.Build, changes ...string,
+) (string, pipeline.Pipeline, error) {
 	build.Triple = cmp.Or(build.Triple, it.kernel.Triple)
 	return s.bench.Pipeline(ctx, &build, it.chip, changes)
 }
@@ -91,7 +93,8 @@ func (s *session) run(ctx context.Context, tasks []trial.Task) ([]trial.Outcome,
 	var places []int
 	var keys []string
 	for i, task := range tasks {
-		all := []string{s.identity, s.tools.Stamp(task.Build.Command), s.tools.Stamp(task.Measure), s.tools.ROCm, string(task.Digest())}
+		all := []string{s.identity, s.tools.Stamp(task.Build.Command), s.tools.Stamp(task.Measure),
+			s.tools.ROCm, string(task.Digest())}
 		key := string(trial.DigestOf([]byte(strings.Join(all, "\n")))[:32])
 		if outcome, ok := s.kept.Earlier[key]; ok {
 			outcomes[i] = outcome

@@ -42,7 +42,8 @@ func parseSpace(name string, data []byte) (s space, err error) {
 				axis = append(axis, text)
 			}
 			if len(axis)+len(pending) > maxAlternatives {
-				return nil, fmt.Errorf("%s:%d:1: error: the line has more than the limit of %d alternatives", name, number+1, maxAlternatives)
+				return nil, fmt.Errorf("%s:%d:1: error: the line has more than the limit of %d alternatives",
+					name, number+1, maxAlternatives)
 			}
 		}
 		s = append(s, axis)

@@ -42,7 +42,8 @@ func (t *tuning) flags(program string) *flags.Set {
 	f.Uint64Var(&t.seed, "seed", 1, "the `NUMBER` that decides the search's path and the kernels that are held out")
 	percentFlag(f, &t.heldShare, "hold-out", "the `PERCENT` of a corpus that only judges the result (default 25)")
 	f.BoolVar(&t.each, "each", false, "find a pipeline for each kernel, not one for all")
-	f.StringVar(&t.output, "o", "", "the `FILE` for the best pipeline (default best.pipeline); with -each, a folder (default best)")
+	f.StringVar(&t.output, "o", "",
+		"the `FILE` for the best pipeline (default best.pipeline); with -each, a folder (default best)")
 	if t.remote == nil {
 		f.BoolVar(&t.blame, "blame", false, "do not tune: find the optional pass that makes the results wrong")
 	}
@@ -124,7 +125,8 @@ func (t *tuning) check(ctx context.Context, items []item) error {
 			return err
 		}
 	}
-	slip := regexp.MustCompile(`unknown (pass|preset|extension point)|option '|is written|is not closed|closes nothing|expected `)
+	slip := regexp.MustCompile(`unknown (pass|preset|extension point)|option '|` +
+		`is written|is not closed|closes nothing|expected `)
 	for _, it := range onEachChip(items) {
 		if _, _, err := t.pipelineOf(ctx, it, *t.build); err != nil {
 			return err
@@ -262,7 +264,8 @@ func (t *tuning) tryUnseen(ctx context.Context, s *search, held []started) (map[
 	changes := map[*candidate]change{s.start(): start.against(&start, items, t.noise)}
 	for len(items) > 0 {
 		ranked := s.ranking()
-		untried := slices.DeleteFunc(ranked[:min(len(ranked), t.rows)], func(c *candidate) bool { return changes[c].Ratio != 0 })
+		untried := slices.DeleteFunc(ranked[:min(len(ranked), t.rows)],
+			func(c *candidate) bool { return changes[c].Ratio != 0 })
 		if len(untried) == 0 {
 			break
 		}

@@ -118,7 +118,8 @@ func (r *tiring) Run(ctx context.Context, round trial.Round, done func(int, tria
 
 func TestAResumedSearchRepeatsNothingAndEndsTheSame(t *testing.T) {
 	best := filepath.Join(t.TempDir(), "best")
-	args := []string{"-mcpu=gfx1100", "-max=120", "-o", best, "-match=^(saxpy|bit_ops|narrow_ints|vector_add)$", testenv.Kernels()}
+	args := []string{"-mcpu=gfx1100", "-max=120", "-o", best, "-match=^(saxpy|bit_ops|narrow_ints|vector_add)$",
+		testenv.Kernels()}
 	whole, pieces := &tiring{left: -1}, &tiring{}
 	if err := Tune(t.Context(), "", args, whole); err != nil {
 		t.Fatal(err)
@@ -141,7 +142,8 @@ func TestThePageBesideLLVM(t *testing.T) {
 	folder := t.TempDir()
 	for _, extension := range []string{".ll", ".json"} {
 		for _, stem := range []string{name, "plain"} {
-			if err := os.Symlink(testenv.Root("examples", "saxpy"+extension), filepath.Join(folder, stem+extension)); err != nil {
+			if err := os.Symlink(testenv.Root("examples", "saxpy"+extension),
+				filepath.Join(folder, stem+extension)); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -30,7 +30,8 @@ func New(log *os.File, what string, most int) *Meter {
 	m := &Meter{log: log, what: what, most: most, began: time.Now(), shown: time.Now()}
 	if term.IsTerminal(int(log.Fd())) {
 		m.bar = progressbar.NewOptions(most, progressbar.OptionSetWriter(log), progressbar.OptionSetDescription(what),
-			progressbar.OptionShowCount(), progressbar.OptionThrottle(time.Second/10), progressbar.OptionClearOnFinish())
+			progressbar.OptionShowCount(), progressbar.OptionThrottle(time.Second/10),
+			progressbar.OptionClearOnFinish())
 	}
 	return m
 }

@@ -96,7 +96,8 @@ func (b *Bench) subjectOf(ctx context.Context, task Task) (*subject, error) {
 	task.Changes = nil
 	key := task.Digest()
 	return b.subjects.get(ctx, key, func() (_ *subject, err error) {
-		s := &subject{Task: task, key: key, request: b.request(task.Build, task.Chip), reference: memo[string]{limit: 1}}
+		s := &subject{Task: task, key: key, request: b.request(task.Build, task.Chip),
+			reference: memo[string]{limit: 1}}
 		for _, file := range append([]File{task.Kernel.Source}, task.Build.Link...) {
 			data, err := b.fetch(ctx, file.Digest)
 			if err != nil {
@@ -130,7 +131,7 @@ func (b *Bench) try(ctx context.Context, s *subject, request *host.Request, log 
 	digest := DigestOf(code)
 	outcome, err := b.runs.get(ctx, s.key+digest, func() (Outcome, error) { return b.judge(ctx, s, code) })
 	outcome.Code = string(digest[:16])
-	if s.Detailed {
+	if s.Detailed && outcome.Verdict != Refused {
 		outcome.Details = describe(code)
 		outcome.Details.CompileSeconds = seconds
 	}

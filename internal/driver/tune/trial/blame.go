@@ -10,7 +10,7 @@ import (
 	"github.com/wavepipe/wavepipe/plugins/host"
 )
 
-// Blame bisects the runs of optional passes for the first after which a task's results are wrong, and says what it found.
+// Blame bisects the runs of optional passes for the first after which a task's results are wrong.
 func (b *Bench) Blame(ctx context.Context, task Task) (string, error) {
 	s, err := b.subjectOf(ctx, task)
 	if err != nil {
@@ -37,7 +37,8 @@ func (b *Bench) Blame(ctx context.Context, task Task) (string, error) {
 		if whole.Verdict == Refused {
 			return "", errors.New(whole.Reason)
 		}
-		return "", fmt.Errorf("no optional pass is to blame: the results are wrong without any of them (%s)", whole.Reason)
+		return "", fmt.Errorf("no optional pass is to blame: the results are wrong without any of them (%s)",
+			whole.Reason)
 	}
 	right, wrong, symptom := 0, len(runs), whole.Reason
 	for wrong-right > 1 {
@@ -48,6 +49,6 @@ func (b *Bench) Blame(ctx context.Context, task Task) (string, error) {
 			wrong, symptom = middle, outcome.Reason
 		}
 	}
-	return fmt.Sprintf("To blame: %s\n  %s\n  llc is right with -opt-bisect-limit=%d and wrong with -opt-bisect-limit=%d",
-		runs[wrong-1], symptom, right, wrong), ctx.Err()
+	const finding = "To blame: %s\n  %s\n  llc is right with -opt-bisect-limit=%d and wrong with -opt-bisect-limit=%d"
+	return fmt.Sprintf(finding, runs[wrong-1], symptom, right, wrong), ctx.Err()
 }

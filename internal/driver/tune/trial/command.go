@@ -38,7 +38,8 @@ func execute(parent context.Context, words []string, input io.Reader) (output []
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
 		lines := strings.Split(strings.TrimSpace(string(exit.Stderr)), "\n")
-		telling := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(strings.ToLower(line), "error") })
+		telling := slices.IndexFunc(lines,
+			func(line string) bool { return strings.Contains(strings.ToLower(line), "error") })
 		return nil, 0, errors.New(lines[max(telling, 0)])
 	}
 	return nil, 0, fmt.Errorf("%s: %w", name, err)
@@ -78,7 +79,8 @@ func (b *Bench) compileOutside(ctx context.Context, s *subject) (code []byte, se
 		if err := os.WriteFile(in, source, 0o666); err != nil {
 			return err
 		}
-		if _, seconds, err = execute(ctx, append(words, "-relocation-model=pic", "-filetype=obj", in, "-o", out), nil); err != nil {
+		words = append(words, "-relocation-model=pic", "-filetype=obj", in, "-o", out)
+		if _, seconds, err = execute(ctx, words, nil); err != nil {
 			return err
 		}
 		code, err = os.ReadFile(out)

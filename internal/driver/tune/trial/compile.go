@@ -29,6 +29,9 @@ func (b *Bench) request(build *Build, chip string) *host.Request {
 		PluginTimeoutMs: pluginLimit.Milliseconds(), SubtargetTimeoutMs: commandLimit.Milliseconds(),
 	}
 	r.Plugins, _ = b.tools.Plugins(build.Plugins) // one that is forbidden is left out, and its task refused
+	if subtarget, _ := driver.Find(b.driver.Subtargets, chip); subtarget.Arch == "r600" {
+		r.FileType = host.Object // it has no code objects
+	}
 	if build.LinkROCm {
 		r.LinkRocm = b.tools.ROCm
 	}
@@ -56,7 +59,8 @@ func withChanges(request *host.Request, changes []string) *host.Request {
 		if file := (&host.File{Name: "<space>", Data: []byte(text)}); pipeline.IsEdit(text) {
 			edits = append(edits, file)
 		} else {
-			r.Pipelines = slices.DeleteFunc(r.Pipelines, func(f *host.File) bool { return !pipeline.IsEdit(string(f.Data)) })
+			r.Pipelines = slices.DeleteFunc(r.Pipelines,
+				func(f *host.File) bool { return !pipeline.IsEdit(string(f.Data)) })
 			r.Pipelines = slices.Insert(r.Pipelines, 0, file)
 		}
 	}
@@ -66,7 +70,9 @@ func withChanges(request *host.Request, changes []string) *host.Request {
 
 // Pipeline returns what a build would run after some changes, as text with no comments.
 // The steps are nil if the chip is a plugin's.
-func (b *Bench) Pipeline(ctx context.Context, build *Build, chip string, changes []string) (string, pipeline.Pipeline, error) {
+func (b *Bench) Pipeline(
+	ctx context.Context, build *Build, chip string, changes []string,
+) (string, pipeline.Pipeline, error) {
 	r := withChanges(b.request(build, chip), changes)
 	r.Query, r.LinkBuiltins, r.LinkRocm = host.PrintPipeline, false, ""
 	result, err := b.driver.Compile(ctx, r, nil, io.Discard)

@@ -42,7 +42,8 @@ func describe(code []byte) *Details {
 	for _, f := range functions {
 		if body := image.At(f.Value); !seen[f.Value] {
 			seen[f.Value] = true
-			listing = d.disassemble(fmt.Appendf(listing, "%q:\n", f.Name), target, body[:min(uint64(len(body)), f.Size)])
+			listing = d.disassemble(fmt.Appendf(listing, "%q:\n", f.Name),
+				target, body[:min(uint64(len(body)), f.Size)])
 		}
 	}
 	var packed bytes.Buffer

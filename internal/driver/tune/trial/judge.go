@@ -63,8 +63,8 @@ func (b *Bench) judge(ctx context.Context, s *subject, code []byte) (Outcome, er
 		return failure(Wrong, errors.New(trouble)), err
 	}
 	program, err := sim.Load(code)
-	if err != nil {
-		return failure(Wrong, err), nil
+	if err != nil { // another compiler's object does not link
+		return failure(Refused, err), nil
 	}
 	o := Outcome{Verdict: Right, Chip: program.Chip()}
 	if s.Measure != "" {
@@ -87,7 +87,9 @@ func (b *Bench) judge(ctx context.Context, s *subject, code []byte) (Outcome, er
 	return o, nil
 }
 
-func simulate(ctx context.Context, p *sim.Program, launches []*sim.Launch, timing bool, take func(*sim.Launch, *sim.Result) error) error {
+func simulate(
+	ctx context.Context, p *sim.Program, launches []*sim.Launch, timing bool, take func(*sim.Launch, *sim.Result) error,
+) error {
 	session := p.NewSession()
 	for _, launch := range launches {
 		result, err := session.Run(ctx, launch, sim.Options{Timing: timing, Threads: 1})
@@ -108,7 +110,8 @@ func (b *Bench) expectSomething(ctx context.Context, s *subject) error {
 	}
 	r := clone(s.request)
 	r.Level, r.Preset, r.Pipelines = "O0", "", nil
-	r.Plugins = slices.DeleteFunc(r.Plugins, func(path string) bool { // passes are on trial, but the chip may be a plugin's
+	// Plugins' passes are on trial, but the chip may be a plugin's too.
+	r.Plugins = slices.DeleteFunc(r.Plugins, func(path string) bool {
 		plugin, err := b.driver.Plugins.Load(ctx, path, pluginLimit, io.Discard)
 		if err == nil {
 			defer b.driver.Plugins.Release(plugin)

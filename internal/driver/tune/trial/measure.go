@@ -38,7 +38,8 @@ func (b *Bench) measure(ctx context.Context, s *subject, code []byte) (microseco
 func readTime(output string) (microseconds float64, err error) {
 	lines := strings.Split(strings.TrimSpace(output), "\n")
 	number, unit := strings.TrimSpace(lines[len(lines)-1]), "us"
-	if all := regexp.MustCompile(`(?i)\btime\b[^-\d\n]*([\d.]+(?:e[-+]?\d+)?) *(ns|us|µs|ms|s)\b`).FindAllStringSubmatch(output, -1); all != nil {
+	timed := regexp.MustCompile(`(?i)\btime\b[^-\d\n]*([\d.]+(?:e[-+]?\d+)?) *(ns|us|µs|ms|s)\b`)
+	if all := timed.FindAllStringSubmatch(output, -1); all != nil {
 		number, unit = all[len(all)-1][1], strings.ToLower(all[len(all)-1][2])
 	}
 	value, err := strconv.ParseFloat(number, 64)
@@ -105,7 +106,8 @@ func writeLaunches(path string, launches []*sim.Launch) (err error) {
 	}
 	var copies []launchCopy
 	for _, l := range launches {
-		copies = append(copies, launchCopy{l.Kernel, l.Grid, l.Block, l.DynamicLDS, copyArgs(l.Args), copyArgs(l.Globals)})
+		copies = append(copies,
+			launchCopy{l.Kernel, l.Grid, l.Block, l.DynamicLDS, copyArgs(l.Args), copyArgs(l.Globals)})
 	}
 	text, unfit := json.Marshal(map[string][]launchCopy{"launches": copies})
 	if len(copies) == 1 {

@@ -1,4 +1,4 @@
-// Package trial is the unit of work in tuning and comparing: compile one kernel in one way, run it, and judge the results.
+// Package trial is the unit of work in tuning and comparing: compile one kernel in one way, run it, and judge it.
 //
 // A [Task] is plain data that names files and plugins by their contents, and no path, so any machine's [Bench] gives it
 // the same [Outcome]. A bench starts only the programs that are among its own [Tools], whatever a task asks for.

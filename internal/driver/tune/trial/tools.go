@@ -90,7 +90,8 @@ func (t *Tools) Plugins(files []File) (paths []string, err error) {
 	for _, file := range files {
 		plugin, ok := t.plugins[file.Digest]
 		if !ok {
-			return nil, Forbidden{fmt.Sprintf("the plugin %s with the SHA-256 %s", file.Name, file.Digest), "-load-pass-plugin"}
+			what := fmt.Sprintf("the plugin %s with the SHA-256 %s", file.Name, file.Digest)
+			return nil, Forbidden{what, "-load-pass-plugin"}
 		}
 		if stampOf(plugin.path) != plugin.stamp {
 			return nil, fmt.Errorf("the plugin %s has changed since this program started", plugin.path)

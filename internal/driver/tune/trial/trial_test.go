@@ -47,7 +47,8 @@ func TestABenchUsesOnlyItsOwnTools(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(folder, "ran")); err == nil {
 		t.Error("the program ran")
 	}
-	launch := files.Add("k.json", []byte(`{"kernel": "k", "grid": [1], "block": [1], "args": [{"type": "u8", "file": "`+program+`"}]}`))
+	launch := files.Add("k.json",
+		[]byte(`{"kernel": "k", "grid": [1], "block": [1], "args": [{"type": "u8", "file": "`+program+`"}]}`))
 	_, err := bench.Do(t.Context(), Task{Kernel: &Kernel{Source: source, Launch: []File{launch}}, Build: &Build{}})
 	if err == nil || !strings.Contains(err.Error(), "did not come with the launch file") {
 		t.Errorf("a file of this machine: %v", err)
@@ -72,7 +73,8 @@ func TestACopiedLaunchIsTheSameLessItsOutputs(t *testing.T) {
 
 func TestReadTime(t *testing.T) {
 	for output, want := range map[string]float64{
-		"time: 3 us\ntime: 12.5 us (median of 20 runs)\n": 12.5, "Kernel time = 1.5ms": 1500, "time 2e3 ns": 2, "warming up\r\n7\r\n": 7,
+		"time: 3 us\ntime: 12.5 us (median of 20 runs)\n": 12.5, "Kernel time = 1.5ms": 1500,
+		"time 2e3 ns": 2, "warming up\r\n7\r\n": 7,
 		"": 0, "time: 12": 0, "ran 3 s ago": 0, "NaN": 0, "-1": 0, "time: -4 us": 0,
 	} {
 		if got, err := readTime(output); got != want || (err == nil) != (want > 0) {
