@@ -90,7 +90,7 @@ type campaign struct {
 func (c *campaign) parse(ctx context.Context, program string, args []string) (err error) {
 	f, o := flags.New(program, "[flags] [LIBRARY...]"), &c.whole.Options
 	o.Flags(f)
-	c.Submitter.Flags(f)
+	c.Flags(f)
 	f.Uint64Var(&c.whole.First, "seed", 1, "the first seed")
 	f.Uint64Var(&c.whole.Count, "n", 1, "how many seeds to try")
 	f.DurationVar(&c.limit, "time", 0, "stop after this long")

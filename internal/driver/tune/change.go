@@ -51,7 +51,8 @@ func changeOf(samples []sample, noise float64) change {
 	if groups > 1 {
 		var squares float64
 		for _, f := range families {
-			squares += math.Pow(f.sum-f.count*mean, 2)
+			rest := f.sum - f.count*mean
+			squares += rest * rest
 		}
 		margin = max(margin, student(len(families)-1)*math.Sqrt(squares*groups/(groups-1))/n)
 	}
