@@ -119,6 +119,9 @@ func (b *builder) expand(e element) ([]entry, error) {
 	case "point":
 		return b.point(e)
 	}
+	if e.name == "print" && len(e.args) == 1 && b.passes[e.name] == nil {
+		e.name, e.args = "print<"+e.args[0]+">", nil
+	}
 	pass, err := b.lookup(e.place, e.name)
 	if err != nil {
 		return nil, err

@@ -29,6 +29,7 @@ func NewCatalogue(passes []*Pass, presets Presets) (*Catalogue, error) {
 		}
 		c.passes[p.Name] = p
 	}
+	c.superviseAllocators(passes)
 	return c, nil
 }
 
@@ -64,7 +65,7 @@ func (p *Pass) validate() error {
 	if p == nil {
 		return fmt.Errorf("a nil pass was offered")
 	}
-	if !isName(p.Name) || slices.Contains(strings.Fields(keywords), p.Name) {
+	if !isName(p.Name) && !isPrinter(p.Name) || slices.Contains(strings.Fields(keywords), p.Name) {
 		return fmt.Errorf("%q cannot be the name of a pass", p.Name)
 	}
 	set := 0
@@ -85,6 +86,12 @@ func (p *Pass) validate() error {
 		}
 	}
 	return nil
+}
+
+// isPrinter reports whether a name is print<ANALYSIS>.
+func isPrinter(name string) bool {
+	inner, ok := strings.CutPrefix(name, "print<")
+	return ok && strings.HasSuffix(inner, ">") && isName(inner[:len(inner)-1])
 }
 
 // initial returns the option's value where a pipeline gives none.

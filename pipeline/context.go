@@ -19,13 +19,14 @@ type Context struct {
 	Func    *ir.Func  // nil in a module pass; its body is gone after selection
 	Machine *mir.Func // nil before selection
 
-	pass      *Pass
-	options   map[string]string
-	unchanged bool
-	callees   *callOrder
-	analyses  []*cachedAnalysis
-	scratch   []any
-	counts    map[string]int
+	pass       *Pass
+	options    map[string]string
+	unchanged  bool
+	callees    *callOrder
+	analyses   []*cachedAnalysis
+	scratch    []any
+	counts     map[string]int
+	handedBack []*mir.Func
 }
 
 // OS is the runtime that the code is built for: the third part of the triple.

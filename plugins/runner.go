@@ -20,10 +20,11 @@ import (
 
 // runner runs one pass at a time under the same manager as the host's, and keeps its storage between calls.
 type runner struct {
-	pool    pipeline.Pool
-	targets map[[2]string]*isa.Target // by chip and features
-	machine mir.Func
-	encoded []byte
+	pool       pipeline.Pool
+	targets    map[[2]string]*isa.Target // by chip and features
+	machine    mir.Func
+	encoded    []byte
+	handedBack bool // by the last run of the pass
 
 	request  *protocol.PassRequest
 	response *protocol.PassResponse
@@ -76,7 +77,7 @@ func (r *runner) run(ctx context.Context, p *pipeline.Pass) error {
 		return err
 	}
 	r.pipeline = pipeline.Pipeline{step}
-	r.job = pipeline.Job{Workers: 1, Trusted: true, Observer: counter(r.response.Statistics), Pool: &r.pool}
+	r.job = pipeline.Job{Workers: 1, Trusted: true, Observer: r, Pool: &r.pool}
 	r.job.Env = pipeline.Env{Triple: r.request.Triple, CodeObjectVersion: int(r.request.CodeObjectVersion)}
 	if r.request.WantRemarks {
 		r.job.Env.Notes = &pipeline.Notes{WantRemarks: true}
@@ -163,7 +164,7 @@ func (r *runner) runOnFunc(ctx context.Context, table *mirwire.Table, sent *prot
 	if r.encoded, err = table.Append(r.encoded[:0], f); err != nil {
 		return &ir.Error{Func: sent.Name, Msg: fmt.Sprint("it left invalid code: ", err)}
 	}
-	returned := &protocol.Function{Name: sent.Name}
+	returned := &protocol.Function{Name: sent.Name, HandedBack: r.handedBack}
 	end := len(r.encoded)
 	r.encoded = mirwire.AppendLocations(r.encoded, f)
 	if !bytes.Equal(r.encoded[:end], sent.Compact) || len(sent.Locations) > 0 && !bytes.Equal(r.encoded[end:], sent.Locations) {
@@ -174,13 +175,13 @@ func (r *runner) runOnFunc(ctx context.Context, table *mirwire.Table, sent *prot
 	return nil
 }
 
-// counter is an observer that sums a pass's statistics.
-type counter map[string]int64
+// Before implements pipeline.Observer.
+func (*runner) Before(*pipeline.Context, pipeline.Step) bool { return true }
 
-func (counter) Before(*pipeline.Context, pipeline.Step) bool { return true }
-
-func (sums counter) After(_ *pipeline.Context, _ pipeline.Step, _ time.Duration, counts map[string]int) {
+// After sums a pass's statistics.
+func (r *runner) After(c *pipeline.Context, _ pipeline.Step, _ time.Duration, counts map[string]int) {
+	r.handedBack = len(c.TakeHandedBack()) > 0
 	for name, n := range counts {
-		sums[protocol.ValidText(name)] += int64(n)
+		r.response.Statistics[protocol.ValidText(name)] += int64(n)
 	}
 }

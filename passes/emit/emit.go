@@ -152,9 +152,12 @@ type writer interface {
 	finish() ([]byte, error)
 }
 
-func (e *emitter) Finish(*pipeline.Context) (file []byte, err error) {
+func (e *emitter) Finish(c *pipeline.Context) (file []byte, err error) {
 	if err := cmp.Or(e.checkNames(), e.checkSize(), e.describeFunctions()); err != nil {
 		return nil, err
+	}
+	if c.Remarking() {
+		e.explainOccupancy(c)
 	}
 	e.numberFiles()
 	debug := e.debugSections()

@@ -31,6 +31,9 @@ var Module = pipeline.Bundle(&pipeline.Pass{
 			m.mergeBlock(b)
 		}
 		m.rename()
+		for i := 0; c.Remarking() && i < len(f.Layout); i++ {
+			m.explain(c, f.Layout[i])
+		}
 		c.Count("accesses merged", m.merged)
 		return nil
 	},

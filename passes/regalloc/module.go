@@ -12,9 +12,9 @@ import (
 // Module offers coalesce and allocate-registers.
 var Module = pipeline.Bundle(func(quirks machine.Quirks) []*pipeline.Pass {
 	if quirks.MadOverlapBug {
-		return []*pipeline.Pass{keepingMadsApart(*coalesce), keepingMadsApart(*allocate)}
+		return []*pipeline.Pass{keepingMadsApart(*coalesce), explaining(*keepingMadsApart(*allocate))}
 	}
-	return []*pipeline.Pass{coalesce, allocate}
+	return []*pipeline.Pass{coalesce, explaining(*allocate)}
 })
 
 func keepingMadsApart(pass pipeline.Pass) *pipeline.Pass {

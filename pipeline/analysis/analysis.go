@@ -91,6 +91,23 @@ var Pressure = &pipeline.Analysis[[]mir.Pressure]{
 	},
 }
 
+// LiveAfter yields each instruction, last first, with the dwords of virtual registers that are live after it.
+func LiveAfter(c *pipeline.Context) iter.Seq2[*mir.Inst, mir.Pressure] {
+	return func(yield func(*mir.Inst, mir.Pressure) bool) {
+		var live mir.Tracker
+		live.Reset(c.Machine)
+		for _, b := range slices.Backward(c.Machine.Layout) {
+			live.Enter(Liveness.Of(c), b.ID)
+			for _, in := range slices.Backward(b.Insts) {
+				if !yield(in, live.Now) {
+					return
+				}
+				live.Retreat(in)
+			}
+		}
+	}
+}
+
 // Dependences yields each region of a block, which the caller may reorder in place, with the graph that
 // the schedulers would use for it. The graph is valid until the next.
 func Dependences(

@@ -21,6 +21,7 @@ import (
 	"github.com/wavepipe/wavepipe/passes/regalloc"
 	"github.com/wavepipe/wavepipe/passes/schedule"
 	"github.com/wavepipe/wavepipe/passes/settings"
+	"github.com/wavepipe/wavepipe/passes/show"
 	"github.com/wavepipe/wavepipe/passes/sink"
 	"github.com/wavepipe/wavepipe/passes/strength"
 	"github.com/wavepipe/wavepipe/passes/structurize"
@@ -46,7 +47,7 @@ var passes = pipeline.Bundle(
 	legalize.Module,
 	memmodel.Module,
 	optimize.Module,
-	settings.Module,
+	settings.Module, show.Module,
 	schedule.Module,
 	memops.Module,
 	prefetch.Module,

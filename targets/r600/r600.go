@@ -16,6 +16,7 @@ import (
 	"github.com/wavepipe/wavepipe/passes/optimize"
 	own "github.com/wavepipe/wavepipe/passes/r600"
 	"github.com/wavepipe/wavepipe/passes/settings"
+	"github.com/wavepipe/wavepipe/passes/show"
 	"github.com/wavepipe/wavepipe/passes/structurize"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
@@ -26,7 +27,7 @@ var pipelines embed.FS
 // Subtarget returns the subtarget.
 func Subtarget() pipeline.Subtarget {
 	s := pipeline.Subtarget{Name: "r600", Arch: "r600", Module: fx.Options(
-		pipeline.Offer(abi.Module, expand.Module, legalize.Module, optimize.Module, settings.Module, structurize.Module,
+		pipeline.Offer(abi.Module, expand.Module, legalize.Module, optimize.Module, settings.Module, show.Module, structurize.Module,
 			own.Module),
 		fx.Provide(newChip, describe, machine.Model.Parts),
 	)}

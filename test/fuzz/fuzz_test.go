@@ -72,10 +72,19 @@ func TestPlantedCrashIsFoundWithItsStack(t *testing.T) {
 	}
 }
 
+func TestPlantedAllocatorFaultIsProved(t *testing.T) {
+	t.Parallel()
+	plugin := testenv.Build(t, "examples/plugins/linearscan", "until >= lives[r].from", "until > lives[r].from+1")
+	if f := find(t, plugin, Options{CPUs: "gfx1100"}); !strings.Contains(f.Message, "the register allocation is wrong") {
+		t.Error(f.Message)
+	}
+}
+
 func TestRightPluginsPass(t *testing.T) {
 	t.Parallel()
 	for plugin, o := range map[string]Options{
 		"loadsfirst": {CPUs: "gfx942,gfx1200"},
+		"linearscan": {CPUs: "gfx803,gfx90a,gfx1100"},
 		"tunedchip":  {Rounds: 2},
 	} {
 		o.Plugins, o.Judge = []string{testenv.Build(t, "examples/plugins/"+plugin)}, "stock"

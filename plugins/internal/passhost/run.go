@@ -78,6 +78,11 @@ func (r *remotePass) runOnFuncs(c *pipeline.Context, funcs []*mir.Func) (changed
 		r.show(out, fmt.Sprintf("running pass '%s' on function @%s", r.pass.Name, funcs[0].Name))
 		err = settle(c, response)
 	}
+	for i := 0; err == nil && i < len(funcs); i++ {
+		if response.Functions[i].HandedBack {
+			c.HandBack(funcs[i])
+		}
+	}
 	if err == nil {
 		return takeFuncs(response, funcs)
 	}
