@@ -50,7 +50,7 @@ func (v *Verifier) Func(f *Func) error {
 			sccSet = sccSet || in.Has(isa.WritesSCC)
 		}
 		if err := verifyEnd(f, b); err != nil {
-			return fmt.Errorf("block %d: %w", b.ID, err)
+			return &Fault{b.ID, -1, fmt.Errorf("block %d: %w", b.ID, err)}
 		}
 	}
 	if f.Props&RegistersAssigned != 0 {
@@ -62,12 +62,19 @@ func (v *Verifier) Func(f *Func) error {
 // isAssembled reports whether an instruction comes from inline assembly, whose author may keep SCC across a label.
 func isAssembled(f *Func, in *Inst) bool { return f.Props&FrameLowered != 0 && in.Flags&Pinned != 0 }
 
+// Fault is an error of Verify that has a place: an instruction, or with the Index -1 a whole block.
+type Fault struct {
+	Block BlockID
+	Index int
+	error
+}
+
 func instError(b *Block, i int, err error) error {
 	name := "invalid"
 	if in := b.Insts[i]; in != nil && validOp(in.Op) {
 		name = in.Info().Name
 	}
-	return fmt.Errorf("block %d, instruction %d (%s): %w", b.ID, i, name, err)
+	return &Fault{b.ID, i, fmt.Errorf("block %d, instruction %d (%s): %w", b.ID, i, name, err)}
 }
 
 func validOp(op isa.Op) bool { return op > 0 && op < isa.NumOps || op >= firstPseudo && op < endPseudo }

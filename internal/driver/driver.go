@@ -151,16 +151,18 @@ func (c *compile) runPipeline(ctx context.Context) error {
 	job := &c.job
 	job.Workers, job.VerifyEach, job.Pool = int(c.Workers), c.VerifyEach, &c.instance.pool
 	job.Env.FileType, job.Env.VerifyMachine = pipeline.FileType(c.FileType), c.VerifyMachine || c.VerifyEach
-	if c.WantAssembly || c.WantResources {
-		c.Extras = pipeline.Extras{WantAssembly: c.WantAssembly}
+	reports := c.Instruments.GetReport()
+	if c.WantAssembly || c.WantResources || reports {
+		c.Extras = pipeline.Extras{WantAssembly: c.WantAssembly || reports}
 		job.Env.Extras = &c.Extras
 	}
-	job.Env.Notes, c.notes.WantRemarks = &c.notes, c.WantRemarks
+	job.Env.Notes, c.notes.WantRemarks = &c.notes, c.WantRemarks || reports
 	observer, err := instrument.New(c.Instruments, c.catalogue, c.log)
 	if err != nil {
 		return err
 	}
 	if observer != nil {
+		observer.Timing = c.instance.timing
 		if job.Observer = observer; observer.NeedsOrder() {
 			job.Workers = 1
 		}
@@ -168,7 +170,7 @@ func (c *compile) runPipeline(ctx context.Context) error {
 	c.Output, err = c.Pipeline.Run(ctx, job)
 	c.takeNotes()
 	if observer != nil {
-		c.Summary, c.Report = observer.Summary(), observer.Finish(job.Module.File, err)
+		c.Summary, c.Report = observer.Summary(), observer.Finish(job, err)
 	}
 	switch props := c.Pipeline.After(job.Props); {
 	case err != nil || c.FileType == host.NoFile:

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -142,6 +143,7 @@ func (c *compile) afterLink(defaults pipeline.Defaults, p pipeline.Pipeline) (pi
 func (c *compile) readMachineFuncs() (err error) {
 	if c.saved != nil {
 		c.job.Machine, c.job.Props, err = c.saved.Funcs(c.job.TargetOf)
+		err = cmp.Or(err, c.saved.Verify(c.job.Machine))
 	}
 	return err
 }

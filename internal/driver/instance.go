@@ -10,6 +10,7 @@ import (
 	"go.uber.org/fx"
 
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 
@@ -23,6 +24,7 @@ type instance struct {
 	presets   pipeline.Presets
 	chip      *isa.Chip // nil where package isa does not describe the chip
 	target    *isa.Target
+	timing    machine.Timing
 	pool      pipeline.Pool
 
 	mutex     sync.Mutex
@@ -40,8 +42,9 @@ type parts struct {
 	fx.In
 	Passes  []*pipeline.Pass `group:"passes"`
 	Presets pipeline.Presets
-	Chip    *isa.Chip   `optional:"true"`
-	Target  *isa.Target `optional:"true"`
+	Chip    *isa.Chip      `optional:"true"`
+	Target  *isa.Target    `optional:"true"`
+	Timing  machine.Timing `optional:"true"`
 }
 
 func (d *Driver) instanceOf(subtarget pipeline.Subtarget, selection pipeline.Selection) (*instance, error) {
@@ -55,7 +58,10 @@ func (d *Driver) instanceOf(subtarget pipeline.Subtarget, selection pipeline.Sel
 			return nil, dig.RootCause(err)
 		}
 		catalogue, err := pipeline.NewCatalogue(got.Passes, got.Presets)
-		return &instance{Selection: selection, catalogue: catalogue, presets: got.Presets, chip: got.Chip, target: got.Target}, err
+		return &instance{
+			Selection: selection, catalogue: catalogue, presets: got.Presets,
+			chip: got.Chip, target: got.Target, timing: got.Timing,
+		}, err
 	})
 }
 

@@ -3,6 +3,7 @@ package text
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -25,7 +26,8 @@ type File struct {
 	// Module has the variables, and the functions' signatures and attributes.
 	Module *ir.Module
 
-	lines lines // from the first function on
+	lines  lines // from the first function on
+	lineOf map[*mir.Func]map[mir.BlockID][]int
 }
 
 // IsFile reports whether data is machine IR, by its first line that is not a comment.
@@ -103,6 +105,7 @@ func ParseFile(name string, data []byte) (file *File, err error) {
 func (file *File) Funcs(targetOf func(*ir.Func) (*isa.Target, error)) (funcs []*mir.Func, props mir.Properties, err error) {
 	m, p := file.Module, newParser(file.lines)
 	defer catch(&err)
+	file.lineOf = map[*mir.Func]map[mir.BlockID][]int{}
 	found := map[*ir.Func]*mir.Func{}
 	for props = mir.Encoded - 1; p.nextLine(); {
 		f, line := new(mir.Func), p.line
@@ -122,6 +125,8 @@ func (file *File) Funcs(targetOf func(*ir.Func) (*isa.Target, error)) (funcs []*
 		if f.Target, err = targetOf(source); err != nil {
 			return nil, 0, err
 		}
+		p.settleSpellings()
+		file.lineOf[f] = p.lineOf
 		source.Line, found[source], props = line, f, f.Props
 	}
 	funcs = make([]*mir.Func, len(m.Funcs))
@@ -134,6 +139,23 @@ func (file *File) Funcs(targetOf func(*ir.Func) (*isa.Target, error)) (funcs []*
 		return nil, 0, m.Errorf(nil, "the file has no machine function")
 	}
 	return funcs, props, nil
+}
+
+// Verify checks what Funcs has returned, and gives a fault its line.
+func (file *File) Verify(funcs []*mir.Func) error {
+	for i, f := range funcs {
+		if f == nil {
+			continue
+		}
+		if err := mir.Verify(f); err != nil {
+			line := file.Module.Funcs[i].Line
+			if fault, ok := errors.AsType[*mir.Fault](err); ok {
+				line = file.lineOf[f][fault.Block][fault.Index+1]
+			}
+			return &ir.Error{File: file.Module.File, Line: line, Func: f.Name, Msg: fmt.Sprint("invalid machine IR: ", err)}
+		}
+	}
+	return nil
 }
 
 func (file *File) sourceOf(f *mir.Func) *ir.Func {

@@ -30,23 +30,28 @@ func newParser(text lines) *parser {
 
 type parser struct {
 	lines
-	spare    spare
-	f        *mir.Func
-	placed   map[mir.BlockID]bool
-	named    map[mir.BlockID]lines // where each block was first mentioned
-	virtuals map[string]*virtual
-	order    []*virtual
-	uses     []use
-	args     []mir.Operand
+	spare     spare
+	f         *mir.Func
+	placed    map[mir.BlockID]bool
+	named     map[mir.BlockID]lines // where each block was first mentioned
+	virtuals  map[string]*virtual
+	order     []*virtual
+	uses      []use
+	args      []mir.Operand
+	spellings []spelling
+	lineOf    map[mir.BlockID][]int // of each block's header and instructions
 }
 
-// ParseFunc reads what PrintFunc writes into f, which it resets. The caller sets f.Target.
+// ParseFunc reads what PrintFunc writes into f, which it resets. It keeps f.Target.
 // It checks syntax, not meaning. An error is an [*ir.Error].
 func ParseFunc(file string, src []byte, f *mir.Func) (err error) {
 	p := newParser(lines{file: file, text: string(textfile.Normalize(src))})
 	defer catch(&err)
+	target := f.Target
 	p.nextLine()
 	p.function(f)
+	f.Target = target
+	p.settleSpellings()
 	if p.nextLine() {
 		p.fail("expected nothing after the function")
 	}
@@ -56,6 +61,7 @@ func ParseFunc(file string, src []byte, f *mir.Func) (err error) {
 func (p *parser) function(f *mir.Func) {
 	f.Reset()
 	*p = parser{lines: p.lines, spare: p.spare, f: f, placed: map[mir.BlockID]bool{}, named: map[mir.BlockID]lines{}, virtuals: map[string]*virtual{}}
+	p.lineOf = map[mir.BlockID][]int{}
 	p.expect("func")
 	f.Name, f.Props = p.name(), mir.Selected
 	p.expect("{")
@@ -80,7 +86,7 @@ func (p *parser) function(f *mir.Func) {
 			p.fail("expected a block, such as 'bb0:'")
 		default:
 			b := f.Layout[len(f.Layout)-1]
-			b.Insts = append(b.Insts, p.inst())
+			b.Insts, p.lineOf[b.ID] = append(b.Insts, p.inst()), append(p.lineOf[b.ID], p.line)
 		}
 	}
 }
@@ -176,6 +182,7 @@ func (p *parser) blockHeader() {
 	if p.placed[id] {
 		p.fail("bb%d is there twice", id)
 	}
+	p.lineOf[id] = []int{p.line}
 	p.placed[id], p.f.Layout = true, append(p.f.Layout, b)
 	for p.expect(":"); !p.atEnd(); {
 		key := p.choice([]string{"succs", "wave", "depth"}, "")
@@ -193,7 +200,7 @@ func (p *parser) blockHeader() {
 
 func (p *parser) inst() *mir.Inst {
 	p.args = p.args[:0]
-	firstUse := len(p.uses)
+	firstUse, firstSpelling := len(p.uses), len(p.spellings)
 	op, isOp := mirnames.Op(p.peek(""))
 	if head, _, _ := strings.Cut(p.rest, "{"); !isOp && strings.Contains(head, "=") {
 		p.operands()
@@ -213,6 +220,9 @@ func (p *parser) inst() *mir.Inst {
 	in := p.f.New(op, p.args...)
 	if in.NumDefs = uint8(defs); len(p.f.Source.Scopes) == 0 {
 		in.Loc = mir.InputLine(uint32(p.line))
+	}
+	for i := firstSpelling; i < len(p.spellings); i++ {
+		p.spellings[i].in = in
 	}
 	for i := firstUse; i < len(p.uses); i++ {
 		o := &in.Args[p.uses[i].arg]

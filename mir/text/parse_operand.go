@@ -89,6 +89,8 @@ func (p *parser) operand() (o mir.Operand) {
 		return o
 	case word == "":
 		p.fail("expected an operand")
+	case p.spelt():
+		return mir.Imm(0)
 	case p.accept("_"):
 	case isLabel(word):
 		o = mir.Target(p.label())

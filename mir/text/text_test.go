@@ -77,3 +77,33 @@ func TestErrors(t *testing.T) {
 		t.Errorf("a fault in the IR gives %v", err)
 	}
 }
+
+func TestSpellings(t *testing.T) {
+	for _, c := range [][3]string{
+		{"gfx900", "v0 = v_add_f32 1.0, v1", "v0 = v_add_f32 0x3f800000, v1"},
+		{"gfx900", "v0 = v_add_f32 v1, 2.5e-1.neg {enc=e64}", "v0 = v_add_f32 v1, 0x3e800000.neg {enc=e64}"},
+		{"gfx900", "v0 = v_add_f32 1.neg, 0x1e5", "v0 = v_add_f32 1.neg, 485"},
+		{"gfx900", "v0 = v_add_f16 -2.0, v1", "v0 = v_add_f16 0xc000, v1"},
+		{"gfx900", "v[0:1] = v_add_f64 0.5, v[2:3]", "v[0:1] = v_add_f64 0x3fe0000000000000:2, v[2:3]"},
+		{"gfx900", "%x:s2 = copy 1e3", "%x:s2 = copy 0x408f400000000000:2"},
+		{"gfx900", "s_waitcnt vmcnt(0) ; (a comment)", "s_waitcnt 0xf70"},
+		{"gfx1100", "s_waitcnt vmcnt(1) lgkmcnt(0) {flags=pinned}", "s_waitcnt 0x407 {flags=pinned}"},
+		{"gfx1100", "s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT)", "s_delay_alu 0x11"},
+		{"gfx900", "%x:s1 = s_getreg_b32 hwreg(HW_REG_MODE, 0, 4)", "%x:s1 = s_getreg_b32 0x1801"},
+		{"gfx900", "s_waitcnt vmcount(0)", "f.mir:3:11: error"},
+		{"gfx900", "v0 = copy vmcnt(0)", "f.mir:3:11: error: copy takes no"},
+	} {
+		print := func(line string) string {
+			chip, _ := isa.LookupChip(c[0])
+			var f mir.Func
+			f.Target, _ = isa.NewTarget(chip, "")
+			if err := ParseFunc("f.mir", []byte("func @f {\nbb0:\n"+line+"\n}"), &f); err != nil {
+				return err.Error()
+			}
+			return string(PrintFunc(&f))
+		}
+		if got := print(c[1]); strings.HasPrefix(got, "func") && got != print(c[2]) || got[1] == '.' && !strings.HasPrefix(got, c[2]) {
+			t.Errorf("%s is not %s:\n%s", c[1], c[2], got)
+		}
+	}
+}

@@ -2,7 +2,6 @@
 package instrument
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"github.com/wavepipe/wavepipe/internal/leaf/suggest"
 	"github.com/wavepipe/wavepipe/ir"
 	irtext "github.com/wavepipe/wavepipe/ir/text"
+	"github.com/wavepipe/wavepipe/machine"
 	mirtext "github.com/wavepipe/wavepipe/mir/text"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/plugins/host"
@@ -25,7 +25,9 @@ const allPasses = "*"
 // Observer is a pipeline.Observer.
 type Observer struct {
 	*host.Instruments
-	log io.Writer
+	// Timing gives a report its estimate.
+	Timing machine.Timing
+	log    io.Writer
 
 	mutex      sync.Mutex
 	times      map[string]time.Duration
@@ -33,6 +35,7 @@ type Observer struct {
 	optionals  int64
 	report     report.Report
 	before     map[*ir.Func][]byte // the code as the running pass found it; the module's is under nil
+	numberings map[string]*report.Numbering
 }
 
 type statistic struct{ pass, name string }
@@ -54,6 +57,7 @@ func New(wanted *host.Instruments, catalogue *pipeline.Catalogue, log io.Writer)
 	return &Observer{
 		Instruments: wanted, log: log,
 		times: map[string]time.Duration{}, statistics: map[statistic]int{}, before: map[*ir.Func][]byte{},
+		numberings: map[string]*report.Numbering{},
 	}, nil
 }
 
@@ -130,11 +134,14 @@ func (o *Observer) Before(c *pipeline.Context, s pipeline.Step) bool {
 			o.report.Add(f, c.Machine, "input", 0)
 		}
 	})
+	if o.Report && s.Pass.Emit != nil && c.Machine != nil {
+		o.report.AddFinal(c.Machine, &o.Timing)
+	}
 	if lists(o.PrintBefore, s) {
 		o.dump("Before", c, s, o.code(c))
 	}
 	if o.PrintChanged {
-		o.before[c.Func] = o.code(c)
+		o.before[c.Func] = o.comparable(c)
 	}
 	return true
 }
@@ -160,11 +167,7 @@ func (o *Observer) After(c *pipeline.Context, s pipeline.Step, elapsed time.Dura
 	if lists(o.PrintAfter, s) {
 		o.dump("After", c, s, o.code(c))
 	} else if o.PrintChanged {
-		if code := o.code(c); bytes.Equal(withoutProperties(code), withoutProperties(o.before[c.Func])) {
-			fmt.Fprintf(o.log, "; *** IR Dump After %s on %s omitted because no change ***\n", s, subject(c))
-		} else {
-			o.dump("After", c, s, code)
-		}
+		o.printChange(c, s)
 	}
 	delete(o.before, c.Func)
 }
@@ -184,22 +187,15 @@ func (o *Observer) eachReported(c *pipeline.Context, visit func(*ir.Func)) {
 	}
 }
 
-// withoutProperties drops the line of a machine function that the manager writes, not the pass.
-func withoutProperties(code []byte) []byte {
-	if bytes.HasPrefix(code, []byte("func ")) {
-		return bytes.SplitN(code, []byte("\n"), 3)[2]
-	}
-	return code
-}
-
 // Finish returns the report, if one is wanted.
-func (o *Observer) Finish(file string, failure error) []byte {
+func (o *Observer) Finish(job *pipeline.Job, failure error) []byte {
 	if !o.Report {
 		return nil
 	}
-	if o.report.File = file; failure != nil {
+	if o.report.File = job.Module.File; failure != nil {
 		o.report.Error = failure.Error()
 	}
+	o.report.AddOutput(job.Env.Extras, job.Env.Notes.Remarks)
 	for _, name := range o.slowestFirst() {
 		o.report.Times = append(o.report.Times, report.Time{Pass: name, Milliseconds: o.times[name].Seconds() * 1000})
 	}

@@ -53,8 +53,12 @@ type function struct {
 	// Lines has each line of any stage once, since most passes change few.
 	Lines []string `json:"lines"`
 
-	numbers map[string]int32 // of the lines
-	last    []byte
+	// Outcome is nil unless the function has been emitted.
+	Outcome *outcome `json:"outcome"`
+
+	numbering Numbering
+	numbers   map[string]int32 // of the lines
+	last      []byte
 }
 
 type stage struct {
@@ -95,6 +99,9 @@ func (r *Report) Add(f *ir.Func, machine *mir.Func, pass string, elapsed time.Du
 	s := stage{Time: Time{pass, elapsed.Seconds() * 1000}}
 	if text := r.print(f, machine); !bytes.Equal(text, entry.last) {
 		entry.last, r.size = append(entry.last[:0], text...), r.size+len(text)
+		if machine == nil {
+			text = entry.numbering.Steady(text)
+		}
 		s.Code = &code{Lines: entry.number(text)}
 		if machine == nil {
 			s.Code.addBlocks(f, entry.Lines)

@@ -5,6 +5,7 @@ const report = JSON.parse(byId("data").textContent);
 const functions = report.functions ?? [];
 for (const f of functions) {
   for (const {code} of f.stages) if (code) code.lines = code.lines.map(n => f.lines[n]);
+  if (f.outcome) f.stages.push({pass: "result", outcome: f.outcome});
 }
 let rows = []; // the element of each line of the code that is shown
 let shown = {func: 0, stage: 0};
@@ -109,6 +110,39 @@ function showGraph(code) {
   replace("graph", parts);
 }
 
+/** @param {string} caption @param {(string|number)[]} headings @param {(string|number)[][]} body */
+function table(caption, headings, body) {
+  const row = (tag, cells) => html("tr", {}, ...cells.map(cell => html(tag, {}, String(cell))));
+  const node = html("table", {}, html("caption", {}, caption), row("th", headings));
+  for (const cells of body) node.append(row("td", cells));
+  return node;
+}
+
+function showOutcome({assembly, resources: r, remarks, estimate}, code) {
+  const parts = [], sum = key => estimate.reduce((total, block) => total + block[key], 0);
+  if (r) {
+    const figures = [
+      ["waves a SIMD", r.is_entry ? r.occupancy : "-"], ["VGPRs", r.vgprs], ["AGPRs", r.agprs], ["SGPRs", r.sgprs], ["LDS bytes", r.lds_bytes],
+      ["scratch bytes", r.scratch_bytes + (r.dynamic_stack ? " or more" : "")], ["spilled VGPRs", r.vgpr_spills],
+      ["spilled SGPRs", r.sgpr_spills], ["code bytes", r.code_bytes],
+    ];
+    parts.push(table("Occupancy and resources", figures.map(f => f[0]), [figures.map(f => f[1])]));
+  }
+  if (remarks) parts.push(table("Remarks", ["where", "pass", "why"], remarks.map(m => [`${m.file}:${m.line}`, m.pass, m.message])));
+  if (estimate) {
+    const blocks = estimate.map(b => [b.name, b.depth, b.instructions, b.cycles, b.stalls]);
+    parts.push(table("Estimated cycles of one wave alone, for one trip through each block (wavesim -stats estimates a whole launch)",
+      ["block", "loop depth", "instructions", "cycles", "of which stalled"], [["all", "", sum("instructions"), sum("cycles"), sum("stalls")], ...blocks]));
+  }
+  replace("outcome", parts);
+  const lines = assembly ?? code.lines;
+  showCode({lines, blocks: [{line: 0}]}, null);
+  showPressure({});
+  replace("summary", ["The result"]);
+  const starts = lines.flatMap((line, i) => /^(\.LBB\d+_\d+:|; %bb\.\d+:)/.test(line) ? [i] : []);
+  showGraph({blocks: code.blocks.map((block, i) => ({...block, line: assembly ? starts[i] ?? 0 : block.line}))});
+}
+
 // The address holds the choice, as #function/stage, so that a view can be linked to.
 function show() {
   const [func, stage] = location.hash.slice(1).split("/").map(Number);
@@ -117,11 +151,13 @@ function show() {
   shown = {func: within(func, functions), stage: within(stage, stages)};
   byId("function").selectedIndex = shown.func;
   replace("passes", stages.map((s, i) => {
-    const button = html("button", {class: s.code ? "" : "same", "aria-current": i === shown.stage}, html("span", {}, s.pass), s.ms ? time(s.ms) : "");
+    const button = html("button", {class: s.code || s.outcome ? "" : "same", "aria-current": i === shown.stage}, html("span", {}, s.pass), s.ms ? time(s.ms) : "");
     button.onclick = () => go(shown.func, i);
     return button;
   }));
   const current = stages[shown.stage], code = codeAt(stages, shown.stage), before = codeAt(stages, shown.stage - 1);
+  byId("outcome").hidden = !current.outcome;
+  if (current.outcome) return showOutcome(current.outcome, code);
   const comparable = byId("changes").checked && current.code && before && !before.pressure === !code.pressure;
   const changes = showCode(code, comparable ? before : null);
   const title = shown.stage === 0 ? "The input" : "After " + current.pass + (current.code ? changes : ": no change");

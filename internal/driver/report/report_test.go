@@ -96,3 +96,21 @@ func TestInChromium(t *testing.T) {
 		t.Errorf("%v; the page shows\n%s\nwant\n%s", err, got, want)
 	}
 }
+
+func TestNumbersStay(t *testing.T) {
+	var n Numbering
+	for _, c := range [][2]string{{
+		"define @f(%0) #0 {|  %2 = add %0, 1|  %3 = add %0, 2, !dbg !7|  br %4|4:|  %5 = mul %3, %3|  br %6|6:|  %7 = phi %5, %4|  ret %7|}",
+		"define @f(%0) #_ {|  %2 = add %0, 1|  %3 = add %0, 2|  br %4|4:|  %5 = mul %3, %3|  br %6|6:|  %7 = phi %5, %4|  ret %7|}",
+	}, { // an instruction goes
+		"define @f(%0) {|  %2 = add %0, 2|  br %3|3:|  %4 = mul %2, %2|  br %5|5:|  %6 = phi %4, %3|  ret %6|}",
+		"define @f(%0) {|  %3 = add %0, 2|  br %4|4:|  %5 = mul %3, %3|  br %6|6:|  %7 = phi %5, %4|  ret %7|}",
+	}, { // one is replaced, and its user keeps its number
+		"define @f(%0) {|  %2 = xor %0, 1|  %3 = or %2, 2|  br %4|4:|  %5 = mul %3, %3|  br %6|6:|  %7 = phi %5, %4|  ret %7|}",
+		"define @f(%0) {|  %8 = xor %0, 1|  %9 = or %8, 2|  br %4|4:|  %5 = mul %9, %9|  br %6|6:|  %7 = phi %5, %4|  ret %7|}",
+	}} {
+		if got := n.Steady([]byte(strings.ReplaceAll(c[0], "|", "\n"))); strings.ReplaceAll(string(got), "\n", "|") != c[1] {
+			t.Errorf("got\n%s\nwant %s", got, c[1])
+		}
+	}
+}
