@@ -89,6 +89,8 @@ func (t *Timing) CostOf(in *mir.Inst, lanes int) Cost {
 		bytes := max(int32(in.Info().Bytes), 4) * int32(lanes)
 		if in.Has(isa.TwoAddr) {
 			bytes *= 2
+		} else if in.NamesSlot() {
+			bytes *= int32(in.Args[0].Size)
 		}
 		busy := max(bytes/max(bandwidth, 1), 1)
 		return Cost{Unit: unit, Issue: 1, Busy: busy, Queue: queued * busy}
@@ -140,7 +142,7 @@ func ClassOf(in *mir.Inst) Class {
 		return Free
 	case info.Is(isa.VALU):
 		return vectorClass(in.Op, info)
-	case info.Is(isa.VMEM):
+	case info.Is(isa.VMEM), in.NamesSlot():
 		return VectorAccess
 	case info.Is(isa.LDS):
 		return LDSAccess

@@ -23,6 +23,9 @@ type ABI struct {
 	LDS int
 	// MaxSGPRs and MaxVGPRs are the register budget; the allocator uses registers below them.
 	MaxSGPRs, MaxVGPRs int
+	// UnplannedVGPRs is set if the function needs more VGPRs than that many, which schedule aimed at.
+	// It has then left the latency to be hidden once the spills are known.
+	UnplannedVGPRs int
 	// MaxWorkgroupSize is the most work-items that share a barrier.
 	MaxWorkgroupSize int
 
@@ -31,9 +34,13 @@ type ABI struct {
 	CallsUnknown bool
 	// OnlyJumps says that all those calls are tail calls, which never come back.
 	OnlyJumps bool
-	// Untouched has bit N set if neither a callable function nor its callees write vN. Entrusted has
-	// it set if the function keeps a value there across a call for that reason. Both come from the allocator.
+	// Private says that of the callee-saved VGPRs the function gives back only the first eight.
+	Private bool
+	// Untouched has bit N set if a callable function leaves vN as it was, though it has not promised to. Entrusted has
+	// it set if the function keeps a value there across a call for that reason. All come from the allocator.
 	Untouched, Entrusted uint64
+	// MoreUntouched and MoreEntrusted go on from v64, a word for every 64.
+	MoreUntouched, MoreEntrusted []uint64
 }
 
 // Role is the way a function is entered.
@@ -129,6 +136,8 @@ type Frame struct {
 	// Saved lists the SGPRs that the prologue keeps for the caller, in those lanes from SavedLane on.
 	Saved     []isa.Reg
 	SavedLane int
+	// Exposed has the VGPRs that the function must give back and that a private callee overwrites.
+	Exposed []isa.Reg
 	// SpilledSGPRs and SpilledVGPRs count the dwords of the allocator's stores.
 	SpilledSGPRs, SpilledVGPRs int
 }
@@ -146,13 +155,21 @@ const (
 	FramePointer  isa.Reg = 33
 )
 
+// FirstSavedVGPR is the number of the lowest callee-saved VGPR.
+const FirstSavedVGPR = 40
+
+// Saves reports whether a callable function must leave a register as it was.
+func (a *ABI) Saves(r isa.Reg) bool {
+	return CalleeSaved(r) && (!a.Private || !r.IsVGPR() || r.Index() < FirstSavedVGPR+8)
+}
+
 // CalleeSaved reports whether a call leaves a register as it was.
 func CalleeSaved(r isa.Reg) bool {
 	switch {
 	case r >= isa.A0:
 		return r >= isa.A0+32
 	case r >= isa.V0:
-		return r >= isa.V0+40 && (r-isa.V0)&8 != 0
+		return r >= isa.V0+FirstSavedVGPR && (r-isa.V0)&8 != 0
 	}
 	return r >= StackPointer && r < isa.VCC && (r&8 == 0 || r >= 96)
 }

@@ -68,6 +68,10 @@ func (in *Inst) LoadsIntoLDS() bool {
 	return in.Has(isa.VMEM) && !in.Has(isa.Async|isa.SideEffects) && (in.Has(isa.ReadsM0) || in.Attrs.Flags&isa.AttrLDS != 0)
 }
 
+// NamesSlot reports whether a Spill or Reload has the form of a Copy, with a virtual register that stands for its slot.
+// That is so only while the allocator runs.
+func (in *Inst) NamesSlot() bool { return (in.Op == Spill || in.Op == Reload) && len(in.Args) == 2 }
+
 // IsPseudo reports whether the instruction is not one of the hardware's.
 func (in *Inst) IsPseudo() bool { return IsPseudo(in.Op) }
 

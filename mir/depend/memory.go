@@ -96,7 +96,7 @@ func (g *Graph) ordersOnlyLDS(in *mir.Inst) bool {
 // addMemoryEdges must see the registers as they are before the instruction writes any.
 func (g *Graph) addMemoryEdges(id int32, in *mir.Inst) {
 	m := &g.memory
-	if in.IsScheduleGroup() || in.IsScheduleMask() {
+	if in.IsScheduleGroup() || in.IsScheduleMask() || in.NamesSlot() {
 		return
 	}
 	a, stores := g.describe(id, in), in.Has(isa.Store)

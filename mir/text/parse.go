@@ -2,7 +2,6 @@ package text
 
 import (
 	"maps"
-	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -142,7 +141,11 @@ func (p *parser) setting(t reflect.Type, place func() reflect.Value) {
 	case t == reflect.TypeFor[mir.Reg](), t == reflect.TypeFor[isa.Reg]():
 		v.SetUint(uint64(p.physical().Reg))
 	case t.Kind() == reflect.Uint64:
-		v.SetUint(uint64(p.number(0, math.MaxInt64)))
+		word := p.word("")
+		bits, err := strconv.ParseUint(word, 0, 64)
+		if v.SetUint(bits); err != nil {
+			p.fail("expected a set of 64 bits")
+		}
 	default:
 		n := p.value(settingWords(t))
 		switch {

@@ -4,5 +4,6 @@ package abi
 
 import "github.com/wavepipe/wavepipe/pipeline"
 
-// Module offers fall-back, bind-runtime, lower-lds, infer-inputs, split-vector-file, annotate-memory and kernel-abi.
-var Module = pipeline.Bundle(fallBack, bindRuntime, lowerLDS, inferInputs, splitVectorFile, annotateMemory, kernelABI)
+// Module offers fall-back, bind-runtime, lower-lds, infer-inputs, split-vector-file, private-calls,
+// annotate-memory and kernel-abi.
+var Module = pipeline.Bundle(fallBack, bindRuntime, lowerLDS, inferInputs, splitVectorFile, privateCalls, annotateMemory, kernelABI)

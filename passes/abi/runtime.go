@@ -53,7 +53,7 @@ var (
 const arrayWalker = `
 @__%[1]s_array_start = external hidden addrspace(1) constant [0 x ptr]
 @__%[1]s_array_end = external hidden addrspace(1) constant [0 x ptr]
-define void @__wavepipe_run_%[1]s() {
+define amdgpu_kernel void @amdgcn.device.%[1]s() {
 entry:
   br label %%test
 test:
@@ -81,14 +81,11 @@ func (s startup) lower(m *ir.Module, env *pipeline.Env) error {
 		return nil
 	}
 	slices.SortStableFunc(entries, func(a, b *ir.Const) int { return cmp.Compare(a.Args[0].Bits, b.Args[0].Bits) })
-	kernel := m.NewFunc(name, m.Types.Func(ir.Void, nil, false))
-	kernel.CallConv, kernel.Linkage, kernel.Visibility = ir.CallKernel, ir.WeakODR, ir.Protected
-	kernel.Attrs.Fn = ir.AttrSet{
-		{Key: "amdgpu-flat-work-group-size", Form: ir.StringAttr, Text: "1,1"}, {Key: "device-" + s.stage, Form: ir.StringAttr},
-	}
-	b := ir.NewBuilder(kernel)
-	defer b.Ret()
 	if env.FileType == pipeline.CodeObject {
+		kernel := m.NewFunc(name, m.Types.Func(ir.Void, nil, false))
+		s.describe(kernel)
+		b := ir.NewBuilder(kernel)
+		defer b.Ret()
 		if s.backwards {
 			slices.Reverse(entries)
 		}
@@ -109,9 +106,16 @@ func (s startup) lower(m *ir.Module, env *pipeline.Env) error {
 	if s.backwards {
 		text = fmt.Sprintf(arrayWalker, s.stage, "end", "start", -1, "%next")
 	}
-	walker, err := defineFromText(m, "__wavepipe_run_"+s.stage, text)
+	kernel, err := defineFromText(m, name, text)
 	if err == nil {
-		b.Call(walker)
+		s.describe(kernel)
 	}
 	return err
+}
+
+func (s startup) describe(kernel *ir.Func) {
+	kernel.CallConv, kernel.Linkage, kernel.Visibility = ir.CallKernel, ir.WeakODR, ir.Protected
+	kernel.Attrs.Fn = ir.AttrSet{
+		{Key: "amdgpu-flat-work-group-size", Form: ir.StringAttr, Text: "1,1"}, {Key: "device-" + s.stage, Form: ir.StringAttr},
+	}
 }

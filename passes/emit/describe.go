@@ -2,7 +2,6 @@ package emit
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 	"strings"
 
@@ -23,7 +22,7 @@ func (e *emitter) describeFunctions() error {
 		}
 		if f.lost != 0 {
 			return e.errorIn(f, "it keeps a value in v%d across a call, and a pass after allocation has made the callee write that register; "+
-				"use allocate-registers<no-interprocedural>", bits.TrailingZeros64(f.lost))
+				"use allocate-registers<no-interprocedural>", f.lost.Index())
 		}
 		if f.abi.Role == mir.Kernel {
 			if f.kernel = e.kernelArgs(f); f.kernel.size > maxKernargSize {

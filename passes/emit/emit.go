@@ -86,7 +86,7 @@ func newEmitter(c *pipeline.Context, m *ir.Module) *emitter {
 
 // A function is what is kept of a machine function.
 type function struct {
-	lost    uint64 // the VGPRs that it has entrusted to a callee that writes them
+	lost    isa.Reg // a VGPR that it has entrusted to a callee that writes it, or 0
 	source  *ir.Func
 	index   int
 	target  *isa.Target

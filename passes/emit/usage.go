@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"math/bits"
+
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
@@ -14,9 +16,9 @@ type usage struct {
 	sgprs, vgprs, agprs int
 	vcc, flatScratch    bool
 	stack               int
-	written             uint64 // the low VGPRs
+	// written has the first 256 VGPRs, less those that the function's convention has it give back.
 	// swapped are those that are swapped and not swapped back, as the cure of a hazard does with registers that it borrows.
-	swapped uint64
+	written, swapped [4]uint64
 	// dynamicStack says that stack is only a lower bound.
 	dynamicStack bool
 }
@@ -26,10 +28,12 @@ func (u *usage) note(t *isa.Target, in *mir.Inst) {
 		switch o := &in.Args[i]; {
 		case o.Kind == mir.VGPR:
 			u.vgprs = max(u.vgprs, int(o.End())-int(isa.V0))
-			if bits := uint64(1<<o.Size-1) << (o.Reg - mir.Reg(isa.V0)); i < int(in.NumDefs) && in.Op == isa.VSwapB32 {
-				u.swapped ^= bits
-			} else if i < int(in.NumDefs) {
-				u.written |= bits
+			for n := uint(o.Reg - mir.Reg(isa.V0)); i < int(in.NumDefs) && n < min(uint(o.End()-mir.Reg(isa.V0)), 256); n++ {
+				if in.Op == isa.VSwapB32 {
+					u.swapped[n/64] ^= 1 << (n % 64)
+				} else {
+					u.written[n/64] |= 1 << (n % 64)
+				}
 			}
 		case o.Kind == mir.AGPR:
 			u.agprs = max(u.agprs, int(o.End())-int(isa.A0))
@@ -54,7 +58,19 @@ func (u *usage) note(t *isa.Target, in *mir.Inst) {
 func (u *usage) cover(other usage) {
 	u.sgprs, u.vgprs, u.agprs = max(u.sgprs, other.sgprs), max(u.vgprs, other.vgprs), max(u.agprs, other.agprs)
 	u.vcc, u.flatScratch = u.vcc || other.vcc, u.flatScratch || other.flatScratch
-	u.dynamicStack, u.written = u.dynamicStack || other.dynamicStack, u.written|other.written|other.swapped
+	u.dynamicStack = u.dynamicStack || other.dynamicStack
+	for i := range u.written {
+		u.written[i] |= other.written[i] | other.swapped[i]
+	}
+}
+
+// restore takes from what is written the registers that a function gives back.
+func (u *usage) restore(abi *mir.ABI) {
+	for n := mir.FirstSavedVGPR; n < min(u.vgprs, 256); n += 16 {
+		if abi.Saves(isa.V(n)) { // and the next seven
+			u.written[n/64] &^= 0xff << (n % 64)
+		}
+	}
 }
 
 // A totaller sums usage over the call graph. The functions of a cycle share their registers,
@@ -154,6 +170,8 @@ func (t *totaller) visit(f *function) (earliest int) {
 		f.total.cover(t.anyCallee)
 		f.total.cover(t.unseen(f, t.undefined))
 	}
+	entrusted := [4]uint64{f.abi.Entrusted}
+	copy(entrusted[1:], f.abi.MoreEntrusted)
 	for _, name := range f.abi.Callees {
 		callee := t.callee(name)
 		if callee == nil || callee.source.Linkage == ir.WeakAny || callee.source.Linkage == ir.LinkOnce {
@@ -170,11 +188,16 @@ func (t *totaller) visit(f *function) (earliest int) {
 			earliest, f.total.dynamicStack = min(earliest, t.order[callee.index]), true
 		}
 		f.total.cover(callee.total)
-		f.lost |= f.abi.Entrusted & (callee.total.written | callee.total.swapped)
+		for i := range entrusted {
+			if lost := entrusted[i] & (callee.total.written[i] | callee.total.swapped[i]); lost != 0 {
+				f.lost = isa.V(64*i + bits.TrailingZeros64(lost))
+			}
+		}
 		if callee != f {
 			f.total.stack = max(f.total.stack, f.own.stack+callee.total.stack)
 		}
 	}
+	f.total.restore(&f.abi)
 	if earliest == t.order[f.index] {
 		for _, member := range t.open[first:] {
 			member.total.cover(f.total)

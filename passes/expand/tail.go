@@ -67,6 +67,9 @@ func (e *expander) mayJump(call value, required bool) bool {
 	if disabled, _ := f.Attrs.Fn.Text("disable-tail-calls"); required || disabled == "true" {
 		return required
 	}
+	if callee := f.Callee(call); callee != nil && callconv.IsPrivate(callee) && !callconv.IsPrivate(f) {
+		return false // this function has registers to restore afterwards
+	}
 	for _, extension := range [...]string{ir.AttrSignExt, ir.AttrZeroExt} {
 		if f.Attrs.Ret.Has(extension) && !attrs.Ret.Has(extension) {
 			return false

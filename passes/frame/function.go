@@ -29,8 +29,13 @@ func (l *lowering) planSaves() {
 		}
 	}
 	l.wholeSaves = len(l.saves)
+	for _, r := range f.Frame.Exposed {
+		if r.IsVGPR() {
+			written[r], highest = true, max(highest, mir.Reg(r))
+		}
+	}
 	for r := mir.Reg(isa.V0); r <= highest; r++ {
-		if written[r] && mir.CalleeSaved(isa.Reg(r)) && !slices.Contains(l.saves[:l.wholeSaves], f.Whole(r)) {
+		if written[r] && f.Saves(isa.Reg(r)) && !slices.Contains(l.saves[:l.wholeSaves], f.Whole(r)) {
 			l.saves = append(l.saves, f.Whole(r))
 		}
 	}

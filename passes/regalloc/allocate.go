@@ -7,48 +7,56 @@ import (
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
+	"github.com/wavepipe/wavepipe/passes/schedule"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
 
 // One bank is done at a time, scalars first, because they spill into vector registers. Each
 // virtual register gets one place for its whole life (assign.go). Only when that fails is the
-// pressure looked at: values are sent to memory until it fits (evict.go, spill.go), and the bank
-// is assigned afresh. If holes still defeat it, the registers that found no place are spilled too.
-var allocate = &pipeline.Pass{
-	Name: "allocate-registers",
-	Doc:  "give every virtual register a physical one, spilling what does not fit",
-	Options: []pipeline.Option{
-		{Name: "vgprs", Kind: pipeline.IntOption, Doc: "use at most this many VGPRs; 0 leaves the function's own budget"},
-		{Name: "sgprs", Kind: pipeline.IntOption, Doc: "use at most this many SGPRs; 0 leaves the function's own budget"},
-		{Name: "interprocedural", Default: "true", Doc: "keep values across a call in the VGPRs that the callees turn out to leave alone"},
-	},
-	CalleesFirst: true,
-	Needs:        mir.NoPhis | mir.ExecMasked,
-	Gives:        mir.RegistersAssigned, Precedes: mir.RegistersAssigned,
-	Preserves: analysis.Graphs,
-	Machine: func(c *pipeline.Context, f *mir.Func) error {
-		if n := c.Int("vgprs"); n > 0 {
-			f.MaxVGPRs = min(f.MaxVGPRs, n)
-		}
-		if n := c.Int("sgprs"); n > 0 {
-			f.MaxSGPRs = min(f.MaxSGPRs, n)
-		}
-		a := pipeline.Scratch[allocator](c)
-		a.c, a.f = c, f
-		return a.run()
-	},
+// pressure looked at: values leave for memory until it fits (evict.go, spill.go), the pieces of their lives become
+// registers of their own (pieces.go), and the bank is assigned afresh, with copies where holes are in the way
+// (hops.go). If they still defeat it, the registers that found no place are spilled too.
+//
+// Where the scheduler has seen that VGPRs must spill, that comes first, and it then orders the code with its reloads.
+func newAllocate(planner *schedule.Planner) *pipeline.Pass {
+	return &pipeline.Pass{
+		Name: "allocate-registers",
+		Doc:  "give every virtual register a physical one, spilling what does not fit",
+		Options: []pipeline.Option{
+			{Name: "vgprs", Kind: pipeline.IntOption, Doc: "use at most this many VGPRs; 0 leaves the function's own budget"},
+			{Name: "sgprs", Kind: pipeline.IntOption, Doc: "use at most this many SGPRs; 0 leaves the function's own budget"},
+			{Name: "interprocedural", Default: "true", Doc: "keep values across a call in the VGPRs that the callees turn out to leave alone"},
+		},
+		CalleesFirst: true,
+		Needs:        mir.NoPhis | mir.ExecMasked,
+		Gives:        mir.RegistersAssigned, Precedes: mir.RegistersAssigned,
+		Preserves: analysis.Graphs,
+		Machine: func(c *pipeline.Context, f *mir.Func) error {
+			if n := c.Int("vgprs"); n > 0 {
+				f.MaxVGPRs = min(f.MaxVGPRs, n)
+			}
+			if n := c.Int("sgprs"); n > 0 {
+				f.MaxSGPRs = min(f.MaxSGPRs, n)
+			}
+			a := pipeline.Scratch[allocator](c)
+			a.c, a.f, a.planner = c, f, planner
+			return a.run()
+		},
+	}
 }
 
 type allocator struct {
-	c     *pipeline.Context
-	f     *mir.Func
-	lives intervals
-	bank  bank
+	c       *pipeline.Context
+	f       *mir.Func
+	lives   intervals
+	bank    bank
+	planner *schedule.Planner
 
 	phys       []isa.Reg // by virtual dword; unassigned if it has no place yet
 	origin     []mir.Reg // by virtual dword: the one that the spiller made it from, or 0
-	urgent     []bool    // by virtual tuple: a piece that found no place, and must go first
+	urgent     []uint8   // by virtual tuple: how far ahead it goes, having found no place
+	stale      bool      // the intervals lack the hops
 	spareVGPRs int
 	wholeWave  regSet // the VGPRs that are written in all lanes
 	lanes      int    // slots for SGPRs
@@ -56,7 +64,9 @@ type allocator struct {
 	assigner
 	evictor
 	spiller
-	parker
+	slots
+	hopper
+	calls
 }
 
 const (
@@ -64,6 +74,9 @@ const (
 	maxRounds  = 40
 	// patientRounds only lower the pressure; later ones also spill what found no place.
 	patientRounds = 3
+	mostUrgent    = 3
+	// reloadRoom is the VGPRs that spills leave free at first, for loads to come early in.
+	reloadRoom = 12
 )
 
 // bank is one register file, numbered from zero.
@@ -83,8 +96,12 @@ func (a *allocator) run() error {
 	if f.Target.Has(isa.Xnack) {
 		how = withClauses
 	}
+	a.meetCallees()
 	a.lives.compute(f, analysis.Liveness.Of(a.c), how)
 	a.findHints()
+	if a.slotOf, a.stale = a.slotOf[:0], false; f.UnplannedVGPRs > 0 {
+		a.spillAndPlan()
+	}
 	err := a.allocateBank(a.scalarBank())
 	if err != nil && a.dropGoal() {
 		err = a.allocateBank(a.scalarBank())
@@ -92,26 +109,24 @@ func (a *allocator) run() error {
 	if err != nil {
 		return err
 	}
+	a.placeSlots(true)
 	a.planSaves()
-	untouched := uint64(0)
-	if a.c.Bool("interprocedural") {
-		untouched = a.untouchedByCallees()
-	}
-	if err := a.allocateVectors(untouched); err != nil {
+	if err := a.allocateVectors(); err != nil {
 		return err
 	}
-	a.noteEntrusted(untouched)
+	a.noteEntrusted()
+	a.placeSlots(false)
 	if a.c.Env.VerifyMachine {
-		if err := check(f, a.phys, a.origin, a.lanes); err != nil {
+		if err := check(f, a.phys, a.origin, a.lanes, a.preserved); err != nil {
 			return err
 		}
 	}
-	a.noteUntouched(untouched &^ a.rewrite())
+	a.noteUntouched(a.rewrite())
 	return nil
 }
 
 // allocateVectors does the accumulators first. Where both kinds share one file, the VGPRs get what those leave.
-func (a *allocator) allocateVectors(untouched uint64) error {
+func (a *allocator) allocateVectors() error {
 	f, t := a.f, a.f.Target
 	budget := min(f.MaxVGPRs, bankSize)
 	a.spareVGPRs = 0
@@ -122,7 +137,7 @@ func (a *allocator) allocateVectors(untouched uint64) error {
 			total = f.MaxVGPRs - least
 		}
 		if err := a.allocateBank(newBank(mir.AGPR, isa.A0, min(max(total, 0), bankSize))); err != nil && a.dropGoal() {
-			return a.allocateVectors(untouched)
+			return a.allocateVectors()
 		} else if err != nil {
 			return err
 		}
@@ -132,14 +147,34 @@ func (a *allocator) allocateVectors(untouched uint64) error {
 			}
 		}
 	}
-	vgprs := newBank(mir.VGPR, isa.V0, max(budget, 0))
-	vgprs.outlivesCalls.w0 |= untouched
-	vgprs.usable = vgprs.usable.without(a.wholeWave)
-	err := a.allocateBank(vgprs)
+	err := a.allocateBank(a.vectorBank(budget))
 	if err != nil && a.dropGoal() {
-		return a.allocateVectors(untouched)
+		return a.allocateVectors()
 	}
 	return err
+}
+
+func (a *allocator) vectorBank(budget int) bank {
+	b := newBank(mir.VGPR, isa.V0, max(budget, 0))
+	b.calleeSaved, b.outlivesCalls = savedVGPRs(a.f.Private), a.preserved
+	b.usable = b.usable.without(a.wholeWave)
+	return b
+}
+
+// spillAndPlan spills VGPRs before anything has a place, while instructions can still be moved.
+func (a *allocator) spillAndPlan() {
+	f := a.f
+	a.bank, a.spareVGPRs = a.vectorBank(min(f.MaxVGPRs, bankSize)), 0
+	limit := a.bank.usable.count() - 1 // for spilled SGPRs
+	a.lives.compute(f, analysis.Liveness.Of(a.c), plain)
+	if a.stays = a.stays[:0]; a.overfull() {
+		a.survey()
+		a.evict(limit - min(reloadRoom, limit/8))
+		a.insertSpillCode()
+	}
+	a.planner.Plan(a.c, min(limit, f.UnplannedVGPRs))
+	f.UnplannedVGPRs = 0
+	a.splitIntoPieces()
 }
 
 // leastVGPRs returns the share of one file that the accumulators must leave: room for the widest instruction, and for some values beside it.
@@ -162,6 +197,9 @@ func (a *allocator) accumulatorsUsed() (end int) {
 	for _, key := range a.queue {
 		tuple := a.f.Whole(mir.Reg(uint32(key)))
 		end = max(end, a.bank.number(mir.Reg(a.phys[tuple.Reg]))+int(tuple.Size))
+	}
+	for _, d := range a.detours {
+		end = max(end, d.place+int(a.f.Whole(d.tuple).Size))
 	}
 	for _, s := range a.lives.fixed {
 		if a.inBank(s.reg) {
@@ -220,7 +258,9 @@ func (a *allocator) scalarBank() bank {
 }
 
 func (a *allocator) allocateBank(b bank) error {
-	a.bank = b
+	if a.bank = b; a.stale {
+		a.refresh()
+	}
 	if a.assign(byPriority) {
 		return nil
 	}
@@ -231,18 +271,62 @@ func (a *allocator) allocateBank(b bank) error {
 		}
 	}
 	for round := 1; round < maxRounds; round++ {
-		if a.assign(tightly) {
+		if a.assignTightly() {
 			return nil
 		}
-		if !a.chooseSpills(round) {
-			break
+		a.survey()
+		a.blameFailures(round)
+		// Tuples leave holes, so aim a little lower each round.
+		limit := a.bank.usable.count() - a.wholeFunction()
+		if a.evict(limit - min(2*round, limit/4)) {
+			a.insertSpillCode()
+			a.splitIntoPieces()
 		}
-		a.insertSpillCode()
-		analysis.Liveness.Forget(a.c)
-		a.lives.compute(a.f, analysis.Liveness.Of(a.c), plain)
-		a.findHints()
 	}
 	return a.shortage()
+}
+
+// assignTightly tries a few orders, each of which favours the tuples that found no place in those before.
+func (a *allocator) assignTightly() bool {
+	const tries = 4
+	for try := 0; try < tries && (try == 0 || len(a.failed) > 0); try++ {
+		if a.assign(tightly) {
+			return true
+		}
+		for _, r := range a.failed {
+			a.urgent[r] = max(a.urgent[r], min(a.urgent[r]+1, mostUrgent-1))
+		}
+	}
+	return false
+}
+
+// blameFailures cuts up the lives that found no place, more finely as the rounds go by: however low the pressure,
+// lives with gaps, or that meet different calls, can defeat any order.
+func (a *allocator) blameFailures(round int) {
+	for _, r := range a.failed {
+		tuple, how := a.f.Whole(r), whenFull
+		switch start, end := a.extent(tuple); {
+		case round >= patientRounds && a.origin[r] != 0 && end-start <= 2*int32(tuple.Size)+4:
+			a.urgent[r] = mostUrgent
+		case round >= patientRounds:
+			how = always
+		case round > 1 && !a.local(start, end):
+			how = betweenBlocks
+		case a.meetsCall(start, end):
+			how = atCalls
+		}
+		for ; r < tuple.End(); r++ {
+			a.dword(r).leaves = how
+		}
+	}
+}
+
+// wholeFunction returns how many of the bank's registers are set aside from start to end.
+func (a *allocator) wholeFunction() int {
+	if a.bank.kind == mir.VGPR {
+		return len(a.f.Frame.LaneVGPRs) + a.spareVGPRs
+	}
+	return 0
 }
 
 // planSaves lists the SGPRs that the caller expects back, and sets lanes aside for them.
@@ -256,9 +340,8 @@ func (a *allocator) planSaves() {
 			f.Frame.Saved = append(f.Frame.Saved, mir.FramePointer)
 		}
 		used := a.taken.anywhere().and(a.bank.calleeSaved).and(a.bank.usable)
-		for n := used.lowest(); n >= 0; n = used.lowest() {
+		for n := range used.all() {
 			f.Frame.Saved = append(f.Frame.Saved, isa.S(n))
-			used = used.without(single(n))
 		}
 	}
 	size := f.Target.WaveSize
@@ -274,13 +357,13 @@ func (a *allocator) planSaves() {
 func (a *allocator) mostLaneVGPRs() int {
 	vgprs := newBank(mir.VGPR, isa.V0, min(a.f.MaxVGPRs, bankSize))
 	if a.f.Calls() {
-		return vgprs.usable.and(vgprs.calleeSaved).count() / 2
+		return vgprs.usable.and(a.preserved).and(savedVGPRs(false)).count() / 2
 	}
 	return vgprs.budget / 4
 }
 
-// rewrite puts in the physical registers, and returns the low VGPRs that are written.
-func (a *allocator) rewrite() (written uint64) {
+// rewrite puts in the physical registers, and returns the VGPRs that are written.
+func (a *allocator) rewrite() (written regSet) {
 	for _, b := range a.f.Layout {
 		idle := false
 		for _, in := range b.Insts {
@@ -294,8 +377,8 @@ func (a *allocator) rewrite() (written uint64) {
 				continue
 			}
 			for _, d := range in.Defs() {
-				if d.Kind == mir.VGPR {
-					written |= vgprBits(d)
+				if d.Kind == mir.VGPR && a.f.Role == mir.Callable {
+					written.include(isa.Reg(d.Reg).Index(), int(d.Size))
 				}
 			}
 		}

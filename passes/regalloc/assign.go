@@ -1,6 +1,7 @@
 package regalloc
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
@@ -26,8 +27,8 @@ type order uint8
 
 const (
 	byPriority order = iota
-	// tightly is for a full bank, where only the holes matter. Tuples go as they begin, which
-	// leaves none among single registers in straight code.
+	// tightly is for a full bank, where only the holes matter. Wide tuples go first, and those of one
+	// size as they begin.
 	tightly
 )
 
@@ -87,7 +88,7 @@ func (a *allocator) hintBoth(x, y mir.Operand, weight float32) {
 
 // assign reports whether every tuple of the bank found a place.
 func (a *allocator) assign(order order) bool {
-	a.order, a.failed = order, a.failed[:0]
+	a.order, a.failed, a.detours, a.barred = order, a.failed[:0], a.detours[:0], a.barred[:0]
 	if a.overfull() {
 		return false
 	}
@@ -101,11 +102,15 @@ func (a *allocator) assign(order order) bool {
 		return false
 	}
 	for _, key := range a.queue {
-		if r := mir.Reg(uint32(key)); !a.place(a.f.Whole(r)) {
+		if r := mir.Reg(uint32(key)); !a.place(a.f.Whole(r)) && (order == byPriority || !a.hop(a.f.Whole(r))) {
 			if a.failed = append(a.failed, r); order == byPriority {
 				break
 			}
 		}
+	}
+	if len(a.failed) == 0 && len(a.detours) > 0 {
+		a.insertHops()
+		a.stale = true
 	}
 	return len(a.failed) == 0
 }
@@ -139,7 +144,7 @@ func (a *allocator) enqueue() {
 	for r := mir.FirstVirtual; int(r) < a.f.NumRegs(); {
 		tuple := a.f.Whole(r)
 		r = tuple.End()
-		if tuple.Kind != a.bank.kind {
+		if tuple.Kind != a.bank.kind || a.isSlot(tuple.Reg) {
 			continue
 		}
 		if start, end := a.extent(tuple); start < end {
@@ -179,13 +184,7 @@ func (a *allocator) priority(tuple mir.Operand, start, end int32) uint32 {
 	const lengthBits = 23
 	p := uint32(1<<lengthBits - 1 - min(start, 1<<lengthBits-1))
 	if a.order == tightly {
-		if i, _ := slices.BinarySearch(a.lives.calls, start); tuple.Size > 2 || i < len(a.lives.calls) && a.lives.calls[i] < end {
-			p |= uint32(min(tuple.Size, 32)) << (lengthBits + 1)
-		}
-		if a.urgent[tuple.Reg] {
-			p |= 1 << 31
-		}
-		return p
+		return p | uint32(min(tuple.Size, 32))<<(lengthBits+1) | uint32(a.urgent[tuple.Reg])<<30
 	}
 	if !a.local(start, end) || int(end-start) > 2*a.bank.budget {
 		p = 1<<lengthBits | uint32(min(end-start, 1<<lengthBits-1))
@@ -196,16 +195,15 @@ func (a *allocator) priority(tuple mir.Operand, start, end int32) uint32 {
 			p |= 1 << 30
 		}
 	}
-	if a.urgent[tuple.Reg] {
-		p |= 1 << 31
-	}
 	return p
 }
 
 // number returns a physical register's number in the bank; it is out of range for another bank's.
 func (b *bank) number(r mir.Reg) int { return int(r) - int(b.first) }
 
-func (a *allocator) inBank(r mir.Reg) bool { return a.f.Whole(r).Kind == a.bank.kind }
+func (b *bank) register(n int) isa.Reg { return b.first + isa.Reg(n) }
+
+func (a *allocator) inBank(r mir.Reg) bool { return a.f.Whole(r).Kind == a.bank.kind && !a.isSlot(r) }
 
 func (a *allocator) takeFixed() {
 	for _, s := range a.lives.fixed {
@@ -254,7 +252,7 @@ func (a *allocator) place(tuple mir.Operand) bool {
 	n := a.hinted(tuple, free, tuple.Kind == mir.SGPR && size == a.f.MaskSize() && open.has(int(isa.VCC)))
 	if n < 0 {
 		if a.order == tightly {
-			n = a.snuggest(tuple, free)
+			n = snuggest(free, size)
 		} else {
 			n = a.cheapest(free, size)
 		}
@@ -288,18 +286,10 @@ func (a *allocator) hinted(tuple mir.Operand, free regSet, vccFree bool) int {
 	return best
 }
 
-// snuggest returns the free place that leaves most room for tuples: for one register a hole
-// of that size, and for a tuple the end of the bank that its longest-lived part faces.
-func (a *allocator) snuggest(tuple mir.Operand, free regSet) int {
-	if tuple.Size == 1 {
-		if hole := free.isolated().lowest(); hole >= 0 {
-			return hole
-		}
-		return free.end() - 1
-	}
-	_, firstEnds := a.extent(tuple.Part(0, 1))
-	if _, lastEnds := a.extent(tuple.Part(int(tuple.Size)-1, 1)); lastEnds > firstEnds+4 {
-		return free.end() - 1
+// snuggest returns the lowest free place, and if it can one at a multiple of the size, so that holes stay whole.
+func snuggest(free regSet, size int) int {
+	if n := free.and(multiples(min(1<<(bits.Len(uint(size))-1), 8))).lowest(); n >= 0 {
+		return n
 	}
 	return free.lowest()
 }

@@ -3,155 +3,74 @@ package regalloc
 import (
 	"slices"
 
-	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 )
 
-// A value outlives a call in a callee-saved register, or in one that the callees are known to leave
-// alone. When those run out, a value that is used more often than it meets a call is "parked":
-// stored before each call and loaded after it, and otherwise left in its register.
-type parker struct {
-	callWeights []float32                 // how often the calls before each one run, together
-	parked      table.Groups[mir.Operand] // by call
+// A value outlives a call in a VGPR that the callee's convention has it save, or in one that it is known to leave alone.
+type calls struct {
+	// promised is what all the callees' conventions keep, and preserved has the rest too.
+	promised, preserved regSet
 }
 
-// untouchedByCallees returns the bits of mir.ABI.Untouched that every callee has.
-func (a *allocator) untouchedByCallees() uint64 {
-	if a.f.CallsUnknown {
-		return 0
+// savedVGPRs returns those that a function of either convention gives back.
+func savedVGPRs(private bool) regSet {
+	const stripes = 0xff00ff00ff00ff00
+	if private {
+		return regSet{w0: 0xff << mir.FirstSavedVGPR}
 	}
-	untouched := ^uint64(0)
-	for _, name := range a.f.Callees {
-		callee, _ := a.c.Callee(name)
-		untouched &= callee.Untouched
-	}
-	return untouched
+	return regSet{stripes &^ (1<<mir.FirstSavedVGPR - 1), stripes, stripes, stripes}
 }
 
-func (a *allocator) noteEntrusted(untouched uint64) {
+// meetCallees finds which convention the function has, and what its calls leave alone.
+func (a *allocator) meetCallees() {
+	f, known := a.f, a.c.Bool("interprocedural")
+	f.Private = known && callconv.IsPrivate(a.c.Func)
+	a.promised, a.preserved = savedVGPRs(false), below(bankSize)
+	if f.CallsUnknown {
+		a.preserved = a.promised
+	}
+	for _, name := range f.Callees {
+		callee := a.c.Module.LookupFunc(name)
+		saved := savedVGPRs(known && callee != nil && callconv.IsPrivate(callee))
+		if a.promised = a.promised.and(saved); known {
+			abi, _ := a.c.Callee(name)
+			saved.add(setOf(abi.Untouched, abi.MoreUntouched))
+		}
+		a.preserved = a.preserved.and(saved)
+	}
+}
+
+func (a *allocator) noteEntrusted() {
+	var taken regSet
 	for _, gap := range a.lives.calls {
-		var taken regSet
 		taken.add(a.taken.collect(gap, gap+1))
-		a.f.Entrusted |= taken.w0 & untouched &^ a.bank.calleeSaved.w0
 	}
+	a.f.Entrusted, a.f.MoreEntrusted = taken.and(a.preserved).without(a.promised).export()
 }
 
-// noteUntouched tells the callers what no instruction writes, less what lower-frame is going to.
-func (a *allocator) noteUntouched(untouched uint64) {
+// noteUntouched tells the callers what nothing writes, and lower-frame what it must save on the callees' behalf.
+func (a *allocator) noteUntouched(written regSet) {
 	f := a.f
-	for _, r := range f.Frame.LaneVGPRs {
-		untouched &^= vgprBits(f.Whole(r))
-	}
-	if a.spareVGPRs > 0 {
-		untouched &^= vgprBits(mir.Phys(f.Frame.SpareVGPR, 1))
-	}
-	if f.Role == mir.Callable {
-		f.Untouched = untouched & (1<<firstCalleeSaved - 1)
-	}
-}
-
-const firstCalleeSaved = 40
-
-func vgprBits(o mir.Operand) uint64 { return (1<<o.Size - 1) << (o.Reg - mir.Reg(isa.V0)) }
-
-// callsIn returns the range of the calls that a segment outlives.
-func (a *allocator) callsIn(s segment) (from, to int) {
-	from, _ = slices.BinarySearch(a.lives.calls, s.start)
-	to, _ = slices.BinarySearch(a.lives.calls[from:], s.end)
-	return from, from + to
-}
-
-// weighParking sets what it would cost to park each value.
-func (a *allocator) weighParking() {
-	if len(a.lives.calls) == 0 {
+	if f.Role != mir.Callable {
 		return
 	}
-	a.callWeights = append(a.callWeights[:0], 0)
-	for _, gap := range a.lives.calls {
-		next, _ := slices.BinarySearch(a.lives.starts, gap)
-		a.callWeights = append(a.callWeights, a.callWeights[len(a.callWeights)-1]+frequency(a.f.Layout[next-1]))
+	for _, r := range f.Frame.LaneVGPRs {
+		written.include(isa.Reg(r).Index(), 1)
 	}
-	for _, s := range a.lives.built {
-		if whole := a.f.Whole(s.reg); s.reg.Virtual() && whole.Kind == a.bank.kind {
-			from, to := a.callsIn(s.segment)
-			a.value(whole.Reg).parkingCost += 2 * (a.callWeights[to] - a.callWeights[from]) / float32(whole.Size)
-		}
+	if a.spareVGPRs > 0 {
+		written.include(f.Frame.SpareVGPR.Index(), 1)
+	}
+	saved := savedVGPRs(f.Private)
+	f.Untouched, f.MoreUntouched = a.preserved.without(written).without(saved).export()
+	for n := range saved.without(a.preserved).and(below(min(f.Target.VGPRs, bankSize))).all() {
+		f.Frame.Exposed = append(f.Frame.Exposed, isa.V(n))
 	}
 }
 
-func (v *value) betterParked() bool {
-	return v.parkingCost > 0 && v.parkingCost < v.weight && v.constant == nil && !v.spilled
-}
-
-// parkDownTo makes room at a call by parking, as far as that is cheaper than spilling.
-// It returns the dwords that are parked here, and whether it has chosen a new value.
-func (a *allocator) parkDownTo(limit int) (dwords int, chosen bool) {
-	if a.pressure <= limit {
-		return 0, false
-	}
-	a.forgetDead()
-	for _, r := range a.resident {
-		if v := a.value(r); v.parked && !v.spilled {
-			dwords += int(v.live)
-		}
-	}
-	for a.pressure-dwords > limit {
-		var cheapest *value
-		for _, r := range a.resident {
-			if v := a.value(r); !v.parked && v.betterParked() && (cheapest == nil || v.parkingCost < cheapest.parkingCost) {
-				cheapest = v
-			}
-		}
-		if cheapest == nil || a.pressure-dwords-a.cheaperSpills(cheapest.parkingCost) <= limit {
-			break
-		}
-		cheapest.parked, dwords, chosen = true, dwords+int(cheapest.live), true
-	}
-	return dwords, chosen
-}
-
-// cheaperSpills returns the dwords in registers that cost less to spill than a price.
-func (a *allocator) cheaperSpills(price float32) (dwords int) {
-	for _, r := range a.resident {
-		if v := a.value(r); v.spilled || !v.parked && !v.betterParked() && (v.weight <= price || v.constant != nil) {
-			dwords += int(v.live)
-		}
-	}
-	return dwords
-}
-
-// planParking lists what each call parks, and returns the offset of the room that all calls share.
-func (a *allocator) planParking() (slot int32) {
-	a.parked.Reset(len(a.lives.calls))
-	for i := range a.values {
-		if v := &a.values[i]; !v.parked || v.spilled {
-			continue
-		}
-		tuple := a.f.Whole(mir.FirstVirtual + mir.Reg(i))
-		for at := range int(tuple.Size) {
-			for _, s := range a.lives.of(tuple.Reg + mir.Reg(at)) {
-				call, end := a.callsIn(s)
-				for a.f.Budget.Spend(end - call); call < end; call++ {
-					a.parked.Add(call, tuple.Part(at, 1))
-				}
-			}
-		}
-	}
-	a.parked.Finish()
-	most := 0
-	for call := range a.lives.calls {
-		most = max(most, len(a.parked.Of(call)))
-	}
-	if most == 0 {
-		return 0
-	}
-	return a.newSlot(a.bank.kind, most)
-}
-
-// park appends the stores that come before a call, or the loads that follow it.
-func (a *allocator) park(op isa.Op, call int, slot int32) {
-	for i, dword := range a.parked.Of(call) {
-		a.out = append(a.out, a.access(op, dword, slot+4*int32(i)))
-	}
+// meetsCall reports whether a call runs in a stretch of gaps.
+func (a *allocator) meetsCall(start, end int32) bool {
+	i, _ := slices.BinarySearch(a.lives.calls, start)
+	return i < len(a.lives.calls) && a.lives.calls[i] < end
 }

@@ -25,13 +25,15 @@ type checker struct {
 	phys        []isa.Reg
 	origin      []mir.Reg
 	scalarSlots int
+	preserved   regSet // the VGPRs that outlive calls
 	scalar      bool
 	split       map[mir.Reg]bool  // names that can be in several places
 	slotsOf     map[mir.Reg][]int // where each name has ever been stored
 }
 
-func check(f *mir.Func, phys []isa.Reg, origin []mir.Reg, scalarSlots int) error {
-	c := checker{f: f, phys: phys, origin: origin, scalarSlots: scalarSlots, split: map[mir.Reg]bool{}, slotsOf: map[mir.Reg][]int{}}
+func check(f *mir.Func, phys []isa.Reg, origin []mir.Reg, scalarSlots int, preserved regSet) error {
+	c := checker{f: f, phys: phys, origin: origin, scalarSlots: scalarSlots, preserved: preserved,
+		split: map[mir.Reg]bool{}, slotsOf: map[mir.Reg][]int{}}
 	for _, r := range origin {
 		c.split[r] = true
 	}
@@ -124,7 +126,8 @@ func (c *checker) step(state []mir.Reg, in *mir.Inst) error {
 	}
 	if in.Op == mir.Call {
 		for r := range isa.NumRegs {
-			if r.IsScalar() == c.scalar && !mir.CalleeSaved(r) && (c.scalar || c.f.Entrusted>>(r-isa.V0)&1 == 0) && state[r] != untouched {
+			kept := r.IsVGPR() && c.preserved.has(r.Index()) || !r.IsVGPR() && mir.CalleeSaved(r)
+			if r.IsScalar() == c.scalar && !kept && state[r] != untouched {
 				state[r] = lost
 			}
 		}
@@ -137,12 +140,21 @@ func (c *checker) write(state []mir.Reg, in *mir.Inst) {
 	for _, o := range in.Defs() {
 		for r := o.Reg; c.mine(o) && r < o.End(); r++ {
 			place, name := c.locate(r)
-			if c.split[name] {
+			if c.split[name] && !c.hops(in, name, r-o.Reg) {
 				c.outdate(state, name)
 			}
 			state[place] = name
 		}
 	}
+}
+
+// hops reports whether an instruction only moves a name to another place.
+func (c *checker) hops(in *mir.Inst, name, at mir.Reg) bool {
+	if in.Op != mir.Copy || !in.Args[1].IsVirtual() {
+		return false
+	}
+	_, from := c.locate(in.Args[1].Reg + at)
+	return from == name
 }
 
 // outdate loses every copy of a name.

@@ -7,267 +7,400 @@ import (
 	"github.com/wavepipe/wavepipe/mir"
 )
 
-// evictor decides what to spill, in one walk that keeps count of the dwords in registers.
-// Wherever they are too many it evicts the value whose next use is furthest off for its cost.
+// The evictor decides when each dword is in a register. It walks the layout and keeps count; wherever the dwords
+// are too many it sends away the one whose next use is furthest off for its cost, and it brings one back for a use.
+// So a life becomes a series of stays, and a value that one loop has no room for still stays in another.
 //
-// A spilled value is in memory between blocks. Inside a block it is reloaded for its first
-// use and stays until it is evicted again, so its life splits into pieces, each a new register.
+// No edge is ever split. A dword enters a block in a register only if it has been there since the end of the block's
+// earliest predecessor, and so at the end of them all. What enters a loop's header is brought back at the latch. If
+// anything had to be, the walk is made again with that left out at the header, so that it leaves before the loop.
 type evictor struct {
-	values   []value // by virtual tuple
-	mentions table.Groups[int32]
-	changes  table.Groups[change]
-	cuts     table.Groups[int32] // by virtual tuple: the mentions after which it is evicted
-	resident []mir.Reg
-	reloaded []mir.Reg // spilled values that have come back in this block
-	pressure int
+	surveyed
+	stays    []stay
+	resident []mir.Reg // live, and not away
+	fixed    int       // live physical registers
+	limit    int
+	at       int32 // the place
+	loop     int32 // the header of the innermost loop, or -1
+	stamp    int32 // of the dwords that may not be evicted now
+	returned moment
+	again    bool
 }
 
-type value struct {
-	weight      float32 // how often the blocks that mention it run
-	parkingCost float32
-	constant    *mir.Inst // its only definition, if that can be repeated in place of a reload
-	defs        int32
-	next        int32 // index of its next mention
-	lastBlock   int32
-	live        int16
-	resident    bool // it counts towards the pressure
-	listed      bool
-	spilled     bool
-	parked      bool
-	always      bool // evicted after every mention
+// A moment is finer than a gap: a block is entered, then dwords come and go in each of its gaps, and then it is left.
+type moment = int32
+
+const never = 1 << 30
+
+func (p *place) entering() moment { return 2 * p.start }
+func (p *place) leaving() moment  { return 2*p.end - 1 }
+func during(gap int32) moment     { return 2*gap + 1 }
+
+// A stay is a time in which a dword has a register whenever it is live.
+type stay struct {
+	reg      mir.Reg
+	from, to moment
+	dirty    moment // from when its slot may not hold its value
+	reloadAt int32  // the position before which it is brought back, or 0 if a write begins the stay
+	storeAt  int32  // where it can be stored, if it ends inside a block
 }
 
-// change is a dword of a tuple, or a physical register, coming to life or dying.
-type change struct {
-	tuple mir.Reg
-	by    int16
+// urge says when a dword leaves its register. Each includes those before it.
+type urge uint8
+
+const (
+	whenFull urge = iota
+	atCalls
+	betweenBlocks
+	always
+)
+
+type dword struct {
+	constant *mir.Inst // its only definition, if that can be repeated in place of a reload
+	defined  bool
+	leaves   urge
+	known    bool // it has been away, in this walk or an earlier one
+	walked
 }
 
-func (a *allocator) value(r mir.Reg) *value { return &a.values[r-mir.FirstVirtual] }
+// walked is what each walk finds anew.
+type walked struct {
+	stay
+	away, split    bool
+	live           int8
+	index          int32 // in resident
+	barred, pinned int32 // stamps
+	written        int32 // the position after its latest write
+	due, dueIn     int32 // the distance to its next use, as a position, and the loop that this was found in
+	cost           float32
+}
 
-// chooseSpills marks values as spilled, and reports whether another round can do better.
-func (a *allocator) chooseSpills(round int) bool {
-	a.surveyValues()
-	a.cuts.Reset(len(a.values))
-	// Values with gaps in their lives can defeat any order, however low the pressure.
-	progress := false
-	for _, r := range a.failed {
-		if round > 1 && !a.local(a.extent(a.f.Whole(r))) && a.origin[r] == 0 {
-			v := a.value(r)
-			v.parked = v.betterParked()
-			v.spilled, progress = !v.parked, true
+// evict finds stays that keep the pressure within a limit, and reports whether any dword leaves its register.
+func (a *allocator) evict(limit int) bool {
+	const walks = 3
+	a.limit, a.again = limit, true
+	for walk := 0; walk < walks && a.again; walk++ {
+		a.stays, a.resident, a.fixed, a.returned, a.again = a.stays[:0], a.resident[:0], 0, 0, false
+		a.stamp = 0
+		for i := range a.dwords {
+			a.dwords[i].walked = walked{stay: stay{dirty: never}}
+		}
+		for i, b := range a.f.Layout {
+			a.walkBlock(int32(i), b)
 		}
 	}
-	// Tuples leave holes, so aim a little lower each round.
-	limit := a.bank.usable.count() - a.wholeFunction()
-	progress = a.relievePressure(limit-min(2*round, limit/4)) || progress
-	a.cuts.Finish()
-	if progress && round < patientRounds {
-		return true
-	}
-	for _, r := range a.failed {
-		v := a.value(r)
-		if start, end := a.extent(a.f.Whole(r)); a.origin[r] == 0 || end-start > 2*int32(a.f.Whole(r).Size)+4 {
-			v.spilled, v.always, progress = true, true, true
-		} else if !a.urgent[r] {
-			a.urgent[r], progress = true, true
+	for i := range a.dwords {
+		if d := &a.dwords[i]; d.split && !d.away {
+			a.endStay(mir.FirstVirtual+mir.Reg(i), never, 0)
 		}
 	}
-	return progress || round < maxRounds/2
+	return len(a.stays) > 0
 }
 
-func (a *allocator) wholeFunction() int {
-	if a.bank.kind == mir.VGPR {
-		return len(a.f.Frame.LaneVGPRs) + a.spareVGPRs
+func (a *allocator) walkBlock(index int32, b *mir.Block) {
+	p := &a.places[index]
+	if a.at, a.loop = index, p.outer; p.loopEnd > 0 {
+		a.loop = index
 	}
-	return 0
+	a.advance(p.start)
+	if a.bank.kind != mir.SGPR && onlyChangesMasks(b) {
+		return
+	}
+	a.enter(p)
+	pos, settled := p.start+1, a.isWaterfall(b)
+	for i, in := range b.Insts {
+		if pos == p.exit {
+			break
+		}
+		early := earlyClobber(a.f, in, in.Info().Traits)
+		if a.stamp++; !a.storesWhatIsAway(in) {
+			a.admit(in.Sources(), pos)
+		}
+		if early {
+			a.define(in, pos, pos-1)
+		}
+		a.makeRoom(a.limit, pos-1)
+		if a.advance(pos); in.Op == mir.Call {
+			a.stamp++
+			a.evictUrged(atCalls, pos)
+			a.makeRoom(min(a.limit, a.bank.usable.and(a.bank.outlivesCalls).count()-a.wholeFunction()), pos)
+			pos++
+			a.advance(pos)
+		}
+		a.stamp++
+		a.define(in, pos, pos)
+		if i+1 < len(b.Insts) && earlyClobber(a.f, b.Insts[i+1], b.Insts[i+1].Info().Traits) {
+			a.pin(b.Insts[i+1].Defs()) // they are live, but hold nothing yet
+		}
+		a.makeRoom(a.limit, pos)
+		if settled = settled && !in.WritesExec(); !settled {
+			a.evictMentioned(in, b.Insts[i+1:], pos)
+		}
+		pos++
+	}
+	if len(a.succs(b)) > 0 {
+		a.leave(p, b)
+	}
+	for ; pos < p.end; pos++ {
+		a.advance(pos)
+	}
 }
 
-func (a *allocator) surveyValues() {
-	f := a.f
-	a.values = table.Sized(a.values, f.NumRegs()-int(mir.FirstVirtual))
-	a.mentions.Reset(len(a.values))
-	for i, b := range f.Layout {
-		pos := a.lives.starts[i] + 1
-		for _, in := range b.Insts {
-			for n := range in.Args {
-				o := &in.Args[n]
-				if o.Kind != a.bank.kind || !o.Reg.Virtual() {
-					continue
+// storesWhatIsAway picks out a store of an earlier round that has no more to do.
+func (a *allocator) storesWhatIsAway(in *mir.Inst) bool {
+	if in.Op != mir.Spill || !in.NamesSlot() || !a.mine(in.Args[1]) {
+		return false
+	}
+	for r := in.Args[1].Reg; r < in.Args[1].End(); r++ {
+		if !a.dword(r).away {
+			return false
+		}
+	}
+	return true
+}
+
+// enter drops what some predecessor may not have in a register, and what a loop has no room for.
+func (a *allocator) enter(p *place) {
+	if since := a.places[p.firstPred].leaving(); a.returned > since {
+		for _, r := range slices.Backward(a.resident) {
+			if a.dword(r).from > since {
+				a.endStay(r, p.entering(), 0)
+			}
+		}
+	}
+	if p.loopEnd == 0 {
+		return
+	}
+	for _, r := range p.dropped {
+		if d := a.dword(r); d.live > 0 && !d.away {
+			a.endStay(r, p.entering(), 0)
+		}
+	}
+	p.entered = append(p.entered[:0], a.resident...)
+	for _, r := range a.resident {
+		if d := a.dword(r); a.writtenIn(r, p) {
+			d.dirty = min(d.dirty, p.entering())
+		}
+	}
+}
+
+func (a *allocator) writtenIn(r mir.Reg, header *place) bool {
+	return firstFrom(a.writes.Of(int(r-mir.FirstVirtual)), header.start) < header.loopEnd
+}
+
+// leave brings back what the blocks that follow are to find in registers.
+func (a *allocator) leave(p *place, b *mir.Block) {
+	a.stamp++
+	a.evictUrged(betweenBlocks, p.exit-1)
+	for _, s := range a.succs(b) {
+		switch next := &a.places[a.placeOf[s]]; {
+		case next.start <= p.start:
+			for _, r := range next.entered {
+				if a.dword(r).away && !slices.Contains(next.dropped, r) {
+					next.dropped, a.again = append(next.dropped, r), true
 				}
-				whole := f.Whole(o.Reg)
-				v := a.value(whole.Reg)
-				a.mentions.Add(int(whole.Reg-mir.FirstVirtual), pos)
-				if v.lastBlock != int32(i+1) {
-					v.weight, v.lastBlock = v.weight+frequency(b), int32(i+1)
-				}
-				if n < int(in.NumDefs) {
-					v.constant = nil
-					if v.defs++; v.defs == 1 && in.Op == mir.Copy && in.Args[1].IsImm() && o.Size == whole.Size {
-						v.constant = in
+				a.bringBack(r, p.exit)
+			}
+		case a.isWaterfall(a.f.Blocks[s]):
+			for _, in := range a.f.Blocks[s].Insts {
+				a.admit(in.Sources(), p.exit)
+			}
+		case next.loopEnd > 0 && len(a.stays) > 0:
+			a.preload(p, a.placeOf[s])
+		}
+	}
+	a.makeRoom(a.limit, p.exit-1)
+}
+
+// preload brings back what a loop reads before the loop begins, as far as the values that it leaves alone can make room.
+func (a *allocator) preload(p *place, header int32) {
+	loop, room := &a.places[header], a.limit-a.fixed
+	for _, r := range a.resident {
+		if firstFrom(a.reads.Of(int(r-mir.FirstVirtual)), loop.start) < loop.loopEnd {
+			a.dword(r).pinned, room = a.stamp, room-1
+		}
+	}
+	for _, r := range loop.dropped {
+		a.dword(r).barred = a.stamp
+	}
+	for i := header; int(i) < len(a.places) && a.places[i].start < loop.loopEnd && room > 0; i++ {
+		for _, in := range a.f.Layout[i].Insts {
+			for _, o := range in.Sources() {
+				for r := o.Reg; int(o.Size) <= room+int(r-o.Reg) && r < o.End() && a.mine(o); r++ {
+					d := a.dword(r)
+					if _, live := a.liveAt(r, loop.start); live && d.away && d.leaves == whenFull && d.barred != a.stamp {
+						a.bringBack(r, p.exit)
+						room--
 					}
 				}
 			}
-			pos += width(in)
 		}
 	}
-	a.mentions.Finish()
-	a.weighParking()
-
-	a.changes.Reset(a.lives.length() + 1)
-	for _, s := range a.lives.built {
-		if whole := f.Whole(s.reg); whole.Kind == a.bank.kind && (s.reg.Virtual() || a.bank.usable.has(a.bank.number(s.reg))) {
-			a.changes.Add(int(s.start), change{whole.Reg, 1})
-			a.changes.Add(int(s.end), change{whole.Reg, -1})
-		}
-	}
-	a.changes.Finish()
 }
 
-func (a *allocator) relievePressure(limit int) (evicted bool) {
-	acrossCall := min(limit, a.bank.usable.and(a.bank.outlivesCalls).count()-a.wholeFunction())
-	a.resident, a.reloaded, a.pressure = a.resident[:0], a.reloaded[:0], 0
-	for i, b := range a.f.Layout {
-		pos, end := a.lives.starts[i], a.lives.starts[i+1]
-		for _, r := range a.reloaded {
-			a.leave(r)
-		}
-		a.reloaded = a.reloaded[:0]
-		a.advance(pos)
-		for _, in := range b.Insts {
-			pos++
-			a.admit(in.Sources())
-			if earlyClobber(a.f, in, in.Info().Traits) {
-				a.admit(in.Defs())
-			}
-			evicted = a.evictDownTo(limit, pos, end, b, in.Args) || evicted
-			a.advance(pos)
-			if in.Op == mir.Call {
-				parked, chosen := a.parkDownTo(acrossCall)
-				evicted = a.evictDownTo(acrossCall+parked, pos+1, end, b, nil) || chosen || evicted
-				pos++
-				a.advance(pos)
-			}
-			a.admit(in.Defs())
-			evicted = a.evictDownTo(limit, pos+1, end, b, in.Defs()) || evicted
-		}
-	}
-	return evicted
-}
-
-// advance moves the count into the gap after pos.
-func (a *allocator) advance(pos int32) {
-	for _, c := range a.changes.Of(int(pos)) {
-		if !c.tuple.Virtual() {
-			a.pressure += int(c.by)
+// advance moves the count into a gap.
+func (a *allocator) advance(gap int32) {
+	for _, c := range a.changes.Of(int(gap)) {
+		if !c.reg.Virtual() {
+			a.fixed += int(c.by)
 			continue
 		}
-		v := a.value(c.tuple)
-		v.live += c.by
-		if v.resident {
-			a.pressure += int(c.by)
-		}
-		if c.by > 0 && (v.resident || !v.spilled) {
-			a.arrive(c.tuple)
+		d := a.dword(c.reg)
+		if d.live += c.by; !d.away && d.live == 1 && c.by > 0 {
+			a.list(c.reg)
+		} else if !d.away && d.live == 0 {
+			a.unlist(c.reg)
 		}
 	}
 }
 
-func (a *allocator) admit(operands []mir.Operand) {
+func (a *allocator) list(r mir.Reg) {
+	d := a.dword(r)
+	d.index, d.due, a.resident = int32(len(a.resident)), 0, append(a.resident, r)
+}
+
+func (a *allocator) unlist(r mir.Reg) {
+	last, index := a.resident[len(a.resident)-1], a.dword(r).index
+	a.resident[index], a.dword(last).index = last, index
+	a.resident = a.resident[:len(a.resident)-1]
+}
+
+func (a *allocator) pin(operands []mir.Operand) {
 	for _, o := range operands {
-		if o.Kind == a.bank.kind && o.Reg.Virtual() {
-			a.arrive(a.f.Whole(o.Reg).Reg)
+		for r := o.Reg; r < o.End() && a.mine(o); r++ {
+			a.dword(r).pinned = a.stamp
 		}
 	}
 }
 
-func (a *allocator) arrive(r mir.Reg) {
-	v := a.value(r)
-	if !v.resident {
-		v.resident = true
-		a.pressure += int(v.live)
-		if v.spilled {
-			a.reloaded = append(a.reloaded, r)
+// admit has the live dwords of some operands in registers before a position.
+func (a *allocator) admit(operands []mir.Operand, pos int32) {
+	for _, o := range operands {
+		for r := o.Reg; r < o.End() && a.mine(o); r++ {
+			a.bringBack(r, pos)
 		}
 	}
-	if !v.listed {
-		v.listed = true
-		a.resident = append(a.resident, r)
+}
+
+func (a *allocator) bringBack(r mir.Reg, pos int32) {
+	d := a.dword(r)
+	if d.pinned, d.due = a.stamp, 0; d.away && d.live > 0 {
+		a.beginStay(r, pos-1, pos)
 	}
 }
 
-func (a *allocator) leave(r mir.Reg) {
-	if v := a.value(r); v.resident {
-		v.resident = false
-		a.pressure -= int(v.live)
+// define notes the results of the instruction at a position, which take their registers in a gap.
+func (a *allocator) define(in *mir.Inst, pos, gap int32) {
+	for _, o := range in.Defs() {
+		for r := o.Reg; r < o.End() && a.mine(o); r++ {
+			d := a.dword(r)
+			if d.away {
+				a.beginStay(r, gap, 0)
+			}
+			if d.pinned, d.due, d.written = a.stamp, 0, pos+1; in.Op != mir.Reload {
+				d.dirty = min(d.dirty, during(gap))
+			}
+		}
 	}
 }
 
-func (a *allocator) forgetDead() {
-	a.resident = slices.DeleteFunc(a.resident, func(r mir.Reg) bool {
-		v := a.value(r)
-		v.listed = v.resident && v.live > 0
-		return !v.listed
-	})
+func (a *allocator) beginStay(r mir.Reg, gap, reloadAt int32) {
+	d := a.dword(r)
+	d.away, d.stay, a.returned = false, stay{from: during(gap), dirty: never, reloadAt: reloadAt}, during(gap)
+	if d.written = max(d.written, reloadAt); d.live > 0 {
+		a.list(r)
+	}
 }
 
-// evictDownTo evicts values, except those in keep, until the gap before pos is within the limit.
-// Keep is nil at a call, where a parked value takes no room.
-func (a *allocator) evictDownTo(limit int, pos, blockEnd int32, b *mir.Block, keep []mir.Operand) (evicted bool) {
-	if a.pressure <= limit && len(a.resident) < 4*bankSize {
-		return false
+func (a *allocator) endStay(r mir.Reg, to moment, storeAt int32) {
+	d := a.dword(r)
+	if d.live > 0 {
+		a.unlist(r)
 	}
-	a.forgetDead()
-	for a.pressure > limit {
+	d.away, d.split, d.known, d.reg, d.to, d.storeAt = true, true, true, r, to, storeAt
+	a.stays = table.Append(a.stays, d.stay)
+}
+
+// sendAway evicts a dword in a gap. Its register is free from its last mention.
+func (a *allocator) sendAway(r mir.Reg, gap int32) {
+	a.endStay(r, during(gap), max(a.dword(r).written, a.places[a.at].start+1))
+}
+
+func (a *allocator) evictUrged(least urge, gap int32) {
+	for _, r := range slices.Backward(a.resident) {
+		if a.dword(r).leaves >= least {
+			a.sendAway(r, gap)
+		}
+	}
+}
+
+// evictMentioned sends away the operands that always leave, except those that the next instruction has begun to write.
+func (a *allocator) evictMentioned(in *mir.Inst, rest []*mir.Inst, gap int32) {
+	for _, o := range in.Args {
+		for r := o.Reg; r < o.End() && a.mine(o); r++ {
+			if d := a.dword(r); d.leaves == always && !d.away && d.live > 0 &&
+				(len(rest) == 0 || !slices.ContainsFunc(rest[0].Defs(), mir.Regs(o.Kind, r, 1).Overlaps)) {
+				a.sendAway(r, gap)
+			}
+		}
+	}
+}
+
+// makeRoom evicts dwords that are not pinned until a gap is within a limit.
+func (a *allocator) makeRoom(limit int, gap int32) {
+	for len(a.resident)+a.fixed > limit {
 		victim, best := mir.Reg(0), float32(0)
 		for _, r := range a.resident {
-			if v := a.value(r); keep == nil && v.parked && !v.spilled {
-				continue
-			}
-			if score := a.worthEvicting(r, pos, blockEnd, b); score > best && !mentions(keep, a.f.Whole(r)) {
-				victim, best = r, score
+			if d := a.dword(r); d.pinned != a.stamp {
+				if d.due <= gap || d.dueIn != a.loop {
+					a.appraise(r, gap)
+				}
+				if score := float32(d.due-gap) / d.cost; score > best || score == best && r < victim {
+					victim, best = r, score
+				}
 			}
 		}
 		if victim == 0 {
+			return
+		}
+		// Half of a wide operand would leave a hole that is of little use.
+		tuple, due := a.f.Whole(victim), a.dword(victim).due
+		for r := tuple.Reg; r < tuple.End(); r++ {
+			if d := a.dword(r); d.live > 0 && !d.away && d.pinned != a.stamp && d.due == due {
+				a.sendAway(r, gap)
+			}
+		}
+		a.f.Budget.Spend(len(a.resident) / placesPerStep)
+	}
+}
+
+// appraise finds when a dword is next read, going round the loops that read it, and what it costs to evict.
+func (a *allocator) appraise(r mir.Reg, gap int32) {
+	const beyondLoop = 1 << 14
+	d, reads := a.dword(r), a.reads.Of(int(r-mir.FirstVirtual))
+	next, penalty := firstFrom(reads, gap+1), int32(0)
+	d.due, d.dueIn, d.cost = next, a.loop, 1
+	for at := a.loop; at >= 0 && penalty < never/2; at = a.places[at].outer {
+		loop := &a.places[at]
+		if next < loop.loopEnd {
 			break
 		}
-		v := a.value(victim)
-		if v.next > 0 {
-			a.cuts.Add(int(victim-mir.FirstVirtual), a.mentions.Of(int(victim - mir.FirstVirtual))[v.next-1])
+		if first := firstFrom(reads, loop.start); first < loop.loopEnd {
+			if _, carried := a.liveAt(r, loop.start); carried {
+				d.due = loop.loopEnd + first - loop.start
+				break
+			}
 		}
-		a.leave(victim)
-		v.spilled, evicted = true, true
+		penalty += beyondLoop
 	}
-	return evicted
-}
-
-func mentions(operands []mir.Operand, tuple mir.Operand) bool {
-	for i := range operands {
-		if operands[i].Overlaps(tuple) {
-			return true
-		}
+	d.due += penalty
+	if d.dirty != never && (a.loop < 0 || a.writtenIn(r, &a.places[a.loop])) {
+		d.cost++ // a store as well
 	}
-	return false
-}
-
-func (a *allocator) worthEvicting(r mir.Reg, pos, blockEnd int32, b *mir.Block) float32 {
-	v, places := a.value(r), a.mentions.Of(int(r-mir.FirstVirtual))
-	if !v.resident {
-		return 0
+	if !d.known && !a.hasSlot(r) {
+		d.cost += 1 // and more scratch
 	}
-	for int(v.next) < len(places) && places[v.next] < pos {
-		v.next++
+	if d.constant != nil {
+		d.cost = 0.125
 	}
-	const beyondBlock = 200
-	distance, cost := float32(blockEnd-pos+beyondBlock), v.weight
-	if int(v.next) < len(places) && places[v.next] < blockEnd {
-		distance = float32(places[v.next] - pos + 1)
-	}
-	if v.spilled {
-		cost = frequency(b) / 2
-	}
-	if v.constant != nil {
-		cost /= 8
-	}
-	return distance / cost
 }

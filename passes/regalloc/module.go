@@ -6,11 +6,15 @@ import (
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/passes/schedule"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
 
 // Module offers coalesce and allocate-registers.
-var Module = pipeline.Bundle(func(quirks machine.Quirks) []*pipeline.Pass {
+var Module = pipeline.Bundle(func(
+	quirks machine.Quirks, timing machine.Timing, caches machine.Caches, hazards machine.Hazards,
+) []*pipeline.Pass {
+	allocate := newAllocate(&schedule.Planner{Timing: timing, Caches: caches, Hazards: hazards})
 	if quirks.MadOverlapBug {
 		return []*pipeline.Pass{keepingMadsApart(*coalesce), explaining(*keepingMadsApart(*allocate))}
 	}

@@ -1,6 +1,9 @@
 package regalloc
 
-import "math/bits"
+import (
+	"iter"
+	"math/bits"
+)
 
 // regSet is a set of the registers of one bank. It is no array, since Go keeps none in the processor's registers.
 type regSet struct{ w0, w1, w2, w3 uint64 }
@@ -17,9 +20,9 @@ func below(n int) regSet {
 	return regSet{^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0)}.shifted(bankSize - n)
 }
 
-// multiples returns the registers whose number is a multiple of 1, 2 or 4.
+// multiples returns the registers whose number is a multiple of 1, 2, 4 or 8.
 func multiples(of int) regSet {
-	w := [...]uint64{1: ^uint64(0), 2: ^uint64(0) / 3, 4: ^uint64(0) / 15}[of]
+	w := [...]uint64{1: ^uint64(0), 2: ^uint64(0) / 3, 4: ^uint64(0) / 15, 8: ^uint64(0) / 255}[of]
 	return regSet{w, w, w, w}
 }
 
@@ -54,10 +57,26 @@ func (s regSet) shifted(by int) regSet {
 	return regSet{s.w0>>n | s.w1<<(64-n), s.w1>>n | s.w2<<(64-n), s.w2>>n | s.w3<<(64-n), s.w3 >> n}
 }
 
-// isolated returns the registers that have neither neighbour in the set.
-func (s regSet) isolated() regSet {
-	above := regSet{s.w0 << 1, s.w1<<1 | s.w0>>63, s.w2<<1 | s.w1>>63, s.w3<<1 | s.w2>>63}
-	return s.without(above).without(s.shifted(1))
+// setOf and export go between a set and its form in mir.ABI.
+func setOf(first uint64, more []uint64) regSet {
+	w := words{first}
+	copy(w[1:], more)
+	return w.set()
+}
+
+func (s regSet) export() (first uint64, more []uint64) {
+	if s.w1|s.w2|s.w3 != 0 {
+		more = []uint64{s.w1, s.w2, s.w3}
+	}
+	return s.w0, more
+}
+
+func (s regSet) all() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for n := s.lowest(); n >= 0 && yield(n); n = s.lowest() {
+			s = s.without(single(n))
+		}
+	}
 }
 
 // lowest returns the first register, or -1.
@@ -68,16 +87,6 @@ func (s regSet) lowest() int {
 		}
 	}
 	return -1
-}
-
-// end returns the register after the last.
-func (s regSet) end() (n int) {
-	for i, w := range [...]uint64{s.w0, s.w1, s.w2, s.w3} {
-		if w != 0 {
-			n = 64*i + bits.Len64(w)
-		}
-	}
-	return n
 }
 
 func (s regSet) count() int {

@@ -5,213 +5,217 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
-	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
+	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
 
-// spiller rewrites the values that the evictor chose. A store stands directly after the
-// definition and a reload directly before the use, so both run with that instruction's lanes.
+// The spiller writes the code for the evictor's stays. A dword's slot holds its value whenever it is away. To that end
+// a tuple is stored either after each write or wherever a dirty stay ends, whichever runs less often.
+//
+// Until the registers are assigned a slot is a virtual register too, so liveness tells which stores are needed
+// and which slots can be shared, and the scheduler sees what a reload waits for.
 type spiller struct {
-	pieces  []piece // by virtual tuple
-	spilled []mir.Reg
-	out     []*mir.Inst
-	stores  []*mir.Inst
+	edits, exits []edit
+	out          []*mir.Inst
+	tracker      mir.Tracker
+	webs
 }
 
-// piece is the register that stands for a spilled value for now.
-type piece struct {
-	reg     mir.Reg // stands for the dword at
-	at      uint8
-	size    uint8
-	present uint64 // the dwords of the value that it holds
-	until   int32  // the position after which it ends
-	slot    int32
+// An edit stores or reloads a dword before a position.
+type edit struct {
+	pos    int32
+	reload bool
+	reg    mir.Reg
 }
 
 func (a *allocator) insertSpillCode() {
-	a.pieces = table.Sized(a.pieces, len(a.values))
-	a.assignSlots()
-	call, parking := 0, a.planParking()
+	slices.SortFunc(a.stays, func(x, y stay) int { return cmp.Or(cmp.Compare(x.reg, y.reg), cmp.Compare(x.from, y.from)) })
+	a.edits = a.edits[:0]
+	for rest := a.stays; len(rest) > 0; {
+		n, end := 0, a.f.Whole(rest[0].reg).End()
+		for n < len(rest) && rest[n].reg < end {
+			n++
+		}
+		a.planTuple(rest[:n])
+		rest = rest[n:]
+	}
+	slices.SortFunc(a.edits, func(x, y edit) int {
+		if x.pos == y.pos && x.reload != y.reload { // a store may free the register that a reload takes
+			if x.reload {
+				return 1
+			}
+			return -1
+		}
+		return cmp.Or(cmp.Compare(x.pos, y.pos), cmp.Compare(x.reg, y.reg))
+	})
+	edits := slices.Compact(a.edits)
 	for i, b := range a.f.Layout {
-		pos, end := a.lives.starts[i]+1, a.lives.starts[i+1]
+		pos := a.places[i].start + 1
 		a.out = a.out[:0]
 		for _, in := range b.Insts {
-			if in.Op != mir.Call {
-				a.rewriteSpilled(in, pos, end)
-			} else {
-				a.park(mir.Spill, call, parking)
-				a.rewriteSpilled(in, pos, end)
-				a.park(mir.Reload, call, parking)
-				call++
+			edits = a.apply(edits, pos)
+			if !a.isIdleStore(in, pos) {
+				a.out = append(a.out, in)
 			}
 			pos += width(in)
 		}
+		edits = a.apply(edits, pos)
 		a.f.SetInsts(b, a.out)
 	}
-	n := a.f.NumRegs()
+	a.sweepSpillCode()
+}
+
+// staysOf returns a dword's stays, once they are sorted.
+func staysOf(stays []stay, r mir.Reg) []stay {
+	by := func(s stay, r mir.Reg) int { return cmp.Compare(s.reg, r) }
+	from, _ := slices.BinarySearchFunc(stays, r, by)
+	to, _ := slices.BinarySearchFunc(stays, r+1, by)
+	return stays[from:to]
+}
+
+// stayAt returns the one of a dword's stays that holds a moment, or nil.
+func stayAt(stays []stay, at moment) *stay {
+	i, _ := slices.BinarySearchFunc(stays, at+1, func(s stay, at moment) int { return cmp.Compare(s.from, at) })
+	if i > 0 && at < stays[i-1].to {
+		return &stays[i-1]
+	}
+	return nil
+}
+
+// isIdleStore finds again the stores that storesWhatIsAway picked out. The others' dwords have been brought back.
+func (a *allocator) isIdleStore(in *mir.Inst, pos int32) bool {
+	if in.Op != mir.Spill || !in.NamesSlot() || !a.mine(in.Args[1]) {
+		return false
+	}
+	stays := staysOf(a.stays, in.Args[1].Reg)
+	return len(stays) > 0 && stayAt(stays, during(pos-1)) == nil
+}
+
+func (a *allocator) planTuple(stays []stay) {
+	tuple := a.f.Whole(stays[0].reg)
+	first, saving := len(a.edits), float32(0)
+	a.exits = a.exits[:0]
+	for r := tuple.Reg; r < tuple.End(); r++ {
+		if own := staysOf(stays, r); len(own) > 0 && a.dword(r).constant == nil {
+			a.findExits(own)
+			counted := -1
+			for _, pos := range a.writes.Of(int(r - mir.FirstVirtual)) {
+				at := a.placeAt(pos)
+				if a.edits = append(a.edits, edit{pos: pos + 1, reg: r}); at != counted {
+					saving, counted = saving+frequency(a.f.Layout[at]), at
+				}
+			}
+		}
+	}
+	for _, e := range a.exits {
+		saving -= frequency(a.f.Layout[a.placeAt(e.pos-1)])
+	}
+	if saving >= 0 {
+		a.edits = append(a.edits[:first], a.exits...)
+	}
+	for _, s := range stays {
+		if s.reloadAt > 0 {
+			a.edits = append(a.edits, edit{s.reloadAt, true, s.reg})
+		}
+	}
+}
+
+// findExits lists where one dword's dirty stays end: inside a block, or on an edge to where it is away or taken for clean.
+func (a *allocator) findExits(stays []stay) {
+	r := stays[0].reg
+	for _, s := range stays {
+		if s.dirty == never {
+			continue
+		}
+		if s.storeAt > 0 {
+			a.exits = append(a.exits, edit{pos: s.storeAt, reg: r})
+		}
+		a.eachEdge(r, s.dirty/2, s.to/2+1, func(from, to *place) {
+			if from.leaving() < s.dirty || from.leaving() >= s.to {
+				return
+			}
+			if next := stayAt(stays, to.entering()); next == nil || next.dirty > to.entering() {
+				a.exits = append(a.exits, edit{pos: from.exit, reg: r})
+			}
+		})
+	}
+}
+
+// eachEdge visits the edges on which a dword is live, of the blocks whose last gap is in a range.
+func (a *allocator) eachEdge(r mir.Reg, start, end int32, visit func(from, to *place)) {
+	list := a.lives.of(r)
+	for _, s := range list[after(list, start):] {
+		if s.start >= end {
+			break
+		}
+		for i := a.placeAt(max(s.start, start)); i < len(a.places) && a.places[i].end <= min(s.end, end); i++ {
+			for _, id := range a.succs(a.f.Layout[i]) {
+				to := &a.places[a.placeOf[id]]
+				if _, live := a.liveAt(r, to.start); live {
+					visit(&a.places[i], to)
+				}
+			}
+		}
+	}
+}
+
+// apply writes the edits of a position, with one instruction for each run of a tuple, and returns the rest.
+func (a *allocator) apply(edits []edit, pos int32) []edit {
+	for len(edits) > 0 && edits[0].pos == pos {
+		e, n := edits[0], 1
+		constant := a.dword(e.reg).constant
+		for end := a.f.Whole(e.reg).End(); n < len(edits) && e.reg+mir.Reg(n) < end &&
+			edits[n] == (edit{pos, e.reload, e.reg + mir.Reg(n)}) && a.dword(edits[n].reg).constant == constant; {
+			n++
+		}
+		regs := mir.Regs(a.bank.kind, e.reg, n)
+		var in *mir.Inst
+		switch {
+		case constant != nil:
+			in = a.f.New(mir.Copy, regs, constant.Args[1].Part(int(e.reg-constant.Args[0].Reg), n))
+		case e.reload:
+			in = a.f.New(mir.Reload, regs, a.slotFor(regs))
+		default:
+			in = a.f.New(mir.Spill, a.slotFor(regs), regs)
+			in.NumDefs = 1
+		}
+		if len(a.out) > 0 {
+			in.Flags |= a.out[len(a.out)-1].Flags & mir.Terminator
+		}
+		a.out, edits = append(a.out, in), edits[n:]
+	}
+	return edits
+}
+
+// sweepSpillCode removes the stores, reloads and constants that nothing reads.
+func (a *allocator) sweepSpillCode() {
+	analysis.Liveness.Forget(a.c)
+	live, t, swept := analysis.Liveness.Of(a.c), &a.tracker, false
+	t.Reset(a.f)
+	for _, b := range slices.Backward(a.f.Layout) {
+		t.Enter(live, b.ID)
+		for _, in := range slices.Backward(b.Insts) {
+			dead := in.NamesSlot() || in.Op == mir.Copy && in.Args[1].IsImm() && a.mine(in.Args[0])
+			for i := 0; dead && i < int(in.Args[0].Size); i++ {
+				dead = !t.Has(in.Args[0].Reg + mir.Reg(i))
+			}
+			if t.Retreat(in); dead {
+				in.Op, swept = 0, true
+			}
+		}
+		b.Sweep()
+	}
+	if swept {
+		analysis.Liveness.Forget(a.c)
+	}
+}
+
+// newReg returns a register that the allocator's tables have room for.
+func (a *allocator) newReg(kind mir.Kind, size int) mir.Reg {
+	r, n := a.f.NewReg(kind, size).Reg, a.f.NumRegs()
 	a.origin, a.urgent = table.Grown(a.origin, n), table.Grown(a.urgent, n)
 	for len(a.phys) < n {
 		a.phys = append(a.phys, unassigned)
 	}
-}
-
-// assignSlots lets values of one size share a slot when their lives do not meet.
-func (a *allocator) assignSlots() {
-	a.spilled = a.spilled[:0]
-	for i := range a.values {
-		if v := &a.values[i]; v.spilled && v.constant == nil {
-			a.spilled = append(a.spilled, mir.FirstVirtual+mir.Reg(i))
-		}
-	}
-	a.c.Count("values spilled", len(a.spilled))
-	start := func(r mir.Reg) int32 { s, _ := a.extent(a.f.Whole(r)); return s }
-	slices.SortStableFunc(a.spilled, func(x, y mir.Reg) int { return cmp.Compare(start(x), start(y)) })
-	busyUntil := map[uint8]*table.Heap[int64]{}
-	for _, r := range a.spilled {
-		tuple := a.f.Whole(r)
-		from, to := a.extent(tuple)
-		slots := busyUntil[tuple.Size]
-		if slots == nil {
-			slots = new(table.Heap[int64])
-			busyUntil[tuple.Size] = slots
-		}
-		var slot int32
-		if len(*slots) > 0 && int32((*slots)[0]>>32) < from {
-			slot = int32(slots.Pop())
-		} else {
-			slot = a.newSlot(tuple.Kind, int(tuple.Size))
-		}
-		slots.Push(int64(to)<<32 | int64(slot))
-		a.pieces[r-mir.FirstVirtual].slot = slot
-	}
-}
-
-func (a *allocator) newSlot(bank mir.Kind, dwords int) (offset int32) {
-	if bank == mir.SGPR {
-		a.lanes += dwords
-		return int32(4 * (a.lanes - dwords))
-	}
-	offset = int32(a.f.Frame.Size+3) &^ 3
-	a.f.Frame.Size = int(offset) + 4*dwords
-	return offset
-}
-
-func (a *allocator) isSpilled(o mir.Operand) bool {
-	return o.Kind == a.bank.kind && o.Reg.Virtual() && a.value(a.f.Whole(o.Reg).Reg).spilled
-}
-
-func (a *allocator) rewriteSpilled(in *mir.Inst, pos, blockEnd int32) {
-	if in.Op == mir.Copy && a.isSpilled(in.Args[0]) && a.value(a.f.Whole(in.Args[0].Reg).Reg).constant != nil {
-		return
-	}
-	first := len(a.out)
-	a.stores = a.stores[:0]
-	for i := len(in.Args) - 1; i >= 0; i-- { // sources before definitions
-		o := &in.Args[i]
-		if !a.isSpilled(*o) {
-			continue
-		}
-		tuple := a.f.Whole(o.Reg)
-		p, at := a.pieceAt(tuple, in, pos, blockEnd), uint8(o.Reg-tuple.Reg)
-		if i < int(in.NumDefs) {
-			p.present |= (1<<o.Size - 1) << at
-			a.store(p, tuple, at, o.Size, pos)
-		} else {
-			a.reload(p, tuple, at, o.Size)
-		}
-		o.Reg = p.reg + mir.Reg(at-p.at)
-	}
-	a.out = append(append(a.out, in), a.stores...)
-	for _, added := range a.out[first:] {
-		// Only scalar values appear in terminators, and their spills do not depend on EXEC.
-		added.Flags |= in.Flags & mir.Terminator
-	}
-}
-
-// pieceAt returns the piece of a value that an instruction mentions, starting a new one if need be.
-func (a *allocator) pieceAt(tuple mir.Operand, in *mir.Inst, pos, blockEnd int32) *piece {
-	index := int(tuple.Reg - mir.FirstVirtual)
-	p := &a.pieces[index]
-	if p.until >= pos {
-		return p
-	}
-	p.until, p.present, p.at, p.size = blockEnd-1, 0, 0, tuple.Size
-	cuts := a.cuts.Of(index)
-	if i, _ := slices.BinarySearch(cuts, pos); i < len(cuts) {
-		p.until = min(p.until, cuts[i])
-	}
-	if a.values[index].always {
-		p.until = pos
-	}
-	if p.until == pos && a.values[index].constant == nil {
-		p.at, p.size = a.mentionedPart(tuple, in)
-	}
-	p.reg = a.f.NewReg(tuple.Kind, int(p.size)).Reg
-	a.origin = table.Grown(a.origin, a.f.NumRegs())
-	for i := range mir.Reg(p.size) {
-		from := tuple.Reg + mir.Reg(p.at) + i
-		a.origin[p.reg+i] = cmp.Or(a.origin[from], from)
-	}
-	return p
-}
-
-// mentionedPart returns the run of a tuple that an instruction needs, keeping its operands aligned.
-func (a *allocator) mentionedPart(tuple mir.Operand, in *mir.Inst) (at, size uint8) {
-	from, to, align := tuple.End(), tuple.Reg, 1
-	for _, o := range in.Args {
-		if o.Overlaps(tuple) {
-			from, to = min(from, o.Reg), max(to, o.End())
-			align = max(align, alignment(a.f, o.Kind, int(o.Size)))
-		}
-	}
-	at = uint8(from-tuple.Reg) &^ uint8(align-1)
-	return at, uint8(to-tuple.Reg) - at
-}
-
-func (p *piece) part(kind mir.Kind, at, size uint8) mir.Operand {
-	return mir.Regs(kind, p.reg+mir.Reg(at-p.at), int(size))
-}
-
-func (a *allocator) reload(p *piece, tuple mir.Operand, at, size uint8) {
-	if def := a.value(tuple.Reg).constant; def != nil {
-		if p.present == 0 {
-			p.present = 1
-			again := a.f.New(mir.Copy, p.part(tuple.Kind, 0, tuple.Size), def.Args[1])
-			a.out = append(a.out, again)
-		}
-		return
-	}
-	for from, end := at, at+size; from < end; from++ {
-		to := from
-		for to < end && p.present>>to&1 == 0 {
-			p.present |= 1 << to
-			to++
-		}
-		if to > from {
-			a.out = append(a.out, a.access(mir.Reload, p.part(tuple.Kind, from, to-from), p.slot+4*int32(from)))
-			from = to
-		}
-	}
-}
-
-// store saves the dwords just written, if any of them outlives the piece.
-func (a *allocator) store(p *piece, tuple mir.Operand, at, size uint8, pos int32) {
-	for r := tuple.Reg + mir.Reg(at); r < tuple.Reg+mir.Reg(at+size); r++ {
-		list := a.lives.of(r)
-		if i := after(list, pos); i < len(list) && list[i].end > p.until {
-			a.stores = append(a.stores, a.access(mir.Spill, p.part(tuple.Kind, at, size), p.slot+4*int32(at)))
-			return
-		}
-	}
-}
-
-func (a *allocator) access(op isa.Op, regs mir.Operand, offset int32) *mir.Inst {
-	if op == mir.Spill && regs.Kind == mir.SGPR {
-		a.f.Frame.SpilledSGPRs += int(regs.Size)
-	} else if op == mir.Spill {
-		a.f.Frame.SpilledVGPRs += int(regs.Size)
-	}
-	in := a.f.New(op, regs)
-	in.Offset = offset
-	return in
+	return r
 }

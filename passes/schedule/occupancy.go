@@ -3,9 +3,12 @@ package schedule
 import (
 	"slices"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/mir/depend"
+	"github.com/wavepipe/wavepipe/pipeline"
 )
 
 // A plan is the orders that the regions get at one occupancy.
@@ -19,13 +22,17 @@ type plan struct {
 // hideLatency plans the regions for the waves that the function has reached, and for fewer if it may choose.
 // A SIMD's time for each wave is the work of its busiest unit, and the stalls that other waves fail to fill.
 func (s *preScheduler) hideLatency(most pressure, choices []int, vgprs int) {
-	t := s.f.Target
-	s.hoister.arrivals.found = false
-	s.plans, s.planned = slices.Grow(s.plans[:0], len(choices))[:len(choices)], s.planned[:0]
+	s.plans = slices.Grow(s.plans[:0], len(choices))[:len(choices)]
 	for i, waves := range choices {
 		s.plans[i] = plan{waves: waves, limit: s.limitAt(waves, vgprs, most[accumulator]),
 			orders: s.plans[i].orders[:0]}
 	}
+	s.followBestPlan()
+}
+
+func (s *preScheduler) followBestPlan() {
+	t := s.f.Target
+	s.hoister.arrivals.found, s.planned = false, s.planned[:0]
 	s.live.Reset(s.f)
 	for _, b := range slices.Backward(s.f.Layout) {
 		if !s.leaned[b.ID] && !slices.ContainsFunc(b.Insts, isSlow) {
@@ -57,7 +64,26 @@ func (s *preScheduler) hideLatency(most pressure, choices []int, vgprs int) {
 	}
 }
 
-const spillSlack = 24
+// A Planner hides latency in a function that schedule has left unplanned. The allocator calls it when the spill code
+// is there, so that reloads come early like other loads, and nothing is spilled to make room for an early load.
+type Planner struct {
+	Timing  machine.Timing
+	Caches  machine.Caches
+	Hazards machine.Hazards
+}
+
+// Plan reorders the regions within a number of VGPRs. Liveness stays as it is.
+func (p *Planner) Plan(c *pipeline.Context, vgprs int) {
+	s := pipeline.Scratch[preScheduler](c)
+	s.begin(c, &p.Caches, &p.Hazards)
+	s.start(c.Machine, &p.Timing)
+	s.leaned = table.Filled(s.leaned, len(s.leaned), true)
+	limit := s.limitAt(1, 0, 0)
+	limit[vector] = int32(vgprs)
+	s.plans = slices.Grow(s.plans[:0], 1)[:1]
+	s.plans[0] = plan{waves: 1, limit: limit, orders: s.plans[0].orders[:0]}
+	s.followBestPlan()
+}
 
 func isSlow(in *mir.Inst) bool { return isMatrix(in) || in.Has(isa.Load) && !in.Has(isa.SMEM) }
 
@@ -88,10 +114,7 @@ func (s *preScheduler) planRegion(region, rest []*mir.Inst, frequency float64, m
 			order, time = h.given, before
 			limit := p.limit
 			limit[vector] -= max(limit[vector]/32, widest) // tuples leave holes
-			// A few more spills cost less than loads that come one at a time.
-			if peak[vector] > s.most[vector] {
-				limit[vector] = peak[vector] + spillSlack
-			}
+			limit[accumulator] = max(limit[accumulator], peak[accumulator])
 			if after := h.hoist(limit); worthTaking(before, after) {
 				order, time = h.order, after
 			}

@@ -45,10 +45,7 @@ func newPrePass(timing machine.Timing, caches machine.Caches, hazards machine.Ha
 				return nil
 			}
 			s, t := pipeline.Scratch[preScheduler](c), f.Target
-			s.hoister.caches, s.hoister.hazards = &caches, &hazards
-			s.liveness, s.leaned = analysis.Liveness.Of(c), table.Sized(s.leaned, len(f.Blocks))
-			s.hoister.graph, s.hoister.values, s.leaner.graph, s.leaner.values =
-				&s.graph, &s.values, &s.graph, &s.values
+			s.begin(c, &caches, &hazards)
 			s.assumed = assumedTiming(timing, c.Bool("slow-lds"))
 			s.start(f, &s.assumed)
 			waves, vgprs := min(t.MaxWaves, t.LDSOccupancy(f.LDS, f.MaxWorkgroupSize)), c.Int("vgprs")
@@ -58,7 +55,14 @@ func newPrePass(timing machine.Timing, caches machine.Caches, hazards machine.Ha
 				waves = 1
 			}
 			s.limit, s.most = s.limitAt(waves, vgprs, 0), s.limitAt(1, vgprs, 0)
-			most := s.scheduleBlocks()
+			most := s.scheduleBlocks(nil)
+			if most[vector] > s.most[vector] && len(f.Layout) > 1 {
+				most = s.relieve(c)
+			}
+			if f.UnplannedVGPRs = 0; most[vector] > s.most[vector]+margin {
+				f.UnplannedVGPRs = int(s.most[vector] + margin)
+				return nil
+			}
 			reached := min(waves, t.Occupancy(
 				t.TotalVGPRs(int(most[vector]), int(most[accumulator])), int(most[scalar])+t.ExtraSGPRs(true, false)))
 			s.start(f, &timing)
@@ -109,10 +113,44 @@ type preScheduler struct {
 	most    pressure // beyond which something spills
 	values  values
 	leaner  leaner
-	leaned  []bool // by block: an order in it hides no latency yet
+	leaned  []bool     // by block: an order in it hides no latency yet
+	peaks   []pressure // by block
 	hoister hoister
 	plans   []plan
 	planned [][]*mir.Inst
+
+	shortener shortener
+	moved     []bool // by block
+}
+
+func (s *preScheduler) begin(c *pipeline.Context, caches *machine.Caches, hazards *machine.Hazards) {
+	blocks := len(c.Machine.Blocks)
+	s.hoister.caches, s.hoister.hazards, s.liveness = caches, hazards, analysis.Liveness.Of(c)
+	s.leaned, s.peaks = table.Sized(s.leaned, blocks), table.Sized(s.peaks, blocks)
+	s.hoister.graph, s.hoister.values, s.leaner.graph, s.leaner.values = &s.graph, &s.values, &s.graph, &s.values
+}
+
+// relieve shortens the lives that cross blocks, in a function that would spill. First come the moves that cost
+// nothing, and then, if those are not enough, the ones into loops. It returns the highest pressure.
+func (s *preScheduler) relieve(c *pipeline.Context) (most pressure) {
+	short := &s.shortener
+	short.f, short.graph = s.f, analysis.LaneCFG.Of(c)
+	excess := func(b mir.BlockID) int32 { return s.peaks[b][vector] - s.most[vector] + reach }
+	for _, short.intoLoops = range [...]bool{false, true} {
+		s.moved = table.Sized(s.moved, len(s.f.Blocks))
+		if n := short.shorten(excess, s.moved); n > 0 {
+			c.Count("instructions moved to a later block", n)
+			analysis.Liveness.Forget(c)
+			s.liveness = analysis.Liveness.Of(c)
+			s.start(s.f, s.timing)
+		}
+		most = s.scheduleBlocks(s.moved)
+		inFullLoop := func(b *mir.Block) bool { return b.Depth > 0 && s.peaks[b.ID][vector] > s.most[vector] }
+		if !slices.ContainsFunc(s.f.Layout, inFullLoop) {
+			break
+		}
+	}
+	return most
 }
 
 // limitAt returns the pressure that leaves room for some waves, or that stays within vgprs if that is set.
@@ -126,21 +164,24 @@ func (s *preScheduler) limitAt(waves, vgprs int, accumulators int32) pressure {
 	return pressure{int32(sgprs - margin), int32(min(vgprs, 256) - margin), accumulators}
 }
 
-// scheduleBlocks orders every region for few registers, and returns the highest pressure.
-func (s *preScheduler) scheduleBlocks() (most pressure) {
+// scheduleBlocks orders the regions of some blocks, or of all, for few registers. It returns the highest pressure.
+func (s *preScheduler) scheduleBlocks(only []bool) (most pressure) {
 	s.live.Reset(s.f)
 	for _, b := range slices.Backward(s.f.Layout) {
 		if len(b.Insts) <= 2 {
 			continue
 		}
 		s.live.Enter(s.liveness, b.ID)
+		s.peaks[b.ID] = pressure{}
 		for region, rest := range depend.Regions(b) {
 			if len(rest) > 0 {
 				s.live.Retreat(rest[0])
 			}
-			peak, leaned := s.scheduleRegion(region, rest)
-			most, s.leaned[b.ID] = most.Max(peak), s.leaned[b.ID] || leaned
+			peak, leaned := s.scheduleRegion(region, rest, only != nil && !only[b.ID])
+			s.peaks[b.ID].Raise(&peak)
+			s.leaned[b.ID] = s.leaned[b.ID] || leaned
 		}
+		most.Raise(&s.peaks[b.ID])
 	}
 	return most
 }
@@ -180,7 +221,7 @@ func one([]*mir.Inst) int { return 1 }
 
 // scheduleRegion reorders a region, unless that takes registers that its old order did not need. It returns the
 // peak pressure.
-func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) (peak pressure, leaned bool) {
+func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst, settled bool) (peak pressure, leaned bool) {
 	s.live.Mark()
 	before, loaded := s.live.Now, int32(0)
 	for _, in := range slices.Backward(region) {
@@ -189,7 +230,7 @@ func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst) (peak pressure, 
 			loaded += int32(in.Args[0].Size)
 		}
 	}
-	if len(region) < 2 {
+	if len(region) < 2 || settled {
 		return before, false
 	}
 	s.live.Undo()

@@ -116,6 +116,9 @@ func (s *Subject) editPipeline(v *Variety, c *Config) {
 			vgprs, sgprs = vgprs+30, sgprs+18
 		}
 		v.tryEdit(c, fmt.Sprintf("set(allocate-registers<vgprs=%d;sgprs=%d>)", vgprs, sgprs))
+		if r.IntN(2) == 0 { // the scheduler then moves code between blocks, and plans after the spills
+			v.tryEdit(c, fmt.Sprintf("set(schedule<vgprs=%d>)", vgprs))
+		}
 	}
 }
 

@@ -13,6 +13,12 @@ import (
 // LDSSizeAttr is the attribute in which lower-lds gives an entry point's bytes of local memory.
 const LDSSizeAttr = "amdgpu-lds-size"
 
+// PrivateAttr is the attribute by which private-calls gives a function the convention of mir.ABI.Private.
+const PrivateAttr = "wavepipe-private-calls"
+
+// IsPrivate reports whether a function has that convention.
+func IsPrivate(f *ir.Func) bool { return f.Linkage.IsLocal() && f.Attrs.Fn.Has(PrivateAttr) }
+
 // RoleOf returns how a function is entered.
 func RoleOf(f *ir.Func) mir.Role {
 	switch f.CallConv {
