@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/wavepipe/wavepipe/tools/internal/usage"
@@ -19,8 +20,12 @@ func (t *text) each(n int, pattern string) {
 }
 
 func (t *text) once(pattern string, i int) {
-	line := strings.NewReplacer("%[1]d", fmt.Sprint(i), "%[2]d", fmt.Sprint(i-1), "%[3]d", fmt.Sprint(i+1), "$", "%").Replace(pattern)
-	t.WriteString(line + "\n")
+	for _, part := range [...][2]string{
+		{"%[1]d", strconv.Itoa(i)}, {"%[2]d", strconv.Itoa(i - 1)}, {"%[3]d", strconv.Itoa(i + 1)}, {"$", "%"},
+	} {
+		pattern = strings.ReplaceAll(pattern, part[0], part[1])
+	}
+	t.WriteString(pattern + "\n")
 }
 
 const (
@@ -89,25 +94,38 @@ var shapes = []struct {
 
 // growth multiplies each shape's size by ten. The time of a compile of nothing is taken off both sides.
 func (b *bench) growth() (lines []line) {
-	runs := func(program string, module *text) usage.Cost {
-		command := b.ours(program, b.write("growth.ll", module.String()), mainChip, "-O2")
-		best := b.run(command)
-		for range 2 {
-			next := b.run(command)
-			best.CPUSeconds, best.PeakMiB = min(best.CPUSeconds, next.CPUSeconds), min(best.PeakMiB, next.PeakMiB)
-		}
-		return best
-	}
+	const leastSeconds, mostDoublings = 0.03, 4
 	for _, shape := range shapes {
-		var small, large text
-		shape.write(&small, shape.size)
-		shape.write(&large, 10*shape.size)
 		l := line{shape.name}
 		for _, program := range []string{"llc", "opt"} {
-			fixed, one, ten := runs(program, &text{}).CPUSeconds, runs(program, &small), runs(program, &large)
-			l = append(l, figure((ten.CPUSeconds-fixed)/(one.CPUSeconds-fixed)), figure(ten.PeakMiB/one.PeakMiB))
+			fixed := b.leastCost(program, func(*text) {}).CPUSeconds
+			at := func(size int) usage.Cost {
+				cost := b.leastCost(program, func(t *text) { shape.write(t, size) })
+				cost.CPUSeconds -= fixed
+				return cost
+			}
+			size, one := shape.size, at(shape.size)
+			for ; one.CPUSeconds < leastSeconds && size < shape.size<<mostDoublings; one = at(size) { // or it is all noise
+				size *= 2
+			}
+			ten := at(10 * size)
+			fmt.Fprintf(b.log, "%.4f, %.4f s\t%s on %s, %d\n", one.CPUSeconds, ten.CPUSeconds, program, shape.name, size)
+			l = append(l, figure(ten.CPUSeconds/one.CPUSeconds), figure(ten.PeakMiB/one.PeakMiB))
 		}
 		lines = append(lines, l)
 	}
 	return lines
+}
+
+// leastCost is the best of a few runs at -O2.
+func (b *bench) leastCost(program string, write func(*text)) usage.Cost {
+	var module text
+	write(&module)
+	command := b.ours(program, b.write("growth.ll", module.String()), mainChip, "-O2")
+	best := b.run(command)
+	for range 2 {
+		next := b.run(command)
+		best.CPUSeconds, best.PeakMiB = min(best.CPUSeconds, next.CPUSeconds), min(best.PeakMiB, next.PeakMiB)
+	}
+	return best
 }

@@ -1,7 +1,6 @@
 package protocol
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,8 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 )
 
 type stream interface {
@@ -71,9 +72,22 @@ func isBytes(field protoreflect.FieldDescriptor) bool {
 // ErrMalformed marks bytes that are not the message they should be.
 var ErrMalformed = errors.New("malformed message")
 
+// announced guesses how much follows a message's first chunk, if that is the head of a long field.
+func announced(first []byte) int {
+	const otherFields, mostTrusted = 4 << 10, 256 << 20
+	_, kind, tagSize := protowire.ConsumeTag(first)
+	if tagSize < 0 || kind != protowire.BytesType {
+		return 0
+	}
+	if length, size := protowire.ConsumeVarint(first[tagSize:]); tagSize+size == len(first) {
+		return int(min(length, mostTrusted)) + otherFields
+	}
+	return 0
+}
+
 func receive(s stream, m proto.Message, log io.Writer) error {
-	var parts [][]byte
-	for size := 0; ; {
+	var data []byte
+	for {
 		chunk := &Chunk{}
 		if err := s.RecvMsg(chunk); errors.Is(err, io.EOF) {
 			break
@@ -83,16 +97,16 @@ func receive(s stream, m proto.Message, log io.Writer) error {
 		if len(chunk.Log) > 0 {
 			_, _ = log.Write(chunk.Log) // a dump that cannot be shown does not fail a compile
 		}
-		if size += len(chunk.Data); size > maxMessageSize {
+		if len(data)+len(chunk.Data) > maxMessageSize {
 			return fmt.Errorf("%w: longer than the limit of %d bytes", ErrMalformed, maxMessageSize)
-		} else if len(chunk.Data) > 0 {
-			parts = append(parts, chunk.Data)
 		}
+		room := len(chunk.Data)
+		if len(data) == 0 {
+			room += announced(chunk.Data)
+		}
+		data = append(table.Spare(data, room), chunk.Data...)
 	}
-	if len(parts) != 1 {
-		parts = [][]byte{bytes.Join(parts, nil)}
-	}
-	if err := unmarshal(parts[0], m); err != nil {
+	if err := unmarshal(data, m); err != nil {
 		return fmt.Errorf("%w: %v", ErrMalformed, err)
 	}
 	return nil

@@ -6,7 +6,6 @@ import (
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
-	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
 func globals(m *ir.Module) []*ir.Global {
@@ -36,7 +35,7 @@ func Internalize(m *ir.Module, keep []string) {
 }
 
 // GlobalDCE removes the globals that nothing needs and that no other module can ask for.
-func GlobalDCE(m *ir.Module, open func(*ir.Func) *ssa.Editor) error {
+func GlobalDCE(m *ir.Module) error {
 	live, groups := make([]bool, m.NumGlobals()), map[*ir.Comdat][]*ir.Global{}
 	var work []*ir.Global
 	mark := func(g *ir.Global) {
@@ -86,9 +85,7 @@ func GlobalDCE(m *ir.Module, open func(*ir.Func) *ssa.Editor) error {
 	for _, f := range m.Funcs { // a body must not keep even an unused address of what has gone
 		for v := range ir.Value(f.NumValues()) {
 			if g := f.GlobalOf(v); g != nil && !live[g.ID()] {
-				e := open(f)
-				e.Compact()
-				break
+				f.ForgetGlobal(v)
 			}
 		}
 	}
