@@ -26,13 +26,14 @@ var layers = []struct{ folder, over string }{
 	{"internal/driver/cli", "plugins targets"},
 	{"internal/driver/tune", "internal/driver targets sim"},
 	{"internal/driver/reduce", "internal/driver sim"},
+	{"internal/driver/launcher", "sim"},
 	{".", "internal/driver targets"},
 	{"passtest", ". sim"},
 	{"test", ". internal/driver/reduce"},
 	{"examples", "passtest plugins"},
 	{"tools", "test"},
 	{"python", "test"},
-	{"cmd", "internal/driver/cli internal/driver/tune test"},
+	{"cmd", "internal/driver/cli internal/driver/launcher internal/driver/tune test"},
 }
 
 func layerOf(path string) (layer string) {
@@ -70,6 +71,9 @@ func TestImportsPointOneWay(t *testing.T) {
 			continue
 		}
 		for _, path := range paths[1:] {
+			if strings.Contains(path, "/purego") && !strings.Contains(paths[0], "/cmd/waverun/") {
+				t.Errorf("%s imports %s, which makes a program need the C library", paths[0], path)
+			}
 			if strings.HasPrefix(path, modulePath) && !slices.Contains(allowed[layer], layerOf(path)) {
 				t.Errorf("%s imports %s", paths[0], path)
 			}

@@ -8,43 +8,29 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/wavepipe/wavepipe/internal/driver/launcher"
 	"github.com/wavepipe/wavepipe/internal/leaf/flags"
-	"github.com/wavepipe/wavepipe/internal/leaf/worker"
 	"github.com/wavepipe/wavepipe/sim"
 	"github.com/wavepipe/wavepipe/sim/profile"
 )
 
-const usage = "[flags] CODE_OBJECT launch.json"
-
 type command struct {
-	call            *worker.Call
-	statsOutput     string
-	listKernels     bool
-	out, log        io.Writer
-	options         sim.Options
-	stats           statsFormat
-	paths           []string
-	saves, profiles []string
-	progress        bool
+	launcher.Command
+	log      io.Writer
+	options  sim.Options
+	profiles []string
+	progress bool
 
-	program  *sim.Program
 	session  *sim.Session
 	profiled []profile.Launch
 }
 
-func (c *command) parse(args []string) (err error) {
-	f, o := flags.New("wavesim", usage), &c.options
-	f.Var(&c.stats, "stats", "print statistics and estimated cycles; -stats=json prints them as JSON")
+func (c *command) parse(args []string) error {
+	f, o := flags.New("wavesim", launcher.Usage), &c.options
+	c.Flags(f, "statistics and estimated cycles")
 	f.Func("profile", "write a profile to a `file` that ends in .html, .json, or .pprof for go tool pprof; may be repeated", c.addProfile)
-	f.Func("save", "write a buffer after the run, as `WHICH=FILE`: an argument's number, or the name of a buffer or global; may be repeated",
-		func(value string) error {
-			c.saves = append(c.saves, value)
-			return nil
-		})
 	f.IntVar(&o.ComputeUnits, "compute-units", 0, "give the chip so many, with its shared caches and bandwidth in proportion")
-	f.StringVar(&c.statsOutput, "stats-output", "", "write the last launch's statistics to a `file` of JSON, and print no verdict")
 	timing := f.Bool("timing", true, "estimate cycles for the statistics")
-	f.BoolVar(&c.listKernels, "kernels", false, "list the kernels of the code object")
 	races := f.Bool("races", true, "look for races and stale caches")
 	f.BoolVar(&o.Strict, "strict", false, "hold LLVM's code, too, to the rules that were found after LLVM 22")
 	trace := f.Bool("trace", false, "print every executed instruction")
@@ -59,17 +45,15 @@ func (c *command) parse(args []string) (err error) {
 	f.Number("stack-size", "`N` bytes of scratch for each lane's stack, where its depth is unknown (default 16384)", 0,
 		func(n int) { o.StackSize = uint32(n) })
 	seed := f.Uint("seed", 0, "picks the garbage in unwritten registers and memory")
-	if c.paths, err = f.Parse(args, c.out); err != nil {
+	paths, err := f.Parse(args, c.Out)
+	if err != nil {
 		return err
 	}
 	o.Seed, o.IgnoreRaces = uint32(*seed), !*races
-	if o.Timing, o.Profile = *timing && (c.stats != "" || c.statsOutput != ""), len(c.profiles) > 0; *trace || o.TraceOnly != nil {
-		o.Trace = c.out
+	if o.Timing, o.Profile = *timing && (c.Stats != "" || c.StatsOutput != ""), len(c.profiles) > 0; *trace || o.TraceOnly != nil {
+		o.Trace = c.Out
 	}
-	if len(c.paths) != 2 && (!c.listKernels || len(c.paths) != 1) {
-		return errors.New("usage: wavesim " + usage)
-	}
-	return nil
+	return c.Load("wavesim", paths)
 }
 
 // traceOnly narrows the trace further.

@@ -2,8 +2,6 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -11,9 +9,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"slices"
-	"strings"
 
+	"github.com/wavepipe/wavepipe/internal/driver/launcher"
 	"github.com/wavepipe/wavepipe/internal/leaf/flags"
 	"github.com/wavepipe/wavepipe/internal/leaf/worker"
 	"github.com/wavepipe/wavepipe/sim"
@@ -36,51 +33,18 @@ func main() {
 }
 
 func run(ctx context.Context, call *worker.Call, out io.Writer) error {
-	c := command{call: call, out: out, log: call.Log}
-	if err := c.parse(call.Args); err != nil {
+	c := command{Command: launcher.Command{Call: call, Out: out}, log: call.Log}
+	if err := c.parse(call.Args); err != nil || c.Launches == nil {
 		return err
 	}
-	file, err := c.read(c.paths[0])
-	if err != nil {
-		return err
-	}
-	if c.program, err = sim.Load(file); err != nil {
-		return fmt.Errorf("%s: %w", c.paths[0], err)
-	}
-	if c.listKernels {
-		_, err := fmt.Fprintln(out, strings.Join(c.program.Kernels(), "\n"))
-		return err
-	}
-	launches, err := sim.ReadLaunchesWith(c.paths[1], c.read)
-	if err != nil {
-		return err
-	}
-	if err := c.addOutputs(launches); err != nil {
-		return err
-	}
-	c.session = c.program.NewSession()
-	for i, launch := range launches {
-		if err = c.launch(ctx, launch); err != nil && len(launches) > 1 {
-			err = fmt.Errorf("launch %d: %w", i, err)
-		}
-		if err != nil {
-			break
-		}
-	}
+	c.session = c.Program.NewSession()
+	err := c.Each(func(_ int, launch *sim.Launch) error { return c.launch(ctx, launch) })
 	return cmp.Or(err, c.saveProfiles()) // wrong results have a profile too
-}
-
-func (c *command) read(name string) ([]byte, error) {
-	data, err := c.call.Read(name)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", name, err)
-	}
-	return data, nil
 }
 
 func (c *command) launch(ctx context.Context, launch *sim.Launch) error {
 	options := c.options
-	if options.Output = c.out; c.stats == "json" {
+	if options.Output = c.Out; c.Stats == "json" {
 		options.Output = c.log
 	}
 	var endProgress func()
@@ -95,27 +59,7 @@ func (c *command) launch(ctx context.Context, launch *sim.Launch) error {
 	if t := result.Stats.Timing; t != nil && t.Profile != nil {
 		timing, stats := *t, result.Stats
 		stats.Timing, t.Profile = &timing, nil
-		c.profiled = append(c.profiled, profile.Launch{Kernel: launch.Kernel, Chip: c.program.Chip(), Stats: stats})
+		c.profiled = append(c.profiled, profile.Launch{Kernel: launch.Kernel, Chip: c.Program.Chip(), Stats: stats})
 	}
-	mismatch := launch.Check(result)
-	buffered := bufio.NewWriter(c.out)
-	c.stats.print(buffered, &result.Stats)
-	if c.statsOutput != "" {
-		var file bytes.Buffer
-		writer := bufio.NewWriter(&file)
-		statsFormat("json").print(writer, &result.Stats)
-		if err := cmp.Or(writer.Flush(), c.call.Write(c.statsOutput, file.Bytes())); err != nil {
-			return err
-		}
-	} else if mismatch == nil && c.stats != "json" {
-		fmt.Fprintf(buffered, "%s on %s: %s\n", launch.Kernel, c.program.Chip(), verdict(launch))
-	}
-	return cmp.Or(launch.SaveWith(result, c.call.Write), mismatch, buffered.Flush())
-}
-
-func verdict(launch *sim.Launch) string {
-	if slices.ContainsFunc(slices.Concat(launch.Args, launch.Globals), func(a sim.Arg) bool { return a.Expect != nil }) {
-		return "the results are as expected"
-	}
-	return "ran to its end; the launch file expects no results"
+	return c.Finish(launch, result, statistics{1, &result.Stats})
 }

@@ -7,53 +7,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/wavepipe/wavepipe/sim"
 	"github.com/wavepipe/wavepipe/sim/profile"
 )
-
-// addOutputs applies the -save flags. A number is an argument of the last launch.
-func (c *command) addOutputs(launches []*sim.Launch) error {
-	last := launches[len(launches)-1]
-	for _, value := range c.saves {
-		which, path, _ := strings.Cut(value, "=")
-		if which == "" || path == "" {
-			return fmt.Errorf("-save takes WHICH=FILE, not %q", value)
-		}
-		if n, err := strconv.Atoi(which); err == nil {
-			if n < 0 || n >= len(last.Args) || last.Args[n].Kind != sim.BufferArg {
-				return fmt.Errorf("-save: argument %d is no buffer", n)
-			}
-			last.Args[n].Output = path
-		} else if a := lastNamed(launches, which); a != nil {
-			a.Output = path
-		} else {
-			last.Globals = append(last.Globals, sim.Arg{Kind: sim.BufferArg, Name: which, Output: path})
-		}
-	}
-	return nil
-}
-
-// lastNamed returns the last use of a named buffer, or the last launch's entry for a global.
-func lastNamed(launches []*sim.Launch, name string) *sim.Arg {
-	lists := [][]sim.Arg{launches[len(launches)-1].Globals}
-	for _, l := range slices.Backward(launches) {
-		lists = append(lists, l.Args)
-	}
-	for _, args := range lists {
-		if i := slices.IndexFunc(args, func(a sim.Arg) bool { return a.Name == name }); i >= 0 {
-			return &args[i]
-		}
-	}
-	return nil
-}
 
 func profileWriter(path string) func(io.Writer, []profile.Launch) error {
 	switch strings.ToLower(filepath.Ext(path)) {
@@ -79,12 +40,12 @@ func (c *command) addProfile(path string) error {
 func (c *command) saveProfiles() error {
 	for _, path := range c.profiles {
 		if len(c.profiled) == 0 {
-			return fmt.Errorf("%s has no timing model, and so no profile", c.program.Chip())
+			return fmt.Errorf("%s has no timing model, and so no profile", c.Program.Chip())
 		}
 		var contents bytes.Buffer
 		err := profileWriter(path)(&contents, c.profiled)
 		if err == nil {
-			err = c.call.Write(path, contents.Bytes())
+			err = c.Call.Write(path, contents.Bytes())
 		}
 		if err != nil {
 			return err

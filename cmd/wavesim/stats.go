@@ -1,51 +1,19 @@
 package main
 
 import (
-	"bufio"
-	"encoding/json"
-	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/wavepipe/wavepipe/sim"
 )
 
-// statsFormat is a flag that may stand alone or have a value.
-type statsFormat string
-
-func (f *statsFormat) String() string   { return string(*f) }
-func (f *statsFormat) IsBoolFlag() bool { return true }
-
-func (f *statsFormat) Set(value string) error {
-	switch value {
-	case "true", "text":
-		*f = "text"
-	case "json":
-		*f = "json"
-	case "false":
-		*f = ""
-	default:
-		return errors.New("it takes text or json")
-	}
-	return nil
+type statistics struct {
+	Version int `json:"version"`
+	*sim.Stats
 }
 
-// print leaves any error in the writer.
-func (f statsFormat) print(out *bufio.Writer, s *sim.Stats) {
-	switch f {
-	case "json":
-		encoder := json.NewEncoder(out)
-		encoder.SetIndent("", "  ")
-		_ = encoder.Encode(struct {
-			Version int `json:"version"`
-			*sim.Stats
-		}{1, s})
-	case "text":
-		printText(out, s)
-	}
-}
-
-func printText(out *bufio.Writer, s *sim.Stats) {
+func (s statistics) Print(out io.Writer) {
 	row := func(label, format string, args ...any) {
 		fmt.Fprintf(out, "%-17s%s\n", label, fmt.Sprintf(format, args...))
 	}

@@ -3,7 +3,7 @@ package kernels
 
 import (
 	"bytes"
-	_ "embed"
+	"embed"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +12,11 @@ import (
 
 //go:embed index.tsv
 var index string
+
+// Files has each kernel's folder, for a program that runs far from the checkout.
+//
+//go:embed */kernel.ll */launch.json */*.bin
+var Files embed.FS
 
 // Kernel is a row of the index, and has a folder of its name.
 type Kernel struct {
