@@ -56,41 +56,41 @@ func (c *Context) Remarking() bool { return c.Env.Notes != nil && c.Env.Notes.Wa
 func (c *Context) Remark(kind RemarkKind, name string, at mir.Loc, format string, args ...any) {
 	if c.Remarking() {
 		r := Remark{Kind: kind, Name: name, Message: fmt.Sprintf(format, args...)}
-		r.File, r.Line, r.Column = c.place(&c.Machine.Source, at)
+		r.File, r.Line, r.Column = locate(&c.Machine.Source, at)
 		c.AddRemark(r)
 	}
 }
 
-// RemarkOn is Remark for an instruction of the current IR function.
-func (c *Context) RemarkOn(kind RemarkKind, name string, v ir.Value, format string, args ...any) {
+// RemarkOn is Remark for an instruction of an IR function.
+func (c *Context) RemarkOn(kind RemarkKind, name string, f *ir.Func, v ir.Value, format string, args ...any) {
 	if !c.Remarking() {
 		return
 	}
 	var scratch mir.Func
 	var locator mir.Locator
 	var at mir.Loc
-	if locator.Start(c.Func, &scratch); v != 0 {
-		at = locator.Loc(c.Func.Inst(v).Position)
+	if locator.Start(f, &scratch); v != 0 {
+		at = locator.Loc(f.Inst(v).Position)
 	}
-	r := Remark{Kind: kind, Name: name, Message: fmt.Sprintf(format, args...)}
-	r.File, r.Line, r.Column = c.place(&scratch.Source, at)
+	r := Remark{Kind: kind, Name: name, Function: f.Name, Message: fmt.Sprintf(format, args...)}
+	r.File, r.Line, r.Column = locate(&scratch.Source, at)
 	c.AddRemark(r)
 }
 
 // Where returns "file:line" of a location, for a remark that speaks of a second place.
 func (c *Context) Where(at mir.Loc) string {
-	file, line, _ := c.place(&c.Machine.Source, at)
-	return fmt.Sprint(cmp.Or(file, c.Module.File), ":", line)
+	file, line, _ := locate(&c.Machine.Source, at)
+	return fmt.Sprint(cmp.Or(file, c.Module.File), ":", cmp.Or(line, c.Func.Line))
 }
 
-func (c *Context) place(source *mir.Source, at mir.Loc) (file string, line, column int) {
+func locate(source *mir.Source, at mir.Loc) (file string, line, column int) {
 	if p := source.Place(at); p.Scope != 0 && p.Line != 0 {
 		return source.Scope(p.Scope).File, int(p.Line), int(p.Col)
 	}
 	if len(source.Scopes) > 0 {
 		return source.Scopes[0].File, int(source.Scopes[0].Line), 0
 	}
-	return "", cmp.Or(at.InputLine(), c.Func.Line), 0
+	return "", at.InputLine(), 0
 }
 
 // AddRemark takes a whole remark. Its pass is the running one, and its function and place default to the current.

@@ -233,7 +233,8 @@ func (w *worker) funcPasses(s *stage, u *unit, steps Pipeline, props mir.Propert
 		if err != nil {
 			return err
 		}
-		if u.machine != nil && len(u.machine.Source.Scopes) > 0 { // else only a plugin reads them, and they can wait
+		// Without scopes or remarks only a plugin reads the locations, and they can wait.
+		if u.machine != nil && (len(u.machine.Source.Scopes) > 0 || w.c.Remarking()) {
 			u.machine.InheritLocations()
 		}
 		if p.Gives&mir.RegistersAssigned != 0 {

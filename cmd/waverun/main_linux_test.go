@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,19 +16,16 @@ import (
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
-		"llc": func() { os.Exit(cli.LLC.Main(os.Args[1:])) },
-		"waverun": func() {
-			if path := os.Getenv("STAND_IN"); path != "" {
-				installStandIn(path, cmp.Or(os.Getenv("STAND_IN_CHIP"), "gfx90a:sramecc+:xnack-"))
-			}
-			main()
-		},
+		"llc":     func() { os.Exit(cli.LLC.Main(os.Args[1:])) },
+		"waverun": main,
 	})
 }
 
 func standInLibrary(t *testing.T) string {
 	library := filepath.Join(t.TempDir(), "libamdhip64.so")
-	if out, err := exec.Command(testenv.Program(t, "cc"), "-shared", "-fPIC", "-o", library, "testdata/standin.c").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-buildmode=c-shared", "-o", library, "./testdata/standin")
+	build.Env = append(os.Environ(), "CGO_ENABLED=1", "CC="+testenv.Program(t, "cc"))
+	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	return library
@@ -38,7 +34,7 @@ func standInLibrary(t *testing.T) string {
 func TestOnTheStandIn(t *testing.T) {
 	library := standInLibrary(t)
 	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: func(env *testscript.Env) error {
-		env.Setenv("STAND_IN", library)
+		env.Setenv("GODEBUG", "asyncpreemptoff=1")
 		env.Setenv("WAVEPIPE_HIP", library)
 		env.Setenv("TMPDIR", os.TempDir()) // that of a script may be too long for a socket
 		return nil
@@ -49,7 +45,7 @@ func TestSurveyOfAllKernels(t *testing.T) {
 	t.Parallel()
 	library, report := standInLibrary(t), filepath.Join(t.TempDir(), "report.json")
 	survey := exec.Command("waverun", "-survey="+report, "-runs=1", "-hip="+library, "-link-rocm="+testenv.DeviceLibraries(t))
-	survey.Env = append(os.Environ(), "STAND_IN="+library, "STAND_IN_CHIP=gfx942")
+	survey.Env = append(os.Environ(), "GODEBUG=asyncpreemptoff=1", "STAND_IN_CHIP=gfx942")
 	if out, err := survey.CombinedOutput(); err != nil || !strings.Contains(string(out), " right, 0 failed, 0 skipped") {
 		t.Errorf("%v:\n%s", err, out)
 	}

@@ -50,7 +50,7 @@ func (m *merger) whyApart(c *pipeline.Context, b *mir.Block, earlier, later memb
 		x, y = y, x
 	}
 	bytes := int(x.Info().Bytes) + int(y.Info().Bytes)
-	if bytes > 16 && !x.Has(isa.SMEM) || bytes > 64 {
+	if x.Has(isa.SMEM) && sized(x, bytes/4) == 0 || !x.Has(isa.SMEM) && bytes > 16 || x.Has(isa.Buffer) && !m.mergeable(x) {
 		return ""
 	}
 	if x.Mem.Ordered() || y.Mem.Ordered() {
@@ -72,6 +72,8 @@ func (m *merger) whyApart(c *pipeline.Context, b *mir.Block, earlier, later memb
 		return fmt.Sprintf("the address is only known to be aligned to %d bytes", 1<<x.Mem.Align)
 	case slices.Contains([]int{int(x.Info().Bytes), int(y.Info().Bytes)}, 1) || bytes%4 != 0:
 		return "they do not make up whole dwords"
+	case x.Has(isa.SMEM) && !m.f.Target.HasOp(wide):
+		return ""
 	case wide == 0 || !m.f.Target.HasOp(wide):
 		return fmt.Sprintf("the chip has no such access of %d bytes", bytes)
 	case x.Mem.Flags != y.Mem.Flags || x.Mem.Object != y.Mem.Object:

@@ -69,11 +69,14 @@ func passes(quirks machine.Quirks) []*pipeline.Pass {
 				func(e *ssa.Editor) { combine.Fract(e, fract) })),
 		onlyWhere(hasVariables, onFunc("promote-alloca", "keep private variables in registers, small arrays with variable indices too, and let the rest share memory", func(e *ssa.Editor) {
 			sroa.PromoteIndexed(e)
+			sroa.Explain(e)
 			sroa.Share(e)
 		})),
 		onModule("inline", "replace calls of small and of once-called functions by their bodies",
 			func(c *pipeline.Context, m *ir.Module) error {
-				return (&inline.Inliner{Threshold: max(c.Int("threshold"), 1), Open: opener(c), Cleanup: simplify}).Run(m)
+				return (&inline.Inliner{
+					Threshold: max(c.Int("threshold"), 1), Open: opener(c), Cleanup: simplify, Context: c,
+				}).Run(m)
 			}, pipeline.Option{Name: "threshold", Kind: pipeline.IntOption, Default: "500", Doc: "the largest function to inline, in instructions"}),
 		onModule("always-inline", "replace calls of alwaysinline functions by their bodies",
 			func(c *pipeline.Context, m *ir.Module) error {

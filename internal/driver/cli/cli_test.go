@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -88,9 +89,12 @@ func manyKernels(t testing.TB, n int) (module []byte) {
 
 var idle = &pipeline.Pass{Name: "idle", Doc: "do nothing", Machine: func(*pipeline.Context, *mir.Func) error { return nil }}
 
-var moveDown = &pipeline.Pass{Name: "move-down", Machine: func(_ *pipeline.Context, f *mir.Func) error {
+var moveDown = &pipeline.Pass{Name: "move-down", Machine: func(c *pipeline.Context, f *mir.Func) error {
 	for i := range f.Source.Places {
 		f.Source.Places[i].Line += 1000
+	}
+	if i := slices.IndexFunc(f.Layout[0].Insts, func(in *mir.Inst) bool { return in.Has(isa.Global) }); i >= 0 {
+		c.Remark(pipeline.Passed, "moved", f.Layout[0].Insts[i].Loc, "moved by %d", 1000)
 	}
 	return nil
 }}

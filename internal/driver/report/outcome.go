@@ -18,7 +18,7 @@ type outcome struct {
 	Estimate  []blockEstimate     `json:"estimate"`
 }
 
-// blockEstimate is in clocks, for one wave that has the SIMD to itself and finds its inputs ready.
+// blockEstimate is in clocks, for one wave that has the SIMD to itself and runs each block once, in order.
 type blockEstimate struct {
 	Name         string `json:"name"`
 	Depth        int    `json:"depth"`
@@ -33,23 +33,36 @@ func (r *Report) AddFinal(f *mir.Func, timing *machine.Timing) {
 	if entry == nil {
 		return
 	}
-	entry.Outcome = new(outcome)
+	if entry.Outcome = new(outcome); f.Own != nil {
+		return
+	}
+	w := wave{timing: timing, lanes: int(f.Target.WaveSize), ready: map[mir.Reg]int32{}}
 	for i := 0; i < len(f.Layout) && timing.ClocksPerTurn > 0; i++ {
-		entry.Outcome.Estimate = append(entry.Outcome.Estimate, estimate(f, f.Layout[i], timing))
+		estimate := w.issue(f.Layout[i])
+		estimate.Name = "bb." + strconv.Itoa(i) // as the assembly numbers them
+		entry.Outcome.Estimate = append(entry.Outcome.Estimate, estimate)
 	}
 }
 
-// estimate issues a block in order, by the schedulers' own latencies.
-func estimate(f *mir.Func, b *mir.Block, timing *machine.Timing) blockEstimate {
-	var clock, stalls int32
-	var free [machine.NumUnits]int32
-	ready, count := map[mir.Reg]int32{}, 0
-	for i, in := range b.Insts {
+// wave has the times at which each unit is free and each register is ready.
+type wave struct {
+	timing *machine.Timing
+	lanes  int
+	clock  int32
+	free   [machine.NumUnits]int32
+	ready  map[mir.Reg]int32
+}
+
+// issue runs a block in order, by the schedulers' own latencies.
+func (w *wave) issue(b *mir.Block) blockEstimate {
+	timing, free, ready := w.timing, &w.free, w.ready
+	first, stalls, count := w.clock, int32(0), 0
+	for _, in := range b.Insts {
 		if in.IsPseudo() {
 			continue
 		}
-		cost := timing.CostOf(in, int(f.Target.WaveSize))
-		start := max(clock, free[cost.Unit]-cost.Queue)
+		cost := timing.CostOf(in, w.lanes)
+		start := max(w.clock, free[cost.Unit]-cost.Queue)
 		for _, o := range in.Args {
 			for r := o.Reg; o.IsReg() && r < o.End(); r++ {
 				start = max(start, ready[r])
@@ -60,17 +73,17 @@ func estimate(f *mir.Func, b *mir.Block, timing *machine.Timing) blockEstimate {
 				ready[r] = start + timing.LatencyOf(in)
 			}
 		}
-		if count++; b.Insts[i].Flags&mir.DualIssue != 0 { // its partner pays for both
+		if count++; in.Flags&mir.DualIssue != 0 { // its partner pays for both
 			cost = machine.Cost{Unit: cost.Unit}
 		} else if in.Op == isa.SNop {
 			cost.Issue *= int32(in.Args[0].Imm) + 1
 		}
 		free[cost.Unit] = max(free[cost.Unit], start) + cost.Busy
 		free[machine.VectorUnit] = max(free[machine.VectorUnit], start+cost.Blocks)
-		clock, stalls = start+cost.Issue, stalls+start-clock
+		w.clock, stalls = start+cost.Issue, stalls+start-w.clock
 	}
 	turn := timing.ClocksPerTurn
-	return blockEstimate{"bb" + strconv.Itoa(int(b.ID)), b.Depth, count, clock * turn, stalls * turn}
+	return blockEstimate{Depth: b.Depth, Instructions: count, Cycles: (w.clock - first) * turn, Stalls: stalls * turn}
 }
 
 // AddOutput gives each function that has been emitted its part of the assembly, its resources and its remarks.

@@ -131,7 +131,7 @@ function showOutcome({assembly, resources: r, remarks, estimate}, code) {
   if (remarks) parts.push(table("Remarks", ["where", "pass", "why"], remarks.map(m => [`${m.file}:${m.line}`, m.pass, m.message])));
   if (estimate) {
     const blocks = estimate.map(b => [b.name, b.depth, b.instructions, b.cycles, b.stalls]);
-    parts.push(table("Estimated cycles of one wave alone, for one trip through each block (wavesim -stats estimates a whole launch)",
+    parts.push(table("Estimate for one wave alone, running each block once",
       ["block", "loop depth", "instructions", "cycles", "of which stalled"], [["all", "", sum("instructions"), sum("cycles"), sum("stalls")], ...blocks]));
   }
   replace("outcome", parts);
@@ -140,7 +140,7 @@ function showOutcome({assembly, resources: r, remarks, estimate}, code) {
   showPressure({});
   replace("summary", ["The result"]);
   const starts = lines.flatMap((line, i) => /^(\.LBB\d+_\d+:|; %bb\.\d+:)/.test(line) ? [i] : []);
-  showGraph({blocks: code.blocks.map((block, i) => ({...block, line: assembly ? starts[i] ?? 0 : block.line}))});
+  showGraph({blocks: code.blocks.map((block, i) => assembly ? {...block, name: `bb.${i}`, line: starts[i] ?? 0} : block)});
 }
 
 // The address holds the choice, as #function/stage, so that a view can be linked to.

@@ -13,6 +13,7 @@ import (
 	irtext "github.com/wavepipe/wavepipe/ir/text"
 	"github.com/wavepipe/wavepipe/mir"
 	mirtext "github.com/wavepipe/wavepipe/mir/text"
+	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/test/testenv"
 )
 
@@ -112,5 +113,23 @@ func TestNumbersStay(t *testing.T) {
 		if got := n.Steady([]byte(strings.ReplaceAll(c[0], "|", "\n"))); strings.ReplaceAll(string(got), "\n", "|") != c[1] {
 			t.Errorf("got\n%s\nwant %s", got, c[1])
 		}
+	}
+}
+
+func TestLastPageInChromium(t *testing.T) {
+	r := sample(t)
+	r.Functions[1].Outcome = &outcome{Estimate: []blockEstimate{{"bb.0", 0, 2, 8, 0}, {"bb.1", 1, 3, 40, 28}}}
+	r.AddOutput(&pipeline.Extras{
+		Assembly:  []byte("first: ; @first\n\ts_nop 0\nf: ; @" + markup + "\n; %bb.0:\n\ts_endpgm\n.Lfunc_end1:\n"),
+		Resources: []pipeline.Resources{{Name: markup, IsEntry: true, Occupancy: 7, VGPRs: 33}},
+	}, []pipeline.Remark{{Function: markup, File: "a.c", Line: 3, Pass: "emit", Message: markup}})
+	got := testenv.Browse(t, r.HTML(), `
+		await new Promise(resolve => { addEventListener("hashchange", resolve); location.hash = "1/99"; });
+		const texts = selector => [...document.querySelectorAll(selector)].map(e => e.textContent.trim()).join("|");
+		return [texts("#summary"), texts("#outcome td"), texts("#code div"), texts("#bold")].join("\n");`)
+	want := "The result\n7|33|0|0|0|0|0|0|0|a.c:3|emit|" + markup + "|all||5|48|28|bb.0|0|2|8|0|bb.1|1|3|40|28\n" +
+		"f: ; @" + markup + "|; %bb.0:|s_endpgm"
+	if strings.TrimSpace(got) != want {
+		t.Errorf("the page shows\n%s\nwant\n%s", got, want)
 	}
 }

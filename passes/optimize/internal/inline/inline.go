@@ -8,6 +8,7 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/edit"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
+	"github.com/wavepipe/wavepipe/pipeline"
 )
 
 // Inliner visits callees before their callers, so that a function is judged by its size once
@@ -16,6 +17,8 @@ import (
 // In a long chain of functions that are each called once, every link would get a copy of all below it.
 // So there a callee is only promised to its caller, and the first that is no link copies each of them once.
 type Inliner struct {
+	// Context, if set, takes the remarks.
+	Context *pipeline.Context
 	// Threshold is the size in instructions up to which a function is inlined; 0 means only alwaysinline.
 	Threshold int
 	// Open starts the editor on a function, and Cleanup simplifies it.
@@ -125,7 +128,8 @@ func (in *Inliner) visit(f *ir.Func) {
 	var chosen []bool
 	size, owed := f.Size(), 0
 	for _, v := range sites {
-		if !in.wants(f, v, size) {
+		objection := in.objection(f, v, size)
+		if in.remark(f, v, objection); objection != "" {
 			continue
 		}
 		callee := &in.funcs[f.Callee(v).ID()]
@@ -215,20 +219,37 @@ func sameModes(caller, callee ir.AttrSet) bool {
 	return !callee.Has("strictfp") || caller.Has("strictfp")
 }
 
-func (in *Inliner) wants(f *ir.Func, call ir.Value, callerSize int) bool {
+func (in *Inliner) remark(f *ir.Func, call ir.Value, objection string) {
+	switch c := in.Context; {
+	case c == nil || !c.Remarking() || f.Callee(call).IsDeclaration():
+	case objection == "":
+		c.RemarkOn(pipeline.Passed, "inline", f, call, "@%s is inlined", f.Callee(call).Name)
+	default:
+		c.RemarkOn(pipeline.Missed, "inline", f, call, "@%s is not inlined, because %s", f.Callee(call).Name, objection)
+	}
+}
+
+// objection returns why a call is to stay, or "".
+func (in *Inliner) objection(f *ir.Func, call ir.Value, callerSize int) string {
 	callee, site := f.Callee(call), f.CallAttrs(call).Fn
 	s, attrs := in.funcs[callee.ID()], callee.Attrs.Fn
 	switch {
-	case !s.done || !s.movable || f.Inst(call).FuncType() != callee.ValueType || site.Has(ir.AttrNoInline):
-		return false
-	case attrs.Has(ir.AttrAlwaysInline) || site.Has(ir.AttrAlwaysInline):
-		return callerSize+s.size < 10*largestCaller
-	case in.Threshold == 0 || attrs.Has(ir.AttrNoInline) || ssa.IsOptNone(f) || callerSize+s.size > largestCaller ||
-		!sameModes(f.Attrs.Fn, attrs):
-		return false
-	}
-	if s.frame > 0 && in.funcs[f.ID()].frame+s.frame > largestFrame {
-		return false
+	case !s.done || !s.movable || f.Inst(call).FuncType() != callee.ValueType:
+		return "it is recursive, can be replaced, or depends on its own frame or signature"
+	case site.Has(ir.AttrNoInline):
+		return "the call is noinline"
+	case (attrs.Has(ir.AttrAlwaysInline) || site.Has(ir.AttrAlwaysInline)) && callerSize+s.size < 10*largestCaller:
+		return ""
+	case callerSize+s.size > largestCaller:
+		return "the caller would grow too large"
+	case attrs.Has(ir.AttrNoInline):
+		return "it is noinline"
+	case in.Threshold == 0 || ssa.IsOptNone(f):
+		return "the caller is not to be optimised"
+	case !sameModes(f.Attrs.Fn, attrs):
+		return "its floating-point modes are not the caller's"
+	case s.frame > 0 && in.funcs[f.ID()].frame+s.frame > largestFrame:
+		return "the caller's frame would grow too large"
 	}
 	limit := in.Threshold
 	for _, arg := range f.Args(call)[1:] {
@@ -240,7 +261,10 @@ func (in *Inliner) wants(f *ir.Func, call ir.Value, callerSize int) bool {
 	if s.waits || attrs.Has("cold") || attrs.Has("noreturn") || site.Has("cold") {
 		limit = in.Threshold / 4
 	}
-	return s.size <= limit && int64(s.size) <= in.room || in.calledOnce(callee)
+	if s.size <= limit && int64(s.size) <= in.room || in.calledOnce(callee) {
+		return ""
+	}
+	return "it has several callers, and is larger than the threshold or than the module may still grow"
 }
 
 // expandCalls cuts a block at each chosen call, and puts a copy of the callee between the pieces.

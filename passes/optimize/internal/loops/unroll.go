@@ -8,6 +8,7 @@ import (
 	"github.com/wavepipe/wavepipe/ir/alias"
 	"github.com/wavepipe/wavepipe/ir/edit"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
+	"github.com/wavepipe/wavepipe/pipeline"
 )
 
 const (
@@ -53,6 +54,7 @@ func (u Unroller) Run(e *ssa.Editor) {
 				continue // until the loop inside it has been unrolled
 			}
 			if p := u.plan(e, aliases, l, &room); p.copies > 1 || p.whole {
+				p.remark(e)
 				plans, chosen = append(plans, p), append(chosen, l)
 				for _, b := range l.blocks {
 					taken[b] = true
@@ -66,6 +68,13 @@ func (u Unroller) Run(e *ssa.Editor) {
 		if u.Cleanup(e); e.Graph.NumLoops() == 0 {
 			return
 		}
+	}
+}
+
+func (p plan) remark(e *ssa.Editor) {
+	if e.Context.Remarking() {
+		how := map[bool]string{true: "whole", false: "in part"}[p.whole]
+		e.Context.RemarkOn(pipeline.Passed, "unroll", e.Func, e.Terminator(p.latch), "the loop is unrolled %s, into %d copies", how, p.copies)
 	}
 }
 
