@@ -184,7 +184,8 @@ func (f *Body) Rewrite(v Value, op Op, args ...Value) {
 	in := &f.insts[v]
 	in.Op, in.Flags, in.Aux = op, 0, 0
 	if in.extra != 0 {
-		f.extras[in.extra].attrs, f.extras[in.extra].attached = nil, nil
+		own := f.ownExtra(v)
+		own.attrs, own.attached = nil, nil
 	}
 	f.SetArgs(v, args...)
 }

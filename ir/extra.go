@@ -13,6 +13,7 @@ type extra struct {
 	attached []Attachment
 	attrs    *Attrs
 	debug    []DebugRecord
+	shared   bool // by several values, so it is copied before a change
 }
 
 // DebugRecord is a #dbg_ record that stands before an instruction.
@@ -33,11 +34,25 @@ type DebugArg struct {
 func (f *Body) extraOf(v Value) *extra { return &f.extras[f.insts[v].extra] }
 
 func (f *Body) ownExtra(v Value) *extra {
-	if in := &f.insts[v]; in.extra == 0 {
-		in.extra = uint32(len(f.extras))
-		f.extras = table.Append(f.extras, extra{})
+	if in := &f.insts[v]; in.extra == 0 || f.extras[in.extra].shared {
+		own := f.extras[in.extra]
+		own.shared, in.extra = false, uint32(len(f.extras))
+		f.extras = table.Append(f.extras, own)
 	}
 	return f.extraOf(v)
+}
+
+// share gives v, which has no extra, a recent one that holds only this, if there is one.
+// Most accesses have one of a few tags, and most calls the same attributes.
+func (f *Body) share(v Value, attached []Attachment, attrs *Attrs) bool {
+	const recent = 8
+	for i := len(f.extras) - 1; f.insts[v].extra == 0 && i > max(len(f.extras)-1-recent, 0); i-- {
+		if x := &f.extras[i]; x.name == "" && x.attrs == attrs && x.debug == nil && slices.Equal(x.attached, attached) {
+			x.shared, f.insts[v].extra = true, uint32(i)
+			return true
+		}
+	}
+	return false
 }
 
 // ValueName returns the name of v, or "". Names need not be unique.
@@ -65,7 +80,7 @@ func (f *Body) SetAttachments(v Value, list []Attachment) {
 	if i := slices.IndexFunc(list, func(a Attachment) bool { return a.Kind == MDDebug }); i >= 0 {
 		f.insts[v].Debug, list = list[i].Node, append(list[:i:i], list[i+1:]...)
 	}
-	if len(list) > 0 || f.insts[v].extra != 0 {
+	if (len(list) > 0 || f.insts[v].extra != 0) && !f.share(v, list, nil) {
 		f.ownExtra(v).attached = list
 	}
 }
@@ -102,7 +117,7 @@ func (f *Body) CallAttrs(v Value) Attrs {
 
 // SetCallAttrs sets the attributes of a call or intrinsic, and keeps attrs, which may be nil.
 func (f *Body) SetCallAttrs(v Value, attrs *Attrs) {
-	if attrs != nil || f.insts[v].extra != 0 {
+	if attrs != f.extraOf(v).attrs && !f.share(v, nil, attrs) {
 		f.ownExtra(v).attrs = attrs
 	}
 }
@@ -112,7 +127,7 @@ func (f *Body) DebugRecords(v Value) []DebugRecord { return f.extraOf(v).debug }
 
 // SetDebugRecords replaces the records before v, and keeps records.
 func (f *Body) SetDebugRecords(v Value, records []DebugRecord) {
-	if len(records) > 0 || f.insts[v].extra != 0 {
+	if len(records) > 0 || f.extraOf(v).debug != nil {
 		f.ownExtra(v).debug = records
 	}
 }
@@ -124,6 +139,9 @@ func (f *Body) copyInfo(v Value, from *Body, src Value) {
 	in.Position = old.Position
 	if old.extra != 0 || in.extra != 0 {
 		info := from.extras[old.extra]
+		if info.name == "" && f.share(v, info.attached, info.attrs) {
+			return
+		}
 		mine := f.ownExtra(v)
 		mine.name, mine.attached, mine.attrs = info.name, info.attached, info.attrs
 	}

@@ -219,3 +219,25 @@ func TestLazyBody(t *testing.T) {
 		t.Error("a compiled function counts as a declaration")
 	}
 }
+
+func TestEqualAttachmentsChangeApart(t *testing.T) {
+	m := ir.NewModule()
+	f := m.NewFunc("f", m.Types.Func(ir.Void, nil, false))
+	f.Define()
+	tag, other := m.AddNode(ir.MDNode{}), m.AddNode(ir.MDNode{})
+	var values [5]ir.Value
+	for i := range values {
+		values[i] = f.New(ir.Freeze, ir.I32, f.ConstInt(ir.I32, 1))
+		f.Attach(values[i], ir.MDTBAA, tag)
+	}
+	f.SetValueName(values[0], "first")
+	f.Attach(values[1], ir.MDTBAA, other)
+	f.Rewrite(values[2], ir.Freeze, values[0])
+	f.SetDebugRecords(values[3], []ir.DebugRecord{{Kind: "label"}})
+	for i, want := range [...]ir.MD{tag, other, 0, tag, tag} {
+		v := values[i]
+		if f.Attached(v, ir.MDTBAA) != want || (f.ValueName(v) != "") != (i == 0) || (f.DebugRecords(v) != nil) != (i == 3) {
+			t.Errorf("value %d has %v, the name %q and %v", i, f.Attachments(v), f.ValueName(v), f.DebugRecords(v))
+		}
+	}
+}
