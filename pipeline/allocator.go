@@ -34,7 +34,8 @@ func (c *Catalogue) superviseAllocators(passes []*Pass) {
 			return
 		}
 		s := supervisor{allocator: p}
-		s.stock, _ = NewStep(stock) // only settings can be wrong
+		// The other allocator may have the function's callers and callees, and knows only the standard convention.
+		s.stock, _ = NewStep(stock, "no-interprocedural") // one that lacks the option keeps its defaults
 		wrapped := *p
 		if wrapped.supervised, c.passes[p.Name] = true, &wrapped; p.Batch != nil {
 			wrapped.Batch = s.run

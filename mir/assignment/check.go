@@ -208,7 +208,7 @@ func (c *checker) step(was, is *mir.Inst) error {
 		c.state = newState(places{})
 	}
 	for r := isa.Reg(0); is.Op == mir.Call && r < isa.NumRegs; r++ {
-		if r.IsScalar() == c.scalar && !mir.CalleeSaved(r) && (c.scalar || c.f.Entrusted>>(r-isa.V0)&1 == 0) {
+		if r.IsScalar() == c.scalar && !outlivesCall(c.f, r) {
 			c.fill(place(r), nil)
 		}
 	}
@@ -219,6 +219,13 @@ func (c *checker) step(was, is *mir.Inst) error {
 		}
 	}
 	return nil
+}
+
+func outlivesCall(f *mir.Func, r isa.Reg) bool {
+	isDescriptor := r < isa.S(4) && !f.Target.Has(isa.ScratchInsts)
+	entrusted := [4]uint64{f.Entrusted}
+	copy(entrusted[1:], f.MoreEntrusted)
+	return mir.CalleeSaved(r) || isDescriptor || r.IsVGPR() && r.Index() < 256 && entrusted[r.Index()/64]>>(r.Index()%64)&1 != 0
 }
 
 func writesEarly(f *mir.Func, in *mir.Inst) bool {

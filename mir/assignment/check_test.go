@@ -61,3 +61,12 @@ func TestCheck(t *testing.T) {
 		}
 	}
 }
+
+func TestACallKeepsTheScratchDescriptor(t *testing.T) {
+	f := parse(t, "", "bb0: / call s[4:5] / buffer_store_b32 v40, _, s[0:3], 0 / return")
+	chip, _ := isa.LookupChip("gfx900")
+	f.Target, _ = isa.NewTarget(chip, "")
+	if err := Take(f).Check(f); err != nil {
+		t.Error(err)
+	}
+}
