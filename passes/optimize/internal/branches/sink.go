@@ -3,6 +3,7 @@ package branches
 import (
 	"slices"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/edit"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
@@ -12,7 +13,56 @@ import (
 // There it may be skipped, and its result holds no register on the way.
 func Sink(e *ssa.Editor) {
 	sinkAcrossBlocks(e)
+	storeEarly(e)
 	spareConstants(e)
+}
+
+// storeEarly lets each of the stores that end a function follow just what it needs, so that memory is busy with one while
+// the next is computed. No load comes among them, so no more is live than where they begin.
+func storeEarly(e *ssa.Editor) {
+	const leastStores = 4
+	var waits []bool
+	var list []ir.Value
+	var place func(v ir.Value)
+	place = func(v ir.Value) {
+		for _, arg := range e.Args(v) {
+			if waits[arg] {
+				waits[arg] = false
+				place(arg)
+			}
+		}
+		list = append(list, v)
+	}
+	for _, b := range e.Layout {
+		old := e.Insts(b)
+		start, stores := len(old)-1, 0
+		for ; e.Op(old[len(old)-1]) == ir.Ret && start > 0; start-- {
+			if v := old[start-1]; isStore(e, v) {
+				stores++
+			} else if !computes(e, v) {
+				break
+			}
+		}
+		if stores < leastStores {
+			continue
+		}
+		waits, list = table.Grown(waits, e.NumValues()), append(list[:0], old[:start]...)
+		for _, v := range old[start:] {
+			if waits[v] = !e.Op(v).IsTerminator() && computes(e, v); !waits[v] {
+				place(v)
+			}
+		}
+		e.SetInsts(b, list) // without what nothing needs
+	}
+}
+
+// computes reports whether v may stand anywhere in its block after its operands.
+func computes(e *ssa.Editor, v ir.Value) bool {
+	return e.Op(v) != ir.Phi && e.Op(v) != ir.Alloca && e.Effects(v)&(ir.Reads|ir.Writes|ir.SideEffects) == 0
+}
+
+func isStore(e *ssa.Editor, v ir.Value) bool {
+	return e.Effects(v)&(ir.Reads|ir.Writes) == ir.Writes && (e.Op(v) == ir.Store || e.Op(v).Is(ir.OpBuffer))
 }
 
 // spareConstants gives a block of its own to an edge on which phis take many registers' worth of constants, as the
