@@ -106,6 +106,21 @@ func msbShift(info *Info, f Field) uint {
 	return 0
 }
 
+// MSBs returns the state of s_set_vgpr_msb that an instruction needs, and a mask of the bits that matter to it.
+func (in *Inst) MSBs() (bits, mask uint8) {
+	const addend = 4
+	info := in.Op.Info()
+	for i := range info.Operands {
+		if a, f := &in.Args[i], info.Operands[i].Field; a.Kind == Register && a.Reg.IsVGPR() && !f.isScale() {
+			bits, mask = bits|uint8(a.Reg.Index()>>8)<<msbShift(info, f), mask|3<<msbShift(info, f)
+		}
+	}
+	if info.Is(VALU) && info.Is(TiedDst) && mask>>addend&3 == 0 { // it reads its destination as a third source
+		bits, mask = bits|bits>>6<<addend, mask|3<<addend
+	}
+	return bits, mask
+}
+
 // ApplyMSBs completes the VGPR numbers of a decoded instruction with the state that s_set_vgpr_msb left.
 func (in *Inst) ApplyMSBs(bits uint8) {
 	info := in.Op.Info()

@@ -161,6 +161,12 @@ func (p *pairer) join(x, y *mir.Inst) bool {
 }
 
 func (p *pairer) works(x, y *isa.Inst) bool {
+	if p.t.Has(isa.VGPRMSB) { // one setting serves both
+		xBits, xMask := x.MSBs()
+		if yBits, yMask := y.MSBs(); (xBits^yBits)&xMask&yMask != 0 {
+			return false
+		}
+	}
 	return (p.misreads == nil || !p.misreads(p.t, x, y)) && p.t.CheckPair(x, y) == nil
 }
 

@@ -89,7 +89,7 @@ func halfOf(f *mir.Func, in *mir.Inst, n int, high, negated isa.SrcMods) *mir.In
 	return half
 }
 
-// keepVGPRBank works round SetRegClobbersMSB. Compiled code names only v0 to v255, so the high bits must stay zero.
+// keepVGPRBank works round SetRegClobbersMSB. The high bits are zero before it, and must stay so.
 func keepVGPRBank(set *mir.Inst, out *flow.Rewriter) {
 	const highBits = 0xff << 12
 	value := &set.Args[1].Imm

@@ -4,7 +4,7 @@
 // is the list of recent producers with their distances; at a join the shortest of each holds.
 // Rows that no distance ends are followed by lasting.go. The hazards that depend on more than two instructions have code of their own: replayed runs of memory
 // instructions, forwarding across a change of EXEC, and the SGPR hazards of sgprs.go.
-// Single instructions that a chip gets wrong are replaced first: see faults.go.
+// Single instructions that a chip gets wrong are replaced first: see faults.go. Then high VGPRs are selected: see banks.go.
 //
 // The caller answers for hazards across a call: it lets its own producers finish first, and afterwards
 // assumes that the callee ended with any vector instruction. Only matrix results are the callee's to wait for.
@@ -41,6 +41,9 @@ func newPass(hazards machine.Hazards, timing machine.Timing, quirks machine.Quir
 			h.c, h.f = c, f
 			if err := replaceFaulty(f, &quirks, &h.out); err != nil {
 				return &ir.Error{File: c.Module.File, Func: f.Name, Msg: err.Error()}
+			}
+			if f.Target.Has(isa.VGPRMSB) {
+				selectBanks(f, &h.out)
 			}
 			h.solver.Forward(f, h.block)
 			return nil

@@ -67,6 +67,8 @@ type allocator struct {
 	slots
 	hopper
 	calls
+	pager
+	lodger
 }
 
 const (
@@ -128,7 +130,7 @@ func (a *allocator) run() error {
 // allocateVectors does the accumulators first. Where both kinds share one file, the VGPRs get what those leave.
 func (a *allocator) allocateVectors() error {
 	f, t := a.f, a.f.Target
-	budget := min(f.MaxVGPRs, bankSize)
+	budget := callconv.NameableVGPRs(f)
 	a.spareVGPRs = 0
 	if t.Has(isa.AGPRs) {
 		total, least := budget, 0
@@ -147,6 +149,9 @@ func (a *allocator) allocateVectors() error {
 			}
 		}
 	}
+	if budget > bankSize && a.assignFewPages(budget) {
+		return nil
+	}
 	err := a.allocateBank(a.vectorBank(budget))
 	if err != nil && a.dropGoal() {
 		return a.allocateVectors()
@@ -164,15 +169,19 @@ func (a *allocator) vectorBank(budget int) bank {
 // spillAndPlan spills VGPRs before anything has a place, while instructions can still be moved.
 func (a *allocator) spillAndPlan() {
 	f := a.f
-	a.bank, a.spareVGPRs = a.vectorBank(min(f.MaxVGPRs, bankSize)), 0
-	limit := a.bank.usable.count() - 1 // for spilled SGPRs
+	a.bank, a.spareVGPRs = a.vectorBank(callconv.NameableVGPRs(f)), 0
+	limit, agprs := a.bank.size()-1, callconv.SpareAGPRs(f) // one is for spilled SGPRs
 	a.lives.compute(f, analysis.Liveness.Of(a.c), plain)
+	if agprs -= agprs / 16; agprs > 0 && a.lodge(int32(limit-limit/8), int32(agprs)) { // tuples leave holes
+		a.refresh()
+		limit-- // the spare one
+	}
 	if a.stays = a.stays[:0]; a.overfull() {
 		a.survey()
 		a.evict(limit - min(reloadRoom, limit/8))
 		a.insertSpillCode()
 	}
-	a.planner.Plan(a.c, min(limit, f.UnplannedVGPRs))
+	a.planner.Plan(a.c, min(limit, f.UnplannedVGPRs), agprs)
 	f.UnplannedVGPRs = 0
 	a.splitIntoPieces()
 }
@@ -225,8 +234,8 @@ func (a *allocator) dropGoal() bool {
 }
 
 func newBank(kind mir.Kind, first isa.Reg, budget int) bank {
-	b := bank{kind: kind, first: first, budget: budget, usable: below(budget)}
-	for n := 32; n < budget; n += 8 {
+	b := bank{kind: kind, first: first, budget: budget, usable: below(min(budget, bankSize))}
+	for n := 32; n < min(budget, bankSize); n += 8 {
 		if mir.CalleeSaved(first + isa.Reg(n+7)) {
 			b.calleeSaved.include(n, 8)
 		}
@@ -257,18 +266,27 @@ func (a *allocator) scalarBank() bank {
 	return b
 }
 
-func (a *allocator) allocateBank(b bank) error {
+func (a *allocator) useBank(b bank) {
 	if a.bank = b; a.stale {
 		a.refresh()
 	}
+}
+
+// assignAsItIs adds no code, and keeps the sources of clauses intact if it can.
+func (a *allocator) assignAsItIs() bool {
 	if a.assign(byPriority) {
-		return nil
+		return true
 	}
-	if a.lives.how != plain {
-		a.lives.compute(a.f, analysis.Liveness.Of(a.c), plain)
-		if a.assign(byPriority) {
-			return nil
-		}
+	if a.lives.how == plain {
+		return false
+	}
+	a.lives.compute(a.f, analysis.Liveness.Of(a.c), plain)
+	return a.assign(byPriority)
+}
+
+func (a *allocator) allocateBank(b bank) error {
+	if a.useBank(b); a.assignAsItIs() {
+		return nil
 	}
 	for round := 1; round < maxRounds; round++ {
 		if a.assignTightly() {
@@ -277,7 +295,7 @@ func (a *allocator) allocateBank(b bank) error {
 		a.survey()
 		a.blameFailures(round)
 		// Tuples leave holes, so aim a little lower each round.
-		limit := a.bank.usable.count() - a.wholeFunction()
+		limit := a.bank.size() - a.wholeFunction()
 		if a.evict(limit - min(2*round, limit/4)) {
 			a.insertSpillCode()
 			a.splitIntoPieces()
@@ -339,7 +357,7 @@ func (a *allocator) planSaves() {
 		if f.Frame.Base == mir.FramePointer {
 			f.Frame.Saved = append(f.Frame.Saved, mir.FramePointer)
 		}
-		used := a.taken.anywhere().and(a.bank.calleeSaved).and(a.bank.usable)
+		used := a.page.anywhere().and(a.bank.calleeSaved).and(a.bank.usable)
 		for n := range used.all() {
 			f.Frame.Saved = append(f.Frame.Saved, isa.S(n))
 		}

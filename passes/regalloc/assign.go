@@ -15,7 +15,6 @@ import (
 type assigner struct {
 	order             order
 	load              []int32 // by gap: the change in the number of live dwords
-	taken             occupied
 	hints             table.Groups[hint]
 	queue, spareQueue []uint64
 	block             int // where local last looked
@@ -92,17 +91,20 @@ func (a *allocator) assign(order order) bool {
 	if a.overfull() {
 		return false
 	}
+	if a.bank.numPages() > 1 {
+		a.findLowTuples()
+	}
 	a.enqueue()
 	if len(a.queue) == 0 && a.bank.kind == mir.AGPR && !slices.ContainsFunc(a.lives.fixed, func(s ownedSegment) bool { return a.inBank(s.reg) }) {
 		return true
 	}
-	a.taken.reset(a.lives.length())
+	a.clearPages()
 	a.takeFixed()
 	if a.bank.kind == mir.VGPR && !a.placeLaneVGPRs() {
 		return false
 	}
 	for _, key := range a.queue {
-		if r := mir.Reg(uint32(key)); !a.place(a.f.Whole(r)) && (order == byPriority || !a.hop(a.f.Whole(r))) {
+		if r := mir.Reg(uint32(key)); !a.findPlace(a.f.Whole(r)) {
 			if a.failed = append(a.failed, r); order == byPriority {
 				break
 			}
@@ -117,7 +119,7 @@ func (a *allocator) assign(order order) bool {
 
 // overfull reports whether more dwords are live at once than the bank has, which spares an attempt that must fail.
 func (a *allocator) overfull() bool {
-	room := int32(a.bank.usable.count() - a.wholeFunction())
+	room := int32(a.bank.size() - a.wholeFunction())
 	if a.bank.kind == mir.SGPR {
 		room += 2 // VCC
 	}
@@ -183,11 +185,14 @@ func (a *allocator) local(start, end int32) bool {
 func (a *allocator) priority(tuple mir.Operand, start, end int32) uint32 {
 	const lengthBits = 23
 	p := uint32(1<<lengthBits - 1 - min(start, 1<<lengthBits-1))
+	if a.bank.numPages() > 1 && a.low[tuple.Reg] {
+		p |= 1 << 31
+	}
 	if a.order == tightly {
 		return p | uint32(min(tuple.Size, 32))<<(lengthBits+1) | uint32(a.urgent[tuple.Reg])<<30
 	}
 	if !a.local(start, end) || int(end-start) > 2*a.bank.budget {
-		p = 1<<lengthBits | uint32(min(end-start, 1<<lengthBits-1))
+		p = p&(1<<31) | 1<<lengthBits | uint32(min(end-start, 1<<lengthBits-1))
 	}
 	p |= uint32(min(tuple.Size, 32)) << (lengthBits + 1)
 	for _, h := range a.hints.Of(int(tuple.Reg - mir.FirstVirtual)) {
@@ -208,12 +213,12 @@ func (a *allocator) inBank(r mir.Reg) bool { return a.f.Whole(r).Kind == a.bank.
 func (a *allocator) takeFixed() {
 	for _, s := range a.lives.fixed {
 		if a.inBank(s.reg) {
-			a.taken.take(s.start, s.end, a.bank.number(s.reg))
+			a.page.take(s.start, s.end, a.bank.number(s.reg))
 		}
 	}
 	clobbered := below(bankSize).without(a.bank.outlivesCalls)
 	for _, gap := range a.lives.calls {
-		a.taken.takeAll(gap, clobbered)
+		a.page.takeAll(gap, clobbered)
 	}
 }
 
@@ -221,11 +226,11 @@ func (a *allocator) takeFixed() {
 // lanes matter, so it can never be shared, copied or spilled like other values.
 func (a *allocator) placeLaneVGPRs() bool {
 	for i := range a.wholeFunction() {
-		n := a.cheapest(a.bank.usable.without(a.taken.anywhere()), 1)
+		n := a.cheapest(a.bank.usable.without(a.page.anywhere()), 1)
 		if n < 0 {
 			return false
 		}
-		a.taken.take(0, int32(a.lives.length()), n)
+		a.page.take(0, int32(a.lives.length()), n)
 		if i < len(a.f.Frame.LaneVGPRs) {
 			a.f.Frame.LaneVGPRs[i] = mir.Reg(isa.V(n))
 		} else {
@@ -237,14 +242,14 @@ func (a *allocator) placeLaneVGPRs() bool {
 
 func (a *allocator) place(tuple mir.Operand) bool {
 	size := int(tuple.Size)
-	open, usable := multiples(alignment(a.f, tuple.Kind, size)), a.bank.usable
+	open, usable := multiples(alignment(a.f, tuple.Kind, size)), a.page.usable
 	for i := range size {
 		var busy regSet
 		for _, s := range a.lives.of(tuple.Reg + mir.Reg(i)) {
-			busy = busy.or(a.taken.collect(s.start, s.end))
+			busy = busy.or(a.page.collect(s.start, s.end))
 		}
 		if i > 0 {
-			busy, usable = busy.shifted(i), usable.and(a.bank.usable.shifted(i))
+			busy, usable = busy.shifted(i), usable.and(a.page.usable.shifted(i))
 		}
 		open = open.without(busy)
 	}
@@ -262,9 +267,9 @@ func (a *allocator) place(tuple mir.Operand) bool {
 	}
 	for i := range size {
 		r := tuple.Reg + mir.Reg(i)
-		a.phys[r] = a.bank.first + isa.Reg(n+i)
+		a.phys[r] = a.bank.register(a.page.first + n + i)
 		for _, s := range a.lives.of(r) {
-			a.taken.take(s.start, s.end, n+i)
+			a.page.take(s.start, s.end, n+i)
 		}
 	}
 	return true
@@ -278,7 +283,7 @@ func (a *allocator) hinted(tuple mir.Operand, free regSet, vccFree bool) int {
 		if with.Virtual() {
 			with = mir.Reg(a.phys[with])
 		}
-		n := a.bank.number(with) - int(h.at)
+		n := a.bank.number(with) - int(h.at) - a.page.first
 		if with != mir.Reg(unassigned) && h.weight > heaviest && (free.has(n) || vccFree && n == int(isa.VCC)) {
 			best, heaviest = n, h.weight
 		}

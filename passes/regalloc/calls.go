@@ -45,7 +45,7 @@ func (a *allocator) meetCallees() {
 func (a *allocator) noteEntrusted() {
 	var taken regSet
 	for _, gap := range a.lives.calls {
-		taken.add(a.taken.collect(gap, gap+1))
+		taken.add(a.page.collect(gap, gap+1))
 	}
 	a.f.Entrusted, a.f.MoreEntrusted = taken.and(a.preserved).without(a.promised).export()
 }

@@ -54,7 +54,7 @@ func (a *allocator) findBarredGaps() {
 
 // room returns the places that a tuple can have throughout some gaps.
 func (a *allocator) room(tuple mir.Operand, start, end int32) regSet {
-	free := a.bank.usable.without(a.taken.collect(start, end))
+	free := a.page.usable.without(a.page.collect(start, end))
 	places := free.and(multiples(alignment(a.f, tuple.Kind, int(tuple.Size))))
 	for i := 1; i < int(tuple.Size); i++ {
 		places = places.and(free.shifted(i))
@@ -130,13 +130,14 @@ func (a *allocator) hop(tuple mir.Operand) bool {
 		return false
 	}
 	for i := range int(tuple.Size) {
-		a.phys[tuple.Reg+mir.Reg(i)] = a.bank.register(home + i)
+		a.phys[tuple.Reg+mir.Reg(i)] = a.bank.register(a.page.first + home + i)
 		for _, v := range a.visits {
-			a.taken.take(v.first, v.last+1, v.place+i)
+			a.page.take(v.first, v.last+1, v.place+i)
 		}
 	}
 	for _, v := range a.visits {
 		if v.copied || v.place != home {
+			v.place += a.page.first
 			a.detours = append(a.detours, v)
 		}
 	}

@@ -11,12 +11,7 @@ import (
 // inline assembly, that is the input's fault; anything else is the allocator's.
 func (a *allocator) shortage() error {
 	name := map[mir.Kind]string{mir.SGPR: "SGPRs", mir.VGPR: "VGPRs", mir.AGPR: "AGPRs"}[a.bank.kind]
-	usable := 0
-	for n := range a.bank.budget {
-		if a.bank.usable.has(n) {
-			usable++
-		}
-	}
+	usable := a.bank.size()
 	var widest *mir.Inst
 	most := 0
 	for _, b := range a.f.Layout {

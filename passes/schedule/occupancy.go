@@ -72,14 +72,14 @@ type Planner struct {
 	Hazards machine.Hazards
 }
 
-// Plan reorders the regions within a number of VGPRs. Liveness stays as it is.
-func (p *Planner) Plan(c *pipeline.Context, vgprs int) {
+// Plan reorders the regions within numbers of VGPRs and AGPRs. Liveness stays as it is.
+func (p *Planner) Plan(c *pipeline.Context, vgprs, agprs int) {
 	s := pipeline.Scratch[preScheduler](c)
 	s.begin(c, &p.Caches, &p.Hazards)
 	s.start(c.Machine, &p.Timing)
 	s.leaned = table.Filled(s.leaned, len(s.leaned), true)
 	limit := s.limitAt(1, 0, 0)
-	limit[vector] = int32(vgprs)
+	limit[vector], limit[accumulator] = int32(vgprs), int32(agprs)
 	s.plans = slices.Grow(s.plans[:0], 1)[:1]
 	s.plans[0] = plan{waves: 1, limit: limit, orders: s.plans[0].orders[:0]}
 	s.followBestPlan()

@@ -9,6 +9,7 @@ import (
 	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/mir/depend"
+	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
@@ -54,10 +55,15 @@ func newPrePass(timing machine.Timing, caches machine.Caches, hazards machine.Ha
 			if strategy == "latency" {
 				waves = 1
 			}
+			s.nameable = min(f.MaxVGPRs, 256)
 			s.limit, s.most = s.limitAt(waves, vgprs, 0), s.limitAt(1, vgprs, 0)
 			most := s.scheduleBlocks(nil)
 			if most[vector] > s.most[vector] && len(f.Layout) > 1 {
 				most = s.relieve(c)
+			}
+			if all := callconv.NameableVGPRs(f); most[vector] > s.most[vector] && all > s.nameable {
+				s.nameable = all // the high ones take instructions to reach, so they come last
+				s.most = s.limitAt(1, vgprs, 0)
 			}
 			if f.UnplannedVGPRs = 0; most[vector] > s.most[vector]+margin {
 				f.UnplannedVGPRs = int(s.most[vector] + margin)
@@ -110,14 +116,15 @@ type preScheduler struct {
 
 	live mir.Tracker
 
-	most    pressure // beyond which something spills
-	values  values
-	leaner  leaner
-	leaned  []bool     // by block: an order in it hides no latency yet
-	peaks   []pressure // by block
-	hoister hoister
-	plans   []plan
-	planned [][]*mir.Inst
+	nameable int      // VGPRs
+	most     pressure // beyond which something spills
+	values   values
+	leaner   leaner
+	leaned   []bool     // by block: an order in it hides no latency yet
+	peaks    []pressure // by block
+	hoister  hoister
+	plans    []plan
+	planned  [][]*mir.Inst
 
 	shortener shortener
 	moved     []bool // by block
@@ -136,7 +143,7 @@ func (s *preScheduler) relieve(c *pipeline.Context) (most pressure) {
 	short := &s.shortener
 	short.f, short.graph = s.f, analysis.LaneCFG.Of(c)
 	excess := func(b mir.BlockID) int32 { return s.peaks[b][vector] - s.most[vector] + reach }
-	for _, short.intoLoops = range [...]bool{false, true} {
+	for _, short.intoLoops = range slices.Compact([]bool{false, s.f.MaxVGPRs <= 256}) {
 		s.moved = table.Sized(s.moved, len(s.f.Blocks))
 		if n := short.shorten(excess, s.moved); n > 0 {
 			c.Count("instructions moved to a later block", n)
@@ -161,7 +168,7 @@ func (s *preScheduler) limitAt(waves, vgprs int, accumulators int32) pressure {
 		vgprs -= int(accumulators)
 	}
 	sgprs := min(t.MaxSGPRs(waves)-t.ExtraSGPRs(true, false), s.f.MaxSGPRs-8)
-	return pressure{int32(sgprs - margin), int32(min(vgprs, 256) - margin), accumulators}
+	return pressure{int32(sgprs - margin), int32(min(vgprs, s.nameable) - margin), accumulators}
 }
 
 // scheduleBlocks orders the regions of some blocks, or of all, for few registers. It returns the highest pressure.

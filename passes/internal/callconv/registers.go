@@ -15,6 +15,26 @@ const (
 // ResultVGPRs is the most dwords that a function returns in registers.
 const ResultVGPRs = 32
 
+// NameableVGPRs returns how much of a function's budget it can use as VGPRs. The calling convention ends at v255.
+func NameableVGPRs(f *mir.Func) int {
+	if f.Role == mir.Callable || f.Calls() {
+		return min(f.MaxVGPRs, 256)
+	}
+	return min(f.MaxVGPRs, f.Target.VGPRs)
+}
+
+// SpareAGPRs returns how many accumulators a function has beside all its VGPRs, for values that would spill.
+// One that calls or is called has none, since the kernel's share of them is settled by then.
+func SpareAGPRs(f *mir.Func) int {
+	switch t := f.Target; {
+	case !t.Has(isa.AGPRs) || f.Role == mir.Callable || f.Calls():
+		return 0
+	case t.Has(isa.UnifiedVGPRFile):
+		return f.MaxVGPRs - NameableVGPRs(f)
+	}
+	return NameableVGPRs(f)
+}
+
 // ScalarInputs lists the scalar inputs that a caller passes on.
 func ScalarInputs() [8]mir.Inputs {
 	return [...]mir.Inputs{
