@@ -19,13 +19,14 @@ func (s *selector) assignAccumulators() {
 	if !s.t.Has(isa.AGPRs) {
 		return
 	}
-	most := 0
+	most, apart := 0, !s.t.Has(isa.UnifiedVGPRFile) // where they are, a front end's phi for each element is worth following
 	for again := true; again; {
 		again = false
 		for _, b := range f.Layout {
 			carried := 0
 			for _, v := range f.Insts(b) {
-				phi := f.Op(v) == ir.Phi && f.Type(v).IsVector() && slices.ContainsFunc(f.Args(v), s.fromAccumulators)
+				phi := f.Op(v) == ir.Phi && (f.Type(v).IsVector() || apart && f.Type(v).Bits() == 32) &&
+					slices.ContainsFunc(f.Args(v), s.fromAccumulators)
 				if phi {
 					carried += s.size(f.Type(v))
 				}

@@ -46,6 +46,9 @@ func newPrePass(timing machine.Timing, caches machine.Caches, hazards machine.Ha
 				return nil
 			}
 			s, t := pipeline.Scratch[preScheduler](c), f.Target
+			if waitsBetweenLoads(f) {
+				s.shorten(c, false, func(mir.BlockID) int32 { return 0 })
+			}
 			s.begin(c, &caches, &hazards)
 			s.assumed = assumedTiming(timing, c.Bool("slow-lds"))
 			s.start(f, &s.assumed)
@@ -137,20 +140,24 @@ func (s *preScheduler) begin(c *pipeline.Context, caches *machine.Caches, hazard
 	s.hoister.graph, s.hoister.values, s.leaner.graph, s.leaner.values = &s.graph, &s.values, &s.graph, &s.values
 }
 
+func (s *preScheduler) shorten(c *pipeline.Context, intoLoops bool, excess func(mir.BlockID) int32) {
+	short := &s.shortener
+	short.f, short.graph, short.intoLoops = c.Machine, analysis.LaneCFG.Of(c), intoLoops
+	s.moved = table.Sized(s.moved, len(c.Machine.Blocks))
+	if n := short.shorten(excess, s.moved); n > 0 {
+		c.Count("instructions moved to a later block", n)
+		analysis.Liveness.Forget(c)
+	}
+}
+
 // relieve shortens the lives that cross blocks, in a function that would spill. First come the moves that cost
 // nothing, and then, if those are not enough, the ones into loops. It returns the highest pressure.
 func (s *preScheduler) relieve(c *pipeline.Context) (most pressure) {
-	short := &s.shortener
-	short.f, short.graph = s.f, analysis.LaneCFG.Of(c)
 	excess := func(b mir.BlockID) int32 { return s.peaks[b][vector] - s.most[vector] + reach }
-	for _, short.intoLoops = range slices.Compact([]bool{false, s.f.MaxVGPRs <= 256}) {
-		s.moved = table.Sized(s.moved, len(s.f.Blocks))
-		if n := short.shorten(excess, s.moved); n > 0 {
-			c.Count("instructions moved to a later block", n)
-			analysis.Liveness.Forget(c)
-			s.liveness = analysis.Liveness.Of(c)
-			s.start(s.f, s.timing)
-		}
+	for _, intoLoops := range slices.Compact([]bool{false, s.f.MaxVGPRs <= 256}) { // spare registers cost less
+		s.shorten(c, intoLoops, excess)
+		s.liveness = analysis.Liveness.Of(c)
+		s.start(s.f, s.timing)
 		most = s.scheduleBlocks(s.moved)
 		inFullLoop := func(b *mir.Block) bool { return b.Depth > 0 && s.peaks[b.ID][vector] > s.most[vector] }
 		if !slices.ContainsFunc(s.f.Layout, inFullLoop) {

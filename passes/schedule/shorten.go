@@ -12,7 +12,9 @@ import (
 )
 
 // A shortener keeps values from living through blocks that would spill. It moves an instruction down to the block
-// that needs it, or repeats a cheap one there. It goes from the last instruction to the first, so a chain follows its end.
+// that needs it, or repeats a cheap one there. It also moves the users of a load below the next load, which would
+// otherwise be issued only when the first had returned.
+// It goes from the last instruction to the first, so a chain follows its end.
 //
 // The new place is dominated by the old, and inside all its loops, so the lanes there are among those that ran it.
 // Every path between the two stays within a range of the layout, in which nothing may write what the instruction reads.
@@ -30,6 +32,7 @@ type shortener struct {
 	writes  table.Groups[int32] // by virtual dword
 	// changesMode and changesLDS are the positions that arithmetic on floats, and loads from LDS, may not pass.
 	changesMode, changesLDS []int32
+	loads                   []int32 // from memory
 
 	dwords []dwordNote
 	uses   []use
@@ -45,6 +48,7 @@ type dwordNote struct {
 	readers          int32
 	earliest, latest int32 // the first position that reads it, and the last that is known to need it
 	uses             int32 // the head of a list
+	loaded           bool  // it comes from memory, or by movable instructions from what does
 }
 
 type use struct {
@@ -104,7 +108,7 @@ func (s *shortener) survey(excess func(mir.BlockID) int32) {
 	s.dwords, s.uses, s.moves = table.Sized(s.dwords, n), append(s.uses[:0], use{}), s.moves[:0]
 	s.starts, s.crowded, s.placeOf = s.starts[:0], append(s.crowded[:0], 0), table.Sized(s.placeOf, len(f.Blocks))
 	s.changesMode, s.changesLDS, s.loops = s.changesMode[:0], s.changesLDS[:0], table.Sized(s.loops, g.NumLoops()+1)
-	s.exits = s.exits[:0]
+	s.exits, s.loads = s.exits[:0], s.loads[:0]
 	s.writes.Reset(n)
 	pos := int32(0)
 	for place, b := range f.Layout {
@@ -112,15 +116,7 @@ func (s *shortener) survey(excess func(mir.BlockID) int32) {
 		s.exits = append(s.exits, pos+int32(min(b.FirstTerminator(), len(b.Insts)-1)))
 		s.crowded = append(s.crowded, s.crowded[place]+min(max(excess(b.ID), 0), 1))
 		for _, in := range b.Insts {
-			for i, o := range in.Args {
-				for r := o.Reg; o.IsVirtual() && r < o.End(); r++ {
-					if d := &s.dwords[r-mir.FirstVirtual]; i < int(in.NumDefs) {
-						s.writes.Add(int(r-mir.FirstVirtual), pos)
-					} else if d.readers++; d.readers == 1 {
-						d.earliest = pos
-					}
-				}
-			}
+			s.noteOperands(in, pos)
 			s.noteEffects(in, pos)
 			pos++
 		}
@@ -132,7 +128,60 @@ func (s *shortener) survey(excess func(mir.BlockID) int32) {
 	s.writes.Finish()
 }
 
+func (s *shortener) noteOperands(in *mir.Inst, pos int32) {
+	loaded := false
+	for _, o := range in.Sources() {
+		for r := o.Reg; o.IsVirtual() && r < o.End(); r++ {
+			d := &s.dwords[r-mir.FirstVirtual]
+			if d.readers, loaded = d.readers+1, loaded || d.loaded; d.readers == 1 {
+				d.earliest = pos
+			}
+		}
+	}
+	loaded = loadsVGPRs(in) || loaded && movable(in)
+	for _, o := range in.Defs() {
+		for r := o.Reg; o.IsVirtual() && r < o.End(); r++ {
+			s.writes.Add(int(r-mir.FirstVirtual), pos)
+			s.dwords[r-mir.FirstVirtual].loaded = loaded
+		}
+	}
+}
+
+func loadsVGPRs(in *mir.Inst) bool {
+	return in.Has(isa.VMEM) && !in.Has(isa.Store) && in.NumDefs > 0 && in.Args[0].Kind == mir.VGPR
+}
+
+// waitsBetweenLoads reports whether the result of one guarded load is worked on just before the guard of another.
+func waitsBetweenLoads(f *mir.Func) bool {
+	const longest = 8
+	guarded := func(b *mir.Block) *mir.Inst {
+		if len(b.Insts) <= longest && len(b.Succs) == 1 {
+			if i := slices.IndexFunc(b.Insts, loadsVGPRs); i >= 0 {
+				return b.Insts[i]
+			}
+		}
+		return nil
+	}
+	for _, b := range f.Layout {
+		load := guarded(b)
+		if load == nil {
+			continue
+		}
+		join := f.Blocks[b.Succs[0]]
+		if len(join.Succs) == 2 && (guarded(f.Blocks[join.Succs[0]]) != nil || guarded(f.Blocks[join.Succs[1]]) != nil) &&
+			slices.ContainsFunc(join.Insts, func(in *mir.Inst) bool {
+				return slices.ContainsFunc(in.Sources(), load.Args[0].Overlaps) && movable(in)
+			}) {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *shortener) noteEffects(in *mir.Inst, pos int32) {
+	if loadsVGPRs(in) {
+		s.loads = append(s.loads, pos)
+	}
 	switch in.Op {
 	case isa.SSetregB32, isa.SSetregImm32B32, isa.SDenormMode, isa.SRoundMode, mir.InlineAsm, mir.Call:
 		s.changesMode = append(s.changesMode, pos)
@@ -215,7 +264,9 @@ func (s *shortener) findSites(def use) bool {
 		at := s.siteFor(u, home, s.intoLoops && repeats)
 		gains := at.place != def.place && at.pos > held.pos && s.crowded[at.place+1] > s.crowded[held.place] &&
 			(i == 0 || repeats && at.pos > held.pos+near)
-		if gains || !g.Dominates(layout[last.place].ID, layout[u.place].ID) {
+		overlaps := i == 0 && s.dwords[def.in.Args[0].Reg-mir.FirstVirtual].loaded && at.place != def.place &&
+			within(s.loads, def.pos, at.pos)
+		if gains || overlaps || !g.Dominates(layout[last.place].ID, layout[u.place].ID) {
 			last, at.first = at, i
 			if s.sites = append(s.sites, at); at.place == def.place || i > 0 && !repeats {
 				return false
@@ -298,25 +349,26 @@ func (s *shortener) lengthening(in *mir.Inst, until int32) (cost float32) {
 	return cost
 }
 
+func within(positions []int32, from, to int32) bool {
+	i, _ := slices.BinarySearch(positions, from)
+	return i < len(positions) && positions[i] < to
+}
+
 // disturbed reports whether anything that an instruction reads may change between two positions.
 func (s *shortener) disturbed(in *mir.Inst, from, to int32) bool {
-	within := func(positions []int32) bool {
-		i, _ := slices.BinarySearch(positions, from)
-		return i < len(positions) && positions[i] < to
-	}
 	for _, o := range in.Sources() {
 		for r := o.Reg; o.IsVirtual() && r < o.End(); r++ {
-			if within(s.writes.Of(int(r - mir.FirstVirtual))) {
+			if within(s.writes.Of(int(r-mir.FirstVirtual)), from, to) {
 				return true
 			}
 		}
 	}
 	for i := range in.Info().Operands {
-		if in.Info().Operands[i].Type.IsFloat() && within(s.changesMode) {
+		if in.Info().Operands[i].Type.IsFloat() && within(s.changesMode, from, to) {
 			return true
 		}
 	}
-	return in.Has(isa.LDS) && within(s.changesLDS)
+	return in.Has(isa.LDS) && within(s.changesLDS, from, to)
 }
 
 // canRename reports whether the users name the result alone, and not as a part of a wider operand.
