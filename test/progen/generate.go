@@ -243,6 +243,10 @@ func (g *generator) kernel() {
 		g.longChain()
 	}
 	g.callOften()
+	spend := func() {}
+	if g.wholeModule() && g.chance(4) {
+		spend = g.hoard()
+	}
 	count := pick(g, 4, 10, 20, 40)
 	if g.maxValues == hugeValues {
 		count = hugeValues
@@ -255,6 +259,7 @@ func (g *generator) kernel() {
 		count /= 4
 	}
 	g.statements(count, 4)
+	spend()
 	g.showCells()
 	for _, a := range g.arrays {
 		g.digest(a)
