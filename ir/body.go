@@ -20,7 +20,8 @@ type Body struct {
 	targets []Block
 	blocks  []block
 	extras  []extra
-	slab    []Value // spare room for the blocks' lists
+	names   []string // by value, as far as the last that has one
+	slab    []Value  // spare room for the blocks' lists
 
 	interned    []Value // open-addressed set of the scalar constants
 	numInterned int
@@ -41,7 +42,7 @@ func (f *Body) reset(m *Module, params []Type) {
 		Params: f.Params[:0], Layout: f.Layout[:0], module: m,
 		insts: append(f.insts[:0], Inst{}), args: f.args[:0], targets: f.targets[:0],
 		blocks: append(f.blocks[:0], block{}), extras: append(f.extras[:0], extra{}),
-		slab: f.slab, interned: f.interned, words: f.words[:0], asms: f.asms[:0], mdArgs: f.mdArgs[:0],
+		names: f.names[:0], slab: f.slab, interned: f.interned, words: f.words[:0], asms: f.asms[:0], mdArgs: f.mdArgs[:0],
 	}
 	for i, t := range params {
 		f.Params = append(f.Params, f.add(Param, t, uint64(i)))
@@ -60,7 +61,7 @@ func (f *Body) Copy() Body {
 		Params: slices.Clone(f.Params), Layout: slices.Clone(f.Layout), module: f.module,
 		insts: append(make([]Inst, 0, len(f.insts)+few), f.insts...),
 		args:  append(make([]Value, 0, len(f.args)+2*few), f.args...), targets: slices.Clone(f.targets),
-		blocks: slices.Clone(f.blocks), extras: slices.Clone(f.extras),
+		blocks: slices.Clone(f.blocks), extras: slices.Clone(f.extras), names: slices.Clone(f.names),
 		words: slices.Clone(f.words), asms: slices.Clone(f.asms), mdArgs: slices.Clone(f.mdArgs),
 	}
 	total := 0

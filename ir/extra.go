@@ -9,7 +9,6 @@ import (
 // extra is what only some values have. What its fields point at is shared
 // between copies, so it is replaced and never changed.
 type extra struct {
-	name     string
 	attached []Attachment
 	attrs    *Attrs
 	debug    []DebugRecord
@@ -47,7 +46,7 @@ func (f *Body) ownExtra(v Value) *extra {
 func (f *Body) share(v Value, attached []Attachment, attrs *Attrs) bool {
 	const recent = 8
 	for i := len(f.extras) - 1; f.insts[v].extra == 0 && i > max(len(f.extras)-1-recent, 0); i-- {
-		if x := &f.extras[i]; x.name == "" && x.attrs == attrs && x.debug == nil && slices.Equal(x.attached, attached) {
+		if x := &f.extras[i]; x.attrs == attrs && x.debug == nil && slices.Equal(x.attached, attached) {
 			x.shared, f.insts[v].extra = true, uint32(i)
 			return true
 		}
@@ -56,12 +55,18 @@ func (f *Body) share(v Value, attached []Attachment, attrs *Attrs) bool {
 }
 
 // ValueName returns the name of v, or "". Names need not be unique.
-func (f *Body) ValueName(v Value) string { return f.extraOf(v).name }
+func (f *Body) ValueName(v Value) string {
+	if int(v) < len(f.names) {
+		return f.names[v]
+	}
+	return ""
+}
 
 // SetValueName names a parameter or instruction.
 func (f *Body) SetValueName(v Value, name string) {
 	if name != f.ValueName(v) {
-		f.ownExtra(v).name = name
+		f.names = table.Grown(f.names, int(v)+1)
+		f.names[v] = name
 	}
 }
 
@@ -137,13 +142,14 @@ func (f *Body) SetDebugRecords(v Value, records []DebugRecord) {
 func (f *Body) copyInfo(v Value, from *Body, src Value) {
 	in, old := &f.insts[v], &from.insts[src]
 	in.Position = old.Position
+	f.SetValueName(v, from.ValueName(src))
 	if old.extra != 0 || in.extra != 0 {
 		info := from.extras[old.extra]
-		if info.name == "" && f.share(v, info.attached, info.attrs) {
+		if f.share(v, info.attached, info.attrs) {
 			return
 		}
 		mine := f.ownExtra(v)
-		mine.name, mine.attached, mine.attrs = info.name, info.attached, info.attrs
+		mine.attached, mine.attrs = info.attached, info.attrs
 	}
 }
 

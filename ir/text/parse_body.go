@@ -23,8 +23,7 @@ type locals struct {
 	current   *body
 	scratch   ir.Body
 	numbered  []local
-	named     map[string]int // index into slots
-	slots     []local
+	named     namedLocals
 	vectors   map[string]ir.Value // constants, by their text
 	undefined int                 // how many of forward still have no definition
 	forward   []place             // first uses that came before the definition
@@ -44,17 +43,14 @@ type locals struct {
 }
 
 func (p *parser) readBody(b *body) {
-	const keptNames = 1 << 10 // clearing a larger map for each small function costs more than a new one
-	if p.named == nil || len(p.named) > keptNames {
-		p.named = map[string]int{}
-	}
-	if p.vectors == nil || len(p.vectors) > keptNames {
+	const keptVectors = 1 << 10 // clearing a larger map for each small function costs more than a new one
+	if p.vectors == nil || len(p.vectors) > keptVectors {
 		p.vectors = map[string]ir.Value{}
 	}
-	clear(p.named)
+	p.named.reset()
 	clear(p.vectors)
 	p.f, p.current, p.function, p.depth, p.undefined = b.f, b, b.f.Name, 0, 0
-	p.numbered, p.slots, p.forward, p.records, p.unnamed = p.numbered[:0], p.slots[:0], p.forward[:0], nil, 0
+	p.numbered, p.forward, p.records, p.unnamed = p.numbered[:0], p.forward[:0], nil, 0
 
 	// A long body is read where it stays, since room that is never touched costs nothing. Others are copied to fit.
 	const bytesPerValue, long = 32, 32 << 10
@@ -81,18 +77,15 @@ func (p *parser) slot(name *symbolName) *local {
 		}
 		key = "\x00" + strconv.FormatUint(name.number, 10)
 	}
-	i, ok := p.named[key]
-	if !ok {
-		i = len(p.slots)
-		p.named[key], p.slots = i, table.Append(p.slots, local{})
-	}
-	return &p.slots[i]
+	return p.named.find(key)
 }
 
 // tokenSlot is slot for the current token. It spares most operands the making of a symbolName.
 func (p *parser) tokenSlot() *local {
 	if n, ok := p.number(); ok && n < uint64(len(p.numbered)) {
 		return &p.numbered[n]
+	} else if !ok {
+		return p.named.find(p.text)
 	}
 	name := p.peekName()
 	return p.slot(&name)
