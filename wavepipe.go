@@ -129,7 +129,8 @@ func (o *Options) request(action host.Action, source Source) *host.Request {
 		Level: string(o.Level), Preset: o.Preset, FileType: host.FileType(o.FileType),
 		CodeObjectVersion: int32(o.CodeObjectVersion), LinkBuiltins: o.LinkBuiltins, LinkRocm: o.LinkROCm,
 		StartAfter: o.StartAfter, StopAfter: o.StopAfter, VerifyEach: o.Verify, Workers: int32(o.Workers),
-		Plugins: o.Plugins, PluginTimeoutMs: o.PluginTimeout.Milliseconds(), SubtargetTimeoutMs: o.PluginTimeout.Milliseconds(),
+		Plugins: o.Plugins, PluginTimeoutMs: o.PluginTimeout.Milliseconds(),
+		SubtargetTimeoutMs: o.PluginTimeout.Milliseconds(),
 	}
 	if o.Passes != "" {
 		request.Pipelines = []*host.File{{Name: "<passes>", Data: []byte(o.Passes)}}

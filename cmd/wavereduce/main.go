@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -26,9 +25,9 @@ import (
 )
 
 const usage = `[flags] llc|opt ARGUMENTS...
-       wavereduce [flags] -test=COMMAND INPUT
+       wavereduce [flags] -test=COMMAND INPUT`
 
-Make an input smaller for as long as the compile fails in the same way, its results are wrong, or COMMAND succeeds.`
+const purpose = "Make an input smaller while the compile fails alike, its results are wrong, or COMMAND succeeds."
 
 func main() {
 	cli.ServeIfAsked(os.Args[1:])
@@ -49,7 +48,7 @@ type command struct {
 func run(args []string) error {
 	c := &command{driver: driver.Driver{Subtargets: targets.All(), Plugins: new(host.Pool)}}
 	defer c.driver.Plugins.Close()
-	f := flags.New("wavereduce", usage)
+	f := flags.New("wavereduce", usage+"\n\n"+purpose)
 	f.StringVar(&c.output, "o", "", "the `FILE` for the result (default: reduced.ll, or reduced.mir)")
 	f.StringVar(&c.launch, "launch", "", "the launch `FILE` under which the results are wrong")
 	f.StringVar(&c.reference, "reference", "", "a `COMMAND` that is given a file of IR and prints a right object")
@@ -58,7 +57,9 @@ func run(args []string) error {
 	f.DurationVar(&c.eachLimit, "timeout", time.Minute, "the longest that one compile or command may take")
 	tools := map[string]cli.Tool{"llc": cli.LLC, "opt": cli.Opt}
 	own := args
-	at := slices.IndexFunc(args, func(arg string) bool { return arg[:min(len(arg), 1)] != "-" && tools[filepath.Base(arg)] != cli.Tool{} })
+	at := slices.IndexFunc(args, func(arg string) bool {
+		return !strings.HasPrefix(arg, "-") && tools[filepath.Base(arg)] != cli.Tool{}
+	})
 	if at >= 0 {
 		own = args[:at]
 	}
@@ -154,10 +155,10 @@ func textExtension(input string) string {
 }
 
 func (c *command) optimize(ctx context.Context, text []byte, passes string) ([]byte, error) {
-	result, err := c.driver.Compile(ctx, &host.Request{
-		Action: host.Optimize, Input: &host.File{Name: "input", Data: text}, Pipelines: []*host.File{{Data: []byte(passes)}},
-	}, nil, io.Discard)
-	return result.Output, err
+	return c.compileHere(ctx, &host.Request{
+		Action: host.Optimize, Input: &host.File{Name: "input", Data: text},
+		Pipelines: []*host.File{{Data: []byte(passes)}},
+	})
 }
 
 func (c *command) readLaunches() (err error) {

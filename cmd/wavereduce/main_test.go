@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -30,6 +31,9 @@ var hatesLDS = &pipeline.Pass{Name: "hates-lds", Machine: func(_ *pipeline.Conte
 	for _, b := range f.Layout {
 		for i, in := range b.Insts {
 			if in.Has(isa.LDS) && in.Has(isa.Store) {
+				if os.Getenv("HANG") != "" {
+					time.Sleep(time.Hour)
+				}
 				panic("a store at " + strconv.Itoa(i))
 			}
 		}

@@ -136,6 +136,23 @@ func (c *command) addReferences(suspect *host.Request, output []byte) {
 	}
 }
 
+// compileHere leaves behind a compile that is stopped, since a pass cannot be interrupted.
+func (c *command) compileHere(ctx context.Context, request *host.Request) ([]byte, error) {
+	var result driver.Result
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = c.driver.Compile(ctx, request, nil, io.Discard)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result.Output, err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
 var errProcess = errors.New("the compiler's process")
 
 func (c *command) build(request *host.Request, apart bool) reduce.Build {
@@ -145,8 +162,7 @@ func (c *command) build(request *host.Request, apart bool) reduce.Build {
 		r := proto.CloneOf(request)
 		r.Input = &host.File{Name: c.input, Data: text}
 		if !apart {
-			result, err := c.driver.Compile(ctx, r, nil, io.Discard)
-			return result.Output, err
+			return c.compileHere(ctx, r)
 		}
 		response, err := cli.Apart(ctx, r)
 		switch {

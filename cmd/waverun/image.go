@@ -56,7 +56,8 @@ func (m *image) passLDSByValue(loaded *codeobject.Image, metadata codeobject.Met
 		args := slices.Clone(metadata.Kernels[i].Args)
 		for j, a := range args {
 			if a.Kind == codeobject.DynamicSharedPointer {
-				args[j], changed = codeobject.Arg{Name: a.Name, Offset: a.Offset, Size: a.Size, Kind: codeobject.ByValue}, true
+				args[j], changed = codeobject.Arg{Name: a.Name, Offset: a.Offset, Size: a.Size,
+					Kind: codeobject.ByValue}, true
 			}
 		}
 		metadata.Kernels[i].Args = args
@@ -84,7 +85,8 @@ func (m *image) arguments(l *sim.Launch, addresses []uint64) (values [][]byte, l
 	kernel := &m.kernels[i]
 	explicit := slices.DeleteFunc(slices.Clone(kernel.Args), func(a codeobject.Arg) bool { return a.Kind.Hidden() })
 	if len(explicit) != len(l.Args) {
-		return nil, 0, fmt.Errorf("%s takes %d arguments, and the launch gives %d", l.Kernel, len(explicit), len(l.Args))
+		return nil, 0, fmt.Errorf("%s takes %d arguments, and the launch gives %d", l.Kernel, len(explicit),
+			len(l.Args))
 	}
 	_, items := shapeOf(l)
 	if size := kernel.RequiredWorkgroupSize; len(size) == 3 && [3]uint32(size) != items ||
@@ -105,7 +107,8 @@ func (m *image) arguments(l *sim.Launch, addresses []uint64) (values [][]byte, l
 			(given.Kind == sim.BufferArg || given.Kind == sim.NullArg):
 			value = binary.LittleEndian.AppendUint64(nil, addresses[n])
 		default:
-			return nil, 0, fmt.Errorf("argument %d is a %s of %d bytes, and the launch gives something else", n, a.Kind, a.Size)
+			return nil, 0, fmt.Errorf("argument %d is a %s of %d bytes, and the launch gives something else", n, a.Kind,
+				a.Size)
 		}
 		values = append(values, value)
 	}

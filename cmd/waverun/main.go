@@ -75,7 +75,8 @@ type statistics struct {
 
 func (s statistics) Print(out io.Writer) {
 	fmt.Fprintf(out, "%-17s%s (%s), %s\n", "device", s.Device.Name, s.Device.Target, s.Device.Runtime)
-	fmt.Fprintf(out, "%-17s%.3f, from %.3f to %.3f in %d runs\n", "microseconds", s.Microseconds, s.Least, s.Most, s.Runs)
+	fmt.Fprintf(out, "%-17s%.3f, from %.3f to %.3f in %d runs\n", "microseconds", s.Microseconds, s.Least, s.Most,
+		s.Runs)
 }
 
 func (c *command) launch() error {
@@ -96,7 +97,8 @@ func (c *command) launch() error {
 	err = c.Each(func(i int, launch *sim.Launch) error {
 		m := measured[i]
 		total += m.median()
-		return c.Finish(launch, m.result, statistics{1, device, c.runs, m.median(), slices.Min(m.times), slices.Max(m.times)})
+		return c.Finish(launch, m.result,
+			statistics{1, device, c.runs, m.median(), slices.Min(m.times), slices.Max(m.times)})
 	})
 	if err == nil && c.Stats != "json" && c.StatsOutput == "" {
 		_, err = fmt.Printf("time: %.3f us (median of %d runs)\n", total, c.runs)

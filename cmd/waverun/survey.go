@@ -68,7 +68,9 @@ func (s *survey) run(c *command, names []string) error {
 			return fmt.Errorf("none of our kernels is named %q", name)
 		}
 	}
-	chosen = slices.DeleteFunc(chosen, func(k kernels.Kernel) bool { return len(names) > 0 && !slices.Contains(names, k.Name) })
+	chosen = slices.DeleteFunc(chosen, func(k kernels.Kernel) bool {
+		return len(names) > 0 && !slices.Contains(names, k.Name)
+	})
 	device, err := hip.Open(c.library, c.device)
 	if err != nil {
 		return err
@@ -90,10 +92,12 @@ func (s *survey) run(c *command, names []string) error {
 				return err
 			}
 			message, _, _ := strings.Cut(row.Message, "\n")
-			fmt.Printf("%-20s -%s %-17s %-7s %10.1f us  %s\n", k.Name, row.Level, row.Mattr, row.Outcome, row.Microseconds, message)
+			fmt.Printf("%-20s -%s %-17s %-7s %10.1f us  %s\n", k.Name, row.Level, row.Mattr, row.Outcome,
+				row.Microseconds, message)
 		}
 	}
-	fmt.Printf("%d right, %d failed, %d skipped. Please send us %s.\n", counts["right"], counts["failed"], counts["skipped"], s.path)
+	fmt.Printf("%d right, %d failed, %d skipped. Please send us %s.\n", counts["right"], counts["failed"],
+		counts["skipped"], s.path)
 	if counts["failed"] > 0 {
 		return fmt.Errorf("%d runs failed", counts["failed"])
 	}
@@ -107,7 +111,8 @@ func waysFor(target string) (ways []wavepipe.Options, err error) {
 	if !known {
 		return nil, fmt.Errorf("wavepipe does not know the device's chip, %q", target)
 	}
-	usual := wavepipe.Options{Triple: "amdgcn-amd-amdhsa", CPU: name, FileType: wavepipe.CodeObject, CodeObjectVersion: 5}
+	usual := wavepipe.Options{Triple: "amdgcn-amd-amdhsa", CPU: name, FileType: wavepipe.CodeObject,
+		CodeObjectVersion: 5}
 	for _, usual.Level = range []wavepipe.Level{wavepipe.O0, wavepipe.O3, wavepipe.O2} {
 		ways = append(ways, usual)
 	}
@@ -160,14 +165,17 @@ func (s *survey) runApart(row *surveyRow, files fs.FS, object []byte) error {
 		return err
 	}
 	defer os.RemoveAll(folder)
-	code, launch, stats := filepath.Join(folder, "kernel.hsaco"), filepath.Join(folder, "launch.json"), filepath.Join(folder, "stats")
+	code, launch, stats := filepath.Join(folder, "kernel.hsaco"), filepath.Join(folder, "launch.json"),
+		filepath.Join(folder, "stats")
 	self, err := os.Executable()
-	if err := cmp.Or(err, os.CopyFS(folder, files), os.WriteFile(code, object, 0o600), row.estimate(object, launch)); err != nil {
+	if err := cmp.Or(err, os.CopyFS(folder, files), os.WriteFile(code, object, 0o600),
+		row.estimate(object, launch)); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), s.limit)
 	defer cancel()
-	child := exec.CommandContext(ctx, self, "-hip="+s.library, fmt.Sprint("-device=", s.device), fmt.Sprint("-runs=", s.runs),
+	child := exec.CommandContext(ctx, self, "-hip="+s.library, fmt.Sprint("-device=", s.device),
+		fmt.Sprint("-runs=", s.runs),
 		"-stats-output="+stats, code, launch)
 	if messages, err := child.CombinedOutput(); err != nil {
 		return fmt.Errorf("%.1000s (%w)", bytes.TrimSpace(messages), cmp.Or(ctx.Err(), err))

@@ -34,7 +34,8 @@ func fault(f *mir.Func, b *mir.Block, in *mir.Inst, err error) error {
 func (s *Snapshot) pairOff(f *mir.Func, visit func(was, is *mir.Inst) error) error {
 	for _, b := range f.Layout {
 		old, known := s.blocks[b.ID]
-		if !known || len(f.Layout) != len(s.blocks) || !slices.Equal(old.succs, b.Succs) || !slices.Equal(old.waveSuccs, b.WaveSuccs) {
+		if !known || len(f.Layout) != len(s.blocks) || !slices.Equal(old.succs, b.Succs) ||
+			!slices.Equal(old.waveSuccs, b.WaveSuccs) {
 			return fmt.Errorf("the blocks or their edges have changed; %w", ErrUnprovable)
 		}
 		rest := old.insts
@@ -196,7 +197,8 @@ func (c *checker) step(was, is *mir.Inst) error {
 		for dword := 0; c.mine(was.Args[i]) && dword < int(was.Args[i].Size); dword++ {
 			list, defined := c.places[nameOf(was.Args[i], dword)]
 			if defined && !slices.Contains(list, place(nameOf(is.Args[i], dword))) {
-				return fmt.Errorf("%s does not hold the value of %s", spell(nameOf(is.Args[i], dword)), spell(nameOf(was.Args[i], dword)))
+				return fmt.Errorf("%s does not hold the value of %s", spell(nameOf(is.Args[i], dword)),
+					spell(nameOf(was.Args[i], dword)))
 			}
 		}
 		if writesEarly(c.f, was) && !slices.ContainsFunc(was.Defs(), was.Args[i].Overlaps) &&
@@ -225,7 +227,8 @@ func outlivesCall(f *mir.Func, r isa.Reg) bool {
 	isDescriptor := r < isa.S(4) && !f.Target.Has(isa.ScratchInsts)
 	entrusted := [4]uint64{f.Entrusted}
 	copy(entrusted[1:], f.MoreEntrusted)
-	return mir.CalleeSaved(r) || isDescriptor || r.IsVGPR() && r.Index() < 256 && entrusted[r.Index()/64]>>(r.Index()%64)&1 != 0
+	return mir.CalleeSaved(r) || isDescriptor || r.IsVGPR() && r.Index() < 256 &&
+		entrusted[r.Index()/64]>>(r.Index()%64)&1 != 0
 }
 
 func writesEarly(f *mir.Func, in *mir.Inst) bool {

@@ -17,7 +17,8 @@ func (e *emitter) explainOccupancy(c *pipeline.Context) {
 		if r := e.resources(f); r.IsEntry {
 			c.AddRemark(pipeline.Remark{
 				Kind: pipeline.Explained, Name: "occupancy", Function: r.Name, File: r.File, Line: r.Line,
-				Message: fmt.Sprintf("occupancy is %d of %d waves for each SIMD%s", r.Occupancy, f.target.MaxWaves, limitsOf(f, r)),
+				Message: fmt.Sprintf("occupancy is %d of %d waves for each SIMD%s", r.Occupancy, f.target.MaxWaves,
+					limitsOf(f, r)),
 			})
 		}
 	}
@@ -40,7 +41,9 @@ func limitsOf(f *function, r pipeline.Resources) string {
 	}
 	limit("vector registers", t.TotalVGPRs(r.VGPRs, r.AGPRs), func(n int) int { return t.Occupancy(n, 0) })
 	limit("SGPRs", r.SGPRs, func(n int) int { return t.Occupancy(0, n) })
-	limit(fmt.Sprint("bytes of LDS for a work-group of ", group), r.LDSBytes, func(n int) int { return t.LDSOccupancy(n, group) })
+	limit(fmt.Sprint("bytes of LDS for a work-group of ", group), r.LDSBytes, func(n int) int {
+		return t.LDSOccupancy(n, group)
+	})
 	if t.LDSOccupancy(0, group) <= r.Occupancy {
 		limits = append(limits, fmt.Sprintf("work-groups of %d, of which only whole ones fit", group))
 	}

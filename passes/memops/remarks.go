@@ -50,7 +50,8 @@ func (m *merger) whyApart(c *pipeline.Context, b *mir.Block, earlier, later memb
 		x, y = y, x
 	}
 	bytes := int(x.Info().Bytes) + int(y.Info().Bytes)
-	if x.Has(isa.SMEM) && sized(x, bytes/4) == 0 || !x.Has(isa.SMEM) && bytes > 16 || x.Has(isa.Buffer) && !m.mergeable(x) {
+	if x.Has(isa.SMEM) && sized(x, bytes/4) == 0 || !x.Has(isa.SMEM) && bytes > 16 || x.Has(isa.Buffer) &&
+		!m.mergeable(x) {
 		return ""
 	}
 	if x.Mem.Ordered() || y.Mem.Ordered() {
@@ -62,7 +63,8 @@ func (m *merger) whyApart(c *pipeline.Context, b *mir.Block, earlier, later memb
 		case in.Has(isa.SideEffects) || in.Flags&mir.Pinned != 0 || in.Mem.Ordered():
 			return fmt.Sprintf("no access may cross the %s at %s", in.Info().Name, c.Where(in.Loc))
 		case (in.Has(isa.Store) || in.Has(isa.Load) && x.Has(isa.Store)) && in.Mem.MayOverlap(x.Mem):
-			return fmt.Sprintf("the %s at %s lies between them, and may touch the same memory", in.Info().Name, c.Where(in.Loc))
+			return fmt.Sprintf("the %s at %s lies between them, and may touch the same memory", in.Info().Name,
+				c.Where(in.Loc))
 		}
 	}
 	switch wide := sized(x, bytes/4); {

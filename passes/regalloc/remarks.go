@@ -110,7 +110,8 @@ func whySpilled(c *pipeline.Context, f *mir.Func, bank int, peaks [3]peak) strin
 		budget = f.MaxSGPRs
 	}
 	if int(p.live)+setAside <= budget && p.acrossCall > 0 {
-		return fmt.Sprintf("%d %s are live across the call at %s, which overwrites registers", p.acrossCall, name, c.Where(p.call))
+		return fmt.Sprintf("%d %s are live across the call at %s, which overwrites registers", p.acrossCall, name,
+			c.Where(p.call))
 	}
 	why := fmt.Sprintf("%d %s are live at %s", p.live, name, c.Where(p.at))
 	if other := mir.VectorBank + mir.AccumulatorBank - bank; bank != mir.ScalarBank && peaks[other].live > 0 {
@@ -137,5 +138,6 @@ func whyBudget(c *pipeline.Context, f *mir.Func, scalar bool) string {
 	case waves != "" && waves != "1" && !strings.HasPrefix(waves, "1,"):
 		return "the attribute amdgpu-waves-per-eu=" + waves
 	}
-	return fmt.Sprintf("so that a work-group of %d fits; amdgpu-flat-work-group-size can promise a smaller one", f.MaxWorkgroupSize)
+	return fmt.Sprintf("so that a work-group of %d fits; amdgpu-flat-work-group-size can promise a smaller one",
+		f.MaxWorkgroupSize)
 }

@@ -82,7 +82,8 @@ func liveness(out []byte, c *pipeline.Context) []byte {
 	}
 	live := analysis.Liveness.Of(c)
 	for _, b := range f.Layout {
-		out = fmt.Appendf(out, "bb%d:\n  in:%s\n  out:%s\n", b.ID, spell(live.In(b.ID).All()), spell(live.Out(b.ID).All()))
+		out = fmt.Appendf(out, "bb%d:\n  in:%s\n  out:%s\n", b.ID, spell(live.In(b.ID).All()),
+			spell(live.Out(b.ID).All()))
 	}
 	return out
 }
@@ -118,7 +119,8 @@ func dependences(out []byte, c *pipeline.Context) []byte {
 				}
 				slices.Sort(before)
 				for _, in := range g.InstsOf(id) {
-					out = fmt.Appendf(out, "%4d: %s  ; after %v\n", id, mirtext.Inst(f, in), slices.Compact(slices.Clone(before)))
+					out = fmt.Appendf(out, "%4d: %s  ; after %v\n", id, mirtext.Inst(f, in),
+						slices.Compact(slices.Clone(before)))
 				}
 			}
 		}

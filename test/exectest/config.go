@@ -122,8 +122,8 @@ func (b *Bench) Object(ctx context.Context, source string, c Config) ([]byte, er
 	case <-ctx.Done():
 	}
 	select {
-	case <-done:
-		return nil, ctx.Err()
+	case err := <-done:
+		return nil, cmp.Or(ctx.Err(), err)
 	case <-time.After(patience):
 		return nil, ErrStuck
 	}

@@ -55,7 +55,8 @@ func (c *attempt) generated(ctx context.Context, options progen.Options) error {
 	}
 	if len(configs) > 0 { // a pass that never finds its pattern has not been tested
 		for pass, changed := range c.Changes(ctx, s.Source, configs[c.seed%uint64(len(configs))]) {
-			c.tally(fmt.Sprintf("sampled builds that pass '%s' %s", pass, map[bool]string{true: "changed", false: "left alone"}[changed]))
+			c.tally(fmt.Sprintf("sampled builds that pass '%s' %s", pass,
+				map[bool]string{true: "changed", false: "left alone"}[changed]))
 		}
 	}
 	for _, config := range configs {
@@ -92,7 +93,9 @@ func (c *attempt) linked(ctx context.Context) error {
 			c.score.Unjudged++
 		} else {
 			ctx, cancel := context.WithTimeout(c.whole, c.Options.Reduce)
-			err := c.Bench.Reduce(ctx, s, err, func(s *exectest.Subject) error { return c.CheckLinked(ctx, s, config, first) })
+			err := c.Bench.Reduce(ctx, s, err, func(s *exectest.Subject) error {
+				return c.CheckLinked(ctx, s, config, first)
+			})
 			cancel()
 			c.fail(config, s.Source, fmt.Errorf("with LLVM's functions from number %d: %w", first, err))
 			break
@@ -105,11 +108,12 @@ func (c *attempt) operations(ctx context.Context) error {
 	list := exectest.Operations()
 	for i, config := range c.Chips() {
 		c.score.Checks += int64(len(list))
-		c.Sweep(ctx, list, config, rand.New(rand.NewPCG(c.seed, uint64(i))), func(t *exectest.Trial, config exectest.Config, err error) {
-			if ctx.Err() == nil {
-				c.fail(config, t.Kernel("trial"), fmt.Errorf("%v: %w", t.Operation, err))
-			}
-		})
+		c.Sweep(ctx, list, config, rand.New(rand.NewPCG(c.seed, uint64(i))),
+			func(t *exectest.Trial, config exectest.Config, err error) {
+				if ctx.Err() == nil {
+					c.fail(config, t.Kernel("trial"), fmt.Errorf("%v: %w", t.Operation, err))
+				}
+			})
 	}
 	return nil
 }
@@ -164,7 +168,9 @@ func (c *attempt) library(ctx context.Context) error {
 			return err
 		}
 		r, calls := rand.New(rand.NewPCG(c.seed, 0)), exectest.LibraryCalls(string(module))
-		names := slices.DeleteFunc(slices.Sorted(maps.Keys(calls)), func(name string) bool { return !c.only.MatchString(name) })
+		names := slices.DeleteFunc(slices.Sorted(maps.Keys(calls)), func(name string) bool {
+			return !c.only.MatchString(name)
+		})
 		var trials []*exectest.Trial
 		for _, n := range r.Perm(len(names))[:min(len(names), c.Functions)] {
 			trials = append(trials, exectest.LibraryTrial(calls[names[n]], r))

@@ -80,7 +80,8 @@ func (c *campaign) prepare(ctx context.Context) (try kind, err error) {
 	if err := c.chooseJudge(); err != nil {
 		return nil, err
 	}
-	variety := exectest.Variety{Passes: c.Passes, Plain: c.Plain, PluginTimeout: c.PluginTimeout, R600: c.Kind == "r600"}
+	variety := exectest.Variety{Passes: c.Passes, Plain: c.Plain, PluginTimeout: c.PluginTimeout,
+		R600: c.Kind == "r600"}
 	if c.CPUs != "" {
 		variety.CPUs = strings.Split(c.CPUs, ",")
 	}

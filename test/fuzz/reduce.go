@@ -65,9 +65,10 @@ func (c *attempt) reduced(
 		}
 	}
 	simplify()
-	reducer := reduce.Reducer{Fails: judge.Fails, Optimize: func(ctx context.Context, text []byte, passes string) ([]byte, error) {
-		return stock.Compiler.Optimize(ctx, wavepipe.Source{Data: text}, wavepipe.Options{Passes: passes, Workers: 1})
-	}}
+	reducer := reduce.Reducer{Fails: judge.Fails,
+		Optimize: func(ctx context.Context, text []byte, passes string) ([]byte, error) {
+			return stock.Compiler.Optimize(ctx, wavepipe.Source{Data: text}, wavepipe.Options{Passes: passes, Workers: 1})
+		}}
 	smallest := reducer.Run(ctx, failing)
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), opinionTime+c.PluginTimeout)
 	defer cancel()
@@ -78,7 +79,8 @@ func (c *attempt) reduced(
 }
 
 // build reads the configuration at each call, since the search changes it.
-func build(compile func(context.Context, string, exectest.Config) ([]byte, error), config *exectest.Config) reduce.Build {
+func build(compile func(context.Context, string, exectest.Config) ([]byte, error),
+	config *exectest.Config) reduce.Build {
 	return func(ctx context.Context, text []byte) ([]byte, error) { return compile(ctx, string(text), *config) }
 }
 
@@ -91,7 +93,8 @@ func (c *attempt) secondOpinion(failing reduce.Case, config exectest.Config) str
 	who, compile := "llc's build", c.Theirs
 	if len(c.Plugins) > 0 || c.LLC == "" {
 		who, compile = "the stock build", c.Stock().Ours
-		config = exectest.Config{CPU: config.Chip(), Features: config.Features, Triple: config.Triple, Level: config.Level}
+		config = exectest.Config{CPU: config.Chip(), Features: config.Features, Triple: config.Triple,
+			Level: config.Level}
 	}
 	p, err := compile(ctx, string(failing.Text), config)
 	if err == nil && failing.Launches == nil {

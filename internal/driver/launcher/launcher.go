@@ -45,7 +45,8 @@ func (c *Command) Flags(f *flags.Set, statistics string) {
 		}
 		return nil
 	})
-	f.StringVar(&c.StatsOutput, "stats-output", "", "write the last launch's statistics to a `file` of JSON, and print no verdict")
+	f.StringVar(&c.StatsOutput, "stats-output", "",
+		"write the last launch's statistics to a `file` of JSON, and print no verdict")
 	f.Each("save", "write a buffer after the run, as `WHICH=FILE`: an argument's number, or the name of a buffer or global; may be repeated",
 		func(value string) { c.saves = append(c.saves, value) })
 	f.BoolVar(&c.listKernels, "kernels", false, "list the kernels of the code object")
@@ -124,7 +125,8 @@ func (c *Command) Finish(launch *sim.Launch, result *sim.Result, stats Statistic
 }
 
 func verdict(launch *sim.Launch) string {
-	if slices.ContainsFunc(slices.Concat(launch.Args, launch.Globals), func(a sim.Arg) bool { return a.Expect != nil }) {
+	if slices.ContainsFunc(slices.Concat(launch.Args, launch.Globals),
+		func(a sim.Arg) bool { return a.Expect != nil }) {
 		return "the results are as expected"
 	}
 	return "ran to its end; the launch file expects no results"

@@ -275,7 +275,7 @@ func replaceBy(find substitute) func(*edit.Editor, ir.Value, *picker) {
 func constant(n uint64, runs bool) substitute {
 	return func(e *edit.Editor, v ir.Value) ir.Value {
 		switch t := e.Type(v); {
-		case n == 0 && !(runs && t.Elem().IsPtr()):
+		case n == 0 && (!runs || !t.Elem().IsPtr()):
 			return e.Zero(t)
 		case t.Elem().IsInt():
 			return e.ConstInt(t, n)

@@ -52,7 +52,8 @@ func (j *Judge) Start(ctx context.Context, c Case) (failure, err error) {
 			continue
 		}
 		if _, _, err := j.run(ctx, object, want, 0, true); err != nil {
-			failure, agreed, right, longest = cmp.Or(failure, err), want, append(right, reference), max(longest, executed)
+			failure, agreed, right, longest = cmp.Or(failure, err), want, append(right, reference),
+				max(longest, executed)
 		}
 		if len(right) == 2 {
 			break

@@ -183,7 +183,8 @@ func (d *Device) Launch(f Function, groups, items [3]uint32, lds uint32, argumen
 	if err := d.check("hipEventRecord", d.api.EventRecord(d.start, 0)); err != nil {
 		return 0, err
 	}
-	outcome := d.api.ModuleLaunchKernel(f, groups[0], groups[1], groups[2], items[0], items[1], items[2], lds, 0, &pointers[0], 0)
+	outcome := d.api.ModuleLaunchKernel(f, groups[0], groups[1], groups[2], items[0], items[1], items[2], lds, 0,
+		&pointers[0], 0)
 	if err := d.check("hipModuleLaunchKernel", outcome); err != nil {
 		return 0, err
 	}

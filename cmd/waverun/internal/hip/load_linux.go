@@ -22,7 +22,8 @@ func (a *api) load(paths []string) error {
 			reason = err
 		}
 	}
-	return fmt.Errorf("cannot load the HIP runtime (%w); install ROCm, or name libamdhip64.so with -hip or ROCM_PATH", reason)
+	return fmt.Errorf("cannot load the HIP runtime (%w); install ROCm, or name libamdhip64.so with -hip or ROCM_PATH",
+		reason)
 }
 
 func (a *api) resolve(library uintptr, path string) error {

@@ -71,7 +71,9 @@ func hipModuleLoadData(module *uintptr, image *byte) int32 {
 
 //export hipModuleGetFunction
 func hipModuleGetFunction(function *uintptr, module uintptr, name *C.char) int32 {
-	*function = uintptr(slices.IndexFunc(device.kernels, func(k codeobject.Kernel) bool { return k.Name == C.GoString(name) }))
+	*function = uintptr(slices.IndexFunc(device.kernels, func(k codeobject.Kernel) bool {
+		return k.Name == C.GoString(name)
+	}))
 	return int32(module - 1)
 }
 
@@ -106,12 +108,15 @@ func hipMemcpyDtoH(to *byte, from, size uint64) int32 {
 }
 
 //export hipModuleLaunchKernel
-func hipModuleLaunchKernel(f uintptr, gx, gy, gz, bx, by, bz, lds uint32, stream uintptr, parameters **byte, extra uintptr) int32 {
+func hipModuleLaunchKernel(
+	f uintptr, gx, gy, gz, bx, by, bz, lds uint32, stream uintptr, parameters **byte, extra uintptr,
+) int32 {
 	if stream != 0 || extra != 0 {
 		return refused
 	}
 	return status(device.launch(&device.kernels[f], parameters, &sim.Launch{
-		Grid: []int{int(gx * bx), int(gy * by), int(gz * bz)}, Block: []int{int(bx), int(by), int(bz)}, DynamicLDS: int(lds),
+		Grid: []int{int(gx * bx), int(gy * by), int(gz * bz)}, Block: []int{int(bx), int(by), int(bz)},
+		DynamicLDS: int(lds),
 	}))
 }
 
@@ -172,7 +177,8 @@ func (s *standIn) launch(kernel *codeobject.Kernel, parameters **byte, l *sim.La
 			arg = sim.Arg{Kind: sim.LocalArg, Size: int(a.Size)}
 		} else if a.Kind == codeobject.GlobalBuffer {
 			address = binary.LittleEndian.Uint64(arg.Data)
-			arg = sim.Arg{Kind: sim.BufferArg, Name: fmt.Sprint(address >> offsetBits), Data: s.memory[address>>offsetBits], Offset: int(uint32(address))}
+			arg = sim.Arg{Kind: sim.BufferArg, Name: fmt.Sprint(address >> offsetBits),
+				Data: s.memory[address>>offsetBits], Offset: int(uint32(address))}
 			if address == 0 {
 				arg = sim.Arg{Kind: sim.NullArg}
 			}

@@ -74,7 +74,8 @@ func (u Unroller) Run(e *ssa.Editor) {
 func (p plan) remark(e *ssa.Editor) {
 	if e.Context.Remarking() {
 		how := map[bool]string{true: "whole", false: "in part"}[p.whole]
-		e.Context.RemarkOn(pipeline.Passed, "unroll", e.Func, e.Terminator(p.latch), "the loop is unrolled %s, into %d copies", how, p.copies)
+		e.Context.RemarkOn(pipeline.Passed, "unroll", e.Func, e.Terminator(p.latch),
+			"the loop is unrolled %s, into %d copies", how, p.copies)
 	}
 }
 

@@ -22,14 +22,16 @@ func Explain(e *ssa.Editor) {
 			}
 			count, fixed := e.IntValue(e.Arg(v, 0))
 			bytes := count * e.Types.SizeOf(e.Inst(v).ElemType())
-			what, why := fmt.Sprintf("a variable of %d bytes", bytes), "registers would cost more, or cannot serve its accesses"
+			what, why := fmt.Sprintf("a variable of %d bytes", bytes),
+				"registers would cost more, or cannot serve its accesses"
 			switch {
 			case !fixed || b != e.Entry():
 				what, why = "a variable", "it is made while the function runs"
 			case aliases.Escapes(v):
 				why = "its address is passed on or stored"
 			case bytes > mostArrayBytes:
-				why = fmt.Sprintf("it cannot be split, and is larger than the %d bytes that are indexed in registers", mostArrayBytes)
+				why = fmt.Sprintf("it cannot be split, and is larger than the %d bytes that are indexed in registers",
+					mostArrayBytes)
 			}
 			e.Context.RemarkOn(pipeline.Missed, "scratch", e.Func, v, "%s stays in scratch, because %s", what, why)
 		}
