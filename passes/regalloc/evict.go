@@ -224,18 +224,31 @@ func (a *allocator) preload(p *place, header int32) {
 		a.dword(r).barred = a.stamp
 	}
 	for i := header; int(i) < len(a.places) && a.places[i].start < loop.loopEnd && room > 0; i++ {
+		// What lies two loops further in is left to those loops, which keeps the work linear.
+		if inner := &a.places[i]; i > header && inner.loopEnd > 0 && inner.outer != header {
+			i = int32(a.placeAt(inner.loopEnd - 1))
+			continue
+		}
 		for _, in := range a.f.Layout[i].Insts {
 			for _, o := range in.Sources() {
-				for r := o.Reg; int(o.Size) <= room+int(r-o.Reg) && r < o.End() && a.mine(o); r++ {
-					d := a.dword(r)
-					if _, live := a.liveAt(r, loop.start); live && d.away && d.leaves == whenFull && d.barred != a.stamp {
-						a.bringBack(r, p.exit)
-						room--
-					}
+				if int(o.Size) <= room && a.mine(o) {
+					room -= a.preloadOperand(o, loop, p.exit)
 				}
 			}
 		}
 	}
+}
+
+func (a *allocator) preloadOperand(o mir.Operand, loop *place, pos int32) (dwords int) {
+	for r := o.Reg; r < o.End(); r++ {
+		if d := a.dword(r); d.away && d.leaves < betweenBlocks && d.barred != a.stamp {
+			if _, live := a.liveAt(r, loop.start); live {
+				a.bringBack(r, pos)
+				dwords++
+			}
+		}
+	}
+	return dwords
 }
 
 // advance moves the count into a gap.
@@ -376,11 +389,11 @@ func (a *allocator) makeRoom(limit int, gap int32) {
 
 // appraise finds when a dword is next read, going round the loops that read it, and what it costs to evict.
 func (a *allocator) appraise(r mir.Reg, gap int32) {
-	const beyondLoop = 1 << 14
+	const beyondLoop, deepest = 1 << 14, 8
 	d, reads := a.dword(r), a.reads.Of(int(r-mir.FirstVirtual))
 	next, penalty := firstFrom(reads, gap+1), int32(0)
 	d.due, d.dueIn, d.cost = next, a.loop, 1
-	for at := a.loop; at >= 0 && penalty < never/2; at = a.places[at].outer {
+	for at := a.loop; at >= 0 && penalty < deepest*beyondLoop; at = a.places[at].outer {
 		loop := &a.places[at]
 		if next < loop.loopEnd {
 			break

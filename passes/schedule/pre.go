@@ -141,9 +141,13 @@ func (s *preScheduler) begin(c *pipeline.Context, caches *machine.Caches, hazard
 }
 
 func (s *preScheduler) shorten(c *pipeline.Context, intoLoops bool, excess func(mir.BlockID) int32) {
+	const deepest = 16 // the work grows with the nesting
+	s.moved = table.Sized(s.moved, len(c.Machine.Blocks))
+	if slices.ContainsFunc(c.Machine.Layout, func(b *mir.Block) bool { return b.Depth > deepest }) {
+		return
+	}
 	short := &s.shortener
 	short.f, short.graph, short.intoLoops = c.Machine, analysis.LaneCFG.Of(c), intoLoops
-	s.moved = table.Sized(s.moved, len(c.Machine.Blocks))
 	if n := short.shorten(excess, s.moved); n > 0 {
 		c.Count("instructions moved to a later block", n)
 		analysis.Liveness.Forget(c)
