@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"strconv"
+	"sync/atomic"
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
@@ -27,6 +28,8 @@ type Context struct {
 	scratch    []any
 	counts     map[string]int
 	handedBack []*mir.Func
+	idle       *atomic.Int32 // the job's processors that have no function to compile
+	helpers    []*Context
 }
 
 // OS is the runtime that the code is built for: the third part of the triple.

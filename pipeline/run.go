@@ -61,6 +61,7 @@ type run struct {
 	*Job
 	ctx      context.Context
 	workers  []*worker
+	idle     atomic.Int32
 	verified []bool // by the ID of a function that came with the input
 }
 
@@ -129,7 +130,7 @@ func (r *run) worker(i int) *worker {
 		if w == nil {
 			w = new(worker)
 		}
-		w.run, w.c.Env, w.c.counts = r, &r.Env, nil
+		w.run, w.c.Env, w.c.counts, w.c.idle = r, &r.Env, nil, &r.idle
 		if r.Observer != nil {
 			w.c.counts = map[string]int{}
 		}
@@ -180,7 +181,9 @@ func (r *run) eachFunc(s *stage) error {
 		failure        error
 	)
 	failedAt.Store(int64(len(r.Module.Funcs)))
+	r.idle.Store(int32(cmp.Or(r.Workers, runtime.GOMAXPROCS(0)) - count))
 	work := func(w *worker) {
+		defer r.idle.Add(1)
 		for i := next.Add(1) - 1; i < int64(len(batches)); i = next.Add(1) - 1 {
 			first := int64(batches[i].funcs[0])
 			var err error

@@ -32,6 +32,7 @@ type unit struct {
 
 func (w *worker) release() {
 	w.run, w.c.Env, w.c.Module, w.c.Func, w.c.callees = nil, nil, nil, nil, nil
+	w.c.idle = nil
 	clear(w.units)
 }
 

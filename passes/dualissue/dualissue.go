@@ -31,19 +31,21 @@ func newPass(hazards machine.Hazards) *pipeline.Pass {
 				c.Unchanged()
 				return nil
 			}
-			p := pipeline.Scratch[pairer](c)
-			if p.t != f.Target {
-				*p = pairer{t: f.Target, misreads: hazards.PairMisreads}
-			}
-			window, pairs := c.Int("window"), 0
-			for _, b := range f.Layout {
-				for i := 0; i < len(b.Insts); i++ {
-					for p.pairFirst(b.Insts[i:min(i+1+max(window, 0), len(b.Insts))]) {
-						pairs++
+			c.ShareBlocks(func(c *pipeline.Context, blocks []*mir.Block) {
+				p := pipeline.Scratch[pairer](c)
+				if p.t != f.Target {
+					*p = pairer{t: f.Target, misreads: hazards.PairMisreads}
+				}
+				window, pairs := c.Int("window"), 0
+				for _, b := range blocks {
+					for i := 0; i < len(b.Insts); i++ {
+						for p.pairFirst(b.Insts[i:min(i+1+max(window, 0), len(b.Insts))]) {
+							pairs++
+						}
 					}
 				}
-			}
-			c.Count("pairs", pairs)
+				c.Count("pairs", pairs)
+			})
 			return nil
 		},
 	}

@@ -10,20 +10,18 @@ import (
 	"github.com/wavepipe/wavepipe/mir/depend"
 )
 
-// arrivals knows which instructions read what a load of an earlier region, or of the trip before, has yet to bring.
+// lateness has the instructions that read what a load of an earlier region, or of the trip before, has yet to bring,
+// each with the time from the start of its region.
+type lateness map[*mir.Inst]int32
+
 type arrivals struct {
-	found bool
-	// late has, for each of them, the time from the start of its region.
-	late  map[*mir.Inst]int32
 	loads []struct{ region, arrives int32 } // by register
 }
 
 // find times the blocks roughly, in the order in which they lie.
-func (a *arrivals) find(f *mir.Func, timing *machine.Timing) {
-	if a.found {
-		return
-	}
-	a.found, a.late, a.loads = true, map[*mir.Inst]int32{}, table.Sized(a.loads, f.NumRegs())
+func (a *arrivals) find(f *mir.Func, timing *machine.Timing) lateness {
+	late := lateness{}
+	a.loads = table.Sized(a.loads, f.NumRegs())
 	var now, start, region int32
 	visit := func(in *mir.Inst) {
 		for _, o := range in.Sources() {
@@ -32,7 +30,7 @@ func (a *arrivals) find(f *mir.Func, timing *machine.Timing) {
 			}
 			load := a.loads[o.Reg]
 			if load.arrives > start && load.region != region {
-				a.late[in] = max(a.late[in], load.arrives-start)
+				late[in] = max(late[in], load.arrives-start)
 			}
 			now = max(now, load.arrives)
 		}
@@ -56,7 +54,7 @@ func (a *arrivals) find(f *mir.Func, timing *machine.Timing) {
 			start, region = now, region+1
 			for _, in := range b.Insts {
 				if trip > 0 {
-					delete(a.late, in)
+					delete(late, in)
 				}
 				if visit(in); depend.EndsRegion(in) {
 					start, region = now, region+1
@@ -64,4 +62,5 @@ func (a *arrivals) find(f *mir.Func, timing *machine.Timing) {
 			}
 		}
 	}
+	return late
 }

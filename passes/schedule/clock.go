@@ -20,7 +20,7 @@ type clock struct {
 	now      int32
 	free     [machine.NumUnits]int32
 	end      int32 // when the loads so far have returned
-	arrivals arrivals
+	late     lateness
 	earliest []int32 // by node: when what it needs from before the region is there
 }
 
@@ -30,13 +30,12 @@ func drainsLDS(in *mir.Inst) bool {
 
 // price finds what each node costs, and makes the edges say what the hardware will wait for.
 func (c *clock) price(looped bool) {
-	c.arrivals.find(c.f, c.timing)
 	c.earliest = table.Sized(c.earliest, len(c.nodes))
 	var firstFence, carried int32 // in a loop, it waits for the stores that ended the trip before
 	c.costs, c.kinds = table.Sized(c.costs, len(c.nodes)), table.Sized(c.kinds, len(c.nodes))
 	for id := int32(1); int(id) < len(c.nodes); id++ {
 		in := c.Inst(id)
-		c.earliest[id] = c.arrivals.late[in]
+		c.earliest[id] = c.late[in]
 		c.costs[id] = c.timing.CostOf(in, c.f.Target.WaveSize)
 		switch {
 		case drainsLDS(in):

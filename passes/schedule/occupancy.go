@@ -32,7 +32,7 @@ func (s *preScheduler) hideLatency(most pressure, choices []int, vgprs int) {
 
 func (s *preScheduler) followBestPlan() {
 	t := s.f.Target
-	s.hoister.arrivals.found, s.planned = false, s.planned[:0]
+	s.hoister.late, s.planned = nil, s.planned[:0]
 	s.live.Reset(s.f)
 	for _, b := range slices.Backward(s.f.Layout) {
 		if !s.leaned[b.ID] && !slices.ContainsFunc(b.Insts, isSlow) {
@@ -97,6 +97,9 @@ func (s *preScheduler) planRegion(region, rest []*mir.Inst, frequency float64, m
 	h := &s.hoister
 	s.build(region, rest, one)
 	s.values.find(&s.graph, &s.live)
+	if h.late == nil {
+		h.late = s.arrivals.find(s.f, s.timing)
+	}
 	h.price(frequency > 1)
 	h.prepare()
 	before, work := h.time(h.given), h.work()

@@ -20,22 +20,28 @@ func newPostPass(timing machine.Timing, caches machine.Caches, hazards machine.H
 		Optional:  true,
 		Preserves: analysis.Graphs,
 		Machine: func(c *pipeline.Context, f *mir.Func) error {
-			s := pipeline.Scratch[postScheduler](c)
-			s.hoister.graph, s.hoister.caches, s.hoister.hazards = &s.graph, &caches, &hazards
-			s.hoister.arrivals.found = false
-			for _, b := range f.Layout {
-				for region, rest := range depend.Regions(b) {
-					switch {
-					case len(region) < 2 || slices.ContainsFunc(region, (*mir.Inst).IsScheduleGroup):
-					case (len(region) > shortRegion || b.Depth > 0) && hasLatencyToPlan(b, region):
-						s.start(f, &timing)
-						s.refine(region, rest, b.Depth > 0)
-					default:
-						s.start(f, &assumed)
-						s.scheduleRegion(region, rest)
+			var late lateness
+			if slices.ContainsFunc(f.Layout, func(b *mir.Block) bool { return isRefined(b, b.Insts) }) {
+				late = pipeline.Scratch[arrivals](c).find(f, &timing)
+			}
+			c.ShareBlocks(func(c *pipeline.Context, blocks []*mir.Block) {
+				s := pipeline.Scratch[postScheduler](c)
+				s.hoister.graph, s.hoister.caches, s.hoister.hazards = &s.graph, &caches, &hazards
+				s.hoister.late = late
+				for _, b := range blocks {
+					for region, rest := range depend.Regions(b) {
+						switch {
+						case len(region) < 2 || slices.ContainsFunc(region, (*mir.Inst).IsScheduleGroup):
+						case isRefined(b, region):
+							s.start(f, &timing)
+							s.refine(region, rest, b.Depth > 0)
+						default:
+							s.start(f, &assumed)
+							s.scheduleRegion(region, rest)
+						}
 					}
 				}
-			}
+			})
 			return nil
 		},
 	}
@@ -49,6 +55,10 @@ type postScheduler struct {
 
 // A longer region has been planned by the clock, and is changed only where that sees a gain.
 const shortRegion = 32
+
+func isRefined(b *mir.Block, region []*mir.Inst) bool {
+	return (len(region) > shortRegion || b.Depth > 0) && hasLatencyToPlan(b, region)
+}
 
 func (s *postScheduler) refine(region, rest []*mir.Inst, looped bool) {
 	h := &s.hoister

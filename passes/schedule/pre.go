@@ -126,6 +126,7 @@ type preScheduler struct {
 	leaned   []bool     // by block: an order in it hides no latency yet
 	peaks    []pressure // by block
 	hoister  hoister
+	arrivals arrivals
 	plans    []plan
 	planned  [][]*mir.Inst
 
