@@ -99,9 +99,6 @@ func (f *Body) ConstInt(t Type, x uint64) Value {
 	return f.intern(ConstInt, t, truncate(x, t.width()))
 }
 
-// ForgetGlobal makes poison of a global's address that no instruction uses, so that the global can be removed.
-func (f *Body) ForgetGlobal(address Value) { f.insts[address].Op, f.insts[address].Aux = Poison, 0 }
-
 // ConstSigned is ConstInt with sign extension.
 func (f *Body) ConstSigned(t Type, x int64) Value {
 	if x >= 0 || !isWide(t) {

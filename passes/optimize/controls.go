@@ -47,5 +47,5 @@ func foldControls(c *pipeline.Context, m *ir.Module) error {
 		c.Unchanged()
 		return nil
 	}
-	return inline.GlobalDCE(m)
+	return inline.GlobalDCE(m, opener(c))
 }

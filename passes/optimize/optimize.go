@@ -94,7 +94,7 @@ func passes(quirks machine.Quirks) []*pipeline.Pass {
 			}, pipeline.Option{Name: "preserve-gv", Kind: pipeline.StringOption, Doc: "more names to leave visible, separated by ':'"}),
 		onModule("fold-controls", "remove the code for other chips that ROCm's libraries keep behind their control constants", foldControls),
 		onModule("globaldce", "remove the functions and variables that nothing can reach",
-			func(_ *pipeline.Context, m *ir.Module) error { return inline.GlobalDCE(m) }),
+			func(c *pipeline.Context, m *ir.Module) error { return inline.GlobalDCE(m, opener(c)) }),
 		{Name: "verify", Doc: "check that the IR is valid", Precedes: mir.Legal, Func: func(c *pipeline.Context, f *ir.Func) error {
 			c.Unchanged()
 			return pipeline.Scratch[ir.Verifier](c).Func(f)

@@ -168,6 +168,8 @@ func (c *combiner) integerByConst(in *ir.Inst, x ir.Value, n uint64) ir.Value {
 		return c.op(ir.Sub, c.Zero(t), x)
 	case in.Op == ir.UDiv && power:
 		return c.withConst(ir.LShr, x, shift)
+	case in.Op == ir.SRem && power && c.withoutMultiple(x, n) != 0:
+		return c.withConst(ir.SRem, c.withoutMultiple(x, n), n)
 	case in.Op == ir.URem && power:
 		return c.withConst(ir.And, x, n-1)
 	case in.Op.Is(ir.OpShifts):
@@ -195,6 +197,17 @@ func (c *combiner) integerByConst(in *ir.Inst, x ir.Value, n uint64) ir.Value {
 		return c.settle(inverse)
 	case in.Op == ir.And:
 		return c.mask(x, n)
+	}
+	return 0
+}
+
+// withoutMultiple returns y if x is y with a multiple of a power of two added that changes no sign, and else 0.
+func (c *combiner) withoutMultiple(x ir.Value, power uint64) ir.Value {
+	if op := c.Op(x); op == ir.Add || op == ir.Or {
+		y, n, ok := c.byConst(x, op)
+		if ok && n%power == 0 && c.nonNegative(c.Arg(x, 1)) && c.known(y).Max()&n == 0 {
+			return y
+		}
 	}
 	return 0
 }

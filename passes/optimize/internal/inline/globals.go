@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
+	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 )
 
 func globals(m *ir.Module) []*ir.Global {
@@ -35,7 +36,7 @@ func Internalize(m *ir.Module, keep []string) {
 }
 
 // GlobalDCE removes the globals that nothing needs and that no other module can ask for.
-func GlobalDCE(m *ir.Module) error {
+func GlobalDCE(m *ir.Module, open func(*ir.Func) *ssa.Editor) error {
 	live, groups := make([]bool, m.NumGlobals()), map[*ir.Comdat][]*ir.Global{}
 	var work []*ir.Global
 	mark := func(g *ir.Global) {
@@ -85,7 +86,9 @@ func GlobalDCE(m *ir.Module) error {
 	for _, f := range m.Funcs { // a body must not keep even an unused address of what has gone
 		for v := range ir.Value(f.NumValues()) {
 			if g := f.GlobalOf(v); g != nil && !live[g.ID()] {
-				f.ForgetGlobal(v)
+				e := open(f)
+				e.Compact()
+				break
 			}
 		}
 	}
