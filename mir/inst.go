@@ -163,7 +163,7 @@ const (
 type MemoryFlags uint8
 
 // Invariant memory is not written while the kernel runs. OneSpace orders only the
-// access's own address spaces. Padded says that the bytes up to the next power of two may be read.
+// access's own address spaces. Padded says that all from the base to the next multiple of 16 may be read.
 const (
 	Volatile MemoryFlags = 1 << iota
 	NonTemporal

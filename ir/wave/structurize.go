@@ -41,6 +41,9 @@ func Structurize(f *ir.Func, g *cfg.Graph[ir.Block]) {
 		}
 	}
 	s.mendPhis()
+	if len(f.Layout) > 2 {
+		s.skipEmptyBlocks()
+	}
 	s.dropUnreachable()
 	exit := s.unifyExits()
 	for s.graph().Irreducible {
@@ -77,6 +80,37 @@ func (s *structurer) simplifyBranch(b ir.Block) {
 		f.SetTargets(phi, slices.Delete(f.Targets(phi), i, i+1)...)
 	}
 	s.changed()
+}
+
+// skipEmptyBlocks sends a branch straight to where an arm that does nothing leads, which spares that arm its mask.
+func (s *structurer) skipEmptyBlocks() {
+	const mostEdges = 8 // of a phi that gains one
+	f := s.f
+	for _, b := range slices.Backward(f.Layout) {
+		for i := 0; i < 2 && f.Op(f.Terminator(b)) == ir.CondBr; i++ {
+			arm, other := f.Succs(b)[i], f.Succs(b)[1-i]
+			if f.Op(f.Insts(arm)[0]) != ir.Br || s.isHeader(arm) {
+				continue
+			}
+			to := f.Succs(arm)[0]
+			phis := f.Phis(to)
+			if s.isHeader(to) || len(phis) > 0 && (to == other || len(f.Args(phis[0])) > mostEdges) {
+				continue
+			}
+			for _, phi := range phis {
+				f.AddIncoming(phi, f.Incoming(phi, arm), b)
+			}
+			if f.Succs(b)[i] = to; to == other {
+				edit.Jump(f, b, to)
+			}
+			s.changed()
+		}
+	}
+}
+
+// isHeader reports whether a block may head a loop, by the graph as it was before any change.
+func (s *structurer) isHeader(b ir.Block) bool {
+	return int(b) >= s.g.Len() || s.g.Irreducible || s.g.IsHeader(b)
 }
 
 func (s *structurer) dropUnreachable() {

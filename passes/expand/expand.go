@@ -18,9 +18,12 @@ var Module = pipeline.Bundle(newPass)
 
 func newPass(quirks machine.Quirks, legality machine.Legality) *pipeline.Pass {
 	return &pipeline.Pass{
-		Name:     "expand",
-		Doc:      "make loops of memory intrinsics, missing atomics, long divisions, frem, and indirect and tail calls, and pass variable arguments",
-		Options:  []pipeline.Option{{Name: "whole-wave", Default: "true", Doc: "do an atomic or a reduction once where all lanes give it the same operands"}},
+		Name: "expand",
+		Doc:  "make loops of memory intrinsics, missing atomics, long divisions, frem, and indirect and tail calls, and pass variable arguments",
+		Options: []pipeline.Option{
+			{Name: "whole-wave", Default: "true", Doc: "do an atomic or a reduction once where all lanes give it the same operands"},
+			{Name: "short-division", Default: "true", Doc: "divide in 32 bits when both 64-bit operands turn out to fit"},
+		},
 		Gives:    mir.Expanded,
 		Precedes: mir.Structured,
 		Func: func(c *pipeline.Context, f *ir.Func) error {
@@ -28,7 +31,7 @@ func newPass(quirks machine.Quirks, legality machine.Legality) *pipeline.Pass {
 			changed := e.planTailCalls()
 			e.findForeign()
 			e.findUnread()
-			if c.Bool("whole-wave") {
+			if e.shortDivision = c.Bool("short-division"); c.Bool("whole-wave") {
 				e.findAgreement()
 			}
 			for _, b := range f.Layout {
@@ -38,6 +41,9 @@ func newPass(quirks machine.Quirks, legality machine.Legality) *pipeline.Pass {
 			}
 			if e.replaced != nil {
 				f.ReplaceAll(e.replaced)
+				if len(e.lists) > 0 {
+					e.promoteLists()
+				}
 			} else if !changed {
 				c.Unchanged()
 			}
@@ -51,18 +57,22 @@ type value = ir.Value
 // expander builds at the end of what has been rebuilt of a block so far.
 type expander struct {
 	ir.Builder
-	f          *ir.Func
-	t          *isa.Target
-	quirks     *machine.Quirks
-	legality   machine.Legality
-	os         pipeline.OS
-	replaced   []value
-	notPrivate value // the atomic whose pointer has just been tested
-	buffer     value // for the variable arguments of calls
-	foreign    []string
-	agreement  []bool   // by value, if any was worth finding
-	uses       []uint32 // on a chip with atomics that cannot return a value
-	err        error
+	f             *ir.Func
+	t             *isa.Target
+	quirks        *machine.Quirks
+	legality      machine.Legality
+	os            pipeline.OS
+	shortDivision bool // 64-bit divisions may try 32 bits first
+	replaced      []value
+	notPrivate    value      // the atomic whose pointer has just been tested
+	buffer        value      // for the variable arguments of calls
+	lists         []value    // the variables that hold a va_list
+	divisions     []division // made so far for the block being rebuilt
+	recursive     bool       // the function calls itself
+	foreign       []string
+	agreement     []bool   // by value, if any was worth finding
+	uses          []uint32 // on a chip with atomics that cannot return a value
+	err           error
 }
 
 // expansion returns the function that builds v's replacement and returns its result, or nil if v can stay.
@@ -84,6 +94,8 @@ func (e *expander) expansion(v value) func(*expander, value) value {
 	case ir.UDiv, ir.SDiv, ir.URem, ir.SRem:
 		if in.Type.Elem().Bits() > 64 {
 			return func(e *expander, v value) value { return e.byLane(v, e.longDivision) }
+		} else if e.shortDivision && e.mayBeShort(v) {
+			return (*expander).shortcutDivision
 		}
 	case ir.SDivFix, ir.UDivFix, ir.SDivFixSat, ir.UDivFixSat:
 		return func(e *expander, v value) value {
@@ -140,7 +152,7 @@ func (e *expander) rebuild(b ir.Block) {
 	}
 	insts := slices.Clone(f.Insts(b))
 	f.SetInsts(b, nil)
-	e.Block = b
+	e.Block, e.divisions = b, e.divisions[:0]
 	if b == f.Entry() { // they would cease to be static in a later block
 		static := func(v value) bool { return f.Op(v) == ir.Alloca && e.expansion(v) == nil }
 		for _, v := range insts {

@@ -23,7 +23,10 @@ func (e *expander) tailCalls() (calls []value, required []bool) {
 	for _, b := range f.Layout {
 		for i, v := range f.Insts(b) {
 			flags := f.Inst(v).Flags
-			if f.Op(v) != ir.Call || flags&(ir.Tail|ir.MustTail) == 0 {
+			if f.Op(v) != ir.Call {
+				continue
+			}
+			if e.recursive = e.recursive || f.Callee(v) == f; flags&(ir.Tail|ir.MustTail) == 0 {
 				continue
 			}
 			f.Inst(v).Flags &^= ir.MustTail
@@ -86,7 +89,9 @@ func copiesArgument(attrs ir.Attrs) bool {
 func (e *expander) planTailCalls() bool {
 	f := e.f
 	calls, required := e.tailCalls()
-	if len(calls) == 0 {
+	if e.recursive && e.loopWithAccumulator(calls) {
+		return true
+	} else if len(calls) == 0 {
 		return false
 	}
 	var recursions []value
@@ -182,12 +187,67 @@ func (e *expander) jumpIfTogether(call, everyone value) {
 	}
 }
 
-// loopInstead makes the old entry block a loop's header, whose phis stand for the parameters.
-func (e *expander) loopInstead(calls []value) {
+// loopWithAccumulator turns "return y + f(...)" into a loop that gathers the ys, in a function with no other tail call.
+func (e *expander) loopWithAccumulator(tailCalls []value) bool {
+	f := e.f
+	call, step := e.findAccumulation()
+	if call == 0 || len(tailCalls) > 0 || !e.mayLoop() || slices.ContainsFunc(f.Insts(f.Entry()), e.isStaticAlloca) {
+		return false
+	}
+	op, t, latch := f.Op(step), f.Type(step), f.Inst(call).Block
+	if f.Arg(step, 0) == call {
+		f.SetArgs(step, f.Arg(step, 1), call)
+	}
+	// The step stays as an instruction of the latch, so that a parameter in it is replaced with the others.
+	f.Inst(step).Flags = 0
+	header := f.Entry()
+	e.loopInstead([]value{call}, step)
+	identity := f.ConstSigned(t, accumulations[op])
+	gathered := edit.NewPhi(f, header, t, []value{identity, step}, []ir.Block{f.Entry(), latch})
+	f.SetArg(step, 1, gathered)
+	for _, b := range f.Layout {
+		if ret := f.Terminator(b); f.Op(ret) == ir.Ret {
+			result := f.New(op, t, f.Arg(ret, 0), gathered)
+			f.Inst(result).Position = f.Inst(ret).Position
+			f.Insert(b, len(f.Insts(b))-1, result)
+			f.SetArg(ret, 0, result)
+		}
+	}
+	return true
+}
+
+// accumulations has the identity of each operation whose operands may be taken in any order.
+var accumulations = map[ir.Op]int64{ir.Add: 0, ir.Or: 0, ir.Xor: 0, ir.Mul: 1, ir.And: -1}
+
+// findAccumulation returns a call of the function itself, and the one step between that and the return.
+func (e *expander) findAccumulation() (call, step value) {
+	f := e.f
+	if disabled, _ := f.Attrs.Fn.Text("disable-tail-calls"); disabled == "true" || !f.ResultType().IsInt() {
+		return 0, 0
+	}
+	for _, b := range f.Layout {
+		insts := f.Insts(b)
+		if len(insts) < 3 {
+			continue
+		}
+		call, step = insts[len(insts)-3], insts[len(insts)-2]
+		if _, ok := accumulations[f.Op(step)]; ok && f.Op(call) == ir.Call && f.Callee(call) == f && f.Inst(call).FuncType() == f.ValueType &&
+			(f.Arg(step, 0) == call) != (f.Arg(step, 1) == call) && e.returnsAtOnce(step, insts[len(insts)-1:]) && e.mayJump(call, false) {
+			return call, step
+		}
+	}
+	return 0, 0
+}
+
+// loopInstead makes the old entry block a loop's header, whose phis stand for the parameters. What is kept takes a call's place.
+func (e *expander) loopInstead(calls []value, kept ...value) {
 	f, header, entry := e.f, e.f.Entry(), e.f.NewBlock()
 	from := []ir.Block{entry}
 	for _, call := range calls {
 		e.cutAt(call)
+		for _, v := range kept {
+			e.keep(v)
+		}
 		e.Br(header)
 		from = append(from, e.Block)
 	}

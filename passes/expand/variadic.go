@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/ir/edit"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 )
 
@@ -52,16 +53,55 @@ func (e *expander) variadicCall(v value) value {
 
 // walkList does what the va_ operations ask of a list.
 func (e *expander) walkList(v value) value {
-	f, list := e.f, e.f.Arg(v, 0)
+	f, list := e.f, e.listAt(v, 0)
 	switch f.Op(v) {
 	case ir.VAStart:
 		e.Store(e.Emit(ir.VariadicBuffer, vaList), list, 0)
 	case ir.VACopy:
-		e.Store(e.Load(vaList, f.Arg(v, 1), 0), list, 0)
+		e.Store(e.Load(vaList, e.listAt(v, 1), 0), list, 0)
 	case ir.VAArg:
 		at, size := e.Load(vaList, list, 0), callconv.AlignUp(f.Module.Types.SizeOf(f.Type(v)), variadicSlot)
 		e.Store(e.PtrAdd(at, f.ConstInt(ir.I64, size)), list, 0)
 		return e.Load(f.Type(v), at, variadicSlot)
 	}
 	return 0
+}
+
+// listAt returns an operand that points to a list, as the variable itself if it is one.
+func (e *expander) listAt(v value, i int) value {
+	f, list := e.f, e.f.Arg(v, i)
+	if f.Op(list) == ir.AddrSpaceCast {
+		list = f.Arg(list, 0)
+	}
+	if !e.isStaticAlloca(list) {
+		return f.Arg(v, i)
+	}
+	if !slices.Contains(e.lists, list) {
+		e.lists = append(e.lists, list)
+	}
+	return list
+}
+
+// promoteLists keeps in registers the lists that are only loaded and stored, now that the va_ operations do just that.
+func (e *expander) promoteLists() {
+	var editor edit.Editor
+	f := e.f
+	editor.Open(f)
+	editor.DeadCode()
+	editor.Commit()
+	for _, b := range f.Layout {
+		for _, v := range f.Insts(b) {
+			for i, arg := range f.Args(v) {
+				loads := f.Op(v) == ir.Load && f.Type(v) == vaList
+				stores := f.Op(v) == ir.Store && i == 1 && f.Type(f.Arg(v, 0)) == vaList
+				if at := slices.Index(e.lists, arg); at >= 0 && !f.IsLifetime(v) && !((loads || stores) && f.IsPlain(v)) {
+					e.lists[at] = 0
+				}
+			}
+		}
+	}
+	editor.Promote(slices.DeleteFunc(e.lists, func(list value) bool {
+		return list == 0 || f.Inst(list).Block == 0 || f.Inst(list).ElemType() != vaList
+	}))
+	editor.Close()
 }

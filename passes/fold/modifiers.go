@@ -1,6 +1,8 @@
 package fold
 
 import (
+	"math"
+
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
@@ -30,6 +32,7 @@ func foldModifiers(quirks *machine.Quirks) *pipeline.Pass {
 						m.foldClamp(b, in)
 						m.foldDPP(b, in)
 						m.foldConversions(in)
+						m.foldPacking(in)
 						m.extracts = m.extracts || subwordOf(in).source.IsReg()
 					} else if in.Has(isa.Store) {
 						m.storeHighHalf(in)
@@ -135,8 +138,25 @@ func (m *modifierFolder) foldClamp(b *mir.Block, in *mir.Inst) {
 	}
 }
 
-// foldDPP lets an instruction fetch an operand from another lane itself, where
-// the move that did so writes every lane and so needs no old value.
+// leavesOther reports whether an operation gives its other operand back when one is old.
+func leavesOther(op isa.Op, old, other mir.Operand) bool {
+	switch op {
+	case isa.VAddU32, isa.VXorB32:
+		return old == mir.Imm(0)
+	case isa.VOrB32, isa.VMaxU32:
+		return old == mir.Imm(0) || old == other
+	case isa.VAndB32, isa.VMinU32:
+		return old == mir.Imm(math.MaxUint32) || old == other
+	case isa.VMaxI32:
+		return old == mir.Imm(1<<31) || old == other
+	case isa.VMinI32:
+		return old == mir.Imm(math.MaxInt32) || old == other
+	}
+	return false
+}
+
+// foldDPP lets an instruction fetch an operand from another lane itself. The lanes that the move did not
+// write must be none, or have an old value with which the instruction's result is its other operand.
 func (m *modifierFolder) foldDPP(b *mir.Block, in *mir.Inst) {
 	sources := in.Sources()
 	if in.Op == 0 || in.Enc != isa.Native || in.NumDefs != 1 || in.Has(isa.TiedDst|isa.Compare) || len(sources) > 2 || in.Attrs != (isa.Attrs{}) {
@@ -147,11 +167,18 @@ func (m *modifierFolder) foldDPP(b *mir.Block, in *mir.Inst) {
 		if i == 1 {
 			op = in.Info().Swapped
 		}
-		if move == nil || move.Op != isa.VMovB32 || move.Enc != isa.DPP16 || move.Tied() != nil || op == 0 || o.Mods|other.Mods != 0 ||
+		if move == nil || move.Op != isa.VMovB32 || move.Enc != isa.DPP16 || op == 0 ||
+			move.Tied() != nil && !leavesOther(op, *move.Tied(), other) || o.Mods|other.Mods != 0 ||
 			!m.f.Target.HasEncoding(op, isa.DPP16) || in.Args[0].Size != 1 || other.Kind != mir.VGPR || other.Size != 1 || m.f.Target.Has(isa.True16) && signWidth(in, 1) == 16 {
 			continue
 		}
 		sources[len(sources)-1], sources[0] = other, move.Args[1]
+		if move.Tied() != nil {
+			loc := in.Loc
+			*in = *m.f.New(op, in.Args[0], move.Args[1], other, other)
+			in.Loc = loc
+			m.defs.count(other, 1)
+		}
 		in.Op, in.Enc, in.Ctrl, move.Op = op, isa.DPP16, move.Ctrl, 0
 		return
 	}

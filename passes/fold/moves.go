@@ -30,7 +30,9 @@ var pairMoves = &pipeline.Pass{
 func pairMove(f *mir.Func, first, second *mir.Inst) bool {
 	wide := isa.SMovB64
 	if first.Op == isa.VMovB32 {
-		wide = isa.VMovB64
+		if wide = isa.VMovB64; !f.Target.HasOp(wide) {
+			wide = isa.VPkMovB32
+		}
 	} else if first.Op != isa.SMovB32 {
 		return false
 	}
@@ -47,7 +49,16 @@ func pairMove(f *mir.Func, first, second *mir.Inst) bool {
 	if !okDst || !okSrc || src.IsImm() && !f.Target.IsInline(src.Imm, isa.B64) {
 		return false
 	}
-	f.Rewrite(first, wide, dst, src)
+	switch {
+	case wide != isa.VPkMovB32:
+		f.Rewrite(first, wide, dst, src)
+	case src.IsImm() && src.Imm != 0:
+		return false
+	case src.IsImm():
+		f.Rewrite(first, wide, dst, src.With(isa.OpSelHi), src.With(isa.OpSelHi))
+	default:
+		f.Rewrite(first, wide, dst, src.With(isa.OpSelHi), src.With(isa.Hi|isa.OpSelHi))
+	}
 	second.Op = 0
 	return true
 }

@@ -88,6 +88,9 @@ func (l *operandLegalizer) legalize(in *mir.Inst) {
 		in.Args[2] = l.zeroExtension()
 	case in.IsPseudo():
 	case in.Has(isa.VALU):
+		if old := in.Tied(); old != nil && old.Kind == mir.SGPR && *old == in.Args[1] {
+			l.move(old, mir.VGPR) // so that the source has the same copy
+		}
 		l.fitClasses(in)
 		l.fitVector(in)
 	default:

@@ -205,6 +205,40 @@ func (m *modifierFolder) foldConversions(in *mir.Inst) {
 	m.f.Rewrite(in, isa.VCvtPkF16F32, in.Args[0], floats[0], floats[1])
 }
 
+// foldPacking lets the packing of two halves take them from the dwords that they were cut from, which may leave nothing to do.
+func (m *modifierFolder) foldPacking(in *mir.Inst) {
+	const lowHalves, same = 0x05040100, 0x07060100
+	shifted := in.Op == isa.VLshlOrB32 && in.Args[2] == mir.Imm(16)
+	if !shifted && (in.Op != isa.VPermB32 || in.Args[3] != mir.Imm(lowHalves)) {
+		return
+	}
+	halves, choice, cut := [...]mir.Operand{in.Args[2], in.Args[1]}, uint32(lowHalves), 0
+	if shifted {
+		halves[0] = in.Args[3]
+	}
+	wholes := halves
+	for i, o := range halves {
+		if def := m.defs.whole(o); def != nil {
+			if from := subwordOf(def.in); from.source.IsReg() && from.part >= isa.Word0 && (!shifted || from.source.Mods == 0) {
+				wholes[i], choice, cut = from.source.Plain(), choice+0x0202*uint32(from.part-isa.Word0)<<(16*i), cut+1
+			}
+		}
+	}
+	if cut == 0 || shifted && cut < 2 {
+		return
+	}
+	for i := range halves {
+		m.defs.count(halves[i], -1)
+		m.defs.count(wholes[i], 1)
+	}
+	if wholes[0] == wholes[1] && choice == same {
+		m.defs.count(wholes[0], -1)
+		m.f.Rewrite(in, mir.Copy, in.Args[0], wholes[0])
+	} else {
+		m.f.Rewrite(in, isa.VPermB32, in.Args[0], wholes[1], wholes[0], mir.Imm(choice))
+	}
+}
+
 // bypassPairs reads the sources of a pair in its place, if it is never read whole. They are then free to join other tuples.
 func (m *modifierFolder) bypassPairs(in *mir.Inst) {
 	for i := int(in.NumDefs); i < len(in.Args); i++ {

@@ -20,8 +20,7 @@ var shrink = &pipeline.Pass{
 		for _, b := range f.Layout {
 			paired := false
 			for i, in := range b.Insts {
-				// LLVM's listings have each SGPR copied by itself; pair-moves does those too.
-				if (in.Op == isa.VMovB32 || in.Op == isa.SMovB32) && in.Args[1].Kind != mir.SGPR && i+1 < len(b.Insts) {
+				if (in.Op == isa.VMovB32 || in.Op == isa.SMovB32) && i+1 < len(b.Insts) && !listedSingly(f, in) {
 					paired = pairMove(f, in, b.Insts[i+1]) || paired
 				}
 				if in.Flags&mir.Pinned != 0 { // inline assembly stays as it was written
@@ -39,6 +38,11 @@ var shrink = &pipeline.Pass{
 		}
 		return nil
 	},
+}
+
+// listedSingly is a listing rule: LLVM's copy each SGPR by itself where a plain 64-bit move would do. pair-moves takes those too.
+func listedSingly(f *mir.Func, move *mir.Inst) bool {
+	return move.Args[1].Kind == mir.SGPR && (move.Op == isa.SMovB32 || f.Target.HasOp(isa.VMovB64))
 }
 
 func unmodified(in *mir.Inst) bool {

@@ -24,7 +24,7 @@ func (s *selector) bufferPlace(instruction isa.Op, args []value, foldOffset bool
 	// Some chips check the range of the whole sum, so its first part must not be negative.
 	wraps := atomics.Policy(s.constant(args[4]))&atomics.Wraps != 0
 	exact := s.t.Has(isa.WideBufferRecords) || wraps && s.t.Has(isa.PrivateRangeChecked)
-	if a := s.fitting(instruction, args[2], exact); foldOffset && a.offset >= 0 {
+	if a := s.fitting(instruction, args[2], exact); foldOffset && a.offset >= 0 || a == (sum{valid: true}) {
 		offset = a
 	}
 	if at.offset = int32(offset.offset); at.soffset == mir.Imm(0) {

@@ -117,6 +117,17 @@ func (r *ruleSet) vectorIntegers() {
 		r.vector(i32, shl(mask(x), y), inst(isa.VBfmB32, x, y))
 		r.vector(i32, mask(x), inst(isa.VBfmB32, x, imm(0)))
 	}
+	for _, majority := range [...]*pattern{
+		or(and(x, y), and(z, or(x, y))), or(and(x, y), and(z, xor(x, y))), xor(and(x, y), and(z, xor(x, y))),
+		xor(xor(and(x, y), and(x, z)), and(y, z)), or(or(and(x, y), and(x, z)), and(y, z)),
+	} {
+		r.vector(i32, majority, by(0, func(s *selector, _ value, dst operand) {
+			differ := s.vgpr(1)
+			s.emit(isa.VXorB32, differ, x.operand(s), y.operand(s))
+			s.emit(isa.VBfiB32, dst, differ, z.operand(s), y.operand(s))
+		}))
+	}
+	r.vector(i32, and(x, op(ir.SExt, y)), inst(isa.VCndmaskB32, imm(0), x, y))
 	for _, three := range [...]struct {
 		match       *pattern
 		instruction isa.Op
@@ -253,6 +264,9 @@ func ascending(signed bool) func(*selector, value) bool {
 func worthFusing(s *selector, v value) bool {
 	scalars := 0
 	for _, arg := range s.captured[:3] {
+		if s.f.Op(arg) == ir.AMDUpdateDPP && s.uses[arg] == 1 {
+			return false // only an instruction of two operands can fetch from another lane itself
+		}
 		if in := s.f.Inst(arg); !s.inVGPR[arg] && (in.Op != ir.ConstInt || !s.t.IsInline(in.Aux, isa.B32)) {
 			scalars++
 		}

@@ -82,6 +82,7 @@ func (s *selector) moveDPP(dst, old operand, args []value) {
 		Ctrl: uint16(s.constant(args[1])), RowMask: uint8(s.constant(args[2]) & 15), BankMask: uint8(s.constant(args[3]) & 15), BoundCtrl: s.constant(args[4]) != 0,
 	}
 	operands := []operand{dst, s.use(args[0]), old}
+	control.BoundCtrl = control.BoundCtrl || old == mir.Imm(0) // to keep a zero is to read one
 	if control.RowMask&control.BankMask == 15 && (control.BoundCtrl || old.Kind == mir.None) {
 		operands = operands[:2]
 	}

@@ -107,6 +107,18 @@ func (l *integers) emit(op ir.Op, t ir.Type, aux uint64, flags ir.Flags, args ..
 	return v
 }
 
+// made returns an instruction of the current block with just these operands, or 0.
+func (l *builder) made(op ir.Op, t ir.Type, args ...value) value {
+	mask := uint64(len(l.seen) - 1)
+	for slot := hash(op, t, 0, args) & mask; l.seen[slot] != 0; slot = (slot + 1) & mask {
+		v := l.seen[slot]
+		if in := l.f.Inst(v); in.Op == op && in.Type == t && in.Block == l.block && slices.Equal(l.f.Args(v), args) {
+			return v
+		}
+	}
+	return 0
+}
+
 // stale reports whether a value is a scaled index that has waited so long, or through a loop, that its registers are worth one instruction.
 func (l *builder) stale(v value) bool {
 	const furthest = 150

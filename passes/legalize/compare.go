@@ -61,6 +61,8 @@ func (l *integers) narrowCompare(p ir.Pred, x, y value) value {
 	}
 	c, constant := l.number(y)
 	switch u := p.Unsigned(); {
+	case l.f.Op(y) == ir.Join && p.IsEquality() && l.lo(x) == l.lo(y):
+		return l.compare(p, l.hi(x), l.hi(y))
 	case constant && uint32(c) == 0 && (u == ir.IntULT || u == ir.IntUGE),
 		constant && uint32(c) == 1<<32-1 && (u == ir.IntUGT || u == ir.IntULE),
 		constant && uint32(c) == 0 && l.f.Op(x) == ir.Join && l.is(l.lo(x), 0):

@@ -44,10 +44,10 @@ func (l *reals) magnitude(x value) value {
 
 func (l *reals) divRemUnsigned(x, y value) (quotient, remainder value) {
 	if l.f.Type(x) == ir.I64 {
-		a, xFits := l.zeroExtended(x)
-		if b, yFits := l.zeroExtended(y); xFits && yFits {
-			quotient, remainder = l.divRemUnsigned(a, b)
-			return l.widen(quotient, false), l.widen(remainder, false)
+		if a, fits := l.zeroExtended(x); fits { // a longer divisor leaves it whole
+			longer := l.nonZero(l.hi(y))
+			quotient, remainder = l.divRemUnsigned(a, l.lo(y))
+			return l.widen(l.choose(longer, l.i32(0), quotient), false), l.widen(l.choose(longer, a, remainder), false)
 		}
 	}
 	d, constant := l.number(y)

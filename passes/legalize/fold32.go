@@ -64,6 +64,11 @@ func (l *integers) sub(x, y value) value {
 	if x == y {
 		return l.f.Zero(t)
 	}
+	if l.f.Op(y) == ir.Sub && l.f.Arg(y, 0) == x {
+		return l.f.Arg(y, 1)
+	} else if l.f.Op(y) == ir.Sub && l.is(l.f.Arg(y, 0), 0) {
+		return l.add(x, l.f.Arg(y, 1))
+	}
 	return l.pure(ir.Sub, t, x, y)
 }
 
@@ -84,7 +89,11 @@ func (l *integers) mul(x, y value) value {
 	if l.f.Type(x) == ir.I64 {
 		return l.mul64(x, y)
 	}
-	return l.emit(ir.Mul, ir.I32, 0, l.factorMarks(x, y), x, y)
+	marks := l.factorMarks(x, y)
+	if wide := l.made(ir.MulWideU, ir.I64, x, y); wide != 0 && marks == 0 {
+		return l.lo(wide)
+	}
+	return l.emit(ir.Mul, ir.I32, 0, marks, x, y)
 }
 
 func (l *integers) factorMarks(x, y value) ir.Flags {
@@ -168,6 +177,9 @@ func (l *integers) bitwise32(op ir.Op, x, y value) value {
 	case constant && shared == l.maybe(x):
 		return x
 	case constant:
+		if inner, n, ok := l.withConstant(x, ir.AShr); ok && c>>(32-n) == 0 {
+			return l.and(l.lshrBy(inner, int(n)), y)
+		}
 		if narrower := l.onlyBits(x, uint32(c)); narrower != x {
 			return l.and(narrower, y)
 		}

@@ -134,12 +134,19 @@ func (l *lanes) throughChoice(o *scalarOp, args []value) []value {
 	return l.chooseNumber(l.arg(choice, 0), results[0], results[1])
 }
 
-// chosenExtreme returns the minimum or maximum that a select of integers makes, or Invalid.
+// chosenExtreme returns the minimum or maximum that a select makes, or Invalid.
 func (l *lanes) chosenExtreme(v value) ir.Op {
 	old, cond := &l.old, l.old.Arg(v, 0)
 	t := old.Type(v).Elem()
-	if old.Op(v) != ir.Select || old.Op(cond) != ir.ICmp || !t.IsInt() || t == ir.I1 || t.Bits() > 32 ||
-		t.Bits() < 32 && l.uses[cond] > 1 && !old.Type(v).IsVector() {
+	switch {
+	case old.Op(v) != ir.Select:
+		return ir.Invalid
+	case old.Op(cond) == ir.FCmp:
+		flags := old.Inst(v).Flags | l.promised
+		if !flags.Has(ir.NoNaNs|ir.NoSignedZeros) || l.strict || t == ir.BFloat || !l.keepsDenormals(t) || l.dynamicMode {
+			return ir.Invalid
+		}
+	case old.Op(cond) != ir.ICmp, !t.IsInt(), t == ir.I1, t.Bits() > 32, t.Bits() < 32 && l.uses[cond] > 1 && !old.Type(v).IsVector():
 		return ir.Invalid
 	}
 	p, compared := old.Inst(cond).Pred(), old.Args(cond)
@@ -148,10 +155,21 @@ func (l *lanes) chosenExtreme(v value) ir.Op {
 	} else if !slices.Equal(compared, old.Args(v)[1:]) {
 		return ir.Invalid
 	}
-	return [...]ir.Op{
-		ir.IntSLT: ir.SMin, ir.IntSLE: ir.SMin, ir.IntSGT: ir.SMax, ir.IntSGE: ir.SMax,
-		ir.IntULT: ir.UMin, ir.IntULE: ir.UMin, ir.IntUGT: ir.UMax, ir.IntUGE: ir.UMax,
-	}[p]
+	switch p {
+	case ir.IntSLT, ir.IntSLE:
+		return ir.SMin
+	case ir.IntSGT, ir.IntSGE:
+		return ir.SMax
+	case ir.IntULT, ir.IntULE:
+		return ir.UMin
+	case ir.IntUGT, ir.IntUGE:
+		return ir.UMax
+	case ir.FloatOLT, ir.FloatOLE, ir.FloatULT, ir.FloatULE:
+		return ir.MinNum
+	case ir.FloatOGT, ir.FloatOGE, ir.FloatUGT, ir.FloatUGE:
+		return ir.MaxNum
+	}
+	return ir.Invalid
 }
 
 // chosenMagnitude returns x if a select is x < 0 ? -x : x in one of its spellings, or 0.

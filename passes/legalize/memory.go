@@ -172,6 +172,9 @@ func (l *storage) storeWords(a access, words []value, size uint64) {
 	}
 	for _, p := range pieces {
 		piece, done, n := l.at(a, p[0]), p[0], p[1]
+		if len(pieces) > 1 && a.flags&ir.Volatile == 0 && l.allUndefined(words[done/4:][:(n+3)/4]) {
+			continue
+		}
 		if n >= 4 {
 			l.memoryOp(ir.Store, ir.Void, piece, l.join(words[done/4:][:n/4]...))
 		} else {
@@ -179,6 +182,10 @@ func (l *storage) storeWords(a access, words []value, size uint64) {
 			l.memoryOp(ir.Store, ir.Void, piece, l.pure(ir.Trunc, ir.Int(int(8*n)), data))
 		}
 	}
+}
+
+func (l *storage) allUndefined(words []value) bool {
+	return !slices.ContainsFunc(words, func(word value) bool { return !l.isUndef(word) })
 }
 
 func (l *storage) loadValue(a access, t ir.Type) []value {

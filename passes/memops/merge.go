@@ -11,33 +11,39 @@ import (
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/pipeline/analysis"
 )
 
 // Module offers merge-memory.
-var Module = pipeline.Bundle(&pipeline.Pass{
-	Name:      "merge-memory",
-	Doc:       "make one wide load or store of neighbouring ones, and one LDS instruction of two",
-	Needs:     mir.SSA,
-	Precedes:  mir.OperandsLegal,
-	Optional:  true,
-	Preserves: analysis.Graphs,
-	Machine: func(c *pipeline.Context, f *mir.Func) error {
-		m := pipeline.Scratch[merger](c)
-		m.f, m.renamed, m.merged = f, m.renamed[:0], 0
-		for _, b := range f.Layout {
-			m.mergeBlock(b)
-		}
-		m.rename()
-		for i := 0; c.Remarking() && i < len(f.Layout); i++ {
-			m.explain(c, f.Layout[i])
-		}
-		c.Count("accesses merged", m.merged)
-		return nil
-	},
-})
+var Module = pipeline.Bundle(newPass)
+
+func newPass(quirks machine.Quirks) *pipeline.Pass {
+	return &pipeline.Pass{
+		Name:      "merge-memory",
+		Doc:       "make one wide load or store of neighbouring ones, and one LDS instruction of two",
+		Needs:     mir.SSA,
+		Precedes:  mir.OperandsLegal,
+		Optional:  true,
+		Preserves: analysis.Graphs,
+		Machine: func(c *pipeline.Context, f *mir.Func) error {
+			m := pipeline.Scratch[merger](c)
+			m.f, m.renamed, m.merged = f, m.renamed[:0], 0
+			m.wideFlat = f.Target.Has(isa.GlobalInsts) && (!quirks.MisalignedLDSBug || f.Target.Has(isa.CUMode))
+			for _, b := range f.Layout {
+				m.mergeBlock(b)
+			}
+			m.rename()
+			for i := 0; c.Remarking() && i < len(f.Layout); i++ {
+				m.explain(c, f.Layout[i])
+			}
+			c.Count("accesses merged", m.merged)
+			return nil
+		},
+	}
+}
 
 type merger struct {
 	f       *mir.Func
@@ -47,6 +53,8 @@ type merger struct {
 	out     []*mir.Inst
 	renamed []mir.Reg // by virtual dword: its place in a merged load's result
 	merged  int
+	// wideFlat says that a wide flat access works in every address space, at the alignment of a dword.
+	wideFlat bool
 }
 
 // group is accesses that differ only in offset and size.
@@ -152,12 +160,15 @@ func (m *merger) visit(access member) {
 
 // aligned reports whether an access could be made as whole dwords.
 func (m *merger) aligned(in *mir.Inst) bool {
-	return in.Mem.Align >= 2 || in.Has(isa.Global) && m.f.Target.Has(isa.UnalignedBufferAccess) && m.f.Target.Has(isa.UnalignedAccessMode)
+	t := m.f.Target
+	return in.Mem.Align >= 2 || t.Has(isa.UnalignedAccessMode) && (in.Has(isa.Global) && t.Has(isa.UnalignedBufferAccess) ||
+		in.Has(isa.LDS) && in.Info().Bytes == 4 && t.Has(isa.UnalignedDSAccess) && m.wideFlat)
 }
 
 // mergeable leaves out private memory behind a descriptor, where a lane's dwords lie apart, and flat memory that could be such.
 func (m *merger) mergeable(in *mir.Inst) bool {
-	return in.Mem.Spaces == mir.Global || in.Mem.Spaces == mir.Local && in.Has(isa.LDS) && in.Mem.Flags&mir.Invariant == 0 || in.Has(isa.Scratch)
+	return in.Mem.Spaces == mir.Global || in.Mem.Spaces == mir.Local && in.Has(isa.LDS) && in.Mem.Flags&mir.Invariant == 0 || in.Has(isa.Scratch) ||
+		in.Has(isa.Flat) && m.wideFlat
 }
 
 func (m *merger) closeWhere(done func(*group) bool) {
@@ -186,7 +197,10 @@ func (m *merger) merge(g *group) {
 		m.rebase(members)
 	}
 	for len(members) > 1 {
-		n := m.mergeRun(members)
+		n := m.mergePadded(members)
+		if n == 1 {
+			n = m.mergeRun(members)
+		}
 		if n == 1 && g.kind&isa.LDS != 0 {
 			n = m.mergePair(members[:2])
 		}
@@ -218,8 +232,16 @@ func (m *merger) rebase(members []member) {
 
 // mergeRun merges as many members from the start as lie end to end and make one instruction, and returns how many.
 func (m *merger) mergeRun(members []member) int {
+	n, op := m.longestRun(members)
+	if n > 1 {
+		m.replace(members[:n], op)
+	}
+	return n
+}
+
+func (m *merger) longestRun(members []member) (best int, bestOp isa.Op) {
 	first := members[0].in
-	best, bestOp := 1, isa.Op(0)
+	best = 1
 	for n := 2; n <= len(members) && members[n-1].in.Offset == members[n-2].end() && sameAddress(first, members[n-1].in); n++ {
 		bytes := members[n-1].end() - first.Offset
 		op := sized(first, int(bytes/4))
@@ -228,9 +250,35 @@ func (m *merger) mergeRun(members []member) int {
 			best, bestOp = n, op
 		}
 	}
-	if best > 1 {
-		m.replace(members[:best], bestOp)
+	return best, bestOp
+}
+
+// mergePadded is mergeRun for loads of a segment whose every block of 16 bytes is whole, so that they may have gaps.
+// It returns 1 where that is no better.
+func (m *merger) mergePadded(members []member) int {
+	first := members[0].in
+	best, bestOp, used := 1, isa.Op(0), int32(first.Args[0].Size)
+	for n := 2; n <= len(members) && first.Mem.Flags&mir.Padded != 0; n++ {
+		last := members[n-1]
+		at, size := (last.in.Offset-first.Offset)/4, int32(last.in.Args[0].Size)
+		if last.in.Offset < members[n-2].end() || at%min(1<<bits.Len32(uint32(size-1)), 4) != 0 {
+			break
+		}
+		used += size
+		whole := int32(1) << bits.Len32(uint32(at+size-1))
+		if at+size == 3 && m.f.Target.HasOp(isa.SLoadB96) {
+			whole = 3
+		}
+		if op := sized(first, int(whole)); op != 0 && 8*used >= 5*whole && first.Offset+4*whole <= (last.end()+15)&^15 {
+			best, bestOp = n, op
+		}
 	}
+	if best == 1 {
+		return 1
+	} else if exact, _ := m.longestRun(members); exact >= best {
+		return 1
+	}
+	m.replace(members[:best], bestOp)
 	return best
 }
 
@@ -289,10 +337,16 @@ func (m *merger) replace(members []member, op isa.Op) {
 		args[slot] = parts[0]
 		m.before = append(m.before, insertion{place.at, f.New(mir.Tuple, parts...)})
 	default:
+		if op.Is(isa.SMEM) {
+			size = int(op.Info().Bytes / 4)
+		}
 		args[0] = f.NewReg(args[0].Kind, size)
 		m.renamed = table.Grown(m.renamed, f.NumRegs())
 		next := args[0].Reg
-		for _, part := range parts[1:] {
+		for i, part := range parts[1:] {
+			if op.Is(isa.SMEM) {
+				next = args[0].Reg + mir.Reg(members[i].in.Offset-first.Offset)/4
+			}
 			for r := part.Reg; r < part.End(); r, next = r+1, next+1 {
 				m.renamed[r] = next
 			}
