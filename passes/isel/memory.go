@@ -246,7 +246,9 @@ func (s *selector) loadScalar(v value, dst operand, address value) {
 	load := func(instruction isa.Op, dst operand, skip int64) {
 		at := s.scalarAddress(instruction, address, skip)
 		in := s.emit(instruction, dst, at.scalar, at.soffset)
-		if in.Offset, in.Mem = at.offset, mem; at.soffset.Kind == mir.None && s.isArgument(address) {
+		in.Offset, in.Mem = at.offset, mem
+		// Where pointers go into descriptors, the registers beside them are better left free.
+		if at.soffset.Kind == mir.None && s.t.Has(isa.FlatForGlobal) && s.isArgument(address) {
 			in.Mem.Flags |= mir.Padded
 		}
 	}
@@ -268,7 +270,8 @@ func (s *selector) loadScalar(v value, dst operand, address value) {
 // isArgument reports whether an address is a constant place in a kernel's argument segment.
 func (s *selector) isArgument(address value) bool {
 	a := s.splitOffset(address)
-	return a.offset >= 0 && a.offset%4 == 0 && s.f.Op(a.base) == ir.ScalarInput && mir.Inputs(s.constant(s.f.Arg(a.base, 0))) == mir.KernargPtr
+	return a.offset >= 0 && a.offset%4 == 0 && s.f.Op(a.base) == ir.ScalarInput &&
+		mir.Inputs(s.constant(s.f.Arg(a.base, 0))) == mir.KernargPtr
 }
 
 // signedLoad returns the narrow load that only v reads, if v extends its sign; or 0.

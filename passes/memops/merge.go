@@ -7,6 +7,7 @@ package memops
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
@@ -261,7 +262,7 @@ func (m *merger) mergePadded(members []member) int {
 	for n := 2; n <= len(members) && first.Mem.Flags&mir.Padded != 0; n++ {
 		last := members[n-1]
 		at, size := (last.in.Offset-first.Offset)/4, int32(last.in.Args[0].Size)
-		if last.in.Offset < members[n-2].end() || at%min(1<<bits.Len32(uint32(size-1)), 4) != 0 {
+		if last.in.Offset < members[n-2].end() || at%min(int32(1)<<bits.Len32(uint32(size-1)), 4) != 0 {
 			break
 		}
 		used += size
