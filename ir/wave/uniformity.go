@@ -16,20 +16,18 @@ func Uniform(f *ir.Func) []bool {
 	return m.uniform[:f.NumValues()]
 }
 
-// UniformOperands is [Uniform] for all the operands of each instruction, as they are where it stands.
-// Of a call it takes only the target.
-func UniformOperands(f *ir.Func) []bool {
+// UniformOperands returns, for each instruction, how many of its first operands are [Uniform] where it stands.
+func UniformOperands(f *ir.Func) []int32 {
 	var m Marker
 	shaped := m.markCopy(f)
-	uniform := make([]bool, f.NumValues())
+	uniform := make([]int32, f.NumValues())
 	for _, b := range shaped.Layout {
 		for _, v := range shaped.Insts(b) {
-			if int(v) < len(uniform) {
-				args := shaped.Args(v)
-				if shaped.Op(v) == ir.Call {
-					args = args[:1]
+			for _, arg := range shaped.Args(v) {
+				if int(v) >= len(uniform) || m.differsIn(arg, b) {
+					break
 				}
-				uniform[v] = !slices.ContainsFunc(args, func(arg ir.Value) bool { return m.differsIn(arg, b) })
+				uniform[v]++
 			}
 		}
 	}

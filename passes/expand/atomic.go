@@ -29,7 +29,7 @@ func (e *expander) nativeAtomic(v value) bool {
 	if !t.Elem().IsFloat() {
 		return e.reachesAtomicUnit(v) || e.promised(v, noRemoteMemory)
 	}
-	if returns, _ := e.t.AtomicForms(instruction); !returns && (int(v) >= len(e.uses) || e.uses[v] > 0) {
+	if returns, _ := e.t.AtomicForms(instruction); !returns && !e.unread(v) {
 		return false
 	}
 	if unsafe, _ := f.Attrs.Fn.Text("amdgpu-unsafe-fp-atomics"); unsafe == "true" {
@@ -45,6 +45,10 @@ func (e *expander) findUnread() {
 	if returns, plain := e.t.AtomicForms(isa.GlobalAtomicAddF32); plain && !returns {
 		e.uses = e.f.UseCounts(nil)
 	}
+}
+
+func (e *expander) unread(v value) bool {
+	return int(v) < len(e.uses) && e.uses[v] == 0 || v == e.unreadClone
 }
 
 const noRemoteMemory, noFineGrainedMemory ir.MDKind = "amdgpu.no.remote.memory", "amdgpu.no.fine.grained.memory"

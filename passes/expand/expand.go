@@ -21,7 +21,7 @@ func newPass(quirks machine.Quirks, legality machine.Legality) *pipeline.Pass {
 		Name: "expand",
 		Doc:  "make loops of memory intrinsics, missing atomics, long divisions, frem, and indirect and tail calls, and pass variable arguments",
 		Options: []pipeline.Option{
-			{Name: "whole-wave", Default: "true", Doc: "do an atomic or a reduction once where all lanes give it the same operands"},
+			{Name: "whole-wave", Default: "true", Doc: "do an atomic, a reduction or an indirect call once where the lanes agree on its operands"},
 			{Name: "short-division", Default: "true", Doc: "divide in 32 bits when both 64-bit operands turn out to fit"},
 		},
 		Gives:    mir.Expanded,
@@ -70,8 +70,9 @@ type expander struct {
 	divisions     []division // made so far for the block being rebuilt
 	recursive     bool       // the function calls itself
 	foreign       []string
-	agreement     []bool   // by value, if any was worth finding
-	uses          []uint32 // on a chip with atomics that cannot return a value
+	agreement     []int32  // by value, if any was worth finding: how many of its first operands are uniform
+	uses          []uint32 // where it matters whether an atomic's result is read
+	unreadClone   value
 	err           error
 }
 
@@ -86,8 +87,10 @@ func (e *expander) expansion(v value) func(*expander, value) value {
 	case ir.MaskedLoad, ir.MaskedGather, ir.MaskedStore, ir.MaskedScatter:
 		return (*expander).masked
 	case ir.AtomicRMW, ir.CmpXchg:
-		if e.agreed(v) && e.combinable(v) != ir.Invalid {
+		if e.agreed(v) && e.combinable(v) != ir.Invalid && in.Type != ir.Float {
 			return (*expander).onceForTheWave
+		} else if e.gathers(v) {
+			return (*expander).gatherFirst
 		} else if !e.nativeAtomic(v) {
 			return (*expander).atomic
 		}
@@ -126,7 +129,7 @@ func (e *expander) expansion(v value) func(*expander, value) value {
 		if e.f.Module.Types.IsVariadic(in.FuncType()) && e.f.Op(e.f.Arg(v, 0)) != ir.InlineAsm {
 			return (*expander).variadicCall
 		}
-		if e.isIndirect(v) && in.Flags&ir.MustTail == 0 && !e.agreed(v) {
+		if e.isIndirect(v) && in.Flags&ir.MustTail == 0 && !e.agreedOn(v, 1) {
 			return (*expander).indirectCall
 		}
 	case ir.Trap, ir.UBSanTrap:

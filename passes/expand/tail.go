@@ -97,7 +97,7 @@ func (e *expander) planTailCalls() bool {
 	var recursions []value
 	var everyone value
 	exits, loops := e.countExits(), e.mayLoop()
-	var agreement []bool
+	var agreement []int32
 	if slices.ContainsFunc(calls, e.isIndirect) {
 		agreement = wave.UniformOperands(f)
 	}
@@ -106,7 +106,7 @@ func (e *expander) planTailCalls() bool {
 		switch {
 		case callee == f && loops && f.Inst(call).FuncType() == f.ValueType:
 			recursions = append(recursions, call)
-		case (f.IsConst(f.Arg(call, 0)) || agreement[call]) && exits == 1 && f.Op(f.Terminator(f.Inst(call).Block)) == ir.Ret:
+		case (f.IsConst(f.Arg(call, 0)) || agreement[call] > 0) && exits == 1 && f.Op(f.Terminator(f.Inst(call).Block)) == ir.Ret:
 			f.Inst(call).Flags = f.Inst(call).Flags&^ir.Tail | ir.MustTail
 		case required[i] || !f.Attrs.Fn.Has("norecurse") && (callee == nil || !callee.Attrs.Fn.Has("norecurse")):
 			if everyone == 0 {

@@ -11,10 +11,10 @@ import (
 
 // A uniform i1 is put in SCC for each use. To compare again costs no more than a copy, and so SCC is never live for long.
 
-// test is the instruction that puts a condition in SCC for the choices after it.
+// test is the instructions that put a condition in SCC for the choices after it.
 type test struct {
-	cond value
-	in   *mir.Inst
+	cond  value
+	insts []*mir.Inst
 }
 
 // condition strips a negation from an i1.
@@ -106,11 +106,14 @@ func (s *selector) choose(dst operand, cond value, a, b operand) {
 	if inverted {
 		a, b = b, a
 	}
-	if s.test.cond == cond && s.onlyChoicesBefore(s.test.in) {
-		s.drop(s.test.in)
+	if s.test.cond == cond && s.onlyChoicesBefore(s.test.insts[0]) {
+		for _, in := range s.test.insts {
+			s.drop(in)
+		}
 	}
+	first := len(s.out)
 	s.setSCC(cond)
-	s.test = test{cond, s.out[len(s.out)-1]}
+	s.test = test{cond, append(s.test.insts[:0], s.out[first:]...)}
 	s.emit([...]isa.Op{isa.SCselectB32, isa.SCselectB64}[dst.Size-1], dst, a, b)
 }
 

@@ -154,7 +154,7 @@ func (s *selector) selectBlock() {
 			in.Loc = s.locator.Loc(s.f.Inst(s.current).Position)
 		}
 	}
-	s.out, s.descriptors, s.shared, s.test = s.out[:0], s.descriptors[:0], s.shared[:0], test{}
+	s.out, s.descriptors, s.shared, s.test.cond = s.out[:0], s.descriptors[:0], s.shared[:0], 0
 	for s.position, s.current = range slices.Backward(s.f.Insts(s.block)) {
 		v := s.current
 		if len(s.descriptors) > 0 {

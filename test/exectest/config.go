@@ -148,7 +148,11 @@ func (b *Bench) Ours(ctx context.Context, source string, c Config) (*Build, erro
 
 // TheirObject is Object by LLVM.
 func (b *Bench) TheirObject(ctx context.Context, source string, c Config) ([]byte, error) {
-	return Command(ctx, source, b.LLC, "-mtriple="+c.triple(), "-mcpu="+c.Chip(), "-mattr="+c.Features, "-filetype=obj", "-o", "-")
+	flags := []string{"-mtriple=" + c.triple(), "-mcpu=" + c.Chip(), "-mattr=" + c.Features, "-filetype=obj", "-o", "-"}
+	if strings.HasPrefix(c.Chip(), "gfx8") { // where this pass of llc-22 can loop for ever
+		flags = append(flags, "-amdgpu-sdwa-peephole=false")
+	}
+	return Command(ctx, source, b.LLC, flags...)
 }
 
 // Theirs is Ours by LLVM.

@@ -16,7 +16,7 @@ func (g *generator) statements(count, depth int) {
 		case depth > 0 && g.chance(g.nest):
 			pick(g, g.conditional, g.conditional, g.counted, g.counted, g.multiway, g.sweep, g.guardedRisk)(depth - 1)
 		case depth > 0 && (g.chance(g.nest/4) || g.ForOpt && g.chance(12)):
-			pick(g, g.rangeFor, g.reduction, g.reduction, g.masked)(depth - 1)
+			pick(g, g.rangeFor, g.reduction, g.reduction, g.masked, g.maskedLoads)(depth - 1)
 		case g.chance(4) || g.ForOpt && g.chance(20):
 			g.optimizable()
 		case depth > 0 && g.chance(g.arrayUse/2):

@@ -241,6 +241,8 @@ func (g *generator) kernel() {
 	}
 	if g.wholeModule() && g.tailCalls > 0 && g.chance(6) {
 		g.longChain()
+	} else if g.wholeModule() && g.tailCalls > 0 && g.chance(6) {
+		g.gather()
 	}
 	g.callOften()
 	spend := func() {}

@@ -200,3 +200,18 @@ func (g *generator) masked(int) {
 	g.store(v, g.value("select i1 %s, %s %s, %[2]s %[4]s", cond, v.kind, g.load(v), g.leaf(v.kind)))
 	g.endStatement()
 }
+
+// maskedLoads computes with what one guarded load gives before it makes the next.
+func (g *generator) maskedLoads(int) {
+	total := g.declare(variable{kind: dword()})
+	for range 2 + g.IntN(3) {
+		loaded := g.declare(variable{kind: dword()})
+		g.store(loaded, pick(g, "0", "1"))
+		g.endStatement()
+		g.guard(g.condition(), func() { g.store(loaded, g.read(dword(), global(), g.address(global(), 4, 4), 4)) })
+		g.store(total, g.binary(pick(g, "add", "xor", "mul"), dword(), g.binary("mul", dword(), g.load(loaded), "77"), g.load(total)))
+		g.endStatement()
+	}
+	g.fold(g.load(total))
+	g.endStatement()
+}

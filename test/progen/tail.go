@@ -56,3 +56,27 @@ func (g *generator) longChain() {
 	g.fold(g.value("call i32 @even(i32 %s, i32 %s)", n, g.expression(dword(), 1)))
 	g.endStatement()
 }
+
+// gathering returns an operation on its own result, so it can become a loop.
+const gathering = `define internal i32 @gather(i32 %n, i32 %x) noinline {
+  %last = icmp eq i32 %n, 0
+  br i1 %last, label %done, label %more
+done:
+  ret i32 %x
+more:
+  %fewer = sub i32 %n, 1
+  %other = mul i32 %x, 77
+  %rest = call i32 @gather(i32 %fewer, i32 %other)
+  %result = STEP i32 ORDER
+  ret i32 %result
+}
+`
+
+func (g *generator) gather() {
+	g.p.Stack, g.uniform = true, g.chance(50)
+	step, order := pick(g, "add", "mul", "and", "or", "xor", "sub"), pick(g, "%rest, %x", "%other, %rest", "%rest, %rest")
+	g.p.others += strings.NewReplacer("STEP", step, "ORDER", order).Replace(gathering)
+	n := g.value("and i32 %s, 7", g.expression(dword(), 1))
+	g.fold(g.value("call i32 @gather(i32 %s, i32 %s)", n, g.expression(dword(), 1)))
+	g.endStatement()
+}
