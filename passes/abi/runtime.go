@@ -81,6 +81,9 @@ func (s startup) lower(m *ir.Module, env *pipeline.Env) error {
 		return nil
 	}
 	slices.SortStableFunc(entries, func(a, b *ir.Const) int { return cmp.Compare(a.Args[0].Bits, b.Args[0].Bits) })
+	for _, entry := range entries {
+		makeCallable(m, entry.Args[1])
+	}
 	if env.FileType == pipeline.CodeObject {
 		kernel := m.NewFunc(name, m.Types.Func(ir.Void, nil, false))
 		s.describe(kernel)
@@ -111,6 +114,16 @@ func (s startup) lower(m *ir.Module, env *pipeline.Env) error {
 		s.describe(kernel)
 	}
 	return err
+}
+
+// makeCallable mends a constructor that clang has marked as a kernel, though nothing outside can launch it.
+func makeCallable(m *ir.Module, address *ir.Const) {
+	if address.Op != ir.GlobalAddr {
+		return
+	}
+	if f := m.LookupFunc(address.Global.Name); f != nil && f.CallConv == ir.CallKernel && f.Linkage == ir.Internal && len(f.Params) == 0 {
+		f.CallConv = ir.CallC
+	}
 }
 
 func (s startup) describe(kernel *ir.Func) {
