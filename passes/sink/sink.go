@@ -20,16 +20,13 @@ import (
 // Module offers sink-strands.
 var Module = pipeline.Bundle(&pipeline.Pass{
 	Name:  "sink-strands",
-	Doc:   "finish one independent computation before the next begins, where that saves many registers, and read masked loads late",
+	Doc:   "finish one independent computation before the next begins, where that saves many registers",
 	Needs: mir.Legal, Precedes: mir.UniformityMarked,
 	Optional:  true,
 	Preserves: analysis.Graphs,
 	Func: func(c *pipeline.Context, f *ir.Func) error {
 		s := pipeline.Scratch[sinker](c)
 		s.f, s.target, s.values = f, c.Target, s.values[:0]
-		if hasMaskedLoads(f) && !f.Attrs.Fn.Has("strictfp") {
-			c.Count("uses of masked loads delayed", s.delayUses(analysis.CFG.Of(c)))
-		}
 		for _, b := range f.Layout {
 			if len(f.Insts(b)) >= shortest && s.improve(b) {
 				c.Count("blocks reordered", 1)
@@ -57,11 +54,6 @@ type sinker struct {
 	slots       []slot // by position in the old order
 	order, best []ir.Value
 	effort      effort
-
-	delays      []delayed
-	counts      []uint32
-	loadsBefore []int32 // by block
-	arrivals    table.Groups[ir.Value]
 }
 
 // effort says how far to go. The later steps hide less latency, and are only for a block that would spill.
