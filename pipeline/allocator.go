@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -26,7 +27,7 @@ func (c *Context) TakeHandedBack() (funcs []*mir.Func) {
 // superviseAllocators has every other allocator checked, and backed by the stock one.
 func (c *Catalogue) superviseAllocators(passes []*Pass) {
 	for _, p := range passes {
-		if p.Gives&mir.RegistersAssigned == 0 || p.Name == stockAllocator || p.supervised || p.Kind() != machineKind {
+		if p.Gives&mir.RegistersAssigned == 0 || p.Name == stockAllocator || p.Kind() != machineKind {
 			continue
 		}
 		stock := c.passes[stockAllocator]
@@ -37,13 +38,19 @@ func (c *Catalogue) superviseAllocators(passes []*Pass) {
 		// The other allocator may have the function's callers and callees, and knows only the standard convention.
 		s.stock, _ = NewStep(stock, "no-interprocedural") // one that lacks the option keeps its defaults
 		wrapped := *p
-		if wrapped.supervised, c.passes[p.Name] = true, &wrapped; p.Batch != nil {
+		if c.supervised == nil {
+			c.supervised = map[*Pass]*Pass{}
+		}
+		if c.supervised[p] = &wrapped; p.Batch != nil {
 			wrapped.Batch = s.run
 		} else {
 			wrapped.Machine = func(c *Context, f *mir.Func) error { return s.run(c, []*mir.Func{f}) }
 		}
 	}
 }
+
+// runnable returns what a pipeline runs for a pass.
+func (c *Catalogue) runnable(p *Pass) *Pass { return cmp.Or(c.supervised[p], p) }
 
 type supervisor struct {
 	allocator *Pass

@@ -135,7 +135,7 @@ func (b *builder) expand(e element) ([]entry, error) {
 
 func (b *builder) lookup(at place, name string) (*Pass, error) {
 	if pass := b.passes[name]; pass != nil {
-		return pass, nil
+		return b.runnable(pass), nil
 	}
 	hint := suggest.Hint(name, append(slices.Sorted(maps.Keys(b.passes)), strings.Fields(keywords)...))
 	return nil, at.errorf("unknown pass '%s'%s", name, cmp.Or(hint, "; -print-passes lists them"))
@@ -202,6 +202,7 @@ func (b *builder) point(e element) ([]entry, error) {
 	point := Step{Pass: pointPass, point: e.args[0]}
 	for _, pass := range b.Passes() {
 		if pass.At == e.args[0] {
+			pass = b.runnable(pass)
 			step, _ := NewStep(pass) // only settings can be wrong
 			list, point.joining = append(list, entry{Step: step, automatic: true}), append(point.joining, pass)
 		}

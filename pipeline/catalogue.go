@@ -13,13 +13,14 @@ import (
 
 // Catalogue is the passes and presets from which pipelines are built.
 type Catalogue struct {
-	passes  map[string]*Pass
-	presets Presets
+	passes     map[string]*Pass
+	presets    Presets
+	supervised map[*Pass]*Pass
 }
 
 // NewCatalogue checks the passes' declarations. Their order does not matter.
 func NewCatalogue(passes []*Pass, presets Presets) (*Catalogue, error) {
-	c := &Catalogue{make(map[string]*Pass, len(passes)), presets}
+	c := &Catalogue{passes: make(map[string]*Pass, len(passes)), presets: presets}
 	for _, p := range passes {
 		if err := p.validate(); err != nil {
 			return nil, err

@@ -41,8 +41,6 @@ type Pass struct {
 	Batch func(*Context, []*mir.Func) error
 	// Emit ends a pipeline. It is called once, before any function reaches it.
 	Emit func(*Context, *ir.Module) (Emitter, error)
-
-	supervised bool // an allocator that the catalogue has wrapped
 }
 
 // Emitter turns a module's machine functions into the output file.
