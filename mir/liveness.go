@@ -221,8 +221,9 @@ func (l *Liveness) follow(word int, preds *table.Groups[int32]) (visits int) {
 		l.pending[at] &^= 1 << (place % 64)
 		visits++
 		for _, p := range preds.Of(int(place)) {
-			l.leave(p, l.words[place].in)
-			first, at = min(first, p), max(at, p/64)
+			if l.leave(p, l.words[place].in); l.pending[p/64] != 0 {
+				first, at = min(first, p), max(at, p/64)
+			}
 		}
 	}
 	return visits

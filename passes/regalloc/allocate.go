@@ -180,6 +180,7 @@ func (a *allocator) spillAndPlan() {
 		a.survey()
 		a.evict(limit - min(reloadRoom, limit/8))
 		a.insertSpillCode()
+		analysis.Liveness.Forget(a.c)
 	}
 	a.planner.Plan(a.c, min(limit, f.UnplannedVGPRs), agprs)
 	f.UnplannedVGPRs = 0

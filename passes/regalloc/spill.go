@@ -187,26 +187,29 @@ func (a *allocator) apply(edits []edit, pos int32) []edit {
 	return edits
 }
 
-// sweepSpillCode removes the stores, reloads and constants that nothing reads.
+// sweepSpillCode removes the stores, reloads and constants that nothing reads. Liveness may then say too much.
 func (a *allocator) sweepSpillCode() {
 	analysis.Liveness.Forget(a.c)
-	live, t, swept := analysis.Liveness.Of(a.c), &a.tracker, false
+	live, t := analysis.Liveness.Of(a.c), &a.tracker
+	removable := func(in *mir.Inst) bool {
+		return in.NamesSlot() || in.Op == mir.Copy && in.Args[1].IsImm() && a.mine(in.Args[0])
+	}
 	t.Reset(a.f)
 	for _, b := range slices.Backward(a.f.Layout) {
+		if !slices.ContainsFunc(b.Insts, removable) {
+			continue
+		}
 		t.Enter(live, b.ID)
 		for _, in := range slices.Backward(b.Insts) {
-			dead := in.NamesSlot() || in.Op == mir.Copy && in.Args[1].IsImm() && a.mine(in.Args[0])
+			dead := removable(in)
 			for i := 0; dead && i < int(in.Args[0].Size); i++ {
 				dead = !t.Has(in.Args[0].Reg + mir.Reg(i))
 			}
 			if t.Retreat(in); dead {
-				in.Op, swept = 0, true
+				in.Op = 0
 			}
 		}
 		b.Sweep()
-	}
-	if swept {
-		analysis.Liveness.Forget(a.c)
 	}
 }
 
