@@ -14,6 +14,7 @@ type webs struct {
 	pieces []piece // by segment
 	cut    []bool  // by virtual tuple
 	named  []mention
+	next   []int32 // by virtual dword: its next segment
 }
 
 type piece struct {
@@ -69,7 +70,28 @@ func (a *allocator) splitIntoPieces() {
 	for _, m := range a.named {
 		a.rename(m.operand, &a.pieces[a.root(m.segment)])
 	}
-	a.refresh()
+	a.renameSegments()
+	analysis.Liveness.Forget(a.c)
+	a.findHints()
+}
+
+// renameSegments gives the intervals to the pieces, which costs less than finding them again.
+func (a *allocator) renameSegments() {
+	iv, kept := &a.lives, 0
+	a.next = append(a.next[:0], iv.first...)
+	for _, s := range iv.built {
+		if tuple := a.f.Whole(s.reg); s.reg.Virtual() && a.cut[tuple.Reg] {
+			p := &a.pieces[a.root(a.next[s.reg-mir.FirstVirtual])]
+			if a.next[s.reg-mir.FirstVirtual]++; p.reg == 0 { // only code that has been swept named it
+				continue
+			}
+			s.reg = p.reg + (s.reg - tuple.Reg - mir.Reg(p.from))
+		}
+		iv.built[kept] = s
+		kept++
+	}
+	iv.built = iv.built[:kept]
+	iv.sortByRegister(a.f)
 }
 
 // refresh finds the intervals and hints again, after the code has changed.

@@ -157,3 +157,12 @@ func (h *hoister) take(id int32) {
 
 // worthTaking reports whether a new order saves enough to outweigh what the clock cannot see, such as short encodings.
 func worthTaking(before, after int32) bool { return before-after > max(before/64, 8) }
+
+// mayGain reports whether any order could be worth taking. None is faster than the busiest unit, or than the issue.
+func (h *hoister) mayGain(before int32) bool {
+	issue := int32(0)
+	for i := range h.costs {
+		issue += h.costs[i].Issue
+	}
+	return worthTaking(before, max(issue, h.work()))
+}

@@ -105,6 +105,7 @@ func (s *preScheduler) planRegion(region, rest []*mir.Inst, frequency float64, m
 	before, work := h.time(h.given), h.work()
 	s.planned = append(s.planned, region)
 	order, time := h.given, before
+	gains := h.mayGain(before)
 	peak, widest := s.values.peak(h.given), int32(0)
 	for _, in := range region {
 		if isMatrix(in) {
@@ -113,7 +114,7 @@ func (s *preScheduler) planRegion(region, rest []*mir.Inst, frequency float64, m
 	}
 	for i := range s.plans {
 		p := &s.plans[i]
-		if i == 0 || h.starved {
+		if (i == 0 || h.starved) && gains {
 			order, time = h.given, before
 			limit := p.limit
 			limit[vector] -= max(limit[vector]/32, widest) // tuples leave holes

@@ -21,7 +21,9 @@ func newPostPass(timing machine.Timing, caches machine.Caches, hazards machine.H
 		Preserves: analysis.Graphs,
 		Machine: func(c *pipeline.Context, f *mir.Func) error {
 			var late lateness
-			if slices.ContainsFunc(f.Layout, func(b *mir.Block) bool { return isRefined(b, b.Insts) }) {
+			if slices.ContainsFunc(f.Layout, func(b *mir.Block) bool {
+				return isRefined(b, b.Insts) && !staysAsPlanned(f, b, b.Insts)
+			}) {
 				late = pipeline.Scratch[arrivals](c).find(f, &timing)
 			}
 			c.ShareBlocks(func(c *pipeline.Context, blocks []*mir.Block) {
@@ -32,6 +34,7 @@ func newPostPass(timing machine.Timing, caches machine.Caches, hazards machine.H
 					for region, rest := range depend.Regions(b) {
 						switch {
 						case len(region) < 2 || slices.ContainsFunc(region, (*mir.Inst).IsScheduleGroup):
+						case cannotStall(&timing, region), staysAsPlanned(f, b, region):
 						case isRefined(b, region):
 							s.start(f, &timing)
 							s.refine(region, rest, b.Depth > 0)
@@ -65,11 +68,25 @@ func (s *postScheduler) refine(region, rest []*mir.Inst, looped bool) {
 	s.build(region, rest, depend.Glued)
 	h.price(looped)
 	h.prepare()
-	if worthTaking(h.time(h.given), h.hoist(pressure{})) {
+	if before := h.time(h.given); h.mayGain(before) && worthTaking(before, h.hoist(pressure{})) {
 		for _, id := range h.order {
 			region = region[copy(region, s.InstsOf(id)):]
 		}
 	}
+}
+
+// staysAsPlanned picks out a long region that runs once, and in which allocation has changed little that matters.
+func staysAsPlanned(f *mir.Func, b *mir.Block, region []*mir.Inst) bool {
+	return b.Depth == 0 && f.Frame.SpilledVGPRs == 0 && isRefined(b, region) && !slices.ContainsFunc(region, isMatrix)
+}
+
+// cannotStall reports whether every order of a region takes the same time: on a chip whose waves issue every fourth
+// clock, a plain result is there by the next turn.
+func cannotStall(timing *machine.Timing, region []*mir.Inst) bool {
+	const slow = isa.Load | isa.Store | isa.Trans | isa.DoubleRate | isa.MFMA | isa.Dot | isa.Compare | isa.Packed
+	return timing.ClocksPerTurn > 1 && !slices.ContainsFunc(region, func(in *mir.Inst) bool {
+		return in.Has(slow) || in.Has(isa.VALU) && (in.NumDefs != 1 || in.Args[0].Kind != mir.VGPR || !in.Enc.IsPlain())
+	})
 }
 
 // bundleLength keeps glued instructions together, and runs of like accesses that do not feed one another.

@@ -196,7 +196,7 @@ func (s *preScheduler) scheduleBlocks(only []bool) (most pressure) {
 			if len(rest) > 0 {
 				s.live.Retreat(rest[0])
 			}
-			peak, leaned := s.scheduleRegion(region, rest, only != nil && !only[b.ID])
+			peak, leaned := s.scheduleRegion(region, rest, b.Depth > 0, only != nil && !only[b.ID])
 			s.peaks[b.ID].Raise(&peak)
 			s.leaned[b.ID] = s.leaned[b.ID] || leaned
 		}
@@ -240,7 +240,7 @@ func one([]*mir.Inst) int { return 1 }
 
 // scheduleRegion reorders a region, unless that takes registers that its old order did not need. It returns the
 // peak pressure.
-func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst, settled bool) (peak pressure, leaned bool) {
+func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst, looped, settled bool) (peak pressure, leaned bool) {
 	s.live.Mark()
 	before, loaded := s.live.Now, int32(0)
 	for _, in := range slices.Backward(region) {
@@ -252,15 +252,20 @@ func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst, settled bool) (p
 	if len(region) < 2 || settled {
 		return before, false
 	}
-	s.live.Undo()
 	spills := before[vector] > s.most[vector] || before[scalar] > s.most[scalar]
 	matrices := slices.ContainsFunc(region, isMatrix)
 	crowded := s.frugal && before[vector] > s.limit[vector] && loaded > before[vector]/2 &&
 		slices.ContainsFunc(region, isMultiplyAdd)
 	if (spills || matrices || crowded || s.frugal && endsInStores(region)) &&
 		!slices.ContainsFunc(region, (*mir.Inst).IsScheduleGroup) {
+		s.live.Undo()
 		return s.makeLean(region, rest, before, matrices), true
 	}
+	if before[vector] <= s.limit[vector] && before[scalar] <= s.limit[scalar] && s.leavesToPost(region, looped) {
+		s.spent = max(s.spent, before[vector])
+		return before, false
+	}
+	s.live.Undo()
 	budget := s.limit[vector]
 	if s.frugal {
 		s.limit[vector] = min(budget, max(before[vector]+max(before[vector]-modest, 0)+loaded, s.spent, leastLimit))
@@ -276,6 +281,15 @@ func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst, settled bool) (p
 	slices.Reverse(s.zone.order)
 	copy(region, s.zone.order)
 	return after, false
+}
+
+// leavesToPost reports whether a region has no load to hide, and too little else for more registers to help.
+func (s *preScheduler) leavesToPost(region []*mir.Inst, looped bool) bool {
+	const few = 12
+	return (s.timing.ClocksPerTurn > 1 || len(region) <= few && !looped) &&
+		!slices.ContainsFunc(region, func(in *mir.Inst) bool {
+			return in.Has(isa.Load) || in.IsScheduleGroup() || bias(in) != 0
+		})
 }
 
 // endsInStores reports whether a long region has several stores, each of which is best begun while the next is
