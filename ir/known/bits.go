@@ -121,6 +121,9 @@ func Apply(op ir.Op, x, y Bits) Bits {
 	case ir.Shl, ir.LShr, ir.AShr:
 		return shift(op, x, y)
 	case ir.Add, ir.Sub:
+		if op == ir.Add && x.Max()&y.Max() == 0 { // nothing carries
+			return Apply(ir.Or, x, y)
+		}
 		if most, over := bits.Add64(x.Max(), y.Max(), 0); op == ir.Add && over == 0 {
 			none = AtMost(most, width)
 		}
