@@ -4,6 +4,7 @@ import inspect
 import multiprocessing
 import re
 
+import ml_dtypes
 import numpy as np
 import pytest
 import triton
@@ -75,6 +76,29 @@ def test_options_are_honoured(optimize):
     assert "float_denorm_mode_32 0" in run_axpy(allow_flush_denorm=True).asm["amdgcn"]
     case, chip = CASES["matmul_f16_waves_128x64x32_s2-gfx942"]
     assert compile_case(case, chip).metadata.wavepipe_resources["occupancy"] >= case.options["waves_per_eu"]
+
+
+@triton.jit
+def widen(x, out):
+    at = tl.arange(0, 4)
+    tl.store(out + at, tl.load(x + at).to(tl.float32))
+
+
+def test_kinds_of_float8_are_told_apart():
+    for dtype in ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e4m3fnuz, ml_dtypes.float8_e5m2fnuz:
+        out = np.zeros(4, np.float32)
+        widen[(1,)](np.array([1, -2, 0.5, 3], dtype), out)
+        assert out.tolist() == [1, -2, 0.5, 3]
+
+
+def test_llvm_optimises_only_when_asked(monkeypatch):
+    case, chip = CASES["axpy_global-gfx942"]
+    monkeypatch.setattr(triton.knobs.compilation, "always_compile", True)
+    by_llvm = "; Function Attrs"
+    wavepipe.triton.install()
+    assert by_llvm not in compile_case(case, chip).asm["llir"]
+    monkeypatch.setenv("DISABLE_LLVM_OPT", "disable-lsr")
+    assert by_llvm in compile_case(case, chip).asm["llir"]
 
 
 def test_no_cache_mixes_up_back_ends(plugin):

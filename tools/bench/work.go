@@ -168,9 +168,9 @@ func (b *bench) triton() (lines []line) {
 		return nil
 	}
 	for _, part := range [...]struct{ title, key string }{
-		{"Triton's back-end stages", "LLVM's opt: amdgcn+hsaco"},
+		{"Triton's back-end stages", "our opt: amdgcn+hsaco"},
+		{"Triton's whole compile", "our opt: whole"},
 		{"Triton's whole compile, `optimize=False`", "LLVM's opt: whole"},
-		{"Triton's whole compile, `optimize=True`", "our opt: whole"},
 	} {
 		all := speeds[part.key]
 		lines = append(lines, line{part.title, figure(usage.GeometricMean(all)), figure(slices.Min(all)), ""})

@@ -23,7 +23,7 @@ _patches = Patches()
 def install(
     *,
     simulate: str | None = None,
-    optimize: bool = False,
+    optimize: bool = True,
     passes: str = "",
     plugins: File | Sequence[File] = (),
     flags: str | Sequence[str] = (),
@@ -31,7 +31,7 @@ def install(
     """Compiles all later kernels for AMD GPUs with wavepipe. A second call replaces the first.
 
     simulate names a chip, on whose simulator kernels then run, with CPU tensors or numpy arrays.
-    optimize also replaces LLVM's optimiser, in the llir stage. passes, plugins and flags are llc's.
+    optimize=False keeps LLVM's optimiser, in the llir stage. passes, plugins and flags are llc's.
     """
     if not triton.__version__.startswith("3.6."):
         warnings.warn(f"wavepipe is tested with Triton 3.6, and this is {triton.__version__}", stacklevel=2)

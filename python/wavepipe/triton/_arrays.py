@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 
 
@@ -21,7 +23,25 @@ class Tensor(np.ndarray):  # type: ignore[misc, unused-ignore]  # numpy may be a
         np.copyto(self, other)
 
 
+@dataclass(frozen=True)
+class _Named:
+    name: str
+    itemsize: int
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class _Float8Tensor(Tensor):
+    """Triton tells types apart by their hashes alone, and numpy gives several of ml_dtypes' the same one."""
+
+    @property
+    def dtype(self) -> _Named:  # type: ignore[override, unused-ignore]
+        real = super().dtype
+        return _Named(real.name, real.itemsize)
+
+
 def as_tensor(arg: object) -> object:
     if isinstance(arg, np.ndarray):
-        return arg.view(Tensor)
+        return arg.view(_Float8Tensor if arg.dtype.name.startswith("float8") else Tensor)
     return arg.item() if isinstance(arg, np.generic) else arg

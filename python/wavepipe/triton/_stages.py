@@ -21,6 +21,9 @@ from .._patches import Patches
 Metadata = dict[str, object]
 Stage = Callable[..., object]
 
+# Whoever sets one of these is speaking to LLVM's optimiser, which then stays.
+_LLVM_OPTIMIZER_SETTINGS = ("DISABLE_LLVM_OPT", "LLVM_PASS_PLUGIN_PATH", "LLVM_IR_ENABLE_DUMP")
+
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
@@ -97,7 +100,7 @@ class _Kernel:
             raise CompileError("wavepipe has no address sanitizer; install(simulate=...) checks every access")
         self._assemble = stages["hsaco"]
         stages.update(amdgcn=self._amdgcn, hsaco=self._hsaco)
-        if self._settings.optimize and not os.environ.get("DISABLE_LLVM_OPT"):
+        if self._settings.optimize and not any(map(os.environ.get, _LLVM_OPTIMIZER_SETTINGS)):
             stages["llir"] = self._llir
 
     def _llir(self, module: object, metadata: Metadata) -> str:
@@ -106,7 +109,8 @@ class _Kernel:
         lower = types.FunctionType(own.__code__, own.__globals__ | {"llvm": llvm}, closure=own.__closure__)
         source = lower(module, metadata, self._options)
         arch = self._options.arch
-        text = _compile.optimize(source, arch, level=3, link=llvm.libraries, plugins=self._settings.plugins)
+        passes = "disable<slp-vectorizer>" if knobs.amd.scalarize_packed_fops else ""
+        text = _compile.optimize(source, arch, level=3, passes=passes, link=llvm.libraries)
         if amd.amd.has_architected_sgprs(arch):  # as Triton does: a grid may have axes that the kernel never reads
             text = re.sub(r' "amdgpu-no-workgroup-id-[xyz]"', "", text)
         return text
