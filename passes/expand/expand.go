@@ -87,7 +87,7 @@ func (e *expander) expansion(v value) func(*expander, value) value {
 	case ir.MaskedLoad, ir.MaskedGather, ir.MaskedStore, ir.MaskedScatter:
 		return (*expander).masked
 	case ir.AtomicRMW, ir.CmpXchg:
-		if e.agreed(v) && e.combinable(v) != ir.Invalid && in.Type != ir.Float {
+		if e.agreed(v) && e.combinable(v) != ir.Invalid && (in.Type != ir.Float || e.unread(v)) {
 			return (*expander).onceForTheWave
 		} else if e.gathers(v) {
 			return (*expander).gatherFirst
@@ -126,6 +126,9 @@ func (e *expander) expansion(v value) func(*expander, value) value {
 	case ir.VAStart, ir.VAEnd, ir.VACopy, ir.VAArg:
 		return (*expander).walkList
 	case ir.Call:
+		if e.comparesMemory(v) {
+			return (*expander).compareMemory
+		}
 		if e.f.Module.Types.IsVariadic(in.FuncType()) && e.f.Op(e.f.Arg(v, 0)) != ir.InlineAsm {
 			return (*expander).variadicCall
 		}

@@ -58,7 +58,8 @@ func (e *expander) returnsAtOnce(call value, rest []value) bool {
 func (e *expander) mayJump(call value, required bool) bool {
 	f, attrs := e.f, e.f.CallAttrs(call)
 	callee, target := f.Callee(call), f.Arg(call, 0)
-	if callee != nil && strings.HasPrefix(callee.Name, "llvm.") || f.Op(target) == ir.InlineAsm || f.IsUndefined(target) {
+	if callee != nil && strings.HasPrefix(callee.Name, "llvm.") || f.Op(target) == ir.InlineAsm || f.IsUndefined(target) ||
+		e.comparesMemory(call) {
 		return false
 	}
 	if f.Module.Types.IsVariadic(f.Inst(call).FuncType()) { // the arguments lie in this frame

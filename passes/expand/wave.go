@@ -69,6 +69,9 @@ func (e *expander) combinable(v value) ir.Op {
 
 // repeated returns what an operation makes of x when it is applied a number of times, of at least one.
 func (e *expander) repeated(op ir.Op, x, times value) value {
+	if op == ir.FAdd {
+		return e.Op(ir.FMul, x, e.Cast(ir.UIToFP, e.resize(times, ir.I32), ir.Float))
+	}
 	switch times = e.resize(times, e.f.Type(x)); op {
 	case ir.Add, ir.Sub:
 		return e.Op(ir.Mul, x, times)

@@ -114,6 +114,9 @@ func (s *selector) buildDescriptors(v value) {
 		switch records := constant(mir.Copy, 1, mir.Imm(d.records)); {
 		case d.records != 0:
 			d.tuple = s.emit(mir.Tuple, d.dst, d.base.Part(0, 1), d.base.Part(1, 1), records, format)
+		case d.base == mir.Imm64(0):
+			upper := constant(mir.Tuple, 2, records, format)
+			d.tuple = s.emit(mir.Tuple, d.dst, constant(mir.Tuple, 2, records, records), upper)
 		default:
 			d.tuple = s.emit(mir.Tuple, d.dst, d.base, constant(mir.Tuple, 2, records, format))
 		}

@@ -1,6 +1,9 @@
 package progen
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // region is regionBytes of memory that only one work-item uses.
 type region struct {
@@ -232,7 +235,28 @@ func (g *generator) sharedAtomic() {
 	g.value("atomicrmw %s %s %s, %s %s%s, align %d", operation, r, g.offset(r, 8*n), k, g.expression(k, 1), pick(g, " monotonic", " seq_cst"), k.bytes())
 }
 
+// compareMemory orders some bytes by memcmp, which the host has in its library.
+func (g *generator) compareMemory() {
+	const declaration = "declare i32 @memcmp(ptr, ptr, i64)\n"
+	if !strings.Contains(g.p.others, declaration) {
+		g.p.others += declaration
+	}
+	side := func() string {
+		return g.value("addrspacecast ptr addrspace(4) %s to ptr", g.address(region{4, "%in"}, 40, 1))
+	}
+	a, b, length := side(), side(), fmt.Sprint(g.IntN(40))
+	if g.chance(30) {
+		length = g.value("and i64 %s, 31", g.expression(kind{bits: 64}, 1))
+	}
+	order := g.value("call i32 @memcmp(ptr %s, ptr %s, i64 %s)", a, pick(g, a, b, b), length)
+	g.fold(g.value("call i32 @llvm.scmp.i32.i32(i32 %s, i32 0)", order))
+}
+
 func (g *generator) transfer() {
+	if g.p.Flat && g.wholeModule() && g.chance(20) {
+		g.compareMemory()
+		return
+	}
 	to, from, toAlign, fromAlign, length := g.region(), g.region(), g.alignment(), g.alignment(), fmt.Sprint(g.IntN(64))
 	if g.chance(50) {
 		length = g.value("and i32 %s, 63", g.expression(dword(), 1))

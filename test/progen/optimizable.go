@@ -5,7 +5,8 @@ import "fmt"
 // The statements here have the shapes that C++ and tensor compilers leave for opt.
 
 func (g *generator) optimizable() {
-	pick(g, g.throughReference, g.throughReference, g.pairwise, g.pairwise, g.copyArray, g.assembleBytes, g.countBits)()
+	pick(g, g.throughReference, g.throughReference, g.pairwise, g.pairwise, g.copyArray, g.assembleBytes, g.countBits,
+		g.swapReferences)()
 	g.endStatement()
 }
 
@@ -40,6 +41,21 @@ func (g *generator) throughReference() {
 		g.assign(g.load(reference), v.kind)
 	} else {
 		g.store(reference, g.expression(v.kind, 1))
+	}
+}
+
+// swapReferences writes through one of two addresses what it reads through the other, and exchanges them.
+func (g *generator) swapReferences() {
+	v := g.target()
+	slots := [...]string{g.pointerVariable(v.name), g.pointerVariable(g.like(v).name)}
+	var places [2]variable
+	for i, slot := range slots {
+		places[i] = variable{name: g.value("load ptr addrspace(5), ptr addrspace(5) %s, align 16", slot), kind: v.kind}
+	}
+	g.assign(g.load(places[0]), v.kind)
+	g.store(places[1], g.expression(v.kind, 1))
+	for i, slot := range slots {
+		g.line("store ptr addrspace(5) %s, ptr addrspace(5) %s, align 16", places[1-i].name, slot)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 const (
 	mostChoices       = 4  // of a phi or a store, each of which costs instructions
 	mostLoadChoices   = 32 // std::max_element makes a chain, whose loads share their selects
+	mostSwapped       = 8  // nodes of a web
 	longestChosenCopy = 64
 )
 
@@ -41,10 +42,9 @@ func isVariable(e *ssa.Editor, v ir.Value) bool {
 // unfoldChoices reports whether it changed anything.
 func unfoldChoices(e *ssa.Editor) bool {
 	for _, b := range e.Layout {
-		phis := e.Phis(b)
-		for _, phi := range phis {
-			if e.Type(phi).IsPtr() {
-				phiToSelects(e, phi, e.Insts(b)[len(phis)])
+		for _, phi := range e.Phis(b) {
+			if e.Type(phi).IsPtr() && !e.Removed(phi) {
+				phiToSelects(e, phi)
 			}
 		}
 	}
@@ -64,47 +64,100 @@ func unfoldChoices(e *ssa.Editor) bool {
 	return changed
 }
 
-// phiToSelects turns a phi of a few fixed addresses into selects, by phis that say which it was.
-func phiToSelects(e *ssa.Editor, phi, afterPhis ir.Value) {
-	b := e.Inst(phi).Block
-	var leaves []ir.Value
-	variables := false
-	for _, arg := range e.Args(phi) {
-		base, _ := root(e, arg)
-		home := e.Inst(arg).Block
-		if variables = variables || isVariable(e, base); slices.Contains(leaves, arg) {
-			continue
-		}
-		if !isVariable(e, base) && home != 0 && (home == b || !e.Graph.Dominates(home, b)) ||
-			len(leaves) == mostChoices {
-			return
-		}
-		leaves = append(leaves, arg)
+// A web is phis and selects that pass a few addresses round among themselves, as when two buffers are swapped.
+type web struct{ nodes, leaves []ir.Value }
+
+// arms returns the operands of a phi or select that it may give, and the index of the first.
+func arms(e *ssa.Editor, node ir.Value) (first int, args []ir.Value) {
+	if e.Op(node) == ir.Select {
+		first = 1
 	}
-	if !variables || b == e.Entry() {
-		return
-	}
-	at, chosen := e.Before(afterPhis), ir.Value(0)
-	for _, leaf := range leaves {
-		address := leaf
-		if base, offset := root(e, leaf); isVariable(e, base) {
-			if address = at.Offset(base, offset); e.Type(address) != e.Type(phi) {
-				address = at.Emit(ir.AddrSpaceCast, e.Type(phi), address)
+	return first, e.Args(node)[first:]
+}
+
+// grow finds the web of a phi, and reports whether its addresses are few, can be had at each phi, and include a variable's.
+func (w *web) grow(e *ssa.Editor, phi ir.Value) bool {
+	b, variables, local := e.Inst(phi).Block, false, false
+	w.nodes = []ir.Value{phi}
+	for i := 0; i < len(w.nodes); i++ {
+		_, args := arms(e, w.nodes[i])
+		for _, arg := range args {
+			base, _ := root(e, arg)
+			home, op := e.Inst(arg).Block, e.Op(arg)
+			switch variables = variables || isVariable(e, base); {
+			case slices.Contains(w.leaves, arg), slices.Contains(w.nodes, arg):
+			case isVariable(e, base) || home == 0:
+				w.leaves = append(w.leaves, arg)
+			case len(w.nodes) == 1 && home != b && e.Graph.Dominates(home, b):
+				w.leaves, local = append(w.leaves, arg), true
+			case (op == ir.Phi || op == ir.Select) && !local && !e.Removed(arg):
+				w.nodes = append(w.nodes, arg)
+			default:
+				return false
+			}
+			if len(w.leaves) > mostChoices || len(w.nodes) > mostSwapped {
+				return false
 			}
 		}
-		if chosen == 0 {
-			chosen = address
-			continue
-		}
-		taken := e.Before(phi).Emit(ir.Phi, ir.I1, e.Args(phi)...)
-		e.SetTargets(taken, e.Targets(phi)...)
-		for i, arg := range e.Args(phi) {
-			isLeaf := e.Bool(arg == leaf)
-			e.SetArg(taken, i, isLeaf)
-		}
-		chosen = at.Emit(ir.Select, e.Type(phi), taken, address, chosen)
 	}
-	e.Replace(phi, chosen)
+	return variables && b != e.Entry()
+}
+
+// flags returns, for each node, an i1 that says whether it gives a leaf.
+func (w *web) flags(e *ssa.Editor, leaf ir.Value) (taken []ir.Value) {
+	for _, node := range w.nodes {
+		flag := e.Before(node).Emit(e.Op(node), ir.I1, e.Args(node)...)
+		if taken = append(taken, flag); e.Op(node) == ir.Phi {
+			e.SetTargets(flag, e.Targets(node)...)
+		}
+	}
+	for i, node := range w.nodes {
+		first, _ := arms(e, node)
+		for n := first; n < len(e.Args(node)); n++ {
+			isLeaf := e.Bool(e.Arg(node, n) == leaf)
+			if from := slices.Index(w.nodes, e.Arg(node, n)); from >= 0 {
+				isLeaf = taken[from]
+			}
+			e.SetArg(taken[i], n, isLeaf)
+		}
+	}
+	return taken
+}
+
+// phiToSelects turns the phis of a web into selects, by phis that say which address it was.
+func phiToSelects(e *ssa.Editor, first ir.Value) {
+	var w web
+	if !w.grow(e, first) {
+		return
+	}
+	chosen := make([]ir.Value, len(w.nodes))
+	for n, leaf := range w.leaves {
+		var taken []ir.Value
+		if n > 0 {
+			taken = w.flags(e, leaf)
+		}
+		for i, phi := range w.nodes {
+			if e.Op(phi) != ir.Phi {
+				continue
+			}
+			b := e.Inst(phi).Block
+			at, address := e.Before(e.Insts(b)[len(e.Phis(b))]), leaf
+			if base, offset := root(e, leaf); isVariable(e, base) {
+				if address = at.Offset(base, offset); e.Type(address) != e.Type(phi) {
+					address = at.Emit(ir.AddrSpaceCast, e.Type(phi), address)
+				}
+			}
+			if n > 0 {
+				address = at.Emit(ir.Select, e.Type(phi), taken[i], address, chosen[i])
+			}
+			chosen[i] = address
+		}
+	}
+	for i, phi := range w.nodes {
+		if e.Op(phi) == ir.Phi {
+			e.Replace(phi, chosen[i])
+		}
+	}
 }
 
 // unfolder splits one access.
