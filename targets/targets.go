@@ -46,7 +46,8 @@ func All() (all []pipeline.Subtarget) {
 
 // For returns the subtarget that has a chip, or all if none has. It costs less than All.
 func For(chip string) []pipeline.Subtarget {
-	for _, subtarget := range slices.Backward(builtIn[:len(builtIn)-1]) { // new chips are the likeliest, and R600 the least
+	// New chips are the likeliest, and R600 the least.
+	for _, subtarget := range slices.Backward(builtIn[:len(builtIn)-1]) {
 		if s := subtarget(); slices.Contains(s.Chips, chip) {
 			return []pipeline.Subtarget{s}
 		}

@@ -88,8 +88,8 @@ func ParseOwned(file string, src []byte) (*ir.Module, error) {
 	}
 	s := &symbols{
 		m: ir.NewModule(), types: map[string]*namedType{}, numberedGlobals: map[uint64]*ir.Global{},
-		comdats: map[string]*ir.Comdat{}, groups: map[string]ir.AttrSet{}, nodes: nodeTable{sparse: map[uint64]*numberedNode{}},
-		namedMetadata: map[string]int{},
+		comdats: map[string]*ir.Comdat{}, groups: map[string]ir.AttrSet{},
+		nodes: nodeTable{sparse: map[uint64]*numberedNode{}}, namedMetadata: map[string]int{},
 	}
 	s.m.File = file
 	p := s.newParser(file, unsafe.String(unsafe.SliceData(src), len(src)))

@@ -14,7 +14,7 @@ import (
 // largeModule is the module of the corpus that stands for a large input.
 const largeModule = "ocml.ll"
 
-// A door is a way to use the compiler. It is timed on a small and a large module, beside LLVM and beside our plain compile.
+// A door is a way to use the compiler. It is timed on two modules, beside LLVM and beside our plain compile.
 type door struct {
 	name, title string
 	// job is nil for the door of the Go library.

@@ -94,7 +94,7 @@ var shapes = []struct {
 
 // growth multiplies each shape's size by ten. The time of a compile of nothing is taken off both sides.
 func (b *bench) growth() (lines []line) {
-	const leastSeconds, mostDoublings = 0.03, 4
+	const leastSeconds, mostDoublings = 0.03, 4 // less time would be all noise
 	for _, shape := range shapes {
 		l := line{shape.name}
 		for _, program := range []string{"llc", "opt"} {
@@ -105,7 +105,7 @@ func (b *bench) growth() (lines []line) {
 				return cost
 			}
 			size, one := shape.size, at(shape.size)
-			for ; one.CPUSeconds < leastSeconds && size < shape.size<<mostDoublings; one = at(size) { // or it is all noise
+			for ; one.CPUSeconds < leastSeconds && size < shape.size<<mostDoublings; one = at(size) {
 				size *= 2
 			}
 			ten := at(10 * size)

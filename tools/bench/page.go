@@ -40,7 +40,7 @@ func figure(value float64) string {
 	return strconv.FormatFloat(value, 'f', digits, 64)
 }
 
-// updatePage replaces the page's lines that have the same titles, and draws its table of work in the SVG file beside it.
+// updatePage replaces the page's lines that have the same titles, and draws its table of work beside it.
 func updatePage(path string, lines []line) error {
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -71,11 +71,13 @@ func draw(work []line) string {
 	bottom := top + step*len(work)
 	var svg strings.Builder
 	fmt.Fprintf(&svg, "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' "+
-		"font-family='sans-serif' font-size='12'>\n<rect width='100%%' height='100%%' fill='white'/>\n", x(most)+40, bottom+28)
+		"font-family='sans-serif' font-size='12'>\n<rect width='100%%' height='100%%' fill='white'/>\n",
+		x(most)+40, bottom+28)
 	fmt.Fprintf(&svg, "<text x='%d' y='20' font-size='14'>LLVM's CPU time over wavepipe's; "+
 		"a mark is the worst input</text>\n", left)
 	for _, tick := range []float64{1, 2, 5, 10, 20, 50, 100, 200, most} {
-		fmt.Fprintf(&svg, "<path d='M%d %dV%d' stroke='#ccc'/><text x='%[1]d' y='%[4]d' text-anchor='middle'>%g×</text>\n",
+		fmt.Fprintf(&svg, "<path d='M%d %dV%d' stroke='#ccc'/>"+
+			"<text x='%[1]d' y='%[4]d' text-anchor='middle'>%g×</text>\n",
 			x(tick), top-6, bottom, bottom+16, tick)
 	}
 	for i, l := range work {
@@ -83,7 +85,8 @@ func draw(work []line) string {
 		fmt.Fprintf(&svg, "<text x='%d' y='%d' text-anchor='end'>%s</text>\n",
 			left-8, y+bar-3, html.EscapeString(strings.ReplaceAll(l[0], "`", "")))
 		if speed, err := strconv.ParseFloat(l[1], 64); err == nil {
-			fmt.Fprintf(&svg, "<rect x='%d' y='%d' width='%d' height='%d' fill='#0072b2'/><text x='%d' y='%d'>%s</text>\n",
+			fmt.Fprintf(&svg, "<rect x='%d' y='%d' width='%d' height='%d' fill='#0072b2'/>"+
+				"<text x='%d' y='%d'>%s</text>\n",
 				left, y, x(speed)-left, bar, x(speed)+4, y+bar-3, l[1])
 		}
 		if worst, err := strconv.ParseFloat(l[2], 64); err == nil {

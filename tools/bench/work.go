@@ -104,7 +104,8 @@ func (b *bench) frontEndModules() []line {
 	return summary("front ends' modules, cold commands", inputs)
 }
 
-// asFrontEnd is the work that a module's front end leaves to LLVM. A code object is made if the module has a launch file.
+// asFrontEnd is the work that a module's front end leaves to LLVM.
+// A code object is made if the module has a launch file.
 func (b *bench) asFrontEnd(name, source string) (j job) {
 	frontEnd, chip := name[:strings.Index(name, "-")], name[strings.LastIndex(name, "-")+1:]
 	flags := []string{"-O3"}

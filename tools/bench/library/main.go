@@ -1,6 +1,7 @@
 //go:build unix
 
-// Library prints the CPU seconds in which a warm wavepipe.Compiler makes a code object of a module. It serves tools/bench.
+// Library prints the CPU seconds in which a warm wavepipe.Compiler makes a code object of a module.
+// It serves tools/bench.
 package main
 
 import (

@@ -17,8 +17,8 @@ func Sink(e *ssa.Editor) {
 	spareConstants(e)
 }
 
-// storeEarly lets each of the stores that end a function follow just what it needs, so that memory is busy with one while
-// the next is computed. No load comes among them, so no more is live than where they begin.
+// storeEarly lets each of the stores that end a function follow just what it needs, so that memory is busy with one
+// while the next is computed. No load comes among them, so no more is live than where they begin.
 func storeEarly(e *ssa.Editor) {
 	const leastStores = 4
 	var waits []bool

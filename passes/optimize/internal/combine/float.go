@@ -56,10 +56,10 @@ const longestSign = 3
 
 // signIsClear reports whether the sign bit of a float is certainly zero, even if it is a NaN.
 func (c *combiner) signIsClear(v ir.Value, depth int) bool {
-	switch op := c.Op(v); {
-	case op == ir.Fabs || op == ir.UIToFP:
+	switch c.Op(v) {
+	case ir.Fabs, ir.UIToFP:
 		return true
-	case op == ir.Select:
+	case ir.Select:
 		return depth > 0 && c.signIsClear(c.Arg(v, 1), depth-1) && c.signIsClear(c.Arg(v, 2), depth-1)
 	}
 	raw, constant := c.SplatBits(v)
