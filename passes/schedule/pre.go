@@ -58,6 +58,9 @@ func newPrePass(timing machine.Timing, caches machine.Caches, hazards machine.Ha
 			if strategy == "latency" {
 				waves = 1
 			}
+			if s.given = 0; f.Role == mir.Callable {
+				s.given = callconv.ResultVGPRs
+			}
 			s.nameable = min(f.MaxVGPRs, 256)
 			s.limit, s.most = s.limitAt(waves, vgprs, 0), s.limitAt(1, vgprs, 0)
 			most := s.scheduleBlocks(nil)
@@ -119,6 +122,7 @@ type preScheduler struct {
 
 	live mir.Tracker
 
+	given    int32    // the VGPRs that it has whatever it does
 	nameable int      // VGPRs
 	most     pressure // beyond which something spills
 	values   values
@@ -261,7 +265,7 @@ func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst, looped, settled 
 		s.live.Undo()
 		return s.makeLean(region, rest, before, matrices), true
 	}
-	if before[vector] <= s.limit[vector] && before[scalar] <= s.limit[scalar] && s.leavesToPost(region, looped) {
+	if before[vector] <= max(s.limit[vector], s.given) && before[scalar] <= s.limit[scalar] && s.leavesToPost(region, looped) {
 		s.spent = max(s.spent, before[vector])
 		return before, false
 	}
@@ -288,7 +292,7 @@ func (s *preScheduler) leavesToPost(region []*mir.Inst, looped bool) bool {
 	const few = 12
 	return (s.timing.ClocksPerTurn > 1 || len(region) <= few && !looped) &&
 		!slices.ContainsFunc(region, func(in *mir.Inst) bool {
-			return in.Has(isa.Load) || in.IsScheduleGroup() || bias(in) != 0
+			return in.Has(isa.Load) || in.IsScheduleGroup()
 		})
 }
 
