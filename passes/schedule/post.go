@@ -77,7 +77,8 @@ func (s *postScheduler) refine(region, rest []*mir.Inst, looped bool) {
 
 // staysAsPlanned picks out a long region that runs once, and in which allocation has changed little that matters.
 func staysAsPlanned(f *mir.Func, b *mir.Block, region []*mir.Inst) bool {
-	return b.Depth == 0 && f.Frame.SpilledVGPRs == 0 && isRefined(b, region) && !slices.ContainsFunc(region, isMatrix)
+	return f.Role != mir.Callable && b.Depth == 0 && f.Frame.SpilledVGPRs == 0 &&
+		isRefined(b, region) && !slices.ContainsFunc(region, isMatrix)
 }
 
 // cannotStall reports whether every order of a region takes the same time: on a chip whose waves issue every fourth
