@@ -69,6 +69,7 @@ func (u *usage) restore(abi *mir.ABI) {
 	for n := mir.FirstSavedVGPR; n < min(u.vgprs, 256); n += 16 {
 		if abi.Saves(isa.V(n)) { // and the next seven
 			u.written[n/64] &^= 0xff << (n % 64)
+			u.swapped[n/64] &^= 0xff << (n % 64)
 		}
 	}
 }
@@ -104,6 +105,7 @@ func (e *emitter) sumUsage() {
 	if slices.ContainsFunc(e.funcs, func(f *function) bool { return f != nil && f.abi.CallsUnknown }) {
 		t.findUndefined()
 	}
+	t.anyCallee.restore(&mir.ABI{}) // what is reached in that way has the standard convention
 	for _, f := range e.funcs {
 		if f != nil && t.order[f.index] == 0 {
 			t.visit(f)
@@ -187,9 +189,11 @@ func (t *totaller) visit(f *function) (earliest int) {
 		if t.order[callee.index] != finished {
 			earliest, f.total.dynamicStack = min(earliest, t.order[callee.index]), true
 		}
-		f.total.cover(callee.total)
+		seen := callee.total // which is not final if the callee is in this cycle
+		seen.restore(&callee.abi)
+		f.total.cover(seen)
 		for i := range entrusted {
-			if lost := entrusted[i] & (callee.total.written[i] | callee.total.swapped[i]); lost != 0 {
+			if lost := entrusted[i] & (seen.written[i] | seen.swapped[i]); lost != 0 {
 				f.lost = isa.V(64*i + bits.TrailingZeros64(lost))
 			}
 		}
@@ -197,7 +201,6 @@ func (t *totaller) visit(f *function) (earliest int) {
 			f.total.stack = max(f.total.stack, f.own.stack+callee.total.stack)
 		}
 	}
-	f.total.restore(&f.abi)
 	if earliest == t.order[f.index] {
 		for _, member := range t.open[first:] {
 			member.total.cover(f.total)

@@ -94,12 +94,8 @@ func (a *allocator) run() error {
 	f := a.f
 	a.phys = table.Filled(a.phys, f.NumRegs(), unassigned)
 	a.origin, a.urgent, a.lanes = table.Sized(a.origin, f.NumRegs()), table.Sized(a.urgent, f.NumRegs()), 0
-	how := plain
-	if f.Target.Has(isa.Xnack) {
-		how = withClauses
-	}
 	a.meetCallees()
-	a.lives.compute(f, analysis.Liveness.Of(a.c), how)
+	a.lives.compute(f, analysis.Liveness.Of(a.c), roomy)
 	a.findHints()
 	if a.slotOf, a.stale = a.slotOf[:0], false; f.UnplannedVGPRs > 0 {
 		a.spillAndPlan()
@@ -273,7 +269,7 @@ func (a *allocator) useBank(b bank) {
 	}
 }
 
-// assignAsItIs adds no code, and keeps the sources of clauses intact if it can.
+// assignAsItIs adds no code, and leaves room round loads if it can.
 func (a *allocator) assignAsItIs() bool {
 	if a.assign(byPriority) {
 		return true

@@ -32,6 +32,7 @@ type intervals struct {
 	budget   *ir.Budget
 	open     []int32 // for each register, 1 + the index in built of its latest segment
 	built    []ownedSegment
+	loads    []wideLoad
 	defs     []uint8
 	valueOf  []int32
 	borrowed [2][]mir.Reg // scalar and vector: written more than once, and in this block by a copy of a known value
@@ -89,9 +90,11 @@ func clauseLength(insts []*mir.Inst) int {
 type detail uint8
 
 const (
-	plain       detail = iota
-	withValues         // which segments copies make equal
-	withClauses        // the sources of a run of loads live to its end
+	plain      detail = iota
+	withValues        // which segments copies make equal
+	// roomy is for a first try: the unused dwords of a load live on while it is in flight, since a write would wait for it.
+	// Where loads can be replayed, the sources of a run of them live to its end.
+	roomy
 )
 
 func (iv *intervals) follows(o mir.Operand) bool {
@@ -106,7 +109,8 @@ func (iv *intervals) compute(f *mir.Func, live *mir.Liveness, how detail) {
 func (iv *intervals) computeOf(f *mir.Func, live *mir.Liveness, how detail, only []bool) {
 	iv.budget, iv.how, iv.only, iv.open = f.Budget, how, only, table.Sized(iv.open, f.NumRegs())
 	iv.built, iv.calls, iv.starts = table.Room(iv.built, f.NumRegs()), iv.calls[:0], table.Room(iv.starts, len(f.Layout)+1)
-	iv.valueOf = iv.valueOf[:0]
+	iv.valueOf, iv.loads = iv.valueOf[:0], iv.loads[:0]
+	clauses := how == roomy && f.Target.Has(isa.Xnack)
 	if how == withValues {
 		iv.numberValues(f)
 	}
@@ -123,7 +127,7 @@ func (iv *intervals) computeOf(f *mir.Func, live *mir.Liveness, how detail, only
 		clauseEnd := int32(0)
 		for i, in := range b.Insts {
 			traits := in.Info().Traits
-			if how == withClauses && traits&isa.Load != 0 && pos >= clauseEnd {
+			if clauses && traits&isa.Load != 0 && pos >= clauseEnd {
 				if n := clauseLength(b.Insts[i:]); n > 1 {
 					clauseEnd = pos + int32(n)
 				}
@@ -139,6 +143,9 @@ func (iv *intervals) computeOf(f *mir.Func, live *mir.Liveness, how detail, only
 			default:
 				iv.write(in, pos, pos)
 			}
+			if how == roomy && traits&isa.Load != 0 && in.NumDefs == 1 && in.Args[0].Size > 1 && in.Args[0].IsVirtual() {
+				iv.noteLoad(int32(in.Args[0].Size), pos)
+			}
 			pos++
 		}
 		if leftScalar, vector = live.Split(live.Out(b.ID)); !passive {
@@ -148,7 +155,40 @@ func (iv *intervals) computeOf(f *mir.Func, live *mir.Liveness, how detail, only
 	iv.starts = append(iv.starts, pos)
 	iv.cross(live, leftScalar, mir.LiveSet{}, pos, &iv.borrowed[0])
 	iv.cross(live, leftVector, mir.LiveSet{}, pos, &iv.borrowed[1])
+	if !iv.lengthenUnused() && how == roomy && !clauses {
+		iv.how = plain
+	}
 	iv.sortByRegister(f)
+}
+
+// A wideLoad has some segments of built, which end at its own position until something reads them.
+type wideLoad struct{ first, size, pos int32 }
+
+func (iv *intervals) noteLoad(size, pos int32) {
+	first := int32(len(iv.built)) - size
+	iv.loads = append(iv.loads, wideLoad{first, size, pos})
+	for i := range size {
+		iv.built[first+i].end = pos
+	}
+}
+
+// lengthenUnused reports whether any load has a dword that nothing reads.
+func (iv *intervals) lengthenUnused() (some bool) {
+	const longest = 24
+	for _, l := range iv.loads {
+		dwords, until := iv.built[l.first:][:l.size], min(l.pos+longest, iv.starts[len(iv.starts)-1])
+		for i := range dwords {
+			if dwords[i].end > l.pos {
+				until = min(until, dwords[i].end)
+			}
+		}
+		for i := range dwords {
+			if dwords[i].end == l.pos {
+				dwords[i].end, some = until, true
+			}
+		}
+	}
+	return some
 }
 
 // onlyChangesMasks reports whether a block lies outside the lane graph and has no vector register.

@@ -58,6 +58,7 @@ func (s *preScheduler) followBestPlan() {
 			best = &s.plans[i]
 		}
 	}
+	s.chosen = best.waves
 	orders := best.orders
 	for _, region := range s.planned {
 		orders = orders[copy(region, orders):]

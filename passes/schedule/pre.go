@@ -80,6 +80,10 @@ func newPrePass(timing machine.Timing, caches machine.Caches, hazards machine.Ha
 			s.start(f, &timing)
 			if chooses {
 				s.hideLatency(most, slices.Compact([]int{reached, max(reached*3/4, 1), max(reached/2, 1)}), 0)
+				if s.chosen < reached && c.Remarking() {
+					c.Remark(pipeline.Explained, "fewer-waves", 0, "registers are spent on early loads: the plan for "+
+						"%d waves a SIMD is estimated to be faster than that for %d", s.chosen, reached)
+				}
 			} else if f.Role != mir.Callable || reached < waves || strategy == "latency" {
 				s.hideLatency(most, []int{reached}, vgprs)
 			}
@@ -132,6 +136,7 @@ type preScheduler struct {
 	hoister  hoister
 	arrivals arrivals
 	plans    []plan
+	chosen   int // waves
 	planned  [][]*mir.Inst
 
 	shortener shortener
