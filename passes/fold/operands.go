@@ -269,7 +269,9 @@ func isInlineBFloat(t *isa.Target, o mir.Operand, want *isa.OperandInfo) bool {
 
 func (l *operandLegalizer) inline(in *mir.Inst, o mir.Operand, want *isa.OperandInfo) bool {
 	if in.Has(isa.Mix) || want.Type == isa.BF16 || want.Type == isa.V2BF16 {
-		return o.Imm == 0 // the manual and LLVM disagree on what the other constants mean here
+		// The manual and LLVM disagree on what the other constants mean here. One that takesConstant has
+		// made a splat of the upper half must stay inline: a register would have it in the lower.
+		return o.Imm == 0 || o.Mods&isa.Hi != 0 && isInlineBFloat(l.t, o, want)
 	}
 	return l.t.IsInline(o.Imm, want.Type)
 }
