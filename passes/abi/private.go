@@ -86,7 +86,8 @@ func (p *privacy) scan(f *ir.Func, local func(*ir.Func) bool) {
 	}
 }
 
-// recurses reports whether a function reaches a cycle of calls, in which case its callers may not learn what it leaves alone.
+// recurses reports whether a function reaches a cycle of calls, in which case its callers may not learn what it leaves
+// alone.
 func (p *privacy) recurses(f *ir.Func) bool {
 	if p.state[f.ID()] == unsearched {
 		if p.state[f.ID()] = mayRecurse; !slices.ContainsFunc(p.callees[f.ID()], p.recurses) {

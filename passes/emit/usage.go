@@ -17,7 +17,8 @@ type usage struct {
 	vcc, flatScratch    bool
 	stack               int
 	// written has the first 256 VGPRs, less those that the function's convention has it give back.
-	// swapped are those that are swapped and not swapped back, as the cure of a hazard does with registers that it borrows.
+	// swapped are those that are swapped and not swapped back, as the cure of a hazard does with registers that it
+	// borrows.
 	written, swapped [4]uint64
 	// dynamicStack says that stack is only a lower bound.
 	dynamicStack bool
@@ -28,7 +29,8 @@ func (u *usage) note(t *isa.Target, in *mir.Inst) {
 		switch o := &in.Args[i]; {
 		case o.Kind == mir.VGPR:
 			u.vgprs = max(u.vgprs, int(o.End())-int(isa.V0))
-			for n := uint(o.Reg - mir.Reg(isa.V0)); i < int(in.NumDefs) && n < min(uint(o.End()-mir.Reg(isa.V0)), 256); n++ {
+			first := uint(o.Reg - mir.Reg(isa.V0))
+			for n := first; i < int(in.NumDefs) && n < min(first+uint(o.Size), 256); n++ {
 				if in.Op == isa.VSwapB32 {
 					u.swapped[n/64] ^= 1 << (n % 64)
 				} else {

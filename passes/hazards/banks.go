@@ -13,7 +13,9 @@ import (
 // until further notice. They are zero between blocks, and wherever other code may run or look at the mode.
 
 func namesHighVGPR(in *mir.Inst) bool {
-	return slices.ContainsFunc(in.Args, func(o mir.Operand) bool { return o.Kind == mir.VGPR && o.Reg >= mir.Reg(isa.V(256)) })
+	return slices.ContainsFunc(in.Args, func(o mir.Operand) bool {
+		return o.Kind == mir.VGPR && o.Reg >= mir.Reg(isa.V(256))
+	})
 }
 
 // banksOf returns the high bits that the first instruction or pair needs, and a mask of those that it cares about.

@@ -39,7 +39,7 @@ func (a *allocator) takesAGPR(in *mir.Inst, n int) bool {
 		return false
 	}
 	return in.Has(isa.LDS|isa.VMEM) && in.Has(isa.Load) != in.Has(isa.Store) && in.Tied() == nil &&
-		!in.Has(isa.Image) && !(in.Has(isa.TwoAddr) && in.Has(isa.Store))
+		!in.Has(isa.Image) && (!in.Has(isa.TwoAddr) || in.Has(isa.Load))
 }
 
 func (a *allocator) family(r mir.Reg) *lodging {
@@ -156,7 +156,9 @@ func (a *allocator) lodge(vgprs, agprs int32) (moved bool) {
 		a.lodgings[r].cost = (a.lodgings[r].cost + 1) / worth
 		return worth == 0
 	})
-	slices.SortStableFunc(a.families, func(x, y mir.Reg) int { return cmp.Compare(a.lodgings[x].cost, a.lodgings[y].cost) })
+	slices.SortStableFunc(a.families, func(x, y mir.Reg) int {
+		return cmp.Compare(a.lodgings[x].cost, a.lodgings[y].cost)
+	})
 	for _, family := range a.families {
 		helps, fits := false, true
 		shift := func(by int32) {

@@ -16,7 +16,7 @@ import (
 // virtual register gets one place for its whole life (assign.go). Only when that fails is the
 // pressure looked at: values leave for memory until it fits (evict.go, spill.go), the pieces of their lives become
 // registers of their own (pieces.go), and the bank is assigned afresh, with copies where holes are in the way
-// (hops.go). If they still defeat it, the registers that found no place are spilled too.
+// (hops.go). If they still defeat it, the registers that found no place are spilled too (rounds.go).
 //
 // Where the scheduler has seen that VGPRs must spill, that comes first, and it then orders the code with its reloads.
 func newAllocate(planner *schedule.Planner) *pipeline.Pass {
@@ -24,9 +24,12 @@ func newAllocate(planner *schedule.Planner) *pipeline.Pass {
 		Name: "allocate-registers",
 		Doc:  "give every virtual register a physical one, spilling what does not fit",
 		Options: []pipeline.Option{
-			{Name: "vgprs", Kind: pipeline.IntOption, Doc: "use at most this many VGPRs; 0 leaves the function's own budget"},
-			{Name: "sgprs", Kind: pipeline.IntOption, Doc: "use at most this many SGPRs; 0 leaves the function's own budget"},
-			{Name: "interprocedural", Default: "true", Doc: "keep values across a call in the VGPRs that the callees turn out to leave alone"},
+			{Name: "vgprs", Kind: pipeline.IntOption,
+				Doc: "use at most this many VGPRs; 0 leaves the function's own budget"},
+			{Name: "sgprs", Kind: pipeline.IntOption,
+				Doc: "use at most this many SGPRs; 0 leaves the function's own budget"},
+			{Name: "interprocedural", Default: "true",
+				Doc: "keep values across a call in the VGPRs that the callees turn out to leave alone"},
 		},
 		CalleesFirst: true,
 		Needs:        mir.NoPhis | mir.ExecMasked,
@@ -162,28 +165,8 @@ func (a *allocator) vectorBank(budget int) bank {
 	return b
 }
 
-// spillAndPlan spills VGPRs before anything has a place, while instructions can still be moved.
-func (a *allocator) spillAndPlan() {
-	f := a.f
-	a.bank, a.spareVGPRs = a.vectorBank(callconv.NameableVGPRs(f)), 0
-	limit, agprs := a.bank.size()-1, callconv.SpareAGPRs(f) // one is for spilled SGPRs
-	a.lives.compute(f, analysis.Liveness.Of(a.c), plain)
-	if agprs -= agprs / 16; agprs > 0 && a.lodge(int32(limit-limit/8), int32(agprs)) { // tuples leave holes
-		a.refresh()
-		limit-- // the spare one
-	}
-	if a.stays = a.stays[:0]; a.overfull() {
-		a.survey()
-		a.evict(limit - min(reloadRoom, limit/8))
-		a.insertSpillCode()
-		analysis.Liveness.Forget(a.c)
-	}
-	a.planner.Plan(a.c, min(limit, f.UnplannedVGPRs), agprs)
-	f.UnplannedVGPRs = 0
-	a.splitIntoPieces()
-}
-
-// leastVGPRs returns the share of one file that the accumulators must leave: room for the widest instruction, and for some values beside it.
+// leastVGPRs returns the share of one file that the accumulators must leave: room for the widest instruction, and for
+// some values beside it.
 func (a *allocator) leastVGPRs() int {
 	least, bank := min(32, a.f.MaxVGPRs/2), a.bank
 	a.bank.kind = mir.VGPR
@@ -215,7 +198,8 @@ func (a *allocator) accumulatorsUsed() (end int) {
 	return end
 }
 
-// dropGoal gives the function all the registers of the bank that its work-group allows, and reports whether those are more.
+// dropGoal gives the function all the registers of the bank that its work-group allows, and reports whether those are
+// more.
 // It is for when even spilling cannot meet what the attributes wish.
 func (a *allocator) dropGoal() bool {
 	attrs, budget, option, attr := a.c.Func.Attrs.Fn, &a.f.MaxVGPRs, "vgprs", "amdgpu-num-vgpr"
@@ -261,79 +245,6 @@ func (a *allocator) scalarBank() bank {
 	reserved.include(spare, 2)
 	b.usable = b.usable.without(reserved)
 	return b
-}
-
-func (a *allocator) useBank(b bank) {
-	if a.bank = b; a.stale {
-		a.refresh()
-	}
-}
-
-// assignAsItIs adds no code, and leaves room round loads if it can.
-func (a *allocator) assignAsItIs() bool {
-	if a.assign(byPriority) {
-		return true
-	}
-	if a.lives.how == plain {
-		return false
-	}
-	a.lives.compute(a.f, analysis.Liveness.Of(a.c), plain)
-	return a.assign(byPriority)
-}
-
-func (a *allocator) allocateBank(b bank) error {
-	if a.useBank(b); a.assignAsItIs() {
-		return nil
-	}
-	for round := 1; round < maxRounds; round++ {
-		if a.assignTightly() {
-			return nil
-		}
-		a.survey()
-		a.blameFailures(round)
-		// Tuples leave holes, so aim a little lower each round.
-		limit := a.bank.size() - a.wholeFunction()
-		if a.evict(limit - min(2*round, limit/4)) {
-			a.insertSpillCode()
-			a.splitIntoPieces()
-		}
-	}
-	return a.shortage()
-}
-
-// assignTightly tries a few orders, each of which favours the tuples that found no place in those before.
-func (a *allocator) assignTightly() bool {
-	const tries = 4
-	for try := 0; try < tries && (try == 0 || len(a.failed) > 0); try++ {
-		if a.assign(tightly) {
-			return true
-		}
-		for _, r := range a.failed {
-			a.urgent[r] = max(a.urgent[r], min(a.urgent[r]+1, mostUrgent-1))
-		}
-	}
-	return false
-}
-
-// blameFailures cuts up the lives that found no place, more finely as the rounds go by: however low the pressure,
-// lives with gaps, or that meet different calls, can defeat any order.
-func (a *allocator) blameFailures(round int) {
-	for _, r := range a.failed {
-		tuple, how := a.f.Whole(r), whenFull
-		switch start, end := a.extent(tuple); {
-		case round >= patientRounds && a.origin[r] != 0 && end-start <= 2*int32(tuple.Size)+4:
-			a.urgent[r] = mostUrgent
-		case round >= patientRounds:
-			how = always
-		case round > 1 && !a.local(start, end):
-			how = betweenBlocks
-		case a.meetsCall(start, end):
-			how = atCalls
-		}
-		for ; r < tuple.End(); r++ {
-			a.dword(r).leaves = how
-		}
-	}
 }
 
 // wholeFunction returns how many of the bank's registers are set aside from start to end.

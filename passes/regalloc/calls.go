@@ -8,7 +8,8 @@ import (
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 )
 
-// A value outlives a call in a VGPR that the callee's convention has it save, or in one that it is known to leave alone.
+// A value outlives a call in a VGPR that the callee's convention has it save, or in one that it is known to leave
+// alone.
 type calls struct {
 	// promised is what all the callees' conventions keep, and preserved has the rest too.
 	promised, preserved regSet

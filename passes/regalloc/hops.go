@@ -77,7 +77,8 @@ func (a *allocator) findStretches(tuple mir.Operand) {
 		a.f.Budget.Spend(int(end-start) / 16)
 		for i := a.placeAt(start); start < end; i++ {
 			from, to := a.lives.starts[i], a.lives.starts[i+1]
-			a.stretches = append(a.stretches, stretch{start, min(end, to), start == from, end >= to, frequency(a.f.Layout[i])})
+			weight := frequency(a.f.Layout[i])
+			a.stretches = append(a.stretches, stretch{start, min(end, to), start == from, end >= to, weight})
 			start = to
 		}
 	}

@@ -92,7 +92,8 @@ type detail uint8
 const (
 	plain      detail = iota
 	withValues        // which segments copies make equal
-	// roomy is for a first try: the unused dwords of a load live on while it is in flight, since a write would wait for it.
+	// roomy is for a first try: the unused dwords of a load live on while it is in flight, since a write would wait
+	// for it.
 	// Where loads can be replayed, the sources of a run of them live to its end.
 	roomy
 )
@@ -143,7 +144,8 @@ func (iv *intervals) computeOf(f *mir.Func, live *mir.Liveness, how detail, only
 			default:
 				iv.write(in, pos, pos)
 			}
-			if how == roomy && traits&isa.Load != 0 && in.NumDefs == 1 && in.Args[0].Size > 1 && in.Args[0].IsVirtual() {
+			if how == roomy && traits&isa.Load != 0 && in.NumDefs == 1 &&
+				in.Args[0].Size > 1 && in.Args[0].IsVirtual() {
 				iv.noteLoad(int32(in.Args[0].Size), pos)
 			}
 			pos++

@@ -7,7 +7,8 @@ import (
 )
 
 // A chip that has more VGPRs than an instruction can name has them in pages, and no tuple crosses from one to the next.
-// Changing pages takes an instruction, so wide tuples fill them from the last, and leave the first to the many narrow ones.
+// Changing pages takes an instruction, so wide tuples fill them from the last, and leave the first to the many narrow
+// ones.
 type pager struct {
 	pages [4]page
 	page  *page  // the one at hand, which is the first except while a tuple is being placed
@@ -61,7 +62,8 @@ func (a *allocator) findLowTuples() {
 		for _, in := range b.Insts {
 			operands := in.Info().Operands
 			for n, o := range in.Args {
-				scales := n < len(operands) && (operands[n].Field == isa.FieldScaleA || operands[n].Field == isa.FieldScaleB)
+				scales := n < len(operands) &&
+					(operands[n].Field == isa.FieldScaleA || operands[n].Field == isa.FieldScaleB)
 				if a.mine(o) && (scales || in.Op == mir.InlineAsm || in.Op == mir.Indexed || in.Has(isa.Image)) {
 					a.low[a.f.Whole(o.Reg).Reg] = true
 				}

@@ -108,7 +108,9 @@ func (a *allocator) connectAlongEdges(tuple mir.Operand) {
 		for i, first := int32(0), a.lives.first[r-mir.FirstVirtual]; int(i) < len(a.lives.of(r)); i++ {
 			a.pieces[first+i] = piece{parent: first + i, from: at, to: at + 1}
 		}
-		a.eachEdge(r, 0, never, func(from, to *place) { a.connect(a.segmentAt(r, from.end-1), a.segmentAt(r, to.start)) })
+		a.eachEdge(r, 0, never, func(from, to *place) {
+			a.connect(a.segmentAt(r, from.end-1), a.segmentAt(r, to.start))
+		})
 	}
 }
 

@@ -99,7 +99,8 @@ func (a *allocator) placeSlot(slot mir.Operand) int32 {
 		return 0
 	}
 	n := int32(max(len(a.busyUntil)-tries, 0)) - used[0].at
-	for slices.ContainsFunc(used, func(p part) bool { return int(n+p.at) < len(a.busyUntil) && a.busyUntil[n+p.at] > p.start }) {
+	busy := func(p part) bool { return int(n+p.at) < len(a.busyUntil) && a.busyUntil[n+p.at] > p.start }
+	for slices.ContainsFunc(used, busy) {
 		n++
 	}
 	for _, p := range used {

@@ -29,7 +29,9 @@ type edit struct {
 }
 
 func (a *allocator) insertSpillCode() {
-	slices.SortFunc(a.stays, func(x, y stay) int { return cmp.Or(cmp.Compare(x.reg, y.reg), cmp.Compare(x.from, y.from)) })
+	slices.SortFunc(a.stays, func(x, y stay) int {
+		return cmp.Or(cmp.Compare(x.reg, y.reg), cmp.Compare(x.from, y.from))
+	})
 	a.edits = a.edits[:0]
 	for rest := a.stays; len(rest) > 0; {
 		n, end := 0, a.f.Whole(rest[0].reg).End()
@@ -120,7 +122,8 @@ func (a *allocator) planTuple(stays []stay) {
 	}
 }
 
-// findExits lists where one dword's dirty stays end: inside a block, or on an edge to where it is away or taken for clean.
+// findExits lists where one dword's dirty stays end: inside a block, or on an edge to where it is away or taken for
+// clean.
 func (a *allocator) findExits(stays []stay) {
 	r := stays[0].reg
 	for _, s := range stays {

@@ -270,7 +270,8 @@ func (s *preScheduler) scheduleRegion(region, rest []*mir.Inst, looped, settled 
 		s.live.Undo()
 		return s.makeLean(region, rest, before, matrices), true
 	}
-	if before[vector] <= max(s.limit[vector], s.given) && before[scalar] <= s.limit[scalar] && s.leavesToPost(region, looped) {
+	if before[vector] <= max(s.limit[vector], s.given) && before[scalar] <= s.limit[scalar] &&
+		s.leavesToPost(region, looped) {
 		s.spent = max(s.spent, before[vector])
 		return before, false
 	}
