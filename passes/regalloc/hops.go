@@ -87,7 +87,6 @@ func (a *allocator) findStretches(tuple mir.Operand) {
 // chooseHome returns the place that is free at all the tuple's edges, and in the way of fewest stretches.
 func (a *allocator) chooseHome(tuple mir.Operand) (home int, ok bool) {
 	homes := below(bankSize)
-	clear(a.blockage[:])
 	for _, s := range a.stretches {
 		if s.enters {
 			homes = homes.and(a.room(tuple, s.start, s.start+1))
@@ -95,6 +94,12 @@ func (a *allocator) chooseHome(tuple mir.Operand) (home int, ok bool) {
 		if s.leaves {
 			homes = homes.and(a.room(tuple, a.lastOpenGap(s.start, s.end-1), s.end))
 		}
+		if homes == (regSet{}) {
+			return -1, false
+		}
+	}
+	clear(a.blockage[:])
+	for _, s := range a.stretches {
 		for n := range homes.without(a.room(tuple, s.start, s.end)).all() {
 			a.blockage[n] += s.weight
 		}
@@ -165,10 +170,16 @@ func (a *allocator) route(tuple mir.Operand, s stretch, home int) bool {
 		v.first, v.copied, places = v.last, true, next.and(a.room(tuple, v.last, gap+1))
 		return places != regSet{}
 	}
-	for gap := s.start + 1; gap < s.end; gap++ {
-		if free := a.room(tuple, gap, gap+1); places.and(free) != (regSet{}) {
-			places = places.and(free)
-		} else if !moveOn(gap-1, free) {
+	for gap, stride := s.start+1, s.end-s.start; gap < s.end; { // long strides, which shrink where they fail
+		end := min(gap+stride, s.end)
+		switch free := a.room(tuple, gap, end); {
+		case places.and(free) != regSet{}:
+			places, gap, stride = places.and(free), end, 2*(end-gap)
+		case end-gap > 1:
+			stride = (end - gap + 3) / 4
+		case moveOn(gap-1, free):
+			gap++
+		default:
 			return false
 		}
 	}
