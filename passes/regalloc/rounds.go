@@ -68,13 +68,16 @@ func (a *allocator) allocateBank(b bank) error {
 
 // assignTightly tries a few orders, each of which favours the tuples that found no place in those before.
 func (a *allocator) assignTightly() bool {
-	const tries = 4
-	for try := 0; try < tries && (try == 0 || len(a.failed) > 0); try++ {
+	const tries, few = 4, 8
+	for try, before := 0, few+1; try < tries; try, before = try+1, len(a.failed) {
 		if a.assign(tightly) {
 			return true
 		}
 		for _, r := range a.failed {
 			a.urgent[r] = max(a.urgent[r], min(a.urgent[r]+1, mostUrgent-1))
+		}
+		if len(a.failed) == 0 || len(a.failed) >= before { // another order is unlikely to mend that
+			break
 		}
 	}
 	return false
