@@ -64,6 +64,8 @@ func (s *selector) noteABI(v value) {
 		}
 	case ir.SetStackPointer:
 		m.Frame.Dynamic = true
+	case ir.AMDStrictWWM:
+		s.wholeWaves = true
 	case ir.RawCall:
 		m.OnlyJumps = m.OnlyJumps && s.f.Inst(v).Flags&ir.MustTail != 0
 		if target := s.f.Arg(v, 0); s.f.Op(target) != ir.SymbolAddress {

@@ -19,6 +19,7 @@ func (r *ruleSet) waveOperations() {
 			s.findRule(cond, vectorUnit).emit(s, cond, dst)
 		}))
 	}
+	r.scalar(anyType, where(op(ir.AMDBallot, x), justCompared), inst(mir.Copy, x))
 	r.scalar(anyType, op(ir.AMDBallot, x), by(0, func(s *selector, _ value, dst operand) {
 		s.emit(s.m.MaskOp(isa.SAndB32, isa.SAndB64), dst, x.operand(s), s.m.Exec())
 	}))
@@ -40,6 +41,13 @@ func (r *ruleSet) waveOperations() {
 		}
 		s.emit(isa.VWritelaneB32, dst, x.operand(s), lane, z.operand(s))
 	}))
+}
+
+// justCompared reports whether a ballot follows a vector comparison directly, and so with the same lanes on.
+func justCompared(s *selector, v value) bool {
+	cond := s.f.Arg(v, 0)
+	return s.f.Op(cond) == ir.ICmp && s.position > 0 && s.f.Insts(s.block)[s.position-1] == cond && s.current == v &&
+		s.unitOf(cond) == vectorUnit && !s.wholeWaves && s.m.Role != mir.Shader
 }
 
 // lanesMayWait reports whether some of the wave's lanes may be elsewhere while v runs.

@@ -89,6 +89,7 @@ type selector struct {
 	blockID []mir.BlockID
 	// shortProducts says that the function has a 24-bit multiplication, so it may have dot products.
 	shortProducts bool
+	wholeWaves    bool // some of it may be computed with all lanes on
 
 	block    ir.Block
 	current  value
@@ -115,7 +116,7 @@ type selector struct {
 func (s *selector) run() error {
 	f := s.f
 	s.whole = s.whole[:0]
-	s.carries, s.shortProducts, s.lanes = s.carries[:0], false, unknownUse
+	s.carries, s.shortProducts, s.wholeWaves, s.lanes = s.carries[:0], false, false, unknownUse
 	s.uses, s.regs, s.err = f.UseCounts(s.uses), table.Sized(s.regs, f.NumValues()), nil
 	s.blockID, s.signed = table.Sized(s.blockID, f.NumBlocks()), table.Sized(s.signed, f.NumValues())
 	for _, b := range f.Layout {
