@@ -47,6 +47,41 @@ func (s *selector) fromAccumulators(v value) bool {
 	return s.inAGPR[v] || s.inAGPR[source]
 }
 
+// matrixSource leaves it to a WMMA to negate a whole matrix, or to take the magnitudes of its addend.
+func (s *selector) matrixSource(v value, addend bool) operand {
+	f, elem := s.f, s.f.Type(v).Elem()
+	if f.Op(v) != ir.Part || f.Op(f.Arg(v, 0)) != ir.Join || !s.visible(f.Arg(v, 0)) || s.size(f.Type(v)) != len(f.Args(f.Arg(v, 0))) ||
+		elem != f16 && (elem != f32 || !addend) || s.t.Has(isa.WMMAReplicatedInputs) || s.t.Has(isa.Clusters) {
+		return s.use(v)
+	}
+	words := f.Args(f.Arg(v, 0))
+	change := func(word value) ir.Op {
+		if f.Op(word) != ir.Part {
+			return ir.Invalid
+		}
+		if inner := f.Arg(word, 0); f.Type(inner).Bits() == 32 && f.Type(inner).Elem() == elem && s.visible(inner) {
+			return f.Op(inner)
+		}
+		return ir.Invalid
+	}
+	op := change(words[0])
+	if op != ir.FNeg && (op != ir.Fabs || !addend) || slices.ContainsFunc(words, func(word value) bool { return change(word) != op }) {
+		return s.use(v)
+	}
+	parts := []operand{s.vgpr(len(words))}
+	for _, word := range words {
+		parts = append(parts, s.arg(f.Arg(word, 0), 0))
+	}
+	s.emit(mir.Tuple, parts...)
+	switch {
+	case op == ir.Fabs:
+		return parts[0].With(isa.NegHi)
+	case addend:
+		return parts[0].With(isa.Neg)
+	}
+	return parts[0].With(isa.Neg | isa.NegHi)
+}
+
 // fitMatrix gives a matrix product what its row cannot say.
 func (s *selector) fitMatrix(in *mir.Inst) {
 	const unscaled = 0x7f // what a constant zero asks for

@@ -104,7 +104,9 @@ func (f *form) emit(s *selector, v value, dst operand) {
 	to := &s.filling
 	*to = filling{sources: to.sources[:0]}
 	for i, arg := range s.f.Args(v)[f.skipped:] {
-		if role := f.row.Role(i); role == "" {
+		if role := f.row.Role(i); role == "" && info.Is(isa.WMMA) && len(to.sources) < 3 {
+			to.sources = append(to.sources, s.matrixSource(arg, len(to.sources) == 2))
+		} else if role == "" {
 			to.sources = append(to.sources, s.source(info, arg))
 		} else {
 			s.fill(to, role, arg, s.constant(arg))

@@ -130,6 +130,11 @@ func (r *ruleSet) minMax() {
 			r.vector(row.t, where(op(ir.MinNum, op(ir.MaxNum, operand, realNumber(0)), realNumber(1)), clampsNaN), inst(row.max, x, x).clamped())
 		}
 		if row.t == f32 {
+			for _, ops := range [...][2]ir.Op{{ir.MinNum, ir.MaxNum}, {ir.MaxNum, ir.MinNum}} {
+				noNaNs := func(o ir.Op, a, b term) *pattern { return flagged(ir.NoNaNs, op(o, a, b)) }
+				inner := noNaNs(ops[1], shared(noNaNs(ops[0], x, y)), z)
+				r.vector(f32, op(ops[0], shared(op(ops[1], x, y)), inner), inst(isa.VMed3F32, x, y, z))
+			}
 			r.vector(f32, where(op(ir.MinNum, op(ir.MaxNum, x, y), z), betweenConstants), inst(isa.VMed3F32, x, y, z))
 		}
 		if row.min3 != 0 {

@@ -80,7 +80,6 @@ func (r *ruleSet) scalarIntegers() {
 		{ir.Ctpop, i32, isa.SBcnt1I32B32}, {ir.BitReverse, i32, isa.SBrevB32}, {ir.Pack16, i32, isa.SPackLlB32B16},
 		{ir.LeadingZeros, i32, isa.SFlbitI32B32}, {ir.TrailingZeros, i32, isa.SFf1I32B32},
 		{ir.Add, i64, isa.SAddNcU64}, {ir.Sub, i64, isa.SSubNcU64},
-		{ir.Shl, i64, isa.SLshlB64}, {ir.LShr, i64, isa.SLshrB64}, {ir.AShr, i64, isa.SAshrI64},
 	} {
 		r.direct(row.o, row.t, row.instruction, 0)
 	}
@@ -206,13 +205,14 @@ func (r *ruleSet) medians(t ir.Type, least, most ir.Op, instruction isa.Op) {
 }
 
 func (r *ruleSet) shifts() {
-	for shift, row := range map[ir.Op]struct{ narrow, wide, wideInOrder, pair isa.Op }{
-		ir.Shl:  {isa.VLshlrevB32, isa.VLshlrevB64, isa.VLshlB64, isa.VPkLshlrevB16},
-		ir.LShr: {isa.VLshrrevB32, isa.VLshrrevB64, isa.VLshrB64, isa.VPkLshrrevB16},
-		ir.AShr: {isa.VAshrrevI32, isa.VAshrrevI64, isa.VAshrI64, isa.VPkAshrrevI16},
+	for shift, row := range map[ir.Op]struct{ narrow, wide, wideInOrder, pair, scalar isa.Op }{
+		ir.Shl:  {isa.VLshlrevB32, isa.VLshlrevB64, isa.VLshlB64, isa.VPkLshlrevB16, isa.SLshlB64},
+		ir.LShr: {isa.VLshrrevB32, isa.VLshrrevB64, isa.VLshrB64, isa.VPkLshrrevB16, isa.SLshrB64},
+		ir.AShr: {isa.VAshrrevI32, isa.VAshrrevI64, isa.VAshrI64, isa.VPkAshrrevI16, isa.SAshrI64},
 	} {
 		amount := computed(func(s *selector) operand { return s.lowDword(s.captured[y]) })
 		r.vector(i32, op(shift, x, y), inst(row.narrow, y, x))
+		r.scalar(i64, op(shift, x, y), inst(row.scalar, x, amount))
 		r.vector(i64, op(shift, x, y), inst(row.wide, amount, x))
 		r.vector(i64, op(shift, x, y), inst(row.wideInOrder, x, amount))
 		r.vector(ir.Vec(2, ir.I16), op(shift, x, y), inst(row.pair, y, x))

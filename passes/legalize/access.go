@@ -1,6 +1,7 @@
 package legalize
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
@@ -25,6 +26,9 @@ func (l *vectors) accessOf(v value, t ir.Type) access {
 	}
 	if a.space == ir.Constant32Space {
 		a.address, a.space = l.castPointer(l.list(a.address), a.space, ir.ConstantSpace, false)[0], ir.ConstantSpace
+	}
+	if isSegment(a.space) && a.align < 16 && !l.isUndef(a.address) {
+		a.align = max(a.align, 1<<bits.TrailingZeros32(l.maybe(a.address)|16))
 	}
 	if a.space == ir.ConstantSpace {
 		a.flags |= ir.FactInvariant

@@ -106,6 +106,12 @@ func (l *integers) choose(cond, x, y value) value {
 		return l.or(l.and(cond, x), l.andNot(y, cond))
 	case t.Bits() == 64:
 		return l.cast(t, l.pair(l.choose(cond, l.lo(x), l.lo(y)), l.choose(cond, l.hi(x), l.hi(y))))
+	case t == ir.I32 && f.Op(x) == ir.ConstInt && f.Op(y) == ir.ConstInt && uint32(f.Inst(x).Aux^f.Inst(y).Aux) == 1<<32-1 &&
+		l.testedSign(cond) != 0:
+		if f.Inst(cond).Pred() == ir.IntSGT {
+			y = x
+		}
+		return l.xor(l.ashrBy(l.testedSign(cond), 31), y)
 	case t == ir.I32 && l.is(y, 0) && l.is(x, 1):
 		if bit := l.testedBit(cond); bit != 0 {
 			return bit
@@ -124,6 +130,15 @@ func (l *integers) choose(cond, x, y value) value {
 		return l.choose(cond, x, f.Arg(y, 2))
 	}
 	return l.pure(ir.Select, t, cond, x, y)
+}
+
+// testedSign returns the i32 that a condition says is less than zero, or greater than -1.
+func (l *integers) testedSign(cond value) value {
+	x, c, ok := l.withConstant(cond, ir.ICmp)
+	if p := l.f.Inst(cond).Pred(); !ok || l.f.Type(x) != ir.I32 || (p != ir.IntSLT || c != 0) && (p != ir.IntSGT || uint32(c) != 1<<32-1) {
+		return 0
+	}
+	return x
 }
 
 // testedBit returns the 0 or 1 that a condition says is not zero, if there is one.

@@ -2,6 +2,7 @@ package legalize
 
 import (
 	"math"
+	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
@@ -51,10 +52,26 @@ func (l *reals) resizeFloat(x value, to ir.Type) value {
 		return l.resizeFloat(l.towardsOdd(nearest, inexact, tooLarge), to)
 	case from != ir.Float && to != ir.Float:
 		return l.resizeFloat(l.resizeFloat(x, ir.Float), to)
+	case from == ir.Half && l.f.Op(x) == ir.FPTrunc && l.holdsHalf(l.f.Arg(x, 0), 2):
+		return l.f.Arg(x, 0)
 	case to.Bits() > from.Bits():
 		return l.pure(ir.FPExt, to, x)
 	}
 	return l.pure(ir.FPTrunc, to, x)
+}
+
+// holdsHalf reports whether a float is certainly the value of some half.
+func (l *reals) holdsHalf(x value, depth int) bool {
+	switch x = l.unsigned(x); l.f.Op(x) {
+	case ir.FPExt:
+		return !l.strict
+	case ir.ConstFloat:
+		c, _ := l.f.FloatValue(x)
+		return isOrdinary(ir.Half, c) && ir.FloatFromBits(ir.Half, ir.FloatBits(ir.Half, c)) == c
+	case ir.MinNum, ir.MaxNum, ir.AMDFMed3, ir.Floor, ir.Ceil, ir.FTrunc, ir.RoundEven:
+		return depth > 0 && !l.strict && !slices.ContainsFunc(l.f.Args(x), func(arg value) bool { return !l.holdsHalf(arg, depth-1) })
+	}
+	return false
 }
 
 // towardsOdd turns a result rounded to nearest into the neighbour of the true value

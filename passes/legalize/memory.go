@@ -172,7 +172,7 @@ func (l *storage) storeWords(a access, words []value, size uint64) {
 	}
 	for _, p := range pieces {
 		piece, done, n := l.at(a, p[0]), p[0], p[1]
-		if len(pieces) > 1 && a.flags&ir.Volatile == 0 && l.allUndefined(words[done/4:][:(n+3)/4]) {
+		if a.flags&ir.Volatile == 0 && !a.atomic() && l.allUndefined(words[done/4:][:(n+3)/4]) {
 			continue
 		}
 		if n >= 4 {

@@ -135,10 +135,14 @@ func (l *vectors) reduce(v value, op ir.Op) []value {
 		return l.unsupported()
 	}
 	var lanes [][]value
-	for _, arg := range args {
-		lanes = slices.AppendSeq(lanes, slices.Chunk(l.get(arg), limbs(t)))
-	}
 	ordered := len(args) == 2 && o.flags&ir.Reassoc == 0
+	for _, arg := range args {
+		parts := l.get(arg)
+		if !ordered && t.Bits() == 16 {
+			parts = l.reduceInPairs(&o, parts)
+		}
+		lanes = slices.AppendSeq(lanes, slices.Chunk(parts, limbs(t)))
+	}
 	for len(lanes) > 1 {
 		o.args[0], o.args[1] = lanes[0], lanes[1]
 		if ordered {
@@ -148,4 +152,19 @@ func (l *vectors) reduce(v value, op ir.Op) []value {
 		}
 	}
 	return lanes[0]
+}
+
+// reduceInPairs halves a list of 16-bit lanes for as long as packed operations can.
+func (l *vectors) reduceInPairs(o *scalarOp, parts []value) []value {
+	for len(parts)%4 == 0 {
+		half := len(parts) / 2
+		out := l.blank(half)
+		for lane := 0; lane < half; lane += 2 {
+			if !l.packed(o, [][]value{parts[:half], parts[half:]}, lane, out) {
+				return parts
+			}
+		}
+		parts = out
+	}
+	return parts
 }

@@ -142,6 +142,8 @@ func (s *survey) bitsRead(f *ir.Body, v value, n int) uint8 {
 	case ir.Shl, ir.LShr, ir.AShr:
 		amount, constant := f.IntValue(f.Arg(v, 1))
 		switch width := in.Type.Elem().Bits(); {
+		case n == 1 && width <= 64:
+			return 32
 		case n == 1 || !constant && in.Op != ir.Shl || amount >= 64 || width > 64:
 			return allBits
 		case in.Op != ir.Shl:

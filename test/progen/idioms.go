@@ -47,7 +47,8 @@ or and x c and x d | shl and lshr x s m t | or shl and x c s shl and x d s | xor
 select ne and lshr x s 1 0 p 0 | add select slt x y c d c | select eq add x c d y z | select slt add:nsw s16 x 5 9 y z | select ne zext slt x y and z 1 z w
 smin smax x y smax smin x y z | umin umax x y umax umin y x z | shl sub shl 1 v 1 v | shl xor shl -1 v -1 s | and lshr x s sub shl 1 v 1 | sub shl 1 v 1
 select sgt x -1 x sub 0 x | select sgt x 0 x sub 0 x | select sle x 0 sub 0 x x | select sge x 1 x sub 0 x | select sgt x 1 x sub 0 x | select uge x y y x | select sle x c x c
-udiv u32 x or y 1 | srem s32 x or y 1 | add sdiv lshr x v or lshr y v 1 srem lshr x v or lshr y v 1 | xor mulhu x y mul y x
+or and x y and z xor x y | xor and x y and z xor x y | or or and x y and x z and y z | sub x sub 0 y | sub x sub x y
+select slt x 0 c xor c -1 | select sgt x -1 5 -6 | select slt x 0 -1 0 | udiv u32 x or y 1 | srem s32 x or y 1 | add sdiv lshr x v or lshr y v 1 srem lshr x v or lshr y v 1 | xor mulhu x y mul y x
 udiv c select slt x y q 3 | sub c select ult x y d 5 | shl select eq x y c d s | zext ne and lshr x s 1 0 | sext ne and x 1 0 | select eq and lshr x s p 0 y z
 add:nuw:nsw u16 x u16 y | mul:nuw:nsw u8 x u16 y | shl:nuw u16 x 8 | sub:nsw s16 x s24 y | lshr:exact shl x s s | sdiv:exact mul s8 x 12 12 | add:nsw add:nsw s24 x 7 s24 y`
 
@@ -55,6 +56,7 @@ add:nuw:nsw u16 x u16 y | mul:nuw:nsw u8 x u16 y | shl:nuw u16 x 8 | sub:nsw s16
 // with which a flag may change only the sign of a zero. e is a number made from a byte or a half of a dword.
 const floatIdioms = `zero minnum maxnum x 0 1 | zero maxnum minnum x 1 0 | zero minnum maxnum fadd x y 0 1 | zero minnum maxnum fmul x y 0 1 | zero minnum maxnum x c d
 zero minnum minnum x y z | zero maxnum maxnum x y z | zero maxnum minnum x y z | zero minnum maxnum x y z | zero maxnum minnum x y minnum maxnum x y z
+narrow floor h | zero narrow minnum h g | zero maxnum:nnan minnum:nnan i j minnum:nnan maxnum:nnan i j k
 minimum maximum x y z | maximum maximum x y z | copysign x h | fmul c select olt x y c d
 minimum minimum x y z | maximum minimum x y z | minimum maximum x 0 1 | zero maxnum fneg x fabs y | zero fneg minnum x y
 select olt x y x y | select ogt x y x y | select ult x y x y | select uge x y y x | select ole x c x c | select olt x 0 fneg x x | select oeq x y fneg z fabs w | select olt fabs x c y z
