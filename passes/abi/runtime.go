@@ -121,7 +121,8 @@ func makeCallable(m *ir.Module, address *ir.Const) {
 	if address.Op != ir.GlobalAddr {
 		return
 	}
-	if f := m.LookupFunc(address.Global.Name); f != nil && f.CallConv == ir.CallKernel && f.Linkage == ir.Internal && len(f.Params) == 0 {
+	if f := m.LookupFunc(address.Global.Name); f != nil && f.CallConv == ir.CallKernel && f.Linkage == ir.Internal &&
+		len(f.Params) == 0 {
 		f.CallConv = ir.CallC
 	}
 }
@@ -129,6 +130,7 @@ func makeCallable(m *ir.Module, address *ir.Const) {
 func (s startup) describe(kernel *ir.Func) {
 	kernel.CallConv, kernel.Linkage, kernel.Visibility = ir.CallKernel, ir.WeakODR, ir.Protected
 	kernel.Attrs.Fn = ir.AttrSet{
-		{Key: "amdgpu-flat-work-group-size", Form: ir.StringAttr, Text: "1,1"}, {Key: "device-" + s.stage, Form: ir.StringAttr},
+		{Key: "amdgpu-flat-work-group-size", Form: ir.StringAttr, Text: "1,1"},
+		{Key: "device-" + s.stage, Form: ir.StringAttr},
 	}
 }

@@ -2,7 +2,6 @@ package expand
 
 import (
 	"math"
-	"slices"
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
@@ -33,7 +32,7 @@ func (e *expander) longDivision(op ir.Op, x, y value) value {
 // divideByBits finds one bit of the quotient in each iteration, shifting it in where the dividend's bits leave.
 func (e *expander) divideByBits(x, y value) (quotient, remainder value) {
 	f, zero, one := e.f, e.constant(x, 0), e.constant(x, 1)
-	final := e.loop([]value{x, zero, f.ConstInt(ir.I32, uint64(f.Type(x).Bits()))}, func(carried []value) ([]value, value) {
+	step := func(carried []value) ([]value, value) {
 		bits, rest := carried[0], carried[1]
 		overflows := e.Cmp(ir.IntSLT, rest, zero)
 		rest = e.Op(ir.Fshl, rest, bits, one)
@@ -41,7 +40,8 @@ func (e *expander) divideByBits(x, y value) (quotient, remainder value) {
 		bits = e.Op(ir.Or, e.Op(ir.Shl, bits, one), e.resize(fits, f.Type(x)))
 		left := e.Op(ir.Sub, carried[2], f.ConstInt(ir.I32, 1))
 		return []value{bits, e.Select(fits, e.Op(ir.Sub, rest, y), rest), left}, e.Cmp(ir.IntNE, left, f.Zero(ir.I32))
-	})
+	}
+	final := e.loop([]value{x, zero, f.ConstInt(ir.I32, uint64(f.Type(x).Bits()))}, step)
 	return final[0], final[1]
 }
 
@@ -63,84 +63,20 @@ func (e *expander) divideByDigits(x, y value) (quotient, remainder value) {
 		return sum
 	}
 	inverse, divisor := e.Op(ir.FDiv, f.FloatOf(ir.Double, 1-margin), estimate(e.resize(y, whole))), e.resize(y, longer)
-	x = e.resize(x, whole)
-	final := e.loop([]value{x, e.constant(x, 0), f.ConstInt(ir.I32, uint64(digits))}, func(carried []value) ([]value, value) {
-		rest := e.Op(ir.Or, shifted(ir.Shl, e.resize(carried[1], longer), 1), e.resize(digit(carried[0], digits-1), longer))
+	step := func(carried []value) ([]value, value) {
+		next := e.resize(digit(carried[0], digits-1), longer)
+		rest := e.Op(ir.Or, shifted(ir.Shl, e.resize(carried[1], longer), 1), next)
 		found := e.Cast(ir.FPToUI, e.Op(ir.FMul, estimate(rest), inverse), ir.I32)
 		rest = e.Op(ir.Sub, rest, e.Op(ir.Mul, e.resize(found, longer), divisor))
 		less := e.Op(ir.Sub, rest, divisor)
 		short := e.Cmp(ir.IntSGE, digit(less, digits), f.Zero(ir.I32))
-		bits := e.Op(ir.Or, shifted(ir.Shl, carried[0], 1), e.resize(e.Op(ir.Add, found, e.resize(short, ir.I32)), whole))
+		found, rest = e.Op(ir.Add, found, e.resize(short, ir.I32)), e.resize(e.Select(short, less, rest), whole)
+		bits := e.Op(ir.Or, shifted(ir.Shl, carried[0], 1), e.resize(found, whole))
 		left := e.Op(ir.Sub, carried[2], f.ConstInt(ir.I32, 1))
-		return []value{bits, e.resize(e.Select(short, less, rest), whole), left}, e.Cmp(ir.IntNE, left, f.Zero(ir.I32))
-	})
+		return []value{bits, rest, left}, e.Cmp(ir.IntNE, left, f.Zero(ir.I32))
+	}
+	final := e.loop([]value{e.resize(x, whole), f.ConstInt(whole, 0), f.ConstInt(ir.I32, uint64(digits))}, step)
 	return e.resize(final[0], t), e.resize(final[1], t)
-}
-
-// division is both results of one.
-type division struct {
-	signed                    bool
-	x, y, quotient, remainder value
-}
-
-// mayBeShort reports whether a 64-bit division is worth a test for operands of 32 bits, which take a fifth as long.
-// The legalizer needs none for a constant divisor, or a dividend that plainly is that short.
-func (e *expander) mayBeShort(v value) bool {
-	f := e.f
-	if f.Type(v) != ir.I64 || f.IsConst(f.Arg(v, 1)) || !e.legality(e.t, isa.VRcpIflagF32) {
-		return false
-	}
-	x, y := f.Arg(v, 0), f.Arg(v, 1)
-	return !f.IsConst(x) && !e.plainlyShort(x, f.Op(v) == ir.SDiv || f.Op(v) == ir.SRem, 4) &&
-		(f.Op(y) != ir.Select || !f.IsConst(f.Arg(y, 1)))
-}
-
-func (e *expander) plainlyShort(v value, signed bool, depth int) bool {
-	f := e.f
-	switch op := f.Op(v); op {
-	case ir.ZExt, ir.SExt:
-		return f.Type(f.Arg(v, 0)).Bits() <= 32 && (signed || op == ir.ZExt)
-	case ir.And:
-		return depth > 0 && e.plainlyShort(f.Arg(v, 1), false, depth-1)
-	case ir.LShr, ir.AShr:
-		n, _ := f.IntValue(f.Arg(v, 1))
-		return n >= 32 && (signed || op == ir.LShr)
-	case ir.Select:
-		return depth > 0 && e.plainlyShort(f.Arg(v, 1), false, depth-1) && e.plainlyShort(f.Arg(v, 2), false, depth-1)
-	}
-	n, constant := f.IntValue(v)
-	return constant && n>>32 == 0
-}
-
-// shortcutDivision makes both results, since the other is often wanted next and is otherwise dropped.
-func (e *expander) shortcutDivision(v value) value {
-	const remembered = 8
-	f, op := e.f, e.f.Op(v)
-	d := division{signed: op == ir.SDiv || op == ir.SRem, x: f.Arg(v, 0), y: f.Arg(v, 1)}
-	recent := e.divisions[max(len(e.divisions)-remembered, 0):]
-	if i := slices.IndexFunc(recent, func(o division) bool { return o.signed == d.signed && o.x == d.x && o.y == d.y }); i >= 0 {
-		d = recent[i]
-	} else {
-		both := func(divide, reduce ir.Op, t ir.Type) func() value {
-			return func() value {
-				x, y := e.resize(d.x, t), e.resize(d.y, t)
-				pair := e.InsertValue(f.Poison(f.Module.Types.Struct(ir.I64, ir.I64)), e.resize(e.Op(divide, x, y), ir.I64), 0)
-				return e.InsertValue(pair, e.resize(e.Op(reduce, x, y), ir.I64), 1)
-			}
-		}
-		long := both(ir.UDiv, ir.URem, ir.I64)
-		if d.signed {
-			long = both(ir.SDiv, ir.SRem, ir.I64)
-		}
-		high := e.resize(e.Op(ir.LShr, e.Op(ir.Or, d.x, d.y), e.constant(v, 32)), ir.I32)
-		results := e.branch(e.Cmp(ir.IntNE, high, f.Zero(ir.I32)), long, both(ir.UDiv, ir.URem, ir.I32))
-		d.quotient, d.remainder = e.ExtractValue(results, 0), e.ExtractValue(results, 1)
-		e.divisions = append(e.divisions, d)
-	}
-	if op == ir.URem || op == ir.SRem {
-		return d.remainder
-	}
-	return d.quotient
 }
 
 // fixedQuotient divides in a type wide enough for the scaled dividend, and rounds down.

@@ -21,8 +21,11 @@ func newPass(quirks machine.Quirks, legality machine.Legality) *pipeline.Pass {
 		Name: "expand",
 		Doc:  "make loops of memory intrinsics, missing atomics, long divisions, frem, and indirect and tail calls, and pass variable arguments",
 		Options: []pipeline.Option{
-			{Name: "whole-wave", Default: "true", Doc: "do an atomic, a reduction or an indirect call once where the lanes agree on its operands"},
-			{Name: "short-division", Default: "true", Doc: "divide in 32 bits when both 64-bit operands turn out to fit"},
+			{
+				Name: "whole-wave", Default: "true",
+				Doc: "do an atomic, a reduction or an indirect call once where the lanes agree on its operands",
+			},
+			{Name: "short-division", Default: "true", Doc: "divide in 32 bits when 64-bit operands fit them"},
 		},
 		Gives:    mir.Expanded,
 		Precedes: mir.Structured,

@@ -58,8 +58,8 @@ func (e *expander) returnsAtOnce(call value, rest []value) bool {
 func (e *expander) mayJump(call value, required bool) bool {
 	f, attrs := e.f, e.f.CallAttrs(call)
 	callee, target := f.Callee(call), f.Arg(call, 0)
-	if callee != nil && strings.HasPrefix(callee.Name, "llvm.") || f.Op(target) == ir.InlineAsm || f.IsUndefined(target) ||
-		e.comparesMemory(call) {
+	isIntrinsic := callee != nil && strings.HasPrefix(callee.Name, "llvm.")
+	if isIntrinsic || f.Op(target) == ir.InlineAsm || f.IsUndefined(target) || e.comparesMemory(call) {
 		return false
 	}
 	if f.Module.Types.IsVariadic(f.Inst(call).FuncType()) { // the arguments lie in this frame
@@ -107,7 +107,8 @@ func (e *expander) planTailCalls() bool {
 		switch {
 		case callee == f && loops && f.Inst(call).FuncType() == f.ValueType:
 			recursions = append(recursions, call)
-		case (f.IsConst(f.Arg(call, 0)) || agreement[call] > 0) && exits == 1 && f.Op(f.Terminator(f.Inst(call).Block)) == ir.Ret:
+		case (f.IsConst(f.Arg(call, 0)) || agreement[call] > 0) && exits == 1 &&
+			f.Op(f.Terminator(f.Inst(call).Block)) == ir.Ret:
 			f.Inst(call).Flags = f.Inst(call).Flags&^ir.Tail | ir.MustTail
 		case required[i] || !f.Attrs.Fn.Has("norecurse") && (callee == nil || !callee.Attrs.Fn.Has("norecurse")):
 			if everyone == 0 {
@@ -188,59 +189,8 @@ func (e *expander) jumpIfTogether(call, everyone value) {
 	}
 }
 
-// loopWithAccumulator turns "return y + f(...)" into a loop that gathers the ys, in a function with no other tail call.
-func (e *expander) loopWithAccumulator(tailCalls []value) bool {
-	f := e.f
-	call, step := e.findAccumulation()
-	if call == 0 || len(tailCalls) > 0 || !e.mayLoop() || slices.ContainsFunc(f.Insts(f.Entry()), e.isStaticAlloca) {
-		return false
-	}
-	op, t, latch := f.Op(step), f.Type(step), f.Inst(call).Block
-	if f.Arg(step, 0) == call {
-		f.SetArgs(step, f.Arg(step, 1), call)
-	}
-	// The step stays as an instruction of the latch, so that a parameter in it is replaced with the others.
-	f.Inst(step).Flags = 0
-	header := f.Entry()
-	e.loopInstead([]value{call}, step)
-	identity := f.ConstSigned(t, accumulations[op])
-	gathered := edit.NewPhi(f, header, t, []value{identity, step}, []ir.Block{f.Entry(), latch})
-	f.SetArg(step, 1, gathered)
-	for _, b := range f.Layout {
-		if ret := f.Terminator(b); f.Op(ret) == ir.Ret {
-			result := f.New(op, t, f.Arg(ret, 0), gathered)
-			f.Inst(result).Position = f.Inst(ret).Position
-			f.Insert(b, len(f.Insts(b))-1, result)
-			f.SetArg(ret, 0, result)
-		}
-	}
-	return true
-}
-
-// accumulations has the identity of each operation whose operands may be taken in any order.
-var accumulations = map[ir.Op]int64{ir.Add: 0, ir.Or: 0, ir.Xor: 0, ir.Mul: 1, ir.And: -1}
-
-// findAccumulation returns a call of the function itself, and the one step between that and the return.
-func (e *expander) findAccumulation() (call, step value) {
-	f := e.f
-	if disabled, _ := f.Attrs.Fn.Text("disable-tail-calls"); disabled == "true" || !f.ResultType().IsInt() {
-		return 0, 0
-	}
-	for _, b := range f.Layout {
-		insts := f.Insts(b)
-		if len(insts) < 3 {
-			continue
-		}
-		call, step = insts[len(insts)-3], insts[len(insts)-2]
-		if _, ok := accumulations[f.Op(step)]; ok && f.Op(call) == ir.Call && f.Callee(call) == f && f.Inst(call).FuncType() == f.ValueType &&
-			(f.Arg(step, 0) == call) != (f.Arg(step, 1) == call) && e.returnsAtOnce(step, insts[len(insts)-1:]) && e.mayJump(call, false) {
-			return call, step
-		}
-	}
-	return 0, 0
-}
-
-// loopInstead makes the old entry block a loop's header, whose phis stand for the parameters. What is kept takes a call's place.
+// loopInstead makes the old entry block a loop's header, whose phis stand for the parameters. What is kept takes a
+// call's place.
 func (e *expander) loopInstead(calls []value, kept ...value) {
 	f, header, entry := e.f, e.f.Entry(), e.f.NewBlock()
 	from := []ir.Block{entry}

@@ -94,7 +94,8 @@ func (e *expander) promoteLists() {
 			for i, arg := range f.Args(v) {
 				loads := f.Op(v) == ir.Load && f.Type(v) == vaList
 				stores := f.Op(v) == ir.Store && i == 1 && f.Type(f.Arg(v, 0)) == vaList
-				if at := slices.Index(e.lists, arg); at >= 0 && !f.IsLifetime(v) && !((loads || stores) && f.IsPlain(v)) {
+				harmless := f.IsLifetime(v) || (loads || stores) && f.IsPlain(v)
+				if at := slices.Index(e.lists, arg); at >= 0 && !harmless {
 					e.lists[at] = 0
 				}
 			}

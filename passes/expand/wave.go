@@ -17,7 +17,8 @@ func (e *expander) agreedOn(v value, operands int) bool {
 // findAgreement must see the function before any block is rebuilt.
 func (e *expander) findAgreement() {
 	for v := range value(e.f.NumValues()) {
-		if in := e.f.Inst(v); in.Block != 0 && (in.Op.Is(ir.OpWaveReduces) || e.combinable(v) != ir.Invalid || e.isIndirect(v)) {
+		in := e.f.Inst(v)
+		if in.Block != 0 && (in.Op.Is(ir.OpWaveReduces) || e.combinable(v) != ir.Invalid || e.isIndirect(v)) {
 			e.agreement = wave.UniformOperands(e.f)
 			e.uses = e.f.UseCounts(e.uses)
 			e.leaveLoneLanes()
@@ -53,15 +54,15 @@ func (e *expander) leaveLoneLanes() {
 // combinable returns the operation of an atomic that one lane could do for all, or Invalid.
 func (e *expander) combinable(v value) ir.Op {
 	f, in := e.f, e.f.Inst(v)
-	if in.Op != ir.AtomicRMW || in.Flags&ir.Volatile != 0 || in.Type != ir.I32 && in.Type != ir.I64 && in.Type != ir.Float ||
-		f.CallConv == ir.CallPS || !e.t.HasOp(isa.VMbcntLoU32B32) {
+	if in.Op != ir.AtomicRMW || in.Flags&ir.Volatile != 0 || f.CallConv == ir.CallPS || !e.t.HasOp(isa.VMbcntLoU32B32) {
 		return ir.Invalid
 	}
 	if space := f.Type(f.Arg(v, 0)).AddrSpace(); space != ir.GlobalSpace && space != ir.LocalSpace {
 		return ir.Invalid
 	}
 	op := operations[in.RMWOp()]
-	if op == ir.FAdd || in.Type != ir.Float && (op == ir.Add || op == ir.Sub || op.Is(ir.OpBitwise) || op.Is(ir.OpMinMax)) {
+	onIntegers := op == ir.Add || op == ir.Sub || op.Is(ir.OpBitwise) || op.Is(ir.OpMinMax)
+	if in.Type == ir.Float && op == ir.FAdd || (in.Type == ir.I32 || in.Type == ir.I64) && onIntegers {
 		return op
 	}
 	return ir.Invalid
@@ -107,12 +108,14 @@ func (e *expander) withOperand(v, x value) value {
 	return one
 }
 
-// onceForTheWave lets the first lane do an atomic for all. Each lane's result is what it would have found, had they gone in order.
+// onceForTheWave lets the first lane do an atomic for all. Each lane's result is what it would have found, had they
+// gone in order.
 func (e *expander) onceForTheWave(v value) value {
 	f, op, x, active := e.f, e.combinable(v), e.f.Arg(v, 1), e.activeLanes()
 	below := e.lanesBelow(active)
 	first, all := e.Cmp(ir.IntEQ, below, f.Zero(ir.I32)), e.repeated(op, x, e.Op(ir.Ctpop, active))
-	found := e.Op(ir.AMDReadFirstLane, e.branch(first, func() value { return e.withOperand(v, all) }, just(f.Poison(f.Type(v)))))
+	once := func() value { return e.withOperand(v, all) }
+	found := e.Op(ir.AMDReadFirstLane, e.branch(first, once, just(f.Poison(f.Type(v)))))
 	later := e.Op(op, found, e.repeated(op, x, below))
 	if op == ir.Add || op == ir.Sub || op == ir.Xor {
 		return later
@@ -120,7 +123,8 @@ func (e *expander) onceForTheWave(v value) value {
 	return e.Select(first, found, later)
 }
 
-// gathers reports whether an atomic on one place in global memory, whose result is not read, is worth reducing over the wave first.
+// gathers reports whether an atomic on one place in global memory, whose result is not read, is worth reducing over
+// the wave first.
 func (e *expander) gathers(v value) bool {
 	f := e.f
 	return e.agreedOn(v, 1) && e.unread(v) && e.combinable(v) != ir.Invalid && f.Type(v).Bits() == 32 &&
@@ -146,7 +150,8 @@ func (e *expander) reduceFullWave(op ir.Op, x value) value {
 	f := e.f
 	number := func(n int) value { return f.ConstInt(ir.I32, uint64(n)) }
 	for by := 1; by < row; by *= 2 {
-		x = e.Op(op, e.Op(ir.AMDUpdateDPP, f.Poison(f.Type(x)), x, number(rotateRight+by), number(all), number(all), f.Bool(true)), x)
+		control, old := number(rotateRight+by), f.Poison(f.Type(x))
+		x = e.Op(op, e.Op(ir.AMDUpdateDPP, old, x, control, number(all), number(all), f.Bool(true)), x)
 	}
 	result := e.Op(ir.AMDReadLane, x, number(0))
 	for lane := row; lane < e.t.WaveSize; lane += row {

@@ -205,7 +205,8 @@ func (m *modifierFolder) foldConversions(in *mir.Inst) {
 	m.f.Rewrite(in, isa.VCvtPkF16F32, in.Args[0], floats[0], floats[1])
 }
 
-// foldPacking lets the packing of two halves take them from the dwords that they were cut from, which may leave nothing to do.
+// foldPacking lets the packing of two halves take them from the dwords that they were cut from, which may leave
+// nothing to do.
 func (m *modifierFolder) foldPacking(in *mir.Inst) {
 	const lowHalves, same = 0x05040100, 0x07060100
 	shifted := in.Op == isa.VLshlOrB32 && in.Args[2] == mir.Imm(16)
@@ -219,7 +220,8 @@ func (m *modifierFolder) foldPacking(in *mir.Inst) {
 	wholes := halves
 	for i, o := range halves {
 		if def := m.defs.whole(o); def != nil {
-			if from := subwordOf(def.in); from.source.IsReg() && from.part >= isa.Word0 && (!shifted || from.source.Mods == 0) {
+			if from := subwordOf(def.in); from.source.IsReg() && from.part >= isa.Word0 &&
+				(!shifted || from.source.Mods == 0) {
 				wholes[i], choice, cut = from.source.Plain(), choice+0x0202*uint32(from.part-isa.Word0)<<(16*i), cut+1
 			}
 		}

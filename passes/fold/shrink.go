@@ -40,7 +40,8 @@ var shrink = &pipeline.Pass{
 	},
 }
 
-// listedSingly is a listing rule: LLVM's copy each SGPR by itself where a plain 64-bit move would do. pair-moves takes those too.
+// listedSingly is a listing rule: LLVM's copy each SGPR by itself where a plain 64-bit move would do. pair-moves takes
+// those too.
 func listedSingly(f *mir.Func, move *mir.Inst) bool {
 	return move.Args[1].Kind == mir.SGPR && (move.Op == isa.SMovB32 || f.Target.HasOp(isa.VMovB64))
 }

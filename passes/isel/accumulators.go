@@ -50,8 +50,10 @@ func (s *selector) fromAccumulators(v value) bool {
 // matrixSource leaves it to a WMMA to negate a whole matrix, or to take the magnitudes of its addend.
 func (s *selector) matrixSource(v value, addend bool) operand {
 	f, elem := s.f, s.f.Type(v).Elem()
-	if f.Op(v) != ir.Part || f.Op(f.Arg(v, 0)) != ir.Join || !s.visible(f.Arg(v, 0)) || s.size(f.Type(v)) != len(f.Args(f.Arg(v, 0))) ||
-		elem != f16 && (elem != f32 || !addend) || s.t.Has(isa.WMMAReplicatedInputs) || s.t.Has(isa.Clusters) {
+	joined := f.Op(v) == ir.Part && f.Op(f.Arg(v, 0)) == ir.Join && s.visible(f.Arg(v, 0)) &&
+		s.size(f.Type(v)) == len(f.Args(f.Arg(v, 0)))
+	takesSigns := !s.t.Has(isa.WMMAReplicatedInputs) && !s.t.Has(isa.Clusters)
+	if !joined || !takesSigns || elem != f16 && (elem != f32 || !addend) {
 		return s.use(v)
 	}
 	words := f.Args(f.Arg(v, 0))
@@ -65,7 +67,8 @@ func (s *selector) matrixSource(v value, addend bool) operand {
 		return ir.Invalid
 	}
 	op := change(words[0])
-	if op != ir.FNeg && (op != ir.Fabs || !addend) || slices.ContainsFunc(words, func(word value) bool { return change(word) != op }) {
+	differs := func(word value) bool { return change(word) != op }
+	if op != ir.FNeg && (op != ir.Fabs || !addend) || slices.ContainsFunc(words, differs) {
 		return s.use(v)
 	}
 	parts := []operand{s.vgpr(len(words))}

@@ -9,7 +9,8 @@ import (
 	"github.com/wavepipe/wavepipe/mir"
 )
 
-// A uniform i1 is put in SCC for each use. To compare again costs no more than a copy, and so SCC is never live for long.
+// A uniform i1 is put in SCC for each use. To compare again costs no more than a copy, and so SCC is never live for
+// long.
 
 // test is the instructions that put a condition in SCC for the choices after it.
 type test struct {
@@ -63,7 +64,8 @@ func (s *selector) allOrNone(v value, depth int) bool {
 func (s *selector) testBit(cond value) bool {
 	p := s.f.Inst(cond).Pred()
 	source, mask, masked := s.withConstant(s.f.Arg(cond, 0), ir.And)
-	if zero, ok := s.f.IntValue(s.f.Arg(cond, 1)); !masked || !ok || zero != 0 || !p.IsEquality() || bits.OnesCount32(mask) != 1 {
+	zero, constant := s.f.IntValue(s.f.Arg(cond, 1))
+	if !masked || !constant || zero != 0 || !p.IsEquality() || bits.OnesCount32(mask) != 1 {
 		return false
 	}
 	bit := uint32(bits.TrailingZeros32(mask))

@@ -45,7 +45,8 @@ type descriptor struct {
 	tuple     *mir.Inst // that builds it, once it is
 }
 
-// descriptorFor returns the registers of a descriptor. One that a later access has is built earlier instead, to serve both.
+// descriptorFor returns the registers of a descriptor. One that a later access has is built earlier instead, to serve
+// both.
 func (s *selector) descriptorFor(base operand, records uint32, address value) operand {
 	const mostKept = 6
 	same := func(d descriptor) bool { return d.base == base && d.records == records }

@@ -241,7 +241,8 @@ func (s *selector) destinations(instruction isa.Op, v value, dst operand) []oper
 }
 
 func (s *selector) filled(instruction isa.Op, to *filling, results []operand) *mir.Inst {
-	info, args := mir.Info(instruction), append(append(make([]operand, 0, 2*isa.MaxOperands), results...), to.sources...)
+	info, args := mir.Info(instruction), append(append(make([]operand, 0, 2*isa.MaxOperands), results...),
+		to.sources...)
 	if info.Is(isa.TiedDst) && len(results) == 2 && len(to.tied) == 1 { // only the second result has an old value
 		to.tied = []operand{mir.Gap(int(results[0].Size)), to.tied[0]}
 	}

@@ -153,7 +153,8 @@ func (r *ruleSet) minMax() {
 		half, float, pair isa.Op
 	}{
 		{ir.MinNum, ir.MinNum, 0, 0, isa.VPkMin3NumF16}, {ir.MaxNum, ir.MaxNum, 0, 0, isa.VPkMax3NumF16},
-		{ir.MaxNum, ir.MinNum, isa.VMinmaxF16, isa.VMinmaxF32, 0}, {ir.MinNum, ir.MaxNum, isa.VMaxminF16, isa.VMaxminF32, 0},
+		{ir.MaxNum, ir.MinNum, isa.VMinmaxF16, isa.VMinmaxF32, 0},
+		{ir.MinNum, ir.MaxNum, isa.VMaxminF16, isa.VMaxminF32, 0},
 		{ir.Minimum, ir.Minimum, isa.VMinimum3F16, isa.VMinimum3F32, isa.VPkMinimum3F16},
 		{ir.Maximum, ir.Maximum, isa.VMaximum3F16, isa.VMaximum3F32, isa.VPkMaximum3F16},
 		{ir.Maximum, ir.Minimum, isa.VMinimummaximumF16, isa.VMinimummaximumF32, 0},

@@ -110,7 +110,8 @@ func (r *ruleSet) vectorIntegers() {
 	r.medians(i32, ir.SMin, ir.SMax, isa.VMed3I32)
 	r.medians(i32, ir.UMin, ir.UMax, isa.VMed3U32)
 	ones := func(width variable) *pattern { return add(shl(imm(1), width), imm(1<<32-1)) }
-	for _, mask := range [...]func(variable) *pattern{ones, func(width variable) *pattern { return not(shl(imm(1<<32-1), width)) }} {
+	notAbove := func(width variable) *pattern { return not(shl(imm(1<<32-1), width)) }
+	for _, mask := range [...]func(variable) *pattern{ones, notAbove} {
 		r.vector(i32, and(lshr(x, y), mask(z)), inst(isa.VBfeU32, x, y, z))
 		r.vector(i32, and(x, mask(z)), inst(isa.VBfeU32, x, imm(0), z))
 		r.vector(i32, shl(mask(x), y), inst(isa.VBfmB32, x, y))

@@ -305,8 +305,10 @@ func (s *selector) useOrNone(v value) operand {
 
 // undefined reports whether any bits will do for a value.
 func (s *selector) undefined(v value) bool {
-	op := s.f.Op(v)
-	return op == ir.Undef || op == ir.Poison || (op == ir.IntToPtr || op == ir.Trunc) && s.f.Op(s.f.Arg(v, 0)) == ir.Undef
+	if op := s.f.Op(v); op == ir.IntToPtr || op == ir.Trunc {
+		v = s.f.Arg(v, 0)
+	}
+	return s.f.IsUndefined(v)
 }
 
 // useIn is use for an operand that must be a register: nothing is written to it for an undefined value.

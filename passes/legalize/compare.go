@@ -106,8 +106,7 @@ func (l *integers) choose(cond, x, y value) value {
 		return l.or(l.and(cond, x), l.andNot(y, cond))
 	case t.Bits() == 64:
 		return l.cast(t, l.pair(l.choose(cond, l.lo(x), l.lo(y)), l.choose(cond, l.hi(x), l.hi(y))))
-	case t == ir.I32 && f.Op(x) == ir.ConstInt && f.Op(y) == ir.ConstInt && uint32(f.Inst(x).Aux^f.Inst(y).Aux) == 1<<32-1 &&
-		l.testedSign(cond) != 0:
+	case t == ir.I32 && l.complements(x, y) && l.testedSign(cond) != 0:
 		if f.Inst(cond).Pred() == ir.IntSGT {
 			y = x
 		}
@@ -132,10 +131,17 @@ func (l *integers) choose(cond, x, y value) value {
 	return l.pure(ir.Select, t, cond, x, y)
 }
 
+func (l *integers) complements(x, y value) bool {
+	a, b, constant := l.both(x, y)
+	return constant && uint32(a^b) == 1<<32-1
+}
+
 // testedSign returns the i32 that a condition says is less than zero, or greater than -1.
 func (l *integers) testedSign(cond value) value {
 	x, c, ok := l.withConstant(cond, ir.ICmp)
-	if p := l.f.Inst(cond).Pred(); !ok || l.f.Type(x) != ir.I32 || (p != ir.IntSLT || c != 0) && (p != ir.IntSGT || uint32(c) != 1<<32-1) {
+	p := l.f.Inst(cond).Pred()
+	ofSign := p == ir.IntSLT && c == 0 || p == ir.IntSGT && uint32(c) == 1<<32-1
+	if !ok || !ofSign || l.f.Type(x) != ir.I32 {
 		return 0
 	}
 	return x

@@ -69,7 +69,8 @@ func (l *reals) holdsHalf(x value, depth int) bool {
 		c, _ := l.f.FloatValue(x)
 		return isOrdinary(ir.Half, c) && ir.FloatFromBits(ir.Half, ir.FloatBits(ir.Half, c)) == c
 	case ir.MinNum, ir.MaxNum, ir.AMDFMed3, ir.Floor, ir.Ceil, ir.FTrunc, ir.RoundEven:
-		return depth > 0 && !l.strict && !slices.ContainsFunc(l.f.Args(x), func(arg value) bool { return !l.holdsHalf(arg, depth-1) })
+		other := func(arg value) bool { return !l.holdsHalf(arg, depth-1) }
+		return depth > 0 && !l.strict && !slices.ContainsFunc(l.f.Args(x), other)
 	}
 	return false
 }

@@ -167,7 +167,8 @@ func (l *reals) canonicalWithin(x value, depth int) bool {
 		return l.mode.IEEE && (!l.quirks.MinMaxIgnoreDenormals || l.keepsDenormals(l.f.Type(x)))
 	case ir.FAdd, ir.FSub, ir.FMul, ir.FMA, ir.FDivExact, ir.FPExt, ir.FPTrunc, ir.UIToFP, ir.SIToFP, ir.Canonicalize,
 		ir.Floor, ir.Ceil, ir.FTrunc, ir.RoundEven, ir.Ldexp, ir.AMDRcp, ir.AMDRsq, ir.AMDSqrt, ir.AMDExp2, ir.AMDLog,
-		ir.AMDSin, ir.AMDCos, ir.AMDFract, ir.AMDDivFixup, ir.AMDFMadFTZ, ir.AMDFMulLegacy, ir.AMDDivFmas, ir.AMDFrexpMant:
+		ir.AMDSin, ir.AMDCos, ir.AMDFract, ir.AMDDivFixup, ir.AMDFMadFTZ, ir.AMDFMulLegacy, ir.AMDDivFmas,
+		ir.AMDFrexpMant:
 		return true
 	}
 	return false

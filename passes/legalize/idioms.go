@@ -92,7 +92,8 @@ func (l *lanes) inverseRoot(o *scalarOp) value {
 		return 0
 	}
 	flags := l.old.Inst(root).Flags & o.flags
-	if flags&ir.AllowContract == 0 || o.from != ir.Half && flags&ir.ApproxFunc == 0 && l.accuracy(o.v) < 1 || o.from == ir.BFloat {
+	mayEstimate := o.from == ir.Half || flags&ir.ApproxFunc != 0 || l.accuracy(o.v) >= 1
+	if flags&ir.AllowContract == 0 || !mayEstimate || o.from == ir.BFloat {
 		return 0
 	}
 	if negative {
@@ -103,15 +104,16 @@ func (l *lanes) inverseRoot(o *scalarOp) value {
 
 // byInverse multiplies by the inverse of a divisor that several divisions share, where they allow that.
 func (l *lanes) byInverse(o *scalarOp) value {
-	if l.old.Op(o.v) != ir.FDiv || o.flags&(ir.AllowReciprocal|ir.ApproxFunc) != ir.AllowReciprocal || o.from.Bits() == 16 ||
-		l.divisors[l.old.Arg(o.v, 1)] < 2 || l.isReal(o.arg(0), 1) {
+	allowed := o.flags&(ir.AllowReciprocal|ir.ApproxFunc) == ir.AllowReciprocal && l.old.Op(o.v) == ir.FDiv
+	if !allowed || o.from.Bits() == 16 || l.divisors[l.old.Arg(o.v, 1)] < 2 || l.isReal(o.arg(0), 1) {
 		return 0
 	}
 	inverse := l.divideFloats(o.flags, l.accuracy(o.v), l.real(o.arg(0), 1), o.arg(1))
 	return l.arithmetic(ir.FMul, o.flags, o.arg(0), inverse)
 }
 
-// throughChoice works out an operation on constants for both arms of a select of constants. It returns nil for any other.
+// throughChoice works out an operation on constants for both arms of a select of constants. It returns nil for any
+// other.
 func (l *lanes) throughChoice(o *scalarOp, args []value) []value {
 	old := &l.old
 	i := len(args) - 1
@@ -119,15 +121,19 @@ func (l *lanes) throughChoice(o *scalarOp, args []value) []value {
 		i = 0
 	}
 	choice := args[i]
-	if old.Op(choice) != ir.Select || l.uses[choice] != 1 || len(args) > 2 || len(args) == 2 && !old.IsConst(args[1-i]) ||
-		!old.IsConst(old.Arg(choice, 1)) || !old.IsConst(old.Arg(choice, 2)) || l.strict {
+	if old.Op(choice) != ir.Select || l.uses[choice] != 1 || len(args) > 2 || l.strict {
+		return nil
+	}
+	othersKnown := len(args) == 1 || old.IsConst(args[1-i])
+	if !othersKnown || !old.IsConst(old.Arg(choice, 1)) || !old.IsConst(old.Arg(choice, 2)) {
 		return nil
 	}
 	var results [2][]value
 	for arm := range results {
 		known := *o
 		known.args[i] = l.get(old.Arg(choice, 1+arm))
-		if results[arm] = l.scalar(&known); slices.ContainsFunc(results[arm], func(v value) bool { return !l.f.IsConst(v) }) {
+		results[arm] = l.scalar(&known)
+		if slices.ContainsFunc(results[arm], func(v value) bool { return !l.f.IsConst(v) }) {
 			return nil
 		}
 	}
@@ -142,11 +148,13 @@ func (l *lanes) chosenExtreme(v value) ir.Op {
 	case old.Op(v) != ir.Select:
 		return ir.Invalid
 	case old.Op(cond) == ir.FCmp:
-		flags := old.Inst(v).Flags | l.promised
-		if !flags.Has(ir.NoNaNs|ir.NoSignedZeros) || l.strict || t == ir.BFloat || !l.keepsDenormals(t) || l.dynamicMode {
+		exact := !l.strict && !l.dynamicMode && t != ir.BFloat && l.keepsDenormals(t)
+		if !exact || !(old.Inst(v).Flags | l.promised).Has(ir.NoNaNs|ir.NoSignedZeros) {
 			return ir.Invalid
 		}
-	case old.Op(cond) != ir.ICmp, !t.IsInt(), t == ir.I1, t.Bits() > 32, t.Bits() < 32 && l.uses[cond] > 1 && !old.Type(v).IsVector():
+	case old.Op(cond) != ir.ICmp, !t.IsInt(), t == ir.I1, t.Bits() > 32:
+		return ir.Invalid
+	case t.Bits() < 32 && l.uses[cond] > 1 && !old.Type(v).IsVector(): // it would extend both for nothing
 		return ir.Invalid
 	}
 	p, compared := old.Inst(cond).Pred(), old.Args(cond)
@@ -188,7 +196,8 @@ func (l *lanes) chosenMagnitude(v value) value {
 	zero, isZero := old.SplatBits(old.Arg(negated, 0))
 	bound, constant := old.SplatBits(old.Arg(cond, 1))
 	n := ir.SignExtend(bound, min(old.Type(v).Elem().Bits(), 64))
-	if isZero && zero == 0 && constant && (p == ir.IntSGT && (n == 0 || n == -1) || p == ir.IntSGE && (n == 0 || n == 1)) {
+	natural := p == ir.IntSGT && (n == 0 || n == -1) || p == ir.IntSGE && (n == 0 || n == 1)
+	if isZero && zero == 0 && constant && natural {
 		return x
 	}
 	return 0

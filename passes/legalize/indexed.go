@@ -14,7 +14,8 @@ func laneIndex(f *ir.Body, v value) value { return f.Arg(v, len(f.Args(v))-1) }
 
 func (l *vectors) accessLane(v value, t ir.Type, parts []value) []value {
 	index, inserts := l.defined(l.index(laneIndex(&l.old, v))), l.old.Op(v) == ir.InsertElement
-	if source := l.old.Arg(v, 0); !inserts && l.old.Op(source) == ir.InsertElement && laneIndex(&l.old, source) == laneIndex(&l.old, v) {
+	if source := l.old.Arg(v, 0); !inserts && l.old.Op(source) == ir.InsertElement &&
+		laneIndex(&l.old, source) == laneIndex(&l.old, v) {
 		return l.get(l.old.Arg(source, 1))
 	}
 	if l.f.IsConst(index) || !slices.Contains(l.indexed, t) || !l.indexesRegisters(&l.old, v) {

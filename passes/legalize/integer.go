@@ -28,11 +28,13 @@ func (l *numbers) compareAt(p ir.Pred, x, y number, width int) value {
 	return l.compareNumbers(p, l.clean(x, width, signed), l.clean(y, width, signed))
 }
 
-// extremeAt is the minimum or maximum at a width. A packed instruction spares 16-bit operands their extension, where that is not free.
+// extremeAt is the minimum or maximum at a width. A packed instruction spares 16-bit operands their extension, where
+// that is not free.
 func (l *numbers) extremeAt(op ir.Op, x, y number, width int) number {
 	signed := op.Is(ir.OpSigned)
 	a, b := l.clean(x, width, signed), l.clean(y, width, signed)
-	if pair := ir.Vec(2, ir.I16); width == 16 && a[0] != x[0] && b[0] != y[0] && l.can(isa.VPkMinI16) && !l.t.Has(isa.HasSDWA) {
+	if pair := ir.Vec(2, ir.I16); width == 16 && a[0] != x[0] && b[0] != y[0] && l.can(isa.VPkMinI16) &&
+		!l.t.Has(isa.HasSDWA) {
 		return l.list(l.bitsOf(l.pure(op, pair, l.cast(pair, x[0]), l.cast(pair, y[0]))))
 	}
 	return l.minMaxNumbers(op, a, b)

@@ -280,7 +280,8 @@ func (l *lanes) convert(o *scalarOp) []value {
 // castSpace spares the test for null where a pointer comes back to its space, or is known not to be null.
 func (l *lanes) castSpace(o *scalarOp) []value {
 	old, from, to := &l.old, o.from.AddrSpace(), o.to.AddrSpace()
-	if source := old.Arg(o.v, 0); old.Op(source) == ir.AddrSpaceCast && old.Type(old.Arg(source, 0)) == o.to && from == ir.FlatSpace {
+	if source := old.Arg(o.v, 0); old.Op(source) == ir.AddrSpaceCast && old.Type(old.Arg(source, 0)) == o.to &&
+		from == ir.FlatSpace {
 		return l.get(old.Arg(source, 0))
 	}
 	return l.castPointer(o.args[0], from, to, old.Op(o.v) == ir.AMDCastNonNull || l.neverNull(old.Arg(o.v, 0)))

@@ -37,7 +37,8 @@ func (l *lanes) lanewise(v value, op ir.Op, args []value) []value {
 		return l.unsupported()
 	}
 	var o scalarOp
-	o.op, o.v, o.to, o.from, o.flags, o.demand = op, v, result.Elem(), old.Type(args[0]).Elem(), old.Inst(v).Flags, allBits
+	o.op, o.v, o.to, o.from, o.flags, o.demand = op, v, result.Elem(), old.Type(args[0]).Elem(), old.Inst(v).Flags,
+		allBits
 	if old.Op(v).IsInst() {
 		o.demand = int(l.demand[v])
 	}

@@ -109,7 +109,8 @@ func (l *numbers) addNumbers(x, y number) number {
 func (l *numbers) chains(x, y number) bool {
 	const longest = 17
 	variable := func(v value) bool { return !l.f.IsConst(v) }
-	return len(x) <= longest && l.can(isa.VAddcCoU32) && (slices.ContainsFunc(x, variable) || slices.ContainsFunc(y, variable))
+	return len(x) <= longest && l.can(isa.VAddcCoU32) &&
+		(slices.ContainsFunc(x, variable) || slices.ContainsFunc(y, variable))
 }
 
 func (l *numbers) chained(op ir.Op, x, y number) number {
@@ -190,7 +191,8 @@ func (l *numbers) compareByBorrow(p ir.Pred, x, y number) value {
 		p, x, y = p.Swapped(), y, x
 	}
 	width := l.registerBits(x)
-	difference := l.chained(ir.Sub, l.resize(x, width, width+32, p.IsSigned()), l.resize(y, width, width+32, p.IsSigned()))
+	difference := l.chained(ir.Sub, l.resize(x, width, width+32, p.IsSigned()),
+		l.resize(y, width, width+32, p.IsSigned()))
 	if p.Unsigned() == ir.IntUGE {
 		return l.not(l.isNegative(difference))
 	}

@@ -7,7 +7,6 @@ package memops
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
@@ -162,13 +161,15 @@ func (m *merger) visit(access member) {
 // aligned reports whether an access could be made as whole dwords.
 func (m *merger) aligned(in *mir.Inst) bool {
 	t := m.f.Target
-	return in.Mem.Align >= 2 || t.Has(isa.UnalignedAccessMode) && (in.Has(isa.Global) && t.Has(isa.UnalignedBufferAccess) ||
-		in.Has(isa.LDS) && in.Info().Bytes == 4 && t.Has(isa.UnalignedDSAccess) && m.wideFlat)
+	return in.Mem.Align >= 2 || t.Has(isa.UnalignedAccessMode) &&
+		(in.Has(isa.Global) && t.Has(isa.UnalignedBufferAccess) ||
+			in.Has(isa.LDS) && in.Info().Bytes == 4 && t.Has(isa.UnalignedDSAccess) && m.wideFlat)
 }
 
 // mergeable leaves out private memory behind a descriptor, where a lane's dwords lie apart, and flat memory that could be such.
 func (m *merger) mergeable(in *mir.Inst) bool {
-	return in.Mem.Spaces == mir.Global || in.Mem.Spaces == mir.Local && in.Has(isa.LDS) && in.Mem.Flags&mir.Invariant == 0 || in.Has(isa.Scratch) ||
+	return in.Mem.Spaces == mir.Global || in.Mem.Spaces == mir.Local && in.Has(isa.LDS) &&
+		in.Mem.Flags&mir.Invariant == 0 || in.Has(isa.Scratch) ||
 		in.Has(isa.Flat) && m.wideFlat
 }
 
@@ -252,35 +253,6 @@ func (m *merger) longestRun(members []member) (best int, bestOp isa.Op) {
 		}
 	}
 	return best, bestOp
-}
-
-// mergePadded is mergeRun for loads of a segment whose every block of 16 bytes is whole, so that they may have gaps.
-// It returns 1 where that is no better.
-func (m *merger) mergePadded(members []member) int {
-	first := members[0].in
-	best, bestOp, used := 1, isa.Op(0), int32(first.Args[0].Size)
-	for n := 2; n <= len(members) && first.Mem.Flags&mir.Padded != 0; n++ {
-		last := members[n-1]
-		at, size := (last.in.Offset-first.Offset)/4, int32(last.in.Args[0].Size)
-		if last.in.Offset < members[n-2].end() || at%min(int32(1)<<bits.Len32(uint32(size-1)), 4) != 0 {
-			break
-		}
-		used += size
-		whole := int32(1) << bits.Len32(uint32(at+size-1))
-		if at+size == 3 && m.f.Target.HasOp(isa.SLoadB96) {
-			whole = 3
-		}
-		if op := sized(first, int(whole)); op != 0 && 8*used >= 5*whole && first.Offset+4*whole <= (last.end()+15)&^15 {
-			best, bestOp = n, op
-		}
-	}
-	if best == 1 {
-		return 1
-	} else if exact, _ := m.longestRun(members); exact >= best {
-		return 1
-	}
-	m.replace(members[:best], bestOp)
-	return best
 }
 
 // sameAddress reports whether two members of a group still share their base.

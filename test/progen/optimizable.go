@@ -225,7 +225,8 @@ func (g *generator) maskedLoads(int) {
 		g.store(loaded, pick(g, "0", "1"))
 		g.endStatement()
 		g.guard(g.condition(), func() { g.store(loaded, g.read(dword(), global(), g.address(global(), 4, 4), 4)) })
-		g.store(total, g.binary(pick(g, "add", "xor", "mul"), dword(), g.binary("mul", dword(), g.load(loaded), "77"), g.load(total)))
+		g.store(total, g.binary(pick(g, "add", "xor", "mul"), dword(), g.binary("mul", dword(), g.load(loaded), "77"),
+			g.load(total)))
 		g.endStatement()
 	}
 	g.fold(g.load(total))

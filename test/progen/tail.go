@@ -74,7 +74,8 @@ more:
 
 func (g *generator) gather() {
 	g.p.Stack, g.uniform = true, g.chance(50)
-	step, order := pick(g, "add", "mul", "and", "or", "xor", "sub"), pick(g, "%rest, %x", "%other, %rest", "%rest, %rest")
+	step, order := pick(g, "add", "mul", "and", "or", "xor", "sub"),
+		pick(g, "%rest, %x", "%other, %rest", "%rest, %rest")
 	g.p.others += strings.NewReplacer("STEP", step, "ORDER", order).Replace(gathering)
 	n := g.value("and i32 %s, 7", g.expression(dword(), 1))
 	g.fold(g.value("call i32 @gather(i32 %s, i32 %s)", n, g.expression(dword(), 1)))

@@ -75,7 +75,8 @@ func arms(e *ssa.Editor, node ir.Value) (first int, args []ir.Value) {
 	return first, e.Args(node)[first:]
 }
 
-// grow finds the web of a phi, and reports whether its addresses are few, can be had at each phi, and include a variable's.
+// grow finds the web of a phi, and reports whether its addresses are few, can be had at each phi, and include a
+// variable's.
 func (w *web) grow(e *ssa.Editor, phi ir.Value) bool {
 	b, variables, local := e.Inst(phi).Block, false, false
 	w.nodes = []ir.Value{phi}
