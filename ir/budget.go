@@ -65,7 +65,7 @@ func (f *Body) addOperands(args ...Value) {
 		f.spend(batches * valueBatch)
 	}
 	all := table.Spare(f.args, len(args))
-	for _, arg := range args { // which are too few to be worth a call of memmove
+	for _, arg := range args { //nolint:staticcheck // they are too few to be worth a call of memmove
 		all = append(all, arg)
 	}
 	f.args = all
