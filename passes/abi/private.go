@@ -2,8 +2,10 @@ package abi
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/wavepipe/wavepipe/ir"
+	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 	"github.com/wavepipe/wavepipe/pipeline"
@@ -42,6 +44,9 @@ var privateCalls = &pipeline.Pass{
 				f.Attrs.Fn = f.Attrs.Fn.With(ir.Attr{Key: callconv.PrivateAttr, Form: ir.StringAttr})
 			}
 		}
+		if c.Target != nil {
+			p.inheritGroups(m, c.Target)
+		}
 		return nil
 	},
 }
@@ -51,6 +56,7 @@ type privacy struct {
 	public  []bool       // something may enter it that does not know its convention
 	callees [][]*ir.Func // the functions that it mentions
 	state   []search
+	bounded []*ir.Func // callees first
 }
 
 type search uint8
@@ -91,8 +97,40 @@ func (p *privacy) scan(f *ir.Func, local func(*ir.Func) bool) {
 func (p *privacy) recurses(f *ir.Func) bool {
 	if p.state[f.ID()] == unsearched {
 		if p.state[f.ID()] = mayRecurse; !slices.ContainsFunc(p.callees[f.ID()], p.recurses) {
-			p.state[f.ID()] = bounded
+			p.state[f.ID()], p.bounded = bounded, append(p.bounded, f)
 		}
 	}
 	return p.state[f.ID()] == mayRecurse
+}
+
+// inheritGroups gives each private function the largest work-group of its callers, and so as many registers as they have.
+func (p *privacy) inheritGroups(m *ir.Module, t *isa.Target) {
+	const attr = "amdgpu-flat-work-group-size"
+	largest := make([]int, m.NumGlobals())
+	passOn := func(f *ir.Func) {
+		size := callconv.MaxGroupSize(f, t)
+		if f.Attrs.Fn.Has("amdgpu-num-vgpr") || callconv.Number(f.Attrs.Fn, "amdgpu-waves-per-eu") > 1 {
+			size = ir.MaxGroupSize // it wishes for few registers
+		}
+		for _, callee := range p.callees[f.ID()] {
+			largest[callee.ID()] = max(largest[callee.ID()], size)
+		}
+	}
+	inherits := func(f *ir.Func) bool {
+		return callconv.IsPrivate(f) && p.state[f.ID()] == bounded && !f.Attrs.Fn.Has(attr)
+	}
+	for _, f := range m.Funcs {
+		if len(p.callees[f.ID()]) > 0 && !inherits(f) {
+			passOn(f)
+		}
+	}
+	for _, f := range slices.Backward(p.bounded) {
+		if !inherits(f) {
+			continue
+		}
+		if size := largest[f.ID()]; size > 0 && size < ir.MaxGroupSize {
+			f.Attrs.Fn = f.Attrs.Fn.With(ir.Attr{Key: attr, Form: ir.StringAttr, Text: "1," + strconv.Itoa(size)})
+		}
+		passOn(f)
+	}
 }

@@ -100,17 +100,35 @@ func (e *emitter) sumUsage() {
 		}
 		f.own.stack, f.own.dynamicStack = f.abi.Frame.Size, f.abi.Frame.Dynamic
 		f.own.cover(usage{sgprs: f.abi.InputSGPRs, vgprs: f.abi.InputVGPRs})
-		if t.byGlobal[f.source.ID()] = f; f.abi.Role == mir.Callable {
-			t.anyCallee.cover(f.own)
-		}
+		t.byGlobal[f.source.ID()] = f
 	}
 	if slices.ContainsFunc(e.funcs, func(f *function) bool { return f != nil && f.abi.CallsUnknown }) {
 		t.findUndefined()
 	}
+	t.coverPublic()
 	t.anyCallee.restore(&mir.ABI{}) // what is reached in that way has the standard convention
 	for _, f := range e.funcs {
 		if f != nil && t.order[f.index] == 0 {
 			t.visit(f)
+		}
+	}
+}
+
+// coverPublic puts in anyCallee what a pointer can lead to. A private function is that only by way of another.
+func (t *totaller) coverPublic() {
+	var work []*function
+	seen := make([]bool, len(t.e.funcs))
+	for _, f := range t.e.funcs {
+		if f != nil && f.abi.Role == mir.Callable && !f.abi.Private {
+			work = append(work, f)
+		}
+	}
+	for i := 0; i < len(work); i++ {
+		t.anyCallee.cover(work[i].own)
+		for _, name := range work[i].abi.Callees {
+			if callee := t.callee(name); callee != nil && callee.abi.Private && !seen[callee.index] {
+				seen[callee.index], work = true, append(work, callee)
+			}
 		}
 	}
 }
@@ -194,8 +212,10 @@ func (t *totaller) visit(f *function) (earliest int) {
 		seen := callee.total // which is not final if the callee is in this cycle
 		seen.restore(&callee.abi)
 		f.total.cover(seen)
+		untouched := [4]uint64{callee.abi.Untouched}
+		copy(untouched[1:], callee.abi.MoreUntouched)
 		for i := range entrusted {
-			if lost := entrusted[i] & (seen.written[i] | seen.swapped[i]); lost != 0 {
+			if lost := entrusted[i] & untouched[i] & (seen.written[i] | seen.swapped[i]); lost != 0 {
 				f.lost = isa.V(64*i + bits.TrailingZeros64(lost))
 			}
 		}

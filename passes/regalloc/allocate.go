@@ -90,7 +90,6 @@ type bank struct {
 	first               isa.Reg
 	budget              int
 	usable, calleeSaved regSet
-	outlivesCalls       regSet
 }
 
 func (a *allocator) run() error {
@@ -118,7 +117,8 @@ func (a *allocator) run() error {
 	a.noteEntrusted()
 	a.placeSlots(false)
 	if a.c.Env.VerifyMachine {
-		if err := check(f, a.phys, a.origin, a.lanes, a.preserved); err != nil {
+		kept := func(call *mir.Inst) regSet { return a.keptAcross(call, mir.VGPR) }
+		if err := check(f, a.phys, a.origin, a.lanes, kept); err != nil {
 			return err
 		}
 	}
@@ -160,7 +160,7 @@ func (a *allocator) allocateVectors() error {
 
 func (a *allocator) vectorBank(budget int) bank {
 	b := newBank(mir.VGPR, isa.V0, max(budget, 0))
-	b.calleeSaved, b.outlivesCalls = savedVGPRs(a.f.Private), a.preserved
+	b.calleeSaved = savedVGPRs(a.f.Private)
 	b.usable = b.usable.without(a.wholeWave)
 	return b
 }
@@ -221,7 +221,6 @@ func newBank(kind mir.Kind, first isa.Reg, budget int) bank {
 			b.calleeSaved.include(n, 8)
 		}
 	}
-	b.outlivesCalls = b.calleeSaved
 	return b
 }
 

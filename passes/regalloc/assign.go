@@ -216,9 +216,8 @@ func (a *allocator) takeFixed() {
 			a.page.take(s.start, s.end, a.bank.number(s.reg))
 		}
 	}
-	clobbered := below(bankSize).without(a.bank.outlivesCalls)
-	for _, gap := range a.lives.calls {
-		a.page.takeAll(gap, clobbered)
+	for i, gap := range a.lives.calls {
+		a.page.takeAll(gap, below(bankSize).without(a.keptAcross(a.lives.callers[i], a.bank.kind)))
 	}
 }
 

@@ -3,6 +3,7 @@ package regalloc
 import (
 	"slices"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
@@ -13,6 +14,15 @@ import (
 type calls struct {
 	// promised is what all the callees' conventions keep, and preserved has the rest too.
 	promised, preserved regSet
+	// keptBy has what a call keeps, where its callee is plain to see and keeps more than that.
+	keptBy  map[*mir.Inst]regSet
+	kept    map[string]regSet // by callee
+	writers []writer          // by SGPR
+}
+
+type writer struct {
+	in    *mir.Inst
+	again bool // it is not the only one
 }
 
 // savedVGPRs returns those that a function of either convention gives back.
@@ -29,6 +39,9 @@ func (a *allocator) meetCallees() {
 	f, known := a.f, a.c.Bool("interprocedural")
 	f.Private = known && callconv.IsPrivate(a.c.Func)
 	a.promised, a.preserved = savedVGPRs(false), below(bankSize)
+	if a.kept, a.keptBy = nil, nil; len(f.Callees) > 0 {
+		a.kept, a.keptBy = map[string]regSet{}, map[*mir.Inst]regSet{}
+	}
 	if f.CallsUnknown {
 		a.preserved = a.promised
 	}
@@ -39,16 +52,65 @@ func (a *allocator) meetCallees() {
 			abi, _ := a.c.Callee(name)
 			saved.add(setOf(abi.Untouched, abi.MoreUntouched))
 		}
-		a.preserved = a.preserved.and(saved)
+		a.preserved, a.kept[name] = a.preserved.and(saved), saved
 	}
+	for _, kept := range a.kept {
+		if kept != a.preserved {
+			a.tellCallsApart()
+			break
+		}
+	}
+}
+
+// tellCallsApart finds the calls whose target is written once, with a callee's address.
+func (a *allocator) tellCallsApart() {
+	f := a.f
+	var calls []*mir.Inst
+	a.writers = table.Sized(a.writers, f.NumRegs())
+	for _, b := range f.Layout {
+		for _, in := range b.Insts {
+			if in.Op == mir.Call {
+				calls = append(calls, in)
+			}
+			for _, o := range in.Defs() {
+				for r := o.Reg; o.Kind == mir.SGPR && r < o.End(); r++ {
+					a.writers[r] = writer{in, a.writers[r].in != nil}
+				}
+			}
+		}
+	}
+	for _, in := range calls {
+		target := in.Sources()[0]
+		if !target.IsVirtual() || target.Size != 2 {
+			continue
+		}
+		w := a.writers[target.Reg]
+		if w.in == nil || w.again || w != a.writers[target.Reg+1] || w.in.Op != mir.Address {
+			continue
+		}
+		symbol := w.in.Args[1]
+		if kept, known := a.kept[f.Symbols[symbol.Reg]]; known && symbol.Reloc == mir.RelLo && symbol.Imm == 0 {
+			a.keptBy[in] = kept
+		}
+	}
+}
+
+// keptAcross returns the registers of a bank that outlive a call.
+func (a *allocator) keptAcross(call *mir.Inst, kind mir.Kind) regSet {
+	if kind != mir.VGPR {
+		return a.bank.calleeSaved
+	} else if kept, known := a.keptBy[call]; known {
+		return kept
+	}
+	return a.preserved
 }
 
 func (a *allocator) noteEntrusted() {
 	var taken regSet
-	for _, gap := range a.lives.calls {
-		taken.add(a.page.collect(gap, gap+1))
+	for i, gap := range a.lives.calls {
+		taken.add(a.page.collect(gap, gap+1).and(a.keptAcross(a.lives.callers[i], mir.VGPR)))
 	}
-	a.f.Entrusted, a.f.MoreEntrusted = taken.and(a.preserved).without(a.promised).export()
+	a.f.Entrusted, a.f.MoreEntrusted = taken.without(a.promised).export()
 }
 
 // noteUntouched tells the callers what nothing writes, and lower-frame what it must save on the callees' behalf.

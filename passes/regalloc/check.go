@@ -25,13 +25,13 @@ type checker struct {
 	phys        []isa.Reg
 	origin      []mir.Reg
 	scalarSlots int
-	preserved   regSet // the VGPRs that outlive calls
+	preserved   func(*mir.Inst) regSet // the VGPRs that outlive a call
 	scalar      bool
 	split       map[mir.Reg]bool  // names that can be in several places
 	slotsOf     map[mir.Reg][]int // where each name has ever been stored
 }
 
-func check(f *mir.Func, phys []isa.Reg, origin []mir.Reg, scalarSlots int, preserved regSet) error {
+func check(f *mir.Func, phys []isa.Reg, origin []mir.Reg, scalarSlots int, preserved func(*mir.Inst) regSet) error {
 	c := checker{f: f, phys: phys, origin: origin, scalarSlots: scalarSlots, preserved: preserved,
 		split: map[mir.Reg]bool{}, slotsOf: map[mir.Reg][]int{}}
 	for _, r := range origin {
@@ -125,8 +125,9 @@ func (c *checker) step(state []mir.Reg, in *mir.Inst) error {
 		clear(state) // an abort, whose handler is given the queue over the scratch descriptor, and does not come back
 	}
 	if in.Op == mir.Call {
+		vgprs := c.preserved(in)
 		for r := range isa.NumRegs {
-			kept := r.IsVGPR() && c.preserved.has(r.Index()) || !r.IsVGPR() && mir.CalleeSaved(r)
+			kept := r.IsVGPR() && vgprs.has(r.Index()) || !r.IsVGPR() && mir.CalleeSaved(r)
 			if r.IsScalar() == c.scalar && !kept && state[r] != untouched {
 				state[r] = lost
 			}

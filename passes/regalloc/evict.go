@@ -123,7 +123,8 @@ func (a *allocator) walkBlock(index int32, b *mir.Block) {
 		if a.advance(pos); in.Op == mir.Call {
 			a.stamp++
 			a.evictUrged(atCalls, pos)
-			a.makeRoom(min(a.limit, a.bank.usable.and(a.bank.outlivesCalls).count()-a.wholeFunction()), pos)
+			kept := a.bank.usable.and(a.keptAcross(in, a.bank.kind))
+			a.makeRoom(min(a.limit, kept.count()-a.wholeFunction()), pos)
 			pos++
 			a.advance(pos)
 		}

@@ -27,6 +27,7 @@ type intervals struct {
 	first    []int32        // where each one's begin, from FirstVirtual
 	fixed    []ownedSegment // physical registers
 	calls    []int32        // the gaps in which a call runs
+	callers  []*mir.Inst    // and their instructions
 	starts   []int32        // the position of each block in the layout, then the end
 
 	budget   *ir.Budget
@@ -110,7 +111,7 @@ func (iv *intervals) compute(f *mir.Func, live *mir.Liveness, how detail) {
 func (iv *intervals) computeOf(f *mir.Func, live *mir.Liveness, how detail, only []bool) {
 	iv.budget, iv.how, iv.only, iv.open = f.Budget, how, only, table.Sized(iv.open, f.NumRegs())
 	iv.built, iv.calls, iv.starts = table.Room(iv.built, f.NumRegs()), iv.calls[:0], table.Room(iv.starts, len(f.Layout)+1)
-	iv.valueOf, iv.loads = iv.valueOf[:0], iv.loads[:0]
+	iv.valueOf, iv.loads, iv.callers = iv.valueOf[:0], iv.loads[:0], iv.callers[:0]
 	clauses := how == roomy && f.Target.Has(isa.Xnack)
 	if how == withValues {
 		iv.numberValues(f)
@@ -136,7 +137,7 @@ func (iv *intervals) computeOf(f *mir.Func, live *mir.Liveness, how detail, only
 			iv.read(in, start, max(pos, clauseEnd))
 			switch {
 			case in.Op == mir.Call:
-				iv.calls = append(iv.calls, pos)
+				iv.calls, iv.callers = append(iv.calls, pos), append(iv.callers, in)
 				pos++
 				iv.write(in, pos, pos)
 			case earlyClobber(f, in, traits):
