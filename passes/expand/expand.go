@@ -70,6 +70,7 @@ type expander struct {
 	notPrivate    value      // the atomic whose pointer has just been tested
 	buffer        value      // for the variable arguments of calls
 	lists         []value    // the variables that hold a va_list
+	searched      value      // how many values are known to be no whole-wave ones
 	divisions     []division // made so far for the block being rebuilt
 	recursive     bool       // the function calls itself
 	foreign       []string

@@ -22,7 +22,17 @@ func (e *expander) mayBeShort(v value) bool {
 	}
 	x, y := f.Arg(v, 0), f.Arg(v, 1)
 	return !f.IsConst(x) && !e.plainlyShort(x, f.Op(v) == ir.SDiv || f.Op(v) == ir.SRem, 4) &&
-		(f.Op(y) != ir.Select || !f.IsConst(f.Arg(y, 1)))
+		(f.Op(y) != ir.Select || !f.IsConst(f.Arg(y, 1))) && e.mayBranch()
+}
+
+// mayBranch reports whether the function has no whole-wave value, whose computation must stay in one block.
+func (e *expander) mayBranch() bool {
+	for ; e.searched < value(e.f.NumValues()); e.searched++ {
+		if e.f.Op(e.searched) == ir.AMDStrictWWM {
+			return false
+		}
+	}
+	return true
 }
 
 func (e *expander) plainlyShort(v value, signed bool, depth int) bool {
@@ -65,7 +75,9 @@ func (e *expander) shortcutDivision(v value) value {
 			long = both(ir.SDiv, ir.SRem, ir.I64)
 		}
 		high := e.resize(e.Op(ir.LShr, e.Op(ir.Or, d.x, d.y), e.constant(v, 32)), ir.I32)
-		results := e.branch(e.Cmp(ir.IntNE, high, f.Zero(ir.I32)), long, both(ir.UDiv, ir.URem, ir.I32))
+		// The wave goes one way, since the long division is right for every lane.
+		longer := e.Emit(ir.AMDBallot, ir.Int(e.t.WaveSize), e.Cmp(ir.IntNE, high, f.Zero(ir.I32)))
+		results := e.branch(e.Cmp(ir.IntNE, longer, e.constant(longer, 0)), long, both(ir.UDiv, ir.URem, ir.I32))
 		d.quotient, d.remainder = e.ExtractValue(results, 0), e.ExtractValue(results, 1)
 		e.divisions = append(e.divisions, d)
 	}

@@ -85,6 +85,9 @@ func (l *storage) memoryOp(op ir.Op, t ir.Type, a access, data ...value) value {
 	if a.fat != nil {
 		return l.fatAccess(op, t, a, data...)
 	}
+	if a.space == ir.GlobalSpace {
+		a.address = l.withinReach(a.address)
+	}
 	pointer := l.pure(ir.IntToPtr, ir.Ptr(a.space), a.address)
 	in := ir.Inst{Aux: a.aux}
 	in.SetAlign(a.align)
@@ -99,6 +102,16 @@ func (l *storage) memoryOp(op ir.Op, t ir.Type, a access, data ...value) value {
 	}
 	l.f.Inst(v).Aux, l.f.Inst(v).Flags = in.Aux, a.flags
 	return v
+}
+
+// withinReach splits an offset that no instruction can hold, so that the accesses near an indexed place share one addition.
+func (l *storage) withinReach(address value) value {
+	base, c, added := l.withConstant(address, ir.Add)
+	most := uint64(l.t.Offsets.Global.Max)
+	if !added || int64(c) <= int64(most) || c&most == 0 || !l.t.Has(isa.GlobalInsts) || l.f.Op(base) != ir.Add {
+		return address
+	}
+	return l.pure(ir.Add, ir.I64, l.add(base, l.i64(c&^most)), l.i64(c&most))
 }
 
 // preloadedWord returns the dword at an address among the kernel's arguments if it is in a register already, or 0.
