@@ -145,7 +145,7 @@ func (iv *intervals) computeOf(f *mir.Func, live *mir.Liveness, how detail, only
 			default:
 				iv.write(in, pos, pos)
 			}
-			if how == roomy && traits&isa.Load != 0 && in.NumDefs == 1 &&
+			if how == roomy && traits&isa.Load != 0 && !in.IsPseudo() && in.NumDefs == 1 &&
 				in.Args[0].Size > 1 && in.Args[0].IsVirtual() {
 				iv.noteLoad(int32(in.Args[0].Size), pos)
 			}
