@@ -68,7 +68,7 @@ func (a *allocator) allocateBank(b bank) error {
 
 // assignTightly tries a few orders, each of which favours the tuples that found no place in those before.
 func (a *allocator) assignTightly() bool {
-	const tries, few = 4, 8
+	const tries, few, small = 4, 8, 2048
 	for try, before := 0, few+1; try < tries; try, before = try+1, len(a.failed) {
 		if a.assign(tightly) {
 			return true
@@ -76,7 +76,8 @@ func (a *allocator) assignTightly() bool {
 		for _, r := range a.failed {
 			a.urgent[r] = max(a.urgent[r], min(a.urgent[r]+1, mostUrgent-1))
 		}
-		if len(a.failed) == 0 || len(a.failed) >= before { // another order is unlikely to mend that
+		// Another order is unlikely to mend as many again, but in a small function it costs little to try.
+		if len(a.failed) == 0 || len(a.failed) >= before && a.lives.length() > small {
 			break
 		}
 	}
