@@ -63,7 +63,6 @@ func run(args []string, out io.Writer) (err error) {
 	f.StringVar(&b.frontEnds, "frontends", "", "a `FOLDER` of modules named FRONTEND-KERNEL-CHIP.ll.gz")
 	f.StringVar(&b.python, "python", "", "a Python `PROGRAM` that has Triton")
 	f.BoolVar(&b.full, "full", false, "take all chips for libclc, and all of Triton's kernels")
-	profiles := f.Bool("profile", false, "measure nothing, and renew the profile by which Go optimises llc and opt")
 	f.Action("v", "print the times of each input", func() { b.log = os.Stderr })
 	if _, err := f.Parse(args, out); err != nil {
 		return err
@@ -79,10 +78,6 @@ func run(args []string, out io.Writer) (err error) {
 		return err
 	}
 	defer os.RemoveAll(b.folder)
-	if *profiles {
-		b.output("go", "build", "-pgo=off", "-o", b.folder, "./cmd/llc", "./cmd/opt")
-		return b.writeProfile()
-	}
 	b.output("go", "build", "-o", b.folder, "./cmd/llc", "./cmd/opt", "./tools/bench/library",
 		"./examples/plugins/cheapmul", "./examples/plugins/streamstores")
 
