@@ -138,7 +138,7 @@ func (c *command) finish(ctx context.Context, best reduce.Case) error {
 	if fmt.Println("It fails so:", failure); len(best.Launches) == 0 {
 		return nil
 	}
-	for name, data := range reduce.LaunchFiles(filepath.Base(c.stem()), best.Launches) {
+	for name, data := range sim.LaunchFiles(filepath.Base(c.stem()), best.Launches) {
 		if err := textfile.Write(filepath.Join(filepath.Dir(c.output), name), data); err != nil {
 			return err
 		}

@@ -34,7 +34,7 @@ func (c *attempt) report(s *exectest.Subject, config exectest.Config, failure er
 	}
 	stem := c.stem(config)
 	if files := c.fail(config, string(failing.Text), message); !refused {
-		maps.Copy(files, reduce.LaunchFiles(stem, failing.Launches))
+		maps.Copy(files, sim.LaunchFiles(stem, failing.Launches))
 	}
 }
 

@@ -62,8 +62,11 @@ func TestACopiedLaunchIsTheSameLessItsOutputs(t *testing.T) {
 		  {"name": "n", "type": "f32", "data": [1, NaN], "offset": 4, "atomic": true, "output": "n.bin"}]},
 		{"kernel": "b", "grid": [1], "block": [1], "args": [{"name": "n", "expect": [1, 2], "rel": 0.5}, {"type": "f16", "data": [1], "expect": [0], "abs": 0}]}]}`)
 	want, err := sim.ReadLaunches(path)
-	if err != nil || writeLaunches(path, want) != nil {
+	if err != nil {
 		t.Fatal(err)
+	}
+	for name, data := range sim.LaunchFiles("launch", want) {
+		write(t, filepath.Join(filepath.Dir(path), name), string(data))
 	}
 	want[0].Args[3].Output = ""
 	if got, err := sim.ReadLaunches(path); err != nil || !reflect.DeepEqual(got, want) {
