@@ -12,6 +12,8 @@ import (
 // An instruction has room for eight bits of a VGPR's number. s_set_vgpr_msb sets the rest, for each of four operands,
 // until further notice. They are zero between blocks, and wherever other code may run or look at the mode.
 
+func isVGPR(o mir.Operand) bool { return o.Kind == mir.VGPR }
+
 func namesHighVGPR(in *mir.Inst) bool {
 	return slices.ContainsFunc(in.Args, func(o mir.Operand) bool {
 		return o.Kind == mir.VGPR && o.Reg >= mir.Reg(isa.V(256))
@@ -24,8 +26,8 @@ func banksOf(insts []*mir.Inst) (bits, mask uint8) {
 	switch {
 	case in.IsPseudo() && in.Op != mir.Return:
 		return 0, 0
-	case in.Flags&mir.Terminator != 0, machine.KindsOf(in)&(machine.SetReg|machine.GetReg|machine.Transfer) != 0,
-		in.Op == isa.STrap:
+	case in.Flags&mir.Terminator != 0 && !slices.ContainsFunc(in.Args, isVGPR), in.Has(isa.Branch), in.Op == isa.STrap,
+		machine.KindsOf(in)&(machine.SetReg|machine.GetReg|machine.Transfer) != 0:
 		return 0, 0xff
 	}
 	var lowered isa.Inst
