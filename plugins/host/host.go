@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"time"
 
 	"github.com/wavepipe/wavepipe/plugins/internal/passhost"
@@ -79,12 +80,15 @@ func Ask(ctx context.Context, request *Request, limit time.Duration, path string
 	return response, nil
 }
 
-// isSmall reports whether a compile will take no more than a few milliseconds, and has no plugin to wait for.
+// isSmall reports whether a compile is too little work for a second worker, and has no plugin to wait for.
 func isSmall(r *Request) bool {
-	const most = 64 << 10
+	most := int64(64 << 10)
+	if filepath.Ext(r.Input.GetName()) == ".ll" { // text is six times as long as bitcode
+		most *= 6
+	}
 	size := int64(len(r.Input.GetData()))
 	if info, err := os.Stat(r.Input.GetPath()); err == nil {
 		size = info.Size()
 	}
-	return size <= most && len(r.Merge)+len(r.Plugins) == 0
+	return size <= most && r.Workers <= 1 && len(r.Merge)+len(r.Plugins) == 0
 }
