@@ -20,12 +20,7 @@ var banks = [256]uint8{SGPR: ScalarBank, VGPR: VectorBank, AGPR: AccumulatorBank
 // Bank returns where a kind of register is counted in a Pressure.
 func (k Kind) Bank() int { return int(banks[k]) }
 
-// Max returns the higher count of each bank.
-func (p Pressure) Max(q Pressure) Pressure {
-	return Pressure{max(p[0], q[0]), max(p[1], q[1]), max(p[2], q[2])}
-}
-
-// Raise is Max in place, which is faster, since an array is never kept in the processor's registers.
+// Raise keeps the higher count of each bank. It works in place, since an array is never kept in the processor's registers.
 func (p *Pressure) Raise(to *Pressure) {
 	p[0], p[1], p[2] = max(p[0], to[0]), max(p[1], to[1]), max(p[2], to[2])
 }

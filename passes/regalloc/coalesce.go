@@ -60,16 +60,20 @@ func (j *coalescer) findCopies() bool {
 		for _, in := range b.Insts {
 			if in.Op == mir.Copy && in.Args[0].IsVirtual() && in.Args[1].IsVirtual() && in.Args[0].Kind == in.Args[1].Kind {
 				j.copies = append(j.copies, weightedCopy{in, b.Depth})
-				for _, o := range in.Args[:2] {
-					for whole := j.f.Whole(o.Reg); whole.Size > 0 && !j.copied[whole.Reg]; whole = whole.Part(1, int(whole.Size)-1) {
-						j.copied[whole.Reg] = true
-					}
-				}
+				j.noteCopied(in.Args[0].Reg)
+				j.noteCopied(in.Args[1].Reg)
 			}
 		}
 	}
 	slices.SortStableFunc(j.copies, func(a, b weightedCopy) int { return cmp.Compare(b.depth, a.depth) })
 	return len(j.copies) > 0
+}
+
+func (j *coalescer) noteCopied(part mir.Reg) {
+	tuple := j.f.Whole(part)
+	for r := tuple.Reg; r < tuple.End() && !j.copied[r]; r++ {
+		j.copied[r] = true
+	}
 }
 
 func (j *coalescer) run() {

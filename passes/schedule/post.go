@@ -31,18 +31,7 @@ func newPostPass(timing machine.Timing, caches machine.Caches, hazards machine.H
 				s.hoister.graph, s.hoister.caches, s.hoister.hazards = &s.graph, &caches, &hazards
 				s.hoister.late = late
 				for _, b := range blocks {
-					for region, rest := range depend.Regions(b) {
-						switch {
-						case len(region) < 2 || slices.ContainsFunc(region, (*mir.Inst).IsScheduleGroup):
-						case cannotStall(&timing, region), staysAsPlanned(f, b, region):
-						case isRefined(b, region):
-							s.start(f, &timing)
-							s.refine(region, rest, b.Depth > 0)
-						default:
-							s.start(f, &assumed)
-							s.scheduleRegion(region, rest)
-						}
-					}
+					s.scheduleBlock(f, b, &timing, &assumed)
 				}
 			})
 			return nil
@@ -54,6 +43,21 @@ type postScheduler struct {
 	graph
 	zone    zone
 	hoister hoister
+}
+
+func (s *postScheduler) scheduleBlock(f *mir.Func, b *mir.Block, timing, assumed *machine.Timing) {
+	for region, rest := range depend.Regions(b) {
+		switch {
+		case len(region) < 2 || slices.ContainsFunc(region, (*mir.Inst).IsScheduleGroup):
+		case cannotStall(timing, region), staysAsPlanned(f, b, region):
+		case isRefined(b, region):
+			s.start(f, timing)
+			s.refine(region, rest, b.Depth > 0)
+		default:
+			s.start(f, assumed)
+			s.scheduleRegion(region, rest)
+		}
+	}
 }
 
 // A longer region has been planned by the clock, and is changed only where that sees a gain.
