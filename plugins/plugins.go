@@ -110,6 +110,7 @@ func (s *server) Describe() *protocol.Description {
 }
 
 func (s *server) Compile(ctx context.Context, request *protocol.CompileRequest, log io.Writer) *protocol.CompileResponse {
+	gctune.GrowStack()
 	return s.driver.Serve(ctx, request, log)
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/pprof"
 	"strings"
 	"time"
@@ -46,6 +47,7 @@ func (c *command) compile(ctx context.Context) (*host.Response, error) {
 		return c.warm.Serve(ctx, c.request, c.call.Log), nil
 	}
 	if self, err := os.Executable(); err == nil && !c.inProcess && c.profile == "" {
+		processors := runtime.GOMAXPROCS(1) // this process only waits, and a second would spin at each message
 		response, err := host.Ask(ctx, c.request, 0, self, serveFlag+c.request.Cpu)
 		if err == nil {
 			return response, nil
@@ -54,6 +56,7 @@ func (c *command) compile(ctx context.Context) (*host.Response, error) {
 			subtarget, _ := driver.Find(c.builtIn(), c.request.Cpu)
 			return nil, fmt.Errorf("the process of subtarget %s %w", cmp.Or(subtarget.Name, "any"), err)
 		}
+		runtime.GOMAXPROCS(processors)
 	}
 	return c.compileInProcess(ctx)
 }
@@ -73,7 +76,10 @@ func (c *command) compileInProcess(ctx context.Context) (*host.Response, error) 
 	}
 	d := driver.Driver{Subtargets: c.builtIn()}
 	done := make(chan *host.Response, 1)
-	go func() { done <- d.Serve(ctx, c.request, os.Stderr) }()
+	go func() {
+		gctune.GrowStack()
+		done <- d.Serve(ctx, c.request, os.Stderr)
+	}()
 	select {
 	case response := <-done:
 		return response, nil

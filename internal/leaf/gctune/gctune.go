@@ -1,4 +1,4 @@
-// Package gctune sets the garbage collector up for a process that compiles one module and ends.
+// Package gctune sets the garbage collector and the stack up for a process that compiles one module and ends.
 package gctune
 
 import (
@@ -26,3 +26,15 @@ func ForWorker() (end func()) {
 	}
 	return func() { runtime.KeepAlive(ballast) }
 }
+
+// GrowStack gives the calling goroutine the stack that a compile needs. Left alone it would double five times,
+// each time with more frames to move.
+//
+//go:noinline
+func GrowStack() {
+	var frame [24 << 10]byte
+	touch(&frame[0])
+}
+
+//go:noinline
+func touch(*byte) {}
