@@ -18,9 +18,10 @@ type Body struct {
 	insts   []Inst
 	args    []Value
 	targets []Block
-	blocks  []block
+	blocks  [][]Value
 	extras  []extra
 	names   []string // by value, as far as the last that has one
+	labels  []string // likewise, by block
 	slab    []Value  // spare room for the blocks' lists
 
 	interned    []Value // open-addressed set of the scalar constants
@@ -30,19 +31,15 @@ type Body struct {
 	mdArgs      []MDOperand
 }
 
-type block struct {
-	insts []Value
-	name  string
-}
-
 // reset empties f, keeps its storage, and makes the parameters.
 func (f *Body) reset(m *Module, params []Type) {
 	clear(f.interned)
 	*f = Body{
 		Params: f.Params[:0], Layout: f.Layout[:0], module: m,
 		insts: append(f.insts[:0], Inst{}), args: f.args[:0], targets: f.targets[:0],
-		blocks: append(f.blocks[:0], block{}), extras: append(f.extras[:0], extra{}),
-		names: f.names[:0], slab: f.slab, interned: f.interned, words: f.words[:0], asms: f.asms[:0], mdArgs: f.mdArgs[:0],
+		blocks: append(f.blocks[:0], nil), extras: append(f.extras[:0], extra{}),
+		names: f.names[:0], labels: f.labels[:0],
+		slab: f.slab, interned: f.interned, words: f.words[:0], asms: f.asms[:0], mdArgs: f.mdArgs[:0],
 	}
 	for i, t := range params {
 		f.Params = append(f.Params, f.add(Param, t, uint64(i)))
@@ -54,26 +51,45 @@ func (f *Body) Grow(values, operands int) {
 	f.insts, f.args = table.Spare(f.insts, values), table.Spare(f.args, operands)
 }
 
+// Reserve empties spare storage, and makes room in it.
+func (f *Body) Reserve(values, operands, blocks int) {
+	f.insts, f.args, f.blocks, f.Layout, f.targets = f.insts[:0], f.args[:0], f.blocks[:0], f.Layout[:0], f.targets[:0]
+	f.Grow(values, operands)
+	f.GrowBlocks(blocks)
+}
+
 // Copy returns an independent body with the same numbering, and room for only a few more values.
-func (f *Body) Copy() Body {
+func (f *Body) Copy() (c Body) {
 	few := 4 + len(f.insts)/16
-	c := Body{
-		Params: slices.Clone(f.Params), Layout: slices.Clone(f.Layout), module: f.module,
-		insts: append(make([]Inst, 0, len(f.insts)+few), f.insts...),
-		args:  append(make([]Value, 0, len(f.args)+2*few), f.args...), targets: slices.Clone(f.targets),
-		blocks: slices.Clone(f.blocks), extras: slices.Clone(f.extras), names: slices.Clone(f.names),
-		words: slices.Clone(f.words), asms: slices.Clone(f.asms), mdArgs: slices.Clone(f.mdArgs),
+	c.insts, c.args = make([]Inst, 0, len(f.insts)+few), make([]Value, 0, len(f.args)+2*few)
+	f.CopyTo(&c)
+	return c
+}
+
+// CopyTo is Copy into the storage of another body.
+func (f *Body) CopyTo(c *Body) {
+	*c = Body{
+		Params: append(c.Params[:0], f.Params...), Layout: append(c.Layout[:0], f.Layout...), module: f.module,
+		insts: append(c.insts[:0], f.insts...), args: append(c.args[:0], f.args...), targets: append(c.targets[:0], f.targets...),
+		blocks: c.blocks[:0], extras: append(c.extras[:0], f.extras...), slab: c.slab,
+		names: append(c.names[:0], f.names...), labels: append(c.labels[:0], f.labels...),
+		words: append(c.words[:0], f.words...), asms: append(c.asms[:0], f.asms...), mdArgs: append(c.mdArgs[:0], f.mdArgs...),
 	}
 	total := 0
-	for _, b := range f.blocks {
-		total += len(b.insts)
+	for _, list := range f.blocks {
+		total += len(list)
 	}
 	all := make([]Value, 0, total)
-	for i, b := range f.blocks {
-		all = append(all, b.insts...)
-		c.blocks[i].insts = all[len(all)-len(b.insts) : len(all) : len(all)]
+	c.blocks = table.Spare(c.blocks, len(f.blocks))
+	for _, list := range f.blocks {
+		all = append(all, list...)
+		c.blocks = append(c.blocks, all[len(all)-len(list):len(all):len(all)])
 	}
-	return c
+}
+
+// GrowBlocks makes room for more blocks, each with a few edges.
+func (f *Body) GrowBlocks(n int) {
+	f.blocks, f.Layout, f.targets = table.Spare(f.blocks, n), table.Spare(f.Layout, n), table.Spare(f.targets, 3*n)
 }
 
 // add makes a value with no operands.
@@ -145,7 +161,7 @@ func (f *Body) SetTargets(v Value, targets ...Block) {
 		copy(f.targets[first:], targets)
 	} else {
 		first = uint32(len(f.targets))
-		f.targets = append(f.targets, targets...)
+		f.targets = append(table.Spare(f.targets, len(targets)), targets...)
 	}
 	in.Aux = uint64(first) | uint64(len(targets))<<32
 }
@@ -159,7 +175,7 @@ func (f *Body) AddIncoming(phi, v Value, from Block) {
 	in.Aux = uint64(len(f.targets)) | uint64(len(targets)+1)<<32
 	f.addOperands(args...)
 	f.addOperands(v)
-	f.targets = append(append(f.targets, targets...), from)
+	f.targets = append(append(table.Spare(f.targets, len(targets)+1), targets...), from)
 }
 
 // Incoming returns what a phi takes on the edge from a block, or 0.
@@ -211,14 +227,14 @@ func (f *Body) NumBlocks() int { return len(f.blocks) }
 func (f *Body) NewBlock() Block {
 	n := len(f.blocks)
 	f.blocks = table.Spare(f.blocks, 1)[:n+1]
-	f.blocks[n] = block{insts: f.blocks[n].insts[:0]}
+	f.blocks[n] = f.blocks[n][:0]
 	return Block(n)
 }
 
 // AddBlock makes an empty block at the end of Layout.
 func (f *Body) AddBlock() Block {
 	b := f.NewBlock()
-	f.Layout = append(f.Layout, b)
+	f.Layout = table.Append(f.Layout, b)
 	return b
 }
 
@@ -226,7 +242,7 @@ func (f *Body) AddBlock() Block {
 func (f *Body) Entry() Block { return f.Layout[0] }
 
 // Insts returns the instructions of b in order.
-func (f *Body) Insts(b Block) []Value { return f.blocks[b].insts }
+func (f *Body) Insts(b Block) []Value { return f.blocks[b] }
 
 // SetInsts makes a copy of list the instructions of b, overwriting the slice
 // that Insts returned. Instructions left out keep a stale Inst.Block.
@@ -234,12 +250,12 @@ func (f *Body) SetInsts(b Block, list []Value) {
 	for _, v := range list {
 		f.insts[v].Block = b
 	}
-	f.blocks[b].insts = append(f.blocks[b].insts[:0], list...)
+	f.blocks[b] = append(f.blocks[b][:0], list...)
 }
 
 // Append places v at the end of b.
 func (f *Body) Append(b Block, v Value) {
-	list := &f.blocks[b].insts
+	list := &f.blocks[b]
 	if len(*list) == cap(*list) {
 		*list = f.lengthened(*list)
 	}
@@ -265,12 +281,12 @@ func (f *Body) Insert(b Block, i int, values ...Value) {
 	for _, v := range values {
 		f.insts[v].Block = b
 	}
-	f.blocks[b].insts = slices.Insert(f.blocks[b].insts, i, values...)
+	f.blocks[b] = slices.Insert(f.blocks[b], i, values...)
 }
 
 // Phis returns the phis at the start of b.
 func (f *Body) Phis(b Block) []Value {
-	list, n := f.blocks[b].insts, 0
+	list, n := f.blocks[b], 0
 	for n < len(list) && f.insts[list[n]].Op == Phi {
 		n++
 	}
@@ -279,7 +295,7 @@ func (f *Body) Phis(b Block) []Value {
 
 // Terminator returns the instruction that ends b, or 0 if b is unfinished.
 func (f *Body) Terminator(b Block) Value {
-	if list := f.blocks[b].insts; len(list) > 0 && f.Op(list[len(list)-1]).IsTerminator() {
+	if list := f.blocks[b]; len(list) > 0 && f.Op(list[len(list)-1]).IsTerminator() {
 		return list[len(list)-1]
 	}
 	return 0
@@ -287,7 +303,7 @@ func (f *Body) Terminator(b Block) Value {
 
 // Succs returns the targets of b's terminator, one for each edge.
 func (f *Body) Succs(b Block) []Block {
-	if list := f.blocks[b].insts; len(list) > 0 && f.Op(list[len(list)-1]) != Phi {
+	if list := f.blocks[b]; len(list) > 0 && f.Op(list[len(list)-1]) != Phi {
 		return f.Targets(list[len(list)-1])
 	}
 	return nil
@@ -325,7 +341,7 @@ func resolve(mapping []Value, v Value) Value {
 func (f *Body) UseCounts(buf []uint32) []uint32 {
 	counts := table.Sized(buf, len(f.insts))
 	for _, b := range f.Layout {
-		for _, v := range f.blocks[b].insts {
+		for _, v := range f.blocks[b] {
 			for _, arg := range f.Args(v) {
 				counts[arg]++
 			}

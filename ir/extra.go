@@ -55,26 +55,36 @@ func (f *Body) share(v Value, attached []Attachment, attrs *Attrs) bool {
 }
 
 // ValueName returns the name of v, or "". Names need not be unique.
-func (f *Body) ValueName(v Value) string {
-	if int(v) < len(f.names) {
-		return f.names[v]
+func (f *Body) ValueName(v Value) string { return nameAt(f.names, int(v)) }
+
+// SetValueName names a parameter or instruction.
+func (f *Body) SetValueName(v Value, name string) { setName(&f.names, int(v), name, f.insts) }
+
+// BlockName returns the name of b, or "".
+func (f *Body) BlockName(b Block) string { return nameAt(f.labels, int(b)) }
+
+// SetBlockName names b.
+func (f *Body) SetBlockName(b Block, name string) { setName(&f.labels, int(b), name, f.blocks) }
+
+func nameAt(names []string, i int) string {
+	if i < len(names) {
+		return names[i]
 	}
 	return ""
 }
 
-// SetValueName names a parameter or instruction.
-func (f *Body) SetValueName(v Value, name string) {
-	if name != f.ValueName(v) {
-		f.names = table.Grown(f.names, int(v)+1)
-		f.names[v] = name
+// setName takes a function that has many names to have one for all that it has room for.
+func setName[T any](names *[]string, i int, name string, named []T) {
+	const many = 256
+	if name == "" && i >= len(*names) {
+		return
 	}
+	if i >= cap(*names) && len(*names) >= many {
+		*names = table.Spare(*names, cap(named)-len(*names))
+	}
+	*names = table.Grown(*names, i+1)
+	(*names)[i] = name
 }
-
-// BlockName returns the name of b, or "".
-func (f *Body) BlockName(b Block) string { return f.blocks[b].name }
-
-// SetBlockName names b.
-func (f *Body) SetBlockName(b Block, name string) { f.blocks[b].name = name }
 
 // Attachments returns the metadata attached to v, but for !dbg, which is part of its [Position].
 // The caller must not change it.

@@ -41,6 +41,7 @@ type Func struct {
 	operands table.Arena[Operand]
 	lists    table.Arena[*Inst]
 	edges    table.Arena[BlockID]
+	draft    []*Inst
 }
 
 // OwnForm is machine code that only its subtarget's passes understand. It can be shown, but not stored or sent to a plugin.
@@ -74,7 +75,7 @@ func (f *Func) Reset() {
 	*f = Func{
 		Blocks: f.Blocks[:0], Layout: f.Layout[:0], virtuals: f.virtuals[:0],
 		Source: Source{f.Source.Scopes[:0], f.Source.Places[:0]},
-		blocks: f.blocks, insts: f.insts, operands: f.operands, lists: f.lists, edges: f.edges,
+		blocks: f.blocks, insts: f.insts, operands: f.operands, lists: f.lists, edges: f.edges, draft: f.draft,
 	}
 	f.blocks.Reset()
 	f.insts.Reset()
@@ -87,7 +88,7 @@ func (f *Func) Reset() {
 func (f *Func) NewBlock() *Block {
 	b := &f.blocks.Take(1)[0]
 	b.ID = BlockID(len(f.Blocks))
-	f.Blocks = append(f.Blocks, b)
+	f.Blocks = table.Append(f.Blocks, b)
 	return b
 }
 
@@ -191,6 +192,13 @@ func (f *Func) Rewrite(in *Inst, op isa.Op, args ...Operand) {
 	list := f.operands.Take(max(len(args), len(info.Operands)))
 	copy(list, args)
 	in.Op, in.Enc, in.NumDefs, in.Args = op, isa.Native, uint8(info.Defs), list
+}
+
+// Draft returns an empty list in which to rewrite about n instructions, for SetInsts.
+// All passes share its storage, so it is valid until the next call.
+func (f *Func) Draft(n int) []*Inst {
+	f.draft = table.Room(f.draft, n+n/2+256)
+	return f.draft
 }
 
 // SetInsts gives a block a copy of insts, so that the caller can reuse its slice.

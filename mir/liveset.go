@@ -13,10 +13,16 @@ type LiveSet struct {
 	of    *Liveness
 }
 
-// livePage is those of a run of pageWords words that have a bit set, in ascending order. It is never empty.
-type livePage struct{ from, to int32 } // in Liveness.stored
+// livePage is those of a run of pageWords words that have a bit set, in ascending order. A set has no empty one.
+type livePage struct {
+	from, to int32 // in Liveness.stored
+	count    int32 // of its bits
+}
 
-const pageWords = 32
+const (
+	pageWords = 32
+	pageBits  = 64 * pageWords
+)
 
 func (l *Liveness) wordsOf(p livePage) []liveWord { return l.stored[p.from:p.to] }
 

@@ -38,7 +38,7 @@ type Tracker struct {
 
 // Reset starts on a function.
 func (t *Tracker) Reset(f *Func) {
-	*t = Tracker{f: f, live: table.Sized(t.live, f.NumRegs()), changed: t.changed[:0]}
+	*t = Tracker{f: f, live: table.Sized(t.live, f.NumRegs()), changed: table.Room(t.changed, 2*len(f.virtuals))}
 }
 
 // Enter goes to the end of a block, from the top of the one before. It costs only what the two differ by.

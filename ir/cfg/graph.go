@@ -64,8 +64,9 @@ func (g *Graph[B]) findPreds() {
 func (g *Graph[B]) search(n int, entry B, succs func(B) []B) {
 	g.rank = table.Filled(g.rank, n, -1)
 	g.preorder = table.Filled(g.preorder, n, -1)
-	g.RPO, g.visited, g.parent = g.RPO[:0], g.visited[:0], g.parent[:0]
-	g.edges, g.succs, g.preds = g.edges[:0], table.Sized(g.succs, n), table.Sized(g.preds, n)
+	g.RPO, g.visited, g.parent = table.Room(g.RPO, n), table.Room(g.visited, n), table.Room(g.parent, n)
+	g.walk = table.Room(g.walk, n)
+	g.edges, g.succs, g.preds = table.Room(g.edges, 4*n), table.Sized(g.succs, n), table.Sized(g.preds, n)
 	visit := func(b B, parent int32) {
 		g.preorder[b] = int32(len(g.visited))
 		g.visited, g.parent = append(g.visited, b), append(g.parent, parent)

@@ -9,11 +9,12 @@ import (
 )
 
 type structurer struct {
-	f     *ir.Func
-	g     *cfg.Graph[ir.Block]
-	stale bool
-	// rerouted has, for a target with phis and a block that had a switch, the blocks that now lead there in its place.
-	rerouted map[ir.Block]map[ir.Block][]ir.Block
+	f        *ir.Func
+	g        *cfg.Graph[ir.Block]
+	stale    bool
+	rerouted []edge // into the blocks that have phis
+	clusters []cluster
+	brought  []incoming // by head
 }
 
 func (s *structurer) graph() *cfg.Graph[ir.Block] {

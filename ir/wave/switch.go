@@ -2,9 +2,9 @@ package wave
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/edit"
 )
@@ -15,74 +15,95 @@ type cluster struct {
 	target      ir.Block
 }
 
+// edge says that a block leads to a target in place of the switch at head. One from no block only says that the switch is gone.
+type edge struct{ target, head, from ir.Block }
+
+// incoming is what the head of a switch brought to a phi.
+type incoming struct {
+	to    ir.Block
+	value ir.Value
+}
+
 // switchTree turns one switch into a balanced tree of comparisons.
 type switchTree struct {
 	f         *ir.Func
 	x         ir.Value
 	otherwise ir.Block
-	preds     map[ir.Block][]ir.Block // the new edges into each target
+	head      ir.Block
+	edges     *[]edge
 }
 
 func (s *structurer) lowerSwitch(b ir.Block) {
 	f, last := s.f, s.f.Terminator(b)
-	targets := slices.Clone(f.Targets(last))
-	tree := switchTree{f: f, x: f.Arg(last, 0), otherwise: targets[0], preds: map[ir.Block][]ir.Block{}}
-	clusters := tree.clusters(f.Args(last)[1:], targets[1:])
+	targets := f.Targets(last)
+	tree := switchTree{f: f, x: f.Arg(last, 0), otherwise: targets[0], head: b, edges: &s.rerouted}
+	for _, target := range targets {
+		tree.noteEdge(0, target)
+	}
+	clusters := tree.clusters(s.clusters[:0], f.Args(last)[1:], targets[1:])
+	s.clusters = clusters
 	if s.neverReached(tree.otherwise) && len(clusters) > 0 {
 		tree.otherwise = clusters[len(clusters)-1].target
 	}
 	clusters = slices.DeleteFunc(clusters, func(c cluster) bool { return c.target == tree.otherwise })
 	f.SetInsts(b, f.Insts(b)[:len(f.Insts(b))-1])
 	tree.build(b, clusters)
-
-	if s.rerouted == nil {
-		s.rerouted = map[ir.Block]map[ir.Block][]ir.Block{}
-	}
-	for _, target := range targets {
-		if f.Op(f.Insts(target)[0]) != ir.Phi {
-			continue
-		}
-		if s.rerouted[target] == nil {
-			s.rerouted[target] = map[ir.Block][]ir.Block{}
-		}
-		s.rerouted[target][b] = tree.preds[target]
-	}
 	s.changed()
+}
+
+func (t *switchTree) noteEdge(from, target ir.Block) {
+	if list := t.f.Insts(target); len(list) > 0 && t.f.Op(list[0]) == ir.Phi {
+		*t.edges = table.Append(*t.edges, edge{target, t.head, from})
+	}
 }
 
 // mendPhis gives the phis the edges of the switches lowered so far. Each is rewritten once, however many lead to it.
 func (s *structurer) mendPhis() {
+	if len(s.rerouted) == 0 {
+		return
+	}
 	f := s.f
-	for _, target := range slices.Sorted(maps.Keys(s.rerouted)) {
-		trees := s.rerouted[target]
-		switches := slices.Sorted(maps.Keys(trees))
+	slices.SortStableFunc(s.rerouted, func(a, b edge) int {
+		return cmp.Compare(uint64(a.target)<<32|uint64(a.head), uint64(b.target)<<32|uint64(b.head))
+	})
+	s.brought = table.Grown(s.brought, f.NumBlocks())
+	brought := s.brought
+	var values []ir.Value
+	var from []ir.Block
+	for rest := s.rerouted; len(rest) > 0; {
+		target, n := rest[0].target, 0
+		for ; n < len(rest) && rest[n].target == target; n++ {
+			brought[rest[n].head].to = target
+		}
 		for _, phi := range f.Phis(target) {
-			var values []ir.Value
-			var from []ir.Block
-			moved := make(map[ir.Block]ir.Value, len(trees))
+			values, from = table.Room(values, n+len(f.Args(phi))), table.Room(from, n+len(f.Args(phi)))
 			for i, pred := range f.Targets(phi) {
-				if _, ok := trees[pred]; ok {
-					moved[pred] = f.Arg(phi, i)
+				if brought[pred].to == target {
+					brought[pred].value = f.Arg(phi, i)
 				} else {
 					values, from = append(values, f.Arg(phi, i)), append(from, pred)
 				}
 			}
-			for _, b := range switches {
-				for _, pred := range trees[b] {
-					values, from = append(values, moved[b]), append(from, pred)
+			for _, e := range rest[:n] {
+				if e.from != 0 {
+					values, from = append(values, brought[e.head].value), append(from, e.from)
 				}
 			}
 			f.SetArgs(phi, values...)
 			f.SetTargets(phi, from...)
 		}
+		for _, e := range rest[:n] {
+			brought[e.head].to = 0
+		}
+		rest = rest[n:]
 	}
-	s.rerouted = nil
+	s.rerouted = s.rerouted[:0]
 }
 
-func (t *switchTree) clusters(cases []ir.Value, targets []ir.Block) []cluster {
-	list := make([]cluster, len(cases))
+func (t *switchTree) clusters(list []cluster, cases []ir.Value, targets []ir.Block) []cluster {
+	list = table.Room(list, len(cases))
 	for i, c := range cases {
-		list[i] = cluster{c, c, targets[i]}
+		list = append(list, cluster{c, c, targets[i]})
 	}
 	if t.wide() {
 		return list
@@ -121,15 +142,15 @@ func (t *switchTree) build(b ir.Block, clusters []cluster) {
 		at.Br(t.otherwise)
 	}
 	for i, c := range clusters {
-		b, at = at.Block, edit.At(f, t.otherwise)
-		if i+1 < len(clusters) {
-			at.Block = f.AddBlock()
+		next := t.otherwise
+		if b = at.Block; i+1 < len(clusters) {
+			next = f.AddBlock()
 		}
-		here := edit.At(f, b)
-		here.CondBr(t.test(here, c), c.target, at.Block)
-		t.preds[c.target] = append(t.preds[c.target], b)
+		at.CondBr(t.test(at, c), c.target, next)
+		t.noteEdge(b, c.target)
+		at.Block = next
 	}
-	t.preds[t.otherwise] = append(t.preds[t.otherwise], b)
+	t.noteEdge(b, t.otherwise)
 }
 
 func (t *switchTree) test(at *ir.Builder, c cluster) ir.Value {

@@ -12,19 +12,19 @@ import (
 // A conditional branch is so if they all go the same way. It works on a copy, in which values keep their numbers.
 func Uniform(f *ir.Func) []bool {
 	var m Marker
-	m.markCopy(f)
+	m.markCopy(f, new(ir.Body))
 	return m.uniform[:f.NumValues()]
 }
 
 // UniformOperands returns, for each instruction, how many of its first operands are [Uniform] where it stands.
-func UniformOperands(f *ir.Func) []int32 {
-	var m Marker
-	shaped := m.markCopy(f)
+// Its copy takes the storage of spare.
+func (a *Marker) UniformOperands(f *ir.Func, spare *ir.Body) []int32 {
+	shaped := a.markCopy(f, spare)
 	uniform := make([]int32, f.NumValues())
 	for _, b := range shaped.Layout {
 		for _, v := range shaped.Insts(b) {
 			for _, arg := range shaped.Args(v) {
-				if int(v) >= len(uniform) || m.differsIn(arg, b) {
+				if int(v) >= len(uniform) || a.differsIn(arg, b) {
 					break
 				}
 				uniform[v]++
@@ -36,27 +36,31 @@ func UniformOperands(f *ir.Func) []int32 {
 
 // InStep reports whether all the waves of a kernel's work-group must meet at each barrier, and not at different ones.
 // It treats them as [Uniform] treats lanes.
-func InStep(f *ir.Func) bool {
-	m := Marker{acrossWaves: true}
-	shaped := m.markCopy(f)
+func (a *Marker) InStep(f *ir.Func, spare *ir.Body) bool {
+	a.acrossWaves = true
+	shaped := a.markCopy(f, spare)
+	a.acrossWaves = false
 	mayBeBarrier := func(v ir.Value) bool {
 		return shaped.Effects(v)&(ir.Convergent|ir.Writes) == ir.Convergent|ir.Writes
 	}
 	isHalf := func(v ir.Value) bool { return shaped.Op(v) == ir.AMDSBarrierSignal }
 	return !slices.ContainsFunc(shaped.Layout, func(b ir.Block) bool {
-		_, apart := m.NextOnExit(b)
-		apart = apart || m.LeftApart(b, shaped.Entry())
+		_, apart := a.NextOnExit(b)
+		apart = apart || a.LeftApart(b, shaped.Entry())
 		return apart && slices.ContainsFunc(shaped.Insts(b), mayBeBarrier) ||
 			slices.ContainsFunc(shaped.Insts(b), isHalf)
 	})
 }
 
-func (a *Marker) markCopy(f *ir.Func) *ir.Func {
-	var g cfg.Graph[ir.Block]
-	shaped := &ir.Func{Global: f.Global, Body: f.Copy(), Module: f.Module, CallConv: f.CallConv, Attrs: f.Attrs}
-	g.Build(f.NumBlocks(), f.Entry(), f.Succs)
-	Structurize(shaped, &g)
-	a.Reset(&g, shaped.Layout)
+func (a *Marker) markCopy(f *ir.Func, spare *ir.Body) *ir.Func {
+	const growth = 3 // which legalize will want of the storage
+	spare.Reserve(growth*f.NumValues(), 2*growth*f.NumValues(), 2*f.NumBlocks())
+	f.CopyTo(spare)
+	shaped := &ir.Func{Global: f.Global, Body: *spare, Module: f.Module, CallConv: f.CallConv, Attrs: f.Attrs}
+	a.copyGraph.Build(f.NumBlocks(), f.Entry(), f.Succs)
+	Structurize(shaped, &a.copyGraph)
+	*spare = shaped.Body
+	a.Reset(&a.copyGraph, shaped.Layout)
 	a.mark(shaped)
 	return shaped
 }
@@ -90,6 +94,7 @@ type Marker struct {
 	// stale says that a branch already swept has turned out to be divergent.
 	stale       bool
 	acrossWaves bool
+	copyGraph   cfg.Graph[ir.Block]
 }
 
 // Find is [Uniform] for a function that is structured, which needs no copy. The result lasts until the next.

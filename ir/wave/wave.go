@@ -24,11 +24,14 @@ type Path[B cfg.ID] struct {
 	// By position.
 	since         []int32 // the first position after which lanes may be parked here, or never
 	onEntry, past []int32 // the earliest parking place after this block, on reaching it and before its branch
-	carried       [][]int32
+	carried       []int32 // the head of the list of exits whose lanes wait through the loop that begins here
+	exits         []exit
 
 	leftApart []bool
 	parked    table.Heap[int32]
 }
+
+type exit struct{ at, next int32 }
 
 const never = int32(1<<31 - 1)
 
@@ -41,7 +44,7 @@ func (w *Path[B]) Reset(g *cfg.Graph[B], order []B) {
 	}
 	w.since = table.Filled(w.since, len(order), never)
 	w.onEntry, w.past = table.Sized(w.onEntry, len(order)), table.Sized(w.past, len(order))
-	w.carried = table.Sized(w.carried, len(order))
+	w.carried, w.exits = table.Sized(w.carried, len(order)), append(w.exits[:0], exit{})
 	w.leftApart = table.Sized(w.leftApart, g.NumLoops()+1)
 }
 
@@ -56,8 +59,8 @@ func (w *Path[B]) Sweep(divergent func(B) bool) (again bool) {
 			w.parked.Pop()
 		}
 		w.onEntry[i] = w.parked[0]
-		for _, exit := range w.carried[i] {
-			w.parked.Push(exit)
+		for e := w.carried[i]; e != 0; e = w.exits[e].next {
+			w.parked.Push(w.exits[e].at)
 		}
 		w.past[i] = w.parked[0]
 		apart := divergent(b)
@@ -87,7 +90,7 @@ func (w *Path[B]) park(from, to B) bool {
 	if since == w.pos[from] {
 		return news
 	}
-	w.carried[since] = append(w.carried[since], target)
+	w.exits, w.carried[since] = append(w.exits, exit{target, w.carried[since]}), int32(len(w.exits))
 	return true
 }
 

@@ -121,7 +121,7 @@ func Glued(insts []*mir.Inst) int {
 
 // Build makes the graph of a region. Like Glued, together says how many instructions from the first form one node.
 func (g *Graph) Build(region, rest []*mir.Inst, together func([]*mir.Inst) int) {
-	g.Insts, g.Accesses = append(g.Insts[:0], region...), g.Accesses[:0]
+	g.Insts, g.Accesses = append(table.Room(g.Insts, len(region)), region...), g.Accesses[:0]
 	g.Nodes = append(table.Room(g.Nodes, len(region)+1), Node{})
 	g.edges = append(table.Room(g.edges, 3*len(region)), Edge{})
 	g.readers = append(table.Room(g.readers, 3*len(region)), reader{})
@@ -216,7 +216,7 @@ func (g *Graph) addRegisterEdges(id int32, in *mir.Inst) {
 			if s.writer != 0 {
 				g.Link(s.writer, id, g.resultLatency(s.writer, r))
 			}
-			g.readers = append(g.readers, reader{id, s.readers})
+			g.readers = table.Append(g.readers, reader{id, s.readers})
 			s.readers = int32(len(g.readers) - 1)
 		}
 	}

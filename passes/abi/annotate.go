@@ -28,6 +28,7 @@ var annotateMemory = &pipeline.Pass{
 	Func: func(c *pipeline.Context, f *ir.Func) error {
 		a := pipeline.Scratch[annotator](c)
 		a.f, a.aliases, a.starts = f, analysis.Alias.Of(c), nil
+		a.marker, a.spare = pipeline.Scratch[wave.Marker](c), pipeline.Scratch[ir.Body](c)
 		g := analysis.CFG.Of(c)
 		if a.labelAccesses(g.RPO) {
 			a.markBesideCopies(g.RPO)
@@ -45,6 +46,8 @@ const firstObject, lastObject = mir.OutsideObject + 1, 254
 type annotator struct {
 	f       *ir.Func
 	aliases *alias.Analysis
+	marker  *wave.Marker
+	spare   *ir.Body
 	numbers []uint8 // by object
 	next    uint8
 	starts  []string    // of the LDS variables
@@ -179,7 +182,7 @@ func (a *annotator) markLoads(g *cfg.Graph[ir.Block]) {
 			barriers = barriers || f.Op(v) == ir.AMDSBarrier
 		}
 	}
-	inStep := barriers && callconv.RoleOf(f) == mir.Kernel && wave.InStep(f)
+	inStep := barriers && callconv.RoleOf(f) == mir.Kernel && a.marker.InStep(f, a.spare)
 	a.written = table.Sized(a.written, f.NumBlocks())
 	for again := true; again; {
 		again = false

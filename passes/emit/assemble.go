@@ -65,13 +65,18 @@ func (a *assembler) numberBlocks() {
 	n := len(a.f.Blocks) + 1
 	a.starts, a.targeted, a.numbers = table.Sized(a.starts, n), table.Sized(a.targeted, n), table.Sized(a.numbers, n)
 	a.numbers[a.end()] = len(a.f.Layout)
+	insts := 0
 	for i, b := range a.f.Layout {
-		a.numbers[b.ID] = i
+		a.numbers[b.ID], insts = i, insts+len(b.Insts)
 		for _, in := range b.Insts {
 			if len(in.Args) > 0 && in.Args[0].Kind == mir.Label {
 				a.targeted[in.Args[0].Block()] = true
 			}
 		}
+	}
+	const codeBytes, textBytes = 10, 64 // more than most instructions take
+	if a.code = table.Room(a.code, codeBytes*insts); a.printing {
+		a.text = table.Room(a.text, textBytes*insts)
 	}
 }
 
@@ -267,8 +272,10 @@ func (a *assembler) branch(op isa.Op, target mir.BlockID) {
 		a.farBranch(op, target)
 		return
 	}
-	a.branches = append(a.branches, branch{target, len(a.code), len(a.code) + 4})
-	a.name = a.appendLabel(a.name[:0], ".LBB", a.numbers[target])
+	a.branches = table.Append(a.branches, branch{target, len(a.code), len(a.code) + 4})
+	if a.name = a.name[:0]; a.printing {
+		a.name = a.appendLabel(a.name, ".LBB", a.numbers[target])
+	}
 	a.putOp(op, a.name, relocated)
 	if n := len(a.branches) - 1; n < len(a.padded) && a.padded[n] {
 		a.putOp(isa.SNop, nil, isa.Imm(0))

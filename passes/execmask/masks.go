@@ -65,7 +65,7 @@ type masker struct {
 func (m *masker) run() {
 	f := m.f
 	m.planJoins()
-	m.layout = m.layout[:0]
+	m.layout = table.Room(m.layout, len(f.Blocks))
 	for _, b := range f.Layout {
 		b.Depth = m.graph.Depth(b.ID)
 		if j := &m.joins[b.ID]; j.how != notParked {
@@ -74,7 +74,7 @@ func (m *masker) run() {
 		m.layout = append(m.layout, b)
 		m.branch(b)
 	}
-	f.Layout = append(f.Layout[:0], m.layout...)
+	f.Layout, m.layout = m.layout, f.Layout
 }
 
 func (m *masker) planJoins() {

@@ -58,7 +58,7 @@ func (e *phiEliminator) run() {
 	}
 	e.copies.Finish()
 	for _, b := range f.Layout {
-		e.out = e.out[:0]
+		e.out = f.Draft(len(b.Insts) + len(e.copies.Of(int(b.ID))))
 		end := branchStart(b)
 		for i, in := range b.Insts {
 			if i == end {

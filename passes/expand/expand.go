@@ -30,7 +30,7 @@ func newPass(quirks machine.Quirks, legality machine.Legality) *pipeline.Pass {
 		Gives:    mir.Expanded,
 		Precedes: mir.Structured,
 		Func: func(c *pipeline.Context, f *ir.Func) error {
-			e := expander{Builder: ir.Builder{Func: f}, f: f, t: c.Target, os: c.Env.OS, quirks: &quirks, legality: legality}
+			e := expander{Builder: ir.Builder{Func: f}, c: c, f: f, t: c.Target, os: c.Env.OS, quirks: &quirks, legality: legality}
 			changed := e.planTailCalls()
 			e.findForeign()
 			e.findUnread()
@@ -60,6 +60,7 @@ type value = ir.Value
 // expander builds at the end of what has been rebuilt of a block so far.
 type expander struct {
 	ir.Builder
+	c             *pipeline.Context
 	f             *ir.Func
 	t             *isa.Target
 	quirks        *machine.Quirks

@@ -6,7 +6,6 @@ import (
 
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/edit"
-	"github.com/wavepipe/wavepipe/ir/wave"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
 )
@@ -100,7 +99,7 @@ func (e *expander) planTailCalls() bool {
 	exits, loops := e.countExits(), e.mayLoop()
 	var agreement []int32
 	if slices.ContainsFunc(calls, e.isIndirect) {
-		agreement = wave.UniformOperands(f)
+		agreement = e.uniformOperands()
 	}
 	for i, call := range calls {
 		callee := f.Callee(call)

@@ -4,6 +4,7 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/wave"
 	"github.com/wavepipe/wavepipe/isa"
+	"github.com/wavepipe/wavepipe/pipeline"
 )
 
 // agreed reports whether all the lanes that do an instruction together give it the same operands.
@@ -19,12 +20,16 @@ func (e *expander) findAgreement() {
 	for v := range value(e.f.NumValues()) {
 		in := e.f.Inst(v)
 		if in.Block != 0 && (in.Op.Is(ir.OpWaveReduces) || e.combinable(v) != ir.Invalid || e.isIndirect(v)) {
-			e.agreement = wave.UniformOperands(e.f)
+			e.agreement = e.uniformOperands()
 			e.uses = e.f.UseCounts(e.uses)
 			e.leaveLoneLanes()
 			return
 		}
 	}
+}
+
+func (e *expander) uniformOperands() []int32 {
+	return pipeline.Scratch[wave.Marker](e.c).UniformOperands(e.f, pipeline.Scratch[ir.Body](e.c))
 }
 
 func (e *expander) isIndirect(v value) bool {

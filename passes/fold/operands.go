@@ -69,7 +69,7 @@ func (l *operandLegalizer) run() {
 	l.zero = madeCopy{}
 	l.defs.compute(l.f)
 	for _, l.block = range l.f.Layout {
-		l.out = l.out[:0]
+		l.out = l.f.Draft(len(l.block.Insts))
 		for _, in := range l.block.Insts {
 			l.legalize(in)
 		}

@@ -20,7 +20,7 @@ func lowerCopies(quirks *machine.Quirks) *pipeline.Pass {
 			l.quirks = quirks
 			l.f = f
 			for _, b := range f.Layout {
-				l.out = l.out[:0]
+				l.out = f.Draft(len(b.Insts))
 				for _, in := range b.Insts {
 					switch in.Op {
 					case mir.Copy:

@@ -61,7 +61,7 @@ func (l *lowering) run() {
 	}
 	layout := make([]*mir.Block, 0, len(f.Layout))
 	for i, b := range f.Layout {
-		l.out = l.out[:0]
+		l.out = f.Draft(len(b.Insts))
 		if i == 0 && f.Role == mir.Callable {
 			l.functionPrologue()
 		} else if i == 0 {

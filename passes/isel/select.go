@@ -108,6 +108,7 @@ type selector struct {
 	sum         sumOfDots
 	filling     filling
 	asmResults  []operand
+	incoming    []operand // of a phi
 	descriptors []descriptor
 	shared      []*mir.Inst
 	locator     mir.Locator
@@ -119,6 +120,7 @@ func (s *selector) run() error {
 	s.carries, s.shortProducts, s.wholeWaves, s.lanes = s.carries[:0], false, false, unknownUse
 	s.uses, s.regs, s.err = f.UseCounts(s.uses), table.Sized(s.regs, f.NumValues()), nil
 	s.blockID, s.signed = table.Sized(s.blockID, f.NumBlocks()), table.Sized(s.signed, f.NumValues())
+	s.m.Layout = table.Room(s.m.Layout, 2*len(f.Layout))
 	for _, b := range f.Layout {
 		block := s.m.NewBlock()
 		block.Depth, s.blockID[b] = s.graph.Depth(b), block.ID
@@ -155,7 +157,7 @@ func (s *selector) selectBlock() {
 			in.Loc = s.locator.Loc(s.f.Inst(s.current).Position)
 		}
 	}
-	s.out, s.descriptors, s.shared, s.test.cond = s.out[:0], s.descriptors[:0], s.shared[:0], 0
+	s.out, s.descriptors, s.shared, s.test.cond = s.m.Draft(len(s.f.Insts(s.block))), s.descriptors[:0], s.shared[:0], 0
 	for s.position, s.current = range slices.Backward(s.f.Insts(s.block)) {
 		v := s.current
 		if len(s.descriptors) > 0 {
@@ -407,13 +409,14 @@ func (s *selector) selectValue(v value) {
 }
 
 func (s *selector) phi(v value, dst operand) {
-	op, args := mir.Phi, append(make([]operand, 0, 9), dst)
+	op, args := mir.Phi, append(table.Room(s.incoming, 1+2*len(s.f.Args(v))), dst)
 	if s.f.Type(v) == ir.I1 {
 		op = mir.MaskPhi
 	}
 	for i, arg := range s.f.Args(v) {
 		args = append(args, s.useOrNone(arg), mir.Target(s.blockID[s.f.Targets(v)[i]]))
 	}
+	s.incoming = args
 	s.emit(op, args...)
 }
 

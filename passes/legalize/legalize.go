@@ -120,6 +120,7 @@ func (l *legalizer) run() (err error) {
 	f := l.f
 	l.surveyUses(&f.Body)
 	f.Rebuild(&l.old)
+	f.GrowBlocks(l.old.NumBlocks())
 	for f.NumBlocks() < l.old.NumBlocks() {
 		f.NewBlock()
 	}

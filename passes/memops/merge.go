@@ -96,7 +96,7 @@ func (m *merger) mergeBlock(b *mir.Block) {
 		return
 	}
 	slices.SortStableFunc(m.before, func(a, b insertion) int { return cmp.Compare(a.at, b.at) })
-	m.out = m.out[:0]
+	m.out = m.f.Draft(len(b.Insts))
 	for i, pending := 0, m.before; i < len(b.Insts); i++ {
 		for len(pending) > 0 && pending[0].at == i {
 			if pending[0].in.Op != 0 {

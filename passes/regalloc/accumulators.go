@@ -181,7 +181,7 @@ func (a *allocator) lodge(vgprs, agprs int32) (moved bool) {
 		}
 	}
 	for _, b := range a.f.Layout {
-		a.out = a.out[:0]
+		a.out = a.f.Draft(len(b.Insts))
 		for _, in := range b.Insts {
 			a.rewriteLodged(in)
 		}

@@ -142,7 +142,7 @@ func (a *allocator) overfull() bool {
 }
 
 func (a *allocator) enqueue() {
-	a.queue = a.queue[:0]
+	a.queue = table.Room(a.queue, a.f.NumRegs()-int(mir.FirstVirtual))
 	for r := mir.FirstVirtual; int(r) < a.f.NumRegs(); {
 		tuple := a.f.Whole(r)
 		r = tuple.End()

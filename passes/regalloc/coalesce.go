@@ -59,7 +59,7 @@ func (j *coalescer) findCopies() bool {
 	for _, b := range j.f.Layout {
 		for _, in := range b.Insts {
 			if in.Op == mir.Copy && in.Args[0].IsVirtual() && in.Args[1].IsVirtual() && in.Args[0].Kind == in.Args[1].Kind {
-				j.copies = append(j.copies, weightedCopy{in, b.Depth})
+				j.copies = table.Append(j.copies, weightedCopy{in, b.Depth})
 				j.noteCopied(in.Args[0].Reg)
 				j.noteCopied(in.Args[1].Reg)
 			}

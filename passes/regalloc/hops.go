@@ -229,7 +229,7 @@ func (a *allocator) insertHops() {
 	}
 	for i, b := range a.f.Layout {
 		gap := a.lives.starts[i]
-		a.out = a.out[:0]
+		a.out = a.f.Draft(len(b.Insts))
 		for at, in := range b.Insts {
 			begin(gap, false, nil)
 			begin(gap, true, b.Insts[at:])

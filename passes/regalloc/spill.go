@@ -53,7 +53,7 @@ func (a *allocator) insertSpillCode() {
 	edits := slices.Compact(a.edits)
 	for i, b := range a.f.Layout {
 		pos := a.places[i].start + 1
-		a.out = a.out[:0]
+		a.out = a.f.Draft(len(b.Insts))
 		for _, in := range b.Insts {
 			edits = a.apply(edits, pos)
 			if !a.isIdleStore(in, pos) {

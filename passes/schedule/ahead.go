@@ -32,7 +32,7 @@ type hoister struct {
 
 // prepare finds the deadlines, once the graph is built and priced.
 func (h *hoister) prepare() {
-	h.given, h.deadline = h.given[:0], table.Sized(h.deadline, len(h.nodes))
+	h.given, h.deadline = table.Room(h.given, len(h.nodes)), table.Sized(h.deadline, len(h.nodes))
 	h.restart()
 	for id := int32(1); int(id) < len(h.nodes); id++ {
 		h.given, h.deadline[id] = append(h.given, id), h.now
@@ -60,7 +60,7 @@ func (h *hoister) prepare() {
 		}
 		h.deadline[id] = due
 	}
-	h.keys, h.urgent, h.rank = h.keys[:0], h.urgent[:0], table.Sized(h.rank, len(h.nodes))
+	h.keys, h.urgent, h.rank = table.Room(h.keys, len(h.nodes)), table.Room(h.urgent, len(h.nodes)), table.Sized(h.rank, len(h.nodes))
 	for _, id := range h.given {
 		h.keys = append(h.keys, uint64(int64(h.deadline[id])-math.MinInt32)<<32|uint64(id))
 	}
@@ -79,7 +79,7 @@ func (h *hoister) hoist(limit pressure) int32 {
 		h.values.rewind()
 	}
 	h.restart()
-	h.order, h.starved, h.released = h.order[:0], false, table.Sized(h.released, len(h.nodes)/64+1)
+	h.order, h.starved, h.released = table.Room(h.order, len(h.nodes)), false, table.Sized(h.released, len(h.nodes)/64+1)
 	for _, id := range h.given {
 		if h.nodes[id].done, h.nodes[id].left = false, h.Nodes[id].Degree; h.nodes[id].left[up] == 0 {
 			h.release(id)

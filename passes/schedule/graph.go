@@ -37,6 +37,14 @@ type graph struct {
 	work []int32
 }
 
+// bench is the storage that the schedulers before and after allocation use in turn.
+type bench struct {
+	graph
+	zone     zone
+	hoister  hoister
+	arrivals arrivals
+}
+
 func (g *graph) start(f *mir.Func, timing *machine.Timing) {
 	if g.latency == nil {
 		g.latency = func(in *mir.Inst) int32 { return g.timing.LatencyOf(in) }
@@ -64,7 +72,7 @@ func issueSlots(in *mir.Inst) int32 {
 
 // measure finds each node's longest path in both directions. If added edges point backwards, it sorts first.
 func (g *graph) measure() {
-	order := g.work[:0]
+	order := table.Room(g.work, len(g.nodes))
 	for id := int32(1); int(id) < len(g.nodes); id++ {
 		n := &g.nodes[id]
 		for _, in := range g.InstsOf(id) {

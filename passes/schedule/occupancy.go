@@ -126,6 +126,7 @@ func (s *preScheduler) planRegion(region, rest []*mir.Inst, frequency float64, m
 				order, time = h.order, after
 			}
 		}
+		p.orders = table.Spare(p.orders, len(order))
 		for _, id := range order {
 			p.orders = append(p.orders, s.Inst(id))
 		}

@@ -24,12 +24,12 @@ func newPostPass(timing machine.Timing, caches machine.Caches, hazards machine.H
 			if slices.ContainsFunc(f.Layout, func(b *mir.Block) bool {
 				return isRefined(b, b.Insts) && !staysAsPlanned(f, b, b.Insts)
 			}) {
-				late = pipeline.Scratch[arrivals](c).find(f, &timing)
+				late = pipeline.Scratch[bench](c).arrivals.find(f, &timing)
 			}
 			c.ShareBlocks(func(c *pipeline.Context, blocks []*mir.Block) {
-				s := pipeline.Scratch[postScheduler](c)
+				s := postScheduler{pipeline.Scratch[bench](c)}
 				s.hoister.graph, s.hoister.caches, s.hoister.hazards = &s.graph, &caches, &hazards
-				s.hoister.late = late
+				s.hoister.late, s.hoister.values = late, nil
 				for _, b := range blocks {
 					s.scheduleBlock(f, b, &timing, &assumed)
 				}
@@ -39,13 +39,9 @@ func newPostPass(timing machine.Timing, caches machine.Caches, hazards machine.H
 	}
 }
 
-type postScheduler struct {
-	graph
-	zone    zone
-	hoister hoister
-}
+type postScheduler struct{ *bench }
 
-func (s *postScheduler) scheduleBlock(f *mir.Func, b *mir.Block, timing, assumed *machine.Timing) {
+func (s postScheduler) scheduleBlock(f *mir.Func, b *mir.Block, timing, assumed *machine.Timing) {
 	for region, rest := range depend.Regions(b) {
 		switch {
 		case len(region) < 2 || slices.ContainsFunc(region, (*mir.Inst).IsScheduleGroup):
@@ -67,7 +63,7 @@ func isRefined(b *mir.Block, region []*mir.Inst) bool {
 	return (len(region) > shortRegion || b.Depth > 0) && hasLatencyToPlan(b, region)
 }
 
-func (s *postScheduler) refine(region, rest []*mir.Inst, looped bool) {
+func (s postScheduler) refine(region, rest []*mir.Inst, looped bool) {
 	h := &s.hoister
 	s.build(region, rest, depend.Glued)
 	h.price(looped)
@@ -105,7 +101,7 @@ func bundleLength(insts []*mir.Inst) int {
 	return n
 }
 
-func (s *postScheduler) scheduleRegion(region, rest []*mir.Inst) {
+func (s postScheduler) scheduleRegion(region, rest []*mir.Inst) {
 	s.build(region, rest, bundleLength)
 	s.Accesses = slices.DeleteFunc(s.Accesses, func(a depend.Access) bool { return s.Nodes[a.Node].Count > 1 })
 	s.clusterAccesses()
@@ -125,7 +121,7 @@ func (s *postScheduler) scheduleRegion(region, rest []*mir.Inst) {
 }
 
 // keepConstantsBehindLoads leaves a scalar constant in the shadow of the vector load before it, where it costs nothing.
-func (s *postScheduler) keepConstantsBehindLoads() {
+func (s postScheduler) keepConstantsBehindLoads() {
 	load := int32(0)
 	for id := int32(1); int(id) < len(s.nodes); id++ {
 		switch in := s.Inst(id); {

@@ -113,8 +113,7 @@ const (
 )
 
 type preScheduler struct {
-	graph
-	zone     zone
+	*bench
 	assumed  machine.Timing
 	liveness *mir.Liveness
 	limit    pressure
@@ -133,8 +132,6 @@ type preScheduler struct {
 	leaner   leaner
 	leaned   []bool     // by block: an order in it hides no latency yet
 	peaks    []pressure // by block
-	hoister  hoister
-	arrivals arrivals
 	plans    []plan
 	chosen   int // waves
 	planned  [][]*mir.Inst
@@ -145,6 +142,7 @@ type preScheduler struct {
 
 func (s *preScheduler) begin(c *pipeline.Context, caches *machine.Caches, hazards *machine.Hazards) {
 	blocks := len(c.Machine.Blocks)
+	s.bench = pipeline.Scratch[bench](c)
 	s.hoister.caches, s.hoister.hazards, s.liveness = caches, hazards, analysis.Liveness.Of(c)
 	s.leaned, s.peaks = table.Sized(s.leaned, blocks), table.Sized(s.peaks, blocks)
 	s.hoister.graph, s.hoister.values, s.leaner.graph, s.leaner.values = &s.graph, &s.values, &s.graph, &s.values

@@ -34,9 +34,9 @@ func (v *values) find(g *graph, live *mir.Tracker) {
 		v.first = 1
 		clear(v.current)
 	}
-	v.all, v.reads, v.current = v.all[:0], v.reads[:0], table.Grown(v.current, g.f.NumRegs())
+	v.all, v.reads, v.current = table.Room(v.all, 2*len(g.nodes)), table.Room(v.reads, 3*len(g.nodes)), table.Grown(v.current, g.f.NumRegs())
 	v.spans, v.written = table.Sized(v.spans, len(g.nodes)), table.Sized(v.written, len(g.nodes))
-	v.writers = v.writers[:0]
+	v.writers = table.Room(v.writers, cap(v.all))
 	for id := int32(1); int(id) < len(g.nodes); id++ {
 		in := g.Inst(id)
 		for _, o := range in.Sources() {

@@ -26,7 +26,7 @@ type zone struct {
 const mostAvailable = 16
 
 func (z *zone) reset(g *graph, toward int) {
-	*z = zone{graph: g, toward: toward, available: z.available[:0], waiting: z.waiting[:0], order: z.order[:0]}
+	*z = zone{graph: g, toward: toward, available: z.available[:0], waiting: z.waiting[:0], order: table.Room(z.order, len(g.Insts))}
 	for id := int32(1); int(id) < len(g.nodes); id++ {
 		n := &g.nodes[id]
 		z.slotsLeft, z.criticalPath = z.slotsLeft+n.slots, max(z.criticalPath, n.path[up]+n.path[down])
@@ -106,7 +106,9 @@ func (z *zone) take(i int) {
 	z.behind = max(z.behind, n.path[back])
 	z.ahead = max(max(z.ahead, n.path[z.toward])-(issued+n.slots-z.cycle), 0)
 	z.cycle = issued + n.slots
-	z.order = append(z.order, z.InstsOf(id)...)
+	for _, in := range z.InstsOf(id) { //nolint:staticcheck // they are too few to be worth a call of memmove
+		z.order = append(z.order, in)
+	}
 	for to, e := range z.Edges(id, z.toward) {
 		next := &z.nodes[to]
 		next.ready = max(next.ready, issued+e.Latency)

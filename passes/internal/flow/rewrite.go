@@ -10,12 +10,14 @@ import (
 type Rewriter struct {
 	f     *mir.Func
 	block *mir.Block // nil unless the visit is final
-	out   []*mir.Inst
+	// The copy is the block's own list, as far as it has got, until the two differ.
+	out     []*mir.Inst
+	differs bool
 }
 
 // Begin starts on a block.
 func (r *Rewriter) Begin(f *mir.Func, b *mir.Block, final bool) {
-	r.f, r.block, r.out = f, nil, r.out[:0]
+	r.f, r.block, r.out, r.differs = f, nil, b.Insts[:0], false
 	if final {
 		r.block = b
 	}
@@ -26,8 +28,14 @@ func (r *Rewriter) Final() bool { return r.block != nil }
 
 // Keep copies an instruction.
 func (r *Rewriter) Keep(in *mir.Inst) {
-	if r.block != nil {
+	switch n := len(r.out); {
+	case r.block == nil:
+	case r.differs:
 		r.out = append(r.out, in)
+	case n < len(r.block.Insts) && r.block.Insts[n] == in:
+		r.out = r.out[:n+1]
+	default:
+		r.out, r.differs = append(append(r.f.Draft(len(r.block.Insts)), r.out...), in), true
 	}
 }
 
@@ -48,7 +56,7 @@ func (r *Rewriter) Add(op isa.Op, args ...mir.Operand) *mir.Inst {
 	if last := r.Last(); last != nil {
 		in.Flags |= last.Flags & mir.Terminator
 	}
-	r.out = append(r.out, in)
+	r.Keep(in)
 	return in
 }
 
@@ -70,7 +78,9 @@ func (r *Rewriter) Glue(rest []*mir.Inst) {
 
 // End gives the block its new instructions.
 func (r *Rewriter) End() {
-	if r.block != nil {
+	if r.differs {
 		r.f.SetInsts(r.block, r.out)
+	} else if r.block != nil {
+		r.block.Insts = r.out
 	}
 }
