@@ -33,13 +33,12 @@ type Body struct {
 
 // reset empties f, keeps its storage, and makes the parameters.
 func (f *Body) reset(m *Module, params []Type) {
-	clear(f.interned)
 	*f = Body{
 		Params: f.Params[:0], Layout: f.Layout[:0], module: m,
 		insts: append(f.insts[:0], Inst{}), args: f.args[:0], targets: f.targets[:0],
 		blocks: append(f.blocks[:0], nil), extras: append(f.extras[:0], extra{}),
 		names: f.names[:0], labels: f.labels[:0],
-		slab: f.slab, interned: f.interned, words: f.words[:0], asms: f.asms[:0], mdArgs: f.mdArgs[:0],
+		slab: f.slab, interned: f.interned[:0], words: f.words[:0], asms: f.asms[:0], mdArgs: f.mdArgs[:0],
 	}
 	for i, t := range params {
 		f.Params = append(f.Params, f.add(Param, t, uint64(i)))

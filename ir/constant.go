@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/minifloat"
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 )
 
 // Asm is the callee of an inline assembly call.
@@ -51,8 +52,9 @@ func truncate(x uint64, width int) uint64 { return x & (1<<uint(width) - 1) }
 func isWide(t Type) bool { return t.width() > 64 }
 
 func (f *Body) internSlot(op Op, t Type, aux uint64) *Value {
-	high, low := bits.Mul64(aux^uint64(t)<<32^uint64(op)<<24^0x5bd1e995, 0x9e3779b97f4a7c15)
-	for i := high ^ low>>32; ; i++ {
+	const run = 16 // near numbers get near slots, which spares the cache in a large function
+	high, low := bits.Mul64(aux/run^uint64(t)<<32^uint64(op)<<24^0x5bd1e995, 0x9e3779b97f4a7c15)
+	for i := (high ^ low>>32) + aux%run; ; i += run + 1 {
 		slot := &f.interned[i&uint64(len(f.interned)-1)]
 		if in := &f.insts[*slot]; *slot == 0 || in.Aux == aux && in.Type == t && in.Op == op {
 			return slot
@@ -68,7 +70,7 @@ func (f *Body) rehash() {
 			f.numInterned++
 		}
 	}
-	f.interned = make([]Value, max(64, 4<<bits.Len(uint(f.numInterned))))
+	f.interned = table.Sized(f.interned, max(64, 4<<bits.Len(uint(f.numInterned))))
 	for i := range f.insts {
 		if in := &f.insts[i]; in.Op.Is(OpInterned) {
 			*f.internSlot(in.Op, in.Type, in.Aux) = Value(i)

@@ -236,7 +236,7 @@ func workersFor(batches []batch) int {
 
 func (r *run) batches(s *stage) []batch {
 	const batchSize, leastFuncSize = 4000, 40 // in IR values
-	var batches []batch
+	batches := make([]batch, 0, len(r.Module.Funcs))
 	indexes := make([]int, 0, len(r.Module.Funcs))
 	for i, f := range r.Module.Funcs {
 		if r.takes(s, i, f) {

@@ -57,7 +57,7 @@ func serve(s *server) {
 	if os.Getenv(protocol.CookieKey) != protocol.CookieValue {
 		exit(fmt.Sprintf("This is a plugin for wavepipe's llc and opt. Load it with -load-pass-plugin=%s", os.Args[0]))
 	}
-	gctune.ForOneCompile()
+	gctune.ForOneCompile(0)
 	go func() {
 		process.AwaitHost()
 		os.Exit(1)
@@ -93,6 +93,7 @@ func (c onConnect) ServerHandshake(conn net.Conn) (net.Conn, credentials.AuthInf
 type server struct {
 	passes []*pipeline.Pass
 	driver driver.Driver
+	tuned  sync.Once
 
 	mutex  sync.Mutex
 	runner runner
@@ -110,6 +111,7 @@ func (s *server) Describe() *protocol.Description {
 }
 
 func (s *server) Compile(ctx context.Context, request *protocol.CompileRequest, log io.Writer) *protocol.CompileResponse {
+	s.tuned.Do(func() { gctune.ForOneCompile(request.Input.Size()) })
 	gctune.GrowStack()
 	return s.driver.Serve(ctx, request, log)
 }

@@ -100,7 +100,7 @@ func (a *Analysis) originOf(s *Sum) Origin {
 		hash += (uint64(t.Of)<<32 + uint64(t.Scale)) * (uint64(t.Of)*0x9e3779b97f4a7c15 | 1)
 	}
 	if o := a.origins[hash]; o == 0 || !s.SameTerms(&a.sums[^o]) {
-		a.origins[hash], a.sums = ^Origin(len(a.sums)), append(a.sums, *s)
+		a.origins[hash], a.sums = ^Origin(len(a.sums)), table.Append(a.sums, *s)
 	}
 	return a.origins[hash]
 }

@@ -186,7 +186,7 @@ func (e *Editor) Commit() bool {
 			at++
 		}
 		if at < len(list) {
-			e.list = append(e.list[:0], list[:at]...)
+			e.list = append(table.Room(e.list, len(list)), list[:at]...)
 			for _, v := range list[at:] {
 				if e.isEdited(v) {
 					e.keep(v)

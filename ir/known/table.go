@@ -15,7 +15,7 @@ type Table struct {
 }
 
 // Reset starts on a function.
-func (t *Table) Reset(f *ir.Func) { t.f, t.bits = f, t.bits[:0] }
+func (t *Table) Reset(f *ir.Func) { t.f, t.bits = f, table.Room(t.bits, f.NumValues()) }
 
 // Expect makes room for the values that a function will come to have.
 func (t *Table) Expect(values int) { t.bits = table.Spare(t.bits, max(values-len(t.bits), 0)) }

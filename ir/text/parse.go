@@ -47,12 +47,12 @@ type symbols struct {
 
 // body is a function whose text has been skipped.
 type body struct {
-	f          *ir.Func
-	params     []symbolName
-	start      place
-	size       int
-	err        error
-	undeclared bool // it calls an unknown intrinsic with no declaration
+	f           *ir.Func
+	params      []symbolName
+	start       place
+	size, lines int
+	err         error
+	undeclared  bool // it calls an unknown intrinsic with no declaration
 }
 
 // parser is one goroutine's state.

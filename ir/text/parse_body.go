@@ -47,18 +47,21 @@ func (p *parser) readBody(b *body) {
 	if p.vectors == nil || len(p.vectors) > keptVectors {
 		p.vectors = map[string]ir.Value{}
 	}
-	p.named.reset()
 	clear(p.vectors)
 	p.f, p.current, p.function, p.depth, p.undefined = b.f, b, b.f.Name, 0, 0
 	p.numbered, p.forward, p.records, p.unnamed = p.numbered[:0], p.forward[:0], nil, 0
 
 	// A long body is read where it stays, since room that is never touched costs nothing. Others are copied to fit.
-	const bytesPerValue, long = 32, 32 << 10
+	const leastLine, long = 8, 32 << 10
 	if b.f.Body = (ir.Body{}); b.size < long {
 		b.f.Body = p.scratch
 	}
 	b.f.Define()
-	b.f.Grow(b.size/bytesPerValue, 2*b.size/bytesPerValue)
+	values := min(b.lines+b.lines/2, b.size/leastLine) // with the constants
+	b.f.Grow(values, 2*values)
+	b.f.GrowBlocks(values / 4)
+	p.numbered = table.Room(p.numbered, values)
+	p.named.reset(min(b.lines, values))
 	if b.err = catch(p.blocks); b.size < long {
 		p.scratch = b.f.Body
 		b.f.Body = p.scratch.Copy()
@@ -145,7 +148,7 @@ func (p *parser) block() {
 		l.block = f.NewBlock()
 	}
 	b := l.block
-	f.Layout = append(f.Layout, b)
+	f.Layout = table.Append(f.Layout, b)
 	f.SetBlockName(b, name.text)
 	for {
 		if p.kind == tokHash {

@@ -3,6 +3,7 @@ package text
 import (
 	"strings"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/internal/upgrade"
 )
@@ -270,7 +271,7 @@ func (p *parser) functionHeader() {
 	}
 	start := p.rest
 	p.skipBody(&p.marks)
-	p.bodies = append(p.bodies, body{f: f, params: names, start: start, size: p.prev - start.offset})
+	p.bodies = table.Append(p.bodies, body{f: f, params: names, start: start, size: p.prev - start.offset, lines: p.at.line - start.line})
 }
 
 func (p *parser) parameters(attrs *ir.Attrs) (types []ir.Type, names []symbolName, variadic bool) {

@@ -1,21 +1,13 @@
 package text
 
-import (
-	"hash/maphash"
+import "github.com/wavepipe/wavepipe/internal/leaf/table"
 
-	"github.com/wavepipe/wavepipe/internal/leaf/table"
-)
-
-// namedLocals is an open-addressed table of a body's names. Unlike a map, it grows without hashing them again.
+// namedLocals is the table of a body's names.
 type namedLocals struct {
-	seed    maphash.Seed
-	places  []namePlace
+	numbers table.Names
 	entries []namedLocal
-}
-
-type namePlace struct {
-	hash  uint32
-	entry int32 // from 1
+	// expected is about how many a body has, if it names most of its values.
+	expected int
 }
 
 type namedLocal struct {
@@ -23,42 +15,21 @@ type namedLocal struct {
 	local
 }
 
-func (t *namedLocals) reset() {
-	if t.places == nil {
-		t.seed = maphash.MakeSeed()
-	}
-	t.places, t.entries = table.Sized(t.places, 64), t.entries[:0]
+func (t *namedLocals) reset(expected int) {
+	t.numbers.Reset()
+	t.entries, t.expected = t.entries[:0], expected
 }
 
 // find returns a name's entry, which may be new. It is valid until the next call.
 func (t *namedLocals) find(name string) *local {
-	if 2*len(t.entries) >= len(t.places) {
-		t.grow()
+	const many = 128
+	if len(t.entries) == many && t.expected > 2*many {
+		t.numbers.Reserve(t.expected)
+		t.entries, t.expected = table.Spare(t.entries, t.expected), 0
 	}
-	hash, mask := uint32(maphash.String(t.seed, name)), uint32(len(t.places)-1)
-	at := hash & mask
-	for ; t.places[at].entry != 0; at = (at + 1) & mask {
-		if place := t.places[at]; place.hash == hash && t.entries[place.entry-1].name == name {
-			return &t.entries[place.entry-1].local
-		}
+	number, isNew := t.numbers.Number(name, func(number int32) string { return t.entries[number-1].name })
+	if isNew {
+		t.entries = table.Append(t.entries, namedLocal{name: name})
 	}
-	t.entries = table.Append(t.entries, namedLocal{name: name})
-	t.places[at] = namePlace{hash, int32(len(t.entries))}
-	return &t.entries[len(t.entries)-1].local
-}
-
-func (t *namedLocals) grow() {
-	old := t.places
-	t.places = table.Sized[namePlace](nil, 4*len(old))
-	mask := uint32(len(t.places) - 1)
-	for _, place := range old {
-		if place.entry == 0 {
-			continue
-		}
-		at := place.hash & mask
-		for t.places[at].entry != 0 {
-			at = (at + 1) & mask
-		}
-		t.places[at] = place
-	}
+	return &t.entries[number-1].local
 }

@@ -3,6 +3,7 @@ package text
 import (
 	"strconv"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/internal/spell"
 )
@@ -29,13 +30,13 @@ type printer struct {
 	values []localName
 	blocks []localName
 	names  []string
-	taken  map[string]bool // the names
+	taken  table.Names
 }
 
 func newPrinter(m *ir.Module) *printer {
 	return &printer{
 		m: m, groupNumbers: map[string]int{}, groupOfSet: map[setIdentity]int{}, nodeNumbers: map[ir.MD]int{},
-		declared: map[string]bool{}, taken: map[string]bool{},
+		declared: map[string]bool{},
 	}
 }
 

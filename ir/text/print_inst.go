@@ -14,24 +14,27 @@ type localName int32
 // nameLocals numbers what has no name and makes the other names unique.
 func (p *printer) nameLocals(f *ir.Func) {
 	p.f, p.values, p.blocks = f, table.Sized(p.values, f.NumValues()), table.Sized(p.blocks, f.NumBlocks())
-	for _, name := range p.names { // clear would take as long as the largest function needed
-		delete(p.taken, name)
-	}
 	p.names = p.names[:0]
+	p.taken.Reset()
+	const many = 128 // from which most values are taken to have names
 	unnamed, suffix := localName(0), 0
 	choose := func(wanted string) localName {
 		if wanted == "" {
 			unnamed++
 			return unnamed
 		}
-		name := wanted
-		for p.taken[name] {
+		if len(p.names) == many {
+			p.names = table.Spare(p.names, f.Size()+len(f.Layout))
+			p.taken.Reserve(f.Size() + len(f.Layout))
+		}
+		for name := wanted; ; name = wanted + "." + strconv.Itoa(suffix) {
+			if number, isNew := p.taken.Number(name, func(number int32) string { return p.names[number-1] }); isNew {
+				p.names = append(p.names, name)
+				return -localName(number)
+			}
 			p.budget.Spend(len(name) / ir.BytesPerStep)
 			suffix++
-			name = wanted + "." + strconv.Itoa(suffix)
 		}
-		p.taken[name], p.names = true, append(p.names, name)
-		return -localName(len(p.names))
 	}
 	for _, v := range f.Params {
 		p.values[v] = choose(f.ValueName(v))

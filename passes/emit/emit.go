@@ -60,6 +60,7 @@ type emitter struct {
 	hasDynamicLDS               bool
 	plainWave64, wholeRegisters bool
 	sectionKinds                map[string]codeobject.SectionKind
+	hiddenKinds                 [10]codeobject.ArgKind // storage for one kernel after another
 	// located are the functions with debug information, and files are their sources.
 	located []*function
 	files   []sourceFile

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/codeobject"
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
@@ -51,7 +52,7 @@ func (e *emitter) metadata() *codeobject.Metadata {
 	var kernels []codeobject.Kernel
 	for _, f := range e.funcs {
 		if f != nil && f.abi.Role == mir.Kernel {
-			kernels = append(kernels, e.kernelMetadata(f))
+			kernels = table.Append(kernels, e.kernelMetadata(f))
 		}
 	}
 	m := codeobject.NewMetadata(e.target, kernels)
@@ -108,7 +109,7 @@ func (e *emitter) kernelMetadata(f *function) codeobject.Kernel {
 			*[]*uint32{&k.MaxWorkgroupsX, &k.MaxWorkgroupsY, &k.MaxWorkgroupsZ}[i] = uint32(n)
 		}
 	}
-	k.Args = make([]codeobject.Arg, 0, len(f.kernel.Args))
+	k.Args = make([]codeobject.Arg, 0, len(f.kernel.Args)+int(min(f.kernel.hidden, codeobject.MostHidden)))
 	for i := range f.kernel.Args {
 		k.Args = append(k.Args, e.argMetadata(f, i))
 	}
@@ -209,7 +210,7 @@ func (e *emitter) argMetadata(f *function, i int) codeobject.Arg {
 }
 
 func (e *emitter) optionalHiddenArgs(f *function, explicit []codeobject.Arg) (kinds []codeobject.ArgKind) {
-	attrs := f.source.Attrs.Fn
+	attrs, kinds := f.source.Attrs.Fn, e.hiddenKinds[:0]
 	dynamicLDS := slices.ContainsFunc(explicit, func(a codeobject.Arg) bool { return a.Kind == codeobject.DynamicSharedPointer })
 	for _, optional := range []struct {
 		kind   codeobject.ArgKind

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/codeobject"
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/passes/internal/callconv"
@@ -23,7 +24,7 @@ type objectWriter struct {
 func newObjectWriter(e *emitter) *objectWriter {
 	w := &objectWriter{
 		e: e, object: codeobject.Object{Target: e.target},
-		sections: map[string]codeobject.SectionID{}, symbols: map[string]codeobject.SymbolID{},
+		sections: map[string]codeobject.SectionID{}, symbols: make(map[string]codeobject.SymbolID, len(e.funcs)),
 	}
 	size := e.padding().align + 4*e.padding().words
 	for _, f := range e.funcs {
@@ -95,6 +96,7 @@ func (w *objectWriter) function(f *function) {
 	if e.hasKernelCode(f) {
 		s.Data, typ = f.program.AppendKernelCode(s.Data, e.target, uint32(f.kernel.align)), codeobject.SymbolKernel
 	}
+	s.Relocs = table.Spare(s.Relocs, len(f.relocs))
 	for _, r := range f.relocs {
 		s.Relocs = append(s.Relocs, codeobject.Reloc{
 			Offset: uint64(len(s.Data)) + r.offset, Kind: r.kind, Symbol: w.symbol(e.m.Lookup(r.symbol), r.symbol), Addend: r.addend,

@@ -30,7 +30,8 @@ func newPass(quirks machine.Quirks, legality machine.Legality) *pipeline.Pass {
 		Gives:    mir.Expanded,
 		Precedes: mir.Structured,
 		Func: func(c *pipeline.Context, f *ir.Func) error {
-			e := expander{Builder: ir.Builder{Func: f}, c: c, f: f, t: c.Target, os: c.Env.OS, quirks: &quirks, legality: legality}
+			e := pipeline.Scratch[expander](c)
+			*e = expander{Builder: ir.Builder{Func: f}, c: c, f: f, t: c.Target, os: c.Env.OS, quirks: &quirks, legality: legality}
 			changed := e.planTailCalls()
 			e.findForeign()
 			e.findUnread()

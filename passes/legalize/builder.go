@@ -2,7 +2,6 @@ package legalize
 
 import (
 	"fmt"
-	"math/bits"
 	"slices"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
@@ -32,8 +31,7 @@ type builder struct {
 	terminator value // waits here until the block's phi operands have been made
 	position   ir.Position
 
-	seen    []value // an open-addressed set of the pure instructions
-	numSeen int
+	seen edit.Twins // the pure instructions
 	// beforeLastLoop is how many values there were when the latest loop began.
 	beforeLastLoop int
 	bits           known.Table
@@ -42,7 +40,7 @@ type builder struct {
 }
 
 func (l *builder) resetBuilder() {
-	l.seen, l.numSeen = table.Sized(l.seen, 4<<bits.Len(uint(l.old.NumValues()))), 0
+	l.seen.Reset(2 * l.old.NumValues())
 	l.bits.Reset(l.f)
 	l.bits.Expect(2 * l.old.NumValues())
 	l.sweeper.KeepCalls = true
@@ -71,50 +69,42 @@ func (l *integers) pure(op ir.Op, t ir.Type, args ...value) value {
 	return l.emit(op, t, 0, 0, args...)
 }
 
-func hash(op ir.Op, t ir.Type, aux uint64, args []value) uint64 {
+// twin returns the place of the pure instruction that was last made with these operands.
+func (l *builder) twin(op ir.Op, t ir.Type, aux uint64, args []value) *value {
 	const odd = 0x9e3779b97f4a7c15
-	h := (uint64(op)<<32 | uint64(t) + aux) * odd
+	h, newest := (uint64(op)<<32|uint64(t)+aux)*odd, value(0)
 	for _, arg := range args {
-		h = (h ^ h>>29 ^ uint64(arg)) * odd
+		h, newest = (h^h>>29^uint64(arg))*odd, max(newest, arg)
 	}
-	return h >> 32
+	return l.seen.Find(newest, uint32(h>>32), func(v value) bool {
+		in := l.f.Inst(v)
+		return in.Op == op && in.Type == t && in.Aux == aux && slices.Equal(l.f.Args(v), args)
+	})
 }
 
 // emit returns an equal instruction that dominates this place, or else appends one.
 func (l *integers) emit(op ir.Op, t ir.Type, aux uint64, flags ir.Flags, args ...value) value {
-	f, mask := l.f, uint64(len(l.seen)-1)
-	slot := hash(op, t, aux, args) & mask
-	for ; l.seen[slot] != 0; slot = (slot + 1) & mask {
-		v := l.seen[slot]
-		if in := f.Inst(v); in.Op == op && in.Type == t && in.Aux == aux && slices.Equal(f.Args(v), args) {
-			if (in.Block == l.block || l.graph.Dominates(in.Block, l.block) && worthKeeping(op, t)) && !l.stale(v) && (!l.strict || !t.Elem().IsFloat()) {
-				in.Flags &= flags
-				return v
-			}
-			l.numSeen--
-			break
+	twin := l.twin(op, t, aux, args)
+	if v := *twin; v != 0 {
+		in := l.f.Inst(v)
+		if (in.Block == l.block || l.graph.Dominates(in.Block, l.block) && worthKeeping(op, t)) && !l.stale(v) && (!l.strict || !t.Elem().IsFloat()) {
+			in.Flags &= flags
+			return v
 		}
 	}
 	v := l.effect(op, t, args...)
-	in := f.Inst(v)
-	in.Aux, in.Flags, l.seen[slot] = aux, flags, v
+	in := l.f.Inst(v)
+	in.Aux, in.Flags, *twin = aux, flags, v
 	if t == ir.I32 {
 		l.bits.Learn(v)
-	}
-	if l.numSeen++; 2*l.numSeen > len(l.seen) {
-		l.growSeen()
 	}
 	return v
 }
 
 // made returns an instruction of the current block with just these operands, or 0.
 func (l *builder) made(op ir.Op, t ir.Type, args ...value) value {
-	mask := uint64(len(l.seen) - 1)
-	for slot := hash(op, t, 0, args) & mask; l.seen[slot] != 0; slot = (slot + 1) & mask {
-		v := l.seen[slot]
-		if in := l.f.Inst(v); in.Op == op && in.Type == t && in.Block == l.block && slices.Equal(l.f.Args(v), args) {
-			return v
-		}
+	if v := *l.twin(op, t, 0, args); v != 0 && l.f.Inst(v).Block == l.block {
+		return v
 	}
 	return 0
 }
@@ -146,22 +136,6 @@ func (l *builder) beforeLoop(build func(value) value, x value) value {
 	result := build(x)
 	l.block = here
 	return result
-}
-
-func (l *builder) growSeen() {
-	old := l.seen
-	l.seen = make([]value, 4*len(old))
-	mask := uint64(len(l.seen) - 1)
-	for _, v := range old {
-		if v != 0 {
-			in := l.f.Inst(v)
-			slot := hash(in.Op, in.Type, in.Aux, l.f.Args(v)) & mask
-			for l.seen[slot] != 0 {
-				slot = (slot + 1) & mask
-			}
-			l.seen[slot] = v
-		}
-	}
 }
 
 func (l *builder) i32(n uint32) value { return l.f.ConstInt(ir.I32, uint64(n)) }

@@ -86,9 +86,5 @@ func isSmall(r *Request) bool {
 	if filepath.Ext(r.Input.GetName()) == ".ll" { // text is six times as long as bitcode
 		most *= 6
 	}
-	size := int64(len(r.Input.GetData()))
-	if info, err := os.Stat(r.Input.GetPath()); err == nil {
-		size = info.Size()
-	}
-	return size <= most && r.Workers <= 1 && len(r.Merge)+len(r.Plugins) == 0
+	return r.Input.Size() <= most && r.Workers <= 1 && len(r.Merge)+len(r.Plugins) == 0
 }

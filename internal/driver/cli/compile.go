@@ -62,7 +62,7 @@ func (c *command) compile(ctx context.Context) (*host.Response, error) {
 }
 
 func (c *command) compileInProcess(ctx context.Context) (*host.Response, error) {
-	gctune.ForOneCompile()
+	gctune.ForOneCompile(c.request.Input.Size())
 	if c.profile != "" {
 		file, err := os.Create(c.profile)
 		if err != nil {

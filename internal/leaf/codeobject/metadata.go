@@ -88,6 +88,10 @@ type argKey struct {
 
 // EncodeMsgpack writes what the library would. Its own test for empty fields is a tenth of a small compile.
 func (a *Arg) EncodeMsgpack(e *msgpack.Encoder) error {
+	if *a == (Arg{Offset: a.Offset, Size: a.Size, Kind: a.Kind}) { // as all hidden ones are
+		return cmp.Or(e.EncodeMapLen(3), e.EncodeString(".offset"), e.EncodeUint(uint64(a.Offset)),
+			e.EncodeString(".size"), e.EncodeUint(uint64(a.Size)), e.EncodeString(".value_kind"), e.EncodeString(string(a.Kind)))
+	}
 	fields, keys, present := reflect.ValueOf(a).Elem(), argKeys(), make([]int, 0, 16)
 	for i, key := range keys {
 		if !key.optional || !fields.Field(i).IsZero() {
@@ -149,6 +153,9 @@ const (
 	OffsetQueuePtr       = 200
 )
 
+// MostHidden bounds the number of a kernel's hidden arguments.
+const MostHidden = uint64(len(hiddenArgs))
+
 const alwaysHidden = 13 // the rows of hiddenArgs that every kernel with hidden arguments lists
 
 var hiddenArgs = [...]struct {
@@ -183,7 +190,6 @@ var hiddenArgs = [...]struct {
 // AppendHiddenArgs appends the hidden arguments that start at base: the sizes, offsets and dimensions of the
 // grid, and those of the optional kinds that are named.
 func AppendHiddenArgs(args []Arg, base uint32, optional ...ArgKind) []Arg {
-	args = slices.Grow(args, alwaysHidden+len(optional))
 	for i, h := range &hiddenArgs {
 		if i < alwaysHidden || slices.Contains(optional, h.kind) {
 			args = append(args, Arg{Kind: h.kind, Offset: base + h.offset, Size: h.size})
@@ -220,11 +226,11 @@ func NewMetadata(t Target, kernels []Kernel) *Metadata {
 }
 
 // Note returns the metadata as an ELF note.
-func (m *Metadata) Note() Note { return metadataNote(pack(m)) }
+func (m *Metadata) Note() Note { return metadataNote(pack(m, len(m.Kernels))) }
 
 // AppendDirectives appends the .amdgpu_metadata block.
 func (m *Metadata) AppendDirectives(b []byte) []byte {
-	b = appendYAML(append(b, "\t.amdgpu_metadata\n"...), pack(m))
+	b = appendYAML(append(b, "\t.amdgpu_metadata\n"...), pack(m, len(m.Kernels)))
 	return append(b, "\t.end_amdgpu_metadata\n"...)
 }
 
@@ -243,9 +249,9 @@ func DecodeMetadata(data []byte) (*Metadata, error) {
 
 func metadataNote(data []byte) Note { return Note{Name: "AMDGPU", Type: NoteMetadata, Data: data} }
 
-func pack[T Metadata | palDocument](document *T) []byte {
+func pack[T Metadata | palDocument](document *T, kernels int) []byte {
 	const usualSize = 2048 // of one kernel
-	b := bytes.NewBuffer(make([]byte, 0, usualSize))
+	b := bytes.NewBuffer(make([]byte, 0, usualSize*max(kernels, 1)))
 	encoder := msgpack.NewEncoder(b)
 	encoder.UseCompactInts(true)
 	_ = encoder.Encode(document) // these types always encode, and a buffer takes every write

@@ -4,6 +4,8 @@ import (
 	"debug/elf"
 	"fmt"
 	"strings"
+
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 )
 
 // Object is a code object before it is written.
@@ -119,7 +121,7 @@ func (o *Object) Section(id SectionID) *Section { return &o.Sections[id-1] }
 
 // AddSymbol adds a symbol.
 func (o *Object) AddSymbol(s Symbol) SymbolID {
-	o.Symbols = append(o.Symbols, s)
+	o.Symbols = table.Append(o.Symbols, s)
 	return SymbolID(len(o.Symbols) - 1)
 }
 
@@ -128,8 +130,8 @@ func (o *Object) AddSymbol(s Symbol) SymbolID {
 func (o *Object) AddDescriptor(id SectionID, kernel SymbolID, d *Descriptor) SymbolID {
 	s, code := o.Section(id), &o.Symbols[kernel]
 	at := alignUp(uint64(len(s.Data)), DescriptorSize)
-	s.Align, s.Data = max(s.Align, DescriptorSize), d.Append(padTo(s.Data, at), o.Target)
-	s.Relocs = append(s.Relocs, Reloc{at + DescriptorEntryField, Rel64, kernel, DescriptorEntryField})
+	s.Align, s.Data = max(s.Align, DescriptorSize), d.Append(padTo(table.Spare(s.Data, 2*DescriptorSize), at), o.Target)
+	s.Relocs = table.Append(s.Relocs, Reloc{at + DescriptorEntryField, Rel64, kernel, DescriptorEntryField})
 	symbol := Symbol{code.Name + DescriptorSuffix, id, code.Binding, code.Visibility, elf.STT_OBJECT, at, DescriptorSize}
 	if code.Visibility == elf.STV_DEFAULT {
 		code.Visibility = elf.STV_PROTECTED

@@ -79,7 +79,7 @@ func packPAL(t Target, programs []Program) []byte {
 			pipeline.Registers[r.Address/4] |= r.Value
 		}
 	}
-	return pack(&palDocument{[1]palPipeline{pipeline}})
+	return pack(&palDocument{[1]palPipeline{pipeline}}, 1)
 }
 
 func (p *Program) palRegisters(t Target) Config {

@@ -7,14 +7,16 @@ import (
 	"runtime/debug"
 )
 
-// ForOneCompile puts the first collection off, so that a small compile has none. GOGC and GOMEMLIMIT overrule it.
-func ForOneCompile() {
-	const firstCollection, laterPercent = 64 << 20, 100
+// ForOneCompile puts the first collection off until the heap is larger than an input of its size needs, since nearly
+// all of it is live until then. GOGC and GOMEMLIMIT overrule it.
+func ForOneCompile(inputBytes int64) {
+	const heapPerByte, laterPercent = 24, 100
+	firstCollection := 64<<20 + heapPerByte*min(inputBytes, 64<<20)
 	const leastHeap = 4 << 20 // which the runtime scales by the percentage
 	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	debug.SetGCPercent(100 * firstCollection / leastHeap)
+	debug.SetGCPercent(int(100 * firstCollection / leastHeap))
 	runtime.AddCleanup(new(*byte), func(struct{}) { debug.SetGCPercent(laterPercent) }, struct{}{})
 }
 

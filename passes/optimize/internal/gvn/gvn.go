@@ -6,12 +6,12 @@
 package gvn
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/ir/alias"
+	"github.com/wavepipe/wavepipe/ir/edit"
 	"github.com/wavepipe/wavepipe/passes/optimize/internal/ssa"
 	"github.com/wavepipe/wavepipe/pipeline"
 )
@@ -21,21 +21,14 @@ type numberer struct {
 	*alias.Analysis
 	global bool
 
-	// Both tables are open-addressed, by the low bits of a hash.
-	values   []slot
-	accesses []slot
-	notes    []note // by value
+	values, accesses edit.Twins
+	notes            []note // by value
 
 	versions []version
 	writes   table.Groups[ir.Value] // by block
 	joined   []ir.Value
 	out      []int32 // the version at the end of each block
 	between  []ir.Block
-}
-
-type slot struct {
-	hash  uint32
-	value ir.Value
 }
 
 // note is what is remembered of a value.
@@ -45,16 +38,6 @@ type note struct {
 	version int32    // of memory after an access
 	decided ir.Block // of a condition, the latest block that branches on it
 	filled  bool     // of an object, that a write of several elements went to it
-}
-
-// find returns the slot that has a hash, or else a free one.
-func find(slots []slot, hash uint64) *slot {
-	for i := hash >> 32; ; i++ {
-		if s := &slots[i&uint64(len(slots)-1)]; s.value == 0 || s.hash == uint32(hash>>16) {
-			s.hash = uint32(hash >> 16)
-			return s
-		}
-	}
 }
 
 func mix(h, x uint64) uint64 { return (h ^ h>>29 ^ x) * 0x9e3779b97f4a7c15 }
@@ -76,26 +59,18 @@ func run(e *ssa.Editor, global bool) {
 	n := pipeline.Scratch[numberer](e.Context)
 	n.Editor, n.Analysis, n.global = e, e.Aliases(), global
 	n.notes, n.out = table.Sized(n.notes, e.NumValues()), table.Sized(n.out, e.NumBlocks())
-	n.versions, n.joined = append(n.versions[:0], version{}), n.joined[:0]
+	n.versions, n.joined = append(table.Room(n.versions, e.NumValues()), version{}), n.joined[:0]
 	n.writes.Reset(e.NumBlocks())
-	accesses, operands := 0, 0
 	for _, b := range e.Layout {
 		for _, v := range e.Insts(b) {
-			if op := e.Op(v); op.Effects()&(ir.Reads|ir.Writes) != 0 || op.Is(ir.OpBuffer) {
-				if accesses++; e.Effects(v)&ir.Writes != 0 {
-					n.writes.Add(int(b), v)
-				}
-			}
-			for _, arg := range e.Args(v) {
-				if op := e.Op(arg); op == ir.ConstAggregate || op == ir.ConstExpr {
-					operands++
-				}
+			if op := e.Op(v); (op.Effects()&(ir.Reads|ir.Writes) != 0 || op.Is(ir.OpBuffer)) && e.Effects(v)&ir.Writes != 0 {
+				n.writes.Add(int(b), v)
 			}
 		}
 	}
 	n.writes.Finish()
-	room := func(entries int) int { return 1 << bits.Len(uint(entries+entries/2)) }
-	n.values, n.accesses = table.Sized(n.values, room(e.Size()+operands)), table.Sized(n.accesses, room(accesses))
+	n.values.Reset(e.NumValues())
+	n.accesses.Reset(e.NumValues())
 	for _, b := range e.DominatorOrder() {
 		n.block(b)
 	}
@@ -119,7 +94,7 @@ func (n *numberer) block(b ir.Block) {
 		n.Forget(v)
 		switch {
 		case len(writes) > 0 && writes[0] == v:
-			memory, writes = n.write(writes[:1], memory), writes[1:]
+			memory, writes = n.write(v, memory), writes[1:]
 		case op == ir.Load && n.IsPlain(v):
 			n.load(v, memory)
 		case op == ir.CondBr:
@@ -127,10 +102,12 @@ func (n *numberer) block(b ir.Block) {
 				n.note(cond).decided = b
 			}
 		case op == ir.Phi || n.IsPure(v):
-			if s := find(n.values, n.hash(v)); n.reaches(s.value, b) && n.equal(s.value, v) {
-				n.merge(s.value, v)
-			} else if op != ir.SRem && op != ir.URem || !n.fromQuotient(v) {
-				s.value = v
+			if twin := n.twin(v); n.reaches(*twin, b) {
+				n.merge(*twin, v)
+			} else if op != ir.SRem && op != ir.URem {
+				*twin = v
+			} else if !n.fromQuotient(v) {
+				*n.twin(v) = v
 			}
 		}
 	}
@@ -144,8 +121,8 @@ func (n *numberer) fromQuotient(v ir.Value) bool {
 	if in.Op = ir.UDiv; remainder == ir.SRem {
 		in.Op = ir.SDiv
 	}
-	quotient := find(n.values, n.hash(v)).value
-	found := n.reaches(quotient, in.Block) && n.equal(quotient, v) && !n.Inst(quotient).Flags.Has(ir.Exact)
+	quotient := *n.twin(v)
+	found := n.reaches(quotient, in.Block) && !n.Inst(quotient).Flags.Has(ir.Exact)
 	if in.Op = remainder; !found || n.IsConst(y) || n.IsUndefined(x) {
 		return false
 	}
@@ -173,19 +150,20 @@ func (n *numberer) reaches(v ir.Value, b ir.Block) bool {
 // constant returns the first of the equal vectors, which the IR does not intern.
 func (n *numberer) constant(v ir.Value) ir.Value {
 	if n.note(v).earlier == 0 {
-		s := find(n.values, n.hash(v))
-		if !n.equal(s.value, v) || n.Inst(s.value).Flags != n.Inst(v).Flags {
-			s.value = v
+		twin := n.twin(v)
+		if *twin == 0 || n.Inst(*twin).Flags != n.Inst(v).Flags {
+			*twin = v
 		}
-		n.note(v).earlier = s.value
+		n.note(v).earlier = *twin
 	}
 	return n.note(v).earlier
 }
 
 func (n *numberer) commutes(v ir.Value) bool { return n.Op(v).Effects()&ir.Commutes != 0 }
 
-func (n *numberer) hash(v ir.Value) uint64 {
-	in, args := n.Inst(v), n.Args(v)
+// twin returns the place of the latest value that is equal to v.
+func (n *numberer) twin(v ir.Value) *ir.Value {
+	in, args, newest := n.Inst(v), n.Args(v), ir.Value(0)
 	h := mix(uint64(in.Op)<<32, uint64(in.Type))
 	if in.Op == ir.Phi {
 		h = mix(h, uint64(in.Block))
@@ -193,12 +171,13 @@ func (n *numberer) hash(v ir.Value) uint64 {
 		h = mix(h, in.Aux)
 	}
 	if n.commutes(v) {
-		h, args = mix(h, uint64(min(args[0], args[1]))<<32|uint64(max(args[0], args[1]))), args[2:]
+		newest = max(args[0], args[1])
+		h, args = mix(h, uint64(min(args[0], args[1]))<<32|uint64(newest)), args[2:]
 	}
 	for _, arg := range args {
-		h = mix(h, uint64(arg))
+		h, newest = mix(h, uint64(arg)), max(newest, arg)
 	}
-	return h
+	return n.values.Find(newest, uint32(h>>32), func(other ir.Value) bool { return n.equal(other, v) })
 }
 
 func (n *numberer) equal(v, w ir.Value) bool {

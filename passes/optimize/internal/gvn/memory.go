@@ -14,7 +14,7 @@ const budget = 64
 
 // version is memory after a write, or on entry to a block where paths meet. In version 0 nothing is known.
 type version struct {
-	writes   []ir.Value // since the earlier version, on any path
+	from, to int32 // in joined: the writes since the earlier version, on any path
 	earlier  int32
 	straight bool // the one write certainly happened
 }
@@ -37,7 +37,7 @@ func (n *numberer) entering(b ir.Block) int32 {
 	for i, at := 0, b; i < len(n.between); i++ {
 		if i > 0 {
 			at = n.between[i]
-			n.joined = append(n.joined, n.writes.Of(int(at))...)
+			n.joined = append(table.Spare(n.joined, budget), n.writes.Of(int(at))...)
 		}
 		if len(n.joined)-first > budget || len(n.between)+len(g.Preds(at)) > budget {
 			n.joined = n.joined[:first]
@@ -52,7 +52,7 @@ func (n *numberer) entering(b ir.Block) int32 {
 	if len(n.joined) == first {
 		return n.out[g.Idom(b)]
 	}
-	return n.newVersion(version{writes: n.joined[first:], earlier: n.out[g.Idom(b)]})
+	return n.newVersion(version{from: int32(first), to: int32(len(n.joined)), earlier: n.out[g.Idom(b)]})
 }
 
 // since goes back from one version towards another for as long as nothing may write a place, and returns where it
@@ -60,10 +60,10 @@ func (n *numberer) entering(b ir.Block) int32 {
 func (n *numberer) since(memory, goal int32, p alias.Place) int32 {
 	for spent := 0; memory != goal; memory = n.versions[memory].earlier {
 		v := &n.versions[memory]
-		if spent += 1 + len(v.writes); v.earlier == 0 || spent > 2*budget {
+		if spent += 1 + int(v.to-v.from); v.earlier == 0 || spent > 2*budget {
 			break
 		}
-		for _, write := range v.writes {
+		for _, write := range n.joined[v.from:v.to] {
 			if n.Touches(write, p)&ir.Writes != 0 {
 				return memory
 			}
@@ -72,30 +72,35 @@ func (n *numberer) since(memory, goal int32, p alias.Place) int32 {
 	return memory
 }
 
-// latest returns the slot of an access's address, with the latest access there that dominates it, if any.
-func (n *numberer) latest(v ir.Value, p alias.Place) *slot {
-	s := find(n.accesses, mix(mix(1, uint64(p.Origin)), uint64(p.Offset)))
-	for s.value != 0 && !n.reaches(s.value, n.Inst(v).Block) {
-		s.value = n.note(s.value).earlier
+// latest returns the place of the accesses at an address, and the latest there that dominates v, if any.
+func (n *numberer) latest(v ir.Value, p alias.Place) (place *ir.Value, earlier ir.Value) {
+	near := p.Object
+	if p.Origin > 0 {
+		near = ir.Value(p.Origin)
 	}
-	return s
+	place = n.accesses.Find(near, uint32(mix(mix(1, uint64(p.Origin)), uint64(p.Offset))>>32), func(ir.Value) bool { return true })
+	for earlier = *place; earlier != 0 && !n.reaches(earlier, n.Inst(v).Block); earlier = n.note(earlier).earlier {
+		*place = earlier
+	}
+	return place, earlier
 }
 
-func (n *numberer) record(s *slot, v ir.Value, memory int32) {
-	*n.note(v), s.value = note{earlier: s.value, version: memory}, v
+func (n *numberer) record(place *ir.Value, earlier, v ir.Value, memory int32) {
+	*n.note(v), *place = note{earlier: earlier, version: memory}, v
 }
 
 // write returns the version after one write.
-func (n *numberer) write(one []ir.Value, memory int32) int32 {
-	v := one[0]
+func (n *numberer) write(v ir.Value, memory int32) int32 {
 	if n.Op(v) == ir.Memcpy && n.isTransfer(v) {
 		n.shortenCopy(v, memory)
 	}
-	after := n.newVersion(version{one, memory, true})
+	n.joined = table.Append(n.joined, v)
+	after := n.newVersion(version{int32(len(n.joined) - 1), int32(len(n.joined)), memory, true})
 	switch {
 	case n.IsPlain(v):
 		p := n.Of(v)
-		n.record(n.latest(v, p), v, after)
+		place, earlier := n.latest(v, p)
+		n.record(place, earlier, v, after)
 		n.note(p.Object).filled = n.note(p.Object).filled || n.Type(n.Arg(v, 0)).IsVector()
 	case n.isTransfer(v):
 		n.note(n.Transferred(v, 0).Object).filled = true
@@ -110,9 +115,9 @@ func (n *numberer) isTransfer(v ir.Value) bool {
 
 func (n *numberer) load(v ir.Value, memory int32) {
 	p := n.Of(v)
-	s := n.latest(v, p)
+	place, earlier := n.latest(v, p)
 	var x ir.Value
-	if earlier := s.value; earlier != 0 && covers(n.Of(earlier), p) {
+	if earlier != 0 && covers(n.Of(earlier), p) {
 		if goal := n.note(earlier).version; n.IsConstant(v) || n.since(memory, goal, p) == goal {
 			if n.Op(earlier) == ir.Load && n.Type(earlier) == n.Type(v) {
 				n.merge(earlier, v)
@@ -128,7 +133,7 @@ func (n *numberer) load(v ir.Value, memory int32) {
 	if x != 0 {
 		n.Replace(v, x)
 	} else {
-		n.record(s, v, memory)
+		n.record(place, earlier, v, memory)
 	}
 }
 
@@ -140,7 +145,7 @@ func covers(outer, p alias.Place) bool {
 // lastWrite returns the write that certainly was the last that may touch a place, or 0; and the version before it.
 func (n *numberer) lastWrite(memory int32, p alias.Place) (ir.Value, int32) {
 	if v := &n.versions[n.since(memory, 0, p)]; v.straight {
-		return v.writes[0], v.earlier
+		return n.joined[v.from], v.earlier
 	}
 	return 0, 0
 }

@@ -174,7 +174,7 @@ func (s *surveyor) note(e *ssa.Editor, v ir.Value, operand int, at address) bool
 		s.chosen = s.chosen || (op == ir.Select || op == ir.Phi) && !at.varies
 		return false
 	}
-	of.accesses = append(of.accesses, a)
+	of.accesses = table.Append(of.accesses, a)
 	return a.from >= 0 && a.from <= a.end && a.end <= int64(e.Types.SizeOf(e.Inst(of.alloca).ElemType()))
 }
 

@@ -1,0 +1,69 @@
+package edit
+
+import (
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
+	"github.com/wavepipe/wavepipe/ir"
+)
+
+// Twins holds one value for each hash, so that a pass can find an instruction that computes what another does.
+//
+// A hash is first tried in a slot that belongs to the instruction's newest operand. Most values are the newest
+// operand of one instruction only, so most searches stay near what has just been touched, however large the function.
+type Twins struct {
+	near, far []twin
+	numFar    int
+}
+
+type twin struct {
+	hash  uint32
+	value ir.Value
+}
+
+// Reset empties the set, and makes room for a function of so many values.
+func (t *Twins) Reset(values int) {
+	t.near, t.far, t.numFar = table.Room(t.near, values), table.Sized(t.far, 256), 0
+}
+
+// Find returns the place of the value that has a hash and for which same holds, or else a place that holds 0, to be
+// filled or left. It is valid until the next call. Equal instructions must give the same newest operand.
+func (t *Twins) Find(newest ir.Value, hash uint32, same func(ir.Value) bool) *ir.Value {
+	if int(newest) >= len(t.near) {
+		t.near = table.Grown(t.near, int(newest)+64)
+	}
+	s := &t.near[newest]
+	if s.value != 0 && (s.hash != hash || !same(s.value)) {
+		if 2*t.numFar >= len(t.far) {
+			t.grow()
+		}
+		mask := uint32(len(t.far) - 1)
+		s = &t.far[hash&mask]
+		for i := hash + 1; s.value != 0 && (s.hash != hash || !same(s.value)); i++ {
+			s = &t.far[i&mask]
+		}
+		if s.value == 0 {
+			t.numFar++
+		}
+	}
+	s.hash = hash
+	return &s.value
+}
+
+// grow keeps the old slots behind the new ones while it moves them, so that storage once grown serves again.
+func (t *Twins) grow() {
+	size := len(t.far)
+	all := table.Room(t.far, 5*size)[:5*size]
+	old := all[4*size:]
+	copy(old, t.far)
+	t.far, t.numFar = table.Sized(all, 4*size), 0
+	for _, s := range old {
+		if s.value == 0 {
+			continue
+		}
+		i := s.hash
+		for t.far[i&uint32(4*size-1)].value != 0 {
+			i++
+		}
+		t.far[i&uint32(4*size-1)] = s
+		t.numFar++
+	}
+}
