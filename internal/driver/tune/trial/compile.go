@@ -116,7 +116,7 @@ func ServeIfAsked(args []string) {
 }
 
 func serve() error {
-	gctune.ForOneCompile()
+	gctune.ForOneCompile(0)
 	message, err := io.ReadAll(os.Stdin)
 	if err != nil {
 		return err
