@@ -10,6 +10,7 @@ import (
 
 	"github.com/wavepipe/wavepipe/internal/leaf/codeobject"
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
+	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 )
@@ -40,6 +41,7 @@ type branch struct {
 	target mir.BlockID
 	// at is where the distance goes, and from where it is measured.
 	at, from int
+	op       isa.Op
 }
 
 func (a *assembler) run(e *emitter, f *mir.Func, out *function) error {
@@ -145,6 +147,9 @@ func (a *assembler) preloadHeader() {
 }
 
 func (a *assembler) appendLabel(b []byte, prefix string, n int) []byte {
+	if !a.printing {
+		return b
+	}
 	b = strconv.AppendInt(append(b, prefix...), int64(a.out.index), 10)
 	return strconv.AppendInt(append(b, '_'), int64(n), 10)
 }
@@ -272,10 +277,8 @@ func (a *assembler) branch(op isa.Op, target mir.BlockID) {
 		a.farBranch(op, target)
 		return
 	}
-	a.branches = table.Append(a.branches, branch{target, len(a.code), len(a.code) + 4})
-	if a.name = a.name[:0]; a.printing {
-		a.name = a.appendLabel(a.name, ".LBB", a.numbers[target])
-	}
+	a.branches = table.Append(a.branches, branch{target, len(a.code), len(a.code) + 4, op})
+	a.name = a.appendLabel(a.name[:0], ".LBB", a.numbers[target])
 	a.putOp(op, a.name, relocated)
 	if n := len(a.branches) - 1; n < len(a.padded) && a.padded[n] {
 		a.putOp(isa.SNop, nil, isa.Imm(0))
@@ -302,7 +305,8 @@ func (a *assembler) farBranch(op isa.Op, target mir.BlockID) {
 	for _, pair := range opposites {
 		if i := slices.Index(pair[:], op); i >= 0 {
 			skip = len(a.code)
-			a.putOp(pair[1-i], a.appendLabel(nil, ".Lnot_taken", n), relocated)
+			a.name = a.appendLabel(a.name[:0], ".Lnot_taken", n)
+			a.putOp(pair[1-i], a.name, relocated)
 		}
 	}
 	spare := a.f.Frame.Spare
@@ -318,9 +322,10 @@ func (a *assembler) farBranch(op isa.Op, target mir.BlockID) {
 	define(".Lpost_getpc")
 	from := len(a.code)
 	settle()
-	distance := append(a.appendLabel(a.appendLabel([]byte("("), ".LBB", a.numbers[target]), "-.Lpost_getpc", n), ")&4294967295"...)
-	a.putOp(isa.SAddU32, distance, lo, lo, relocated)
-	a.branches = append(a.branches, branch{target, len(a.code) - 4, from})
+	a.name = a.appendLabel(a.appendLabel(append(a.name[:0], '('), ".LBB", a.numbers[target]), "-.Lpost_getpc", n)
+	a.name = append(a.name, ")&4294967295"...)
+	a.putOp(isa.SAddU32, a.name, lo, lo, relocated)
+	a.branches = table.Append(a.branches, branch{target, len(a.code) - 4, from, op})
 	sign := uint64(0)
 	if a.numbers[target] <= a.current {
 		sign = math.MaxUint32
@@ -336,22 +341,59 @@ func (a *assembler) farBranch(op isa.Op, target mir.BlockID) {
 
 // resolveBranches fills in the distances. If some will not do, it marks those branches far or padded, and reports false.
 func (a *assembler) resolveBranches() bool {
-	for len(a.far) < len(a.branches) {
-		a.far, a.padded = append(a.far, false), append(a.padded, false)
-	}
-	fits := func(distance int) bool { return distance/4 == int(int16(distance/4)) }
-	done := true
+	a.far, a.padded = table.Grown(a.far, len(a.branches)), table.Grown(a.padded, len(a.branches))
+	done, grown := true, []int(nil)
 	for i, b := range a.branches {
 		switch distance := a.starts[b.target] - b.from; {
 		case a.far[i]:
 			binary.LittleEndian.PutUint32(a.code[b.at:], uint32(distance))
 		case distance == 4*0x3f && a.e.quirks.BranchOffset3FBug:
 			a.padded[i], done = true, false
-		case fits(distance):
+		case reaches(distance):
 			binary.LittleEndian.PutUint16(a.code[b.at:], uint16(distance/4))
 		default:
-			a.far[i], done = true, false
+			a.far[i], grown, done = true, append(grown, i), false
 		}
 	}
+	if grown != nil {
+		a.foreseeFar(grown)
+	}
 	return done
+}
+
+func reaches(distance int) bool { return distance/4 == int(int16(distance/4)) }
+
+// foreseeFar marks the branches that will not reach once some others have grown, which spares rounds of encoding.
+func (a *assembler) foreseeFar(grown []int) {
+	plain, conditional := a.farGrowth(isa.SBranch), a.farGrowth(isa.SCbranchScc0)
+	growth, shift := make([]int, len(a.branches)), make([]int, len(a.branches)+1)
+	passed := make([]int, len(a.branches)) // by each: how many lie before its target
+	for i, b := range a.branches {
+		passed[i], _ = slices.BinarySearchFunc(a.branches, a.starts[b.target], func(b branch, at int) int { return b.at - at })
+	}
+	for len(grown) > 0 {
+		for _, i := range grown {
+			if growth[i] = conditional; a.branches[i].op == isa.SBranch {
+				growth[i] = plain
+			}
+		}
+		for i, n := range growth {
+			shift[i+1] = shift[i] + n
+		}
+		grown = grown[:0]
+		for i, b := range a.branches {
+			if !a.far[i] && !reaches(a.starts[b.target]+shift[passed[i]]-b.from-shift[i]) {
+				a.far[i], grown = true, append(grown, i)
+			}
+		}
+		a.f.Budget.Spend(len(a.branches) / ir.OperandsPerStep)
+	}
+}
+
+// farGrowth returns by how many bytes a branch is longer if it is far. It writes one, for a round that is lost anyway.
+func (a *assembler) farGrowth(op isa.Op) int {
+	before := len(a.code)
+	a.farBranch(op, a.end())
+	a.branches = a.branches[:len(a.branches)-1]
+	return len(a.code) - before - 4
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/codeobject"
-	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
@@ -49,10 +48,10 @@ func (e *emitter) kernelArgs(f *function) kernelArgs {
 }
 
 func (e *emitter) metadata() *codeobject.Metadata {
-	var kernels []codeobject.Kernel
+	kernels := make([]codeobject.Kernel, 0, len(e.funcs))
 	for _, f := range e.funcs {
 		if f != nil && f.abi.Role == mir.Kernel {
-			kernels = table.Append(kernels, e.kernelMetadata(f))
+			kernels = append(kernels, e.kernelMetadata(f))
 		}
 	}
 	m := codeobject.NewMetadata(e.target, kernels)

@@ -41,12 +41,32 @@ type coalescer struct {
 	f        *mir.Func
 	lives    *intervals
 	copies   []weightedCopy
-	copied   []bool      // by register: it is part of a tuple that a copy names. Only their lives are found.
-	home     []mir.Reg   // the register that each dword was joined to, or 0
-	mergedAt []int32     // by register: its index in merged, or 0
-	merged   [][]segment // the segments of dwords that others were joined to
+	copied   []bool    // by register: it is part of a tuple that a copy names. Only their lives are found.
+	home     []mir.Reg // the register that each dword was joined to, or 0
+	mergedAt []int32   // by register: its index in merged, or 0
+	merged   []life    // the segments of dwords that others were joined to
 	arena    table.Arena[segment]
 	buffer   []segment
+}
+
+// life is a list of segments with room at both ends, since nested loops lengthen one outwards.
+type life struct {
+	storage []segment
+	first   int
+}
+
+func (l life) segments() []segment { return l.storage[l.first:] }
+
+// replace moves the shorter side of the list.
+func (l life) replace(from, to int, with []segment) life {
+	list := l.segments()
+	if from >= len(list)-to {
+		return life{slices.Replace(l.storage, l.first+from, l.first+to, with...), l.first}
+	}
+	l.first -= len(with) - (to - from)
+	copy(l.segments(), list[:from])
+	copy(l.segments()[from:], with)
+	return l
 }
 
 type weightedCopy struct {
@@ -78,7 +98,7 @@ func (j *coalescer) noteCopied(part mir.Reg) {
 
 func (j *coalescer) run() {
 	n := j.f.NumRegs()
-	j.home, j.mergedAt, j.merged = table.Sized(j.home, n), table.Sized(j.mergedAt, n), append(j.merged[:0], nil)
+	j.home, j.mergedAt, j.merged = table.Sized(j.home, n), table.Sized(j.mergedAt, n), append(j.merged[:0], life{})
 	j.arena.Reset()
 	for _, c := range j.copies {
 		j.join(j.find(c.in.Args[0].Reg), j.find(c.in.Args[1].Reg))
@@ -95,11 +115,11 @@ func (j *coalescer) find(r mir.Reg) mir.Reg {
 	return r
 }
 
-func (j *coalescer) segments(r mir.Reg) []segment {
-	if list := j.merged[j.mergedAt[r]]; list != nil {
-		return list
+func (j *coalescer) lifeOf(r mir.Reg) life {
+	if at := j.mergedAt[r]; at != 0 {
+		return j.merged[at]
 	}
-	return j.lives.of(r)
+	return life{storage: j.lives.of(r)}
 }
 
 // join tries to make the dwords a and b, and the tuples round them, the same registers.
@@ -117,14 +137,18 @@ func (j *coalescer) join(a, b mir.Reg) {
 	}
 	twin := large.Reg + mir.Reg(at)
 	for i := range mir.Reg(small.Size) {
-		if interfere(j.segments(twin+i), j.segments(small.Reg+i)) {
+		if interfere(j.lifeOf(twin+i).segments(), j.lifeOf(small.Reg+i).segments()) {
 			return
 		}
 	}
 	for i := range mir.Reg(small.Size) {
-		both := j.union(j.segments(twin+i), j.segments(small.Reg+i))
+		long, short := j.lifeOf(twin+i), j.lifeOf(small.Reg+i)
+		if len(long.segments()) < len(short.segments()) {
+			long, short = short, long
+		}
+		both := j.union(long, short.segments())
 		if j.mergedAt[twin+i] == 0 {
-			j.mergedAt[twin+i], j.merged = int32(len(j.merged)), table.Append(j.merged, nil)
+			j.mergedAt[twin+i], j.merged = int32(len(j.merged)), table.Append(j.merged, life{})
 		}
 		j.merged[j.mergedAt[twin+i]], j.home[small.Reg+i] = both, twin+i
 	}
@@ -150,18 +174,17 @@ func interfere(long, short []segment) bool {
 
 // union merges the shorter list into the longer, touching only the stretch that it spans.
 // Neighbours become one segment if that loses nothing, or if the list is so long that making room in it is dear.
-func (j *coalescer) union(long, short []segment) []segment {
-	if len(long) < len(short) {
-		long, short = short, long
-	}
+func (j *coalescer) union(whole life, short []segment) life {
+	long := whole.segments()
 	if len(short) == 0 {
-		return long
+		return whole
 	}
 	if len(short) > 1 && len(short) <= 4 && len(long) > 32 { // they may lie at its two ends, as round a loop
-		return j.union(j.union(long, short[:1]), short[1:])
+		return j.union(j.union(whole, short[:1]), short[1:])
 	}
-	if need := len(long) + len(short); cap(long) < need {
-		long = append(j.arena.Take(2 * need)[:0], long...)
+	if whole.first < len(short) || cap(long) < len(long)+len(short) {
+		room := len(long)/2 + len(short)
+		whole = life{append(j.arena.Take(len(long) + 2*room)[:room], long...), room}
 	}
 	const longList, unknown = 1024, -1
 	from := after(long, short[0].start-1)
@@ -186,7 +209,7 @@ func (j *coalescer) union(long, short []segment) []segment {
 		}
 	}
 	j.buffer = out
-	return slices.Replace(long, from, to, out...)
+	return whole.replace(from, to, out)
 }
 
 // rewrite renames the joined registers and returns how many copies that made idle.

@@ -131,6 +131,9 @@ func (s *simplifier) trimSwitch(v ir.Value) {
 // mergeChains joins each block to its only predecessor, if that has no other successor.
 func (s *simplifier) mergeChains() {
 	for _, b := range s.Graph.RPO {
+		if next := s.Graph.Succs(b); len(next) != 1 || len(s.Graph.Preds(next[0])) != 1 {
+			continue
+		}
 		for !s.stale[b] {
 			next := s.Succs(b)
 			if s.Op(s.Terminator(b)) != ir.Br || len(s.Graph.Preds(next[0])) != 1 || !s.claim(next[0]) {
@@ -157,6 +160,9 @@ func (s *simplifier) skipEmpty() {
 	g := &s.Graph
 	var uses []uint32
 	for _, b := range g.RPO[1:] {
+		if len(g.Succs(b)) != 1 {
+			continue
+		}
 		last, phis, preds := s.Terminator(b), s.Phis(b), g.Preds(b)
 		if s.Op(last) != ir.Br || len(s.Insts(b)) != len(phis)+1 || g.IsHeader(b) || s.stale[b] {
 			continue
