@@ -5,13 +5,14 @@ import (
 	"github.com/wavepipe/wavepipe/ir"
 )
 
-// Twins holds one value for each hash, so that a pass can find an instruction that computes what another does.
+// Twins is a set of instructions, in which a pass finds one that computes what another does.
 //
-// A hash is first tried in a slot that belongs to the instruction's newest operand. Most values are the newest
-// operand of one instruction only, so most searches stay near what has just been touched, however large the function.
+// It first looks in two slots that belong to the instruction's newest operand. Few values are the newest
+// operand of more, so most searches stay near what has just been touched, however large the function.
 type Twins struct {
-	near, far []twin
-	numFar    int
+	near   [][2]ir.Value
+	far    []twin
+	numFar int
 }
 
 type twin struct {
@@ -24,27 +25,28 @@ func (t *Twins) Reset(values int) {
 	t.near, t.far, t.numFar = table.Room(t.near, values), table.Sized(t.far, 256), 0
 }
 
-// Find returns the place of the value that has a hash and for which same holds, or else a place that holds 0, to be
-// filled or left. It is valid until the next call. Equal instructions must give the same newest operand.
+// Find returns the place of the value for which same holds, or else a place that holds 0, to be
+// filled or left. It is valid until the next call. Equal instructions must give the same newest operand and hash.
 func (t *Twins) Find(newest ir.Value, hash uint32, same func(ir.Value) bool) *ir.Value {
 	if int(newest) >= len(t.near) {
 		t.near = table.Grown(t.near, int(newest)+64)
 	}
-	s := &t.near[newest]
-	if s.value != 0 && (s.hash != hash || !same(s.value)) {
-		if 2*t.numFar >= len(t.far) {
-			t.grow()
-		}
-		mask := uint32(len(t.far) - 1)
-		s = &t.far[hash&mask]
-		for i := hash + 1; s.value != 0 && (s.hash != hash || !same(s.value)); i++ {
-			s = &t.far[i&mask]
-		}
-		if s.value == 0 {
-			t.numFar++
+	for i, v := range &t.near[newest] {
+		if v == 0 || same(v) {
+			return &t.near[newest][i]
 		}
 	}
-	s.hash = hash
+	if 2*t.numFar >= len(t.far) {
+		t.grow()
+	}
+	mask := uint32(len(t.far) - 1)
+	s := &t.far[hash&mask]
+	for i := hash + 1; s.value != 0 && (s.hash != hash || !same(s.value)); i++ {
+		s = &t.far[i&mask]
+	}
+	if s.hash = hash; s.value == 0 {
+		t.numFar++
+	}
 	return &s.value
 }
 

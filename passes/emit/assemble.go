@@ -388,6 +388,7 @@ func (a *assembler) foreseeFar(grown []int) {
 		}
 		a.f.Budget.Spend(len(a.branches) / ir.OperandsPerStep)
 	}
+	a.code = table.Room(a.code, len(a.code)+shift[len(a.branches)])
 }
 
 // farGrowth returns by how many bytes a branch is longer if it is far. It writes one, for a round that is lost anyway.

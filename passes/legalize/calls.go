@@ -133,11 +133,11 @@ func (l *convention) receiveArguments() {
 		attrs, t := f.Attrs.Param(i), l.old.Type(param)
 		inReg = attrs.Has(ir.AttrInReg)
 		if size, align, ok := l.byValue(attrs); ok {
-			l.parts[param] = l.list(l.onStack(l.base, places.Reserve(size, align)).address)
+			l.parts.set(param, l.list(l.onStack(l.base, places.Reserve(size, align)).address))
 		} else if inReg || pixel.next() {
-			l.parts[param] = l.receive(t, next)
-			if attrs.Has(ir.AttrZeroExt) && t.IsInt() && l.f.Op(l.parts[param][0]) == ir.VectorRegister {
-				l.assume(l.parts[param][0], lowMask(t.Bits()))
+			l.parts.set(param, l.receive(t, next))
+			if attrs.Has(ir.AttrZeroExt) && t.IsInt() && l.f.Op(l.parts.of(param)[0]) == ir.VectorRegister {
+				l.assume(l.parts.of(param)[0], lowMask(t.Bits()))
 			}
 		}
 	}

@@ -27,7 +27,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
@@ -126,7 +125,8 @@ func (l *legalizer) run() (err error) {
 	}
 	f.Layout = append(f.Layout, l.old.Layout...)
 	f.Grow(2*l.old.NumValues(), 4*l.old.NumValues())
-	l.parts, l.phis, l.current = table.Sized(l.parts, l.old.NumValues()), l.phis[:0], 0
+	l.phis, l.current = l.phis[:0], 0
+	l.parts.reset(l.old.NumValues())
 	l.lists.Reset()
 	clear(l.fieldStarts)
 	l.resetBuilder()
@@ -147,7 +147,7 @@ func (l *legalizer) run() (err error) {
 			if in.Type.Elem().Bits() > 64 {
 				l.checkWide(in)
 			}
-			l.parts[v] = l.lower(v, in.Op)
+			l.parts.set(v, l.lower(v, in.Op))
 		}
 		terminators = append(terminators, l.terminator)
 	}

@@ -3,6 +3,7 @@ package legalize
 import (
 	"slices"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 )
 
@@ -49,7 +50,7 @@ func (l *legalizer) phi(v value) []value {
 		l.f.SetTargets(phi, old.Targets(v)...)
 		phis = append(phis, phi)
 	}
-	l.phis = append(l.phis, pendingPhi{v, phis})
+	l.phis = table.Append(l.phis, pendingPhi{v, phis})
 	if l.accumulates(v) {
 		return l.fromDwords(t, l.split(phis[0]))
 	} else if narrowLanes(t) {

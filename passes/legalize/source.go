@@ -3,6 +3,7 @@ package legalize
 import (
 	"slices"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
@@ -12,8 +13,37 @@ import (
 type source struct {
 	storage
 	survey
-	parts      [][]value                       // by old value
+	parts      partTable
 	expression func(v value, op ir.Op) []value // rewrites a constant expression as it would an instruction
+}
+
+// partTable holds the parts of each old value. Most have one, which takes no list.
+type partTable struct {
+	only  []value // by old value: its part, or several plus the index of its list, or 0
+	lists [][]value
+}
+
+const several = 1 << 31
+
+func (t *partTable) reset(values int) { t.only, t.lists = table.Sized(t.only, values), t.lists[:0] }
+
+// of returns nil for a value that has none yet.
+func (t *partTable) of(v value) []value {
+	switch part := t.only[v]; {
+	case part == 0:
+		return nil
+	case part >= several:
+		return t.lists[part-several]
+	}
+	return t.only[v : v+1 : v+1]
+}
+
+func (t *partTable) set(v value, parts []value) {
+	if len(parts) == 1 && parts[0] != 0 {
+		t.only[v] = parts[0]
+	} else if parts != nil {
+		t.only[v], t.lists = several+value(len(t.lists)), table.Append(t.lists, parts)
+	}
 }
 
 // indexesRegisters reports whether an old instruction is worth doing on a tuple.
@@ -44,12 +74,12 @@ func (l *source) indexesRegisters(f *ir.Body, v value) bool {
 
 // get returns the parts of an old value.
 func (l *source) get(v value) []value {
-	if parts := l.parts[v]; parts != nil {
+	if parts := l.parts.of(v); parts != nil {
 		return parts
 	}
 	parts := l.constant(v)
 	if !slices.ContainsFunc(parts, func(p value) bool { return l.f.Op(p).IsInst() }) {
-		l.parts[v] = parts // otherwise they are made again in each block that needs them
+		l.parts.set(v, parts) // otherwise they are made again in each block that needs them
 	}
 	return parts
 }
@@ -128,5 +158,5 @@ func (l *source) isLastUse(parts []value) bool {
 		return false
 	}
 	source := l.old.Arg(l.current, 0)
-	return inserts(l.old.Op(source)) && l.uses[source] == 1 && &l.parts[source][0] == &parts[0]
+	return inserts(l.old.Op(source)) && l.uses[source] == 1 && &l.parts.of(source)[0] == &parts[0]
 }

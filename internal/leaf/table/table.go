@@ -77,6 +77,7 @@ func Grown[T any](s []T, n int) []T {
 type Groups[T any] struct {
 	start  []int32
 	added  []keyed[T]
+	full   [][]keyed[T] // what was added before, which is not copied to make room
 	values []T
 }
 
@@ -87,13 +88,16 @@ type keyed[T any] struct {
 
 // Reset empties the lists and sets the number of keys.
 func (g *Groups[T]) Reset(n int) {
-	g.start, g.added = Sized(g.start, n+2), g.added[:0]
+	g.start, g.added, g.full = Sized(g.start, n+2), g.added[:0], nil
 }
 
 // Add appends a value to a key's list.
 func (g *Groups[T]) Add(key int, value T) {
 	g.start[key+2]++
-	g.added = Append(g.added, keyed[T]{value, int32(key)})
+	if len(g.added) == cap(g.added) {
+		g.full, g.added = append(g.full, g.added), make([]keyed[T], 0, 2*len(g.added)+64)
+	}
+	g.added = append(g.added, keyed[T]{value, int32(key)})
 }
 
 // Finish makes the lists readable. Each keeps the order in which it was added to.
@@ -101,9 +105,17 @@ func (g *Groups[T]) Finish() {
 	for i := 2; i < len(g.start); i++ {
 		g.start[i] += g.start[i-1]
 	}
-	g.values = Room(g.values, len(g.added))[:len(g.added)]
+	total := int(g.start[len(g.start)-1])
+	g.values = Room(g.values, total)[:total]
+	for _, added := range g.full {
+		g.place(added)
+	}
+	g.place(g.added)
+}
+
+func (g *Groups[T]) place(added []keyed[T]) {
 	next, values := g.start[1:], g.values
-	for _, a := range g.added {
+	for _, a := range added {
 		values[next[a.key]] = a.value
 		next[a.key]++
 	}

@@ -78,7 +78,10 @@ func (n *numberer) latest(v ir.Value, p alias.Place) (place *ir.Value, earlier i
 	if p.Origin > 0 {
 		near = ir.Value(p.Origin)
 	}
-	place = n.accesses.Find(near, uint32(mix(mix(1, uint64(p.Origin)), uint64(p.Offset))>>32), func(ir.Value) bool { return true })
+	place = n.accesses.Find(near, uint32(mix(mix(1, uint64(p.Origin)), uint64(p.Offset))>>32), func(other ir.Value) bool {
+		q := n.Of(other)
+		return q.Origin == p.Origin && q.Offset == p.Offset
+	})
 	for earlier = *place; earlier != 0 && !n.reaches(earlier, n.Inst(v).Block); earlier = n.note(earlier).earlier {
 		*place = earlier
 	}
