@@ -57,11 +57,12 @@ const (
 
 // String lists the properties by name, with commas between.
 func (p Properties) String() string {
-	var names []string
-	for i, name := range strings.Fields(propertyNames) {
-		if p&(1<<i) != 0 {
+	names := make([]string, 0, 32)
+	for name := range strings.FieldsSeq(propertyNames) {
+		if p&1 != 0 {
 			names = append(names, name)
 		}
+		p >>= 1
 	}
 	return strings.Join(names, ",")
 }

@@ -2,23 +2,37 @@ package text
 
 import (
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 )
 
-// eachSetting visits the leaves of an ABI under keys such as "Frame.Size". The keys are the
+// A setting is a leaf of an ABI, under a key such as "Frame.Size". The keys are the
 // fields' names, so that none can be forgotten; a test keeps those that have been released.
-func eachSetting(prefix string, v reflect.Value, visit func(key string, v reflect.Value)) {
-	for i := range v.NumField() {
-		key := prefix + v.Type().Field(i).Name
-		if v.Field(i).Kind() == reflect.Struct {
-			eachSetting(key+".", v.Field(i), visit)
-		} else {
-			visit(key, v.Field(i))
-		}
+type setting struct {
+	key  string
+	path []int
+}
+
+func (s setting) leaves(t reflect.Type) (all []setting) {
+	if t.Kind() != reflect.Struct {
+		return []setting{{s.key[1:], s.path}}
+	}
+	for field := range t.Fields() {
+		all = append(all, setting{s.key + "." + field.Name, slices.Concat(s.path, field.Index)}.leaves(field.Type)...)
+	}
+	return all
+}
+
+var settings = sync.OnceValue(func() []setting { return setting{}.leaves(reflect.TypeFor[mir.ABI]()) })
+
+func eachSetting(abi *mir.ABI, visit func(key string, v reflect.Value)) {
+	for _, s := range settings() {
+		visit(s.key, reflect.ValueOf(abi).Elem().FieldByIndex(s.path))
 	}
 }
 
@@ -37,7 +51,7 @@ var booleanNames = []string{"false", "true"}
 func appendABI(out []byte, abi *mir.ABI) []byte {
 	const width = 100
 	lineStart := -1
-	eachSetting("", reflect.ValueOf(abi).Elem(), func(key string, v reflect.Value) {
+	eachSetting(abi, func(key string, v reflect.Value) {
 		if v.IsZero() || v.Kind() == reflect.Slice && v.Len() == 0 {
 			return
 		}

@@ -112,7 +112,7 @@ func (p *parser) properties() {
 func (p *parser) abi() {
 	var keys []string
 	var values []reflect.Value
-	eachSetting("", reflect.ValueOf(&p.f.ABI).Elem(), func(key string, v reflect.Value) {
+	eachSetting(&p.f.ABI, func(key string, v reflect.Value) {
 		keys, values = append(keys, strings.ToLower(key)), append(values, v)
 	})
 	for !p.atEnd() {

@@ -15,32 +15,45 @@ func PrintFunc(f *mir.Func) []byte { return AppendFunc(nil, f) }
 
 // AppendFunc appends what PrintFunc returns.
 func AppendFunc(out []byte, f *mir.Func) []byte {
-	out = appendName(append(out, "func "...), f.Name)
-	out = fmt.Appendf(out, " {\n  properties %s\n", f.Props)
-	if f.Own != nil {
-		return fmt.Appendf(out, "%s}\n", f.Own)
-	}
-	out = appendScopes(appendABI(out, &f.ABI), &f.Source)
-	for _, b := range f.Layout {
-		out = fmt.Appendf(out, "bb%d:", b.ID)
-		out = appendEdges(appendEdges(out, " succs=", b.Succs), " wave=", b.WaveSuccs)
-		if b.Depth != 0 {
-			out = fmt.Appendf(out, " depth=%d", b.Depth)
-		}
-		out = append(out, '\n')
-		for _, in := range b.Insts {
-			out = append(appendInst(append(out, "  "...), f, in), '\n')
+	out = AppendHead(out, f)
+	for i := 0; i < len(f.Layout) && f.Own == nil; i++ {
+		out = append(AppendLabel(out, f.Layout[i]), '\n')
+		for _, in := range f.Layout[i].Insts {
+			out = append(AppendInst(append(out, "  "...), f, in), '\n')
 		}
 	}
 	return append(out, "}\n"...)
 }
 
+// AppendHead appends the lines that come before a function's first block, or all of its own form.
+func AppendHead(out []byte, f *mir.Func) []byte {
+	out = appendName(append(out, "func "...), f.Name)
+	out = fmt.Appendf(out, " {\n  properties %s\n", f.Props)
+	if f.Own != nil {
+		return append(out, f.Own.String()...)
+	}
+	return appendScopes(appendABI(out, &f.ABI), &f.Source)
+}
+
+// AppendLabel appends the line that opens a block, without its end.
+func AppendLabel(out []byte, b *mir.Block) []byte {
+	out = appendEdges(appendEdges(append(appendBlock(out, b.ID), ':'), " succs=", b.Succs), " wave=", b.WaveSuccs)
+	if b.Depth != 0 {
+		out = strconv.AppendInt(append(out, " depth="...), int64(b.Depth), 10)
+	}
+	return out
+}
+
+func appendBlock(out []byte, b mir.BlockID) []byte {
+	return strconv.AppendInt(append(out, "bb"...), int64(b), 10)
+}
+
 // Inst returns the text of one instruction of f.
-func Inst(f *mir.Func, in *mir.Inst) string { return string(appendInst(nil, f, in)) }
+func Inst(f *mir.Func, in *mir.Inst) string { return string(AppendInst(nil, f, in)) }
 
 func appendEdges(out []byte, key string, succs []mir.BlockID) []byte {
 	for _, s := range succs {
-		out, key = fmt.Appendf(out, "%sbb%d", key, s), "|"
+		out, key = appendBlock(append(out, key...), s), "|"
 	}
 	return out
 }
@@ -54,7 +67,8 @@ func appendName(out []byte, name string) []byte {
 	return strconv.AppendQuote(out, name)
 }
 
-func appendInst(out []byte, f *mir.Func, in *mir.Inst) []byte {
+// AppendInst appends what Inst returns.
+func AppendInst(out []byte, f *mir.Func, in *mir.Inst) []byte {
 	defs := min(int(in.NumDefs), len(in.Args))
 	if defs > 0 {
 		out = append(appendOperands(out, f, in.Args[:defs]), " = "...)
@@ -132,7 +146,7 @@ func appendOperand(out []byte, f *mir.Func, o mir.Operand) []byte {
 	case o.Kind == mir.Immediate:
 		return appendSize(appendConstant(out, o), o.Size, 1)
 	case o.Kind == mir.Label:
-		return appendSize(fmt.Appendf(out, "bb%d", o.Reg), o.Size, 0)
+		return appendSize(appendBlock(out, o.Block()), o.Size, 0)
 	case o.Kind == mir.Symbol && int(o.Reg) < len(f.Symbols):
 		out = appendName(append(appendValue(out, int64(o.Reloc), relocNames, false), '('), f.Symbols[o.Reg])
 		if o.Imm != 0 {

@@ -33,10 +33,10 @@ func (r *Report) AddFinal(f *mir.Func, timing *machine.Timing) {
 	if entry == nil {
 		return
 	}
-	if entry.Outcome = new(outcome); f.Own != nil {
+	if entry.Outcome, entry.recording = new(outcome), nil; f.Own != nil {
 		return
 	}
-	w := wave{timing: timing, lanes: int(f.Target.WaveSize), ready: map[mir.Reg]int32{}}
+	w := wave{timing: timing, lanes: int(f.Target.WaveSize)}
 	for i := 0; i < len(f.Layout) && timing.ClocksPerTurn > 0; i++ {
 		estimate := w.issue(f.Layout[i])
 		estimate.Name = "bb." + strconv.Itoa(i) // as the assembly numbers them
@@ -50,12 +50,12 @@ type wave struct {
 	lanes  int
 	clock  int32
 	free   [machine.NumUnits]int32
-	ready  map[mir.Reg]int32
+	ready  [isa.NumRegs]int32
 }
 
 // issue runs a block in order, by the schedulers' own latencies.
 func (w *wave) issue(b *mir.Block) blockEstimate {
-	timing, free, ready := w.timing, &w.free, w.ready
+	timing, free, ready := w.timing, &w.free, &w.ready
 	first, stalls, count := w.clock, int32(0), 0
 	for _, in := range b.Insts {
 		if in.IsPseudo() {

@@ -14,6 +14,7 @@ type tracker struct {
 	live     []bool    // by register; all false between walks
 	met      []mir.Reg // all that have been live in this walk
 	unused   [][2]int32
+	out      []mir.Reg // valid until the next is asked for
 }
 
 // liveOut follows virtual registers before allocation, and physical ones after it.
@@ -21,29 +22,36 @@ func (t *tracker) liveOut(f *mir.Func) func(mir.BlockID) []mir.Reg {
 	t.live = table.Grown(t.live, f.NumRegs())
 	if f.Props&mir.RegistersAssigned == 0 {
 		t.liveness.Compute(f)
-		return func(b mir.BlockID) []mir.Reg { return slices.Collect(t.liveness.Out(b).All()) }
+		return func(b mir.BlockID) []mir.Reg {
+			t.out = slices.AppendSeq(t.out[:0], t.liveness.Out(b).All())
+			return t.out
+		}
 	}
 	in := make([][]mir.Reg, len(f.Blocks))
-	out := func(b mir.BlockID) (live []mir.Reg) {
+	out := func(b mir.BlockID) []mir.Reg {
+		t.out = t.out[:0]
 		for _, s := range f.WaveSuccs(b) {
-			live = append(live, in[s]...)
+			t.out = append(t.out, in[s]...)
 		}
-		return live
+		return t.out
 	}
 	for grew := len(f.Layout) > 1 || len(f.WaveSuccs(f.Layout[0].ID)) > 0; grew; {
 		grew = false
 		for _, b := range slices.Backward(f.Layout) {
 			t.unused = table.Grown(t.unused, len(b.Insts)+1)
-			live := t.walkBack(f, b, out(b.ID), t.unused)
-			grew, in[b.ID] = grew || len(live) > len(in[b.ID]), live
+			if live := t.walkBack(f, b, out(b.ID), t.unused); len(live) > len(in[b.ID]) {
+				grew, in[b.ID] = true, slices.Clone(live)
+			}
 		}
 	}
 	return out
 }
 
-// walkBack fills in the pressure on entry to b and after each instruction, and returns what is live on entry.
+// walkBack fills in the pressure on entry to b and after each instruction, and returns what is live on entry,
+// which is valid until the next walk.
 func (t *tracker) walkBack(f *mir.Func, b *mir.Block, out []mir.Reg, pressure [][2]int32) (in []mir.Reg) {
 	live := t.live
+	t.met = t.met[:0]
 	var counts [2]int32
 	set := func(r mir.Reg, on bool) {
 		if int(r) >= f.NumRegs() || live[r] == on || r >= mir.Reg(isa.VCC) && r < mir.Reg(isa.V0) {
@@ -77,11 +85,11 @@ func (t *tracker) walkBack(f *mir.Func, b *mir.Block, out []mir.Reg, pressure []
 		}
 	}
 	pressure[0] = counts
+	in = t.met[:0]
 	for _, r := range t.met {
 		if live[r] {
 			in, live[r] = append(in, r), false
 		}
 	}
-	t.met = t.met[:0]
 	return in
 }

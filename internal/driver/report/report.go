@@ -5,15 +5,16 @@ import (
 	"bytes"
 	_ "embed"
 	"encoding/json"
+	"hash/maphash"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	irtext "github.com/wavepipe/wavepipe/ir/text"
 	"github.com/wavepipe/wavepipe/mir"
-	mirtext "github.com/wavepipe/wavepipe/mir/text"
 )
 
 var (
@@ -30,14 +31,19 @@ const maxText = 48 << 20
 type Report struct {
 	File      string      `json:"file"`
 	Error     string      `json:"error"`
-	Functions []*function `json:"functions"`
+	Functions []*function `json:"-"`
 	Times     []Time      `json:"times"`
 	// Truncated says that maxText was reached, and later code was left out.
 	Truncated bool `json:"truncated"`
 
-	byName   map[string]*function
-	size     int
-	text     []byte // of the latest function
+	byName map[string]*function
+	size   int
+	// These are storage for one function after another.
+	text     []byte
+	numbers  []int32
+	byInst   map[uint64]int32 // the numbers of the lines of instsOf, by fingerprint
+	instsOf  *function
+	counts   [][2]int32
 	pressure tracker
 }
 
@@ -51,14 +57,13 @@ type function struct {
 	Name   string  `json:"name"`
 	Stages []stage `json:"stages"`
 	// Lines has each line of any stage once, since most passes change few.
-	Lines []string `json:"lines"`
+	Lines text `json:"lines"`
 
 	// Outcome is nil unless the function has been emitted.
 	Outcome *outcome `json:"outcome"`
 
-	numbering Numbering
-	numbers   map[string]int32 // of the lines
-	last      []byte
+	ends []int32 // 0, and then where each of the lines does
+	*recording
 }
 
 type stage struct {
@@ -68,10 +73,10 @@ type stage struct {
 }
 
 type code struct {
-	Lines  []int32 `json:"lines"` // among the function's
+	Lines  string  `json:"lines"` // runsOf their numbers among the function's
 	Blocks []block `json:"blocks"`
-	// Pressure has the live scalar and vector registers after each line of machine IR.
-	Pressure [][2]int32 `json:"pressure"`
+	// Pressure has charactersOf the live scalar and vector registers after each line of machine IR.
+	Pressure string `json:"pressure"`
 }
 
 type block struct {
@@ -93,23 +98,43 @@ func (r *Report) Add(f *ir.Func, machine *mir.Func, pass string, elapsed time.Du
 		if r.byName == nil {
 			r.byName = map[string]*function{}
 		}
-		entry = &function{Name: f.Name, numbers: map[string]int32{}}
+		entry = &function{Name: f.Name, ends: []int32{0}}
 		r.byName[f.Name], r.Functions = entry, append(r.Functions, entry)
 	}
-	s := stage{Time: Time{pass, elapsed.Seconds() * 1000}}
-	if text := r.print(f, machine); !bytes.Equal(text, entry.last) {
-		entry.last, r.size = append(entry.last[:0], text...), r.size+len(text)
-		if machine == nil {
-			text = entry.numbering.Steady(text)
-		}
-		s.Code = &code{Lines: entry.number(text)}
-		if machine == nil {
-			s.Code.addBlocks(f, entry.Lines)
-		} else {
-			s.Code.addMachineBlocks(machine, &r.pressure)
-		}
+	if entry.recording == nil {
+		entry.recording = &recording{byText: map[string]int32{}}
 	}
-	entry.Stages = append(entry.Stages, s)
+	entry.Stages = append(entry.Stages, stage{Time{pass, elapsed.Seconds() * 1000}, r.codeOf(entry, f, machine)})
+}
+
+// codeOf returns nil for a function that is as it was.
+func (r *Report) codeOf(entry *function, f *ir.Func, machine *mir.Func) *code {
+	if machine != nil {
+		r.numbers = r.numberMachine(entry, machine)
+	} else {
+		r.text = irtext.AppendFunc(r.text[:0], f)
+		before := entry.lastText
+		if entry.lastText = maphash.Bytes(seed, r.text); entry.lastText == before {
+			return nil
+		}
+		r.numbers = entry.appendNumbers(r.numbers[:0], entry.numbering.Steady(r.text))
+	}
+	if slices.Equal(r.numbers, entry.last) {
+		return nil
+	}
+	entry.last = append(entry.last[:0], r.numbers...)
+	for _, n := range r.numbers {
+		r.size += len(entry.line(n)) + 1
+	}
+	c := &code{Lines: runsOf(r.numbers)}
+	if machine == nil {
+		c.addBlocks(f, r.numbers, entry)
+	} else {
+		r.counts = table.Sized(r.counts, len(r.numbers))
+		c.addMachineBlocks(machine, &r.pressure, r.counts)
+		c.Pressure = charactersOf(r.counts)
+	}
+	return c
 }
 
 // AddUnchanged is Add for a pass that is known to have changed nothing.
@@ -119,35 +144,10 @@ func (r *Report) AddUnchanged(f *ir.Func, pass string, elapsed time.Duration) {
 	}
 }
 
-// print returns text that is valid until the next call.
-func (r *Report) print(f *ir.Func, machine *mir.Func) []byte {
-	if machine == nil {
-		r.text = irtext.AppendFunc(r.text[:0], f)
-		return bytes.TrimSpace(r.text)
-	}
-	r.text = mirtext.AppendFunc(r.text[:0], machine)
-	second := bytes.IndexByte(r.text, '\n') + 1 // it has the properties, which are the manager's doing
-	r.text = slices.Delete(r.text, second, second+bytes.IndexByte(r.text[second:], '\n')+1)
-	return bytes.TrimSpace(r.text)
-}
-
-func (f *function) number(text []byte) []int32 {
-	numbers := make([]int32, 0, bytes.Count(text, []byte("\n"))+1)
-	for line := range bytes.SplitSeq(text, []byte("\n")) {
-		n, known := f.numbers[string(line)]
-		if !known {
-			n, f.Lines = int32(len(f.Lines)), append(f.Lines, string(line))
-			f.numbers[f.Lines[n]] = n
-		}
-		numbers = append(numbers, n)
-	}
-	return numbers
-}
-
-func (c *code) addBlocks(f *ir.Func, lines []string) {
-	for i, n := range c.Lines {
-		if label, ok := strings.CutSuffix(lines[n], ":"); ok && lines[n][0] != ' ' {
-			c.Blocks = append(c.Blocks, block{Name: label, Line: i})
+func (c *code) addBlocks(f *ir.Func, numbers []int32, entry *function) {
+	for i, n := range numbers {
+		if label, ok := bytes.CutSuffix(entry.line(n), []byte(":")); ok && entry.line(n)[0] != ' ' {
+			c.Blocks = append(c.Blocks, block{Name: string(label), Line: i})
 		}
 	}
 	for len(c.Blocks) < len(f.Layout) {
@@ -164,25 +164,26 @@ func (c *code) addBlocks(f *ir.Func, lines []string) {
 	}
 }
 
-func (c *code) addMachineBlocks(f *mir.Func, t *tracker) {
-	if c.Pressure = make([][2]int32, len(c.Lines)); f.Own != nil {
+func (c *code) addMachineBlocks(f *mir.Func, t *tracker, pressure [][2]int32) {
+	if f.Own != nil {
 		c.Blocks = []block{{Name: "code"}}
 		return
 	}
-	position, line := make([]int, len(f.Blocks)), len(c.Lines)-1
+	position, line := make([]int, len(f.Blocks)), len(pressure)-1
 	for i, b := range f.Layout {
 		position[b.ID], line = i, line-1-len(b.Insts)
 	}
 	liveOut := t.liveOut(f)
+	c.Blocks = make([]block, 0, len(f.Layout))
 	for _, b := range f.Layout {
 		node := block{Name: "bb" + strconv.Itoa(int(b.ID)), Line: line}
 		for _, s := range f.WaveSuccs(b.ID) {
 			node.Succs = append(node.Succs, position[s])
 		}
-		t.walkBack(f, b, liveOut(b.ID), c.Pressure[line:])
+		t.walkBack(f, b, liveOut(b.ID), pressure[line:])
 		if f.Props&mir.RegistersAssigned == 0 && len(b.Succs) == 0 && len(b.WaveSuccs) > 0 {
 			for i := range len(b.Insts) + 1 { // no lane comes this way, but each keeps its registers
-				c.Pressure[line+i][1] = c.Pressure[line-1][1]
+				pressure[line+i][1] = pressure[line-1][1]
 			}
 		}
 		c.Blocks, line = append(c.Blocks, node), line+1+len(b.Insts)
@@ -192,7 +193,13 @@ func (c *code) addMachineBlocks(f *mir.Func, t *tracker) {
 // HTML returns the page. The names and code reach it only as JSON, in which '<' is escaped.
 func (r *Report) HTML() []byte {
 	before, after, _ := strings.Cut(strings.Replace(page, "{{script}}", script, 1), "{{data}}")
-	out := bytes.NewBuffer(append(make([]byte, 0, len(page)+len(script)+r.size), before...))
-	_ = json.NewEncoder(out).Encode(r) // it has only strings, finite numbers and lists
-	return append(out.Bytes(), after...)
+	// One function at a time, since the encoder would hold all of them twice over.
+	out := bytes.NewBuffer(append(make([]byte, 0, len(page)+len(script)+r.size), before+"["...))
+	encoder := json.NewEncoder(out)
+	_ = encoder.Encode(r) // it has only strings, finite numbers and lists
+	for _, f := range r.Functions {
+		out.WriteByte(',')
+		_ = encoder.Encode(f)
+	}
+	return append(append(out.Bytes(), ']'), after...)
 }

@@ -1,10 +1,16 @@
 "use strict";
 // Everything from the input reaches the page as text nodes, never as markup.
 const byId = id => document.getElementById(id);
-const report = JSON.parse(byId("data").textContent);
-const functions = report.functions ?? [];
+const [report, ...functions] = JSON.parse(byId("data").textContent);
+// Lines come as runs, each a first number and a length, and pressures as two characters for each line.
+function unpack(code, lines) {
+  const runs = code.lines.split(" ").map(digits => parseInt(digits, 36)), counts = code.pressure;
+  code.lines = runs.flatMap((first, i) => i % 2 === 0 && i + 1 < runs.length ? lines.slice(first, first + runs[i + 1]) : []);
+  code.pressure = counts ? code.lines.map((_, i) => [counts.charCodeAt(2 * i) - 63, counts.charCodeAt(2 * i + 1) - 63]) : null;
+}
 for (const f of functions) {
-  for (const {code} of f.stages) if (code) code.lines = code.lines.map(n => f.lines[n]);
+  const lines = f.lines.split("\n");
+  for (const {code} of f.stages) if (code) unpack(code, lines);
   if (f.outcome) f.stages.push({pass: "result", outcome: f.outcome});
 }
 let rows = []; // the element of each line of the code that is shown

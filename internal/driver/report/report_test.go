@@ -51,8 +51,8 @@ func sample(t *testing.T) *Report {
 }
 
 func TestPressure(t *testing.T) {
-	const want = "[[0 0] [1 2] [1 1] [1 1] [1 1] [1 1] [1 2] [1 2] [0 1] [0 0] [0 0]]"
-	if got := fmt.Sprint(sample(t).Functions[1].Stages[1].Code.Pressure); got != want {
+	want := charactersOf([][2]int32{{0, 0}, {1, 2}, {1, 1}, {1, 1}, {1, 1}, {1, 1}, {1, 2}, {1, 2}, {0, 1}, {0, 0}, {0, 0}})
+	if got := sample(t).Functions[1].Stages[1].Code.Pressure; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
