@@ -82,7 +82,10 @@ func Ask(ctx context.Context, request *Request, limit time.Duration, path string
 
 // isSmall reports whether a compile is too little work for a second worker, and has no plugin to wait for.
 func isSmall(r *Request) bool {
-	most := int64(64 << 10)
+	most := int64(80 << 10)
+	if r.Action == Optimize { // much of whose work is on the whole module
+		most *= 2
+	}
 	if filepath.Ext(r.Input.GetName()) == ".ll" { // text is six times as long as bitcode
 		most *= 6
 	}
