@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 )
 
@@ -135,11 +136,16 @@ func (p *parser) attributeGroup() {
 	name := p.take(tokHash, "an attribute group such as #0")
 	p.expect('=')
 	p.expect('{')
+	const usual = 48
+	set := append(table.Room(p.attrBuf, usual), p.groups[name]...)
 	for !p.accept('}') {
 		a, ok := p.attr()
 		if !ok {
 			p.expected("an attribute or '}'")
 		}
-		p.groups[name] = append(p.groups[name], a)
+		set = append(set, a)
+	}
+	if p.attrBuf = set; len(set) > 0 {
+		p.groups[name] = slices.Clone(set)
 	}
 }

@@ -51,9 +51,10 @@ func (p *parser) readBody(b *body) {
 	p.f, p.current, p.function, p.depth, p.undefined = b.f, b, b.f.Name, 0, 0
 	p.numbered, p.forward, p.records, p.unnamed = p.numbered[:0], p.forward[:0], nil, 0
 
-	// A long body is read where it stays, since room that is never touched costs nothing. Others are copied to fit.
-	const leastLine, long = 8, 32 << 10
-	if b.f.Body = (ir.Body{}); b.size < long {
+	// A long body is read where it stays, since room that is never touched costs nothing. Many short ones are copied to fit.
+	const leastLine, long, few = 8, 32 << 10, 4
+	copied := b.size < long && len(p.bodies) > few
+	if b.f.Body = (ir.Body{}); copied {
 		b.f.Body = p.scratch
 	}
 	b.f.Define()
@@ -62,7 +63,7 @@ func (p *parser) readBody(b *body) {
 	b.f.GrowBlocks(values / 4)
 	p.numbered = table.Room(p.numbered, values)
 	p.named.reset(min(b.lines, values))
-	if b.err = catch(p.blocks); b.size < long {
+	if b.err = catch(p.blocks); copied {
 		p.scratch = b.f.Body
 		b.f.Body = p.scratch.Copy()
 	}
@@ -282,9 +283,9 @@ func (p *parser) attachments() []ir.Attachment {
 	if !p.accept(',') && p.kind != tokMD {
 		return nil
 	}
-	const chunk, room = 256, 16
+	const chunk, room, bytesEach = 256, 8, 128
 	if cap(p.attached) < room {
-		p.attached = make([]ir.Attachment, 0, chunk)
+		p.attached = make([]ir.Attachment, 0, min(chunk, room+len(p.src)/bytesEach))
 	}
 	list := p.attached
 	for more := true; more; more = p.accept(',') {

@@ -13,12 +13,17 @@ import (
 
 const lastPseudo = mir.WholeWave
 
+func all(yield func(isa.Op) bool) {
+	for op := isa.Op(1); op <= lastPseudo && yield(op); {
+		if op++; op == isa.NumOps {
+			op = isa.FirstPseudo
+		}
+	}
+}
+
 var ops = sync.OnceValue(func() map[string]isa.Op {
 	byName := make(map[string]isa.Op, isa.NumOps)
-	for op := isa.Op(1); op < isa.NumOps; op++ {
-		byName[op.Info().Name] = op
-	}
-	for op := isa.FirstPseudo; op <= lastPseudo; op++ {
+	for op := range all {
 		byName[mir.Info(op).Name] = op
 	}
 	return byName
@@ -28,6 +33,16 @@ var ops = sync.OnceValue(func() map[string]isa.Op {
 func Op(name string) (isa.Op, bool) {
 	op, ok := ops()[name]
 	return op, ok
+}
+
+// Search is Op for a few names, which do not repay its table.
+func Search(name string) (isa.Op, bool) {
+	for op := range all {
+		if mir.Info(op).Name == name {
+			return op, true
+		}
+	}
+	return 0, false
 }
 
 // Ops lists the operations' names in order.

@@ -58,6 +58,10 @@ type fixer struct {
 	timing          *machine.Timing
 	reach           [32]reach     // by bit of Kinds
 	guarded         machine.Kinds // the consumers of the rows that have no producer
+	rowsByKinds     [32]struct {
+		kinds machine.Kinds
+		rows  []*machine.Hazard
+	}
 
 	c      *pipeline.Context
 	f      *mir.Func
@@ -98,6 +102,7 @@ func (h *fixer) choose(t *isa.Target, hazards machine.Hazards, timing *machine.T
 		}
 	}
 	h.lasting = nil
+	clear(h.rowsByKinds[:])
 	for _, r := range h.Rows {
 		switch far := uint8(min(r.Reach, farthest)); {
 		case r.Until != nil:
@@ -186,9 +191,8 @@ func (h *fixer) instruction(halves []*mir.Inst) {
 func (h *fixer) check(in *mir.Inst, kinds machine.Kinds, c *cure) {
 	calls := entersFunction(in)
 	if h.s.kinds != 0 || kinds&h.guarded != 0 {
-		for i := range h.Rows {
-			switch r := &h.Rows[i]; {
-			case r.Consumer&kinds == 0 && !calls || r.Until != nil:
+		for _, r := range h.rowsFor(kinds, calls) {
+			switch {
 			case r.Producer&h.s.kinds != 0:
 				h.checkRow(r, in, c)
 			case r.Producer == 0 && r.Consumer&kinds != 0 && linked(r, nil, in):
@@ -211,6 +215,23 @@ func (h *fixer) check(in *mir.Inst, kinds machine.Kinds, c *cure) {
 		h.count("first-access")
 	}
 	c.wait &= h.checkSGPRs(in, kinds)
+}
+
+// rowsFor returns the rules that may hold an instruction back for a while. A function has few kinds, so they are kept.
+func (h *fixer) rowsFor(kinds machine.Kinds, calls bool) []*machine.Hazard {
+	if calls {
+		kinds = ^machine.Kinds(0)
+	}
+	known := &h.rowsByKinds[uint32(kinds)*0x9e3779b1>>27]
+	if known.kinds != kinds {
+		known.kinds, known.rows = kinds, known.rows[:0]
+		for i := range h.Rows {
+			if r := &h.Rows[i]; (r.Consumer&kinds != 0 || calls) && r.Until == nil {
+				known.rows = append(known.rows, r)
+			}
+		}
+	}
+	return known.rows
 }
 
 func (h *fixer) count(rule string) {

@@ -34,7 +34,7 @@ func parseForms(row *ir.Description, t *isa.Target) (forms []form, err error) {
 		name, fixed, _ := strings.Cut(strings.TrimSuffix(word, ")"), "(")
 		f.fixed = strings.FieldsFunc(fixed, func(r rune) bool { return r == ',' })
 		var known bool
-		if f.instruction, known = mirnames.Op(name); !known {
+		if f.instruction, known = mirnames.Search(name); !known {
 			return nil, fmt.Errorf("the row of %s names the unknown instruction %s", row.Name, name)
 		}
 		if available(t, f.instruction) && (row.Needs == "" || t.HasNamed(row.Needs)) {

@@ -201,7 +201,7 @@ type Arena[T any] struct {
 func (a *Arena[T]) Take(n int) []T {
 	for len(a.free) < n {
 		if a.next == len(a.chunks) {
-			a.chunks = append(a.chunks, make([]T, max(n, 128<<min(a.next, 6))))
+			a.chunks = append(a.chunks, make([]T, max(n, 64<<min(a.next, 7))))
 		}
 		a.free = a.chunks[a.next]
 		a.next++
