@@ -108,7 +108,8 @@ func (p *pairer) pairFirst(insts []*mir.Inst) bool {
 	}
 	for at := 1; at < len(insts); at++ {
 		second := insts[at]
-		if p.isCandidate(second) && !follows(second, first) && (canPass(second, insts[1:at]) || canPass(first, insts[1:at])) {
+		if p.isCandidate(second) && p.mayPair(first, second) && !follows(second, first) &&
+			(canPass(second, insts[1:at]) || canPass(first, insts[1:at])) {
 			x, y := first, second
 			paired := p.join(x, y)
 			if !paired && !follows(first, second) { // other passes read a pair in order
@@ -130,6 +131,11 @@ func (p *pairer) pairFirst(insts []*mir.Inst) bool {
 		}
 	}
 	return false
+}
+
+// mayPair is the cheapest test: without VOPD3, one destination must be even and the other odd.
+func (p *pairer) mayPair(x, y *mir.Inst) bool {
+	return (x.Args[0].Reg^y.Args[0].Reg)&1 != 0 || (p.rolesOf(x.Op)|p.rolesOf(y.Op))&(leads3|ends3) != 0
 }
 
 func canPass(in *mir.Inst, earlier []*mir.Inst) bool {

@@ -81,7 +81,7 @@ func signWidth(in *mir.Inst, i int) uint64 {
 
 func (m *modifierFolder) foldSigns(in *mir.Inst) (folded int) {
 	t := m.f.Target
-	for i := int(in.NumDefs); i < len(in.Info().Operands); i++ {
+	for i := int(in.NumDefs); m.defs.signs && i < len(in.Info().Operands); i++ {
 		o := &in.Args[i]
 		def := m.defs.whole(*o)
 		if def == nil || def.in.Op != mir.Sign || def.in.Args[2].Imm != signWidth(in, i) || !t.TakesNeg(in.Op, i) {
@@ -159,7 +159,7 @@ func leavesOther(op isa.Op, old, other mir.Operand) bool {
 // write must be none, or have an old value with which the instruction's result is its other operand.
 func (m *modifierFolder) foldDPP(b *mir.Block, in *mir.Inst) {
 	sources := in.Sources()
-	if in.Op == 0 || in.Enc != isa.Native || in.NumDefs != 1 || in.Has(isa.TiedDst|isa.Compare) || len(sources) > 2 || in.Attrs != (isa.Attrs{}) {
+	if !m.defs.laneMoves || in.Op == 0 || in.Enc != isa.Native || in.NumDefs != 1 || in.Has(isa.TiedDst|isa.Compare) || len(sources) > 2 || in.Attrs != (isa.Attrs{}) {
 		return
 	}
 	for i, o := range sources {

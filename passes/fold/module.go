@@ -3,6 +3,7 @@ package fold
 
 import (
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
+	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/machine"
 	"github.com/wavepipe/wavepipe/mir"
 	"github.com/wavepipe/wavepipe/pipeline"
@@ -16,6 +17,8 @@ var Module = pipeline.Bundle(func(quirks machine.Quirks) []*pipeline.Pass {
 // definitions holds, for each virtual dword of a function in SSA form, what writes it and how often it is read.
 type definitions struct {
 	of []definition
+	// Whether there is any Sign, or any instruction with DPP, to fold.
+	signs, laneMoves bool
 }
 
 type definition struct {
@@ -29,8 +32,10 @@ type definition struct {
 
 func (d *definitions) compute(f *mir.Func) {
 	d.of = table.Sized(d.of, f.NumRegs()-int(mir.FirstVirtual))
+	d.signs, d.laneMoves = false, false
 	for _, b := range f.Layout {
 		for _, in := range b.Insts {
+			d.signs, d.laneMoves = d.signs || in.Op == mir.Sign, d.laneMoves || in.Enc == isa.DPP16
 			for _, o := range in.Defs() {
 				for r := o.Reg; o.IsVirtual() && r < o.End(); r++ {
 					at := &d.of[r-mir.FirstVirtual]
