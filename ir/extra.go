@@ -44,14 +44,18 @@ func (f *Body) ownExtra(v Value) *extra {
 // share gives v, which has no extra, a recent one that holds only this, if there is one.
 // Most accesses have one of a few tags, and most calls the same attributes.
 func (f *Body) share(v Value, attached []Attachment, attrs *Attrs) bool {
-	const recent = 8
+	const recent = 32
 	for i := len(f.extras) - 1; f.insts[v].extra == 0 && i > max(len(f.extras)-1-recent, 0); i-- {
-		if x := &f.extras[i]; x.attrs == attrs && x.debug == nil && slices.Equal(x.attached, attached) {
+		if x := &f.extras[i]; x.attrs == attrs && x.debug == nil && sameAttachments(x.attached, attached) {
 			x.shared, f.insts[v].extra = true, uint32(i)
 			return true
 		}
 	}
 	return false
+}
+
+func sameAttachments(a, b []Attachment) bool {
+	return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0] || a[0].Node == b[0].Node && slices.Equal(a, b))
 }
 
 // ValueName returns the name of v, or "". Names need not be unique.

@@ -38,8 +38,8 @@ type locals struct {
 	attached  []ir.Attachment // a chunk that instructions take their lists from
 	records   []ir.DebugRecord
 
-	intrinsics map[string]ir.Op
-	lastAttrs  *ir.Attrs // of the latest call, which the next is likely to share
+	intrinsics  map[string]ir.Op
+	recentAttrs [8]*ir.Attrs // of the latest calls, which the next is likely to share
 }
 
 func (p *parser) readBody(b *body) {
@@ -279,6 +279,7 @@ func (p *parser) nextLabel() ir.Block {
 }
 
 // attachments reads the metadata that ends an instruction, whose first comma may have been consumed.
+// The list is valid until the next, unless attach is given it.
 func (p *parser) attachments() []ir.Attachment {
 	if !p.accept(',') && p.kind != tokMD {
 		return nil
@@ -291,10 +292,16 @@ func (p *parser) attachments() []ir.Attachment {
 	for more := true; more; more = p.accept(',') {
 		list = append(list, p.attachment())
 	}
-	if len(list) > 1 || list[0].Kind != ir.MDDebug { // a lone location does not stay in the list
-		p.attached = list[len(list):]
-	}
+	p.attached = list[:0]
 	return list[:len(list):len(list)]
+}
+
+// attach leaves the list's storage to the next instruction, unless this one keeps it.
+func (p *parser) attach(v ir.Value, list []ir.Attachment) {
+	p.f.SetAttachments(v, list)
+	if kept := p.f.Attachments(v); len(kept) > 0 && cap(p.attached) > 0 && &kept[0] == &p.attached[:1][0] {
+		p.attached = p.attached[len(kept):len(kept)]
+	}
 }
 
 // clause consumes a comma, and reports whether more than metadata follows it.

@@ -90,11 +90,14 @@ func (p *parser) call() ir.Value {
 // keep returns a lasting copy of a call's attributes.
 func (p *parser) keep(attrs *ir.Attrs) *ir.Attrs {
 	same := func(a, b ir.AttrSet) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }
-	if last := p.lastAttrs; last == nil || !same(last.Fn, attrs.Fn) || !same(last.Ret, attrs.Ret) ||
-		!slices.EqualFunc(last.Params, attrs.Params, same) {
-		p.lastAttrs = &ir.Attrs{Fn: attrs.Fn, Ret: attrs.Ret, Params: slices.Clone(attrs.Params)}
+	for _, kept := range p.recentAttrs {
+		if kept != nil && same(kept.Fn, attrs.Fn) && same(kept.Ret, attrs.Ret) && slices.EqualFunc(kept.Params, attrs.Params, same) {
+			return kept
+		}
 	}
-	return p.lastAttrs
+	copy(p.recentAttrs[1:], p.recentAttrs[:])
+	p.recentAttrs[0] = &ir.Attrs{Fn: attrs.Fn, Ret: attrs.Ret, Params: slices.Clone(attrs.Params)}
+	return p.recentAttrs[0]
 }
 
 // callSiteAttrs is functionAttrs once the groups are known.

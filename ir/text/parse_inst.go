@@ -123,7 +123,7 @@ func (p *parser) instruction() ir.Value {
 	}
 	p.f.Inst(v).Flags |= flags
 	if len(attached) > 0 {
-		p.f.SetAttachments(v, attached)
+		p.attach(v, attached)
 		p.takeFacts(v)
 	}
 	return v

@@ -18,9 +18,19 @@ func Sized[T any](s []T, n int) []T {
 // Room returns an empty slice that n elements fit in, in the storage of s if that is large enough.
 func Room[T any](s []T, n int) []T {
 	if cap(s) < n {
-		return make([]T, 0, n+n/4)
+		return make([]T, 0, capacityFor(n, cap(s)))
 	}
 	return s[:0]
+}
+
+// capacityFor is generous to a table that has been outgrown, since larger functions tend to follow.
+// Pages that are never touched cost nothing, but they count towards a collection.
+func capacityFor(n, outgrown int) int {
+	const mostSpare = 1 << 16
+	if outgrown == 0 {
+		return n + n/4
+	}
+	return n + n/4 + min(3*n, mostSpare)
 }
 
 // Append is append for a slice that may get long, which the built-in
@@ -66,7 +76,7 @@ func Grown[T any](s []T, n int) []T {
 		return s
 	}
 	if n > cap(s) {
-		s = append(make([]T, 0, n+n/2), s...)
+		s = append(make([]T, 0, max(n+n/2, capacityFor(n, cap(s)))), s...)
 	}
 	clear(s[len(s):n])
 	return s[:n]
