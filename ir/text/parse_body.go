@@ -59,6 +59,9 @@ func (p *parser) readBody(b *body) {
 	}
 	b.f.Define()
 	values := min(b.lines+b.lines/2, b.size/leastLine) // with the constants
+	if b.size >= long {
+		b.f.Grow(2*values, 4*values) // and what the first passes add
+	}
 	b.f.Grow(values, 2*values)
 	b.f.GrowBlocks(values / 4)
 	p.numbered = table.Room(p.numbered, values)

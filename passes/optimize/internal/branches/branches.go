@@ -54,6 +54,12 @@ func (s *simplifier) try(step func()) bool {
 	return s.changed
 }
 
+// forks reports whether a block that this step has left alone ends in a conditional branch.
+// It asks the graph first, which is far smaller than the instructions.
+func (s *simplifier) forks(b ir.Block) bool {
+	return len(s.Graph.Succs(b)) == 2 && !s.stale[b] && s.Op(s.Terminator(b)) == ir.CondBr
+}
+
 // claim marks the blocks as changed, unless one already is.
 func (s *simplifier) claim(blocks ...ir.Block) bool {
 	if slices.ContainsFunc(blocks, func(b ir.Block) bool { return s.stale[b] }) {
@@ -233,11 +239,10 @@ func (s *simplifier) thread() {
 	g, region := &s.Graph, make([]int32, s.NumBlocks())
 	var chosen []ir.Block
 	for _, b := range g.RPO {
-		last := s.Terminator(b)
-		if s.Op(last) != ir.CondBr && s.Op(last) != ir.Switch || g.IsHeader(b) || len(g.Preds(b)) > mostEdges ||
-			g.Irreducible {
+		if len(g.Succs(b)) < 2 || g.IsHeader(b) || len(g.Preds(b)) > mostEdges || g.Irreducible {
 			continue
 		}
+		last := s.Terminator(b)
 		if s.repeatsTest(b) && s.claim(append([]ir.Block{b}, g.Preds(b)...)...) {
 			chosen = append(chosen, b)
 			region[b] = int32(len(chosen))

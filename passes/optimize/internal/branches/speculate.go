@@ -59,10 +59,10 @@ func (s *simplifier) crowded(b ir.Block) bool {
 func (s *simplifier) speculate() {
 	g := &s.Graph
 	for _, b := range slices.Backward(g.RPO) {
-		last := s.Terminator(b)
-		if s.Op(last) != ir.CondBr || s.stale[b] {
+		if !s.forks(b) {
 			continue
 		}
+		last := s.Terminator(b)
 		var arms, joins [2]ir.Block // an arm is b itself if its edge goes straight to the join
 		cost := 0
 		for i, to := range s.Succs(b) {
@@ -111,10 +111,10 @@ func (s *simplifier) joinConditions() {
 			continue
 		}
 		first := g.Preds(second)[0]
-		outer, inner := s.Terminator(first), s.Terminator(second)
-		if s.Op(outer) != ir.CondBr || s.Op(inner) != ir.CondBr || s.stale[first] || s.stale[second] {
+		if !s.forks(second) || !s.forks(first) {
 			continue
 		}
+		outer, inner := s.Terminator(first), s.Terminator(second)
 		onward := slices.Index(s.Succs(first), second)
 		shared := s.Succs(first)[1-onward]
 		side := slices.Index(s.Succs(second), shared)
@@ -163,8 +163,11 @@ func (s *simplifier) joinGuards() {
 		return 0, 0
 	}
 	for _, top := range g.RPO {
+		if !s.forks(top) {
+			continue
+		}
 		first, middle := guarded(top)
-		if first == 0 || s.stale[top] {
+		if first == 0 {
 			continue
 		}
 		second, end := guarded(middle)

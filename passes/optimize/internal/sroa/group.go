@@ -49,7 +49,7 @@ func (g *group) chooseType(types *ir.Types) bool {
 func (g *group) rewrite(c edit.Cursor, a access, slot ir.Value) {
 	whole := a.end-a.from == g.end-g.from
 	if whole && a.typ == g.typ {
-		c.SetArg(a.inst, a.operand, slot)
+		c.SetArg(a.inst, int(a.operand), slot)
 		return
 	}
 	if c.Op(a.inst) == ir.Load {

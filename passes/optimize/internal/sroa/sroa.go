@@ -24,10 +24,10 @@ const (
 
 // access is an instruction that touches bytes from to end of a variable.
 type access struct {
-	inst      ir.Value
 	from, end int64
+	inst      ir.Value
 	typ       ir.Type // Void for a copy or a fill
-	operand   int
+	operand   int32
 	varies    bool // its address is not constant, so only its length is known
 }
 
@@ -147,7 +147,7 @@ func survey(e *ssa.Editor, indexed bool) []*variable {
 // note records a use of an address, and reports whether the variable still qualifies.
 func (s *surveyor) note(e *ssa.Editor, v ir.Value, operand int, at address) bool {
 	of := s.all[at.of-1]
-	a := access{inst: v, from: at.offset, operand: operand, varies: at.varies}
+	a := access{inst: v, from: at.offset, operand: int32(operand), varies: at.varies}
 	if at.varies {
 		a.from = 0
 	}
@@ -174,7 +174,7 @@ func (s *surveyor) note(e *ssa.Editor, v ir.Value, operand int, at address) bool
 		s.chosen = s.chosen || (op == ir.Select || op == ir.Phi) && !at.varies
 		return false
 	}
-	of.accesses = table.Append(of.accesses, a)
+	of.accesses = append(of.accesses, a)
 	return a.from >= 0 && a.from <= a.end && a.end <= int64(e.Types.SizeOf(e.Inst(of.alloca).ElemType()))
 }
 
