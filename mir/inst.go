@@ -101,8 +101,8 @@ func (in *Inst) NeedsWaterfall() bool {
 
 // WritesExec reports whether the instruction changes which lanes run.
 func (in *Inst) WritesExec() bool {
-	for _, d := range in.Defs() {
-		if d.Is(isa.Exec) || d.Is(isa.ExecHi) {
+	for i := range in.Defs() {
+		if d := &in.Args[i]; d.Reg-Reg(isa.Exec) <= Reg(isa.ExecHi-isa.Exec) && d.IsReg() {
 			return true
 		}
 	}

@@ -109,7 +109,7 @@ func (l *Liveness) findEvents(f *Func, only []bool) {
 		for _, in := range b.Insts {
 			phi := in.Op == Phi || in.Op == MaskPhi
 			for i := len(in.Args) - 1; i >= 0; i-- { // sources before definitions
-				o := in.Args[i]
+				o := &in.Args[i]
 				if !o.IsVirtual() || only != nil && !only[o.Reg] {
 					continue
 				}

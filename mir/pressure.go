@@ -68,26 +68,21 @@ func (t *Tracker) toggle(r Reg, kind Kind) {
 
 // Retreat moves from below an instruction to above it.
 func (t *Tracker) Retreat(in *Inst) {
-	t.set(in.Defs(), false, -1)
-	if in.Op != Phi && in.Op != MaskPhi { // whose sources are read in other blocks
-		t.set(in.Sources(), true, 1)
+	operands, live, defs := in.Args, t.live, int(in.NumDefs)
+	if in.Op == Phi || in.Op == MaskPhi { // whose sources are read in other blocks
+		operands = in.Defs()
 	}
-}
-
-func (t *Tracker) set(operands []Operand, to bool, change int32) {
-	live, changed := t.live, t.changed
-	for _, o := range operands {
+	for i := range operands {
+		o, read := &operands[i], i >= defs
 		if !o.IsVirtual() {
 			continue
 		}
 		for r := o.Reg; r < o.End(); r++ {
-			if live[r] != to {
-				live[r], changed = to, append(changed, r)
-				t.Now[o.Kind.Bank()] += change
+			if live[r] != read {
+				t.toggle(r, o.Kind)
 			}
 		}
 	}
-	t.changed = changed
 }
 
 // Mark remembers this place in the block.

@@ -93,30 +93,17 @@ func (l *lexer) skip(to int) {
 
 func (l *lexer) next() {
 	src, i := l.src, l.rest.offset
-	l.prev = i
-	for ; i < len(src); i++ {
-		c := src[i]
-		if c == ' ' {
-			continue
-		}
-		if c > ';' {
-			break
-		}
-		if c == '\n' {
-			l.rest.line, l.rest.lineStart = l.rest.line+1, i+1
-		} else if c == ';' {
-			i = lineEnd(src, i) - 1
-		} else if c == '/' && strings.HasPrefix(src[i:], "/*") {
-			i = l.skipTo(i, 2, "*/", "comment") - 1
-		} else if c != '\t' && c != '\r' {
-			break
+	if l.prev = i; uint(i) < uint(len(src)) && src[i] == ' ' {
+		i++
+	}
+	if uint(i) >= uint(len(src)) || mayBeBlank[src[i]] {
+		if i = l.skipBlanks(i); i == len(src) {
+			l.at, l.quoted = place{i, l.rest.line, l.rest.lineStart}, false
+			l.kind, l.text, l.rest.offset = tokEOF, "", i
+			return
 		}
 	}
 	l.at, l.quoted = place{i, l.rest.line, l.rest.lineStart}, false
-	if i == len(src) {
-		l.kind, l.text, l.rest.offset = tokEOF, "", i
-		return
-	}
 	switch c := src[i]; c {
 	case ',', '=', '(', ')', '[', ']', '{', '}', '<', '>', '*', '|', '^':
 		l.kind, l.rest.offset = tokenKind(c), i+1
@@ -135,6 +122,26 @@ func (l *lexer) next() {
 	default:
 		l.word(i)
 	}
+}
+
+var mayBeBlank = [256]bool{' ': true, '\t': true, '\r': true, '\n': true, ';': true, '/': true}
+
+// skipBlanks returns where the first token from an offset on begins.
+func (l *lexer) skipBlanks(i int) int {
+	for src := l.src; i < len(src) && mayBeBlank[src[i]]; i++ {
+		switch src[i] {
+		case '\n':
+			l.rest.line, l.rest.lineStart = l.rest.line+1, i+1
+		case ';':
+			i = lineEnd(src, i) - 1
+		case '/':
+			if !strings.HasPrefix(src[i:], "/*") {
+				return i
+			}
+			i = l.skipTo(i, 2, "*/", "comment") - 1
+		}
+	}
+	return i
 }
 
 func lineEnd(src string, i int) int {
@@ -161,7 +168,7 @@ func (l *lexer) countLines(from, to int) {
 }
 
 func nameEnd(src string, i int) int {
-	for i < len(src) && spell.IsNameByte(src[i]) {
+	for uint(i) < uint(len(src)) && spell.IsNameByte(src[i]) { // unsigned, which spares a check of the index
 		i++
 	}
 	return i
@@ -170,6 +177,16 @@ func nameEnd(src string, i int) int {
 func (l *lexer) word(start int) {
 	src := l.src
 	end := nameEnd(src, start)
+	if uint(end) < uint(len(src)) && src[end] != '+' && src[end] != ':' && end > start && src[start] != '$' {
+		l.kind, l.text, l.rest.offset = tokWord, src[start:end], end
+	} else {
+		l.rareWord(start, end)
+	}
+}
+
+// rareWord reads a number with a plus sign, a label or the name of a comdat.
+func (l *lexer) rareWord(start, end int) {
+	src := l.src
 	if end < len(src) && src[end] == '+' && (end == start || src[end-1]|0x20 == 'e') {
 		end = nameEnd(src, end+1)
 	}

@@ -91,10 +91,10 @@ type Marker struct {
 	uniform []bool
 	users   table.Groups[ir.Value] // of the values in loops, those in loops
 	work    []ir.Value
-	// stale says that a branch already swept has turned out to be divergent.
-	stale       bool
-	acrossWaves bool
-	copyGraph   cfg.Graph[ir.Block]
+	// stale says that a branch already swept has turned out to be divergent, or unless the sweep spreads back, a phi.
+	stale, spreads bool
+	acrossWaves    bool
+	copyGraph      cfg.Graph[ir.Block]
 }
 
 // Find is [Uniform] for a function that is structured, which needs no copy. The result lasts until the next.
@@ -121,7 +121,6 @@ func (a *Marker) Mark(f *ir.Func, g *cfg.Graph[ir.Block]) error {
 }
 
 func (a *Marker) mark(f *ir.Func) {
-	loops := a.graph.NumLoops() > 0
 	a.f, a.uniform = f, table.Sized(a.uniform, f.NumValues())
 	for v := range a.uniform {
 		in := f.Inst(ir.Value(v))
@@ -130,23 +129,28 @@ func (a *Marker) mark(f *ir.Func) {
 	for i, param := range f.Params {
 		a.uniform[param] = a.uniform[param] || f.CallConv.IsKernel() || f.Attrs.Param(i).Has(ir.AttrInReg)
 	}
-	if loops {
-		a.users.Reset(f.NumValues())
-		for _, b := range f.Layout {
-			for i := 0; i < len(f.Insts(b)) && a.graph.LoopOf(b) != cfg.NoLoop; i++ {
-				for _, arg := range f.Args(f.Insts(b)[i]) {
-					if from := f.Inst(arg).Block; from != 0 && a.graph.LoopOf(from) != cfg.NoLoop {
-						a.users.Add(int(arg), f.Insts(b)[i])
-					}
+	const plainSweeps = 3 // which settle nearly all functions, for less than the table of users costs
+	for sweep, again := 0, true; again; sweep, again = sweep+1, again || a.stale {
+		if a.stale, a.spreads = false, sweep >= plainSweeps; sweep == plainSweeps {
+			a.findUsers()
+		}
+		again = a.Sweep(a.visit)
+	}
+}
+
+func (a *Marker) findUsers() {
+	f := a.f
+	a.users.Reset(f.NumValues())
+	for _, b := range f.Layout {
+		for i := 0; i < len(f.Insts(b)) && a.graph.LoopOf(b) != cfg.NoLoop; i++ {
+			for _, arg := range f.Args(f.Insts(b)[i]) {
+				if from := f.Inst(arg).Block; from != 0 && a.graph.LoopOf(from) != cfg.NoLoop {
+					a.users.Add(int(arg), f.Insts(b)[i])
 				}
 			}
 		}
-		a.users.Finish()
 	}
-	for again := true; again; again = again || a.stale {
-		a.stale = false
-		again = a.Sweep(a.visit)
-	}
+	a.users.Finish()
 }
 
 // visit brings a block's values up to date, and reports whether its branch is divergent.
@@ -155,9 +159,14 @@ func (a *Marker) visit(b ir.Block) bool {
 	for _, v := range f.Insts(b) {
 		if a.uniform[v] && a.diverges(v, b) {
 			a.uniform[v] = false
-			if a.graph.LoopOf(b) != cfg.NoLoop {
+			if a.spreads && a.graph.LoopOf(b) != cfg.NoLoop {
 				a.spreadBack(v, b)
 			}
+		}
+	}
+	for _, s := range a.graph.Succs(b) {
+		if !a.spreads && !a.Before(b, s) {
+			a.stale = a.stale || slices.ContainsFunc(f.Phis(s), func(phi ir.Value) bool { return a.uniform[phi] && a.diverges(phi, s) })
 		}
 	}
 	last := f.Terminator(b)

@@ -200,8 +200,14 @@ func (g *Graph) state(r mir.Reg) *regState {
 
 // resultLatency returns how long after a node's start its result in r arrives.
 func (g *Graph) resultLatency(id int32, r mir.Reg) int32 {
-	n := &g.Nodes[id]
-	for i := n.Count - 1; n.Count > 1 && i >= 0; i-- {
+	if n := &g.Nodes[id]; n.Count == 1 {
+		return n.Latency
+	}
+	return g.latencyWithin(&g.Nodes[id], r)
+}
+
+func (g *Graph) latencyWithin(n *Node, r mir.Reg) int32 {
+	for i := n.Count - 1; i >= 0; i-- {
 		if in := g.Insts[n.First+i]; in.NumDefs > 0 && in.Args[0].Reg <= r && r < in.Args[0].End() {
 			return max(g.latency(in)-(n.Count-1-i), 0)
 		}
@@ -210,18 +216,26 @@ func (g *Graph) resultLatency(id int32, r mir.Reg) int32 {
 }
 
 func (g *Graph) addRegisterEdges(id int32, in *mir.Inst) {
-	for _, o := range in.Sources() {
-		for r := o.Reg; o.IsReg() && r < o.End(); r++ {
+	for i := int(in.NumDefs); i < len(in.Args); i++ {
+		o := &in.Args[i]
+		if !o.IsReg() {
+			continue
+		}
+		for r := o.Reg; r < o.End(); r++ {
 			s := g.state(r)
 			if s.writer != 0 {
 				g.Link(s.writer, id, g.resultLatency(s.writer, r))
 			}
-			g.readers = table.Append(g.readers, reader{id, s.readers})
+			g.readers = append(g.readers, reader{id, s.readers})
 			s.readers = int32(len(g.readers) - 1)
 		}
 	}
-	for _, o := range in.Defs() {
-		for r := o.Reg; o.IsReg() && !o.Is(isa.Null) && r < o.End(); r++ {
+	for i := range in.Defs() {
+		o := &in.Args[i]
+		if !o.IsReg() || o.Reg == mir.Reg(isa.Null) {
+			continue
+		}
+		for r := o.Reg; r < o.End(); r++ {
 			s := g.state(r)
 			if s.writer != 0 {
 				g.Link(s.writer, id, 1)

@@ -108,11 +108,12 @@ type need struct{ vector, trans, vectorsSinceTrans, cycles uint8 }
 // take forgets the results in an operand, and adds them to the need.
 func (s *state) take(o *mir.Operand, n *need) {
 	latest := func(known, other uint8) uint8 { return min(known-1, other-1) + 1 }
+	first, size := o.Reg, mir.Reg(o.Size)
 	for i := len(s.results) - 1; i >= 0; i-- {
-		r := s.results[i]
-		if mir.Reg(r.reg)-o.Reg >= mir.Reg(o.Size) {
+		if mir.Reg(s.results[i].reg)-first >= size {
 			continue
 		}
+		r := s.results[i]
 		switch r.unit {
 		case vectorUnit:
 			n.vector = latest(n.vector, r.vectors)

@@ -151,7 +151,9 @@ func (s *selector) selectBlock() {
 	backwards := func(emit func()) {
 		first := len(s.out)
 		emit()
-		s.out, s.after = append(s.out, s.after...), s.after[:0]
+		if len(s.after) > 0 {
+			s.out, s.after = append(s.out, s.after...), s.after[:0]
+		}
 		slices.Reverse(s.out[first:])
 		for _, in := range s.out[first:] {
 			in.Loc = s.locator.Loc(s.f.Inst(s.current).Position)

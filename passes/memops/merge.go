@@ -179,7 +179,9 @@ func (m *merger) closeWhere(done func(*group) bool) {
 		if done(&m.open[i]) {
 			m.merge(&m.open[i])
 		} else {
-			m.open[kept], m.open[i] = m.open[i], m.open[kept] // the storage of closed groups is reused
+			if kept != i {
+				m.open[kept], m.open[i] = m.open[i], m.open[kept] // the storage of closed groups is reused
+			}
 			kept++
 		}
 	}

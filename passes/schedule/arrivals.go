@@ -23,6 +23,8 @@ func (a *arrivals) find(f *mir.Func, timing *machine.Timing) lateness {
 	late := lateness{}
 	a.loads = table.Sized(a.loads, f.NumRegs())
 	var now, start, region int32
+	var last, lastEarlier int32 // the latest arrival, and the latest of the regions before this
+	endRegion := func() { start, region, lastEarlier = now, region+1, last }
 	visit := func(in *mir.Inst) {
 		for _, o := range in.Sources() {
 			if o.Kind != mir.VGPR {
@@ -41,6 +43,7 @@ func (a *arrivals) find(f *mir.Func, timing *machine.Timing) lateness {
 			for r := o.Reg; o.Kind == mir.VGPR && r < o.End(); r++ {
 				if a.loads[r].region, a.loads[r].arrives = region, 0; in.Has(isa.VMEM) {
 					a.loads[r].arrives = now + timing.Latency[machine.VectorAccess]
+					last = a.loads[r].arrives
 				}
 			}
 		}
@@ -51,13 +54,16 @@ func (a *arrivals) find(f *mir.Func, timing *machine.Timing) lateness {
 			trips = 2
 		}
 		for trip := range trips {
-			start, region = now, region+1
+			endRegion()
 			for _, in := range b.Insts {
 				if trip > 0 {
 					delete(late, in)
 				}
+				if now >= last && start >= lastEarlier && !in.Has(isa.VMEM) { // nothing is on its way
+					continue
+				}
 				if visit(in); depend.EndsRegion(in) {
-					start, region = now, region+1
+					endRegion()
 				}
 			}
 		}

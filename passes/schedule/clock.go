@@ -20,6 +20,8 @@ type clock struct {
 	now      int32
 	free     [machine.NumUnits]int32
 	end      int32 // when the loads so far have returned
+	between  [2]machine.Kinds
+	rules    []*machine.Hazard
 	late     lateness
 	earliest []int32 // by node: when what it needs from before the region is there
 }
@@ -30,7 +32,7 @@ func drainsLDS(in *mir.Inst) bool {
 
 // price finds what each node costs, and makes the edges say what the hardware will wait for.
 func (c *clock) price(looped bool) {
-	c.earliest = table.Sized(c.earliest, len(c.nodes))
+	c.earliest, c.between = table.Sized(c.earliest, len(c.nodes)), [2]machine.Kinds{}
 	var firstFence, carried int32 // in a loop, it waits for the stores that ended the trip before
 	c.costs, c.kinds = table.Sized(c.costs, len(c.nodes)), table.Sized(c.kinds, len(c.nodes))
 	for id := int32(1); int(id) < len(c.nodes); id++ {
@@ -76,14 +78,25 @@ func (c *clock) addWaitStates(id int32) {
 		if c.kinds[from]&(machine.Vector|machine.MFMA) != machine.Vector || e.Latency == 0 {
 			continue
 		}
-		for i := range c.hazards.Rows {
-			r := &c.hazards.Rows[i]
-			if r.Consumer&c.kinds[id] != 0 && r.Producer&c.kinds[from] != 0 && r.Across == 0 && r.Distance == nil &&
-				(r.Linked == nil || r.Linked(c.Inst(from), in)) {
+		for _, r := range c.rulesBetween(c.kinds[from], c.kinds[id]) {
+			if r.Linked == nil || r.Linked(c.Inst(from), in) {
 				e.Latency = max(e.Latency, c.costs[from].Busy+int32(r.Reach))
 			}
 		}
 	}
+}
+
+// rulesBetween keeps its last answer, since most edges join two plain instructions.
+func (c *clock) rulesBetween(producer, consumer machine.Kinds) []*machine.Hazard {
+	if pair := [...]machine.Kinds{producer, consumer}; pair != c.between {
+		c.between, c.rules = pair, c.rules[:0]
+		for i := range c.hazards.Rows {
+			if r := &c.hazards.Rows[i]; r.Consumer&consumer != 0 && r.Producer&producer != 0 && r.Across == 0 && r.Distance == nil {
+				c.rules = append(c.rules, r)
+			}
+		}
+	}
+	return c.rules
 }
 
 func (c *clock) restart() {

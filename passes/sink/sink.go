@@ -67,6 +67,7 @@ const (
 
 type value struct {
 	uses, at int32
+	dwords   int32 // 0 unless it is an instruction
 	liveAt   int32 // equal to the stamp while it is live
 	escapes  bool  // another block or a phi reads it
 }
@@ -84,11 +85,12 @@ func (s *sinker) findUses() {
 	s.values, s.stamp = table.Sized(s.values, f.NumValues()), 0
 	for _, b := range f.Layout {
 		for at, v := range f.Insts(b) {
-			s.values[v].at = int32(at)
+			in := f.Inst(v)
+			s.values[v].at, s.values[v].dwords = int32(at), int32(in.Type.Bits()+31)/32
 			for _, arg := range f.Args(v) {
 				read := &s.values[arg]
 				read.uses++
-				read.escapes = read.escapes || f.Inst(arg).Block != b || f.Op(v) == ir.Phi
+				read.escapes = read.escapes || f.Inst(arg).Block != b || in.Op == ir.Phi
 			}
 		}
 	}
@@ -120,28 +122,23 @@ func (s *sinker) improve(b ir.Block) bool {
 
 // peak returns the most dwords that are live at once, of the values that the block defines or reads.
 func (s *sinker) peak(order []ir.Value) (most int) {
-	f, live := s.f, 0
 	s.stamp++
-	enliven := func(v ir.Value) {
-		if in := f.Inst(v); in.Block != 0 && s.values[v].liveAt != s.stamp {
-			s.values[v].liveAt, live = s.stamp, live+dwords(in)
-		}
-	}
+	f, values, stamp, live := s.f, s.values, s.stamp, int32(0)
 	for _, v := range order {
-		if s.values[v].escapes {
-			enliven(v)
+		if x := &values[v]; x.escapes {
+			x.liveAt, live = stamp, live+x.dwords
 		}
 	}
 	for i := len(order) - 1; i >= 0 && f.Op(order[i]) != ir.Phi; i-- {
-		if s.values[order[i]].liveAt == s.stamp {
-			live -= dwords(f.Inst(order[i]))
+		if x := &values[order[i]]; x.liveAt == stamp {
+			live -= x.dwords
 		}
 		for _, arg := range f.Args(order[i]) {
-			enliven(arg)
+			if x := &values[arg]; x.liveAt != stamp {
+				x.liveAt, live = stamp, live+x.dwords
+			}
 		}
-		most = max(most, live)
+		most = max(most, int(live))
 	}
 	return most
 }
-
-func dwords(in *ir.Inst) int { return (in.Type.Bits() + 31) / 32 }

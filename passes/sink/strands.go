@@ -19,7 +19,7 @@ func (s *sinker) findStrands() {
 			continue
 		}
 		for _, arg := range f.Args(v) {
-			if from, ok := s.position(arg); ok && s.slots[from].movable && s.values[arg].uses < shared && dwords(f.Inst(arg)) <= 2 {
+			if from, ok := s.position(arg); ok && s.slots[from].movable && s.values[arg].uses < shared && s.values[arg].dwords <= 2 {
 				a, b := s.strandOf(from), s.strandOf(int32(at))
 				s.slots[max(a, b)].strand = min(a, b)
 			}
@@ -46,7 +46,7 @@ func (s *sinker) strandOf(at int32) int32 {
 
 func (s *sinker) reorder() {
 	s.findStrands()
-	s.order = s.order[:0]
+	s.order = table.Room(s.order, len(s.old))
 	settled := int32(0)
 	for i, v := range s.old {
 		at := int32(i)

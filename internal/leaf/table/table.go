@@ -205,21 +205,35 @@ type Arena[T any] struct {
 	chunks [][]T
 	next   int
 	free   []T
+	used   int // of free
 }
 
 // Take returns n zero elements. Appending to them copies them.
 func (a *Arena[T]) Take(n int) []T {
-	for len(a.free) < n {
-		if a.next == len(a.chunks) {
-			a.chunks = append(a.chunks, make([]T, max(n, 64<<min(a.next, 7))))
-		}
-		a.free = a.chunks[a.next]
-		a.next++
+	if len(a.free)-a.used < n {
+		a.refill(n)
 	}
-	s := a.free[:n:n]
-	a.free = a.free[n:]
-	clear(s)
-	return s
+	a.used += n
+	return a.free[a.used-n : a.used : a.used]
+}
+
+// refill clears no more of a chunk than was handed out of it, which its length says.
+func (a *Arena[T]) refill(n int) {
+	for a.leaveChunk(); len(a.free) < n; a.next++ {
+		if a.next == len(a.chunks) {
+			a.chunks = append(a.chunks, make([]T, 0, max(n, 64<<min(a.next, 7))))
+		}
+		if chunk := a.chunks[a.next]; cap(chunk) >= n {
+			clear(chunk)
+			a.free = chunk[:cap(chunk)]
+		}
+	}
+}
+
+func (a *Arena[T]) leaveChunk() {
+	if a.free != nil {
+		a.chunks[a.next-1], a.free, a.used = a.free[:a.used], nil, 0
+	}
 }
 
 // Keep returns a copy of some elements, or nil for none.
@@ -231,4 +245,7 @@ func (a *Arena[T]) Keep(elements ...T) []T {
 }
 
 // Reset takes back everything handed out.
-func (a *Arena[T]) Reset() { a.next, a.free = 0, nil }
+func (a *Arena[T]) Reset() {
+	a.leaveChunk()
+	a.next = 0
+}
