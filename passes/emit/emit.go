@@ -60,6 +60,7 @@ type emitter struct {
 	hasDynamicLDS               bool
 	plainWave64, wholeRegisters bool
 	sectionKinds                map[string]codeobject.SectionKind
+	args                        []codeobject.Arg       // left over by a kernel that has those of the one before
 	hiddenKinds                 [10]codeobject.ArgKind // storage for one kernel after another
 	// located are the functions with debug information, and files are their sources.
 	located []*function

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/codeobject"
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
@@ -51,7 +52,13 @@ func (e *emitter) metadata() *codeobject.Metadata {
 	kernels := make([]codeobject.Kernel, 0, len(e.funcs))
 	for _, f := range e.funcs {
 		if f != nil && f.abi.Role == mir.Kernel {
-			kernels = append(kernels, e.kernelMetadata(f))
+			k := e.kernelMetadata(f)
+			if n := len(kernels); n > 0 && slices.Equal(k.Args, kernels[n-1].Args) {
+				e.args, k.Args = k.Args, kernels[n-1].Args
+			} else {
+				e.args = nil
+			}
+			kernels = append(kernels, k)
 		}
 	}
 	m := codeobject.NewMetadata(e.target, kernels)
@@ -108,7 +115,7 @@ func (e *emitter) kernelMetadata(f *function) codeobject.Kernel {
 			*[]*uint32{&k.MaxWorkgroupsX, &k.MaxWorkgroupsY, &k.MaxWorkgroupsZ}[i] = uint32(n)
 		}
 	}
-	k.Args = make([]codeobject.Arg, 0, len(f.kernel.Args)+int(min(f.kernel.hidden, codeobject.MostHidden)))
+	k.Args = table.Room(e.args, len(f.kernel.Args)+int(min(f.kernel.hidden, codeobject.MostHidden)))
 	for i := range f.kernel.Args {
 		k.Args = append(k.Args, e.argMetadata(f, i))
 	}

@@ -10,8 +10,8 @@ import (
 // ForOneCompile puts the first collection off until the heap is larger than an input of its size needs, since nearly
 // all of it is live until then. GOGC and GOMEMLIMIT overrule it.
 func ForOneCompile(inputBytes int64) {
-	const heapPerByte, laterPercent = 24, 100
-	firstCollection := 64<<20 + heapPerByte*min(inputBytes, 64<<20)
+	const heapPerByte, laterPercent = 40, 100
+	firstCollection := 64<<20 + heapPerByte*min(inputBytes, 32<<20)
 	const leastHeap = 4 << 20 // which the runtime scales by the percentage
 	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
 		return
