@@ -136,26 +136,25 @@ func (s *simplifier) trimSwitch(v ir.Value) {
 
 // mergeChains joins each block to its only predecessor, if that has no other successor.
 func (s *simplifier) mergeChains() {
-	for _, b := range s.Graph.RPO {
-		if next := s.Graph.Succs(b); len(next) != 1 || len(s.Graph.Preds(next[0])) != 1 {
-			continue
-		}
-		for !s.stale[b] {
-			next := s.Succs(b)
-			if s.Op(s.Terminator(b)) != ir.Br || len(s.Graph.Preds(next[0])) != 1 || !s.claim(next[0]) {
+	g := &s.Graph
+	for _, b := range g.RPO {
+		last := b // of those joined so far
+		for !s.stale[b] && len(g.Succs(last)) == 1 {
+			next := g.Succs(last)[0]
+			if len(g.Preds(next)) != 1 || s.Op(s.Terminator(b)) != ir.Br || !s.claim(next) {
 				break
 			}
-			absorbed := next[0]
 			s.Remove(s.Terminator(b))
-			for _, v := range s.Insts(absorbed) {
+			for _, v := range s.Insts(next) {
 				if s.Append(b, v); s.Op(v) == ir.Phi {
 					s.Replace(v, s.Arg(v, 0))
 				}
 			}
-			s.SetInsts(absorbed, nil)
-			for _, to := range s.Succs(b) {
-				edit.RenameIncoming(s.Func, to, absorbed, b)
-			}
+			s.SetInsts(next, nil)
+			last = next
+		}
+		for i := 0; last != b && i < len(g.Succs(last)); i++ {
+			edit.RenameIncoming(s.Func, g.Succs(last)[i], last, b)
 		}
 	}
 }
