@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/wavepipe/wavepipe/ir"
 	"github.com/wavepipe/wavepipe/mir"
 )
 
@@ -84,5 +85,26 @@ func TestLivenessAgreesWithTheTextbook(t *testing.T) {
 			maps.DeleteFunc(ending, func(r mir.Reg, _ bool) bool { return l.Contains(l.Out(b.ID), r) })
 			check("in without out", slices.Collect(l.In(b.ID).Without(l.Out(b.ID))), ending)
 		}
+	}
+}
+
+// Each level's value is read at its head, where the loop is left, so it is live through all the loops inside.
+func TestLivenessOfLoopsLeftAtTheirHeadsIsLinear(t *testing.T) {
+	const depth, stepsEach = 3000, 40
+	f := &mir.Func{}
+	for range 2*depth + 2 {
+		f.Layout = append(f.Layout, f.NewBlock())
+	}
+	for level := 1; level <= depth; level++ {
+		before, head, latch, value := f.Layout[level-1], f.Layout[level], f.Layout[2*depth+1-level], f.NewReg(mir.VGPR, 1)
+		before.Insts = append(before.Insts, f.New(mir.Copy, value, mir.Imm(0)))
+		head.Insts = append(head.Insts, f.New(mir.Copy, f.NewReg(mir.VGPR, 1), value))
+		head.Succs, latch.Succs = f.Edges(head.ID+1, latch.ID+1), f.Edges(head.ID)
+	}
+	f.Layout[0].Succs, f.Budget = f.Edges(1), ir.NewBudget(depth*stepsEach)
+	var l mir.Liveness
+	l.Compute(f)
+	if got := len(slices.Collect(l.In(depth).All())); got != depth {
+		t.Errorf("%d values are live in the innermost loop, want %d", got, depth)
 	}
 }

@@ -1,6 +1,7 @@
 package edit_test
 
 import (
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -85,6 +86,26 @@ func TestEdits(t *testing.T) {
 		}
 		if !found {
 			t.Errorf("%s: want %q and no %q in\n%s", name, test.has, test.lacks, printed)
+		}
+	}
+}
+
+func TestTwinsAgreeWithAMap(t *testing.T) {
+	var twins edit.Twins
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, operands := range []int{10, 3000, 100} {
+		twins.Reset(operands)
+		want, made := map[[2]int]ir.Value{}, [][2]int{{}}
+		for range 20_000 {
+			key := [2]int{random.IntN(operands), random.IntN(30_000 / operands)}
+			hash := uint32(key[0]+key[1]) * 0x9e3779b1 // which many share
+			twin := twins.Find(ir.Value(key[0]), hash, func(v ir.Value) bool { return made[v] == key })
+			if *twin != want[key] {
+				t.Fatalf("%v finds %d, want %d", key, *twin, want[key])
+			}
+			if random.IntN(2) == 0 {
+				*twin, want[key], made = ir.Value(len(made)), ir.Value(len(made)), append(made, key)
+			}
 		}
 	}
 }

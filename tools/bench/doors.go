@@ -32,7 +32,7 @@ var doors = []door{
 	}},
 	{name: "bitcode-out", title: "`opt` with no passes, bitcode out", job: func(b *bench, module string) job {
 		args := []string{module, "-o", b.path("out.bc")}
-		return job{[][]string{append([]string{b.path("opt")}, args...)}, [][]string{append([]string{"opt-22"}, args...)}}
+		return job{ours: [][]string{append([]string{b.path("opt")}, args...)}, theirs: [][]string{append([]string{"opt-22"}, args...)}}
 	}},
 	{name: "debug", title: "debug information", job: converted("debug.ll", "-S", "-passes=debugify")},
 	{name: "rocm", title: "`-link-rocm`", calls: true, job: func(b *bench, module string) job {
@@ -78,7 +78,7 @@ func (b *bench) libraries() string { return strings.Join(b.corpus("-device-libs"
 // linked has LLVM link, inline and compile, as our llc does by itself.
 func (b *bench) linked(module, flag string) job {
 	link := []string{"llvm-link-22", "--only-needed", "--internalize", "-o", b.path("linked.bc"), module}
-	return job{[][]string{b.ours("llc", module, mainChip, flag)}, [][]string{
+	return job{ours: [][]string{b.ours("llc", module, mainChip, flag)}, theirs: [][]string{
 		append(link, kernels.DeviceLibraries(b.libraries(), mainChip)...),
 		{"opt-22", "-O2", "-mcpu=" + mainChip, b.path("linked.bc"), "-o", b.path("inlined.bc")},
 		b.theirs("llc", b.path("inlined.bc"), mainChip),
@@ -121,7 +121,7 @@ func (d door) measure(b *bench) []line {
 		r := b.compare(j, 0.5)
 		l[1+i], l[5] = figure(r.speed), figure(r.memory)
 		if !d.calls && filepath.Base(j.ours[0][0]) == "llc" {
-			l[3+i] = figure(1 / b.compare(job{j.ours, [][]string{b.ours("llc", module, mainChip)}}, 0.5).speed)
+			l[3+i] = figure(1 / b.compare(job{ours: j.ours, theirs: [][]string{b.ours("llc", module, mainChip)}}, 0.5).speed)
 		}
 	}
 	return []line{l}

@@ -62,6 +62,16 @@ var shapes = []struct {
 		}
 		t.once("l0:\nstore i32 $w1, ptr addrspace(1) $q\nret void\n}", 0)
 	}},
+	{"loops left at their heads", 300, func(t *text, n int) {
+		t.once(opening+"\nbr label $b1", 0)
+		t.each(n, "b%[1]d:\n$v%[1]d = phi i32 [$v%[2]d, $b%[2]d], [$w%[1]d, $l%[1]d]\n$c%[1]d = icmp ult i32 $v%[1]d, %[1]d\n"+
+			"br i1 $c%[1]d, label $b%[3]d, label $l%[2]d")
+		t.once("b%[3]d:\nbr label $l%[1]d", n)
+		for i := n; i > 0; i-- {
+			t.once("l%[1]d:\n$w%[1]d = add i32 $v%[1]d, 3\nstore volatile i32 $w%[1]d, ptr addrspace(1) $q\nbr label $b%[1]d", i)
+		}
+		t.once("l0:\n"+closing, 0)
+	}},
 	{"one switch", 3000, func(t *text, n int) {
 		t.once(opening+"\nswitch i32 $v0, label $end [", 0)
 		t.each(n, "i32 %[1]d0, label $b%[1]d")
@@ -92,7 +102,7 @@ var shapes = []struct {
 	}},
 }
 
-// growth multiplies each shape's size by ten. The time of a compile of nothing is taken off both sides.
+// growth multiplies each shape's size by ten. In brackets, the time of a compile of nothing is taken off both sides.
 func (b *bench) growth() (lines []line) {
 	const leastSeconds, mostDoublings = 0.03, 4 // less time would be all noise
 	for _, shape := range shapes {
@@ -110,7 +120,8 @@ func (b *bench) growth() (lines []line) {
 			}
 			ten := at(10 * size)
 			fmt.Fprintf(b.log, "%.4f, %.4f s\t%s on %s, %d\n", one.CPUSeconds, ten.CPUSeconds, program, shape.name, size)
-			l = append(l, figure(ten.CPUSeconds/one.CPUSeconds), figure(ten.PeakMiB/one.PeakMiB))
+			time := fmt.Sprintf("%s (%s)", figure((ten.CPUSeconds+fixed)/(one.CPUSeconds+fixed)), figure(ten.CPUSeconds/one.CPUSeconds))
+			l = append(l, time, figure(ten.PeakMiB/one.PeakMiB))
 		}
 		lines = append(lines, l)
 	}
@@ -123,7 +134,7 @@ func (b *bench) leastCost(program string, write func(*text)) usage.Cost {
 	write(&module)
 	command := b.ours(program, b.write("growth.ll", module.String()), mainChip, "-O2")
 	best := b.run(command)
-	for range 2 {
+	for range 4 {
 		next := b.run(command)
 		best.CPUSeconds, best.PeakMiB = min(best.CPUSeconds, next.CPUSeconds), min(best.PeakMiB, next.PeakMiB)
 	}

@@ -29,7 +29,7 @@ type row struct {
 }
 
 var (
-	workHeading   = line{"work", "speed", "worst input", "peak memory"}
+	workHeading   = line{"work", "speed", "worst input", "peak memory", "only reading (worst)", "no optional pass"}
 	doorHeading   = line{"door", "speed, small", "speed, large", "cost, small", "cost, large", "peak memory, large"}
 	growthHeading = line{"ten times as much of", "`llc` time", "`llc` memory", "`opt` time", "`opt` memory"}
 )
@@ -174,29 +174,55 @@ func (b *bench) theirs(program, module, chip string, flags ...string) []string {
 }
 
 // A job is the commands with which each compiler does the same work.
-type job struct{ ours, theirs [][]string }
+type job struct {
+	ours, theirs [][]string
+	// These may have our commands for a part of it: starting and reading the input, and the passes that right code needs.
+	reading, required [][]string
+}
+
+// bounded gives a job its commands for reading, and if it is one run of llc -O2 those for the required passes.
+func (b *bench) bounded(j job) job {
+	for _, command := range j.ours {
+		j.reading = append(j.reading, b.ours("opt", command[1], mainChip, "-disable-output"))
+		if command[0] == b.path("llc") && slices.Contains(command, "-O2") {
+			j.required = [][]string{append(slices.Clone(command), "-passes=default<O0>")}
+		}
+	}
+	return j
+}
 
 // same is the job in which both compilers take the same flags.
 func (b *bench) same(program, module, chip string, flags ...string) job {
 	return job{
-		[][]string{b.ours(program, module, chip, flags...)},
-		[][]string{b.theirs(program, module, chip, flags...)},
+		ours:   [][]string{b.ours(program, module, chip, flags...)},
+		theirs: [][]string{b.theirs(program, module, chip, flags...)},
 	}
 }
 
 // ratios are LLVM's CPU time over ours, and our peak memory over LLVM's.
-type ratios struct{ speed, memory float64 }
+type ratios struct {
+	speed, memory float64
+	// These bound the speed. They are LLVM's time over ours for a part of the work, or 0.
+	reading, required float64
+}
 
 // compare takes turns between the compilers, until LLVM has had some seconds in all.
 func (b *bench) compare(j job, seconds float64) ratios {
 	var ours, theirs usage.Cost
-	rounds := 0.0
+	var rounds, reading, required float64
 	for ; b.err == nil && (rounds == 0 || theirs.CPUSeconds < seconds); rounds++ {
 		one, other := b.run(j.ours...), b.runOnce(j.theirs...)
 		ours.CPUSeconds, ours.PeakMiB = ours.CPUSeconds+one.CPUSeconds, one.PeakMiB
 		theirs.CPUSeconds, theirs.PeakMiB = theirs.CPUSeconds+other.CPUSeconds, other.PeakMiB
+		reading, required = reading+b.run(j.reading...).CPUSeconds, required+b.run(j.required...).CPUSeconds
+	}
+	speed := func(seconds float64) float64 {
+		if seconds == 0 {
+			return 0
+		}
+		return theirs.CPUSeconds / seconds
 	}
 	fmt.Fprintf(b.log, "%.4f/%.4f s\t%.0f/%.0f MiB\t%s\n", ours.CPUSeconds/rounds, theirs.CPUSeconds/rounds,
 		ours.PeakMiB, theirs.PeakMiB, strings.ReplaceAll(strings.Join(j.ours[0], " "), b.folder+"/", ""))
-	return ratios{theirs.CPUSeconds / ours.CPUSeconds, ours.PeakMiB / theirs.PeakMiB}
+	return ratios{speed(ours.CPUSeconds), ours.PeakMiB / theirs.PeakMiB, speed(reading), speed(required)}
 }

@@ -43,8 +43,8 @@ func TestPageTakesNewLinesAndIsDrawn(t *testing.T) {
 }
 
 func TestEachInputCountsOnce(t *testing.T) {
-	got := summary("title", [][]ratios{{{1, 1}, {4, 1}, {2, 1}}, {{32, 0.25}}})[0].String()
-	if want := "| title | 8.0 | 1.00 | 0.50 |"; got != want {
+	got := summary("title", [][]ratios{{{1, 1, 4, 0}, {4, 1, 4, 0}, {2, 1, 4, 0}}, {{32, 0.25, 64, 0}}})[0].String()
+	if want := "| title | 8.0 | 1.00 | 0.50 | 16.0 (4.0) |  |"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

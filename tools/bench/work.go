@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,20 +40,30 @@ func (b *bench) hashcat(modes string) []string {
 
 // summary is the line for some inputs, each of which counts once, however many chips it was compiled for.
 func summary(title string, inputs [][]ratios) []line {
-	var speeds, memories []float64
-	worst := math.Inf(1)
-	for _, input := range inputs {
-		var speed, memory []float64
-		for _, r := range input {
-			speed, memory, worst = append(speed, r.speed), append(memory, r.memory), min(worst, r.speed)
+	of := func(ratio func(ratios) float64) (mean, worst string) {
+		var means, all []float64
+		for _, input := range inputs {
+			for _, r := range input {
+				all = append(all, ratio(r))
+			}
+			means = append(means, usage.GeometricMean(all[len(all)-len(input):]))
 		}
-		speeds, memories = append(speeds, usage.GeometricMean(speed)), append(memories, usage.GeometricMean(memory))
+		if len(all) > 1 {
+			worst = figure(slices.Min(all))
+		}
+		if slices.Contains(all, 0) {
+			return "", ""
+		}
+		return figure(usage.GeometricMean(means)), worst
 	}
-	l := line{title, figure(usage.GeometricMean(speeds)), figure(worst), figure(usage.GeometricMean(memories))}
-	if len(inputs) == 1 {
-		l[2] = ""
+	speed, worst := of(func(r ratios) float64 { return r.speed })
+	memory, _ := of(func(r ratios) float64 { return r.memory })
+	reading, worstReading := of(func(r ratios) float64 { return r.reading })
+	required, _ := of(func(r ratios) float64 { return r.required })
+	if worstReading != "" {
+		reading += " (" + worstReading + ")"
 	}
-	return []line{l}
+	return []line{{title, speed, worst, memory, reading, required}}
 }
 
 // each compiles modules for count chips each, which take turns.
@@ -63,7 +72,7 @@ func (b *bench) each(program, level string, modules []string, count int) (inputs
 		var input []ratios
 		for n := range count {
 			if n == 0 || b.full || filepath.Base(module) != "libclc.bc" { // over a minute of LLVM's time
-				input = append(input, b.compare(b.same(program, module, chips[(i+n)%len(chips)], level), 0))
+				input = append(input, b.compare(b.bounded(b.same(program, module, chips[(i+n)%len(chips)], level)), 0))
 			}
 		}
 		inputs = append(inputs, input)
@@ -99,7 +108,7 @@ func (b *bench) frontEndModules() []line {
 	for _, module := range modules {
 		name := strings.TrimSuffix(filepath.Base(module), ".ll.gz")
 		source := b.write(name+".ll", b.output("gzip", "--decompress", "--stdout", module))
-		inputs = append(inputs, []ratios{b.compare(b.asFrontEnd(name, source), 0)})
+		inputs = append(inputs, []ratios{b.compare(b.bounded(b.asFrontEnd(name, source)), 0)})
 	}
 	return summary("front ends' modules, cold commands", inputs)
 }
@@ -132,7 +141,7 @@ func (b *bench) asFrontEnd(name, source string) (j job) {
 
 func (b *bench) coldSaxpy() []line {
 	j := b.same("llc", saxpy, mainChip)
-	apart := b.compare(j, 3)
+	apart := b.compare(b.bounded(j), 3)
 	j.ours[0] = append(j.ours[0], "-in-process")
 	return slices.Concat(summary("saxpy, cold, through the subtarget's process", [][]ratios{{apart}}),
 		summary("saxpy, cold, `-in-process`", [][]ratios{{b.compare(j, 2)}}))
@@ -153,7 +162,8 @@ func (b *bench) warm(module string, flags ...string) (ours, theirs float64) {
 
 func (b *bench) warmSaxpy() []line {
 	ours, theirs := b.warm(saxpy)
-	return []line{{"saxpy, warm Go library", figure(theirs / ours), "", ""}}
+	required, again := b.warm(saxpy, "-passes=default<O0>")
+	return []line{{"saxpy, warm Go library", figure(theirs / ours), "", "", "", figure(again / required)}}
 }
 
 func (b *bench) triton() (lines []line) {
@@ -174,7 +184,7 @@ func (b *bench) triton() (lines []line) {
 		{"Triton's whole compile, `optimize=False`", "LLVM's opt: whole"},
 	} {
 		all := speeds[part.key]
-		lines = append(lines, line{part.title, figure(usage.GeometricMean(all)), figure(slices.Min(all)), ""})
+		lines = append(lines, line{part.title, figure(usage.GeometricMean(all)), figure(slices.Min(all)), "", "", ""})
 	}
 	return lines
 }

@@ -6,11 +6,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
 
 	irtext "github.com/wavepipe/wavepipe/ir/text"
+	"github.com/wavepipe/wavepipe/isa"
 	"github.com/wavepipe/wavepipe/mir"
 	mirtext "github.com/wavepipe/wavepipe/mir/text"
 	"github.com/wavepipe/wavepipe/pipeline"
@@ -132,4 +134,37 @@ func TestLastPageInChromium(t *testing.T) {
 	if strings.TrimSpace(got) != want {
 		t.Errorf("the page shows\n%s\nwant\n%s", got, want)
 	}
+}
+
+// A field that the fingerprint left out would make a pass seem to have changed nothing.
+func TestFingerprintSeesEveryField(t *testing.T) {
+	f := new(mir.Func)
+	f.Source.Places = []mir.Place{{Scope: 1, Line: 5}}
+	in := f.New(mir.Copy, mir.Phys(isa.V0, 1), mir.Imm(2))
+	before := fingerprintOf(f, in)
+	var vary func(name string, v reflect.Value)
+	vary = func(name string, v reflect.Value) {
+		old := reflect.ValueOf(v.Interface())
+		switch {
+		case v.Kind() == reflect.Struct:
+			for field, value := range v.Fields() {
+				vary(name+"."+field.Name, value)
+			}
+			return
+		case v.Kind() == reflect.Slice:
+			vary(name, v.Index(1))
+			return
+		case name == ".Loc":
+			v.SetUint(1 << 31)
+		case v.CanUint():
+			v.SetUint(v.Uint() + 1)
+		default:
+			v.SetInt(v.Int() + 1)
+		}
+		if fingerprintOf(f, in) == before {
+			t.Errorf("%s is not in the fingerprint", name)
+		}
+		v.Set(old)
+	}
+	vary("", reflect.ValueOf(in).Elem())
 }

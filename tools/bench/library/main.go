@@ -26,6 +26,7 @@ func run() error {
 	options := wavepipe.Options{Triple: "amdgcn-amd-amdhsa", FileType: wavepipe.CodeObject}
 	f := flags.New("library", "[flags] MODULE")
 	f.StringVar(&options.CPU, "mcpu", "", "the `CHIP`")
+	f.StringVar(&options.Passes, "passes", "", "the `PIPELINE`")
 	fromLLIR := f.Bool("llir", false, "start from an llir module, and not from text")
 	profile := f.String("cpu-profile", "", "write a profile to a `FILE`")
 	paths, err := f.Parse(os.Args[1:], os.Stdout)
