@@ -70,6 +70,9 @@ type Block struct {
 	Depth int
 }
 
+// OutsideLaneGraph reports whether only the wave goes on from a block, as from one that just changes masks.
+func (b *Block) OutsideLaneGraph() bool { return len(b.Succs) == 0 && len(b.WaveSuccs) > 0 }
+
 // Reset empties the function and keeps its storage.
 func (f *Func) Reset() {
 	*f = Func{

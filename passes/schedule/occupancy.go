@@ -36,8 +36,7 @@ func (s *preScheduler) followBestPlan() {
 	s.live.Reset(s.f)
 	for _, b := range slices.Backward(s.f.Layout) {
 		// No vector is live in a block that only changes masks, so entering it would cost as much as they are many.
-		onlyMasks := len(b.Succs) == 0 && len(b.WaveSuccs) > 0
-		if onlyMasks || !s.leaned[b.ID] && !slices.ContainsFunc(b.Insts, isSlow) {
+		if b.OutsideLaneGraph() || !s.leaned[b.ID] && !slices.ContainsFunc(b.Insts, isSlow) {
 			continue
 		}
 		s.live.Enter(s.liveness, b.ID)

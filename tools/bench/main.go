@@ -183,7 +183,8 @@ type job struct {
 // bounded gives a job its commands for reading, and if it is one run of llc -O2 those for the required passes.
 func (b *bench) bounded(j job) job {
 	for _, command := range j.ours {
-		j.reading = append(j.reading, b.ours("opt", command[1], mainChip, "-disable-output"))
+		chip := strings.TrimPrefix(command[3], "-mcpu=")
+		j.reading = append(j.reading, b.ours("opt", command[1], chip, "-disable-output"))
 		if command[0] == b.path("llc") && slices.Contains(command, "-O2") {
 			j.required = [][]string{append(slices.Clone(command), "-passes=default<O0>")}
 		}

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"runtime/pprof"
 	"strings"
 	"time"
 
 	"github.com/wavepipe/wavepipe/internal/driver"
+	"github.com/wavepipe/wavepipe/internal/leaf/flags"
 	"github.com/wavepipe/wavepipe/internal/leaf/gctune"
 	"github.com/wavepipe/wavepipe/pipeline"
 	"github.com/wavepipe/wavepipe/plugins"
@@ -63,17 +63,11 @@ func (c *command) compile(ctx context.Context) (*host.Response, error) {
 
 func (c *command) compileInProcess(ctx context.Context) (*host.Response, error) {
 	gctune.ForOneCompile(c.request.Input.Size())
-	if c.profile != "" {
-		file, err := os.Create(c.profile)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		if err := pprof.StartCPUProfile(file); err != nil {
-			return nil, err
-		}
-		defer pprof.StopCPUProfile()
+	endProfile, err := flags.ProfileCPU(c.profile)
+	if err != nil {
+		return nil, err
 	}
+	defer endProfile()
 	d := driver.Driver{Subtargets: c.builtIn()}
 	done := make(chan *host.Response, 1)
 	go func() {

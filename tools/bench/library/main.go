@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/pprof"
 	"syscall"
 	"time"
 
@@ -50,17 +49,11 @@ func run() error {
 		}
 		compile = func() ([]byte, error) { return compiler.CompileLLIR(ctx, module, options) }
 	}
-	if *profile != "" {
-		file, err := os.Create(*profile)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		if err := pprof.StartCPUProfile(file); err != nil {
-			return err
-		}
-		defer pprof.StopCPUProfile()
+	endProfile, err := flags.ProfileCPU(*profile)
+	if err != nil {
+		return err
 	}
+	defer endProfile()
 	_, err = compile()
 	count, start := 0, cpuTime()
 	for ; err == nil && cpuTime()-start < time.Second; count++ {
