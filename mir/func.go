@@ -70,8 +70,16 @@ type Block struct {
 	Depth int
 }
 
-// OutsideLaneGraph reports whether only the wave goes on from a block, as from one that just changes masks.
-func (b *Block) OutsideLaneGraph() bool { return len(b.Succs) == 0 && len(b.WaveSuccs) > 0 }
+// OnlyChangesMasks reports whether the wave passes through a block and no lane does.
+// No vector register is live there, yet every lane keeps its own.
+func (b *Block) OnlyChangesMasks() bool { return len(b.WaveSuccs) > 0 && b.LeavesVectorsAlone() }
+
+// LeavesVectorsAlone reports whether a block has no vector register, and no lane goes on from it.
+func (b *Block) LeavesVectorsAlone() bool {
+	return len(b.Succs) == 0 && !slices.ContainsFunc(b.Insts, func(in *Inst) bool {
+		return in.Op == Call || slices.ContainsFunc(in.Args, func(o Operand) bool { return o.Kind == VGPR || o.Kind == AGPR })
+	})
+}
 
 // Reset empties the function and keeps its storage.
 func (f *Func) Reset() {

@@ -29,11 +29,11 @@ func (p *Pressure) Raise(to *Pressure) {
 type Tracker struct {
 	Now Pressure
 
-	f       *Func
-	live    []bool
-	reached LiveSet // what will be live at the top of this block
-	changed []Reg   // since the mark
-	marked  Pressure
+	f              *Func
+	live           []bool
+	scalar, vector LiveSet // what will be live at the top of this block
+	changed        []Reg   // since the mark
+	marked         Pressure
 }
 
 // Reset starts on a function.
@@ -42,16 +42,25 @@ func (t *Tracker) Reset(f *Func) {
 }
 
 // Enter goes to the end of a block, from the top of the one before. It costs only what the two differ by.
+// In a block that only changes masks, the vector registers stay as they were.
 func (t *Tracker) Enter(l *Liveness, b BlockID) {
-	out := l.Out(b)
-	for r := range t.reached.Without(out) {
-		t.toggle(r, t.f.Whole(r).Kind)
+	scalarOut, vectorOut := l.Split(l.Out(b))
+	scalarIn, vectorIn := l.Split(l.In(b))
+	t.exchange(t.scalar, scalarOut)
+	if t.scalar = scalarIn; !t.f.Blocks[b].OnlyChangesMasks() {
+		t.exchange(t.vector, vectorOut)
+		t.vector = vectorIn
 	}
-	for r := range out.Without(t.reached) {
-		t.toggle(r, t.f.Whole(r).Kind)
-	}
-	t.reached = l.In(b)
 	t.Mark()
+}
+
+func (t *Tracker) exchange(from, to LiveSet) {
+	for r := range from.Without(to) {
+		t.toggle(r, t.f.Whole(r).Kind)
+	}
+	for r := range to.Without(from) {
+		t.toggle(r, t.f.Whole(r).Kind)
+	}
 }
 
 // Has reports whether a virtual register is live.

@@ -45,7 +45,7 @@ func (a *allocator) leave(p *place, b *mir.Block) {
 		switch next := &a.places[a.placeOf[s]]; {
 		case next.start <= p.start:
 			for _, r := range next.entered {
-				if a.dword(r).away && !slices.Contains(next.dropped, r) {
+				if a.dword(r).away {
 					next.dropped, a.again = append(next.dropped, r), true
 				}
 				a.bringBack(r, p.exit)

@@ -103,7 +103,7 @@ func (a *allocator) walkBlock(index int32, b *mir.Block) {
 		a.loop = index
 	}
 	a.advance(p.start)
-	if a.bank.kind != mir.SGPR && onlyChangesMasks(b) {
+	if a.bank.kind != mir.SGPR && b.LeavesVectorsAlone() {
 		return
 	}
 	a.enter(p)

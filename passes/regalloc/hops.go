@@ -40,7 +40,7 @@ func (a *allocator) findBarredGaps() {
 	a.barred = table.Sized(a.barred, a.lives.length())
 	for i, b := range a.f.Layout {
 		gap := a.lives.starts[i]
-		closed := a.isWaterfall(b) || a.bank.kind != mir.SGPR && onlyChangesMasks(b)
+		closed := a.isWaterfall(b) || a.bank.kind != mir.SGPR && b.LeavesVectorsAlone()
 		a.barred[gap] = closed
 		for _, in := range b.Insts {
 			if gap++; in.Op == mir.Call {

@@ -1,7 +1,6 @@
 package regalloc
 
 import (
-	"slices"
 	"sort"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
@@ -119,7 +118,7 @@ func (iv *intervals) computeOf(f *mir.Func, live *mir.Liveness, how detail, only
 	var pos int32
 	var leftScalar, leftVector mir.LiveSet
 	for _, b := range f.Layout {
-		start, passive := pos, onlyChangesMasks(b)
+		start, passive := pos, b.LeavesVectorsAlone() // a gap in every life would cost time and make room for nothing
 		iv.starts = append(iv.starts, start)
 		scalar, vector := live.Split(live.In(b.ID))
 		if iv.cross(live, leftScalar, scalar, start, &iv.borrowed[0]); !passive {
@@ -192,14 +191,6 @@ func (iv *intervals) lengthenUnused() (some bool) {
 		}
 	}
 	return some
-}
-
-// onlyChangesMasks reports whether a block lies outside the lane graph and has no vector register.
-// None is live there, but a gap in every life would cost time and make room for nothing.
-func onlyChangesMasks(b *mir.Block) bool {
-	return len(b.Succs) == 0 && !slices.ContainsFunc(b.Insts, func(in *mir.Inst) bool {
-		return in.Op == mir.Call || slices.ContainsFunc(in.Args, func(o mir.Operand) bool { return o.Kind == mir.VGPR || o.Kind == mir.AGPR })
-	})
 }
 
 // cross goes from the registers live out of one block to those live into the next, which starts at pos.

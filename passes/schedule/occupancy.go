@@ -35,8 +35,7 @@ func (s *preScheduler) followBestPlan() {
 	s.hoister.late, s.planned = nil, s.planned[:0]
 	s.live.Reset(s.f)
 	for _, b := range slices.Backward(s.f.Layout) {
-		// No vector is live in a block that only changes masks, so entering it would cost as much as they are many.
-		if b.OutsideLaneGraph() || !s.leaned[b.ID] && !slices.ContainsFunc(b.Insts, isSlow) {
+		if !s.leaned[b.ID] && !slices.ContainsFunc(b.Insts, isSlow) {
 			continue
 		}
 		s.live.Enter(s.liveness, b.ID)

@@ -181,7 +181,7 @@ func (c *code) addMachineBlocks(f *mir.Func, t *tracker, pressure [][2]int32) {
 			node.Succs = append(node.Succs, position[s])
 		}
 		t.walkBack(f, b, liveOut(b.ID), pressure[line:])
-		if f.Props&mir.RegistersAssigned == 0 && b.OutsideLaneGraph() {
+		if f.Props&mir.RegistersAssigned == 0 && b.OnlyChangesMasks() {
 			for i := range len(b.Insts) + 1 { // no lane comes this way, but each keeps its registers
 				pressure[line+i][1] = pressure[line-1][1]
 			}
