@@ -3,6 +3,7 @@ package regalloc
 import (
 	"slices"
 
+	"github.com/wavepipe/wavepipe/internal/leaf/table"
 	"github.com/wavepipe/wavepipe/mir"
 )
 
@@ -44,9 +45,9 @@ func (a *allocator) leave(p *place, b *mir.Block) {
 	for _, s := range a.succs(b) {
 		switch next := &a.places[a.placeOf[s]]; {
 		case next.start <= p.start:
-			for _, r := range next.entered {
+			for i, r := range next.entered {
 				if a.dword(r).away {
-					next.dropped, a.again = append(next.dropped, r), true
+					next.dropped, a.again = append(table.Spare(next.dropped, len(next.entered)-i), r), true
 				}
 				a.bringBack(r, p.exit)
 			}

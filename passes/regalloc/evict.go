@@ -25,6 +25,7 @@ type evictor struct {
 	stamp    int32 // of the dwords that may not be evicted now
 	returned moment
 	again    bool
+	lastWalk bool // no other may follow
 }
 
 // A moment is finer than a gap: a block is entered, then dwords come and go in each of its gaps, and then it is left.
@@ -81,7 +82,7 @@ func (a *allocator) evict(limit int) bool {
 	a.limit, a.again = limit, true
 	for walk := 0; walk < walks && a.again; walk++ {
 		a.stays, a.resident, a.fixed, a.returned, a.again = a.stays[:0], a.resident[:0], 0, 0, false
-		a.stamp = 0
+		a.stamp, a.lastWalk = 0, walk == walks-1
 		for i := range a.dwords {
 			a.dwords[i].walked = walked{stay: stay{dirty: never}}
 		}
@@ -240,7 +241,9 @@ func (a *allocator) endStay(r mir.Reg, to moment, storeAt int32) {
 		a.unlist(r)
 	}
 	d.away, d.split, d.known, d.reg, d.to, d.storeAt = true, true, true, r, to, storeAt
-	a.stays = table.Append(a.stays, d.stay)
+	if !a.again || a.lastWalk || len(a.stays) == 0 { // of a walk that is made again, it only matters that it has some
+		a.stays = table.Append(a.stays, d.stay)
+	}
 }
 
 // sendAway evicts a dword in a gap. Its register is free from its last mention.
