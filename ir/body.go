@@ -2,6 +2,7 @@ package ir
 
 import (
 	"slices"
+	"sort"
 
 	"github.com/wavepipe/wavepipe/internal/leaf/table"
 )
@@ -283,11 +284,15 @@ func (f *Body) Insert(b Block, i int, values ...Value) {
 	f.blocks[b] = slices.Insert(f.blocks[b], i, values...)
 }
 
-// Phis returns the phis at the start of b.
+// Phis returns the phis at the start of b, which must have none further on. It takes logarithmic time.
 func (f *Body) Phis(b Block) []Value {
+	const few = 16
 	list, n := f.blocks[b], 0
 	for n < len(list) && f.insts[list[n]].Op == Phi {
-		n++
+		if n++; n == few {
+			n = sort.Search(len(list), func(i int) bool { return f.insts[list[i]].Op != Phi })
+			break
+		}
 	}
 	return list[:n:n]
 }

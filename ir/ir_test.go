@@ -27,7 +27,20 @@ func parse(t *testing.T, src string) *ir.Module {
 
 func TestInstSize(t *testing.T) {
 	if size := unsafe.Sizeof(ir.Inst{}); size != 48 {
-		t.Errorf("an Inst has %d bytes, want 40", size)
+		t.Errorf("an Inst has %d bytes, want 48", size)
+	}
+}
+
+func TestPhis(t *testing.T) {
+	for n := range 70 {
+		var phis strings.Builder
+		for i := range n {
+			fmt.Fprintf(&phis, "%%p%d = phi i32 [%[1]d, %%a]\n", i)
+		}
+		f := parse(t, "define void @f() {\na:\nbr label %b\nb:\n"+phis.String()+strings.Repeat("fence seq_cst\n", n%3*20)+"ret void\n}").Funcs[0]
+		if got := f.Phis(f.Layout[1]); !slices.Equal(got, f.Insts(f.Layout[1])[:n]) {
+			t.Errorf("got %d phis, want %d", len(got), n)
+		}
 	}
 }
 

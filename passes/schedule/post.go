@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/wavepipe/wavepipe/isa"
@@ -48,10 +49,31 @@ func (s postScheduler) scheduleBlock(f *mir.Func, b *mir.Block, timing, assumed 
 		case cannotStall(timing, region), staysAsPlanned(f, b, region):
 		case isRefined(b, region):
 			s.start(f, timing)
-			s.refine(region, rest, b.Depth > 0)
+			for part, rest := range parts(b, region, rest) {
+				s.refine(part, rest, b.Depth > 0)
+			}
 		default:
 			s.start(f, assumed)
-			s.scheduleRegion(region, rest)
+			for part, rest := range parts(b, region, rest) {
+				s.scheduleRegion(part, rest)
+			}
+		}
+	}
+}
+
+// parts cuts a huge region, so that each graph stays in the processor's cache. No instruction would move that far.
+func parts(b *mir.Block, region, rest []*mir.Inst) iter.Seq2[[]*mir.Inst, []*mir.Inst] {
+	const longest = 4096
+	return func(yield func(part, rest []*mir.Inst) bool) {
+		for left := b.Insts[len(b.Insts)-len(rest)-len(region):]; len(left) > len(rest); {
+			n := len(left) - len(rest)
+			if n > longest {
+				n = longest/2 + depend.Glued(left[longest/2:n])
+			}
+			if !yield(left[:n], left[n:]) {
+				return
+			}
+			left = left[n:]
 		}
 	}
 }

@@ -354,4 +354,47 @@ define internal void @fill(ptr addrspace(5) sret(i32) %to, i32 %x) {
 	}})
 }
 
+func TestHugeAndDeepCode(t *testing.T) {
+	const steps, depth = 900, 40
+	var nest func(item, level, x uint32) uint32
+	nest = func(item, level, x uint32) uint32 {
+		if level == depth || item <= level {
+			return x
+		}
+		return nest(item, level+1, 3*x+1) ^ x
+	}
+	checkFaults(t, []fault{{
+		name:   "a region that is scheduled in parts, with addresses and carries where it is cut",
+		module: repeat(steps, "@g$i = addrspace(1) global i32 $j"),
+		body: "br label %loop\nloop:\n%n = phi i32 [%three, %entry], [0, %loop]\n%s0 = zext i32 %n to i64\n%v0 = add i32 %item, %n\n" + repeat(steps, `%x$i = load i32, ptr addrspace(1) @g$i
+  %t$i = add i64 %s$i, 4026531840
+  %s$j = xor i64 %t$i, $i
+  %m$i = mul i32 %v$i, %v$i
+  %v$j = xor i32 %m$i, %x$i
+  store volatile i32 %v$j, ptr addrspace(1) %mine`) +
+			"%again = icmp ne i32 %n, 0\nbr i1 %again, label %loop, label %done\ndone:\n" +
+			fmt.Sprintf("%%high = lshr i64 %%s%d, 32\n%%h = trunc i64 %%high to i32\n%%r = add i32 %%v%[1]d, %%h", steps),
+		want: func(item uint32) uint32 {
+			return fold(steps, item, func(v, i uint32) uint32 { return v*v ^ (i + 1) }) + 4026531840*steps>>32
+		},
+	}, {
+		name: "spills in divergent loops that are left at their heads", passes: "set(allocate-registers<vgprs=12;sgprs=40>)",
+		body: "br label %in0\nin0:\n%y0 = add i32 %item, 0\nbr label %head0\n" + repeat(depth, `head$i:
+  %first$i = phi i1 [true, %in$i], [false, %latch$j]
+  %x$i = phi i32 [%y$i, %in$i], [%z$j, %latch$j]
+  %deep$i = icmp ugt i32 %item, $i
+  %enter$i = and i1 %first$i, %deep$i
+  br i1 %enter$i, label %in$j, label %latch$i
+latch$j:
+  %z$j = xor i32 %x$j, %x$i
+  br label %head$i
+in$j:
+  %triple$i = mul i32 %x$i, 3
+  %y$j = add i32 %triple$i, 1
+  br label %head$j`) + fmt.Sprintf("head%d:\n%%x%[1]d = add i32 %%y%[1]d, 0\nbr label %%latch%[1]d\n", depth) +
+			"latch0:\n%r = add i32 %x0, 0",
+		want: func(item uint32) uint32 { return nest(item, 0, item) },
+	}})
+}
+
 func TestFiles(t *testing.T) { passtest.Run(t, "testdata/*.txtar") }

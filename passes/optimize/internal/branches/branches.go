@@ -146,8 +146,10 @@ func (s *simplifier) mergeChains() {
 			}
 			s.Remove(s.Terminator(b))
 			for _, v := range s.Insts(next) {
-				if s.Append(b, v); s.Op(v) == ir.Phi {
+				if s.Op(v) == ir.Phi {
 					s.Replace(v, s.Arg(v, 0))
+				} else {
+					s.Append(b, v)
 				}
 			}
 			s.SetInsts(next, nil)
