@@ -29,6 +29,8 @@ type Access struct {
 
 	to   int32
 	base [3]version
+	// follows has the waiting stores and loads, by their place in memoryState, that edges already put before it.
+	follows [2]uint64
 }
 
 // version is a register as one node wrote it, or a constant.
@@ -128,15 +130,9 @@ func (g *Graph) addMemoryEdges(id int32, in *mir.Inst) {
 		m.storedGlobal = true
 	}
 	g.Link(m.barrier, id, boolCycles(m.barrierStores))
-	for i := range m.stores {
-		if ordered || a.overlaps(&m.stores[i]) {
-			g.Link(m.stores[i].Node, id, boolCycles(ordered || !stores))
-		}
-	}
-	for i := 0; (ordered || stores) && i < len(m.loads); i++ {
-		if ordered || a.overlaps(&m.loads[i]) {
-			g.Link(m.loads[i].Node, id, 0)
-		}
+	g.linkAfter(&a, m.stores, 0, ordered, boolCycles(ordered || !stores))
+	if ordered || stores {
+		g.linkAfter(&a, m.loads, 1, ordered, 0)
 	}
 	switch {
 	case ordered:
@@ -148,6 +144,17 @@ func (g *Graph) addMemoryEdges(id int32, in *mir.Inst) {
 		m.stores = append(m.stores, a)
 	default:
 		m.loads = append(m.loads, a)
+	}
+}
+
+// linkAfter orders an access after those of a list that it may overlap, or after all. It leaves out what other edges imply.
+func (g *Graph) linkAfter(a *Access, list []Access, which int, all bool, latency int32) {
+	for i := len(list) - 1; i >= 0; i-- {
+		if earlier := &list[i]; a.follows[which]>>i&1 == 0 && (all || a.overlaps(earlier)) {
+			g.Link(earlier.Node, a.Node, latency)
+			a.follows[0], a.follows[1] = a.follows[0]|earlier.follows[0], a.follows[1]|earlier.follows[1]
+			a.follows[which] |= 1 << i
+		}
 	}
 }
 
