@@ -6,7 +6,7 @@ require go.temporal.io/sdk v1.51.0
 
 require (
 	github.com/rogpeppe/go-internal v1.16.0
-	github.com/wavepipe/wavepipe v0.0.0-20270102110107-1184c57994f9
+	github.com/wavepipe/wavepipe v0.0.0-20270102133156-50548fa67d74
 	go.temporal.io/api v1.64.3
 	go.temporal.io/sdk/contrib/envconfig v1.1.0
 	golang.org/x/sync v0.25.0
