@@ -31,28 +31,28 @@ type oneLaunch struct {
 	Kernel     string    `json:"kernel"`
 	Grid       []int     `json:"grid"`
 	Block      []int     `json:"block"`
-	DynamicLDS int       `json:"dynamic_lds"`
+	DynamicLDS int       `json:"dynamic_lds,omitempty"`
 	Args       []argFile `json:"args"`
-	Globals    []argFile `json:"globals"`
+	Globals    []argFile `json:"globals,omitempty"`
 }
 
 type argFile struct {
-	Type       Type            `json:"type"`
-	Value      json.RawMessage `json:"value"`
-	File       *string         `json:"file"`
-	Data       json.RawMessage `json:"data"`
-	Count      *int            `json:"count"`
-	Local      *int            `json:"local"`
-	Expect     json.RawMessage `json:"expect"`
-	ExpectFile *string         `json:"expect_file"`
-	Abs        *float64        `json:"abs"`
-	Rel        *float64        `json:"rel"`
-	Null       bool            `json:"null"`
-	Offset     int             `json:"offset"`
-	Name       string          `json:"name"`
-	Atomic     bool            `json:"atomic"`
-	Output     string          `json:"output"`
-	Shape      []int           `json:"shape"`
+	Type       Type            `json:"type,omitempty"`
+	Value      json.RawMessage `json:"value,omitempty"`
+	File       *string         `json:"file,omitempty"`
+	Data       json.RawMessage `json:"data,omitempty"`
+	Count      *int            `json:"count,omitempty"`
+	Local      *int            `json:"local,omitempty"`
+	Null       bool            `json:"null,omitempty"`
+	Offset     int             `json:"offset,omitempty"`
+	Name       string          `json:"name,omitempty"`
+	Atomic     bool            `json:"atomic,omitempty"`
+	Expect     json.RawMessage `json:"expect,omitempty"`
+	ExpectFile *string         `json:"expect_file,omitempty"`
+	Abs        *float64        `json:"abs,omitempty"`
+	Rel        *float64        `json:"rel,omitempty"`
+	Output     string          `json:"output,omitempty"`
+	Shape      []int           `json:"shape,omitempty"`
 }
 
 // ReadLaunch reads a launch file that has one launch, and the files that it names.

@@ -5,69 +5,66 @@ import (
 	"fmt"
 )
 
-type writtenLaunch struct {
-	Kernel     string       `json:"kernel"`
-	Grid       []int        `json:"grid"`
-	Block      []int        `json:"block"`
-	DynamicLDS int          `json:"dynamic_lds,omitempty"`
-	Args       []writtenArg `json:"args"`
-	Globals    []writtenArg `json:"globals,omitempty"`
-}
-
-type writtenArg struct {
-	Type       Type     `json:"type,omitempty"`
-	Value      []uint32 `json:"value,omitempty"`
-	File       string   `json:"file,omitempty"`
-	Local      *int     `json:"local,omitempty"`
-	Null       bool     `json:"null,omitempty"`
-	Offset     int      `json:"offset,omitempty"`
-	Name       string   `json:"name,omitempty"`
-	Atomic     bool     `json:"atomic,omitempty"`
-	ExpectFile string   `json:"expect_file,omitempty"`
-	Abs        float64  `json:"abs,omitempty"`
-	Rel        float64  `json:"rel,omitempty"`
-}
-
 // LaunchFiles returns, by name, the launch file STEM.json and the buffers that it names. It has no outputs.
 func LaunchFiles(stem string, launches []*Launch) map[string][]byte {
 	files := map[string][]byte{}
-	keep := func(data []byte) string {
+	keep := func(data []byte) *string {
 		if data == nil {
-			return ""
+			return nil
 		}
 		name := fmt.Sprintf("%s.%d.bin", stem, len(files))
 		files[name] = data
-		return name
+		return &name
 	}
-	spell := func(args []Arg) (spelt []writtenArg) {
+	spell := func(args []Arg) (spelt []argFile) {
 		for _, a := range args {
-			f := writtenArg{Offset: a.Offset, Name: a.Name, Atomic: a.Atomic, Abs: a.Abs, Rel: a.Rel}
-			switch f.Null = a.Kind == NullArg; {
-			case a.Kind == BufferArg:
+			f := argFile{Offset: a.Offset, Name: a.Name, Atomic: a.Atomic, Abs: unlessZero(a.Abs), Rel: unlessZero(a.Rel)}
+			switch a.Kind {
+			case NullArg:
+				f.Null = true
+			case BufferArg:
 				f.Type, f.File, f.ExpectFile = a.Type, keep(a.Data), keep(a.Expect)
-			case a.Kind == LocalArg:
+			case LocalArg:
 				f.Local = &a.Size
-			case a.Kind == ValueArg && len(a.Data)%4 == 0:
-				f.Type, f.Value = "u32", Elements[uint32](a.Data)
-			case a.Kind == ValueArg:
-				f.Type = "u8"
-				for _, b := range a.Data {
-					f.Value = append(f.Value, uint32(b))
-				}
+			case ValueArg:
+				f.Type, f.Value = spellValue(a.Data)
 			}
 			spelt = append(spelt, f)
 		}
 		return spelt
 	}
 	file := struct {
-		Version  int             `json:"version"`
-		Launches []writtenLaunch `json:"launches"`
-	}{Version: 1}
+		Version  int         `json:"version"`
+		Launches []oneLaunch `json:"launches"`
+	}{Version: launchVersion}
 	for _, l := range launches {
-		file.Launches = append(file.Launches,
-			writtenLaunch{l.Kernel, l.Grid, l.Block, l.DynamicLDS, spell(l.Args), spell(l.Globals)})
+		file.Launches = append(file.Launches, oneLaunch{l.Kernel, l.Grid, l.Block, l.DynamicLDS, spell(l.Args), spell(l.Globals)})
 	}
 	text, _ := json.MarshalIndent(file, "", " ") // the tolerances come from JSON, and so are finite
 	files[stem+".json"] = append(text, '\n')
 	return files
+}
+
+func unlessZero(x float64) *float64 {
+	if x == 0 {
+		return nil
+	}
+	return &x
+}
+
+// spellValue writes whole dwords as such, and anything else as bytes.
+func spellValue(data []byte) (t Type, list json.RawMessage) {
+	var numbers []uint32
+	if len(data)%4 == 0 {
+		t, numbers = "u32", Elements[uint32](data)
+	} else {
+		t = "u8"
+		for _, b := range data {
+			numbers = append(numbers, uint32(b))
+		}
+	}
+	if len(numbers) > 0 {
+		list, _ = json.Marshal(numbers) // integers cannot fail
+	}
+	return t, list
 }
